@@ -1,0 +1,3 @@
+"""Turn scientific code repositories into verified, sandboxed MCP tools."""
+
+__version__ = "0.1.0"

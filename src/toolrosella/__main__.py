@@ -1,0 +1,5 @@
+"""`python -m toolrosella`."""
+
+from toolrosella.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,59 @@
+"""The command line. Each module in `verbs` adds one verb, and imports what it needs only when it runs."""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import TypeAlias
+
+from toolrosella.errors import ToolRosellaError
+
+Verbs: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    from toolrosella.cli.output import print_error
+
+    options = _parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, _interrupt)
+    as_json = getattr(options, "json", False)
+    try:
+        return int(options.run(options))
+    except ToolRosellaError as error:
+        print_error(error, as_json)
+        return error.exit_code
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; keep Python from failing again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        print_error(ToolRosellaError(f"{error}.", "Check the path, its permissions and the free space."), as_json)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    from toolrosella import __version__
+    from toolrosella.cli import verbs
+
+    parser = argparse.ArgumentParser(
+        prog="toolrosella", description="Turn scientific code into verified, sandboxed MCP tools."
+    )
+    parser.add_argument("--version", action="version", version=f"toolrosella {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(verbs.__path__):
+        importlib.import_module(f"{verbs.__name__}.{module.name}").register(subparsers)
+    return parser
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """A polite kill cleans up as Ctrl-C does."""
+    raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""One module a verb, each with `register(verbs)`: parsing and printing only."""

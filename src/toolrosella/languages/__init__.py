@@ -1,0 +1,14 @@
+"""Language adapters. Each subpackage has a module `adapter` that meets `base.Language`."""
+
+import importlib
+import pkgutil
+from typing import cast
+
+from toolrosella.languages.base import Language
+
+
+def adapters() -> dict[str, Language]:
+    """Every adapter by name, Python first."""
+    names = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
+    names.sort(key=lambda name: name != "python")
+    return {name: cast(Language, importlib.import_module(f"{__name__}.{name}.adapter")) for name in names}

@@ -1,0 +1,210 @@
+"""What the stages of a conversion hand to each other, in terms that fit every language."""
+
+from typing import Literal
+
+from msgspec import field
+
+from toolrosella.errors import ToolRosellaError
+from toolrosella.toolkit.model import (
+    Effects,
+    EvidenceKind,
+    JsonObject,
+    Origin,
+    Record,
+    Step,
+    TargetKind,
+    Witness,
+    WorkerSpec,
+)
+
+FailureKind = Literal[
+    "missing_module",
+    "changed_api",
+    "unresolvable",
+    "build_error",
+    "system_library",
+    "syntax",
+    "missing_data",
+    "needs_network",
+    "needs_gpu",
+    "needs_device",
+    "timeout",
+    "resources",
+    "index_unreachable",
+    "source",
+    "unsupported",
+    "no_evidence",
+    "other",
+]
+
+
+class Problem(Record, kw_only=True):
+    """Something that went wrong. Review reads these, and the report shows them."""
+
+    stage: str
+    message: str
+    kind: FailureKind = "other"
+    where: str = ""  # a file, module or target
+    log: str = ""  # the few lines that matter
+    hint: str = ""  # what the user could try
+    language: str = ""
+    count: int = 1
+
+
+class StageError(ToolRosellaError):
+    """A stage cannot go on. Review may still mend it."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message, problem.hint)
+        self.problem = problem
+
+    def __reduce__(self) -> tuple[type["StageError"], tuple[Problem]]:
+        return type(self), (self.problem,)
+
+
+class Parameter(Record, kw_only=True):
+    name: str
+    kind: Literal["normal", "positional", "keyword", "var_positional", "var_keyword"] = "normal"
+    required: bool = False
+    default: str = ""  # as source text
+    annotation: str = ""
+    documented_type: str = ""
+    description: str = ""
+    takes: list[str] = field(default_factory=list)  # forms that are declared for it; see docs/guest-protocol.md
+    schema: JsonObject = field(default_factory=dict)  # what the adapter knows outright: type, enum, default
+
+
+class Symbol(Record, kw_only=True):
+    """A public thing that can be called."""
+
+    target: str
+    kind: TargetKind
+    worker: str
+    identity: str = ""
+    aliases: list[str] = field(default_factory=list)
+    owner: str = ""  # the class of a method or class method
+    parameters: list[Parameter] = field(default_factory=list)
+    summary: str = ""
+    returns: str = ""
+    documentation: str = ""
+    file: str = ""
+    line: int = 0
+    binding: JsonObject = field(default_factory=dict)
+    does_work: bool = True
+    effects: Effects = field(default_factory=Effects)  # what reading the code shows
+    notes: list[str] = field(default_factory=list)
+    load_error: str = ""
+
+
+class Evidence(Record, kw_only=True):
+    """A file that shows the repository in use."""
+
+    kind: EvidenceKind
+    file: str  # relative to the source
+    imports: list[str] = field(default_factory=list)  # top-level modules from outside the repository
+    mentions: list[str] = field(default_factory=list)  # the names that it calls, to spread the budget over the API
+    module: str = ""  # its import path, if it lies inside a package
+
+
+class Module(Record, kw_only=True):
+    name: str
+    file: str
+    role: str = ""
+    summary: str = ""
+    calls: list[str] = field(default_factory=list)  # the repository's other modules that it uses
+    imports: list[str] = field(default_factory=list)  # top-level modules from outside the repository
+
+
+class CodeReport(Record, kw_only=True):
+    """What reading a repository shows, before any of it has run."""
+
+    language: str
+    distribution: str = ""  # from the repository's own metadata
+    version: str = ""
+    summary: str = ""
+    license: str = ""
+    citation: str = ""
+    packages: dict[str, str] = field(default_factory=dict)  # import name -> its folder or file in the source
+    modules: list[Module] = field(default_factory=list)
+    symbols: list[Symbol] = field(default_factory=list)
+    entry_points: dict[str, str] = field(default_factory=dict)
+    dependencies: list[str] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    prominence: dict[str, float] = field(default_factory=dict)  # name or path -> weight in the README and tutorials
+    problems: list[Problem] = field(default_factory=list)
+    details: JsonObject = field(default_factory=dict)  # for the adapter alone
+
+
+class Environment(Record, kw_only=True):
+    """A built place to run the repository."""
+
+    workers: dict[str, WorkerSpec]
+    versions: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # every guess and substitution, for the user
+    substituted: bool = False  # a published build stands in for the source given
+    problems: list[Problem] = field(default_factory=list)
+    details: JsonObject = field(default_factory=dict)  # for the adapter alone
+
+
+class Survey(Record, kw_only=True):
+    """What really exists in an environment."""
+
+    symbols: list[Symbol]
+    problems: list[Problem] = field(default_factory=list)
+
+
+class Sample(Record, kw_only=True):
+    """One call seen while evidence ran."""
+
+    target: str  # any public path of it
+    origin: Origin
+    identity: str = ""
+    steps: list[Step] = field(default_factory=list)  # the last is the call; empty if it cannot be replayed
+    settings: list[Step] = field(default_factory=list)  # earlier global changes that it may depend on
+    expected: Witness | None = None  # none for inputs that a rule made up and that never ran directly
+    forms: dict[str, list[str]] = field(default_factory=dict)  # parameter -> the forms of the value that it got
+    checked: bool = False
+    reason: str = ""  # why it cannot be replayed
+    context: str = ""  # nearby prose
+    effects: Effects = field(default_factory=Effects)
+    # {"$step": ..., "path": ...} parts of its result or of its `self` that the evidence went on to read.
+    reads: list[JsonObject] = field(default_factory=list)
+
+
+class Observation(Record, kw_only=True):
+    samples: list[Sample] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    ran: list[str] = field(default_factory=list)  # evidence files
+    not_reached: list[str] = field(default_factory=list)  # left when the budget ended
+
+
+class Round(Record, kw_only=True):
+    """One pass through the stages. The first has no fixes."""
+
+    diagnoses: list[Problem] = field(default_factory=list)
+    fixes: list[str] = field(default_factory=list)
+    verified: int = 0
+    converted: bool = False
+    converted_by_paper_rule: bool = False
+    rolled_back: bool = False
+    seconds: float = 0.0
+
+
+class Conversion(Record, kw_only=True):
+    """How a conversion went."""
+
+    name: str
+    source: str
+    converted: bool = False
+    converted_by_paper_rule: bool = False
+    tools: dict[str, int] = field(default_factory=dict)
+    seconds: float = 0.0
+    failure: Problem | None = None
+    unchanged: bool = False
+    substituted: bool = False
+    stage_seconds: dict[str, float] = field(default_factory=dict)
+    rounds: list[Round] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    evidence_ran: list[str] = field(default_factory=list)
+    usage: dict[str, int] = field(default_factory=dict)  # a model's requests and tokens

@@ -1,0 +1,102 @@
+"""One version of a toolkit on disk."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from toolrosella.errors import ToolRosellaError
+from toolrosella.toolkit.findings import CodeReport, Conversion
+from toolrosella.toolkit.hints import Hints, read_hints
+from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
+
+T = TypeVar("T")
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """The paths of a toolkit, and its files read on demand. While it is being converted, some do not exist yet."""
+
+    folder: Path
+    home: Path  # the lasting HOME of its code, for the caches of Numba, Matplotlib and the like
+
+    @property
+    def source(self) -> Path:
+        """The private copy of the repository."""
+        return self.folder / "source"
+
+    @property
+    def files(self) -> Path:
+        """The last place where a relative path is looked for. Receipts name their inputs `examples/HASH/NAME`."""
+        return self.folder / "files"
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / "manifest.json"
+
+    @property
+    def hints_file(self) -> Path:
+        return self.folder / "hints.toml"
+
+    @property
+    def receipts_file(self) -> Path:
+        return self.folder / "receipts.json"
+
+    @property
+    def code_report_file(self) -> Path:
+        return self.folder / "code-report.json"
+
+    @property
+    def conversion_file(self) -> Path:
+        return self.folder / "conversion.json"
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        version = self._read(self.manifest_file, _Versioned).format
+        if version > FORMAT:
+            raise ToolRosellaError(
+                f"The toolkit in {self.folder} has format {version}, and this release reads up to {FORMAT}.",
+                "Upgrade toolrosella.",
+            )
+        return self._read(self.manifest_file, Manifest)
+
+    def hints(self) -> Hints:
+        return read_hints(self.hints_file) if self.hints_file.exists() else Hints()
+
+    def receipts(self) -> list[Receipt]:
+        return self._read(self.receipts_file, list[Receipt])
+
+    def code_reports(self) -> list[CodeReport]:
+        return self._read(self.code_report_file, list[CodeReport])
+
+    def conversion(self) -> Conversion:
+        return self._read(self.conversion_file, Conversion)
+
+    def expand(self, text: str) -> str:
+        """Fill the placeholders of a WorkerSpec."""
+        text = text.replace("{toolkit}", str(self.folder)).replace("{package}", str(PACKAGE))
+        return text.replace("{python}", sys.executable)
+
+    def _read(self, path: Path, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=shape)
+        except (OSError, msgspec.MsgspecError) as error:
+            raise ToolRosellaError(f"Cannot read {path}: {error}.", "Convert its source again.") from None
+
+
+def write_json(path: Path, value: object) -> None:
+    """Replace a file whole, so that a reader or a full disk never meets half of it."""
+    partial = path.with_name(path.name + ".partial")
+    try:
+        partial.write_bytes(msgspec.json.encode(value))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,146 @@
+"""The editable file that steers a conversion, and the one door through which rules, models and people help."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from toolrosella.errors import UsageError
+from toolrosella.toolkit.model import Step
+from toolrosella.toolkit.text import decode_text
+
+Author = Literal["user", "rule", "model"]
+MAX_HINTS_BYTES = 8 << 20
+
+
+class _Strict(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A misspelt hint must be an error, not a hint that silently does nothing."""
+
+
+class Example(_Strict, kw_only=True):
+    """Code that is traced as evidence, and never served."""
+
+    code: str
+    language: str = "python"
+    by: Author = "user"
+
+
+class Description(_Strict, kw_only=True):
+    target: str
+    text: str
+    by: Author = "user"
+
+
+class Chain(_Strict, kw_only=True):
+    """Steps to offer as one tool. `parameters` maps each of its own to "STEP_NUMBER.ARGUMENT", counted from 1."""
+
+    name: str
+    description: str
+    steps: list[Step]
+    parameters: dict[str, str] = field(default_factory=dict)
+    by: Author = "user"
+
+
+class Hints(_Strict, kw_only=True):
+    python: str = ""
+    as_of: str = ""  # resolve packages as of this ISO date; "today" overrides the commit's
+    subfolder: str = ""
+    project: Literal["", "source", "wheel", "conda", "path"] = ""  # where the project itself is installed from
+    packages: list[str] = field(default_factory=list)
+    pins: list[str] = field(default_factory=list)
+    relax: list[str] = field(default_factory=list)  # declared requirements whose versions are ignored
+    drop: list[str] = field(default_factory=list)  # declared requirements that are left out
+    extras: list[str] = field(default_factory=list)
+    build_packages: list[str] = field(default_factory=list)
+    conda: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    import_roots: list[str] = field(default_factory=list)
+    skip: list[str] = field(default_factory=list)  # globs of evidence files not to run
+    names: dict[str, str] = field(default_factory=dict)  # target -> tool name
+    promote: list[str] = field(default_factory=list)  # targets to list first
+    hide: list[str] = field(default_factory=list)  # targets not to list
+    examples: list[Example] = field(default_factory=list)
+    descriptions: list[Description] = field(default_factory=list)
+    chains: list[Chain] = field(default_factory=list)
+
+    def plus(self, more: "Hints") -> "Hints":
+        """Lists and tables are joined; for a single value, `more` wins."""
+        merged = {}
+        for name in self.__struct_fields__:
+            mine, theirs = getattr(self, name), getattr(more, name)
+            if isinstance(mine, list):
+                merged[name] = mine + [item for item in theirs if item not in mine]
+            else:
+                merged[name] = mine | theirs if isinstance(mine, dict) else theirs or mine
+        return msgspec.structs.replace(self, **merged)
+
+    def for_environment(self) -> "Hints":
+        """Only the hints that an environment depends on: while these are equal, it need not be rebuilt."""
+        return msgspec.structs.replace(
+            self, skip=[], names={}, promote=[], hide=[], examples=[], descriptions=[], chains=[]
+        )
+
+
+class Fix(Struct, kw_only=True):
+    """A change to the hints, and the reason for it in one sentence."""
+
+    reason: str
+    hints: Hints
+
+
+def read_hints(path: Path) -> Hints:
+    text = _read_text(path)
+    try:
+        return msgspec.convert(_steps_from_text(tomllib.loads(text)), Hints)
+    except (msgspec.ValidationError, msgspec.DecodeError) as error:
+        known = ", ".join(Hints.__struct_fields__)
+        raise UsageError(f"{path}, line {_line_of(str(error), text)}: {error}.", f"The hints are: {known}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.", "Mend that line and try again.") from None
+
+
+def hints_as_toml(hints: Hints) -> str:
+    import tomlkit
+
+    data = msgspec.to_builtins(hints)
+    for example in data.get("examples", ()):
+        example["code"] = tomlkit.string(example["code"], multiline=not example["code"].startswith("\n"))
+    for chain in data.get("chains", ()):
+        chain["steps"] = msgspec.json.encode(chain["steps"]).decode()
+    return "# Edit, then convert again. docs/hints.md lists the keys.\n" + tomlkit.dumps(data)
+
+
+def _steps_from_text(data: dict[str, object]) -> dict[str, object]:
+    """A chain's steps may be JSON text, since TOML has no null."""
+    chains = data.get("chains")
+    for chain in chains if isinstance(chains, list) else ():
+        if isinstance(chain, dict) and isinstance(chain.get("steps"), str):
+            chain["steps"] = msgspec.json.decode(chain["steps"])
+    return data
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_HINTS_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read the hints file {path}: {error.strerror}.", "Check the path.") from None
+    if len(raw) > MAX_HINTS_BYTES:
+        raise UsageError(f"{path} is over {MAX_HINTS_BYTES >> 20} MiB.", "Keep data out of the hints file.")
+    return decode_text(raw)
+
+
+def _line_of(message: str, text: str) -> int:
+    """The line of the key that a validation message names, found by walking down its path."""
+    location = message.partition(" - at `$")[2]
+    parts = re.findall(r"\.(\w+)(?:\[(\d+)\])?", location)
+    parts += [(key, "") for key in re.findall(r"unknown field `([^`]+)`", message)]
+    offset = 0
+    for key, index in parts:
+        found = list(re.compile(rf"""^[ \t\[]*["']?{re.escape(key)}\b""", re.MULTILINE).finditer(text, offset))
+        if found:
+            offset = found[min(int(index or 0), len(found) - 1)].start()
+    return text.count("\n", 0, offset) + 1

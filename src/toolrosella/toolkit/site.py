@@ -1,0 +1,37 @@
+"""Where a conversion works, and on what terms."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.model import SourceInfo
+
+Progress = Callable[[str, str], None]  # (stage, what is happening now)
+
+
+def quiet(stage: str, message: str) -> None:
+    """The Progress that shows nothing."""
+
+
+def allotted_cores() -> int:
+    """The cores that this process may use, which on a cluster are fewer than the node has."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limits = (os.environ.get(name, "") for name in ("TOOLROSELLA_CORES", "SLURM_CPUS_PER_TASK"))
+    return min([cores, *(int(limit) for limit in limits if limit.isdecimal() and int(limit) > 0)])
+
+
+@dataclass(frozen=True)
+class Site:
+    toolkit: Toolkit  # the version being built, with its source in place
+    source: SourceInfo
+    scratch: Path  # deleted when the conversion ends
+    cache: Path  # shared between toolkits, so never writable to foreign code
+    deadline: float  # on time.monotonic(), for the whole conversion
+    sandbox: bool = True
+    network: bool = False  # whether evidence may use it
+    secrets: tuple[str, ...] = ()  # names of environment variables that evidence may see
+    memory: int | None = None
+    cores: int = field(default_factory=allotted_cores)
+    progress: Progress = quiet

@@ -1,0 +1,161 @@
+"""All toolkits of one user.
+
+Environments hold absolute paths, so each version is built in its final folder and published by switching a link.
+A version that is being built or served holds a lock, which the kernel frees if its process dies; whatever is neither
+current nor locked is swept away.
+"""
+
+import fcntl
+import os
+import re
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.toolkit.folder import Toolkit
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+VERSION = re.compile(r"[0-9a-f]{8}")
+
+
+def default_root() -> Path:
+    if chosen := os.environ.get("TOOLROSELLA_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("toolrosella").resolve()
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Store":
+        return cls(default_root())
+
+    @property
+    def cache(self) -> Path:
+        """Packages and interpreters that toolkits share."""
+        chosen = os.environ.get("TOOLROSELLA_CACHE")
+        return Path(chosen).expanduser().resolve() if chosen else self.root / "cache"
+
+    def names(self) -> list[str]:
+        return sorted((link.parent.name for link in self.root.glob("toolkits/*/current")), key=str.lower)
+
+    def find(self, name: str) -> Toolkit | None:
+        link = self._place(name) / "current"
+        return self._toolkit(name, link.resolve()) if link.is_dir() else None
+
+    def open(self, name: str) -> Toolkit:
+        if toolkit := self.find(name):
+            return toolkit
+        names = self.names()
+        if alike := [known for known in names if known.lower() == name.lower()]:
+            return self.open(alike[0])
+        known = f"The store has: {', '.join(names[:20])}. " if names else ""
+        raise ToolRosellaError(
+            f"There is no toolkit named {name!r}.", f"{known}Make one with `toolrosella convert SOURCE`."
+        )
+
+    @contextmanager
+    def draft(self, name: str) -> Iterator[Toolkit]:
+        """An empty new version, which vanishes unless it is published."""
+        folder = self._place(name) / secrets.token_hex(4)
+        toolkit = self._toolkit(name, folder)
+        self.sweep()
+        try:
+            with ExitStack() as held:
+                with self._locked():
+                    toolkit.folder.mkdir(parents=True)
+                    toolkit.home.mkdir(exist_ok=True)
+                    held.enter_context(in_use(toolkit))
+                yield toolkit
+        finally:
+            self.sweep()
+
+    def publish(self, toolkit: Toolkit) -> None:
+        with self._locked():
+            link = toolkit.folder.with_name("next")
+            link.unlink(missing_ok=True)
+            link.symlink_to(toolkit.folder.name)
+            link.replace(link.with_name("current"))
+
+    def remove(self, name: str) -> None:
+        """Work folders stay, since they hold the user's results. A version being served goes once it is free."""
+        self.open(name).folder.with_name("current").unlink()
+        self.sweep()
+
+    def sweep(self) -> None:
+        trash = self.root / "trash" / secrets.token_hex(4)
+        with self._locked():
+            for place in self.root.glob("toolkits/*"):
+                for unused in _unused(place):
+                    trash.mkdir(parents=True, exist_ok=True)
+                    unused.rename(trash / secrets.token_hex(4))
+        # Deleting an environment is slow, so it happens outside the lock.
+        for folder in self.root.glob("trash/*"):
+            remove_tree(folder)
+
+    def _place(self, name: str) -> Path:
+        if not NAME.fullmatch(name):
+            raise UsageError(
+                f"{name!r} cannot name a toolkit.", "Use up to 100 letters, digits, dots, hyphens and underscores."
+            )
+        return self.root / "toolkits" / name
+
+    def _toolkit(self, name: str, folder: Path) -> Toolkit:
+        return Toolkit(folder, self._place(name) / "home")
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with (self.root / "store.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+@contextmanager
+def in_use(toolkit: Toolkit) -> Iterator[None]:
+    """Keep this version on disk, even if a newer one is published meanwhile."""
+    with (toolkit.folder / ".lock").open("a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+
+
+def remove_tree(folder: Path) -> None:
+    """Delete what foreign code has written, read-only folders included, without following links."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.is_dir() or folder.is_symlink():
+        return
+    with suppress(OSError):
+        folder.chmod(stat.S_IRWXU)
+        for parent, folders, _ in os.walk(folder):
+            for path in (Path(parent, name) for name in folders):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unused(place: Path) -> list[Path]:
+    """The versions of one name that nobody needs, or the whole place if that is all of them."""
+    versions = [path for path in place.glob("*") if VERSION.fullmatch(path.name)]
+    current = (place / "current").resolve().name
+    unused = [version for version in versions if version.name != current and not _is_held(version)]
+    return [place] if len(unused) == len(versions) else unused
+
+
+def _is_held(version: Path) -> bool:
+    try:
+        with (version / ".lock").open("r+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        return False
+    return False
