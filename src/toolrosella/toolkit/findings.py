@@ -13,6 +13,7 @@ from toolrosella.toolkit.model import (
     Record,
     Step,
     TargetKind,
+    Tool,
     Witness,
     WorkerSpec,
 )
@@ -176,6 +177,13 @@ class Observation(Record, kw_only=True):
     problems: list[Problem] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)  # evidence files
     not_reached: list[str] = field(default_factory=list)  # left when the budget ended
+
+
+class Candidate(Record, kw_only=True):
+    """A tool that is not yet verified, and the samples that could verify it, best first."""
+
+    tool: Tool
+    samples: list[Sample] = field(default_factory=list)
 
 
 class Round(Record, kw_only=True):
