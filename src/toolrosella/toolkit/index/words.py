@@ -1,0 +1,54 @@
+"""Text as search terms. A term holds only letters and digits, so no user's text can become query syntax."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer  # type: ignore[import-not-found]
+
+MAX_QUERY_CHARACTERS = 4000
+
+_WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_BRITISH = re.compile(r"(?<=\w{3})(?:(?<=[iy])s(?=(?:e|es|ed|er|ing|ation|ations)$)|(?<=o)u(?=r))")
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about after all also an and any are as at be been before being both but by can could did do does each
+        for from give given had has have he her here his how i if in into is it its many me much my need no not of on
+        only or other our please shall she should so some such tell than that the their them then there these they
+        this those to us use using want was we were what when where which while who whose why will with would you
+        your""",
+    )
+)
+
+
+def words(text: str) -> list[str]:
+    """The words of a text, without accents."""
+    return _WORD.findall(text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def terms(text: str) -> list[str]:
+    """The stems of a text, in order. `KaplanMeier` gives its parts and the whole."""
+    return [term for word in words(text) for term in _terms_of(word)]
+
+
+def keywords(text: str) -> list[str]:
+    """The words of a question that say what it is about, in order, as they were typed."""
+    found = words(text[:MAX_QUERY_CHARACTERS])
+    return [word for word in found if len(word) > 1 and not word.isdigit() and word.lower() not in _STOP_WORDS]
+
+
+@lru_cache(maxsize=1 << 17)
+def _terms_of(word: str) -> tuple[str, ...]:
+    parts = _HUMP.findall(word) if word.isascii() else []
+    spellings = [part.casefold() for part in ([*parts, word] if len(parts) > 1 else [word])]
+    kept = [_american(part) for part in spellings if part not in _STOP_WORDS and not part.isdigit()]
+    # A stemmer keeps state, so threads cannot share one; making one is cheap.
+    return tuple(Stemmer.Stemmer("english", 0).stemWords(kept))
+
+
+def _american(word: str) -> str:
+    """`normalise` and `neighbour` find what `normalize` and `neighbor` do."""
+    return _BRITISH.sub(lambda match: "z" if match[0] == "s" else "", word)
