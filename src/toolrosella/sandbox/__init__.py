@@ -1,0 +1,23 @@
+"""The one door for foreign code: what it may reach, and how it is started, watched and stopped."""
+
+from toolrosella.sandbox import files
+from toolrosella.sandbox.backends import backend_name
+from toolrosella.sandbox.capture import Outcome, run
+from toolrosella.sandbox.confinement import Confinement, Limits
+from toolrosella.sandbox.guests import command_of, for_guest, for_site, own_python
+from toolrosella.sandbox.process import Process, start
+
+__all__ = [
+    "Confinement",
+    "Limits",
+    "Outcome",
+    "Process",
+    "backend_name",
+    "command_of",
+    "files",
+    "for_guest",
+    "for_site",
+    "own_python",
+    "run",
+    "start",
+]

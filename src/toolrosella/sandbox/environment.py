@@ -1,0 +1,27 @@
+"""The environment variables of foreign code: made afresh, so that none of our secrets is among them."""
+
+import os
+
+from toolrosella.sandbox.confinement import Confinement
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
+_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+# A cluster's scheduler sets these to keep a job within its share.
+_ALLOTMENT_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "CUDA_VISIBLE_DEVICES")
+
+
+def environment(confinement: Confinement, temporary: str) -> dict[str, str]:
+    inherited = ["TZ", *_ALLOTMENT_VARIABLES, *confinement.secrets]
+    if confinement.network:
+        inherited += [*CERTIFICATE_VARIABLES, *_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)]
+    return {
+        "PATH": SYSTEM_PATH,
+        "HOME": str(confinement.home or temporary),
+        "TMPDIR": temporary,
+        "USER": "toolrosella",
+        "LANG": "C.UTF-8",
+        "PYTHONHASHSEED": "0",
+        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **confinement.env,
+    }
