@@ -1,0 +1,1 @@
+"""What the language adapters share for building environments: uv, conda-forge, and what failures mean."""
