@@ -1,0 +1,224 @@
+"""Any value as canonical JSON of its public content."""
+
+import collections.abc as abc
+import datetime
+import enum
+import hashlib
+import io
+import json
+import math
+import os
+import types
+from typing import Any, Dict, List, Optional, Set
+
+from . import arrays, volatile
+
+MAX_NODES = 150_000
+MAX_KEPT_CHARACTERS = 3000
+MAX_PROPERTIES = 40
+DEEPEST_OBJECT = 12
+_NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
+_SKIPPED_ATTRIBUTES = {"logger", "log", "parent", "flags"}
+_FAILED = object()
+
+
+class TooLarge(BaseException):
+    """Not an Exception, so that the guards around a library's own code let it through."""
+
+
+def digest(value: Any, thorough: bool = True) -> Any:
+    """Raises TooLarge. Without `thorough`, no property is evaluated, so the value is not disturbed."""
+    try:
+        return _Digester(DEEPEST_OBJECT, thorough).of(value)
+    except (TooLarge, RecursionError):
+        # Most often a reference to a registry or a parent model: name such neighbours and do not enter them.
+        return _Digester(1, thorough).of(value)
+
+
+def condensed(content: Any) -> Any:
+    """A large digest as a hash of all of it, with floats rounded to the tolerance, and its start for people."""
+    if len(json.dumps(content)) <= MAX_KEPT_CHARACTERS:
+        return content
+    text = json.dumps(_rounded(content), sort_keys=True)
+    return {"hash": sha(text.encode()), "starts": text[:200]}
+
+
+def sha(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _rounded(content: Any) -> Any:
+    if isinstance(content, float):
+        return float("%.8g" % content)
+    if isinstance(content, list):
+        return [_rounded(item) for item in content]
+    if isinstance(content, dict):
+        return {key: _rounded(item) for key, item in content.items()}
+    return content
+
+
+def _order(content: Any) -> str:
+    return json.dumps(content, sort_keys=True)
+
+
+def _attempt(function: Any, *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except RecursionError:
+        raise
+    except Exception:  # noqa: BLE001 - a library's property or repr may raise anything
+        return _FAILED
+
+
+class _Digester:
+    def __init__(self, deepest: int, thorough: bool) -> None:
+        self.deepest, self.thorough = deepest, thorough
+        self.nodes = 0
+        self.depth = 0  # in objects, not in containers
+        self.open: Set[int] = set()
+
+    def of(self, value: Any) -> Any:
+        self.nodes += 1
+        if self.nodes > MAX_NODES:
+            raise TooLarge
+        kind = type(value)
+        if value is None or kind is bool:
+            return value
+        if kind is int:
+            return value if -(2**53) < value < 2**53 else {"int": hex(value)}
+        if kind is float:
+            return _float(value)
+        if kind is str:
+            return volatile.masked(value).encode("utf-8", "replace").decode()
+        if id(value) in self.open:
+            return {"again": kind.__name__}
+        self.open.add(id(value))
+        try:
+            return self._compound(value, kind)
+        finally:
+            self.open.discard(id(value))
+
+    def _compound(self, value: Any, kind: type) -> Any:
+        if kind is list:
+            return self._items(value)
+        if kind in (tuple, dict, set, frozenset):
+            return {kind.__name__: self._members(value)}
+        content = _attempt(arrays.content, value, self.of)
+        if content is None or content is _FAILED:
+            content = _standard(value, self.of) or self._object(value)
+        return dict(content, type=kind.__name__)
+
+    def _items(self, values: Any) -> List[Any]:
+        return [self.of(item) for item in values]
+
+    def _members(self, value: Any) -> List[Any]:
+        if isinstance(value, abc.Mapping):
+            pairs = [[self.of(key), self._named(key, value[key])] for key in list(value)]
+            return sorted(pairs, key=lambda pair: _order(pair[0]))
+        return sorted(self._items(value), key=_order) if isinstance(value, abc.Set) else self._items(value)
+
+    def _named(self, name: Any, value: Any) -> Any:
+        return volatile.NOW if volatile.is_stopwatch(name) else self.of(value)
+
+    def _object(self, value: Any) -> Dict[str, Any]:
+        content = self._texts(value)
+        if self.depth >= self.deepest or isinstance(value, abc.Iterator):
+            return content
+        self.depth += 1
+        try:
+            members = _attempt(self._members, value) if _is_collection(value) else _FAILED
+            if members is not _FAILED:
+                content["items"] = members
+            attributes = self._attributes(value, described=bool(content))
+        finally:
+            self.depth -= 1
+        return dict(content, attributes=attributes) if attributes else content
+
+    def _texts(self, value: Any) -> Dict[str, Any]:
+        kind: Any = type(value)
+        if self.depth and _is_collection(value) and self.depth < self.deepest:
+            return {}  # its items say the same
+        own = [method for method, default in ((repr, "__repr__"), (str, "__str__")) if _overrides(kind, default)]
+        texts = [_attempt(method, value) for method in (own if self.depth == 0 else own[:1])]
+        telling = [self.of(text) for text in texts if isinstance(text, str) and not _is_opaque(text)]
+        self.nodes += sum(len(text) for text in telling) // 20
+        return {"text": sorted(set(telling))} if telling else {}
+
+    def _attributes(self, value: Any, described: bool) -> Dict[str, Any]:
+        kind = type(value)
+        stored = _attempt(vars, value)
+        # What a class caches in the instance is there in one run and not in another, so it counts as a property.
+        names = [name for name in (() if stored is _FAILED else list(stored)) if not _is_computed(kind, name)]
+        names += _descriptors(kind, slots=True)
+        computed = _descriptors(kind, slots=False)
+        wanted = self.depth == 1 and (self.thorough or not (names or described))
+        if wanted and not (described and len(computed) > MAX_PROPERTIES):
+            names += computed[:MAX_PROPERTIES]
+        found = ((name, _attempt(getattr, value, name)) for name in sorted(set(filter(_is_public, names))))
+        return {name: self._named(name, item) for name, item in found if item is not _FAILED}
+
+
+def _float(value: float) -> Any:
+    if not math.isfinite(value):
+        return {"float": repr(value)}
+    return volatile.NOW if volatile.is_now(value) else value
+
+
+def _standard(value: Any, of: Any) -> Optional[Dict[str, Any]]:
+    """The content of the standard library's own values."""
+    if isinstance(value, enum.Enum):
+        return {"value": str(value.name)}
+    if isinstance(value, _NAMED):
+        return {"named": str(getattr(value, "__name__", ""))}
+    if type(value) is complex:
+        return {"value": [_float(value.real), _float(value.imag)]}
+    if isinstance(value, (bytes, bytearray)):
+        return {"value": repr(bytes(value[:100])), "size": len(value), "hash": sha(bytes(value))}
+    if isinstance(value, (datetime.date, datetime.time)):
+        return {"value": volatile.NOW if _attempt(volatile.is_now, value) is True else value.isoformat()}
+    if isinstance(value, os.PathLike):
+        return {"value": of(os.path.basename(os.fsdecode(value)))}
+    if isinstance(value, (io.StringIO, io.BytesIO)):
+        return {"value": None if value.closed else of(value.getvalue())}
+    return {"named": "file"} if isinstance(value, io.IOBase) else None
+
+
+def _overrides(kind: type, method: str) -> bool:
+    return getattr(kind, method, None) is not getattr(object, method)
+
+
+def _is_opaque(text: str) -> bool:
+    return text.startswith("<") and text.endswith(">") and " at 0x" in text and len(text.split()) <= 5
+
+
+def _is_collection(value: Any) -> bool:
+    kind = type(value)
+    if not hasattr(kind, "__len__") or not (hasattr(kind, "__iter__") or hasattr(kind, "__getitem__")):
+        return False
+    # Walking an open reader would move it, and the items of a text are texts without end.
+    return not isinstance(value, (abc.Iterator, str)) and not hasattr(kind, "close")
+
+
+def _is_public(name: Any) -> bool:
+    return isinstance(name, str) and not name.startswith("_") and name not in _SKIPPED_ATTRIBUTES
+
+
+def _is_computed(kind: type, name: str) -> bool:
+    member = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
+    return hasattr(type(member), "__get__") and not callable(member) and not isinstance(member, _NOT_PROPERTIES)
+
+
+_NOT_PROPERTIES = (staticmethod, classmethod, types.MemberDescriptorType)
+_known: Dict[Any, List[str]] = {}
+
+
+def _descriptors(kind: type, slots: bool) -> List[str]:
+    if (kind, slots) not in _known:
+        members = {name: member for base in reversed(kind.__mro__) for name, member in vars(base).items()}
+        _known[kind, slots] = sorted(
+            name
+            for name, member in members.items()
+            if _is_public(name)
+            and (isinstance(member, types.MemberDescriptorType) if slots else _is_computed(kind, name))
+        )
+    return _known[kind, slots]

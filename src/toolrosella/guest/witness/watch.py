@@ -1,0 +1,152 @@
+"""One call, watched from just before it starts until just after it returns."""
+
+import collections.abc as abc
+import io
+import os
+import re
+import sys
+import warnings
+from contextlib import contextmanager, suppress
+from typing import Any, Dict, Iterator, List, Tuple
+
+from . import figures, files, iterators
+from .digest import TooLarge, condensed, digest
+from .effects import Listener
+from .plain import expected_reply
+from .void import says_something, why_void
+
+_OUTPUT_NAME = re.compile(r"(?i)^(out|output|save|dest|destination)_?(file|path|name|to|as|filename|fname)?$")
+_OUTPUT_VALUE = re.compile(r"[^\n]+\.[A-Za-z]\w{0,6}$")
+_MAX_PRINTED = 20_000
+_UNKNOWN = {"named": "too large"}
+
+
+class Watch:
+    """`arguments` are by parameter name. With `function`, its own failure values are recognised too."""
+
+    def __init__(self, arguments: Dict[str, Any], function: Any = None) -> None:
+        self._arguments, self._function = arguments, function
+        self._texts = {name: _texts_in(value) for name, value in arguments.items()}
+        self._names = [text for texts in self._texts.values() for text in texts]
+        with _quietly():
+            self._given = {name: _state(value) for name, value in arguments.items()}
+        self._stamps = files.stamps(self._names)
+        self._artists = figures.artists()
+        self._stdout = _Tee(sys.stdout)
+        sys.stdout = self._stdout
+        self._listener = Listener()
+
+    def stop(self) -> None:
+        """For a call that raised; `finish` does this itself."""
+        self._listener.stop()
+        if sys.stdout is self._stdout:
+            sys.stdout = self._stdout.stream
+
+    def finish(self, result: Any) -> Tuple[Dict[str, Any], Dict[str, Any]]:
+        """The witness and the effects."""
+        self.stop()
+        with _quietly():
+            paths = self._written()
+            try:
+                witness = self._witness(result, paths)
+            except (TooLarge, RecursionError):
+                witness = {"void": "its result is too large to compare whole"}
+        effects = self._listener.effects(self._texts)
+        effects.update(observed=True, writes=bool(paths), outputs=self._outputs(paths), gpu=_uses_gpu())
+        effects["mutates"] = any(name != "figures" for name in witness.get("changed", ()))
+        return witness, effects
+
+    def _witness(self, result: Any, paths: List[str]) -> Dict[str, Any]:
+        changed = self._changes(result)
+        written = {os.path.basename(path): files.content(path) for path in paths}
+        value = iterators.drained(result, digest) if isinstance(result, abc.Iterator) else digest(result)
+        void = ""
+        if not any(map(says_something, list(changed.values()) + list(written.values()))):
+            void = why_void(result, value, self._given, self._stdout.text(), self._function)
+            void = void or ("its result is one of its arguments" if self._is_given(result) else "")
+        return {
+            "value": condensed(value),
+            "changed": {name: condensed(state) for name, state in changed.items()},
+            "files": written,
+            "plain": expected_reply(result),
+            "void": "a file that it was asked to write is missing" if self._broke_promise() else void,
+        }
+
+    def _changes(self, result: Any) -> Dict[str, Any]:
+        names = [name for name, value in self._arguments.items() if _state(value) != self._given[name]]
+        changed = {name: digest(self._arguments[name]) for name in names}
+        drawn = figures.newly_drawn(self._artists, result)
+        return dict(changed, figures=digest(drawn)) if drawn else changed
+
+    def _is_given(self, result: Any) -> bool:
+        return not isinstance(result, (bool, int, abc.Iterator)) and any(result is v for v in self._arguments.values())
+
+    def _written(self) -> List[str]:
+        for value in self._arguments.values():
+            if isinstance(value, io.IOBase):
+                with suppress(OSError, ValueError):
+                    value.flush()
+        return files.written(self._stamps, self._names, self._listener.written)
+
+    def _outputs(self, paths: List[str]) -> List[str]:
+        return [name for name, texts in self._texts.items() if any(os.path.abspath(text) in paths for text in texts)]
+
+    def _broke_promise(self) -> bool:
+        """A constructor only notes where it will write."""
+        asked = [text for name, texts in self._texts.items() if _OUTPUT_NAME.match(name) for text in texts]
+        missing = [text for text in asked if _OUTPUT_VALUE.match(text) and not os.path.exists(text)]
+        return bool(missing) and not self._listener.written and not isinstance(self._function, type)
+
+
+class _Tee:
+    """Keeps the start of what is printed, and is otherwise the stream itself."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+        self._kept: List[str] = []
+        self._size = 0
+
+    def write(self, text: str) -> Any:
+        if self._size < _MAX_PRINTED and isinstance(text, str):
+            self._kept.append(text)
+            self._size += len(text)
+        return self.stream.write(text)
+
+    def text(self) -> str:
+        return "".join(self._kept)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Properties warn and print, which must not reach a doctest or a reply."""
+    stream, sys.stdout = sys.stdout, io.StringIO()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        sys.stdout = stream
+
+
+def _state(value: Any) -> Any:
+    try:
+        return digest(value)
+    except (TooLarge, RecursionError):
+        return _UNKNOWN
+
+
+def _texts_in(value: Any) -> List[str]:
+    if type(value) in (list, tuple):
+        return [text for item in value[:50] if type(item) not in (list, tuple) for text in _texts_in(item)]
+    if isinstance(value, io.IOBase):
+        value = getattr(value, "name", None)
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return [text] if type(text) is str and "\0" not in text else []
+
+
+def _uses_gpu() -> bool:
+    cuda = sys.modules.get("torch.cuda")
+    return bool(cuda and cuda.is_initialized())
