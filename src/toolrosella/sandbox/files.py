@@ -58,7 +58,7 @@ def read_inside(roots: Iterable[Path], path: Path | str, limit: int) -> bytes:
 
 @contextmanager
 def create_inside(roots: Iterable[Path], path: Path | str) -> Iterator[BinaryIO]:
-    """A new file under one of the roots, which takes its name only if the block succeeds. Folders are made as needed."""
+    """A new file under one of the roots, named only if the block succeeds. Folders are made as needed."""
     real = resolve_inside(roots, path)
     partial = f".{secrets.token_hex(8)}.partial"
     with _parent_of(real, create=True) as folder:

@@ -22,7 +22,7 @@ def command_of(toolkit: Toolkit, spec: WorkerSpec) -> list[str]:
 
 
 def for_guest(toolkit: Toolkit, spec: WorkerSpec, cwd: Path, **more: Any) -> Confinement:
-    """Read the toolkit, write `cwd` and its HOME. `read`, `write` and `env` in `more` are added; other fields replace."""
+    """Read the toolkit, write `cwd` and its HOME. Of `more`, `read`, `write` and `env` add; the rest replace."""
     read = [toolkit.folder, PACKAGE / "guest", *(Path(toolkit.expand(path)) for path in spec.read)]
     if any("{python}" in word for word in spec.command):
         read += own_python()

@@ -1,4 +1,4 @@
-"""Measuring a tree of processes. On Linux this reads only that tree's entries in /proc, as it runs several times a second."""
+"""Measuring a tree of processes. This runs several times a second, so on Linux it reads only that part of /proc."""
 
 import os
 from collections.abc import Sequence
