@@ -2,9 +2,11 @@
 
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from toolrosella.errors import ToolRosellaError
@@ -97,7 +99,10 @@ def start(
     if confinement.home:
         Path(confinement.home).mkdir(parents=True, exist_ok=True)
     child = backend.start([str(word) for word in command], confinement, Streams(stdin, stdout, stderr, pass_fds))
-    return Process(child, backend, confinement.limits)
+    limits = confinement.limits
+    if not confinement.sandbox and limits.memory is None:
+        limits = replace(limits, memory=sys.maxsize)
+    return Process(child, backend, limits)
 
 
 def _as_python_reports(code: int) -> int:
