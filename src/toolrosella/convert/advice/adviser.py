@@ -1,0 +1,185 @@
+"""What a conversion asks of a model."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import msgspec
+
+from toolrosella.convert.advice import additions
+from toolrosella.convert.advice.additions import Additions, Vetted, prose
+from toolrosella.convert.advice.code_check import SymbolTable, signature
+from toolrosella.convert.advice.repairs import VARIABLES, Repair, RepairRules
+from toolrosella.errors import ToolRosellaError
+from toolrosella.llm import MalformedAnswer, Model
+from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
+from toolrosella.toolkit.hints import Description, Fix, Hints
+from toolrosella.toolkit.model import JsonObject, Tool
+from toolrosella.toolkit.site import Site
+from toolrosella.toolkit.text import clean
+
+T = TypeVar("T")
+
+WHOLE_TOOLKIT = "*"  # the target of the description that summarises the repository
+SHOWN = 30
+IMPORTANT = 60  # how far down the ranking a tool is worth a model's time
+
+
+@dataclass
+class _Summary:
+    summary: str
+
+
+class Adviser:
+    """No method raises for a model's or DeepWiki's failure: it advises nothing, and says why in `notes`."""
+
+    def __init__(self, model: Model, *, deepwiki: bool = False) -> None:
+        self.notes: list[str] = []
+        self._model = model
+        self._deepwiki = deepwiki
+        self._given_up = False
+
+    @property
+    def usage(self) -> dict[str, int]:
+        return self._model.usage
+
+    def summarise(self, site: Site, reports: Sequence[CodeReport], hints: Hints) -> list[Fix]:
+        """A description of WHOLE_TOOLKIT, unless the hints have one."""
+        if any(description.target == WHOLE_TOOLKIT for description in hints.descriptions):
+            return []
+
+        def vet(answer: _Summary) -> Vetted:
+            vetted = Vetted()
+            if vetted.accepts("summary", additions.prose_faults(answer.summary)):
+                text = prose(answer.summary, 800)
+                vetted.hints.descriptions.append(Description(target=WHOLE_TOOLKIT, text=text, by="model"))
+            return vetted
+
+        data = {"code_reports": [_outline(report) for report in reports]} | self._outside_view(site)
+        return self._advise(site, "summarise", data, _Summary, vet, lambda _: "it summarised the code report")
+
+    def improve(
+        self, site: Site, reports: Sequence[CodeReport], symbols: Sequence[Symbol], tools: list[Tool], hints: Hints
+    ) -> list[Fix]:
+        """Descriptions, examples and chains for the best of `tools`, which have their statuses."""
+        table = SymbolTable(reports, symbols)
+        best = [(tool, table.symbols[tool.target]) for tool in tools[:IMPORTANT] if tool.target in table.symbols]
+        described = {description.target for description in hints.descriptions}
+        undescribed = [s for tool, s in best if not s.summary and tool.target not in described][:SHOWN]
+        python = [s for tool, s in best if tool.status == "untested" and tool.worker == "python" and tool.does_work]
+        working = [] if hints.chains else [tool for tool, _ in best if tool.example][:SHOWN]
+        if not (undescribed or python or len(working) > 1):
+            return []
+        owners = [table.symbols[s.owner] for s in python[: additions.MAX_EXAMPLES] if s.owner in table.symbols]
+        data = {
+            "repository": [clean(report.summary, 500) for report in reports],
+            "undescribed": [_shown(symbol) for symbol in undescribed],
+            "without_evidence": [_shown(symbol) for symbol in python[: additions.MAX_EXAMPLES]],
+            "their_classes": list(dict.fromkeys(clean(signature(owner), 500) for owner in owners)),
+            "working": [_shown_working(tool, table.symbols[tool.target]) for tool in working],
+        }
+        wanted = {symbol.target for symbol in undescribed}
+
+        def vet(answer: Additions) -> Vetted:
+            return additions.vet_additions(answer, table, wanted, tools)
+
+        return self._advise(
+            site, "improve", data, Additions, vet, lambda _: "it added descriptions, examples or chains"
+        )
+
+    def repair(
+        self,
+        site: Site,
+        reports: Sequence[CodeReport],
+        symbols: Sequence[Symbol],
+        problems: Sequence[Problem],
+        hints: Hints,
+        installed: Iterable[str] = (),
+    ) -> list[Fix]:
+        """A plan for problems that no rule mends. `installed` names the packages that the environment already has."""
+        if not problems:
+            return []
+        table = SymbolTable(reports, symbols)
+        rules = RepairRules(site.toolkit.source, reports, table, installed)
+        failing = [table.symbols[problem.where] for problem in problems if problem.where in table.symbols]
+        data = {
+            "problems": [_shown_problem(problem) for problem in problems[:12]],
+            "declared": [clean(line, 200) for report in reports for line in report.dependencies[:100]],
+            "imported": sorted({name for r in reports for module in r.modules for name in module.imports})[:100],
+            "date": site.source.date,
+            "signatures": [clean(signature(symbol), 500) for symbol in [*failing, *symbols][:SHOWN]],
+            # The values of variables may be a user's secrets.
+            "hints": msgspec.to_builtins(hints.for_environment()) | {"env": sorted(hints.env)},
+            "allowed_variables": sorted(VARIABLES),
+        }
+
+        def vet(plan: Repair) -> Vetted:
+            return rules.vet(plan, not hints.python, hints.env)
+
+        fixes = self._advise(site, "repair", data, Repair, vet, lambda plan: prose(plan.reason, 200))
+        return [fix for fix in fixes if hints.plus(fix.hints) != hints]
+
+    def _advise(
+        self,
+        site: Site,
+        prompt: str,
+        data: Mapping[str, object],
+        shape: type[T],
+        vet: Callable[[T], Vetted],
+        reason: Callable[[T], str],
+    ) -> list[Fix]:
+        # Half of what is left, so that a slow model leaves the conversion time to finish.
+        seconds = (site.deadline - time.monotonic()) / 2
+        if self._given_up or seconds <= 0:
+            return []
+        site.progress("advice", f"asking {self._model.name} to {prompt}")
+        try:
+            answer = self._model.ask(prompt, data, shape, lambda answer: vet(answer).faults, seconds=seconds)
+        except ToolRosellaError as error:
+            self._given_up = not isinstance(error, MalformedAnswer)
+            self.notes.append(f"{error} The conversion went on without its advice.")
+            return []
+        vetted = vet(answer)
+        self.notes += [f"Not taken from the model: {clean(fault, 300)}" for fault in vetted.faults[:10]]
+        return [Fix(reason=f"By a model: {reason(answer)}", hints=vetted.hints)] if vetted.hints != Hints() else []
+
+    def _outside_view(self, site: Site) -> JsonObject:
+        if not self._deepwiki:
+            return {}
+        from toolrosella.convert.advice.deepwiki import deepwiki_view
+
+        site.progress("advice", "asking DeepWiki")
+        try:
+            return {"deepwiki": deepwiki_view(site.source)}
+        except ToolRosellaError as error:
+            self.notes.append(str(error))
+            return {}
+
+
+def _outline(report: CodeReport) -> JsonObject:
+    prominent = sorted(report.symbols, key=lambda symbol: -report.prominence.get(symbol.target, 0.0))
+    return {
+        "language": report.language,
+        "summary": clean(report.summary, 1500),
+        "modules": [
+            {"name": module.name, "role": module.role, "summary": clean(module.summary, 150), "uses": module.calls[:6]}
+            for module in report.modules[: 2 * SHOWN]
+        ],
+        "symbols": [clean(f"{symbol.target}: {symbol.summary}", 200) for symbol in prominent[: 2 * SHOWN]],
+    }
+
+
+def _shown(symbol: Symbol) -> JsonObject:
+    documentation = clean(symbol.documentation or symbol.summary, 800)
+    return {"target": symbol.target, "signature": clean(signature(symbol), 500), "documentation": documentation}
+
+
+def _shown_working(tool: Tool, symbol: Symbol) -> JsonObject:
+    example = clean(msgspec.json.encode(tool.example).decode(), 800)
+    return _shown(symbol) | {"documentation": clean(symbol.summary, 200), "example": example}
+
+
+def _shown_problem(problem: Problem) -> JsonObject:
+    texts = {"where": problem.where, "message": problem.message, "log": problem.log[-2000:]}
+    return {"stage": problem.stage, "kind": problem.kind} | {key: clean(text, 2000) for key, text in texts.items()}
