@@ -11,12 +11,15 @@ from toolrosella.languages.python.analysis.metadata import Metadata, read_metada
 from toolrosella.languages.python.analysis.prominence import Prominence
 from toolrosella.languages.python.analysis.reading import Reading, is_readme, read_files, shows_code
 from toolrosella.languages.python.analysis.roles import role_of
-from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError
+from toolrosella.languages.python.analysis.static import symbols_in
+from toolrosella.languages.python.environment.declared import declared_requirements
+from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.text import clean
 
+MAX_PARSED_CHARACTERS = 1_500_000  # about a second's work
 _OTHER_LANGUAGES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".java", ".r", ".rs", ".go", ".jl", ".m", ".js")
 _LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*+[rRuU]?(\"\"\"|''')(?s:(.{0,2000}?))(?:\1|\w\.\s*\n\s*\n|\Z)""")
 
@@ -60,7 +63,9 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
         citation=about.citation(source),
         packages=found.packages,
         modules=modules,
+        symbols=_symbols(readings, modules),
         entry_points=metadata.entry_points,
+        dependencies=declared_requirements(source, project),
         evidence=evidence,
         prominence=prominence.weights(),
         problems=problems,
@@ -150,6 +155,17 @@ def _own_modules(name: str, reading: Reading, known: set[str]) -> list[str]:
         path = ".".join(filter(None, [*base, module]))
         used.add(next((p for p in (f"{path}.{item.name}", path, ".".join([*package, path])) if p in known), name))
     return sorted(used - {name})
+
+
+def _symbols(readings: list[Reading], modules: list[Module]) -> list[Symbol]:
+    """The API as it is written, from the top down. That of a large library is completed by the survey."""
+    texts = {reading.file: reading.text for reading in readings}
+    symbols, left = [], MAX_PARSED_CHARACTERS
+    for module in sorted(modules, key=lambda module: module.name.count(".")):
+        if module.role not in ("script", "private") and len(texts[module.file]) <= left:
+            left -= len(texts[module.file])
+            symbols += symbols_in(module, texts[module.file])
+    return symbols
 
 
 def _module_summary(text: str) -> str:

@@ -1,0 +1,127 @@
+"""From the guest's findings to symbols."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from toolrosella.languages import about
+from toolrosella.languages.python.analysis.docstrings import Docstring, parse_docstring
+from toolrosella.languages.python.analysis.parameters import described
+from toolrosella.languages.python.survey import signatures
+from toolrosella.languages.python.survey.findings import Findings, Thing
+from toolrosella.languages.python.survey.naming import Names
+from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
+from toolrosella.toolkit.model import Effects
+
+MAX_DOCUMENTATION = 6000
+DEPRECATED = "Its authors have deprecated it."
+_ANY_ARGUMENTS = [Parameter(name="args", kind="var_positional"), Parameter(name="kwargs", kind="var_keyword")]
+
+
+class SymbolMaker:
+    def __init__(self, source: Path, report: CodeReport, findings: Findings) -> None:
+        self._findings = findings
+        self._names = Names(findings, report)
+        self._stubs = signatures.Stubs(source)
+        self._files = {module.name: module.file for module in report.modules}
+        self._readme = _sentences_by_name(about.readme(source))
+
+    def symbols(self) -> list[Symbol]:
+        return [*_without_copies(list(self._functions_and_classes())), *self._methods()]
+
+    def _functions_and_classes(self) -> Iterator[Symbol]:
+        things = (self._findings.things[identity] for identity in self._names.paths)
+        for thing in sorted(
+            things, key=lambda thing: (-self._names.weight(thing), thing.identity.rpartition(".")[0] != thing.module)
+        ):
+            if thing.choices is None and not thing.abstract:
+                yield self._symbol(thing, self._names.paths[thing.identity], "")
+
+    def _methods(self) -> Iterator[Symbol]:
+        for cls in self._findings.classes.values():
+            for name, method in cls.methods.items():
+                owners = [
+                    path for owner in self._names.owners(cls.name, name) for path in self._names.paths[owner.identity]
+                ]
+                if owners:
+                    paths = [f"{owner}.{each}" for each in (name, *method.synonyms) for owner in owners]
+                    synonyms = [f"{cls.name}.{each}" for each in method.synonyms]
+                    yield self._symbol(method, list(dict.fromkeys(paths + synonyms)), owners[0])
+
+    def _symbol(self, thing: Thing, paths: list[str], owner: str) -> Symbol:
+        signature = self._signature(thing, paths[0], owner)
+        doc = _documentation(thing, {parameter.name for parameter in signature})
+        name = paths[0].rpartition(".")[2]
+        is_compiled_getter = not thing.line and bool(owner) and bool(re.match(r"(?i)[gs]et", name)) and not signature
+        own_docs = (
+            [thing.doc, *thing.more_docs[:1]] if not doc.parameters or thing.kind == "constructor" else [thing.doc]
+        )
+        return Symbol(
+            target=paths[0],
+            kind=thing.kind,
+            worker="python",
+            identity=thing.identity,
+            aliases=paths[1:],
+            owner=owner,
+            parameters=described(signature, doc.parameters, self._names.class_form),
+            summary=doc.summary or " ".join(thing.comments.split()) or self._readme.get(name, ""),
+            returns=doc.returns,
+            documentation="\n\n".join(filter(None, own_docs))[:MAX_DOCUMENTATION],
+            file=self._files.get(thing.module, ""),
+            line=thing.line,
+            binding={"parameters": [{"name": p.name, "kind": p.kind, "required": p.required} for p in signature]},
+            does_work=thing.kind != "constructor" and not thing.trivial and not is_compiled_getter,
+            effects=Effects(network=thing.network, processes=thing.processes),
+            notes=[DEPRECATED] if doc.deprecated else [],
+        )
+
+    def _signature(self, thing: Thing, path: str, owner: str) -> list[Parameter]:
+        real = thing.parameters
+        if real is not None and (thing.line or not real or any(not p.kind.startswith("var_") for p in real)):
+            return real
+        name = path.rpartition(".")[2]
+        stub = (name, "__init__") if thing.kind == "constructor" else (owner and thing.identity.split(".")[-2], name)
+        written = signatures.from_docstring(name, thing.doc, thing.kind == "method")
+        if written is None:
+            written = self._stubs.parameters(*stub)
+        if written is None:
+            return real or _ANY_ARGUMENTS
+        # What is only written down may be out of date, so nothing is required and any other keyword may be tried.
+        named = [replace(parameter, required=False) for parameter in written if parameter.kind != "var_keyword"]
+        return [*named, _ANY_ARGUMENTS[1]] if written else []
+
+
+def _documentation(thing: Thing, names: set[str]) -> Docstring:
+    doc = parse_docstring(thing.doc, names)
+    for index, text in enumerate(thing.more_docs):
+        more = parse_docstring(text, names)
+        doc.summary = doc.summary or more.summary
+        wanted = {name: each for name, each in more.parameters.items() if index == 0 or name in names}
+        doc.parameters = wanted | doc.parameters
+    return doc
+
+
+def _without_copies(symbols: list[Symbol]) -> Iterator[Symbol]:
+    """Marks the functions that repeat a better-known one in another module, with units or for arrays, say."""
+    originals: dict[tuple[str, str], Symbol] = {}
+    for symbol in symbols:
+        key = (symbol.target.rpartition(".")[2], symbol.summary)
+        original = originals.setdefault(key, symbol) if symbol.documentation else symbol
+        if original is symbol:
+            yield symbol
+        else:
+            yield replace(symbol, does_work=False, notes=[*symbol.notes, f"A variant of {original.target}."])
+
+
+def _sentences_by_name(readme: str) -> dict[str, str]:
+    """For names that the README quotes, lists or tabulates, the first line that says something of them."""
+    found: dict[str, str] = {}
+    prose = re.sub(r"(?s)```.*?```", "", readme[:200_000])
+    for line in prose.split("\n"):
+        words = about.without_markup(line.replace("|", " ")).strip("-*#> ")
+        if 4 <= len(words.split()) <= 60 and not line.startswith(("    ", "\t")) and "=" not in words:
+            for quoted, leading in re.findall(r"`(?:\w+\.)*(\w+)(?:\(.*?\))?`|^\s*[-*|] *\**(\w+)\** *[:|(-]", line):
+                found.setdefault(quoted or leading, words)
+    return found
