@@ -26,13 +26,13 @@ class TooLarge(BaseException):
     """Not an Exception, so that the guards around a library's own code let it through."""
 
 
-def digest(value: Any, thorough: bool = True) -> Any:
-    """Raises TooLarge. Without `thorough`, no property is evaluated, so the value is not disturbed."""
+def digest(value: Any) -> Any:
+    """Raises TooLarge rather than describe only a part."""
     try:
-        return _Digester(DEEPEST_OBJECT, thorough).of(value)
+        return _Digester(DEEPEST_OBJECT).of(value)
     except (TooLarge, RecursionError):
         # Most often a reference to a registry or a parent model: name such neighbours and do not enter them.
-        return _Digester(1, thorough).of(value)
+        return _Digester(1).of(value)
 
 
 def condensed(content: Any) -> Any:
@@ -71,8 +71,8 @@ def _attempt(function: Any, *arguments: Any) -> Any:
 
 
 class _Digester:
-    def __init__(self, deepest: int, thorough: bool) -> None:
-        self.deepest, self.thorough = deepest, thorough
+    def __init__(self, deepest: int) -> None:
+        self.deepest = deepest
         self.nodes = 0
         self.depth = 0  # in objects, not in containers
         self.open: Set[int] = set()
@@ -151,8 +151,7 @@ class _Digester:
         names = [name for name in (() if stored is _FAILED else list(stored)) if not _is_computed(kind, name)]
         names += _descriptors(kind, slots=True)
         computed = _descriptors(kind, slots=False)
-        wanted = self.depth == 1 and (self.thorough or not (names or described))
-        if wanted and not (described and len(computed) > MAX_PROPERTIES):
+        if self.depth == 1 and not (described and len(computed) > MAX_PROPERTIES):
             names += computed[:MAX_PROPERTIES]
         found = ((name, _attempt(getattr, value, name)) for name in sorted(set(filter(_is_public, names))))
         return {name: self._named(name, item) for name, item in found if item is not _FAILED}

@@ -1,0 +1,19 @@
+"""Run a repository's evidence and record the calls that it makes to the library.
+
+The evidence is rewritten, not the library: wrappers around library functions change their signatures and identities,
+and would miss compiled code, operators and attribute writes. What is recorded may be incomplete, and that is safe,
+because only a replay that gives the same result earns a status.
+"""
+
+import json
+from typing import List
+
+from ..preparation import prepare
+from .schedule import Scheduler
+
+
+def main(argv: List[str]) -> None:
+    with open(argv[0], encoding="utf-8") as file:
+        plan = json.load(file)
+    prepare(plan["config"], plan["toolkit"])
+    Scheduler(plan).run()
