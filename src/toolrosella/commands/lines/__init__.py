@@ -1,0 +1,81 @@
+"""Find the command lines that a repository shows."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatch
+
+from toolrosella.commands.lines.documents import read_document
+from toolrosella.commands.lines.recipes import read_ctest, read_makefile, read_workflow
+from toolrosella.commands.lines.shell import Command, read_shell
+from toolrosella.commands.repository import Repository
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import EvidenceKind
+
+MAX_FILES = 600
+SHELL_LANGUAGES = frozenset({"shell", "sh", "bash", "console"})
+
+_DOCUMENT = re.compile(r"(?i).*\.(?:md|markdown|rst|adoc|[1-8])|(?:.*/)?(?:readme|usage|manual|tutorial)[^/.]*(?:\.txt)?|docs?/.*\.txt")
+_SCRIPT = re.compile(r".*\.(?:sh|bash|bats|slurm|sbatch|pbs)")
+_WORKFLOW = re.compile(r"(?:\.github/workflows/.*|\.travis|\.gitlab-ci|\.circleci/config)\.ya?ml")
+_MAKEFILE = re.compile(r"(?:.*/)?(?:GNUm|M|m)akefile")
+_HISTORY = re.compile(r"(?i)(?:^|/)(?:changelog|changes|news|history|release|contributing|install)")
+_ORDER: tuple[EvidenceKind, ...] = ("hint", "readme", "test", "example", "docs", "script")
+
+
+@dataclass(frozen=True)
+class Script:
+    """The commands of one file, in order."""
+
+    kind: EvidenceKind
+    file: str
+    commands: list[Command]
+    document: str = ""  # its text, if it is written for people
+
+
+def find_scripts(repository: Repository, mentions: Iterable[str], hints: Hints | None = None) -> list[Script]:
+    """Those files that mention one of these words, the most telling first."""
+    hints = hints or Hints()
+    words = {word.lower() for word in mentions}
+    scripts = [
+        Script("model" if example.by == "model" else "hint", f"example {number}", read_shell(example.code, {}))
+        for number, example in enumerate(hints.examples, 1)
+        if example.language.lower() in SHELL_LANGUAGES
+    ]
+    files = [file for file in repository.files if _may_hold_commands(file)]
+    files = [file for file in files if not any(fnmatch(file, glob) for glob in hints.skip)]
+    for file in sorted(files, key=lambda file: (_ORDER.index(_kind(file)), file.count("/")))[:MAX_FILES]:
+        text = repository.text(file)
+        lowered = text.lower()
+        if any(word in lowered for word in words):
+            scripts.append(_read(file, text))
+    return scripts
+
+
+def _may_hold_commands(file: str) -> bool:
+    shaped = any(pattern.fullmatch(file) for pattern in (_DOCUMENT, _SCRIPT, _WORKFLOW, _MAKEFILE))
+    return (shaped or file.endswith("CMakeLists.txt")) and not _HISTORY.search(file)
+
+
+def _kind(file: str) -> EvidenceKind:
+    if _DOCUMENT.fullmatch(file):
+        return "readme" if posixpath.basename(file).lower().startswith("readme") else "docs"
+    if "test" in file.lower() or _WORKFLOW.fullmatch(file) or file.endswith("CMakeLists.txt"):
+        return "test"
+    return "example" if re.search(r"(?i)example|demo|tutorial", file) else "script"
+
+
+def _read(file: str, text: str) -> Script:
+    folder = posixpath.dirname(file)
+    if _SCRIPT.fullmatch(file):
+        commands = read_shell(text, {"0": folder or "."})
+    elif _WORKFLOW.fullmatch(file):
+        commands = read_workflow(text)
+    elif _MAKEFILE.fullmatch(file):
+        commands = read_makefile(text)
+    elif file.endswith("CMakeLists.txt"):
+        commands = read_ctest(text, folder)
+    else:
+        return Script(_kind(file), file, read_document(text), text)
+    return Script(_kind(file), file, commands)

@@ -1,0 +1,129 @@
+"""Typed arguments as a list of words. No value can become an option, or move another value out of its place."""
+
+import re
+from typing import Any, Dict, List
+
+from .failure import invalid
+
+Json = Dict[str, Any]
+
+MAX_WORD_BYTES = 100_000  # Linux refuses words of 128 KiB
+NOT_WORDS = ("placed", "stdin", "source", "sink")
+
+_NEGATIVE = re.compile(r"-(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+def words_for(binding: Json, args: Json) -> List[str]:
+    """All that follows the program's name. `binding` is a `commands.Program`."""
+    arguments = [each for each in binding.get("arguments", ()) if each.get("role") not in NOT_WORDS]
+    subcommand = binding.get("words", [])
+    words: List[str] = []
+    for level in range(len(subcommand) + 1):
+        here = [each for each in arguments if each.get("level", 0) == level]
+        words += _Level(binding, here, args).words(last=level == len(subcommand)) + subcommand[level : level + 1]
+    return words
+
+
+def text_of(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e19:
+        return str(int(value))
+    if not isinstance(value, (str, int, float)):
+        raise invalid(f"{name} takes text or a number, not {type(value).__name__}.")
+    text = str(value)
+    if "\0" in text:
+        raise invalid(f"{name} holds a zero byte, which no program can be given.")
+    if len(text.encode("utf-8", "replace")) > MAX_WORD_BYTES:
+        raise invalid(f"{name} is longer than the {MAX_WORD_BYTES:,} bytes that fit on a command line. Pass a file.")
+    return text
+
+
+class _Level:
+    """The arguments between two words of a subcommand."""
+
+    def __init__(self, binding: Json, arguments: List[Json], args: Json) -> None:
+        self.arguments, self.args = arguments, args
+        self.standard = binding.get("standard", False)
+        self.file_prefixes = tuple(binding.get("file_prefixes", ""))
+        self.has_digit_flags = any(flag[1:2].isdigit() for each in arguments for flag in each.get("flags", ()))
+
+    def words(self, last: bool) -> List[str]:
+        given = [each for each in self.arguments if each.get("flags") and self.args.get(each["name"]) is not None]
+        # An option with an open number of values would swallow what follows it.
+        given.sort(key=lambda option: not _is_open(option))
+        options = [word for option in given for word in self._option(option, self.args[option["name"]])]
+        swallows = bool(given) and _is_open(given[-1])
+        loose = self._positionals(shielded=self.standard and last)
+        if self.standard and last and loose and (swallows or any(map(self._reads_as_option, loose))):
+            return options + ["--"] + loose
+        return loose + options if swallows else options + loose
+
+    def _option(self, option: Json, value: Any) -> List[str]:
+        flag, count = option["flags"][0], option.get("count", 1)
+        if count == 0:
+            if value is False and option.get("opposite"):
+                return [option["opposite"]]
+            if not isinstance(value, int) or not 0 <= value <= 20:
+                raise invalid(f"{option['name']} is a switch: give true or false.")
+            return [flag] * value
+        each_time = value if option.get("repeats") and isinstance(value, list) else [value]
+        return [word for item in each_time for word in self._once(option, item)]
+
+    def _once(self, option: Json, value: Any) -> List[str]:
+        flag, count = option["flags"][0], option.get("count", 1)
+        if count == "?" and isinstance(value, bool):
+            return [flag] if value else []
+        texts = self._texts(option, value)
+        must_join = option.get("joined") or (self.standard and len(texts) == 1 and self._reads_as_option(texts[0]))
+        if must_join and len(texts) == 1 and (texts[0] or len(flag) > 2):
+            return [flag + ("=" if len(flag) > 2 else "") + texts[0]]
+        return [flag] + [self._checked(option, text) for text in texts] if texts or count == "*" else []
+
+    def _positionals(self, shielded: bool) -> List[str]:
+        words: List[str] = []
+        skipped: List[Json] = []
+        for slot in (each for each in self.arguments if not each.get("flags")):
+            value = self.args.get(slot["name"])
+            if value is None or value == []:
+                if slot.get("required"):
+                    raise invalid(f"{slot['name']} is required.")
+                skipped.append(slot)
+                continue
+            if not slot.get("required"):
+                words += [_default_of(earlier, slot) for earlier in skipped]
+            skipped = []
+            words += [self._checked(slot, text, shielded) for text in self._texts(slot, value)]
+        return words
+
+    def _texts(self, argument: Json, value: Any) -> List[str]:
+        name, count = argument["name"], argument.get("count", 1)
+        items = value if isinstance(value, list) and count not in (1, "?") else [value]
+        if isinstance(count, int) and len(items) != count:
+            raise invalid(f"{name} takes {count} values, and was given {len(items)}.")
+        return [text_of(name, item) for item in items]
+
+    def _reads_as_option(self, text: str) -> bool:
+        if not text.startswith("-") or text == "-":
+            return False
+        # Standard parsers disagree on what a negative number is, and can all be told that it is a value.
+        return bool(self.standard) or self.has_digit_flags or not _NEGATIVE.fullmatch(text)
+
+    def _checked(self, argument: Json, text: str, shielded: bool = False) -> str:
+        is_number = _NEGATIVE.fullmatch(text) and (not self.has_digit_flags or argument.get("count", 1) == 1 and "flags" in argument)
+        if text.startswith(self.file_prefixes) or (self._reads_as_option(text) and not shielded and not is_number):
+            raise invalid(
+                f"The program would read {text[:40]!r}, given for {argument['name']}, as an option. "
+                f"Use the parameter for that option, or write a file's name as ./{text[:40]}"
+            )
+        return text
+
+
+def _is_open(option: Json) -> bool:
+    return option.get("count", 1) in ("*", "+") or (option.get("count") == "?" and not option.get("joined"))
+
+
+def _default_of(skipped: Json, later: Json) -> str:
+    if skipped.get("default") is None:
+        raise invalid(f"{later['name']} stands after {skipped['name']} on the command line, so give that too.")
+    return text_of(skipped["name"], skipped["default"])

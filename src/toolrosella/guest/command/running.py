@@ -1,0 +1,99 @@
+"""Run one program, without a shell."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from typing import Callable, Dict, List, NamedTuple, Optional
+
+from .failure import Failure
+
+KEPT_ERROR_BYTES = 16_000
+
+_OURS = ("TOOLROSELLA_REQUESTS", "TOOLROSELLA_REPLIES")
+
+
+class Exit(NamedTuple):
+    code: int  # negative for a signal
+    stderr: str  # its end
+    seconds: float
+    timed_out: bool
+
+
+def expand(word: str, toolkit: str, source: str) -> str:
+    package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    for name, value in (("toolkit", toolkit), ("source", source), ("package", package), ("python", sys.executable)):
+        word = word.replace("{" + name + "}", value)
+    return word
+
+
+def run(
+    words: List[str],
+    cwd: str,
+    stdin: str,
+    stdout: str,
+    seconds: Optional[float] = None,
+    env: Optional[Dict[str, str]] = None,
+    on_error_output: Optional[Callable[[bytes], None]] = None,
+) -> Exit:
+    """`stdin` and `stdout` name files, so neither is ever held in memory."""
+    environment = {name: value for name, value in os.environ.items() if name not in _OURS}
+    environment.update(env or {}, PWD=cwd)
+    start = time.monotonic()
+    with ExitStack() as files:
+        try:
+            process = subprocess.Popen(
+                words,
+                cwd=cwd,
+                env=environment,
+                stdin=files.enter_context(open(os.open(stdin, os.O_RDONLY | os.O_NOCTTY), "rb")),
+                stdout=files.enter_context(open(stdout, "wb")),
+                stderr=subprocess.PIPE,
+                # Under a time limit of ours, its children must be stopped with it.
+                start_new_session=seconds is not None,
+            )
+        except OSError as error:
+            raise Failure("CannotStart", f"{os.path.basename(words[0])} could not be started: {error}.") from None
+        files.enter_context(process)
+        errors = _follow(process, None if seconds is None else start + seconds, on_error_output)
+        timed_out = process.poll() is None
+        if seconds is not None:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+    return Exit(process.returncode, errors.decode("utf-8", "replace"), time.monotonic() - start, timed_out)
+
+
+def _follow(
+    process: "subprocess.Popen[bytes]", deadline: Optional[float], on_output: Optional[Callable[[bytes], None]]
+) -> bytes:
+    """Read standard error until the program ends, even if it leaves a child that holds the pipe."""
+    assert process.stderr is not None
+    kept = b""
+    while deadline is None or time.monotonic() < deadline:
+        ended = process.poll() is not None
+        if select.select([process.stderr], [], [], 0 if ended else 0.1)[0]:
+            chunk = os.read(process.stderr.fileno(), 65536)
+            if not chunk:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(None if deadline is None else max(deadline - time.monotonic(), 0))
+                break
+            kept = (kept + chunk)[-KEPT_ERROR_BYTES:]
+            if on_output:
+                on_output(chunk)
+        elif ended:
+            break
+    return kept
+
+
+def head(path: str, count: int) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(count)
+
+
+def tail(path: str, count: int) -> str:
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - count))
+        return file.read().decode("utf-8", "replace")
