@@ -1,0 +1,91 @@
+"""`call` and `run` as plain functions."""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+from toolrosella.runtime.calls import Ask, Caller, Reply
+from toolrosella.runtime.core import Runtime
+from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.session import Session
+from toolrosella.runtime.steps import as_steps, read_steps, run_steps
+from toolrosella.runtime.toolbox import dispatch
+from toolrosella.toolkit.model import JsonObject, Step
+from toolrosella.toolkit.site import Progress, quiet
+from toolrosella.toolkit.store import Store
+
+T = TypeVar("T")
+PROGRESS_SECONDS = 5.0
+
+
+def call(
+    name: str,
+    tool: str,
+    args: JsonObject | None = None,
+    *,
+    policy: Policy | None = None,
+    ask: Ask | None = None,
+    store: Store | None = None,
+    progress: Progress = quiet,
+) -> JsonObject:
+    """Call one tool of the toolkit `name`, and return the reply. A failure is a reply with `error`."""
+    return run(name, [Step(tool=tool, args=args or {})], policy=policy, ask=ask, store=store, progress=progress)[0]
+
+
+def run(
+    name: str,
+    steps: Sequence[Step | JsonObject] | Path | str,
+    *,
+    policy: Policy | None = None,
+    ask: Ask | None = None,
+    store: Store | None = None,
+    progress: Progress = quiet,
+) -> list[JsonObject]:
+    """Run steps, or a file of them, in one worker. The replies end with the first failure."""
+    parsed = read_steps(Path(steps)) if isinstance(steps, (Path, str)) else as_steps(steps)
+    store = store or Store.default()
+    toolkit = store.open(name)
+    policy = (policy or Policy()).reading_here()
+
+    async def running() -> list[Reply]:
+        session = Session(toolkit.manifest.name, policy, store)
+        try:
+            with Runtime(toolkit, policy, ask=ask, session=session) as runtime:
+                return await run_steps(parsed, lambda step, args: _perform(runtime, step, args, progress))
+        finally:
+            session.close()
+
+    return [reply.content for reply in _wait_for(running())]
+
+
+async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Progress) -> Reply:
+    caller = Caller(keep=step.name is not None)
+
+    async def report() -> None:
+        for tick in range(1, 1 << 30):
+            await asyncio.sleep(PROGRESS_SECONDS)
+            progress(step.tool, f"{tick * PROGRESS_SECONDS:.0f} s {caller.activity() if caller.activity else ''}".strip())
+
+    reporting = asyncio.create_task(report())
+    try:
+        return await dispatch(runtime, step.tool, args, caller)
+    finally:
+        reporting.cancel()
+
+
+def _wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """A notebook already runs an event loop, so there the work gets a thread of its own."""
+    if not _in_a_loop():
+        return asyncio.run(work)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, work).result()
+
+
+def _in_a_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

@@ -1,0 +1,67 @@
+"""The tools that every server has."""
+
+from toolrosella.toolkit.model import Effects, JsonObject, Tool
+
+
+def built_in(name: str, description: str, required: list[str], effects: Effects, **properties: JsonObject) -> Tool:
+    schema = {"type": "object", "properties": properties, "required": required}
+    return Tool(
+        name=name, target=name, kind="function", worker="", description=description, input_schema=schema, effects=effects
+    )
+
+
+def _text(description: str) -> JsonObject:
+    return {"type": "string", "description": description}
+
+
+_READS = Effects(observed=True)
+_TOOL = _text("A tool's name, or any public path of its target.")
+
+FIND_TOOLS = built_in(
+    "find_tools",
+    "Search all tools, listed or not, by what they do. The best come first, each with its status.",
+    ["query"],
+    _READS,
+    query=_text("Plain words or a name."),
+    limit={"type": "integer", "minimum": 1, "maximum": 30, "description": "How many to return; 10 by default."},
+)
+DESCRIBE_TOOL = built_in(
+    "describe_tool", "The input schema, documentation, status and example of one tool.", ["tool"], _READS, tool=_TOOL
+)
+CALL_TOOL = built_in(
+    "call_tool",
+    "Call any tool, listed or not. describe_tool gives its arguments.",
+    ["tool"],
+    Effects(),
+    tool=_TOOL,
+    args={"type": "object", "description": "The arguments, under the target's own parameter names."},
+)
+INSPECT = built_in(
+    "inspect",
+    "Read a part of any result, page through it, or save it to a file. An iterator is indexed too.",
+    ["handle"],
+    Effects(observed=True, writes=True, outputs=["save"]),
+    handle={"description": "A handle from an earlier reply."},
+    path=_text("Attributes, indexes and slices: `summary.loc['age']`, `[0][-1]`, `[2:5]`. Leave it out for the whole."),
+    save=_text("A file to write that part to, in the format of its suffix: .csv, .json, .npy, .png, ..."),
+)
+OPERATE = built_in(
+    "operate",
+    "Apply an operator to handles and values: arithmetic, comparison, indexing, setting an attribute, calling.",
+    ["op", "args"],
+    Effects(observed=True, mutates=True),
+    op=_text(
+        "A name from Python's operator module (add, mul, ge, getitem, setitem, call, ...), "
+        "or setattr, len, list, str or float."
+    ),
+    args={"type": "array", "items": {}, "description": "The operands in order: handles or JSON values."},
+)
+JOB = built_in(
+    "job",
+    "The progress of a call that is still running, or its reply once it has finished.",
+    ["id"],
+    Effects(observed=True, mutates=True),
+    id=_text("The job id from an earlier reply."),
+    cancel={"type": "boolean", "description": "Stop the work."},
+)
+BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, INSPECT, OPERATE, JOB)}

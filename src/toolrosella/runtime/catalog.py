@@ -1,0 +1,97 @@
+"""Finding a tool by any of its names."""
+
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from toolrosella.runtime.calls import CallError
+from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.validation import Validator, suggestion
+from toolrosella.toolkit.model import JsonObject, Manifest, Tool
+from toolrosella.toolkit.text import clean
+
+MAX_REMEMBERED = 4096
+Describe = Callable[[str, str], Awaitable[Answer]]  # (worker, target)
+
+
+class Catalog:
+    """The manifest's tools, and those that a guest describes when a path beyond them is called."""
+
+    def __init__(self, manifest: Manifest, describe: Describe) -> None:
+        self._manifest = manifest
+        self._describe = describe
+        self._found: dict[str, tuple[Tool, Validator]] = {}
+
+    async def lookup(self, name: str) -> tuple[Tool, Validator]:
+        if name not in self._found:
+            tool = self._known(name) or await self._described(name)
+            if tool.status == "failed":
+                raise CallError("ToolUnavailable", f"{tool.target} cannot be loaded: {tool.reason}")
+            if len(self._found) >= MAX_REMEMBERED:
+                self._found.clear()
+            self._found[name] = tool, Validator(tool)
+        return self._found[name]
+
+    def _known(self, name: str) -> Tool | None:
+        tool = self._by_name.get(name)
+        if tool and tool.kind == "method" and name in tool.aliases and name.startswith(self._prefixes(tool.worker)):
+            # The class in the caller's path is the one that a `self` given as arguments must build.
+            return replace(tool, target=name)
+        return tool
+
+    async def _described(self, path: str) -> Tool:
+        worker = next((name for name in self._manifest.workers if path.startswith(self._prefixes(name))), None)
+        if worker is None:
+            raise self._unknown(path, "")
+        answer = await self._describe(worker, path)
+        if answer.error:
+            raise self._unknown(path, " " + clean(answer.error.message, 1000))
+        if known := self._by_identity.get((worker, answer.identity)):
+            return replace(known, target=path)
+        return Tool(
+            name=path,
+            target=path,
+            kind=answer.kind,
+            worker=worker,
+            description=clean(answer.documentation.strip().partition("\n\n")[0], 500),
+            documentation=clean(answer.documentation, 8000),
+            input_schema=_schema(answer),
+            reason="No example of it was replayed.",
+        )
+
+    def _prefixes(self, worker: str) -> tuple[str, ...]:
+        return tuple(self._manifest.workers[worker].prefixes)
+
+    def _unknown(self, name: str, why: str) -> CallError:
+        return CallError(
+            "UnknownTool",
+            f"{self._manifest.name} has no tool {name[:200]!r}.{why}{suggestion(name, self._by_name)} "
+            "Search with find_tools.",
+        )
+
+    @cached_property
+    def _by_name(self) -> dict[str, Tool]:
+        # Later entries win: a name over a target over an alias, and a better tool over a worse.
+        tools = self._manifest.tools[::-1]
+        paths = [tool for tool in tools if tool.kind != "chain"]
+        return {
+            **{alias: tool for tool in paths for alias in tool.aliases},
+            **{tool.target: tool for tool in tools if tool.kind == "chain"},
+            **{tool.target: tool for tool in paths},
+            **{tool.name: tool for tool in tools},
+        }
+
+    @cached_property
+    def _by_identity(self) -> dict[tuple[str, str], Tool]:
+        return {(tool.worker, tool.identity): tool for tool in reversed(self._manifest.tools) if tool.identity}
+
+
+def _schema(answer: Answer) -> JsonObject:
+    """Names alone: a signature says nothing sure about types, and the guest refuses the keys that it cannot place."""
+    named = {clean(each.name, 64): each for each in answer.parameters[:200] if each.kind != "var_keyword"}
+    return {
+        "type": "object",
+        "properties": {name: {} for name in named},
+        "required": [name for name, parameter in named.items() if parameter.required],
+    }

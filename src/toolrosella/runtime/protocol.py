@@ -1,0 +1,73 @@
+"""What a guest may say, as in docs/guest-protocol.md. A message of any other shape ends its worker."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from toolrosella.runtime.calls import CallError
+from toolrosella.runtime.values import containers
+from toolrosella.toolkit.model import Json, JsonObject, TargetKind
+
+MAX_LINE = 64 << 20
+
+
+class Failure(Struct):
+    type: str = "Error"
+    message: str = ""
+
+
+class Parameter(Struct):
+    name: str
+    kind: str = "normal"
+    required: bool = False
+
+
+class Answer(Struct):
+    """The answer to any request, or with `need` a request of the guest's own."""
+
+    error: Failure | None = None
+    result: Json = msgspec.UNSET
+    handle: str | None = None
+    self_handle: str | None = field(default=None, name="self")
+    files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    size: Annotated[float, Meta(ge=0)] = 0
+    effects: JsonObject | None = None
+    witness: JsonObject | None = None
+
+    ready: bool = False
+    resets: bool = False
+    value: Json = None
+
+    identity: str = ""
+    kind: TargetKind = "function"
+    parameters: list[Parameter] = field(default_factory=list)
+    documentation: str = ""
+
+    need: Literal["read_table", "write_table"] | None = None
+    path: str = ""
+    folder: str = ""
+    options: JsonObject = field(default_factory=dict)
+
+
+_decoder = msgspec.json.Decoder(Answer)
+_encoder = msgspec.json.Encoder()
+
+
+def decode(line: bytes | bytearray) -> Answer:
+    """Raises ValueError for anything that is not a well-formed answer."""
+    try:
+        answer = _decoder.decode(line)
+        for _ in containers([answer.result, answer.value, answer.options]):
+            pass
+    except (msgspec.MsgspecError, RecursionError, CallError) as error:
+        raise ValueError(str(error)) from None
+    return answer
+
+
+def encode(message: JsonObject) -> bytes:
+    try:
+        return _encoder.encode(message) + b"\n"
+    except (UnicodeEncodeError, TypeError, ValueError) as error:
+        raise CallError("InvalidArguments", f"The arguments are not plain JSON: {error}.") from None

@@ -1,0 +1,90 @@
+"""What a call would risk, from the effects that were recorded for its tool."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from toolrosella.runtime.calls import CallError, Question
+from toolrosella.runtime.handles import Handles
+from toolrosella.runtime.policy import flag_for, show_size
+from toolrosella.runtime.values import containers, has_kind, is_handle, strings
+from toolrosella.toolkit.model import Json, JsonObject, Tool
+from toolrosella.toolkit.text import clean
+
+# We cannot know how the code quotes an argument, so only what is safe both bare and in quotes passes. A space or a
+# leading hyphen would add a word or an option to the command.
+_SHELL_SYNTAX = re.compile(r"[^\w@%+=:,./-]|^-(?![\d.]+$)")
+
+
+def standing_risks(tool: Tool) -> dict[str, str]:
+    """The risks that a tool has whatever its arguments, each with a phrase for the user."""
+    effects = tool.effects
+    risks = {
+        "network": effects.network and "uses the network",
+        "shell": effects.shell and f"puts {_listed(effects.shell)} into a shell command",
+        "eval": effects.evaluates and f"runs {_listed(effects.evaluates)} as code",
+    }
+    return {risk: phrase for risk, phrase in risks.items() if phrase}
+
+
+def question_about(toolkit: str, tool: Tool, args: JsonObject, risks: dict[str, str]) -> Question:
+    shown = ", ".join(f"{name}={clean(ascii(value), 200)}" for name, value in list(args.items())[:12])
+    call = clean(f"{tool.target}({shown})", 1500).replace("\n", " ")
+    return Question(tuple(risks), f"Allow {call} of {toolkit}? It {' and '.join(risks.values())}.")
+
+
+def refusal(tool: str, risks: dict[str, str], answer: bool | None) -> CallError:
+    if answer is False:
+        return CallError("Declined", f"The user did not allow this call of {tool}. Do not try it again unasked.")
+    flags = " ".join(flag_for(risk) for risk in risks)
+    return CallError(
+        "NotAllowed",
+        f"{tool} {' and '.join(risks.values())}, which needs the user's consent, and there is nobody to ask. "
+        f"The user can allow it with {flags}, or for good with `toolrosella grant`.",
+    )
+
+
+def refuse_shell_syntax(tool: Tool, args: JsonObject, handles: Handles) -> None:
+    for name in tool.effects.shell:
+        # A marked name that no parameter has is that of `**kwargs`.
+        known = name in tool.input_schema.get("properties", {}) or name in args or name in tool.renamed.values()
+        value = args.get(name) if known else _unlisted(tool, args)
+        if fault := _shell_fault(value, handles, opaque_handles=name == "self"):
+            raise CallError(
+                "ShellSyntax",
+                f"{tool.name} puts {name!r} into a shell command, so {fault} is refused there. "
+                "Use plain text of letters, digits and @%+=:,./_- with no leading hyphen.",
+            )
+
+
+def screen_sizes(tool: Tool, inputs: Iterable[str], memory: int) -> None:
+    size = sum(os.path.getsize(path) for path in set(inputs))
+    if size > memory:
+        raise CallError(
+            "LimitExceeded",
+            f"The input files of {tool.name} hold {show_size(size)}, over the memory limit of {show_size(memory)}. "
+            "Raise that with --memory SIZE, or give --allow large if the tool reads them piece by piece.",
+        )
+
+
+def _shell_fault(value: Json, handles: Handles, opaque_handles: bool) -> str:
+    if has_kind(value):
+        return "a `$kind` value"
+    keys = [key for outer in containers(value) if isinstance(outer, dict) for key in outer]
+    for text in [*strings(value), *keys]:
+        if is_handle(text):
+            scalar = handles[text].scalar
+            if scalar is None and not opaque_handles:
+                return "a handle to anything but plain text or a number"
+            text = str(scalar)
+        if match := _SHELL_SYNTAX.search(text):
+            return f"shell syntax ({match[0]!a})"
+    return ""
+
+
+def _unlisted(tool: Tool, args: JsonObject) -> JsonObject:
+    return {name: value for name, value in args.items() if name not in tool.input_schema.get("properties", {})}
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f"`{clean(name, 64)}`" for name in names)

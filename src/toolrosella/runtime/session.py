@@ -1,0 +1,62 @@
+"""What the toolkits of one command share. One session is one trust domain."""
+
+import os
+import secrets
+import tempfile
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toolrosella.runtime.handles import Handles
+from toolrosella.runtime.jobs import Jobs
+from toolrosella.runtime.journal import Journal
+from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.workfolder import WorkFolder
+from toolrosella.sandbox import Limits
+from toolrosella.toolkit.store import Store, remove_tree
+
+if TYPE_CHECKING:
+    from toolrosella.runtime.tables import TableService
+
+MAX_LISTED_FILES = 1000
+
+
+class Session:
+    """A work folder, handles, jobs, a journal and a reader of tables. With `scratch`, it leaves nothing in the store."""
+
+    def __init__(self, name: str, policy: Policy, store: Store | None = None, scratch: Path | None = None) -> None:
+        self.id = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        self.policy = policy
+        self.store = store or Store.default()
+        if scratch is None:
+            self.store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.work = WorkFolder(policy.work or (scratch or self.store.root / "work" / name) / self.id)
+        self.handles = Handles(Limits(memory=policy.memory).memory_bytes / 2)
+        self.jobs = Jobs(self.store.root / "jobs")
+        wanted = policy.journal and scratch is None and os.environ.get("TOOLROSELLA_JOURNAL") != "off"
+        self.journal = Journal(self.store.root / "journal" / f"{self.id}.jsonl") if wanted else None
+        # Tables on their way to a guest, which may only read them.
+        self.exchange = Path(tempfile.mkdtemp(prefix="toolrosella-", dir=scratch)).resolve()
+        self.written: dict[str, list[Path]] = {}  # each file that a reply listed -> the roots it must stay under
+
+    @cached_property
+    def tables(self) -> "TableService":
+        from toolrosella.runtime.tables import TableService
+
+        return TableService(self.policy.sandbox)
+
+    def note_written(self, path: str, roots: list[Path]) -> None:
+        self.written.pop(path, None)
+        self.written[path] = roots
+        if len(self.written) > MAX_LISTED_FILES:
+            del self.written[next(iter(self.written))]
+
+    def close(self) -> None:
+        """Close its runtimes first."""
+        if "tables" in vars(self):
+            self.tables.close()
+        if self.journal:
+            self.journal.close()
+        self.work.close()
+        remove_tree(self.exchange)

@@ -1,0 +1,59 @@
+"""Walks over JSON arguments."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from toolrosella.runtime.calls import CallError
+from toolrosella.toolkit.model import Json
+
+HANDLE = re.compile(r"obj_[0-9a-f]{32}")
+MAX_DEPTH = 64
+
+
+def is_handle(value: Json) -> bool:
+    return isinstance(value, str) and HANDLE.fullmatch(value) is not None
+
+
+def containers(value: Json) -> Iterator[list[Json] | dict[str, Json]]:
+    """Every list and object in a value, outermost first. Refuses a value that is nested too deeply."""
+    level = [value] if isinstance(value, (list, dict)) else []
+    for _ in range(MAX_DEPTH + 1):
+        if not level:
+            return
+        yield from level
+        level = [item for outer in level for item in _items(outer) if isinstance(item, (list, dict))]
+    raise CallError("LimitExceeded", f"A value is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+
+
+def strings(value: Json) -> list[str]:
+    """The distinct strings in a value, keys aside."""
+    return list(dict.fromkeys(item for outer in containers([value]) for item in _items(outer) if isinstance(item, str)))
+
+
+def handles_in(value: Json) -> list[str]:
+    return [text for text in strings(value) if is_handle(text)]
+
+
+def has_kind(value: Json) -> bool:
+    return any(isinstance(outer, dict) and "$kind" in outer for outer in containers(value))
+
+
+def substitute(value: Json, replacements: dict[str, Json]) -> Json:
+    """A copy in which each string that is a key of `replacements` is replaced."""
+    return rewrite(value, lambda item: replacements.get(item, item) if isinstance(item, str) else item)
+
+
+def rewrite(value: Json, change: Callable[[Json], Json]) -> Json:
+    """A copy with `change` applied, outermost first. What it replaces is not entered."""
+    changed = change(value)
+    if changed is not value:
+        return changed
+    if isinstance(value, list):
+        return [rewrite(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: rewrite(item, change) for key, item in value.items()}
+    return value
+
+
+def _items(outer: list[Json] | dict[str, Json]) -> Json:
+    return outer.values() if isinstance(outer, dict) else outer
