@@ -1,0 +1,169 @@
+"""uv, held to what runs no foreign code.
+
+These commands have the shared cache and the user's index credentials. So they take only wheels, ask only a base
+interpreter about itself, and install only into an environment that they have just created: uv runs the `.pth` files
+of any environment that it is pointed at.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from toolrosella.environments.failures import failure
+from toolrosella.environments.shared import seconds_left
+from toolrosella.toolkit import indexes
+from toolrosella.toolkit.site import Site
+
+_INHERITED = re.compile(
+    r"(?i)PATH|HOME|TMPDIR|NETRC|XDG_\w+|SSL_\w+|\w+_PROXY"
+    r"|UV_(HTTP_\w+|NATIVE_TLS|SYSTEM_CERTS|OFFLINE|KEYRING_PROVIDER|INDEX_STRATEGY|TORCH_BACKEND|CREDENTIALS_DIR)"
+)
+_UNREACHABLE = re.compile(
+    r"Failed to fetch|error sending request|Request failed after|Failed to download distribution due to network"
+    r"|lack of valid authentication|40[13] (?:Unauthorized|Forbidden)|[Nn]etwork (?:was|connectivity is) disabled"
+)
+_PIN = re.compile(r"(?m)^([\w.-]+)==(\S+)((?: \\\n +--hash=\S+)*)(?:\s+# via (.*))?")
+_PLAIN_REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.\[\],<>=!~*+ -]*", re.ASCII)
+
+
+class Pin(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    version: str
+    hashes: tuple[str, ...] = ()
+    via: tuple[str, ...] = ()  # the packages that need it
+
+    def line(self) -> str:
+        """As in a requirements file. A lock may come in a bundle, so nothing in it can become an option."""
+        plain = re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!]+( \w+:[0-9a-f]+)*", " ".join((str(self), *self.hashes)))
+        if not plain:
+            raise failure("source", f"The lock has a malformed entry for {self.name!r}.", hint="Convert again.")
+        return " --hash=".join((str(self), *self.hashes))
+
+    def __str__(self) -> str:
+        return f"{self.name}=={self.version}"
+
+
+@dataclass
+class Request:
+    requirements: list[str]
+    constraints: list[str] = field(default_factory=list)
+    excluded: Iterable[str] = ()  # provided in another way, whoever asks for them
+    preferred: Mapping[str, str] = field(default_factory=dict)  # versions to take where they fit
+    as_of: str = ""
+    later: Mapping[str, str] = field(default_factory=dict)  # name -> its own date, or "" for none
+    links: Sequence[Path] = ()  # folders of wheels that were built here
+
+
+class Unresolvable(Exception):
+    """No set of wheels meets the request. Its text is uv's explanation."""
+
+
+def executable() -> str:
+    import uv
+
+    return uv.find_uv_bin()
+
+
+def resolve(site: Site, python: Path, request: Request) -> list[Pin]:
+    dates = [f"--exclude-newer-package={name}={date or 'false'}" for name, date in request.later.items()]
+    with tempfile.TemporaryDirectory(dir=site.scratch) as temporary:
+        folder = Path(temporary)
+        output = _listed(folder / "out", (f"{name}=={version}" for name, version in request.preferred.items()))
+        done = _run(
+            site,
+            *("pip", "compile", _listed(folder / "in", request.requirements), "--python", python),
+            *("--constraints", _listed(folder / "constraints", request.constraints), "--output-file", output),
+            *("--excludes", _listed(folder / "excludes", request.excluded)),
+            *("--generate-hashes", "--no-header", "--annotation-style=line"),
+            *([f"--exclude-newer={request.as_of}", *dates] if request.as_of else []),
+            *_wheels_only(request.links),
+        )
+        if done.returncode:
+            raise Unresolvable(done.stderr[max(done.stderr.find("error:"), 0) :])
+        return [_pin(match) for match in _PIN.finditer(output.read_text())]
+
+
+def create(site: Site, python: Path, folder: Path, pins: Sequence[Pin], links: Sequence[Path] = ()) -> None:
+    """A new virtual environment with exactly these wheels. Its files are hard links into the cache: never write them."""
+    _check(_run(site, "venv", "--clear", "--no-project", "--python", python, folder), "create the environment")
+    _install(site, pins, links, "--python", folder / "bin" / "python")
+
+
+def unpack(site: Site, python: Path, folder: Path, pin: Pin) -> None:
+    """The files of one wheel, to be read and not run."""
+    _install(site, [pin], (), "--python", python, "--target", folder)
+
+
+def _install(site: Site, pins: Sequence[Pin], links: Sequence[Path], *place: str | Path) -> None:
+    if not pins:
+        return
+    with tempfile.NamedTemporaryFile("w", dir=site.scratch, suffix=".txt") as lock:
+        lock.write("".join(pin.line() + "\n" for pin in pins))
+        lock.flush()
+        done = _run(site, "pip", "install", "--no-deps", "-r", lock.name, *place, *_wheels_only(links))
+    _check(done, "install the locked packages")
+
+
+def _wheels_only(links: Sequence[Path]) -> list[str]:
+    configured = indexes.configured()
+    places = [*configured.find_links, *map(str, links)]
+    return ["--only-binary=:all:", *(f"--find-links={place}" for place in places if "@" not in place)] + (
+        ["--no-index"] if configured.no_index else []
+    )
+
+
+def _listed(path: Path, lines: Iterable[str]) -> Path:
+    """A requirements file of names and versions alone: a path or an address would make uv build something."""
+    path = path.with_suffix(".txt")
+    path.write_text("".join(f"{line}\n" for line in lines if _PLAIN_REQUIREMENT.fullmatch(line)))
+    return path
+
+
+def _pin(match: re.Match[str]) -> Pin:
+    via = (name for name in (match[4] or "").split(", ") if name and not name.startswith("-"))
+    return Pin(canonicalize_name(match[1]), match[2], tuple(re.findall(r"--hash=(\S+)", match[3])), tuple(via))
+
+
+def _run(site: Site, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    environment = {
+        # An extra index that has some version of a package must not hide the others, as it does not for pip.
+        "UV_INDEX_STRATEGY": "unsafe-first-match",
+        **{name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)},
+        **indexes.configured().uv_environment(),
+        "UV_CACHE_DIR": str(site.cache / "uv"),
+        "UV_CONCURRENT_INSTALLS": str(site.cores),
+        "UV_NO_CONFIG": "1",
+        "UV_NO_WRAP": "1",
+        "UV_PYTHON_DOWNLOADS": "never",
+    }
+    try:
+        done = subprocess.run(
+            [executable(), "--color=never", "--no-progress", *arguments],
+            cwd="/",
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=seconds_left(site),
+        )
+    except subprocess.TimeoutExpired:
+        raise failure("timeout", "The time ran out while packages were being downloaded.") from None
+    done.stderr = indexes.without_credentials(done.stderr)
+    if done.returncode and re.search("No space left|quota exceeded", done.stderr):
+        raise failure("resources", "The disk is full.", done.stderr)
+    if done.returncode and _UNREACHABLE.search(done.stderr):
+        raise failure("index_unreachable", "The package index could not be reached.", done.stderr)
+    return done
+
+
+def _check(done: subprocess.CompletedProcess[str], job: str) -> None:
+    if done.returncode:
+        raise failure("unresolvable", f"uv could not {job}.", done.stderr)
