@@ -5,7 +5,9 @@ and would miss compiled code, operators and attribute writes. What is recorded m
 because only a replay that gives the same result earns a status.
 """
 
+import importlib
 import json
+import os
 from typing import List
 
 from ..preparation import prepare
@@ -15,5 +17,7 @@ from .schedule import Scheduler
 def main(argv: List[str]) -> None:
     with open(argv[0], encoding="utf-8") as file:
         plan = json.load(file)
-    prepare(plan["config"], plan["toolkit"])
+    prepare(plan["config"], os.path.dirname(plan["source"]))
+    if any(":" in symbol["identity"] for symbol in plan["symbols"]):
+        importlib.import_module("..loose", __name__)
     Scheduler(plan).run()

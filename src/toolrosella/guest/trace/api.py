@@ -7,6 +7,7 @@ import types
 from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 from ..paths import own_path
+from .data import is_data
 
 _KINDS = {
     inspect.Parameter.POSITIONAL_ONLY: "positional",
@@ -24,6 +25,9 @@ class Callee:
     def __init__(self, target: str, kind: str, identity: str, parameters: Optional[Sequence[Sequence[str]]]) -> None:
         self.target, self.kind, self.identity, self.parameters = target, kind, identity, parameters
         self.name = target.rpartition(".")[2]
+
+    def is_rest(self, name: str) -> bool:
+        return [name, "var_positional"] in (self.parameters or [["args", "var_positional"]])
 
     def bind(self, function: Any, args: Sequence[Any], kwargs: Dict[str, Any]) -> Dict[str, Any]:
         """The arguments under their parameters' names, without `self`."""
@@ -45,6 +49,7 @@ class Api:
         self._by_place: Dict[Tuple[str, str], Callee] = {}
         self._source = plan["source"]
         self._methods: Dict[Tuple[type, str], Optional[Callee]] = {}
+        self._functions: Dict[int, Tuple[Any, Optional[Callee]]] = {}
         self._constants: Dict[int, Tuple[Any, str]] = {}
         self._indexed: Dict[str, None] = {}
         for symbol in plan["symbols"]:
@@ -60,9 +65,14 @@ class Api:
 
     def function(self, function: Any, called: str) -> Optional[Callee]:
         """`called` is the name that the evidence used, which is all that a callable object may have."""
-        if getattr(function, "__module__", None) == "__main__":
-            return self._of_running_script(getattr(function, "__qualname__", ""))
-        known = self.by_identity.get(own_path(function) or "")
+        if not isinstance(function, (type, types.FunctionType)):
+            return self._function(function, called)
+        if id(function) not in self._functions:
+            self._functions[id(function)] = function, self._function(function, called)
+        return self._functions[id(function)][1]
+
+    def _function(self, function: Any, called: str) -> Optional[Callee]:
+        known = self.by_identity.get(own_path(function) or "") or self._in_script(function, "")
         if known is not None and known.kind != "method":
             return known
         own = getattr(function, "__name__", called)
@@ -78,10 +88,29 @@ class Api:
             self._methods[cls, name] = next(found, None) or self._inherited(cls, name)
         return self._methods[cls, name]
 
+    def through(self, cls: type, callee: Callee) -> Callee:
+        """A class method does what the class that it is called on says."""
+        path = self.path_of(cls)
+        if not path or path + "." + callee.name == callee.target or ":" in callee.identity:
+            return callee
+        return Callee(path + "." + callee.name, callee.kind, callee.identity, callee.parameters)
+
+    def foreign_member(self, cls: type, name: str) -> Optional[Callee]:
+        """A method that is no tool, but that a step can call."""
+        paths = (self.public_path(base) for base in cls.__mro__ if callable(getattr(base, name, None)))
+        path = next(filter(None, paths), None)
+        return Callee(path + "." + name, "method", "", None) if path else None
+
+    def owns(self, value: Any) -> bool:
+        """Whether it is a module or class that steps can name, or an object of such a class."""
+        kind = type(value)
+        if issubclass(kind, types.ModuleType):
+            return self.is_reachable(value.__name__)
+        return not is_data(value) and self.is_reachable(str((value if issubclass(kind, type) else kind).__module__))
+
     def _defined_in(self, cls: type, name: str) -> Optional[Callee]:
-        if cls.__module__ == "__main__":
-            return self._of_running_script(cls.__qualname__ + "." + name)
-        return self.by_identity.get("{}.{}.{}".format(cls.__module__, cls.__qualname__, name))
+        identity = "{}.{}.{}".format(cls.__module__, cls.__qualname__, name)
+        return self.by_identity.get(identity) or self._in_script(cls, "." + name)
 
     def _inherited(self, cls: type, name: str) -> Optional[Callee]:
         """A private subclass's version of a public method is reached through that method."""
@@ -89,9 +118,21 @@ class Api:
         public = next(filter(None, found), None)
         return public if public is not None and public.kind == "method" else None
 
-    def _of_running_script(self, qualified_name: str) -> Optional[Callee]:
-        file = getattr(sys.modules["__main__"], "__file__", "")
-        return self._by_place.get((os.path.relpath(file or ".", self._source), qualified_name))
+    def _in_script(self, value: Any, member: str) -> Optional[Callee]:
+        """What a script defines has no import path, so it is known by its file and its name there."""
+        module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+        file = getattr(sys.modules.get(module), "__file__", None) if type(module) is str else None
+        if type(name) is not str or not file or not file.startswith(self._source + "/"):
+            return None
+        file = file[len(self._source) + 1 :]
+        return self.by_identity.get("{}:{}{}".format(file, name, member)) or self._by_place.get((file, name + member))
+
+    def path_of(self, value: Any) -> Optional[str]:
+        """The public path of a module, class, function or constant."""
+        if isinstance(value, types.ModuleType):
+            return value.__name__ if self.is_reachable(value.__name__) and is_public(value.__name__) else None
+        callee = self.function(value, "") if isinstance(value, (type, types.FunctionType)) else None
+        return callee.target if callee else self.public_path(value) or self.constant_path(value)
 
     def public_path(self, value: Any) -> Optional[str]:
         """The shortest path of a class or function of the library or its numeric dependencies."""
@@ -103,7 +144,7 @@ class Api:
         return next((path for path in paths if is_public(path) and loaded(path) is value), None)
 
     def is_reachable(self, module: str) -> bool:
-        return module.partition(".")[0] in self.reachable
+        return module.partition(".")[0] in self.reachable and not is_test_module(module)
 
     def constant_path(self, value: Any) -> Optional[str]:
         """The path of an object that one of the library's modules holds, such as a unit or a table of settings."""
@@ -123,7 +164,8 @@ def loaded(path: str) -> Any:
     for size in range(len(parts) - 1, 0, -1):
         found: Any = sys.modules.get(".".join(parts[:size]), _ABSENT)
         for part in parts[size:]:
-            found = vars(found).get(part, _ABSENT) if type(found) is types.ModuleType else getattr(found, part, _ABSENT)
+            is_module = type(found) is types.ModuleType
+            found = vars(found).get(part, _ABSENT) if is_module else getattr(found, part, _ABSENT)
         if found is not _ABSENT:
             return found
     return _ABSENT

@@ -1,36 +1,22 @@
 """Where each object in the evidence came from, and what changed it since."""
 
-import datetime
 import itertools
 import pickle
 import re
 import time
 import types
-from typing import Any, Dict, Iterable, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
 from .api import Callee
+from .data import SCALARS, is_data
 
 MAX_OBJECTS = 30_000
 MAX_PARTS = 24
 MAX_CHANGES = 200
 SLOW_FINGERPRINT = 0.01
 
-SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
-_CONTAINERS = (list, tuple, dict, set, frozenset)
-_DATA_LIBRARIES = ("numpy", "pandas")
-_DATA_NAMES = re.compile(r"ndarray|matrix|MaskedArray|DataFrame|Series|\w*Index|Timestamp|u?int\d+|float\d+|bool_?|str_")
 _CHANGING = re.compile(r"(?i)(add|set|append|extend|insert|update|remove|delete|pop|fit|train|run|step|load|read|clear)")
 _order = itertools.count()
-_is_data: Dict[type, bool] = dict.fromkeys([*SCALARS, *_CONTAINERS, types.ModuleType, datetime.datetime], True)
-
-
-def is_data(value: Any) -> bool:
-    """Data is sent by value, so where it came from does not matter."""
-    kind = type(value)
-    if kind not in _is_data:
-        is_theirs = str(kind.__module__).partition(".")[0] in _DATA_LIBRARIES
-        _is_data[kind] = is_theirs and _DATA_NAMES.fullmatch(kind.__name__) is not None
-    return _is_data[kind]
 
 
 class Live:
@@ -103,15 +89,20 @@ class History:
             if len(events) < MAX_CHANGES and event not in events[-1:]:
                 events.append(event)
             origin = self.origins.get(id(value))
-            if origin is None or origin.event is not None or isinstance(origin.parent, (type, types.ModuleType)):
+            if origin is None or not origin.path or isinstance(origin.parent, (type, types.ModuleType)):
                 break
             value = origin.parent
         if origin is None or origin.event is None:
             self.origins.setdefault(id(value), Origin(value, None))
-            self.settings.append(event)
+            self.settings.append(event)  # no step makes this object, so it may be one that the library holds
 
-    def objects_among(self, arguments: Iterable[Any]) -> List[Any]:
-        return [value for value in arguments if not is_data(value) and not isinstance(value, type)]
+    def objects_among(self, arguments: Dict[str, Any]) -> List[Tuple[str, Any]]:
+        """Those that a later step could be given again."""
+        return [
+            (name, value)
+            for name, value in arguments.items()
+            if not is_data(value) and (name == "self" or (self.knows(value) and not callable(value)))
+        ]
 
     def fingerprint(self, value: Any) -> Optional[int]:
         """Differs after any change, private state included. None where that cannot be had cheaply."""

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from typing import Any, List, Set
+from typing import Any, Dict, List, Set, Tuple
 
 from . import callbacks
 from .checks import asserted, called_name, checked_calls
@@ -23,14 +23,20 @@ _OPERATORS = {
 class Site:
     """A place in the evidence."""
 
-    __slots__ = ("checked", "file", "hits", "kept", "line", "name")
+    __slots__ = ("checked", "file", "hits", "kept", "line", "name", "node")
 
-    def __init__(self, file: str, line: int, name: str, checked: bool) -> None:
-        self.file, self.line, self.name, self.checked = file, line, name, checked
+    def __init__(self, file: str, line: int, name: str, node: int, checked: bool) -> None:
+        self.file, self.line, self.name, self.node, self.checked = file, line, name, node, checked
         self.hits = self.kept = 0
 
 
 sites: List[Site] = []
+_called: Dict[Tuple[str, int], List[str]] = {}
+
+
+def called_in(code: Any) -> List[str]:
+    """The names that a rewritten function calls."""
+    return _called.get((code.co_filename, code.co_firstlineno), [])
 
 
 def instrumented(tree: Any, file: str, checked: Set[int]) -> Any:
@@ -65,7 +71,7 @@ class _Rewriter(ast.NodeTransformer):
         self.file, self.checked = file, set(checked)
 
     def _site(self, node: Any, name: str) -> Any:
-        sites.append(Site(self.file, node.lineno, name, id(node) in self.checked))
+        sites.append(Site(self.file, node.lineno, name, id(node), id(node) in self.checked))
         return _constant(len(sites) - 1)
 
     def _each(self, nodes: List[Any]) -> List[Any]:
@@ -75,8 +81,10 @@ class _Rewriter(ast.NodeTransformer):
         decorators = (each if isinstance(each, ast.Call) else ast.Call(each, [], []) for each in node.decorator_list)
         if not any(_COMPILED.search(called_name(decorator)) for decorator in decorators):
             self.checked |= checked_calls(node.body, asserted(node.body))
+            first, line = len(sites), min(each.lineno for each in [node, *node.decorator_list])
             node.body = self._each(node.body)
             node.decorator_list = self._each(node.decorator_list)
+            _called[self.file, line] = [site.name for site in sites[first:]]
         return node
 
     def visit_Lambda(self, node: Any) -> Any:

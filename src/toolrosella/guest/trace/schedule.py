@@ -1,0 +1,169 @@
+"""Share the budget between the files of evidence. Each runs in a fork of this process, which has the library loaded."""
+
+import gc
+import importlib
+import json
+import os
+import signal
+import sys
+import time
+import warnings
+from contextlib import suppress
+from typing import Any, Dict, Iterable, List, NamedTuple
+
+from .api import Api, is_test_module
+from .jobs import Job, Queue
+from .log import Log, read_notes
+from .mocks import watch_for_mocks
+from .names import Names
+from .quota import Quota
+from .recorder import Recorder
+from .running import run_file
+from .session import Session
+from .suite import run_tests
+
+SHORTEST_TURN = 2.0
+TURNS_IN_BUDGET = 4
+FEW_TOOLS = 8  # with fewer when the budget ends, as much time again is worth spending
+MOST_TURNS = 6
+_GRACE = 1.5
+_POLL = 0.004
+
+
+class _Turn(NamedTuple):
+    job: Job
+    stem: str
+    start: float
+    seconds: float
+
+
+class Scheduler:
+    def __init__(self, plan: Dict[str, Any]) -> None:
+        self._plan = plan
+        self._api = Api(plan)
+        self._quota = Quota(self._api)
+        self._names = Names(plan, self._api)
+        self._queue = Queue([Job(evidence) for evidence in plan["evidence"]], self._quota, plan["weights"])
+        self._running: Dict[int, _Turn] = {}
+        self._started = self._tools = 0
+        self._ran: Dict[str, None] = {}
+        self._imported: Dict[str, int] = {}
+        self._start = 0.0
+
+    def run(self) -> None:
+        warnings.simplefilter("ignore")
+        watch_for_mocks()
+        self._preload(self._plan["preload"])
+        self._start = time.monotonic()  # a library that is slow to import gets its whole budget too
+        while self._fill() or self._running:
+            time.sleep(_POLL)
+            for process, turn in list(self._running.items()):
+                self._poll(process, turn)
+
+    def _left(self) -> float:
+        budget = self._plan["seconds"] * (2 if self._tools < FEW_TOOLS else 1)
+        return float(budget - (time.monotonic() - self._start))
+
+    def _fill(self) -> bool:
+        while len(self._running) < self._plan["cores"] and self._left() > 0:
+            job = self._queue.pop()
+            if job is None:
+                break
+            if job.kind == "test":
+                self._preload(["pytest"])
+            self._begin(job)
+        return bool(self._running)
+
+    def _begin(self, job: Job) -> None:
+        # With few files, each may have more of the time.
+        share = self._plan["seconds"] / min(TURNS_IN_BUDGET, 1 + len(self._queue) / self._plan["cores"])
+        seconds = max(SHORTEST_TURN, min(share, self._left()))
+        self._started += 1
+        stem = os.path.join(self._plan["out"], str(self._started))
+        process = os.fork()
+        if process == 0:
+            try:
+                self._work(job, stem, seconds)
+            finally:
+                os._exit(0)
+        self._running[process] = _Turn(job, stem, time.monotonic(), seconds)
+
+    def _work(self, job: Job, stem: str, seconds: float) -> None:
+        os.setpgid(0, 0)
+        silence = os.open(os.devnull, os.O_WRONLY)
+        if not self._plan.get("verbose"):
+            os.dup2(silence, 1)
+            os.dup2(silence, 2)
+        log = Log(stem, job.file)
+        known = set(sys.modules)
+        recorder = Recorder(self._plan, self._api, self._quota, log, job.kind, job.file)
+        session = Session(self._plan, job, recorder, self._names, seconds)
+        try:
+            (run_tests if job.kind == "test" else run_file)(session)
+        except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
+            log.failure(error)
+        log.note("ended", [name for name in list(sys.modules) if name not in known and self._is_shared(name)])
+
+    def _is_shared(self, name: str) -> bool:
+        """Whether a module is one of the environment's, which other evidence may want too."""
+        file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or self._plan["source"]
+        return not file.startswith(self._plan["source"]) and not is_test_module(name) and "._" not in name
+
+    def _poll(self, process: int, turn: _Turn) -> None:
+        has_ended = os.waitpid(process, os.WNOHANG)[0] != 0
+        is_late = time.monotonic() > turn.start + 1.5 * turn.seconds + _GRACE
+        if not (has_ended or is_late):
+            return
+        with suppress(OSError):
+            os.killpg(process, signal.SIGKILL)  # with whatever the evidence started
+        if not has_ended:
+            os.waitpid(process, 0)
+        del self._running[process]
+        self._queue.took(turn.job, time.monotonic() - turn.start)
+        self._settle(turn, was_killed=not has_ended)
+
+    def _settle(self, turn: _Turn, was_killed: bool) -> None:
+        job = turn.job
+        notes: Dict[str, List[List[Any]]] = {"tally": [], "begun": [], "ended": [], "unfinished": [], "fault": []}
+        for kind, *note in read_notes(turn.stem):
+            notes[kind].append(note)
+        self._tools += sum(self._quota.count(*tally) for tally in notes["tally"])
+        begun = [key for (key,) in notes["begun"]]
+        if not notes["ended"]:
+            cause = "TimeoutError: it ran out of time" if was_killed else "The interpreter crashed"
+            Log(turn.stem, job.file).problem("{} {}".format(cause, begun[-1] if begun else "at its start"))
+        job.turns += 1
+        job.done.update(begun if job.resumes else begun[-1:])
+        has_more = (notes["unfinished"] or not notes["ended"]) if job.resumes else not (notes["ended"] or was_killed)
+        if begun and has_more and job.turns < MOST_TURNS:
+            self._queue.push(job)
+        self._ran[job.file] = None
+        self._share_imports(name for (names,) in notes["ended"] for name in names)
+        self._report([fault for (fault,) in notes["fault"]] if self._plan.get("verbose") else [])
+
+    def _share_imports(self, names: Iterable[str]) -> None:
+        """What two files have imported is imported here, once for all the others."""
+        wanted = []
+        for name in names:
+            self._imported[name] = self._imported.get(name, 0) + 1
+            if self._imported[name] == 2:
+                wanted.append(name)
+        self._preload(wanted if self._left() > 0 and self._queue else [])
+
+    def _preload(self, names: List[str]) -> None:
+        missing = [name for name in names if name not in sys.modules]
+        for name in missing:
+            if name not in sys.modules:
+                with suppress(Exception, SystemExit):  # the evidence that needs it will say why it fails
+                    importlib.import_module(name)
+        if missing and hasattr(gc, "freeze"):
+            gc.freeze()  # or each fork's first collection copies every page
+
+    def _report(self, faults: List[str]) -> None:
+        for fault in set(faults):
+            print(fault, file=sys.stderr)
+        state = {"ran": list(self._ran), "tools": self._tools}
+        path = os.path.join(self._plan["out"], "state.json")
+        with open(path + ".new", "w") as file:
+            json.dump(state, file)
+        os.replace(path + ".new", path)

@@ -1,0 +1,56 @@
+"""One process's work on one file of evidence: its examples, each within its own time."""
+
+import builtins
+import os
+import signal
+import time
+from contextlib import contextmanager
+from typing import Any, Dict, Iterator
+
+from .hooks import Hooks
+from .instrument import HOOKS
+from .jobs import Job
+from .log import Log
+from .names import Names
+from .recorder import Recorder
+
+_AGAIN = 0.5  # seconds, for evidence that catches everything
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that most handlers let it through."""
+
+
+class Session:
+    def __init__(self, plan: Dict[str, Any], job: Job, recorder: Recorder, names: Names, seconds: float) -> None:
+        self.job, self.recorder, self.names = job, recorder, names
+        self.log: Log = recorder.log
+        self.source: str = plan["source"]
+        self.path = os.path.join(self.source, job.file)
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+        self._hooks = Hooks(recorder)
+        setattr(builtins, HOOKS, self._hooks)
+
+    def is_over(self) -> bool:
+        """Asked before each example. The rest then waits for another turn."""
+        if time.monotonic() < self._end:
+            return False
+        self.log.note("unfinished")
+        return True
+
+    @contextmanager
+    def example(self, key: str, share: float) -> Iterator[None]:
+        """`share` is how much of this turn it may take."""
+        self.log.note("begun", key)
+        self._hooks.begin_example()
+        signal.signal(signal.SIGALRM, _interrupt)
+        signal.setitimer(signal.ITIMER_REAL, self.seconds * share, _AGAIN)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _interrupt(number: int, frame: Any) -> None:
+    raise OutOfTime("the example ran out of time")

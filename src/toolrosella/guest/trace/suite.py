@@ -1,0 +1,139 @@
+"""Run one file of tests with pytest, which also runs unittest's."""
+
+import ast
+import importlib.machinery
+import importlib.util
+import os
+import re
+import sys
+from contextlib import suppress
+from typing import Any, Dict, Iterator, List
+
+from .api import is_test_module
+from .instrument import called_in, instrumented
+from .running import best_folder
+from .session import Session
+
+MOST_VARIANTS = 3  # of one parametrized test
+_OPTIONS = (
+    "-q --assert=plain --tb=native -s -o addopts= -o filterwarnings= -o required_plugins= -o minversion= "
+    "--continue-on-collection-errors -p no:cacheprovider -p no:doctest -p no:faulthandler -p no:randomly "
+    "-p no:pytest_cov -p no:xdist -p no:xdist.looponfail -p no:timeout -p no:terminalprogress"
+)
+
+
+def run_tests(session: Session) -> None:
+    import pytest
+
+    with open(session.path, errors="replace") as file:
+        text = file.read()
+    os.chdir(best_folder(session.source, session.job.file, text))
+    os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"
+    sys.path.append(session.source)
+    sys.argv = [session.path]
+    _reach_package_tests(session)
+    _rewrite_on_import(session)
+    plugin = _plugin(pytest, session)
+    for more in ([], ["--noconftest", "-c", os.devnull]):
+        pytest.main([*_OPTIONS.split(), *more, "--rootdir", session.source, session.path], plugins=[plugin])
+        if plugin.collected:
+            break
+    session.recorder.flush(lambda site: False)
+
+
+def _reach_package_tests(session: Session) -> None:
+    """Tests inside a package are often left out of its installed form, which is the one that is imported."""
+    parts, folder = session.job.module.split(".")[:-1], os.path.dirname(session.path)
+    for size in range(1, len(parts) + 1):
+        with suppress(ImportError, AttributeError):
+            package = importlib.import_module(".".join(parts[:size]))
+            beside = os.path.normpath(os.path.join(folder, *[".."] * (len(parts) - size)))
+            if beside not in package.__path__:
+                package.__path__.append(beside)
+
+
+def _rewrite_on_import(session: Session) -> None:
+    loader = importlib.machinery.SourceFileLoader
+    get_code = loader.get_code
+    folder = os.path.dirname(session.path)
+
+    def get_rewritten_code(self: Any, name: str) -> Any:
+        path, top = self.get_filename(name), name.partition(".")[0]
+        is_repository = path.startswith(session.source + "/") or top in session.recorder.api.packages
+        is_helper = os.path.dirname(path) == folder and top not in session.recorder.api.packages
+        if not (path == session.path or is_helper or (is_repository and is_test_module(name))):
+            return get_code(self, name)
+        tree = ast.parse(self.get_data(path), path)
+        return compile(instrumented(tree, path, set()), path, "exec", dont_inherit=True)
+
+    loader.get_code = get_rewritten_code  # type: ignore[assignment,method-assign]
+
+
+def _plugin(pytest: Any, session: Session) -> Any:
+    class Plugin:
+        collected = False
+        passed = False
+
+        def pytest_collection_modifyitems(self, items: List[Any]) -> None:
+            self.collected = bool(items)
+            fresh = [item for item in _without_repeats(items) if item.nodeid not in session.job.done]
+            items[:] = [item for item in fresh if _is_needed(session, item)]
+
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+            self.passed = False
+            with session.example(item.nodeid, 0.5):
+                outcome = yield
+            if outcome.excinfo:
+                outcome.force_result(True)
+            session.recorder.flush(lambda site: self.passed)
+            if session.is_over():
+                item.session.shouldstop = "time"
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_setup(self, item: Any) -> None:
+            if not _is_needed(session, item):
+                pytest.skip("not needed")
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
+            """Answers first, since pytest's own report of a failure is slow to make."""
+            error = call.excinfo.value if call.excinfo else None
+            if call.when == "call":
+                self.passed = error is None
+            if error is not None:
+                _report(session, error)
+            report = sys.modules["_pytest.reports"].TestReport
+            return report(item.nodeid, item.location, {}, "failed" if error else "passed", None, call.when)
+
+        def pytest_collectreport(self, report: Any) -> None:
+            if not report.passed:
+                log = str(report.longrepr).strip()
+                session.log.problem(log.rpartition("\n")[2].lstrip("E "), log)
+
+    return Plugin()
+
+
+def _report(session: Session, error: BaseException) -> None:
+    if type(error).__name__ in ("Skipped", "SkipTest"):
+        if re.search(r"(?i)import|install|module", str(error)):
+            session.log.problem("Skipped: {}".format(error))
+    elif not isinstance(error, AssertionError):
+        session.log.failure(error)
+
+
+def _without_repeats(items: List[Any]) -> Iterator[Any]:
+    counts: Dict[str, int] = {}
+    for item in items:
+        name = item.nodeid.partition("[")[0]
+        counts[name] = counts.get(name, 0) + 1
+        if counts[name] <= MOST_VARIANTS:
+            yield item
+
+
+def _is_needed(session: Session, item: Any) -> bool:
+    """False if every tool that the test names has its samples. One that names none may use helpers."""
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    quota = session.recorder.quota
+    names = quota.known(called_in(code)) if code else []
+    return not names or any(quota.need(name) for name in names)
