@@ -1,0 +1,100 @@
+"""How much a scientist would want a tool: what the authors put forward, less what only supports it."""
+
+import math
+import re
+from collections import Counter
+
+from toolrosella.convert.generate.matching import Subject
+from toolrosella.convert.generate.wording import class_name, words_of
+from toolrosella.toolkit.findings import CodeReport
+
+_SHOWN_IN = {"readme": 6.0, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1.0}
+_SUPPORTING_MODULE = re.compile(
+    r"(?i)(\w*_)?(utils?|utilities|helpers?|misc|common|compat\w*|internals?|base|testing|config\w*|settings|logg\w+"
+    r"|decorators?|exceptions?|errors?|debug\w*|numerics|vendor\w*|extern\w*|cli|gui|typing|validat\w+|cache|backends?)"
+)
+_SUPPORTING_VERB = re.compile(
+    r"set|check|validate|verify|assert|ensure|(un)?register|init(iali[sz]e)?|setup|reset|clear|close|copy|clone|remove"
+    r"|del(ete)?|pop|append|extend|insert|update|enable|disable|use|configure|print|debug|show|display|has|keys|values"
+    r"|items|next|seek|tell|flush"
+)
+_SUPPORTING_WORD = re.compile(
+    r"helpers?|wrapper|callback|version|logg(er|ing)|arg[sv]|parser|cache|mixin|abstract|utils?|deprecated|dummy|tmp"
+    r"|config|verbos(e|ity)|seed|repr|progress"
+)
+_EXAMPLE_DATA = re.compile(r"(?i)\b(datasets?|example_?data|sample_?data|data)\.(load|get|fetch)_\w+$")
+
+
+class Ranking:
+    def __init__(self, reports: list[CodeReport], subjects: list[Subject]) -> None:
+        self._prominence: Counter[str] = Counter()
+        for report in reports:
+            self._prominence.update(report.prominence)  # type: ignore[arg-type]
+        self._sharing = Counter(_mention(subject) for subject in subjects)
+        self._own_names = {name.lower() for report in reports for name in (report.distribution, *report.packages)}
+
+    def score(self, subject: Subject, constructor: Subject | None) -> float:
+        symbol = subject.symbol
+        shown = self._shown(subject)
+        score = 2 * math.log1p(shown) + _documented(subject) + _exercised(subject)
+        if constructor:
+            score += 0.5 * math.log1p(min(self._shown(constructor), 5 + 10 * shown))
+        if symbol.kind in ("script", "command"):
+            score += 2
+        score -= 0.15 * max(0, (symbol.owner or symbol.target).count(".") - 1)
+        return round(score - self._support(subject), 3)
+
+    def _shown(self, subject: Subject) -> float:
+        """A bare name may mean any of those that share it, but a traced call is certain."""
+        mention = _mention(subject)
+        by_path = sum(self._prominence[path] for path in subject.paths)
+        by_name = self._prominence[mention] / self._sharing[mention] if mention not in subject.paths else 0
+        places = {(sample.origin.kind, sample.origin.file) for sample in subject.samples}
+        traced = sum(_SHOWN_IN.get(kind, 0) for kind, _ in places)
+        return by_path + by_name * (1 if traced else 0.3) + traced
+
+    def _support(self, subject: Subject) -> float:
+        symbol = subject.symbol
+        if symbol.kind in ("script", "command"):
+            return 0
+        words = [word.lower() for word in words_of(class_name(symbol.target))] or [""]
+        modules = {*symbol.target.split(".")[:-1], *symbol.identity.split(".")[:-1]}
+        return sum(
+            penalty
+            for penalty, applies in (
+                (1.0 if symbol.kind == "constructor" else 3.0, not symbol.does_work),
+                (
+                    2.0,
+                    any(_SUPPORTING_MODULE.fullmatch(name) and name.lower() not in self._own_names for name in modules),
+                ),
+                (2.5, _SUPPORTING_VERB.fullmatch(words[0])),
+                (2.0, any(map(_SUPPORTING_WORD.fullmatch, words))),
+                (3.0, bool(_EXAMPLE_DATA.search(symbol.target))),
+                (1.0, symbol.kind == "function" and not symbol.parameters),
+                (4.0, any("deprecated" in note for note in symbol.notes)),
+            )
+            if applies
+        )
+
+
+def _mention(subject: Subject) -> str:
+    """The key of its bare name in `CodeReport.prominence`."""
+    return "." * (subject.symbol.kind == "method") + class_name(subject.symbol.target)
+
+
+def _documented(subject: Subject) -> float:
+    """Authors write most about what they mean others to use."""
+    symbol = subject.symbol
+    cites = re.search(r"(?im)^\s*references?\b|\bdoi\b|\bet al\b", symbol.documentation)
+    return (
+        0.5 * bool(symbol.summary)
+        + 0.4 * any(parameter.description for parameter in symbol.parameters)
+        + 0.8 * min(1.0, len(symbol.documentation) / 2000)
+        + 0.4 * bool(cites)
+    )
+
+
+def _exercised(subject: Subject) -> float:
+    kinds = {sample.origin.kind for sample in subject.samples}
+    files = {sample.origin.file for sample in subject.samples}
+    return 0.6 * ("doctest" in kinds) + 1.5 * ("hint" in kinds) + 0.3 * math.log1p(len(files))

@@ -1,0 +1,95 @@
+"""Joining what reading, surveying and observing found."""
+
+from msgspec.structs import replace
+
+from toolrosella.convert.generate import wording
+from toolrosella.convert.generate.chains import hinted_chain, usual_chains
+from toolrosella.convert.generate.forms import simplified, takes_of
+from toolrosella.convert.generate.matching import Subject, Subjects
+from toolrosella.convert.generate.names import tool_names
+from toolrosella.convert.generate.ranking import Ranking
+from toolrosella.convert.generate.samples import best_first
+from toolrosella.convert.generate.schemas import input_schema
+from toolrosella.toolkit.findings import Candidate, CodeReport, Sample, Symbol
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import JsonObject, Step, Tool
+from toolrosella.toolkit.text import clean
+
+
+def generate(reports: list[CodeReport], symbols: list[Symbol], samples: list[Sample], hints: Hints) -> list[Candidate]:
+    """A candidate for each piece of code and each chain, best first."""
+    subjects = Subjects(symbols, samples)
+    maker = _Maker(reports, subjects, hints)
+    made = {subject: maker.candidate(subject) for subject in subjects.all}
+
+    def lookup(path: str) -> Tool | None:
+        subject = subjects.at(path)
+        return made[subject].tool if subject else None
+
+    candidates = list(made.values())
+    candidates += usual_chains([maker.plainer(each) for each in samples if each.origin.kind == "readme"], lookup)
+    candidates += [hinted_chain(chain, lookup) for chain in {chain.name: chain for chain in hints.chains}.values()]
+    owners = {symbol.target: symbol.owner for symbol in symbols}
+    names = tool_names([candidate.tool for candidate in candidates], owners, hints.names)
+    named = [replace(each, tool=replace(each.tool, name=name)) for each, name in zip(candidates, names, strict=True)]
+    return _ordered(named, hints)
+
+
+def _ordered(candidates: list[Candidate], hints: Hints) -> list[Candidate]:
+    promoted = set(hints.promote)
+
+    def order(candidate: Candidate) -> tuple[bool, bool, float, str]:
+        tool = candidate.tool
+        return tool.status == "failed", promoted.isdisjoint((tool.target, *tool.aliases)), -tool.score, tool.target
+
+    return sorted(candidates, key=order)
+
+
+class _Maker:
+    def __init__(self, reports: list[CodeReport], subjects: Subjects, hints: Hints) -> None:
+        self._subjects = subjects
+        self._ranking = Ranking(reports, subjects.all)
+        self._takes = {subject: takes_of(subject) for subject in subjects.all}
+        # Later hints win, and a person's win over a model's.
+        described = sorted(hints.descriptions, key=lambda each: each.by == "user")
+        self._described = {subjects.at(each.target): each.text for each in described}
+
+    def candidate(self, subject: Subject) -> Candidate:
+        symbol, constructor = subject.symbol, self._subjects.constructor_of(subject)
+        samples = [self.plainer(sample) for sample in best_first(subject.samples)]
+        schema, renamed = input_schema(subject, self._takes[subject], samples, constructor)
+        tool = Tool(
+            name="",
+            target=symbol.target,
+            kind=symbol.kind,
+            worker=symbol.worker,
+            description=wording.description(symbol, samples, self._described.get(subject, "")),
+            input_schema=schema,
+            status="failed" if symbol.load_error else "untested",
+            reason=clean(symbol.load_error, 500),
+            identity=symbol.identity,
+            aliases=symbol.aliases,
+            binding=self._binding(subject) | ({"constructor": self._binding(constructor)} if constructor else {}),
+            renamed=renamed,
+            documentation=clean(symbol.documentation, wording.MAX_DOCUMENTATION),
+            context=wording.context(subject.samples),
+            score=self._ranking.score(subject, constructor),
+            does_work=symbol.does_work and symbol.kind != "constructor",
+            effects=symbol.effects,
+            notes=[wording.one_line(note, 300) for note in symbol.notes],
+        )
+        return Candidate(tool=tool, samples=samples)
+
+    def plainer(self, sample: Sample) -> Sample:
+        return replace(sample, steps=[self._plainer_step(step) for step in sample.steps])
+
+    def _plainer_step(self, step: Step) -> Step:
+        subject = self._subjects.at(step.tool)
+        if subject is None:
+            return step
+        spread = next((each.name for each in subject.symbol.parameters if each.kind == "var_positional"), "")
+        return replace(step, args=simplified(step.args, self._takes[subject], spread))
+
+    def _binding(self, subject: Subject) -> JsonObject:
+        takes = self._takes[subject]
+        return subject.symbol.binding | ({"takes": takes} if takes else {})

@@ -1,0 +1,79 @@
+"""What a tool says of itself, before anything is known of its status. All of it is bounded and cleaned."""
+
+import re
+
+from toolrosella.toolkit.findings import Sample, Symbol
+from toolrosella.toolkit.text import clean
+
+MAX_SUMMARY = 400
+MAX_RETURNS = 200
+MAX_CONTEXT = 600
+MAX_DOCUMENTATION = 6000
+
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]]{2}[.!?])\s+(?=[A-Z])")
+_MARKUP = re.compile(
+    r"\[([^\]]*)\]\([^)]*\)|</?[A-Za-z][^<>]*>|[-=~^#*]{3,}|```\w*|`|\*\*|#+ |\.\. [\w-]+::.*|:\w+:(?=`)"
+)
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+
+
+def one_line(text: str, limit: int) -> str:
+    """Cut, if it must be, at the end of a sentence."""
+    line = " ".join(clean(text, 2 * limit).split())
+    if len(line) <= limit:
+        return line
+    ends = [match.start() for match in _SENTENCE_END.finditer(line, 0, limit + 2)]
+    return line[: ends[-1]] if ends and ends[-1] > limit // 4 else clean(line, limit)
+
+
+def sentence(text: str) -> str:
+    text = text.rstrip(" :,;")
+    return text if not text or text.endswith((".", "!", "?", "…")) else text + "."
+
+
+def class_name(path: str) -> str:
+    return re.split(r"[.:]", path)[-1]
+
+
+def words_of(name: str) -> list[str]:
+    """`CoxPHFitter` is Cox, PH and Fitter. Beside underscores, capitals mark symbols (`dP_from_K`), not words."""
+    parts = re.findall(r"[^\W_]+", name)
+    return [word for part in parts for word in (_HUMP.split(part) if len(part) > 4 else [part])]
+
+
+def description(symbol: Symbol, samples: list[Sample], hinted: str = "") -> str:
+    summary = one_line(hinted or symbol.summary, MAX_SUMMARY) or _from_name(symbol, samples)
+    if symbol.kind == "constructor" and not hinted and symbol.summary:
+        summary = f"Create a {one_line(class_name(symbol.target), 60)}: {summary}"
+    returns = one_line(symbol.returns, MAX_RETURNS)
+    says_more = symbol.kind != "constructor" and returns.rstrip(".") not in ("", "None")
+    return sentence(summary) + (f"\nReturns: {sentence(returns)}" if says_more else "")
+
+
+def context(samples: list[Sample]) -> str:
+    texts = dict.fromkeys(_prose(sample.context) for sample in samples if sample.context)
+    return clean(" ".join(texts), MAX_CONTEXT)
+
+
+def _from_name(symbol: Symbol, samples: list[Sample]) -> str:
+    """With no docstring and no comment: its name in words, and what the prose beside an example says."""
+    name, owner = class_name(symbol.target), class_name(symbol.owner)
+    if symbol.kind in ("script", "command"):
+        text = f"Run {symbol.target}"
+    elif symbol.kind == "constructor":
+        text = f"Create a {name}"
+    else:
+        spoken = " ".join(word.lower() if word.istitle() else word for word in words_of(name))
+        where = f"a method of {owner}" if owner else f"from {symbol.file or symbol.target}"
+        text = f"{spoken[:1].upper()}{spoken[1:]} ({where})"
+    nearby = next(filter(None, (_last_sentence(sample.context) for sample in samples)), "")
+    return one_line(f'{text}. Its example is introduced with: "{nearby}"' if nearby else text, MAX_SUMMARY)
+
+
+def _prose(text: str) -> str:
+    return " ".join(_MARKUP.sub(lambda match: match[1] or " " * (match[0] != "`"), text[-1000:]).split())
+
+
+def _last_sentence(text: str) -> str:
+    last = _SENTENCE_END.split(_prose(text))[-1].rstrip(" :")
+    return one_line(last, 200) if len(last.split()) >= 2 and not re.search(r"[=\\$]|://", last) else ""
