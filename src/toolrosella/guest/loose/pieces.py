@@ -1,0 +1,32 @@
+"""Pieces of a script or notebook, compiled so that tracebacks give their true place."""
+
+import __future__
+
+import ast
+import linecache
+from typing import Any, Dict, List
+
+Piece = Dict[str, Any]  # source, line, and in a notebook, cell
+
+
+def file_name(path: str, piece: Piece) -> str:
+    return "{}, cell {}".format(path, piece["cell"]) if piece.get("cell") else path
+
+
+def parsed(path: str, piece: Piece) -> ast.Module:
+    name, text = file_name(path, piece), piece["source"]
+    if text[:1] in (" ", "\t") and piece["line"] > 1:  # it stood under `if __name__ == "__main__"`
+        text = "\n" * (piece["line"] - 2) + "if True:\n" + text
+    else:
+        text = "\n" * (piece["line"] - 1) + text
+    if piece.get("cell"):
+        known = linecache.getlines(name)
+        lines = text.splitlines(True)
+        merged = [old if old.strip() else new for old, new in zip(known, lines)]
+        linecache.cache[name] = (0, None, merged + known[len(merged) :] + lines[len(merged) :], name)
+    return ast.parse(text, name)
+
+
+def compiled(tree: Any, name: str, futures: List[str], mode: str = "exec") -> Any:
+    flags = sum(getattr(__future__, future).compiler_flag for future in set(futures) if hasattr(__future__, future))
+    return compile(tree, name, mode, flags, dont_inherit=True)

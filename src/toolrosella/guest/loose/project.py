@@ -1,0 +1,48 @@
+"""What the host found out about the repository."""
+
+import hashlib
+import json
+import os
+from typing import Any, Dict, List
+
+from .private_copy import PrivateCopy
+
+PLANS = "loose"  # a folder of the toolkit
+FAILING_CELLS = "failing-cells.json"
+
+
+def plan_name(file: str) -> str:
+    return hashlib.sha256(file.encode("utf-8")).hexdigest()[:16] + ".json"
+
+
+class Project:
+    def __init__(self, config: Dict[str, Any], toolkit_folder: str) -> None:
+        self.source = os.path.join(toolkit_folder, "source")
+        self.lifted: Dict[str, str] = config.get("lifted", {})  # module -> file
+        self.folders: Dict[str, str] = config.get("folders", {})  # module -> the working folder that it assumes
+        self.beside: Dict[str, str] = config.get("beside", {})  # module that writes beside itself -> file
+        self.busy_on_import: List[str] = config.get("busy_on_import", [])
+        self.copy = PrivateCopy(self.source)
+        self.serving = False
+        self.lifting = True  # a whole script gets the modules that it imports as they are
+        self._plans = os.path.join(toolkit_folder, PLANS)
+        self._read: Dict[str, Any] = {}
+
+    def plan(self, file: str) -> Any:
+        return self._json(plan_name(file))
+
+    def failing_cells(self, file: str) -> List[int]:
+        """Those that failed with the authors' own settings."""
+        exists = os.path.exists(os.path.join(self._plans, FAILING_CELLS))
+        return list(self._json(FAILING_CELLS).get(file, ())) if exists else []
+
+    def lifted_file(self, path: str) -> str:
+        """Which lifted file this is, in any copy of the repository."""
+        path = os.path.abspath(path)
+        return max((file for file in self.lifted.values() if path.endswith("/" + file)), key=len, default="")
+
+    def _json(self, name: str) -> Any:
+        if name not in self._read:
+            with open(os.path.join(self._plans, name), encoding="utf-8") as stream:
+                self._read[name] = json.load(stream)
+        return self._read[name]
