@@ -50,12 +50,11 @@ def run(
     policy = (policy or Policy()).reading_here()
 
     async def running() -> list[Reply]:
-        session = Session(toolkit.manifest.name, policy, store)
-        try:
-            with Runtime(toolkit, policy, ask=ask, session=session) as runtime:
-                return await run_steps(parsed, lambda step, args: _perform(runtime, step, args, progress))
-        finally:
-            session.close()
+        with (
+            Session(toolkit.manifest.name, policy, store) as session,
+            Runtime(toolkit, policy, ask=ask, session=session) as runtime,
+        ):
+            return await run_steps(parsed, lambda step, args: _perform(runtime, step, args, progress))
 
     return [reply.content for reply in _wait_for(running())]
 
@@ -66,7 +65,8 @@ async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Pro
     async def report() -> None:
         for tick in range(1, 1 << 30):
             await asyncio.sleep(PROGRESS_SECONDS)
-            progress(step.tool, f"{tick * PROGRESS_SECONDS:.0f} s {caller.activity() if caller.activity else ''}".strip())
+            if caller.activity:  # until then, it may be waiting for the user's answer
+                progress(step.tool, f"{tick * PROGRESS_SECONDS:.0f} s {caller.activity()}".strip())
 
     reporting = asyncio.create_task(report())
     try:

@@ -6,7 +6,13 @@ from toolrosella.toolkit.model import Effects, JsonObject, Tool
 def built_in(name: str, description: str, required: list[str], effects: Effects, **properties: JsonObject) -> Tool:
     schema = {"type": "object", "properties": properties, "required": required}
     return Tool(
-        name=name, target=name, kind="function", worker="", description=description, input_schema=schema, effects=effects
+        name=name,
+        target=name,
+        kind="function",
+        worker="",
+        description=description,
+        input_schema=schema,
+        effects=effects,
     )
 
 

@@ -72,19 +72,23 @@ class Catalog:
 
     @cached_property
     def _by_name(self) -> dict[str, Tool]:
-        # Later entries win: a name over a target over an alias, and a better tool over a worse.
-        tools = self._manifest.tools[::-1]
-        paths = [tool for tool in tools if tool.kind != "chain"]
-        return {
-            **{alias: tool for tool in paths for alias in tool.aliases},
-            **{tool.target: tool for tool in tools if tool.kind == "chain"},
-            **{tool.target: tool for tool in paths},
-            **{tool.name: tool for tool in tools},
-        }
+        return tools_by_name(self._manifest)
 
     @cached_property
     def _by_identity(self) -> dict[tuple[str, str], Tool]:
         return {(tool.worker, tool.identity): tool for tool in reversed(self._manifest.tools) if tool.identity}
+
+
+def tools_by_name(manifest: Manifest) -> dict[str, Tool]:
+    # Later entries win: a name over a target over an alias, and a better tool over a worse.
+    tools = manifest.tools[::-1]
+    paths = [tool for tool in tools if tool.kind != "chain"]
+    return {
+        **{alias: tool for tool in paths for alias in tool.aliases},
+        **{tool.target: tool for tool in tools if tool.kind == "chain"},
+        **{tool.target: tool for tool in paths},
+        **{tool.name: tool for tool in tools},
+    }
 
 
 def _schema(answer: Answer) -> JsonObject:

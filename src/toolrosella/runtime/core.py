@@ -77,7 +77,9 @@ class Runtime:
             self._paths = Paths(toolkit, self.policy, self.session.work)
             self._catalog = Catalog(self.manifest, self._describe)
             self._crews = {
-                name: Crew(self.name, self.session, self._paths, partial(self._launch, name), 1 if replay else MAX_WORKERS)
+                name: Crew(
+                    self.name, self.session, self._paths, partial(self._launch, name), 1 if replay else MAX_WORKERS
+                )
                 for name in self.manifest.workers
             }
             stack.callback(self.rest)
@@ -165,7 +167,9 @@ class Runtime:
         if self.policy.sandbox and not self.replay:
             await self._admit(tool, args, outputs, caller, entry)
         may_write = tool.effects.writes or not tool.effects.observed
-        named = self._paths.expose([text for text in texts if text not in handles], outputs, may_write and bool(tool.worker))
+        named = self._paths.expose(
+            [text for text in texts if text not in handles], outputs, may_write and bool(tool.worker)
+        )
         self._screen(tool, texts, named)
         if named.inputs and self.session.journal:
             entry.inputs = await asyncio.to_thread(describe_inputs, named.inputs, self._paths.readable)
@@ -226,7 +230,9 @@ class Runtime:
         if named.denied:
             return not_granted(named.denied[0])
         if "read-only file system" in said or "permission" in said:
-            return "Tools read only folders granted with --read, and write the work folder and those granted with --write."
+            return (
+                "Tools read only folders granted with --read, and write the work folder and those granted with --write."
+            )
         if "memoryerror" in said:
             return "Raise the memory limit with --memory SIZE."
         if not self.policy.allows("network") and any(sign in said for sign in _OFFLINE):
@@ -256,7 +262,9 @@ class Runtime:
 
     @cached_property
     def _first_worker(self) -> str:
-        return next((tool.worker for tool in self.manifest.tools if tool.worker in self._crews), next(iter(self._crews)))
+        return next(
+            (tool.worker for tool in self.manifest.tools if tool.worker in self._crews), next(iter(self._crews))
+        )
 
     @cached_property
     def _finder(self) -> "ToolFinder":

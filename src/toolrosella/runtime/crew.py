@@ -144,7 +144,9 @@ class Crew:
             plain = handle == answer.handle and isinstance(answer.result, (str, int, float))
             self._handles.add(handle, family, answer.size / len(outcome.made), answer.result if plain else None)
         stamps = tuple((path, _stamp(path)) for path in errand.inputs)
-        deed = Deed(next(_order), protocol.encode(errand.request), _digest(answer), outcome.seconds, outcome.made, stamps)
+        deed = Deed(
+            next(_order), protocol.encode(errand.request), _digest(answer), outcome.seconds, outcome.made, stamps
+        )
         self._handles.record(family, deed, errand.unrepeatable)
         self._handles.trim(spared=outcome.made)
 

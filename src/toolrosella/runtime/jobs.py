@@ -30,7 +30,9 @@ class Running:
     began: float
 
     def progress(self) -> tuple[float, str]:
-        return round(time.monotonic() - self.began, 1), self.caller.activity() if self.caller.activity else "Queued"
+        """The seconds so far, and what the call is doing."""
+        activity = (self.caller.activity() or "Running") if self.caller.activity else "Waiting for a worker"
+        return round(time.monotonic() - self.began, 3), activity
 
 
 class Jobs:

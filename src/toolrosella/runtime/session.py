@@ -6,7 +6,7 @@ import tempfile
 import time
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from toolrosella.runtime.handles import Handles
 from toolrosella.runtime.jobs import Jobs
@@ -39,6 +39,12 @@ class Session:
         # Tables on their way to a guest, which may only read them.
         self.exchange = Path(tempfile.mkdtemp(prefix="toolrosella-", dir=scratch)).resolve()
         self.written: dict[str, list[Path]] = {}  # each file that a reply listed -> the roots it must stay under
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     @cached_property
     def tables(self) -> "TableService":

@@ -13,7 +13,7 @@ from toolrosella.runtime.replies import MAX_TEXT
 from toolrosella.runtime.risk import standing_risks
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.validation import Validator
-from toolrosella.runtime.values import containers, rewrite
+from toolrosella.runtime.values import as_json, rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Tool
 from toolrosella.toolkit.text import clean
 
@@ -59,9 +59,7 @@ def offered(toolbox: Toolbox) -> list[Tool]:
 async def dispatch(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller | None = None) -> Reply:
     """The one door for calls, built-in or not. Every failure comes back as a reply."""
     try:
-        for _ in containers(args):
-            pass
-        return await _route(toolbox, name, args, caller or Caller())
+        return await _route(toolbox, name, as_json(args), caller or Caller())
     except CallError as error:
         return error.reply()
     except (ToolRosellaError, OSError) as error:

@@ -64,9 +64,20 @@ class Validator:
 
     @cached_property
     def _compiled(self) -> Any:
-        import jsonschema_rs
+        return _compile({"properties": self._properties})
 
-        return jsonschema_rs.Draft202012Validator({"properties": self._properties}, validate_formats=False)
+
+def accepts(schema: JsonObject, value: Json) -> bool:
+    try:
+        return bool(_compile(schema).is_valid(value))
+    except ValueError:
+        return False
+
+
+def _compile(schema: JsonObject) -> Any:
+    import jsonschema_rs
+
+    return jsonschema_rs.Draft202012Validator(schema, validate_formats=False)
 
 
 def in_words(schema: JsonObject) -> str:

@@ -1,5 +1,7 @@
 """Walks over JSON arguments."""
 
+import math
+import os
 import re
 from collections.abc import Callable, Iterator
 
@@ -8,6 +10,8 @@ from toolrosella.toolkit.model import Json
 
 HANDLE = re.compile(r"obj_[0-9a-f]{32}")
 MAX_DEPTH = 64
+_PLAIN = {str, int, float, bool, list, dict, type(None)}
+_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
 def is_handle(value: Json) -> bool:
@@ -23,6 +27,29 @@ def containers(value: Json) -> Iterator[list[Json] | dict[str, Json]]:
         yield from level
         level = [item for outer in level for item in _items(outer) if isinstance(item, (list, dict))]
     raise CallError("LimitExceeded", f"A value is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+
+
+def as_json(args: dict[str, Json]) -> dict[str, Json]:
+    """Arguments as plain JSON. An encoder would turn NaN into null, so it and the infinities become their strings."""
+    for outer in containers(args):
+        items = _items(outer)
+        kinds = set(map(type, items))
+        if not kinds <= _PLAIN or (float in kinds and not all(math.isfinite(x) for x in items if type(x) is float)):
+            return {name: rewrite(value, _plain) for name, value in args.items()}
+    return args
+
+
+def _plain(value: Json) -> Json:
+    """Besides JSON, the Python API takes tuples, paths, and NumPy's numbers and arrays."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else _NOT_FINITE[str(float(value))]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, tuple) or hasattr(value, "tolist"):
+        return rewrite(list(value) if isinstance(value, tuple) else value.tolist(), _plain)
+    if not isinstance(value, (str, int, list, dict, type(None))):
+        raise CallError("InvalidArguments", f"A {type(value).__name__} is not JSON. Give a file, or a `$kind` value.")
+    return value
 
 
 def strings(value: Json) -> list[str]:

@@ -1,0 +1,85 @@
+"""The policy flags that `call`, `run`, `serve` and `ask` share, and asking the user at the terminal."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toolrosella.cli.output import add_sandbox_flag
+from toolrosella.errors import UsageError
+
+if TYPE_CHECKING:
+    from toolrosella.runtime import Policy, Question
+
+
+def add_grant_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("grants (each may be repeated)")
+    for flag, metavar, text in (
+        ("--read", "DIR", "let tools read this folder"),
+        ("--write", "DIR", "let tools read and write this folder"),
+        ("--allow", "RISK", "do not ask before: shell, eval, overwrite, large, convert or teach"),
+        ("--secret", "NAME", "pass this environment variable to tools"),
+    ):
+        group.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
+    group.add_argument("--network", action="store_true", help="let tools use the network")
+
+
+def add_policy_flags(parser: argparse.ArgumentParser) -> None:
+    add_grant_flags(parser)
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for one call (default: 3600)")
+    parser.add_argument("--memory", metavar="SIZE", help="the limit for a worker, such as 8G (default: 3/4 of all)")
+    parser.add_argument("--work", type=Path, metavar="DIR", help="the work folder (default: a new one in the store)")
+    parser.add_argument("--no-journal", dest="journal", action="store_false", help="keep no record of the calls")
+    add_sandbox_flag(parser)
+
+
+def grants_from(options: argparse.Namespace) -> "Policy":
+    from toolrosella.runtime import Policy
+
+    return Policy(
+        read=_places("--read", options.read),
+        write=_places("--write", options.write),
+        network=options.network,
+        allow=frozenset(risk.strip() for risks in options.allow for risk in risks.split(",")),
+        secrets=tuple(options.secret),
+    )
+
+
+def policy_from(options: argparse.Namespace) -> "Policy":
+    from dataclasses import replace
+
+    from toolrosella.runtime.policy import DEFAULT_TIMEOUT, parse_size
+
+    return replace(
+        grants_from(options),
+        timeout=DEFAULT_TIMEOUT if options.timeout is None else options.timeout,
+        memory=None if options.memory is None else parse_size(options.memory),
+        sandbox=options.sandbox,
+        work=options.work,
+        journal=options.journal,
+    )
+
+
+async def ask_at_terminal(question: "Question") -> bool | None:
+    """An `Ask`. Piped input is not the user, so without a terminal there is nobody to ask."""
+    import asyncio
+
+    if not os.isatty(0):
+        return None
+    print(f"{question.text} [y/N] ", end="", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(0, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(0)
+    return os.read(0, 1024).strip().lower() in (b"y", b"yes")
+
+
+def _places(flag: str, names: list[str]) -> tuple[Path, ...]:
+    places = tuple(Path(os.path.expanduser(name)) for name in names)
+    for name, place in zip(names, places, strict=True):
+        if not name or not place.exists():
+            raise UsageError(f"{flag} {name!r}: there is no such folder.", "Check the path, or create the folder.")
+    return places

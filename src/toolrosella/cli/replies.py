@@ -1,0 +1,46 @@
+"""Replies, printed for a person."""
+
+import json
+import sys
+from typing import Any
+
+
+def print_reply(reply: dict[str, Any]) -> None:
+    """The result goes to stdout and all else to stderr, so that a shell can use the one."""
+    for stream in ("stdout", "stderr"):
+        if stream in reply:
+            _say(reply[stream], to_stdout=stream == "stdout" and "error" not in reply)
+    for table in reply.get("tables", ()):
+        _say(f"read: {json.dumps(table, ensure_ascii=False)}")
+    for warning in reply.get("warnings", ()):
+        _say(f"warning: {warning}")
+    if error := reply.get("error"):
+        _say(f"error: {error['type']}: {error['message']}")
+    elif reply["result"] is not None or not reply.keys() & {"stdout", "files"}:
+        _say(_shown(reply["result"]), to_stdout=True)
+    for path in reply.get("files", ()):
+        _say(f"wrote: {path}")
+
+
+def print_progress(tool: str, message: str) -> None:
+    _say(f"{tool}: {message}")
+
+
+def _shown(result: object) -> str:
+    if isinstance(result, str):
+        return result
+    line = json.dumps(result, ensure_ascii=False)
+    if len(line) <= 100 or not isinstance(result, dict):
+        return line
+    members = (f"{json.dumps(key, ensure_ascii=False)}: {_member(value)}" for key, value in result.items())
+    return "{\n  " + ",\n".join(members).replace("\n", "\n  ") + "\n}"
+
+
+def _member(value: object) -> str:
+    return _shown(value) if isinstance(value, dict) else json.dumps(value, ensure_ascii=False)
+
+
+def _say(text: str, to_stdout: bool = False) -> None:
+    """A library's text must not steer the terminal."""
+    safe = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text.replace("\r\n", "\n"))
+    print(safe.removesuffix("\n"), file=sys.stdout if to_stdout else sys.stderr)

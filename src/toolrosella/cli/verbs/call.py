@@ -1,0 +1,72 @@
+"""`toolrosella call`: one call."""
+
+import argparse
+from typing import Any
+
+from toolrosella.cli import Verbs
+from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.cli.policy import add_policy_flags, ask_at_terminal, policy_from
+from toolrosella.cli.replies import print_progress, print_reply
+from toolrosella.errors import UsageError
+
+
+def register(verbs: Verbs) -> None:
+    parser = verbs.add_parser("call", help="call one tool")
+    parser.add_argument("name", metavar="NAME", help="the toolkit")
+    parser.add_argument("tool", metavar="TOOL", help="a tool's name, or any public path of its target")
+    parser.add_argument("pairs", nargs="*", metavar="key=value", help="an argument: JSON, or else text")
+    parser.add_argument("--args", metavar="JSON", help="arguments as one JSON object")
+    add_json_flag(parser)
+    add_policy_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from toolrosella.runtime.api import call
+
+    policy, args = policy_from(options), _arguments(options)
+    reply = call(options.name, options.tool, args, policy=policy, ask=ask_at_terminal, progress=print_progress)
+    if options.json:
+        print_json(reply)
+    else:
+        print_reply(reply)
+    return int("error" in reply)
+
+
+def _arguments(options: argparse.Namespace) -> dict[str, Any]:
+    from toolrosella.runtime.steps import parse_json
+
+    args = {} if options.args is None else parse_json(options.args, "--args")
+    if not isinstance(args, dict):
+        raise UsageError("--args must be a JSON object.", """Write it as '{"name": "value"}'.""")
+    schemas = _parameter_schemas(options.name, options.tool) if options.pairs else {}
+    for pair in options.pairs:
+        key, equals, text = pair.partition("=")
+        if not (key and equals):
+            raise UsageError(f"{pair!r} is not an argument.", "Write it as key=value, and quote a value with spaces.")
+        if key in args:
+            raise UsageError(f"The argument {key!r} is given twice.", "Keep one.")
+        args[key] = _value(key, text, schemas.get(key, {}))
+    return args
+
+
+def _parameter_schemas(name: str, tool: str) -> dict[str, Any]:
+    from toolrosella.runtime.builtins import BUILT_IN
+    from toolrosella.runtime.catalog import tools_by_name
+    from toolrosella.toolkit.store import Store
+
+    known = BUILT_IN.get(tool) or tools_by_name(Store.default().open(name).manifest).get(tool)
+    return dict(known.input_schema.get("properties", {})) if known else {}
+
+
+def _value(key: str, text: str, schema: dict[str, Any]) -> object:
+    """JSON where the parameter takes what that would be, so `id=1e5` stays text for one that takes only text."""
+    from toolrosella.runtime.steps import parse_json
+    from toolrosella.runtime.validation import accepts
+
+    try:
+        value = parse_json({"True": "true", "False": "false", "None": "null"}.get(text, text), key)
+    except UsageError:
+        return text
+    is_kind = isinstance(value, dict) and "$kind" in value
+    return text if not is_kind and not accepts(schema, value) and accepts(schema, text) else value

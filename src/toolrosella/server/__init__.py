@@ -1,0 +1,61 @@
+"""A Toolbox as an MCP server.
+
+The SDK takes a second to import, so it is loaded only when a server is built: by then the library is loading too.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from toolrosella.runtime import Policy, Runtime, Session
+from toolrosella.runtime.toolbox import Toolbox
+from toolrosella.server.options import JOB_SECONDS, Http
+from toolrosella.toolkit.store import Store
+
+if TYPE_CHECKING:
+    from mcp.server import Server
+
+__all__ = ["Http", "build_server", "serve", "serve_toolbox"]
+
+
+def build_server(toolbox: Toolbox, *, job_after: float = JOB_SECONDS) -> "Server[Any]":
+    """The SDK's low-level server, for any transport. A call still running after `job_after` seconds becomes a job."""
+    from toolrosella.server.handlers import Handlers
+
+    return Handlers(toolbox, job_after).server()
+
+
+def serve(
+    name: str,
+    *,
+    http: Http | None = None,
+    policy: Policy | None = None,
+    job_after: float = JOB_SECONDS,
+    store: Store | None = None,
+    on_listening: Callable[[str], None] | None = None,
+) -> None:
+    """Serve the toolkit `name` on standard input and output until they close, or over HTTP until interrupted."""
+    store, policy = store or Store.default(), policy or Policy()
+    toolkit = store.open(name)
+    with Session(toolkit.manifest.name, policy, store) as session, Runtime(toolkit, policy, session=session) as runtime:
+        runtime.warm()
+        serve_toolbox(runtime, http=http, job_after=job_after, on_listening=on_listening)
+
+
+def serve_toolbox(
+    toolbox: Toolbox,
+    *,
+    http: Http | None = None,
+    job_after: float = JOB_SECONDS,
+    on_listening: Callable[[str], None] | None = None,
+) -> None:
+    """The same for any toolbox, which the caller closes afterwards. `on_listening` is given the URL."""
+    server = build_server(toolbox, job_after=job_after)
+    if http:
+        from toolrosella.server.http import run_http
+
+        asyncio.run(run_http(server, http, on_listening))
+    else:
+        from toolrosella.server.stdio import run_stdio
+
+        asyncio.run(run_stdio(server))

@@ -1,0 +1,145 @@
+"""A call as a client sees it: progress while it runs, questions for the user, and a job id if it takes long.
+
+The work is a task of its own, so it can outlive the request that began it. In the 2026-07-28 revision a question ends
+the request: the task then waits, under a random name, for the retry that brings the answer.
+"""
+
+import asyncio
+import secrets
+import time
+from typing import Any
+
+import mcp_types as mcp
+from mcp import MCPError
+from mcp.server import ServerRequestContext
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from toolrosella.runtime import Caller, CallError, Question, Reply
+from toolrosella.runtime.jobs import Running
+from toolrosella.runtime.toolbox import Toolbox, dispatch
+from toolrosella.server.options import MAX_PENDING_CALLS
+from toolrosella.server.shapes import WITNESS
+
+Context = ServerRequestContext[Any]
+
+PROGRESS_SECONDS = 1.0
+ANSWER_SECONDS = 600.0  # how long a question stays open
+CONSENT = "consent"
+NO_FIELDS = {"type": "object", "properties": {}}  # accepting the form is the yes
+
+
+class Call:
+    def __init__(self, toolbox: Toolbox, params: mcp.CallToolRequestParams, can_ask: bool) -> None:
+        self.request = params.name, params.arguments or {}
+        self.can_ask = can_ask
+        self.question: Question | None = None
+        self._answer: asyncio.Future[bool | None] | None = None
+        self._news = asyncio.Event()
+        caller = Caller(self._ask, witness=bool(params.meta and params.meta.get(WITNESS)))
+        self.task = asyncio.create_task(dispatch(toolbox, *self.request, caller))
+        self.task.add_done_callback(lambda task: self._news.set())
+        self.running = Running(self.task, caller, time.monotonic())
+
+    async def wait(self, seconds: float) -> None:
+        """Until it ends or has a question, for that long at most."""
+        timer = asyncio.get_running_loop().call_later(seconds, self._news.set)
+        try:
+            await self._news.wait()
+        finally:
+            timer.cancel()
+            self._news.clear()
+
+    def answer(self, yes: bool | None) -> None:
+        self.question = None
+        if self._answer and not self._answer.done():
+            self._answer.set_result(yes)
+
+    async def _ask(self, question: Question) -> bool | None:
+        if not self.can_ask:
+            return None
+        self.question, self._answer = question, asyncio.get_running_loop().create_future()
+        self._news.set()
+        return await self._answer
+
+
+class Calls:
+    """The calls in progress on one server."""
+
+    def __init__(self, toolbox: Toolbox, job_after: float) -> None:
+        self._toolbox = toolbox
+        self._job_after = job_after
+        self._pending: set[asyncio.Task[Reply]] = set()
+        self._waiting: dict[str, tuple[Call, asyncio.TimerHandle]] = {}
+
+    async def answer(self, context: Context, params: mcp.CallToolRequestParams) -> Reply | mcp.InputRequiredResult:
+        if (call := self._resume(params)) is None:
+            if len(self._pending) >= MAX_PENDING_CALLS and not _asks_after_a_job(params):
+                busy = f"{MAX_PENDING_CALLS} calls are in progress, which is the limit. Wait for some to end."
+                return CallError("LimitExceeded", busy).reply()
+            call = Call(self._toolbox, params, _can_ask(context))
+            self._pending.add(call.task)
+            call.task.add_done_callback(self._pending.discard)
+        try:
+            return await self._follow(call, context, float("inf") if _asks_after_a_job(params) else self._job_after)
+        except BaseException:
+            call.task.cancel()
+            raise
+
+    async def _follow(self, call: Call, context: Context, patience: float) -> Reply | mcp.InputRequiredResult:
+        deadline = time.monotonic() + patience
+        while not call.task.done():
+            if call.question and context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                return self._suspend(call, call.question)
+            if call.question:
+                call.answer(await _elicit(context, call.question))
+            elif time.monotonic() >= deadline:
+                return self._as_job(call)
+            await call.wait(min(PROGRESS_SECONDS, deadline - time.monotonic()))
+            if not (call.task.done() or call.question):
+                seconds, activity = call.running.progress()
+                await context.session.report_progress(seconds, message=activity)
+        return call.task.result()
+
+    def _as_job(self, call: Call) -> Reply:
+        call.can_ask = False
+        return Reply({"job": self._toolbox.session.jobs.adopt(call.running)})
+
+    def _suspend(self, call: Call, question: Question) -> mcp.InputRequiredResult:
+        state = secrets.token_urlsafe(32)
+        self._waiting[state] = call, asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._expire, state)
+        form = mcp.ElicitRequestFormParams(message=question.text, requested_schema=NO_FIELDS)
+        return mcp.InputRequiredResult(input_requests={CONSENT: mcp.ElicitRequest(params=form)}, request_state=state)
+
+    def _resume(self, params: mcp.CallToolRequestParams) -> Call | None:
+        """An answer counts once, and only for the very call that was asked about. Any other call starts afresh."""
+        state = params.request_state or ""
+        if state not in self._waiting or self._waiting[state][0].request != (params.name, params.arguments or {}):
+            return None
+        call, expiry = self._waiting.pop(state)
+        expiry.cancel()
+        if isinstance(response := (params.input_responses or {}).get(CONSENT), mcp.ElicitResult):
+            call.answer(response.action == "accept")
+        return call
+
+    def _expire(self, state: str) -> None:
+        self._waiting.pop(state)[0].answer(None)
+
+
+def _asks_after_a_job(params: mcp.CallToolRequestParams) -> bool:
+    return params.name == "job" or (params.name == "call_tool" and (params.arguments or {}).get("tool") == "job")
+
+
+def _can_ask(context: Context) -> bool:
+    capabilities = context.session.client_capabilities
+    if capabilities is None or (offer := capabilities.elicitation) is None:
+        return False
+    return offer.form is not None or offer.url is None
+
+
+async def _elicit(context: Context, question: Question) -> bool | None:
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            response = await context.session.elicit_form(question.text, NO_FIELDS, context.request_id)
+    except (MCPError, TimeoutError, ValueError):
+        return None
+    return response.action == "accept"

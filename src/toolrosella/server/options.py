@@ -1,0 +1,51 @@
+"""Where a server listens, and its limits."""
+
+import ipaddress
+import os
+from dataclasses import dataclass, field
+
+from toolrosella.errors import UsageError
+
+JOB_SECONDS = 40.0
+MAX_REQUEST_BYTES = 16 << 20
+MAX_PENDING_CALLS = 256
+DEFAULT_RATE = 1000.0
+TOKEN_VARIABLE = "TOOLROSELLA_TOKEN"
+TOO_LARGE = f"The request is over the limit of {MAX_REQUEST_BYTES >> 20} MiB. Pass large data as files or handles."
+
+
+@dataclass(frozen=True)
+class Http:
+    """Streamable HTTP at `/mcp`. Beyond loopback it needs a token."""
+
+    port: int  # 0 takes a free one
+    host: str = "127.0.0.1"
+    token: str = field(default_factory=lambda: os.environ.get(TOKEN_VARIABLE, "").strip(), repr=False)
+    names: tuple[str, ...] = ()  # more host names under which clients reach it, as behind a proxy
+    rate: float = DEFAULT_RATE  # requests a second, over all clients
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.port < 1 << 16:
+            raise UsageError(f"{self.port} is not a port.", "Give a number from 0 to 65535.")
+        if not self.rate > 0:
+            raise UsageError(f"A rate of {self.rate:g} lets no request through.", "Give a positive number.")
+        if not self.token and not is_loopback(self.host):
+            raise UsageError(
+                f"Other machines can reach {self.host}, so serving there needs a bearer token.",
+                f"Put a long random text in {TOKEN_VARIABLE}, or serve on 127.0.0.1.",
+            )
+
+
+def parse_address(text: str) -> tuple[str, int]:
+    """The host and port of `[HOST:]PORT`."""
+    host, _, port = text.rpartition(":")
+    if not (port.isascii() and port.isdecimal() and len(port) <= 5) or "/" in host:
+        raise UsageError(f"{text!r} is not an address.", "Write it as 8000, 127.0.0.1:8000 or [::1]:8000.")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
