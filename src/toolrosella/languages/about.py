@@ -18,6 +18,8 @@ _LICENCES = (
     ("LGPL-2.1", r"^.{0,300}GNU LESSER GENERAL PUBLIC LICENSE,? Version 2"),
     ("GPL-3.0", r"^.{0,300}GNU GENERAL PUBLIC LICENSE,? Version 3"),
     ("GPL-2.0", r"^.{0,300}GNU GENERAL PUBLIC LICENSE,? Version 2"),
+    ("GPL-3.0", r"^.{0,1000}under the terms of the GNU General Public License as .{0,80}version 3"),
+    ("GPL-2.0", r"^.{0,1000}under the terms of the GNU General Public License as .{0,80}version 2"),
     ("Apache-2.0", r"^.{0,300}Apache License,? Version 2\.0"),
     ("MPL-2.0", r"^.{0,300}Mozilla Public License,? Version 2\.0"),
     ("MIT", r"Permission is hereby granted, free of charge"),
@@ -69,14 +71,16 @@ def read_text(source: Path, file: str, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 def readme(source: Path) -> str:
-    return _first_text(source, "readme")
+    """A wheel keeps its README below the headers of its metadata."""
+    packed = (read_text(source, str(path.relative_to(source))) for path in source.glob("*.dist-info/METADATA"))
+    return _first_text(source, "readme") or next(packed, "").partition("\n\n")[2]
 
 
 def summary(source: Path) -> str:
     """The README's first paragraph of prose."""
     text = re.sub(r"(?s)<!--.*?-->|```.*?```", "", readme(source)[:20_000])
     for paragraph in re.split(r"\n\s*\n", text):
-        lines = [line for line in paragraph.split("\n") if not re.match(r"\s*(#|\||\.\. |:\w|\[!|[-*+] )|    ", line)]
+        lines = [line for line in paragraph.split("\n") if not re.match(r"\s*(#|\||>.*\bcite\b|\.\. |:\w|\[!|[-*+] )|    ", line)]
         below_title = re.split(r"(?m)^[-=~*^#]{3,}\s*$", "\n".join(lines))[-1]
         prose = without_markup(below_title)
         if len(prose.split()) >= 5 and "<" not in prose and not re.match(r"(?i)\.\.|note\b|warning\b", prose):

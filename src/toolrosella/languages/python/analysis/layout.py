@@ -79,6 +79,8 @@ def find_layout(files: list[str], project: str, metadata: Metadata, imported: se
     """`imported` holds the paths that the repository's files import, and `roots` the import roots that are hinted."""
     code = [file for file in files if file.endswith((".py", ".pyx", ".so"))]
     packages = _declared(code, project, metadata, imported) if metadata.name else {}
+    if any(file.endswith(".dist-info/WHEEL") and file.count("/") == 1 for file in files):
+        packages |= _under(code, "", imported, set())  # all that a wheel holds is installed
     loose = not packages
     if loose:
         packages = _loose([file for file in code if file.endswith(".py")], imported)
@@ -94,10 +96,11 @@ def _declared(code: list[str], project: str, metadata: Metadata, imported: set[s
     found: dict[str, str] = {}
     for root in (*_USUAL_ROOTS, *sorted(metadata.words)):
         found = _under(inside, _join(project, root), imported, own | metadata.words) | found
-    found = _deeper_packages(inside) | {name: place for name, place in found.items() if name not in _USUAL_ROOTS}
-    found = {name: place for name, place in found.items() if place.rpartition("/")[0] not in found.values()}
-    named = {name: place for name, place in found.items() if name.lower() in own or name in metadata.words}
     tops = {path.partition(".")[0] for path in imported}
+    # A folder such as `src` may have an __init__.py by mistake. It is a package only if it is imported as one.
+    found = {name: at for name, at in (_deeper_packages(inside) | found).items() if name in tops or name not in _USUAL_ROOTS}
+    found = {name: place for name, place in found.items() if place.rpartition("/")[0] not in found.values()}
+    named = {name: place for name, place in found.items() if name.lower() in own or name in metadata.words - {"src"}}
     folders = {name: place for name, place in found.items() if not place.endswith(".py")}
     return named or {name: place for name, place in folders.items() if name in tops} or folders
 
@@ -132,7 +135,7 @@ def _deeper_packages(code: list[str]) -> dict[str, str]:
     for folder in folders:
         parts = folder.split("/")
         outermost = not any(folder.startswith(other + "/") for other in found.values())
-        if outermost and is_library_place(parts) and _can_name(parts[-1]):
+        if outermost and is_library_place(parts) and _can_name(parts[-1]) and parts[-1] not in _USUAL_ROOTS:
             found.setdefault(parts[-1], folder)
     return found
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable
 
+from toolrosella.languages.python.analysis.reading import is_packed_readme
 from toolrosella.languages.python.analysis.scan import Import
 from toolrosella.toolkit.model import EvidenceKind
 
@@ -69,8 +70,9 @@ class Prominence:
 
 
 def _weight(kind: EvidenceKind, file: str) -> float:
-    if kind == "readme" and "/" not in file:
+    if kind == "readme" and ("/" not in file or is_packed_readme(file)):
         return _FRONT_README
     if kind == "doctest":
-        return 3 if file.endswith("__init__.py") else 0  # a package's docstring is its tutorial
+        # A package's docstring is its tutorial, the more so the nearer it is to the top.
+        return 4 / file.removeprefix("src/").count("/") if file.endswith("/__init__.py") else 0
     return _WEIGHTS.get(kind, 0) * (2.5 if _FOR_NEWCOMERS.search(file) else 1)

@@ -52,7 +52,12 @@ def shows_code(text: str) -> bool:
 
 
 def is_readme(file: str) -> bool:
-    return file.rpartition("/")[2].lower().startswith("readme")
+    return file.rpartition("/")[2].lower().startswith("readme") or is_packed_readme(file)
+
+
+def is_packed_readme(file: str) -> bool:
+    """A wheel has its README in its metadata."""
+    return file.count("/") == 1 and file.endswith(".dist-info/METADATA")
 
 
 def _whole_text(source: Path, file: str, limit: int) -> str:

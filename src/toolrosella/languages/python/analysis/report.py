@@ -9,7 +9,7 @@ from toolrosella.languages.python.analysis import layout, scan
 from toolrosella.languages.python.analysis.layout import Layout
 from toolrosella.languages.python.analysis.metadata import Metadata, read_metadata, version_in
 from toolrosella.languages.python.analysis.prominence import Prominence
-from toolrosella.languages.python.analysis.reading import Reading, is_readme, read_files, shows_code
+from toolrosella.languages.python.analysis.reading import Reading, is_packed_readme, is_readme, read_files, shows_code
 from toolrosella.languages.python.analysis.roles import role_of
 from toolrosella.languages.python.analysis.static import symbols_in
 from toolrosella.languages.python.environment.declared import declared_requirements
@@ -31,11 +31,13 @@ def applies(source: Path) -> bool:
     project = layout.project_folder(files)
     if project is not None and read_metadata(source, project).name:
         return True
-    others = sum(file.lower().endswith(_OTHER_LANGUAGES) for file in files)
-    library = [file for file in python if layout.is_library_place(file.split("/")[:-1])]
+    others, library = (
+        [file for file in each if layout.is_library_place(file.split("/")[:-1])]
+        for each in ([file for file in files if file.lower().endswith(_OTHER_LANGUAGES)], python)
+    )
     if any(file.endswith("/__init__.py") for file in library):
         return True
-    return 4 * len(library) >= others and bool(python)
+    return 4 * len(library) >= len(others) and bool(python)
 
 
 def analyze(site: Site, hints: Hints) -> CodeReport:
@@ -202,7 +204,7 @@ def _evidence(
 def _kinds(reading: Reading, module: Module | None, found: Layout) -> list[EvidenceKind]:
     file = reading.file
     *folders, name = file.split("/")
-    if not module and layout.is_aside(file):
+    if not module and layout.is_aside(file) and not is_packed_readme(file):
         return []
     if name.endswith(".ipynb"):
         return ["notebook"] if reading.code.strip() else []

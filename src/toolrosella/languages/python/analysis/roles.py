@@ -12,6 +12,7 @@ _STARTS_A_PROGRAM = re.compile(
     r"(?:\.parse_args\(|\bsys\.argv\[|\b(?:raw_)?input\(|\bplt\.show\(|\.mainloop\(|\.exec_\(|\bst\.\w+\(|(?<=\n)main\()"
 )
 _UNINDENTED_WORK = re.compile(r"\n(?:for |while |with |print\b)")
+_UNINDENTED_PRINT = re.compile(r"\nprint\b")
 _SETS_UP = re.compile(
     r"(warnings|logging|log(ger)?|sys|os|matplotlib|mpl|sns|atexit|__all__)\..*"
     r"|.*\b(use|seed|manual_seed|rc|update|append|extend|insert|filterwarnings|print|DEFINE_\w+|set\w*|register\w*)"
@@ -34,7 +35,8 @@ def role_of(name: str, file: str, text: str, code: str, *, loose: bool, imported
         return "private" if "._" in name else "package"
     if (loose or not imported) and _STARTS_A_PROGRAM.search("\n" + code):
         return "script"
-    if loose and not imported and _works_on_import(text, code):
+    # In a package, tables are often built on import, so only a module that also reports on its work is a script.
+    if not imported and (loose or _UNINDENTED_PRINT.search(code)) and _works_on_import(text, code):
         return "script"
     if "._" in name:
         return "private"

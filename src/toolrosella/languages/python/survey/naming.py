@@ -33,7 +33,7 @@ class Names:
         inheriting = (thing for thing in heirs if self._inherits(thing, definer, method))
         best = next((thing for thing in inheriting if not thing.abstract), None)
         if best is None or (
-            itself and not itself[0].abstract and self.weight(best) <= _HEIR_ADVANTAGE * self.weight(itself[0]) + 0.5
+            itself and not itself[0].abstract and self.weight(best) <= _HEIR_ADVANTAGE * self.weight(itself[0])
         ):
             return itself or heirs[:1]
         return [best, *itself]

@@ -27,6 +27,8 @@ class SymbolMaker:
         self._stubs = signatures.Stubs(source)
         self._files = {module.name: module.file for module in report.modules}
         self._readme = _sentences_by_name(about.readme(source))
+        things = ((paths[0], findings.things[identity]) for identity, paths in self._names.paths.items())
+        self._members = {f"enum:{path}": thing.choices for path, thing in things if thing.choices}
 
     def symbols(self) -> list[Symbol]:
         return [*_without_copies(list(self._functions_and_classes())), *self._methods()]
@@ -65,7 +67,7 @@ class SymbolMaker:
             identity=thing.identity,
             aliases=paths[1:],
             owner=owner,
-            parameters=described(signature, doc.parameters, self._names.class_form),
+            parameters=[self._with_members(p) for p in described(signature, doc.parameters, self._names.class_form)],
             summary=doc.summary or " ".join(thing.comments.split()) or self._readme.get(name, ""),
             returns=doc.returns,
             documentation="\n\n".join(filter(None, own_docs))[:MAX_DOCUMENTATION],
@@ -76,6 +78,11 @@ class SymbolMaker:
             effects=Effects(network=thing.network, processes=thing.processes),
             notes=[DEPRECATED] if doc.deprecated else [],
         )
+
+    def _with_members(self, parameter: Parameter) -> Parameter:
+        """The members of an enumeration are its choices."""
+        members = [name for form in parameter.takes for name in self._members.get(form, ())]
+        return replace(parameter, schema={"examples": members} | parameter.schema) if members else parameter
 
     def _signature(self, thing: Thing, path: str, owner: str) -> list[Parameter]:
         real = thing.parameters
