@@ -1,0 +1,145 @@
+"""The type of a column of text. Every cell counts, so a late surprise cannot be missed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from . import numbers
+from .request import Reading, Refusal, listed, shown
+
+_SAMPLE = 1000
+_ZERO_LED = r"^[-+]?0[0-9]"
+_DECORATED = r"^[(<>~≤≥$€£¥]? ?[-+]?[0-9][0-9.,]*( ?[%)$€£¥*-]| [^ 0-9]{1,5})?$"
+
+
+def blanked(cells: pl.Series, markers: list[str]) -> pl.Series:
+    return cells.set(cells.is_in(markers), None)
+
+
+def without_markers(cells: pl.Series) -> pl.Series:
+    return cells.set(cells.str.to_lowercase().is_in(list(numbers.MISSING)).fill_null(False), None)
+
+
+@dataclass
+class Sheet:
+    """The columns of one table, which share a way of writing numbers."""
+
+    columns: list[pl.Series]
+    lines: pl.Series
+    place: str
+    separator: str | None
+    reading: Reading
+
+    def typed(self, at: int, name: str) -> pl.Series:
+        markers = ["", *map(str, listed(self.reading.missing))]
+        cells = self.columns[at].alias(name)
+        cells = blanked(cells, markers)
+        wanted = self.reading.types.get(name)
+        if wanted == "text":
+            return cells
+        if cells.null_count() == len(cells):
+            return cells.cast(pl.Float64)
+        if cells.str.starts_with('="').any():  # how Excel is told to keep an ID as text
+            return cells.str.replace(r'^="(.*)"$', "${1}")
+        if self._is_plainly_numbers(cells):
+            return self._as_numbers(cells, cells, wanted)
+        present = without_markers(cells)
+        if present.null_count() == len(cells):
+            return self._only_markers(cells)
+        if present.str.contains("^(?i:true|false)$").all() and not wanted:
+            return present.str.to_lowercase() == "true"
+        return self._as_written(cells, numbers.tidied(present), wanted)
+
+    def where(self, row: int) -> str:
+        return f"{self.place} {self.lines[row]}"
+
+    def _is_plainly_numbers(self, cells: pl.Series) -> bool:
+        """The common case, made quick: nothing but what a program writes, and no doubt about the point."""
+        if cells.head(_SAMPLE).cast(pl.Float64, strict=False).null_count() > cells.head(_SAMPLE).null_count():
+            return False
+        if cells.cast(pl.Float64, strict=False).null_count() > cells.null_count() or self.reading.decimal == ",":
+            return False
+        return not cells.str.contains(".", literal=True).any() or "." in numbers.evidence(cells.head(_SAMPLE))
+
+    def _only_markers(self, cells: pl.Series) -> pl.Series:
+        self.reading.note(
+            f'{shown(cells.name)} holds only {shown(cells.drop_nulls()[0])}, kept as text; see "missing".'
+        )
+        return cells
+
+    def _as_written(self, cells: pl.Series, present: pl.Series, wanted: str | None) -> pl.Series:
+        fitting = {mark: numbers.fits(present, mark) for mark in self.reading.decimal or ".,"}
+        marks = [mark for mark, fits in fitting.items() if fits.all()]
+        if not marks:
+            best = max(fitting.values(), key=lambda fits: fits.sum())
+            return self._as_text(cells, present, best, wanted)
+        if len(marks) == 2 and present.str.contains("[.,]").any():
+            marks = [self._decimal_mark(present)]
+        elif marks == [","] and not self.reading.decimal and self._proven != {","}:
+            self.reading.note(f"{shown(cells.name)} was read with a decimal comma, though other columns have a point.")
+        return self._as_numbers(cells, numbers.plain(present, marks[0]), wanted)
+
+    def _as_numbers(self, cells: pl.Series, plain: pl.Series, wanted: str | None) -> pl.Series:
+        if not wanted and (led := plain.str.contains(_ZERO_LED)).any():
+            sample = shown(cells[_first(led)])
+            self.reading.note(f'{shown(cells.name)} was kept as text, for the zeros of {sample}; see "types".')
+            return without_markers(cells)
+        whole = plain.cast(pl.Int64, strict=False)
+        if whole.null_count() == plain.null_count():
+            return whole
+        if not wanted and plain.str.contains("^[-+]?[0-9]+$").all():
+            self.reading.note(f'{shown(cells.name)} was kept as text, so as to lose no digit; see "types".')
+            return without_markers(cells)
+        values = plain.cast(pl.Float64)
+        if not wanted and (values.is_infinite() & plain.str.contains("[0-9]")).any():
+            return cells  # IDs such as 2310009E413
+        return values.fill_nan(None)
+
+    def _as_text(self, cells: pl.Series, present: pl.Series, fits: pl.Series, wanted: str | None) -> pl.Series:
+        """Words among numbers are more often a slip or a code for a missing value than a column of labels."""
+        count, strays, name = int(fits.sum()), int((~fits).sum()), shown(cells.name)
+        if wanted or (count >= strays and count > 1):
+            row = _first(~fits)
+            mixed = f"{name} holds numbers, but {self.where(row)} has {shown(cells[row])}"
+            measured = present.filter(fits).str.contains("[.,]").any() or present.str.contains(_DECORATED).all()
+            if wanted or measured or strays <= max(2, count // 100) or self.reading.column is not None:
+                raise Refusal(
+                    f'{mixed}. Mend it, call it missing with "missing": [{shown(cells[row])}], leave it out with '
+                    f'"skip": [{self.lines[row]}], or keep the column as text with "types": {{{name}: "text"}}.'
+                )
+            self.reading.note(f"{mixed}, so the column is text.")
+        elif present.str.contains(_DECORATED).all():
+            self.reading.note(
+                f"{name} is text, as its numbers carry a sign or a unit: {shown(present.drop_nulls()[0])}."
+            )
+        elif (kept := cells.is_in(["NA", "N/A", "NaN", "NULL"])).any():
+            self.reading.note(f'In {name}, {shown(cells[_first(kept)])} is text, not a missing value; see "missing".')
+        return cells
+
+    def _decimal_mark(self, present: pl.Series) -> str:
+        """For a column such as 1,234 or 1.234, which reads both ways."""
+        row = _first(present.str.contains("[.,]"))
+        has: Callable[[str], bool] = lambda mark: bool(present.str.contains(mark, literal=True).any())  # noqa: E731
+        if len(self._proven) == 1 and (self._proven == {","} or not has(",") or self.separator != ";"):
+            mark = next(iter(self._proven))
+            if has("," if mark == "." else "."):
+                self.reading.note(
+                    f'In {shown(present.name)}, {shown(present[row])} was read as thousands; see "decimal".'
+                )
+            return mark
+        if not has(",") and self.separator != ";" and "," not in self._proven:
+            return "."
+        raise Refusal(
+            f"In {shown(present.name)}, {shown(present[row])} on {self.where(row)} could have a decimal mark or a "
+            'separator of thousands. Give "decimal": "." or "decimal": ",".'
+        )
+
+    @cached_property
+    def _proven(self) -> set[str]:
+        return {mark for column in self.columns[:200] for mark in numbers.evidence(column.head(10 * _SAMPLE))}
+
+
+def _first(flags: pl.Series) -> int:
+    return int(flags.fill_null(False).arg_true()[0])

@@ -1,0 +1,57 @@
+"""Answering the host: one open file and one line of JSON in, one line of JSON out."""
+
+import gc
+import json
+import socket
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from . import exchange, formats, writing
+from .request import Reading, Refusal
+
+_MOST_LISTED = 60
+
+
+def serve(descriptor: int) -> None:
+    gc.disable()  # a million rows are a million lists, which it would scan again and again
+    with socket.socket(fileno=descriptor) as channel, channel.makefile("rb") as requests:
+        while descriptors := socket.recv_fds(channel, 1, 1)[1]:
+            request = json.loads(requests.readline())
+            with open(descriptors[0], "rb" if request["op"] == "read" else "wb") as file:
+                answer = _answer(request, file)
+            channel.sendall(json.dumps(answer, ensure_ascii=False).encode(errors="replace") + b"\n")
+            gc.collect()
+
+
+def _answer(request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
+    try:
+        if request["op"] == "read":
+            return {"summary": _read(file, Reading.of(request["name"], request["options"]))}
+        writing.write(exchange.load(Path.cwd()), request["name"], file)
+        return {}
+    except Refusal as refusal:
+        return {"error": str(refusal)}
+    except (Exception, pl.exceptions.PanicException) as error:  # noqa: BLE001 - parsers fail in their own many ways
+        reason = str(error).partition("\n")[0][:300] or type(error).__name__
+        done = "read as a table" if request["op"] == "read" else "written"
+        return {"error": f"It cannot be {done} ({reason}). Check that it is whole, or use another format."}
+
+
+def _read(file: BinaryIO, reading: Reading) -> dict[str, Any]:
+    table = formats.read(file, reading)
+    columns = exchange.save(table, Path.cwd())
+    missing = [(column.name, column.null_count() + _nans(column)) for column in table.columns]
+    if len(columns) > _MOST_LISTED:
+        reading.note(f"The types of {_MOST_LISTED} of its {len(columns):,} columns are listed.")
+    summary = {
+        "rows": table.shape[0] if table.shape else table.rows,
+        "columns": {column["name"][:80]: column["type"] for column in columns[:_MOST_LISTED]},
+        "missing": dict([(name[:80], count) for name, count in missing if count][:_MOST_LISTED]),
+    }
+    return summary | {key: value for key, value in (("shape", table.shape), ("notes", reading.notes)) if value}
+
+
+def _nans(column: pl.Series) -> int:
+    return int(column.is_nan().sum()) if column.dtype.is_float() else 0

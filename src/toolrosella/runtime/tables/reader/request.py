@@ -1,0 +1,135 @@
+"""What the caller asked for, and the two ways to answer a doubt: a note, or a refusal that names the option to give."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+MAX_BYTES = 4 << 30
+MAX_COLUMNS = 20_000
+_MOST_NOTES = 12
+
+Key = str | int  # a column's name, or its position from 0
+
+
+class Refusal(Exception):
+    """The cause, and how to mend the call."""
+
+
+@dataclass
+class Table:
+    columns: list[pl.Series]
+    shape: list[int] | None = None  # of an array, flattened into the one column
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+
+def _is_one_or_list(value: object, *kinds: type) -> bool:
+    return all(type(item) in kinds for item in listed(value))
+
+
+_OPTIONS = {
+    "column": ("a name or a position, or a list of them", lambda value: _is_one_or_list(value, str, int)),
+    "index": ("a name or a position, or a list of them", lambda value: _is_one_or_list(value, str, int)),
+    "dates": (
+        "true, false or a list of columns",
+        lambda value: type(value) is bool or _is_one_or_list(value, str, int),
+    ),
+    "sheet": ("a name or a position", lambda value: type(value) in (str, int)),
+    "header": ("true, false or a line number", lambda value: type(value) is bool or (type(value) is int and value > 0)),
+    "skip": ("a list of line numbers", lambda value: _is_one_or_list(value, int)),
+    "separator": ("one character", lambda value: type(value) is str and len(value) == 1 and value not in '"\r\n'),
+    "decimal": ('"." or ","', lambda value: value in (".", ",")),
+    "encoding": ('a name such as "cp1251"', lambda value: type(value) is str),
+    "missing": ("a list of the texts that mean no value", lambda value: _is_one_or_list(value, str, int, float)),
+    "date_format": ('a pattern such as "%d/%m/%Y"', lambda value: type(value) is str),
+    "types": (
+        'an object that gives columns the type "text" or "number"',
+        lambda value: type(value) is dict and all(kind in ("text", "number") for kind in value.values()),
+    ),
+}
+
+
+@dataclass
+class Reading:
+    name: str
+    column: Key | list[Key] | None = None
+    index: Key | list[Key] | None = None
+    dates: bool | Key | list[Key] | None = None
+    sheet: Key | None = None
+    header: bool | int | None = None
+    skip: int | list[int] | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: str | list[str] | None = None
+    date_format: str | None = None
+    types: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, name: str, options: dict[str, Any]) -> "Reading":
+        """Other keys are the guest's own, such as a quantity's unit."""
+        given = {key: value for key, value in options.items() if key in _OPTIONS and value is not None}
+        if given.get("index") is False:
+            del given["index"]
+        for key, value in given.items():
+            takes, fits = _OPTIONS[key]
+            if not fits(value):  # type: ignore[no-untyped-call]
+                raise Refusal(f'"{key}" takes {takes}, not {shown(value)}.')
+        return cls(name, **given)
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < _MOST_NOTES:
+            self.notes.append(text)
+        elif len(self.notes) == _MOST_NOTES:
+            self.notes.append("There is more to note; pick a column to see its notes.")
+
+    def named_columns(self) -> list[str]:
+        keys = [*listed(self.column), *listed(self.index), *listed(self.dates), *self.types]
+        return [key for key in keys if isinstance(key, str)]
+
+    def kept(self, names: Sequence[str]) -> list[int]:
+        """The positions of the columns to return."""
+        index = positions(self.index, names)
+        if self.column is None:
+            return list(range(len(names)))
+        return list(dict.fromkeys([*positions(self.column, names), *index]))
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def positions(keys: Key | list[Key] | None, names: Sequence[str]) -> list[int]:
+    return [position(key, names, "column") for key in listed(keys)]
+
+
+def position(key: Key, names: Sequence[str], what: str) -> int:
+    if isinstance(key, int) and -len(names) <= key < len(names):
+        return key % len(names)
+    if str(key) in names:
+        return names.index(str(key))
+    raise Refusal(f"It has no {what} {shown(key)}. Its {what}s are {some(names, 40)}.")
+
+
+def shown(value: object) -> str:
+    """A value from the file, fit to stand in a message."""
+    text = json.dumps(value, ensure_ascii=False)
+    text = "".join(letter if letter.isprintable() else f"\\u{ord(letter):04x}" for letter in text[:61])
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+def some(values: Iterable[object], most: int = 5) -> str:
+    everything = list(values)
+    rest = f" and {len(everything) - most:,} more" if len(everything) > most else ""
+    return ", ".join(map(shown, everything[:most])) + rest
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Refusal(f"It has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. Save it as .npy, or transposed.")

@@ -1,0 +1,50 @@
+"""The cells of one sheet of an Excel or OpenDocument workbook."""
+
+import io
+from datetime import date, datetime, time, timedelta
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from .cells import Cells
+from .request import Reading, Refusal, position, some
+
+
+def cells_of(content: bytes, reading: Reading) -> Cells:
+    try:
+        sheet = _chosen(CalamineWorkbook.from_filelike(io.BytesIO(content)), reading)
+    except CalamineError as error:
+        raise Refusal(
+            f"It is not a workbook that can be opened ({error}). Unpack it, or save it again with no password."
+        ) from None
+    values = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        # A cell merged down a column shows its value for each of those rows.
+        for row in values[top + 1 : bottom + 1]:
+            if left < len(row) and top > (sheet.start or (0, 0))[0]:
+                row[left] = values[top][left]
+    return Cells.of(((line, [_text(value) for value in row]) for line, row in enumerate(values, 1)), None)
+
+
+def _chosen(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
+    if reading.sheet is not None:
+        return book.get_sheet_by_index(position(reading.sheet, book.sheet_names, "sheet"))
+    shown = [
+        book.get_sheet_by_name(sheet.name)
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    filled = [sheet for sheet in shown if sheet.height]
+    if len(filled) > 1:
+        raise Refusal(f'It has the sheets {some((sheet.name for sheet in filled), 30)}. Choose one with "sheet".')
+    if not filled:
+        raise Refusal("It is empty.")
+    return filled[0]
+
+
+def _text(value: str | float | date | time | timedelta) -> str:
+    """As a clean CSV file would have it, with every digit. One set of rules then reads both."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else f"{value:.17e}"
+    if isinstance(value, datetime):
+        return value.isoformat(" ")
+    return str(value)
