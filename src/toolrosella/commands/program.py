@@ -59,6 +59,8 @@ class Program(Record, kw_only=True):
     folder: str | None = None  # where in the private copy it runs; None for the work folder
     spellings: list[str] = field(default_factory=list)  # globs for the base name by which command lines call it
     launchers: list[str] = field(default_factory=list)  # globs for words that may stand before it, such as "java"
+    typed: list[str] = field(default_factory=list)  # how its users start it, if not by its name alone
+    example: bool = False  # it is itself an example, so a run with no arguments is its authors' own
     standard: bool = False  # its parser understands `--` and `--flag=value`
     file_prefixes: str = ""  # characters that make its parser read more arguments from a file
     reads_stdin: bool = True
@@ -82,6 +84,10 @@ class Program(Record, kw_only=True):
 
     def argument(self, name: str) -> Argument:
         return next(argument for argument in self.arguments if argument.name == name)
+
+    def name_of(self, role: Role) -> str:
+        """That of its first argument with this role, if it has one."""
+        return next((argument.name for argument in self.arguments if argument.role == role), "")
 
     def as_binding(self) -> JsonObject:
         binding: JsonObject = msgspec.to_builtins(replace(self, documentation="", summary=""))

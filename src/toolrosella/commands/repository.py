@@ -33,7 +33,7 @@ class Repository:
     @cached_property
     def data_files(self) -> list[str]:
         """Those that a program could take as input, examples and tests first."""
-        files = [file for file in self.files if not _NOT_DATA.search(file)]
+        files = [file for file in self.files if self.is_data(file)]
         return sorted(files, key=lambda file: not re.search(r"(?i)example|test|sample|demo", file))
 
     @cached_property
@@ -42,6 +42,9 @@ class Repository:
         for file in self.files:
             named[posixpath.basename(file)].append(file)
         return dict(named)
+
+    def is_data(self, file: str) -> bool:
+        return not _NOT_DATA.search(file)
 
     def has(self, folder: str, name: str) -> bool:
         """Is there such a file or folder, seen from `folder` and inside the repository?"""

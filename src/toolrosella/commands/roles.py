@@ -18,12 +18,18 @@ _NOT_A_NAME = frozenset(
 )
 _FILLER = _FILE_WORDS | {"name", "prefix", "base", "basename", "to", "as"}
 _WRITTEN = re.compile(r"\b(?:output|generated|save[sd]?|writ(?:e|es|ten)|created?|results?|log|summary)\b", re.I)
-_OUTPUT_HELP = re.compile(r"(?:(?:the|an?|path|name|of|to|for|optional)\W+)*output (?:\S+ )?(?:file|dir|fold|path)", re.I)
+_OUTPUT_HELP = re.compile(
+    r"(?:(?:the|an?|path|name|of|to|for|optional)\W+)*output (?:\S+ )?(?:file|dir|fold|path)", re.I
+)
 _INPUT_HELP = re.compile(r"(?:(?:the|an?|path|name|of|to|optional)\W+)*input (?:\S+ ){0,3}file", re.I)
 
 
 def looks_like_file(text: str) -> bool:
     return _FILE_NAME.fullmatch(text) is not None
+
+
+def looks_like_output(name: str) -> bool:
+    return any(_OUTPUT_WORD.fullmatch(word) or word in ("result", "results", "log") for word in words_of(name))
 
 
 def words_of(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from toolrosella.commands.lines.documents import read_document
 from toolrosella.commands.lines.recipes import read_ctest, read_makefile, read_workflow
 from toolrosella.commands.lines.shell import Command, read_shell
+from toolrosella.commands.program import Program
 from toolrosella.commands.repository import Repository
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
@@ -16,7 +17,9 @@ from toolrosella.toolkit.model import EvidenceKind
 MAX_FILES = 600
 SHELL_LANGUAGES = frozenset({"shell", "sh", "bash", "console"})
 
-_DOCUMENT = re.compile(r"(?i).*\.(?:md|markdown|rst|adoc|[1-8])|(?:.*/)?(?:readme|usage|manual|tutorial)[^/.]*(?:\.txt)?|docs?/.*\.txt")
+_DOCUMENT = re.compile(
+    r"(?i).*\.(?:md|markdown|rst|adoc|[1-8])|(?:.*/)?(?:readme|usage|manual|tutorial)[^/.]*(?:\.txt)?|docs?/.*\.txt"
+)
 _SCRIPT = re.compile(r".*\.(?:sh|bash|bats|slurm|sbatch|pbs)")
 _WORKFLOW = re.compile(r"(?:\.github/workflows/.*|\.travis|\.gitlab-ci|\.circleci/config)\.ya?ml")
 _MAKEFILE = re.compile(r"(?:.*/)?(?:GNUm|M|m)akefile")
@@ -32,6 +35,12 @@ class Script:
     file: str
     commands: list[Command]
     document: str = ""  # its text, if it is written for people
+
+
+def names_of(programs: Iterable[Program]) -> set[str]:
+    """Words of which a file must have one, if it is to run any of these programs."""
+    names = [name for each in programs for name in (posixpath.basename(each.name), *each.spellings)]
+    return {max(re.split(r"[*?]|\[.*\]", name), key=len) for name in names}
 
 
 def find_scripts(repository: Repository, mentions: Iterable[str], hints: Hints | None = None) -> list[Script]:

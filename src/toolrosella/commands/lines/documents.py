@@ -49,6 +49,14 @@ def shown_file(text: str, name: str, before: int) -> str:
     return ""
 
 
+def prose_before(text: str, line: int) -> str:
+    """The sentence that leads up to a command, or the comment above it."""
+    for earlier in reversed(text.split("\n")[max(0, line - 1 - _NEARBY_LINES) : line - 1]):
+        if len(earlier.split()) > 2 and (earlier.lstrip().startswith(("#", "*")) or not _is_code(earlier)):
+            return earlier.strip("#*-: \t")[:300]
+    return ""
+
+
 def _blocks(lines: list[str]) -> Iterator[_Block]:
     """Fenced blocks, runs of indented or prompted lines, and each piece of inline code."""
     block: _Block | None = None

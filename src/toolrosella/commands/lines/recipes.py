@@ -23,7 +23,9 @@ def read_makefile(text: str) -> list[Command]:
                 commands += read_shell(recipe, variables, number + 1 - recipe.count("\n"))
                 recipe = ""
         elif variable := _MAKE_VARIABLE.match(line):
-            variables[variable[1]] = re.sub(r"\$[({](\w+)[)}]", lambda name: variables.get(name[1], ""), variable[2])[:500]
+            variables[variable[1]] = re.sub(r"\$[({](\w+)[)}]", lambda name: variables.get(name[1], ""), variable[2])[
+                :500
+            ]
         elif rule := _MAKE_RULE.match(line):
             target, first_input = rule.groups()
     return commands

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from toolrosella.commands.program import Argument, Count, Program, identifier, option_name
 from toolrosella.commands.usage.options import FLAG, choices_in, is_about_help, value_type
 
-HEADING = re.compile(r"\s*(?:\w+:\s+|(?:correct|basic|program) )?(?:usage|syntax|synopsis)(?:\s*:|\s*$|(?= \S+ [\[<]))", re.I)
+HEADING = re.compile(
+    r"\s*(?:\w+:\s+|(?:correct|basic|program) )?(?:usage|syntax|synopsis)(?:\s*:|\s*$|(?= \S+ [\[<]))", re.I
+)
 MAX_DEPTH = 8
 
 _TOKEN = re.compile(r"<[^<>\[\]]*>|\{[^{}\s]*\}|\.\.\.|[\[\]()|]|(?:(?!\.\.\.)[^\s\[\]()|<])+")
@@ -166,7 +168,9 @@ class _Reader:
             count = "+"
             rest.pop(0)
         if known:
-            self.options[self.options.index(known)] = replace(known, required=known.required or (required and bool(count)))
+            self.options[self.options.index(known)] = replace(
+                known, required=known.required or (required and bool(count))
+            )
         elif not is_about_help([flag]) and (flag != "-h" or count) and not self._is_cluster(flag):
             self.options.append(_shown_option(flag, tail, values, count, required))
 

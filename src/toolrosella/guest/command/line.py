@@ -10,7 +10,7 @@ Json = Dict[str, Any]
 MAX_WORD_BYTES = 100_000  # Linux refuses words of 128 KiB
 NOT_WORDS = ("placed", "stdin", "source", "sink")
 
-_NEGATIVE = re.compile(r"-(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 def words_for(binding: Json, args: Json) -> List[str]:
@@ -101,22 +101,33 @@ class _Level:
         items = value if isinstance(value, list) and count not in (1, "?") else [value]
         if isinstance(count, int) and len(items) != count:
             raise invalid(f"{name} takes {count} values, and was given {len(items)}.")
-        return [text_of(name, item) for item in items]
+        return [_fitting(argument, text_of(name, item)) for item in items]
 
     def _reads_as_option(self, text: str) -> bool:
         if not text.startswith("-") or text == "-":
             return False
         # Standard parsers disagree on what a negative number is, and can all be told that it is a value.
-        return bool(self.standard) or self.has_digit_flags or not _NEGATIVE.fullmatch(text)
+        return bool(self.standard) or self.has_digit_flags or not _NUMBER.fullmatch(text)
 
     def _checked(self, argument: Json, text: str, shielded: bool = False) -> str:
-        is_number = _NEGATIVE.fullmatch(text) and (not self.has_digit_flags or argument.get("count", 1) == 1 and "flags" in argument)
+        follows_its_flag = argument.get("count", 1) == 1 and "flags" in argument
+        is_number = _NUMBER.fullmatch(text) and (follows_its_flag or not self.has_digit_flags)
         if text.startswith(self.file_prefixes) or (self._reads_as_option(text) and not shielded and not is_number):
             raise invalid(
                 f"The program would read {text[:40]!r}, given for {argument['name']}, as an option. "
                 f"Use the parameter for that option, or write a file's name as ./{text[:40]}"
             )
         return text
+
+
+def _fitting(argument: Json, text: str) -> str:
+    """The schema says the same, but a handle passes it unseen, and the program may evaluate a choice or a number."""
+    name, choices = argument["name"], [text_of(argument["name"], choice) for choice in argument.get("choices", ())]
+    if choices and text not in choices:
+        raise invalid(f"{name} cannot be {text[:40]!r}. It takes one of {', '.join(choices[:40])}.")
+    if argument.get("type") in ("integer", "number") and not _NUMBER.fullmatch(text):
+        raise invalid(f"{name} takes a number, not {text[:40]!r}.")
+    return text
 
 
 def _is_open(option: Json) -> bool:

@@ -1,5 +1,6 @@
 """Did a program do its work? Many exit with 0 when they did not."""
 
+import filecmp
 import os
 import re
 import signal
@@ -19,11 +20,17 @@ _COMPLAINT = re.compile(
     re.I | re.M,
 )
 _USAGE = re.compile(r"^\s*(?:usage|syntax)\s*:", re.I | re.M)
+_NO_WRITING = re.compile(
+    r"read-only|permission|(?:unable to|cannot|can't|could not|failed to) (?:open|create|write)", re.I
+)
 _FAILURE_NOTE = re.compile(rb"[A-Za-z ,:'\"]*\b(?:failed|failure|error)\b[A-Za-z ,:'\"]*[.!]?\s*", re.I)
 
 
-def check(name: str, end: Exit, stdout: str, files: List[str], promised: Dict[str, List[str]]) -> None:
-    """Raise Failure unless there is reason to trust the run. `promised` maps parameters to the outputs that they name."""
+def check(name: str, end: Exit, stdout: str, files: Dict[str, str], promised: Dict[str, List[str]]) -> None:
+    """Raise Failure unless there is reason to trust the run.
+
+    `files` maps the names of those written to their paths, and `promised` parameters to the outputs that they name.
+    """
     printed = tail(stdout, SHORT_OUTPUT)
     if end.timed_out:
         raise Failure("Timeout", f"{name} timed out after {end.seconds:.0f} s.")
@@ -36,7 +43,7 @@ def check(name: str, end: Exit, stdout: str, files: List[str], promised: Dict[st
             if not any(fulfils(path, output) for path in files):
                 missing = f"{name} exited with status 0 but did not write {output}, which {parameter} names."
                 raise Failure("MissingOutput", missing + _said(end, printed))
-    _check_words(name, end, printed if os.path.getsize(stdout) <= SHORT_OUTPUT else None, files)
+    _check_words(name, end, printed if os.path.getsize(stdout) <= SHORT_OUTPUT else None, list(files.values()))
 
 
 def _check_words(name: str, end: Exit, printed: "str | None", files: List[str]) -> None:
@@ -61,9 +68,16 @@ def complaint(end: Exit, stdout: str) -> str:
     return ""
 
 
-def why_void(end: Exit, stdout: str, files: List[str]) -> str:
+def could_not_write(failure: Failure) -> bool:
+    return failure.kind in ("ExitStatus", "ProgramError") and _NO_WRITING.search(str(failure)) is not None
+
+
+def why_void(end: Exit, stdout: str, files: List[str], inputs: List[str]) -> str:
     if complaint(end, stdout):
         return "it printed an error message"
+    made = [path for path in files + [stdout] if os.path.getsize(path)]
+    if len(made) == 1 and any(filecmp.cmp(made[0], path, shallow=False) for path in inputs):
+        return "its output is its input"
     if any(map(_has_substance, files)):
         return ""
     printed = head(stdout, SHORT_OUTPUT).decode("utf-8", "replace")

@@ -1,0 +1,119 @@
+"""Calls made up by rule, for a program that no command line shows at work."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from toolrosella.commands.inputs import Inputs
+from toolrosella.commands.matching import texts_in
+from toolrosella.commands.program import STREAMS, Argument, Program
+from toolrosella.commands.roles import looks_like_file, words_of
+from toolrosella.commands.specimens import format_named_in
+from toolrosella.commands.trials import Line, Trial
+from toolrosella.guest.command.failure import Failure
+from toolrosella.guest.command.line import words_for
+from toolrosella.toolkit.model import Json, JsonObject, Origin
+
+ROUNDS = 4
+
+# What these do is not to be tried blindly, even in a sandbox: they wait, or need the network.
+_NOT_A_COMPUTATION = re.compile(r"(?i)(?:^|[\W_])(?:serve|server|gui|shell|download|install|upload|login|daemon)")
+_NUMBERS = (
+    (r"min|low|lower|start|first|left", 0),
+    (r"max|high|upper|stop|end|last|right|limit", 10),
+    (r"frac|fraction|prob|probability|rate|alpha|ratio|threshold|p", 0.5),
+    (r"seed|threads|jobs|cores|cpus|workers", 1),
+)
+
+
+def guesses(program: Program, inputs: Inputs, proven: list[Line]) -> Iterator[Trial]:
+    """`proven` are lines that have worked, of any program: their files are the likeliest to suit."""
+    if _NOT_A_COMPUTATION.search(posixpath.basename(program.target)):
+        return
+    guesser, tried = _Guesser(program, inputs, proven), []
+    for attempt in range(ROUNDS):
+        args = guesser.arguments(attempt)
+        if args is not None and args not in tried:
+            tried.append(args)
+            try:
+                line = Line(program, words_for(program.as_binding(), args), args)
+            except Failure:
+                continue
+            yield Trial([line], Origin(kind="rule", file=program.file))
+
+
+def own_run(program: Program, inputs: Inputs) -> Trial | None:
+    """An example program, started as it is beside its own files."""
+    if not program.example or any(argument.required for argument in program.arguments):
+        return None
+    placed = [argument for argument in program.arguments if argument.role == "placed"]
+    found = {each.name: inputs.locate(each.metavar, [program.folder or ""]) for each in placed}
+    line = Line(program, [], {name: file for name, file in found.items() if file})
+    return Trial([line], Origin(kind="example", file=program.file, line=1))
+
+
+class _Guesser:
+    def __init__(self, program: Program, inputs: Inputs, proven: list[Line]) -> None:
+        self._program, self._inputs, self._proven = program, inputs, proven
+        own = [argument for argument in program.arguments if argument.role not in STREAMS and argument.count != 0]
+        # Research scripts seldom mark what they cannot do without.
+        first_input = [each for each in own if each.role == "input" and each.default is None][:1]
+        self._wanted = [each for each in own if each.required or each in first_input]
+        self._outputs = [each for each in own if each.role == "output" and each.default is None and each.flags][:1]
+
+    def arguments(self, attempt: int) -> JsonObject | None:
+        args: JsonObject = {}
+        for argument in [*self._wanted, *self._outputs]:
+            values = self._values(argument)
+            if not values:
+                if argument.required:
+                    return None
+                continue
+            unused = [value for value in values if not isinstance(value, str) or value not in args.values()] or values
+            value = unused[min(attempt, len(unused) - 1)]
+            if argument.many:
+                value = [value] * (argument.count if isinstance(argument.count, int) else 1)
+            args[argument.name] = [value] if argument.repeats else value
+        return args
+
+    def _values(self, argument: Argument) -> list[Json]:
+        about = f"{argument.name} {argument.metavar} {argument.variable}"
+        if argument.role == "output":
+            return [_shown_name(argument) or ("results/" if re.search(r"(?i)dir|folder", about) else "output.txt")]
+        if argument.default is not None and not isinstance(argument.default, list):
+            return [argument.default]
+        if argument.choices:
+            return argument.choices
+        documented = re.findall(r"(?:e\.g\.|for example|such as)[,:]? +['\"]?([^\s,;'\"()]+)", argument.help)
+        seen = self._seen(argument)
+        if argument.type in ("integer", "number"):
+            return [*(word for word in documented if word.replace(".", "").isdecimal()), *seen, _number(argument)]
+        if argument.role:
+            return [*seen, *self._files(argument, about)]
+        return [*documented, *seen, _number(argument), *self._files(argument, about)][: ROUNDS + 1]
+
+    def _seen(self, argument: Argument) -> list[Json]:
+        values = [line.args.get(argument.name) for line in self._proven]
+        return list(dict.fromkeys(value for value in values if isinstance(value, str | int | float)))[:2]
+
+    def _files(self, argument: Argument, about: str) -> list[str]:
+        suffix = format_named_in(words_of(f"{about} {argument.help}"))
+        name = _shown_name(argument) or (f"input.{suffix}" if suffix else "")
+        alike = self._inputs.stand_ins(name, f"{about} {argument.help}") if name else []
+        used = [text for line in self._proven for value in line.args.values() for text in texts_in(value)]
+        used = [text for text in used if text in self._inputs.repository.data_files]
+        ranked = self._inputs.ranked(f"{about} {argument.help} {self._program.target}")
+        # Files of one suffix would all fail alike.
+        varied = {posixpath.splitext(file)[1]: file for file in reversed(ranked)}
+        others = [file for file in ranked if file in varied.values()]
+        return list(dict.fromkeys([*used[:1], *alike, *used[1:2], *others]))[:ROUNDS]
+
+
+def _shown_name(argument: Argument) -> str:
+    return next(filter(looks_like_file, (part.strip("<>[]") for part in argument.metavar.split("|"))), "")
+
+
+def _number(argument: Argument) -> Json:
+    words = words_of(argument.name)
+    value = next((value for names, value in _NUMBERS if any(re.fullmatch(names, word) for word in words)), 2)
+    return 1 if argument.type == "integer" and value == 0.5 else value

@@ -1,0 +1,254 @@
+"""Where a program runs, and how what it wrote gets to the work folder."""
+
+import json
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from typing import Any, Callable, Dict, List, NamedTuple, Optional
+
+from . import running, stage, verdict
+from .failure import Failure
+from .witness import Witnesses
+
+Json = Dict[str, Any]
+
+REPORT = "TOOLROSELLA_REPORT"  # a file in which a launcher may note shell lines and evaluated code
+MAX_SIBLINGS = 2000
+
+_CODE = (".py", ".sh", ".R", ".r", ".pl")
+
+
+class Order(NamedTuple):
+    """One run. Its file names are relative to the work folder."""
+
+    words: List[str]  # after the program's name
+    promised: Dict[str, List[str]]  # parameter -> the outputs that it names
+    placed: Dict[str, str]  # the fixed name by which the program opens a file -> the file to put there
+    text: Optional[str] = None  # for standard input
+    source: str = ""  # or the file there
+    sink: str = ""
+
+
+class Run(NamedTuple):
+    order: Order
+    end: running.Exit
+    stdout: str  # a file, there until `tidy`
+    files: List[str]  # absolute
+    report: Json
+
+
+class Bench:
+    """Runs programs one after another, for one work folder."""
+
+    def __init__(self, toolkit: str, work: str, watch_env: Dict[str, str]) -> None:
+        self.toolkit, self.work = toolkit, work
+        self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="run-"))
+        self._source = os.path.join(toolkit, "source")
+        self._copy = os.path.join(self.scratch, "source")
+        self._watch_env = {name: running.expand(value, toolkit, self._source) for name, value in watch_env.items()}
+        self._stage: Optional[stage.Stage] = None
+        # Output can be larger than memory, where the temporary folder may lie.
+        self._stdout = os.path.join(work, stage.PRIVATE + os.urandom(6).hex())
+        self._placed: List[str] = []
+
+    def run(
+        self,
+        binding: Json,
+        order: Order,
+        watched: bool = False,
+        seconds: Optional[float] = None,
+        on_error_output: Optional[Callable[[bytes], None]] = None,
+    ) -> Run:
+        """Raises Failure unless the program did its work."""
+        start = _Start(binding, watched, seconds, on_error_output)
+        try:
+            return self._checked(start, order, {})
+        except Failure as failure:
+            shadows = self._shadows(order.words) if verdict.could_not_write(failure) else {}
+            if not shadows:
+                raise
+        # Many programs write beside their input, whose folder the user granted only for reading.
+        return self._checked(start, order._replace(words=[_moved(word, shadows) for word in order.words]), shadows)
+
+    def witness(self, run: Run) -> Json:
+        names = [word.partition("=")[2] or word for word in run.order.words] + [run.order.source]
+        paths = [name for name in names if name and os.path.exists(os.path.join(self.work, name))]
+        inputs = [path for path in (os.path.join(self.work, name) for name in paths) if path not in run.files]
+        void = verdict.why_void(run.end, run.stdout, run.files, inputs)
+        return Witnesses([self.work, self._copy, self._source], paths).of(run.stdout, run.files, void)
+
+    def tidy(self) -> None:
+        """Take what the last run needed out of the work folder."""
+        for path in [self._stdout] + list(filter(os.path.islink, self._placed)):
+            with suppress(OSError):
+                os.unlink(path)
+        self._placed = []
+
+    def close(self) -> None:
+        self.tidy()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _checked(self, start: "_Start", order: Order, shadows: Dict[str, str]) -> Run:
+        cwd = self._prepare(start.binding, order)
+        roots = [self.work if cwd == self.work else "", self._copy if _needs_copy(start.binding) else ""]
+        roots = [root for root in roots if root] + list(shadows.values())
+        before = stage.stamps(*roots, *_outside(order))
+        report = os.path.join(self.scratch, "report")
+        stage.clear(report)
+        command = [running.expand(word, self.toolkit, self._copy) for word in start.binding["command"]]
+        env = dict(self._watch_env, **{REPORT: report}) if start.watched else {}
+        stdin = self._stdin(order)
+        end = running.run(command + order.words, cwd, stdin, self._stdout, start.seconds, env, start.on_output)
+        written = stage.changed(before, stage.stamps(*roots, *_outside(order)))
+        files = {self._collect(path, [cwd] + roots) for path in written}
+        names = {os.path.relpath(path, self.work) if stage.is_inside(path, self.work) else path: path for path in files}
+        verdict.check(title_of(start.binding), end, self._stdout, names, order.promised)
+        if order.sink:
+            files.add(self._sink(self._stdout, order.sink))
+        return Run(order, end, self._stdout, sorted(files), _read_report(report))
+
+    def _prepare(self, binding: Json, order: Order) -> str:
+        """The folder to run in, ready."""
+        cwd = self.work
+        if _needs_copy(binding):
+            if self._stage:
+                self._stage.restore()
+            else:
+                self._stage = stage.Stage(self._source, self._copy)
+        if binding.get("folder") is not None:
+            cwd = os.path.normpath(os.path.join(self._copy, binding["folder"]))
+            self._mirror(cwd)
+        for output in (output for outputs in order.promised.values() for output in outputs):
+            with suppress(OSError):
+                self._make_way(output, cwd)
+        for name, file in order.placed.items():
+            self._place(self._existing(file), os.path.join(cwd, name))
+        return cwd
+
+    def _make_way(self, output: str, cwd: str) -> None:
+        place, own = os.path.join(cwd, output), os.path.join(self.work, output)
+        os.makedirs(os.path.dirname(place), exist_ok=True)
+        is_plain_file = os.path.splitext(output)[1] and ".." not in output and not os.path.lexists(place)
+        if place != own and is_plain_file:
+            os.makedirs(os.path.dirname(own), exist_ok=True)
+            os.symlink(own, place)  # so that a large output goes straight to disk
+
+    def _place(self, file: str, place: str) -> None:
+        if os.path.realpath(file) == os.path.realpath(place):
+            return
+        if stage.is_inside(place, self.work):
+            if os.path.lexists(place) and not os.path.islink(place):
+                raise Failure("FileExistsError", f"The work folder already has a {os.path.basename(place)}.")
+            self._placed.append(place)
+        stage.link(file, place)
+
+    def _mirror(self, cwd: str) -> None:
+        """Let relative names mean in the copy what they mean in the work folder. The repository's code stays."""
+        for path in stage.walk(self.work):
+            place = cwd + path[len(self.work) :]
+            is_the_repositorys = path.endswith(_CODE) or stage.is_inside(os.path.realpath(path), self._source)
+            if not (is_the_repositorys and os.path.exists(place)):
+                with suppress(OSError):
+                    stage.link(path, place)
+
+    def _collect(self, path: str, roots: List[str]) -> str:
+        """Where a written file is from now on."""
+        if stage.is_inside(path, self.work) or not stage.is_inside(path, self.scratch):
+            return path
+        if os.path.islink(path) and not stage.is_inside(os.path.realpath(path), self.scratch):
+            return os.path.realpath(path)
+        root = next(root for root in roots if stage.is_inside(path, root))
+        place = self.work + path[len(root) :]
+        stage.clear(place)
+        shutil.copyfile(path, place)
+        return place
+
+    def _stdin(self, order: Order) -> str:
+        if order.text is None:
+            return self._existing(order.source) if order.source else os.devnull
+        path = os.path.join(self.scratch, "stdin")
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            # Programs that read by the line drop a last line that is not ended.
+            file.write(order.text if order.text.endswith("\n") or not order.text else order.text + "\n")
+        return path
+
+    def _sink(self, stdout: str, name: str) -> str:
+        """Only once the program has succeeded, so a failure replaces nothing, and the file may also be an input."""
+        path = os.path.normpath(os.path.join(self.work, name))
+        if os.path.isdir(path):
+            raise Failure("InvalidArguments", f"{name} is a folder. Name a file for the standard output.")
+        stage.clear(path)
+        shutil.move(stdout, path)
+        open(stdout, "wb").close()
+        return path
+
+    def _existing(self, name: str) -> str:
+        path = os.path.join(self.work, name)
+        if not os.path.isfile(path):
+            raise Failure("FileNotFoundError", f"There is no file {name[:300]}.")
+        return path
+
+    def _shadows(self, words: List[str]) -> Dict[str, str]:
+        """For each read-only folder of an input, a writable one with links to what it holds."""
+        shadows: Dict[str, str] = {}
+        for path in (word for word in words if word.startswith("/") and os.path.isfile(word)):
+            folder, name = os.path.split(path)
+            if not stage.is_inside(path, self.work):
+                shadow = shadows.setdefault(folder, tempfile.mkdtemp(prefix="input-", dir=self.scratch))
+                for entry in [name] + _listed(folder)[:MAX_SIBLINGS]:
+                    stage.link(os.path.join(folder, entry), os.path.join(shadow, entry))
+        return shadows
+
+
+class _Start(NamedTuple):
+    binding: Json
+    watched: bool
+    seconds: Optional[float]
+    on_output: Optional[Callable[[bytes], None]]
+
+
+def title_of(binding: Json) -> str:
+    return " ".join([binding["name"]] + binding.get("words", []))
+
+
+def _needs_copy(binding: Json) -> bool:
+    return binding.get("folder") is not None or any("{source}" in word for word in binding["command"])
+
+
+def _moved(word: str, shadows: Dict[str, str]) -> str:
+    folder, name = os.path.split(word)
+    return os.path.join(shadows[folder], name) if folder in shadows and os.path.isfile(word) else word
+
+
+def _outside(order: Order) -> List[str]:
+    """What absolute names among the words could stand for: a file, a folder of outputs, or a prefix."""
+    promised = {output for outputs in order.promised.values() for output in outputs}
+    found = []
+    for word in promised.union(order.words):
+        if word.startswith("/") and not word.startswith("/dev/") and (word in promised or not os.path.isdir(word)):
+            folder, name = os.path.split(word.rstrip("/"))
+            stem = os.path.splitext(name)[0]
+            found += [os.path.join(folder, entry) for entry in _listed(folder) if entry.startswith(stem)]
+    return [path for path in found if not os.path.isdir(path) or path in {output.rstrip("/") for output in promised}]
+
+
+def _listed(folder: str) -> List[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _read_report(path: str) -> Json:
+    """Records of a kind, a colon and a text, each ended by a zero byte."""
+    report: Json = {}
+    with suppress(OSError):
+        for record in running.head(path, 1 << 20).decode("utf-8", "replace").split("\0")[:-1]:
+            kind, _, text = record.partition(":")
+            report.setdefault(kind, []).append(text)
+    return report
+
+
+def as_line(message: Json) -> bytes:
+    return json.dumps(message).encode("ascii") + b"\n"

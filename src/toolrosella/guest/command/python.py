@@ -1,0 +1,88 @@
+"""Start a Python program as its users would, but without a screen: `KIND TARGET IMPORT_ROOTS [ARGUMENT...]`.
+
+KIND is `file`, `module` (as for `python -m`) or `entry` (a console entry point, `NAME=module:function`).
+"""
+
+import atexit
+import functools
+import importlib
+import os
+import runpy
+import sys
+import types
+from typing import Any, Callable, List, Optional
+
+from .. import preparation
+
+MAX_FIGURES = 20
+MAX_NOTES = 200
+
+
+def main(arguments: List[str]) -> None:
+    report = os.environ.pop("TOOLROSELLA_REPORT", "")
+    if report:
+        _listen(report)
+    preparation.prepare({}, "")
+    preparation.on_show.append(_FigureSaver())
+    try:
+        start(arguments[0], arguments[1], arguments[2], arguments[3:])
+    except Exception:  # noqa: BLE001 - shown as Python would show it, without our own frames
+        kind, error, trace = sys.exc_info()
+        while trace and trace.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+            trace = trace.tb_next
+        assert kind and error
+        sys.excepthook(kind, error.with_traceback(trace), trace)
+        sys.exit(1)
+
+
+def start(kind: str, target: str, roots: str, words: List[str], edit: Optional[Callable[[bytes], Any]] = None) -> None:
+    """`edit` turns a file's content into the source or tree that is run."""
+    sys.path[:0] = [root for root in roots.split(os.pathsep) if root]
+    if kind == "entry":
+        name, _, reference = target.partition("=")
+        sys.argv = [name] + words
+        module, _, function = reference.partition("[")[0].partition(":")
+        entry: Any = functools.reduce(getattr, function.split("."), importlib.import_module(module))
+        sys.exit(entry())
+    sys.argv = [target] + words
+    if kind == "module":
+        runpy.run_module(target, run_name="__main__", alter_sys=True)
+        return
+    sys.path.insert(0, os.path.dirname(target))
+    with open(target, "rb") as file:
+        source = file.read()
+    # Not runpy, which empties the module while the program's threads may still be using it.
+    program = types.ModuleType("__main__")
+    program.__file__ = target
+    sys.modules["_toolrosella_boot"], sys.modules["__main__"] = sys.modules["__main__"], program
+    exec(compile(edit(source) if edit else source, target, "exec", dont_inherit=True), vars(program))
+
+
+class _FigureSaver:
+    """A figure that the program shows becomes a file, which is how it reaches the caller."""
+
+    def __init__(self) -> None:
+        self._folder, self._count = os.getcwd(), 0
+
+    def __call__(self) -> None:
+        pyplot = sys.modules["matplotlib.pyplot"]
+        for figure in map(pyplot.figure, pyplot.get_fignums()):
+            if figure.axes and self._count < MAX_FIGURES:
+                self._count += 1
+                figure.savefig(os.path.join(self._folder, f"figure-{self._count}.png"))
+        if not pyplot.isinteractive():
+            pyplot.close("all")
+
+
+def _listen(report: str) -> None:
+    from ..witness.effects import Listener
+
+    listener = Listener()
+
+    def write() -> None:
+        listener.stop()
+        notes = [f"shell:{line}" for line in listener.shell_lines] + [f"eval:{code}" for code in listener.evaluated]
+        with open(report, "a", encoding="utf-8", errors="replace") as file:
+            file.writelines(note + "\0" for note in ["network:"] * listener.network + notes[:MAX_NOTES])
+
+    atexit.register(write)
