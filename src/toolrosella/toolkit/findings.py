@@ -11,6 +11,7 @@ from toolrosella.toolkit.model import (
     JsonObject,
     Origin,
     Record,
+    Status,
     Step,
     TargetKind,
     Tool,
@@ -155,7 +156,7 @@ class Survey(Record, kw_only=True):
 
 
 class Sample(Record, kw_only=True):
-    """One call seen while evidence ran."""
+    """One call seen while evidence ran. With the target `inspect`, a part of an object that a tutorial read."""
 
     target: str  # any public path of it
     origin: Origin
@@ -168,8 +169,6 @@ class Sample(Record, kw_only=True):
     reason: str = ""  # why it cannot be replayed
     context: str = ""  # nearby prose
     effects: Effects = field(default_factory=Effects)
-    # {"$step": ..., "path": ...} parts of its result or of its `self` that the evidence went on to read.
-    reads: list[JsonObject] = field(default_factory=list)
 
 
 class Observation(Record, kw_only=True):
@@ -177,6 +176,17 @@ class Observation(Record, kw_only=True):
     problems: list[Problem] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)  # evidence files
     not_reached: list[str] = field(default_factory=list)  # left when the budget ended
+    config: dict[str, JsonObject] = field(default_factory=dict)  # worker -> additions to its `config`
+
+    def plus(self, more: "Observation") -> "Observation":
+        ran = dict.fromkeys([*self.ran, *more.ran])
+        return Observation(
+            samples=[*self.samples, *more.samples],
+            problems=[*self.problems, *more.problems],
+            ran=list(ran),
+            not_reached=[file for file in dict.fromkeys([*self.not_reached, *more.not_reached]) if file not in ran],
+            config=more.config | self.config,
+        )
 
 
 class Candidate(Record, kw_only=True):
@@ -198,7 +208,7 @@ class Round(Record, kw_only=True):
     seconds: float = 0.0
 
 
-class Conversion(Record, kw_only=True):
+class Conversion(Record, kw_only=True, omit_defaults=False):
     """How a conversion went."""
 
     name: str
@@ -216,3 +226,36 @@ class Conversion(Record, kw_only=True):
     notes: list[str] = field(default_factory=list)
     evidence_ran: list[str] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)  # a model's requests and tokens
+
+
+class Findings(Record, kw_only=True):
+    """All that was learnt of one language's code. A toolkit keeps it, so that `teach` need not learn it again."""
+
+    report: CodeReport
+    environment: Environment | None = None  # none if it could not be built
+    survey: Survey = field(default_factory=lambda: Survey(symbols=[]))
+    observation: Observation = field(default_factory=Observation)
+
+
+class Drift(Record, kw_only=True):
+    """A receipt that no longer holds."""
+
+    target: str
+    origin: Origin
+    difference: str
+
+
+class Verification(Record, kw_only=True):
+    name: str
+    held: int
+    drifted: list[Drift]
+    skipped: int  # receipts that need the network, which was not granted
+
+
+class Lesson(Record, kw_only=True):
+    """What one taught example did."""
+
+    name: str
+    tools: dict[str, Status]  # those that it calls
+    improved: list[str]  # those that are new, or have a better status
+    problems: list[Problem]

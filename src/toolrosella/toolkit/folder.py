@@ -58,6 +58,10 @@ class Toolkit:
     def conversion_file(self) -> Path:
         return self.folder / "conversion.json"
 
+    @property
+    def findings_file(self) -> Path:
+        return self.folder / "findings.json.gz"
+
     @cached_property
     def manifest(self) -> Manifest:
         version = self._read(self.manifest_file, _Versioned).format
@@ -67,6 +71,13 @@ class Toolkit:
                 "Upgrade toolrosella.",
             )
         return self._read(self.manifest_file, Manifest)
+
+    def is_newer(self) -> bool:
+        """Whether a later release made it."""
+        try:
+            return self._read(self.manifest_file, _Versioned).format > FORMAT
+        except ToolRosellaError:
+            return False
 
     def hints(self) -> Hints:
         return read_hints(self.hints_file) if self.hints_file.exists() else Hints()
@@ -93,10 +104,14 @@ class Toolkit:
 
 
 def write_json(path: Path, value: object) -> None:
+    write_bytes(path, msgspec.json.encode(value))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file whole, so that a reader or a full disk never meets half of it."""
     partial = path.with_name(path.name + ".partial")
     try:
-        partial.write_bytes(msgspec.json.encode(value))
+        partial.write_bytes(data)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """The editable file that steers a conversion, and the one door through which rules, models and people help."""
 
+import hashlib
 import re
 import tomllib
 from pathlib import Path
@@ -26,6 +27,11 @@ class Example(_Strict, kw_only=True):
     code: str
     language: str = "python"
     by: Author = "user"
+
+    @property
+    def file_name(self) -> str:
+        """What its samples give as their origin."""
+        return f"hint-{hashlib.sha256(self.code.encode()).hexdigest()[:8]}"
 
 
 class Description(_Strict, kw_only=True):

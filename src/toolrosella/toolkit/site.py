@@ -1,14 +1,18 @@
 """Where a conversion works, and on what terms."""
 
 import os
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
 
 Progress = Callable[[str, str], None]  # (stage, what is happening now)
+
+# For evidence and its replays, which have a core each, and whose sums must be taken in the same order.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 
 def quiet(stage: str, message: str) -> None:
@@ -35,3 +39,6 @@ class Site:
     memory: int | None = None
     cores: int = field(default_factory=allotted_cores)
     progress: Progress = quiet
+
+    def with_more_time(self, seconds: float = 120) -> "Site":
+        return replace(self, deadline=max(self.deadline, time.monotonic() + seconds))

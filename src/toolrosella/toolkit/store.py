@@ -12,7 +12,7 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,6 +79,19 @@ class Store:
         finally:
             self.sweep()
 
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for one job, on the store's disk. If the job is killed, a later sweep deletes it."""
+        folder = self.root / "scratch" / secrets.token_hex(4)
+        try:
+            with ExitStack() as held:
+                with self._locked():
+                    folder.mkdir(parents=True)
+                    held.enter_context(_holding(folder))
+                yield folder
+        finally:
+            remove_tree(folder)
+
     def publish(self, toolkit: Toolkit) -> None:
         with self._locked():
             link = toolkit.folder.with_name("next")
@@ -94,9 +107,10 @@ class Store:
     def sweep(self) -> None:
         trash = self.root / "trash" / secrets.token_hex(4)
         with self._locked():
-            for place in self.root.glob("toolkits/*"):
-                for unused in _unused(place):
-                    trash.mkdir(parents=True, exist_ok=True)
+            versions = [unused for place in self.root.glob("toolkits/*") for unused in _unused(place)]
+            for unused in [*versions, *(folder for folder in self.root.glob("scratch/*") if not _is_held(folder))]:
+                trash.mkdir(parents=True, exist_ok=True)
+                with suppress(FileNotFoundError):  # its own job is deleting it
                     unused.rename(trash / secrets.token_hex(4))
         # Deleting an environment is slow, so it happens outside the lock.
         for folder in self.root.glob("trash/*"):
@@ -120,10 +134,14 @@ class Store:
             yield
 
 
-@contextmanager
-def in_use(toolkit: Toolkit) -> Iterator[None]:
+def in_use(toolkit: Toolkit) -> AbstractContextManager[None]:
     """Keep this version on disk, even if a newer one is published meanwhile."""
-    with (toolkit.folder / ".lock").open("a+") as lock:
+    return _holding(toolkit.folder)
+
+
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    with (folder / ".lock").open("a+") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)
         yield
 

@@ -41,6 +41,10 @@ class Adviser:
         self._given_up = False
 
     @property
+    def model_name(self) -> str:
+        return self._model.name
+
+    @property
     def usage(self) -> dict[str, int]:
         return self._model.usage
 

@@ -1,7 +1,6 @@
 """Which public tool, if any, a live object is. Nothing is imported to find out."""
 
 import inspect
-import os
 import sys
 import types
 from typing import Any, Dict, List, Optional, Sequence, Tuple

@@ -8,7 +8,9 @@ from typing import Any, Dict
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 _DATA_LIBRARIES = ("numpy", "pandas")
-_DATA_NAMES = re.compile(r"ndarray|matrix|MaskedArray|DataFrame|Series|\w*Index|Timestamp|u?int\d+|float\d+|bool_?|str_")
+_DATA_NAMES = re.compile(
+    r"ndarray|matrix|MaskedArray|DataFrame|Series|\w*Index|Timestamp|u?int\d+|float\d+|bool_?|str_"
+)
 _is_data: Dict[type, bool] = dict.fromkeys([*SCALARS, *_CONTAINERS, types.ModuleType, datetime.datetime], True)
 
 

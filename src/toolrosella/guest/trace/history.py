@@ -15,7 +15,9 @@ MAX_PARTS = 24
 MAX_CHANGES = 200
 SLOW_FINGERPRINT = 0.01
 
-_CHANGING = re.compile(r"(?i)(add|set|append|extend|insert|update|remove|delete|pop|fit|train|run|step|load|read|clear)")
+_CHANGING = re.compile(
+    r"(?i)(add|set|append|extend|insert|update|remove|delete|pop|fit|train|run|step|load|read|clear)"
+)
 _order = itertools.count()
 
 

@@ -127,7 +127,9 @@ class Recorder:
             sampling.begin(arguments, function, _globals_for(function))
         return sampling
 
-    def _keep(self, site: Site, callee: Callee, arguments: Dict[str, Any], sampling: Sampling, result: Any) -> List[str]:
+    def _keep(
+        self, site: Site, callee: Callee, arguments: Dict[str, Any], sampling: Sampling, result: Any
+    ) -> List[str]:
         """Returns the names of the arguments that were seen to change."""
         sample = sampling.finish(result)
         expected = sample.get("expected", {})
@@ -142,7 +144,13 @@ class Recorder:
         self.log.note("tally", *tally)
 
     def _remember(
-        self, callee: Callee, event: Event, arguments: Dict[str, Any], result: Any, before: Optional[int], seen: List[str]
+        self,
+        callee: Callee,
+        event: Event,
+        arguments: Dict[str, Any],
+        result: Any,
+        before: Optional[int],
+        seen: List[str],
     ) -> None:
         objects = self.history.objects_among(arguments)
         for index, (name, value) in enumerate(objects):

@@ -112,7 +112,9 @@ class _Passage:
     def run(self, found: Iterable[Snippet]) -> None:
         statements = list(self._statements(found))
         trees = [statement for _, statement in statements]
-        checks = [_checked_by(snippet, trees[max(0, at - _LOOKBACK) : at + 1]) for at, (snippet, _) in enumerate(statements)]  # fmt: skip
+        checks = [
+            _checked_by(snippet, trees[max(0, at - _LOOKBACK) : at + 1]) for at, (snippet, _) in enumerate(statements)
+        ]
         checked = {call for calls in checks for call in calls}
         try:
             for (snippet, statement), calls in zip(statements, checks):
@@ -146,7 +148,9 @@ class _Passage:
         session, printed = self._session, io.StringIO()
         session.recorder.context = snippet.context
         try:
-            with session.example(key, 0.5 if self._is_prose else 1), redirect_stdout(printed if snippet.want else sys.stdout):  # fmt: skip
+            with session.example(key, 0.5 if self._is_prose else 1), redirect_stdout(
+                printed if snippet.want else sys.stdout
+            ):
                 if self._is_prose or session.job.kind == "notebook":
                     session.names.supply(statement, self._namespace)
                 exec(self._compiled(statement, checked, bool(snippet.want)), self._namespace)

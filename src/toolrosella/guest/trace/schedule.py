@@ -48,6 +48,7 @@ class Scheduler:
         self._started = self._tools = 0
         self._ran: Dict[str, None] = {}
         self._imported: Dict[str, int] = {}
+        self._preloaded: List[str] = []
         self._start = 0.0
 
     def run(self) -> None:
@@ -148,7 +149,8 @@ class Scheduler:
             self._imported[name] = self._imported.get(name, 0) + 1
             if self._imported[name] == 2:
                 wanted.append(name)
-        self._preload(wanted if self._left() > 0 and self._queue else [])
+        # A module is listed after those that it imports, so the last ones bring most of the others.
+        self._preload(wanted[::-1] if self._left() > 0 else [])
 
     def _preload(self, names: List[str]) -> None:
         missing = [name for name in names if name not in sys.modules]
@@ -156,13 +158,14 @@ class Scheduler:
             if name not in sys.modules:
                 with suppress(Exception, SystemExit):  # the evidence that needs it will say why it fails
                     importlib.import_module(name)
+                    self._preloaded.append(name)
         if missing and hasattr(gc, "freeze"):
             gc.freeze()  # or each fork's first collection copies every page
 
     def _report(self, faults: List[str]) -> None:
         for fault in set(faults):
             print(fault, file=sys.stderr)
-        state = {"ran": list(self._ran), "tools": self._tools}
+        state = {"ran": list(self._ran), "preloaded": self._preloaded}
         path = os.path.join(self._plan["out"], "state.json")
         with open(path + ".new", "w") as file:
             json.dump(state, file)

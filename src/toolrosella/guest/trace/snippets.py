@@ -110,7 +110,9 @@ def _block_at(lines: List[str], at: int) -> Optional[Tuple[int, int, bool]]:
 
 
 def _is_underline(lines: List[str], at: int) -> bool:
-    return at > 0 and set(lines[at].strip()) <= set("~`") and 3 < len(lines[at].strip()) >= len(lines[at - 1].strip()) > 0
+    return (
+        at > 0 and set(lines[at].strip()) <= set("~`") and 3 < len(lines[at].strip()) >= len(lines[at - 1].strip()) > 0
+    )
 
 
 def _is_indented_code(lines: List[str], at: int) -> bool:

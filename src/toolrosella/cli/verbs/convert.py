@@ -1,0 +1,38 @@
+"""`toolrosella convert`: a source becomes a toolkit."""
+
+import argparse
+
+from toolrosella.cli import Verbs
+from toolrosella.cli.converting import add_conversion_flags, conversion_terms, print_conversion, print_failure
+from toolrosella.cli.output import add_json_flag, print_json
+
+
+def register(verbs: Verbs) -> None:
+    parser = verbs.add_parser("convert", help="turn a repository or package into verified tools")
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        help="a folder, a git URL (@ref optional), owner/repo, an archive, pypi:NAME[==VERSION] or conda:NAME",
+    )
+    parser.add_argument("--name", help="the toolkit's name (default: the source's)")
+    parser.add_argument("--hints", metavar="FILE", help="a TOML file that steers the conversion")
+    parser.add_argument("--force", action="store_true", help="convert again even if nothing has changed")
+    add_conversion_flags(parser)
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from toolrosella.cli.progress import showing_progress
+    from toolrosella.convert.conversion import convert
+
+    terms = conversion_terms(options) | {"name": options.name, "hints": options.hints, "force": options.force}
+    with showing_progress() as progress:
+        conversion = convert(options.source, progress=progress, **terms)
+    if conversion.failure:
+        print_failure(conversion.failure)
+    if options.json:
+        print_json(conversion)
+    elif not conversion.failure:
+        print_conversion(conversion)
+    return 1 if conversion.failure else 0

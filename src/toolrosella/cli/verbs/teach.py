@@ -1,0 +1,50 @@
+"""`toolrosella teach`: example code adds or improves tools."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from toolrosella.cli import Verbs
+from toolrosella.cli.converting import add_evidence_flags, evidence_terms
+from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.errors import UsageError
+
+_LANGUAGES = {".py": "python", ".r": "r", ".java": "java"}
+_MAX_BYTES = 1 << 20
+
+
+def register(verbs: Verbs) -> None:
+    parser = verbs.add_parser("teach", help="trace a few lines of example code, to add or improve tools")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("file", metavar="FILE", help="code that uses the library, or - for standard input")
+    add_evidence_flags(parser)
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from toolrosella.cli.progress import showing_progress
+    from toolrosella.convert.teaching import teach
+    from toolrosella.toolkit.text import clean
+
+    code, language = _read(options.file), _LANGUAGES.get(Path(options.file).suffix.lower())
+    with showing_progress() as progress:
+        lesson = teach(options.name, code, language=language, progress=progress, **evidence_terms(options))
+    for problem in lesson.problems:
+        print(clean(f"warning: {problem.log or problem.message}", 2000), file=sys.stderr)
+    if options.json:
+        print_json(lesson)
+    else:
+        for name, status in lesson.tools.items():
+            print(f"{name}: {status}{' (new)' if name in lesson.improved else ''}")
+    return 0
+
+
+def _read(file: str) -> str:
+    from toolrosella.toolkit.text import decode_text
+
+    try:
+        with open(0 if file == "-" else file, "rb") as stream:
+            return decode_text(stream.read(_MAX_BYTES))
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.", "Give a file of example code.") from None

@@ -1,0 +1,43 @@
+"""The analyze stage: which languages a repository has, and a Code Report from each."""
+
+from collections import Counter
+
+from toolrosella.languages import adapters
+from toolrosella.languages.about import source_files
+from toolrosella.toolkit.findings import CodeReport, Problem, StageError
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.site import Site
+
+_OTHER_LANGUAGES = {
+    "jl": "Julia", "m": "MATLAB or Objective-C", "rs": "Rust", "go": "Go", "js": "JavaScript", "ts": "TypeScript",
+    "rb": "Ruby", "pl": "Perl", "pm": "Perl", "cs": "C#", "hs": "Haskell", "scala": "Scala", "kt": "Kotlin",
+    "swift": "Swift", "lua": "Lua", "php": "PHP", "pro": "IDL", "sas": "SAS", "do": "Stata", "nb": "Mathematica",
+    "wl": "Mathematica", "nf": "Nextflow", "sh": "shell", "ml": "OCaml", "ex": "Elixir", "cu": "CUDA", "zig": "Zig",
+}  # fmt: skip
+
+
+def fetch_packages(site: Site) -> None:
+    """A `conda:` source has no files until the adapter that knows such a package has installed it."""
+    if site.source.kind == "conda":
+        for adapter in adapters().values():
+            if hasattr(adapter, "fetch") and not any(site.toolkit.source.iterdir()):
+                adapter.fetch(site)
+
+
+def analyze(site: Site, hints: Hints) -> list[CodeReport]:
+    site.progress("analyze", "reading the code")
+    reports = [adapter.analyze(site, hints) for adapter in adapters().values() if adapter.applies(site.toolkit.source)]
+    if not reports:
+        raise StageError(_nothing_to_convert(site))
+    return reports
+
+
+def _nothing_to_convert(site: Site) -> Problem:
+    files = list(source_files(site.toolkit.source))
+    languages = Counter(filter(None, (_OTHER_LANGUAGES.get(file.rpartition(".")[2].lower()) for file in files)))
+    hint = "Give a repository of Python, R, C, C++, Fortran or Java."
+    if languages:
+        message = f"{site.source.spec} is written in {languages.most_common(1)[0][0]}, which is not supported."
+        return Problem(stage="analyze", kind="unsupported", message=message, hint=hint)
+    message = f"{site.source.spec} {'holds no code that can be converted' if files else 'is empty'}."
+    return Problem(stage="analyze", kind="source", message=message, hint=hint)

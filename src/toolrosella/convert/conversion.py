@@ -1,0 +1,183 @@
+"""One conversion, from what the user typed to a published toolkit."""
+
+import errno
+import hashlib
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella import __version__, sources
+from toolrosella.convert.download import download, earlier_toolkit
+from toolrosella.convert.stopwatch import Stopwatch
+from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.sandbox import backend_name
+from toolrosella.toolkit.findings import Conversion, Problem, Sample, StageError
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.hints import Hints, read_hints
+from toolrosella.toolkit.indexes import without_credentials
+from toolrosella.toolkit.model import STATUSES, SourceInfo
+from toolrosella.toolkit.site import Progress, Site, quiet
+from toolrosella.toolkit.store import Store
+
+if TYPE_CHECKING:
+    from toolrosella.convert.advice import Adviser
+
+DEFAULT_BUDGET = 36.0
+DEFAULT_TIME_LIMIT = 600.0
+
+
+@dataclass(frozen=True)
+class _Terms:
+    hints: Hints
+    budget: float
+    rounds: int
+    network: bool
+    secrets: tuple[str, ...]
+    model: str
+
+    def recipe_id(self, source: SourceInfo, hints: Hints) -> str:
+        recipe = [__version__, source.content_id, hints, self.budget, self.rounds, self.network, self.secrets]
+        return hashlib.sha256(msgspec.json.encode([*recipe, self.model], order="sorted")).hexdigest()[:32]
+
+
+def convert(
+    source: str | Path,
+    *,
+    name: str | None = None,
+    hints: Hints | Path | str | None = None,
+    budget: float | None = None,
+    rounds: int = 3,
+    force: bool = False,
+    store: Store | None = None,
+    sandbox: bool = True,
+    network: bool = False,
+    secrets: Iterable[str] = (),
+    model: str | None = None,
+    deepwiki: bool = False,
+    time_limit: float | None = None,
+    memory: int | None = None,
+    progress: Progress = quiet,
+) -> Conversion:
+    """Convert a source into a toolkit of the store. A job that fails says why in `failure`; wrong usage raises."""
+    budget = DEFAULT_BUDGET if budget is None else budget
+    time_limit = DEFAULT_TIME_LIMIT + 2 * max(0, budget - DEFAULT_BUDGET) if time_limit is None else time_limit
+    if not (0 < budget < float("inf") and 0 < time_limit < float("inf") and rounds >= 0):
+        raise UsageError("The budget and the time limit must be positive numbers, and the rounds at least 0.")
+    store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
+    given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
+    terms = _Terms(given, budget, rounds, network, tuple(secrets), adviser.model_name if adviser else "")
+    try:
+        if sandbox:
+            backend_name()
+        with store.scratch() as scratch:
+            found = sources.identify(str(source), scratch, watch, store.cache)
+            name = found.info.name if name is None else name
+            earlier = earlier_toolkit(store, name, found.info)
+            hints = (earlier.hints() if earlier else Hints()).plus(given)
+            if earlier and not force and earlier.manifest.recipe_id == terms.recipe_id(found.info, hints):
+                return watch.stamp(replace(earlier.conversion(), unchanged=True))
+            with store.draft(name) as toolkit:
+                deadline = watch.start + time_limit
+                site = Site(
+                    toolkit,
+                    found.info,
+                    scratch,
+                    store.cache,
+                    deadline,
+                    sandbox,
+                    network,
+                    terms.secrets,
+                    memory,
+                    progress=watch,
+                )
+                notes = download(site, found)
+                return _convert(site, store, name, hints, terms, earlier, adviser, watch, notes)
+    except UsageError:
+        raise
+    except (ToolRosellaError, OSError) as error:
+        spec, counts = without_credentials(str(source)), dict.fromkeys(STATUSES, 0)
+        failure = _as_problem(error, watch.stage)
+        return watch.stamp(Conversion(name=name or "", source=spec, tools=counts, failure=failure))
+
+
+def _convert(
+    site: Site,
+    store: Store,
+    name: str,
+    hints: Hints,
+    terms: _Terms,
+    earlier: Toolkit | None,
+    adviser: "Adviser | None",
+    watch: Stopwatch,
+    notes: list[str],
+) -> Conversion:
+    # Imported here, so that an unchanged source is answered at once.
+    from toolrosella.convert.analyze import fetch_packages
+    from toolrosella.convert.finish import finish
+    from toolrosella.convert.outcome import account
+    from toolrosella.convert.passes import make_pass
+    from toolrosella.convert.review import Review
+
+    fetch_packages(site)
+    one_pass = partial(make_pass, site, name, terms.budget, _remembered(earlier, site.toolkit))
+    review = Review(site, one_pass, adviser, terms.rounds)
+    best = review.conduct(hints)
+    site.progress("finish", name)
+    conversion = account(site, best, notes + (adviser.notes if adviser else []))
+    conversion = watch.stamp(replace(conversion, rounds=review.rounds, usage=adviser.usage if adviser else {}))
+    # With nothing verified, a toolkit is still worth having to call and to teach, but not in place of a better one.
+    is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
+    if best.working or (is_callable and (earlier is None or earlier.conversion().failure)):
+        finish(site.toolkit, best, conversion, terms.recipe_id(site.source, best.hints) if best.working else "")
+        earlier_toolkit(store, name, site.source)  # another conversion may have taken the name meanwhile
+        store.publish(site.toolkit)
+    return watch.stamp(conversion)
+
+
+def _remembered(earlier: Toolkit | None, toolkit: Toolkit) -> list[Sample]:
+    """The samples behind the earlier toolkit's receipts, with their files. Each is replayed again before it counts."""
+    from toolrosella.convert.finish import stored_findings
+
+    if earlier is None:
+        return []
+    try:
+        findings, held = stored_findings(earlier), {msgspec.json.encode(each.origin) for each in earlier.receipts()}
+    except ToolRosellaError:
+        return []
+    if earlier.files.is_dir():
+        shutil.copytree(earlier.files, toolkit.files, symlinks=True, dirs_exist_ok=True)
+    samples = (sample for found in findings for sample in found.observation.samples if sample.expected)
+    return [
+        each
+        for each in samples
+        if each.origin.kind not in ("hint", "model") and msgspec.json.encode(each.origin) in held
+    ]
+
+
+def _adviser(model: str | None, deepwiki: bool) -> "Adviser | None":
+    from toolrosella.llm import HOW_TO_SET, choose_model
+
+    chosen = choose_model(model)
+    if chosen is None:
+        if deepwiki:
+            raise UsageError("--deepwiki needs a model to read it.", HOW_TO_SET)
+        return None
+    from toolrosella.convert.advice import Adviser
+
+    return Adviser(chosen, deepwiki=deepwiki)
+
+
+def _as_problem(error: ToolRosellaError | OSError, stage: str) -> Problem:
+    if isinstance(error, StageError):
+        return error.problem
+    if isinstance(error, ToolRosellaError):
+        return Problem(stage=stage, message=error.cause, hint=error.next_step)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Problem(stage=stage, kind="resources", message="The disk is full.", hint="Try `toolrosella clean`.")
+    return Problem(stage=stage, message=f"{error}.", hint="Check the path, its permissions and the free space.")

@@ -1,0 +1,28 @@
+"""The environment stage: build a place for each language's code, and see what can be called there."""
+
+from msgspec.structs import replace
+
+from toolrosella.languages import adapters
+from toolrosella.toolkit.findings import CodeReport, Findings, StageError, Survey
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.site import Site
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Findings:
+    """A failure is among the findings, since review may mend it and other languages may do without."""
+    adapter = adapters()[report.language]
+    try:
+        site.progress("environment", f"building for {report.language}")
+        environment = adapter.build(site, report, hints)
+        site.progress("environment", "finding what can be called")
+        return Findings(report=report, environment=environment, survey=adapter.survey(site, report, environment))
+    except StageError as error:
+        problem = replace(error.problem, language=report.language)
+        return Findings(report=report, survey=Survey(symbols=[], problems=[problem]))
+
+
+def only_grew(before: Findings, after: Findings) -> bool:
+    """Whether packages were added and none changed, so that what held before still does."""
+    if before.environment is None or after.environment is None:
+        return False
+    return before.environment.versions.items() <= after.environment.versions.items()

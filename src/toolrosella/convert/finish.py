@@ -1,0 +1,43 @@
+"""The finish stage: write the toolkit's files. The manifest comes last, so a reader never meets half a change."""
+
+import gzip
+import re
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella.convert.passes import Pass
+from toolrosella.convert.readme import readme
+from toolrosella.errors import ToolRosellaError
+from toolrosella.toolkit.findings import Conversion, Findings
+from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
+from toolrosella.toolkit.hints import hints_as_toml
+from toolrosella.toolkit.store import remove_tree
+
+
+def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str) -> None:
+    manifest = replace(best.manifest, recipe_id=recipe_id, created=datetime.now(UTC).isoformat(timespec="seconds"))
+    findings = msgspec.json.encode(best.findings)
+    _drop_unused_examples(toolkit, msgspec.json.encode(best.receipts))
+    write_bytes(toolkit.findings_file, gzip.compress(findings, compresslevel=1))
+    write_bytes(toolkit.hints_file, hints_as_toml(best.hints).encode())
+    write_bytes(toolkit.folder / "README.md", readme(manifest, conversion).encode())
+    write_json(toolkit.code_report_file, best.reports)
+    write_json(toolkit.receipts_file, best.receipts)
+    write_json(toolkit.conversion_file, conversion)
+    write_json(toolkit.manifest_file, manifest)
+
+
+def stored_findings(toolkit: Toolkit) -> list[Findings]:
+    try:
+        return msgspec.json.decode(gzip.decompress(toolkit.findings_file.read_bytes()), type=list[Findings])
+    except (OSError, EOFError, msgspec.MsgspecError) as error:
+        raise ToolRosellaError(f"Cannot read {toolkit.findings_file}: {error}.", "Convert its source again.") from None
+
+
+def _drop_unused_examples(toolkit: Toolkit, receipts: bytes) -> None:
+    used = {name.decode() for name in re.findall(rb"examples/(\w+)", receipts)}
+    for folder in toolkit.files.glob("examples/*"):
+        if folder.name not in used:
+            remove_tree(folder)

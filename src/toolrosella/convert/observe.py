@@ -1,0 +1,35 @@
+"""The observe stage: run each language's evidence, or only the part that could now go better."""
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella.languages import adapters
+from toolrosella.toolkit.findings import Findings, Observation
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.site import Site
+
+
+def observe(site: Site, found: Findings, hints: Hints, seconds: float) -> Findings:
+    return replace(found, observation=_observation(site, found, hints, seconds))
+
+
+def observe_more(
+    site: Site, found: Findings, earlier: Observation, files: set[str], hints: Hints, seconds: float
+) -> Findings:
+    """Run these files and the hints' examples, and add what they show to what is known."""
+    evidence = [each for each in found.report.evidence if each.file in files]
+    more = _observation(site, replace(found, report=replace(found.report, evidence=evidence)), hints, seconds)
+    redone = set(more.ran)
+    seen = replace(earlier, problems=[problem for problem in earlier.problems if problem.where not in redone]).plus(
+        more
+    )
+    samples = {msgspec.json.encode([each.target, each.origin, each.steps]): each for each in seen.samples}
+    return replace(found, observation=replace(seen, samples=list(samples.values())))
+
+
+def _observation(site: Site, found: Findings, hints: Hints, seconds: float) -> Observation:
+    if found.environment is None:
+        return Observation()
+    report = found.report
+    site.progress("observe", f"running the examples in {len(report.evidence) + len(hints.examples)} files")
+    return adapters()[report.language].observe(site, report, found.environment, found.survey, hints, seconds)

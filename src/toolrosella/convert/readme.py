@@ -1,0 +1,69 @@
+"""How to use a toolkit: its README, and the lines that `convert` prints."""
+
+import json
+import os
+import shlex
+import sys
+
+import msgspec
+
+from toolrosella.toolkit.findings import Conversion
+from toolrosella.toolkit.model import Manifest, Tool
+from toolrosella.toolkit.text import clean
+
+_LONGEST_EXAMPLE = 400
+
+
+def example_command(name: str, tool: Tool) -> str:
+    """A shell line that makes the tool's example call."""
+    steps = tool.example or []
+    if len(steps) == 1:
+        return shlex.join(["toolrosella", "call", name, tool.name, "--args", json.dumps(steps[0].args)])
+    return f"echo {shlex.quote(json.dumps(msgspec.to_builtins(steps)))} | toolrosella run {name} /dev/stdin"
+
+
+def showcase(manifest: Manifest) -> Tool | None:
+    """The best tool whose example is short enough to paste."""
+    tools = [tool for tool in manifest.tools if tool.example and tool.does_work][:40]
+
+    def awkwardness(tool: Tool) -> tuple[bool, bool, bool]:
+        needs_consent = tool.effects.network or bool(tool.effects.shell or tool.effects.evaluates)
+        return needs_consent, len(example_command(manifest.name, tool)) > _LONGEST_EXAMPLE, len(tool.example or ()) > 1
+
+    return min(tools, key=awkwardness, default=None)
+
+
+def client_config(name: str) -> str:
+    entry: dict[str, object] = {"command": sys.executable, "args": ["-m", "toolrosella", "serve", name]}
+    if home := os.environ.get("TOOLROSELLA_HOME"):
+        entry["env"] = {"TOOLROSELLA_HOME": os.path.abspath(os.path.expanduser(home))}
+    return json.dumps({"mcpServers": {name: entry}})
+
+
+def readme(manifest: Manifest, conversion: Conversion) -> str:
+    name, source = manifest.name, manifest.source
+    counts = ", ".join(f"{count} {status}" for status, count in manifest.counts().items() if count)
+    lines = [
+        f"# {name}",
+        clean(manifest.summary, 1000),
+        f"A ToolRosella toolkit made from `{source.spec}` {source.commit or source.version}. Its tools: {counts}.",
+        "## Use",
+        _block(f"toolrosella tools {name}\ntoolrosella serve {name}\ntoolrosella connect CLIENT {name}"),
+        "## Listed tools",
+        *(_section(name, tool) for tool in manifest.tools if tool.listed),
+    ]
+    about = {"Notes": "\n".join(conversion.notes), "Licence": manifest.license, "Citation": manifest.citation}
+    lines += [f"## {title}\n\n{_block(clean(text, 5000))}" for title, text in about.items() if text]
+    return "\n\n".join(filter(None, lines)) + "\n"
+
+
+def _section(name: str, tool: Tool) -> str:
+    summary = tool.description.partition("\n")[0].replace("<", "&lt;")
+    text = f"### {tool.name}\n\n`{tool.target}`, {tool.status}. {summary}"
+    command = example_command(name, tool) if tool.example else ""
+    return f"{text}\n\n{_block(command)}" if 0 < len(command) <= 5 * _LONGEST_EXAMPLE else text
+
+
+def _block(text: str) -> str:
+    """Indented, since nothing inside can end such a block."""
+    return "\n".join(f"    {line}" for line in text.splitlines())

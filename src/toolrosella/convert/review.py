@@ -1,0 +1,117 @@
+"""The review stage: turn failures into hints, make another pass, and keep it unless it loses tools."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from toolrosella.convert.passes import Pass, problems_in
+from toolrosella.languages import adapters
+from toolrosella.toolkit.findings import Problem, Round
+from toolrosella.toolkit.hints import Fix, Hints
+from toolrosella.toolkit.site import Site
+
+if TYPE_CHECKING:
+    from toolrosella.convert.advice import Adviser
+
+ROUNDS = 3
+PLENTY = 25  # with this many verified tools, a round may add packages but not change those that work
+LEAST_SECONDS = 20
+_DIAGNOSES_SHOWN = 8
+MakePass = Callable[[Hints, Pass | None], Pass]
+
+
+class Review:
+    def __init__(self, site: Site, make_pass: MakePass, adviser: "Adviser | None", rounds: int = ROUNDS) -> None:
+        self.rounds: list[Round] = []
+        self._site, self._make_pass, self._adviser, self._most = site, make_pass, adviser, rounds
+        self._harmful: list[Hints] = []
+
+    def conduct(self, hints: Hints) -> Pass:
+        start = time.monotonic()
+        best = self._make_pass(hints, None)
+        self.rounds.append(_round(best, start))
+        while len(self.rounds) <= self._most and self._has_time() and (fixes := self._fixes(best)):
+            best = self._attempt(best, fixes)
+        if self._adviser and best.manifest.tools and self._has_time():
+            fixes = self._adviser.summarise(self._site, best.reports, best.hints)
+            fixes += self._adviser.improve(self._site, best.reports, best.symbols, best.manifest.tools, best.hints)
+            best = self._attempt(best, fixes) if fixes else best
+        return best
+
+    def _has_time(self) -> bool:
+        return self._site.deadline - time.monotonic() > LEAST_SECONDS + self.rounds[-1].seconds / 2
+
+    def _fixes(self, last: Pass) -> list[Fix]:
+        if any(problem.kind == "index_unreachable" for problem in last.problems):
+            return []
+        if last.verified >= PLENTY and len(self.rounds) > 1:
+            return []
+        fixes = [
+            fix
+            for found in last.findings
+            for fix in adapters()[found.report.language].diagnose(
+                self._site, found.report, last.hints, problems_in(found)
+            )
+        ]
+        if not self._fresh(last, fixes) and self._adviser and not last.manifest.converted:
+            problems, installed = most_common(last.problems), last.manifest.versions
+            fixes = self._adviser.repair(self._site, last.reports, last.symbols, problems, last.hints, installed)
+        return [fix for fix in self._fresh(last, fixes) if last.verified < PLENTY or _only_adds(fix)]
+
+    def _fresh(self, last: Pass, fixes: list[Fix]) -> list[Fix]:
+        return [fix for fix in fixes if fix.hints not in self._harmful and last.hints.plus(fix.hints) != last.hints]
+
+    def _attempt(self, best: Pass, fixes: list[Fix]) -> Pass:
+        start = time.monotonic()
+        self._site.progress("review", f"round {len(self.rounds)}: {fixes[0].reason}")
+        attempt = self._make_pass(reduce(Hints.plus, (fix.hints for fix in fixes), best.hints), best)
+        is_worse = _worth(attempt) < _worth(best)
+        if is_worse:
+            # The gentler fixes of a round that did harm get a round of their own.
+            self._harmful += [fix.hints for fix in [fix for fix in fixes if not _only_adds(fix)] or fixes]
+            self._restore(best, attempt)
+        diagnoses = most_common(best.problems)[:_DIAGNOSES_SHOWN]
+        reasons = [fix.reason for fix in fixes]
+        self.rounds.append(replace(_round(attempt, start), diagnoses=diagnoses, fixes=reasons, rolled_back=is_worse))
+        return best if is_worse else attempt
+
+    def _restore(self, best: Pass, attempt: Pass) -> None:
+        if best.hints.for_environment() != attempt.hints.for_environment():
+            self._site.progress("review", "that lost tools, so it is undone")
+            # Past the deadline too: without its environment, the earlier pass is lost as well.
+            site = self._site.with_more_time()
+            for found in best.findings:
+                if found.environment is not None:
+                    adapters()[found.report.language].build(site, found.report, best.hints)
+
+
+def most_common(problems: list[Problem]) -> list[Problem]:
+    """Each distinct problem once, with its count: those that stopped a stage first, then the frequent."""
+    counts: Counter[tuple[str, str]] = Counter()
+    first: dict[tuple[str, str], Problem] = {}
+    for problem in problems:
+        counts[problem.stage, problem.message] += problem.count
+        first.setdefault((problem.stage, problem.message), problem)
+    distinct = [replace(first[key], count=count) for key, count in counts.items()]
+    return sorted(distinct, key=lambda each: (each.kind == "other", each.stage in ("observe", "analyze"), -each.count))
+
+
+def _worth(each: Pass) -> tuple[int, int, bool]:
+    return each.verified, each.working, any(not symbol.load_error for symbol in each.symbols)
+
+
+def _only_adds(fix: Fix) -> bool:
+    return fix.hints == Hints(packages=fix.hints.packages, extras=fix.hints.extras, env=fix.hints.env)
+
+
+def _round(made: Pass, start: float) -> Round:
+    return Round(
+        verified=made.verified,
+        converted=made.manifest.converted,
+        converted_by_paper_rule=made.manifest.converted_by_paper_rule,
+        seconds=round(time.monotonic() - start, 1),
+    )

@@ -1,0 +1,88 @@
+"""Which receipts to replay in the time that there is."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from toolrosella.convert.run.replay import Lane, in_lanes
+from toolrosella.convert.run.trial import Trial
+from toolrosella.runtime import Policy
+from toolrosella.toolkit.findings import Candidate
+from toolrosella.toolkit.model import Manifest, Receipt, Tool
+from toolrosella.toolkit.site import Site
+
+MOST_TRIES = 4
+FOREMOST = 40  # the tools likely to be listed are always tried, and get up to three receipts
+RECEIPTS = 3
+_TOOLS_A_LANE = 6
+
+
+@dataclass(frozen=True)
+class Verified:
+    tools: list[Tool]
+    receipts: list[Receipt]
+
+
+def run(site: Site, manifest: Manifest, candidates: list[Candidate], seconds: float, settled: Verified) -> Verified:
+    """A tool in `settled` keeps its status and receipts, unless it is now called differently."""
+    earlier = {tool.target: tool for tool in settled.tools}
+    kept = {c.tool.target: earlier[c.tool.target] for c in candidates if _is_same(c.tool, earlier)}
+    trials = {c.tool.target: Trial.of(c) for c in candidates if c.tool.target not in kept}
+    if open_trials := [trial for trial in trials.values() if trial.waiting]:
+        served = replace(manifest, tools=[candidate.tool for candidate in candidates])
+        policy = Policy(network=site.network, secrets=site.secrets, memory=site.memory, sandbox=site.sandbox)
+        cores = min(site.cores, 1 + len(open_trials) // _TOOLS_A_LANE)
+        in_lanes(site.toolkit, served, policy, cores, _Docket(site, open_trials, seconds).jobs())
+    tools = [
+        _with_verdict(c.tool, kept[c.tool.target]) if c.tool.target in kept else trials[c.tool.target].verdict()
+        for c in candidates
+    ]
+    receipts = [receipt for trial in trials.values() for receipt, _ in trial.held]
+    return Verified(tools, [receipt for receipt in settled.receipts if receipt.target in kept] + receipts)
+
+
+def _is_same(tool: Tool, earlier: Mapping[str, Tool]) -> bool:
+    known = earlier.get(tool.target)
+    return known is not None and (known.binding, known.steps) == (tool.binding, tool.steps)
+
+
+def _with_verdict(tool: Tool, known: Tool) -> Tool:
+    fields = ("status", "reason", "example", "example_result", "held", "tried", "effects")
+    return replace(tool, **{name: getattr(known, name) for name in fields})
+
+
+class _Docket:
+    """First one receipt for every tool, best tool first; then better statuses; then more receipts."""
+
+    def __init__(self, site: Site, trials: list[Trial], seconds: float) -> None:
+        self._site, self._trials, self._seconds = site, trials, seconds
+        self._start: float | None = None
+
+    def jobs(self) -> Iterator[Callable[[Lane], Awaitable[None]]]:
+        for rank, trial in enumerate(self._trials):
+            if self._is_late(3 if rank < FOREMOST else 1.25):
+                break
+            self._site.progress("run", f"{rank + 1} of {len(self._trials)} tools: {trial.candidate.tool.target}")
+            yield partial(self._try, trial, lambda trial: trial.status in ("untested", "ran") and trial.could_rise())
+        self._site.progress("run", "more receipts")
+        for trial in self._trials[:FOREMOST]:
+            if trial.held and not self._is_late(1):
+                yield partial(self._try, trial, lambda trial: len(trial.held) < RECEIPTS or trial.could_rise())
+        for trial in self._trials[FOREMOST:]:
+            if trial.held and trial.could_rise() and not self._is_late(1):
+                yield partial(self._try, trial, Trial.could_rise)
+
+    async def _try(self, trial: Trial, wants_more: Callable[[Trial], bool], lane: Lane) -> None:
+        while trial.tried < MOST_TRIES and wants_more(trial) and (sample := trial.next_sample()):
+            await trial.attempt(lane, sample, self._site.deadline)
+            # The clock starts with the first answer, so a library that is slow to load loses nothing.
+            self._start = self._start or time.monotonic()
+            if self._is_late(1.25):
+                return
+
+    def _is_late(self, share: float) -> bool:
+        now = time.monotonic()
+        return now > self._site.deadline or (self._start is not None and now > self._start + share * self._seconds)

@@ -1,0 +1,164 @@
+"""One tool on trial: what each of its samples proves, and the status that follows."""
+
+import time
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from toolrosella.convert.run.compare import brief, difference
+from toolrosella.convert.run.replay import Lane, Replayed
+from toolrosella.toolkit.findings import Candidate, Sample
+from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, Effects, Receipt, Status, Step, Tool, Witness
+
+RTOL = 1e-7
+LEAST_SECONDS = 20.0  # a replay may have to import what the evidence had already loaded
+_SLOWDOWN = 5
+_NOW = "<now>"
+
+
+def seconds_for(direct_seconds: float) -> float:
+    return LEAST_SECONDS + _SLOWDOWN * direct_seconds
+
+
+def status_of(receipt: Receipt) -> Status:
+    if receipt.varies or receipt.origin.kind in NOT_THE_AUTHORS:
+        return "ran"
+    return "confirmed" if receipt.checked else "reproduced"
+
+
+@dataclass
+class Trial:
+    candidate: Candidate
+    waiting: list[Sample]
+    held: list[tuple[Receipt, Replayed]] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    tried: int = 0
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> "Trial":
+        usable = [each for each in candidate.samples if each.steps and not (each.expected and each.expected.void)]
+        return cls(candidate, usable if candidate.tool.status != "failed" else [])
+
+    @property
+    def status(self) -> Status:
+        return min((status_of(receipt) for receipt, _ in self.held), key=STATUSES.index, default="untested")
+
+    def next_sample(self) -> Sample | None:
+        """The best one; but once there is a receipt, first one that could raise the status."""
+        better = [each for each in self.waiting if STATUSES.index(_promise(each)) < STATUSES.index(self.status)]
+        sample = next(iter(better or self.waiting), None)
+        self.waiting = [each for each in self.waiting if each is not sample]
+        return sample
+
+    def could_rise(self) -> bool:
+        return any(STATUSES.index(_promise(each)) < STATUSES.index(self.status) for each in self.waiting)
+
+    async def attempt(self, lane: Lane, sample: Sample, deadline: float) -> None:
+        self.tried += 1
+        seconds = min(seconds_for(sample.effects.seconds), deadline - time.monotonic())
+        first = await lane.replay(sample.steps, seconds)
+        fault = _fault(sample.expected, first)
+        if not fault and sample.expected:
+            return self._hold(sample, sample.steps, sample.expected, first, _is_only_the_time(sample.expected))
+        if fault and sample.settings and sample.expected:
+            steps = [*sample.settings, *sample.steps]
+            if not _fault(sample.expected, settled := await lane.replay(steps, seconds)):
+                return self._hold(sample, steps, sample.expected, settled, varies=False)
+        if first.error or first.witness.void:
+            return self.reasons.append(fault)
+        # Two replays that disagree show randomness; two that agree, against the direct call, show lost state.
+        second = await lane.replay(sample.steps, seconds)
+        varies = not _fault(None, second) and bool(
+            difference(replace(first.witness, plain=[]), second.witness, None, RTOL)
+        )
+        if varies or not _fault(sample.expected or first.witness, second):
+            return self._hold(sample, sample.steps, sample.expected or first.witness, first, varies or bool(fault))
+        return self.reasons.append(fault or _fault(first.witness, second))
+
+    def _hold(self, sample: Sample, steps: list[Step], expected: Witness, replayed: Replayed, varies: bool) -> None:
+        receipt = Receipt(
+            target=self.candidate.tool.target,
+            steps=steps,
+            expected=expected,
+            origin=sample.origin,
+            checked=sample.checked,
+            varies=varies,
+            rtol=RTOL,
+        )
+        self.held.append((receipt, replayed))
+
+    def verdict(self) -> Tool:
+        tool = self.candidate.tool
+        if tool.status == "failed":
+            return tool
+        effects = _merged(tool.effects, self.candidate.samples, [replayed.effects for _, replayed in self.held])
+        tool = replace(tool, status=self.status, held=len(self.held), tried=self.tried, effects=effects)
+        if not self.held:
+            return replace(tool, reason=self._why_untested(), example=None)
+        receipt, replayed = next(pair for pair in self.held if (status_of(pair[0]) == "ran") == (self.status == "ran"))
+        reason = "" if self.status != "ran" else _why_ran(receipt)
+        return replace(tool, reason=reason, example=receipt.steps, example_result=_shown(replayed))
+
+    def _why_untested(self) -> str:
+        samples = self.candidate.samples
+        voids = [each.expected.void for each in samples if each.expected and each.expected.void]
+        if self.reasons:
+            return f"Its example did not hold: {self.reasons[0]}"
+        if self.waiting:
+            return "The budget ended before its example was replayed."
+        if voids:
+            return f"Its example proves nothing: {voids[0]}."
+        if reasons := [each.reason for each in samples if each.reason]:
+            return f"Its example cannot be replayed: {reasons[0].rstrip('.')}."
+        return self.candidate.tool.reason or "No example that ran calls it."
+
+
+def _promise(sample: Sample) -> Status:
+    if sample.expected is None or sample.origin.kind in NOT_THE_AUTHORS:
+        return "ran"
+    return "confirmed" if sample.checked else "reproduced"
+
+
+def _fault(expected: Witness | None, replayed: Replayed) -> str:
+    if replayed.error:
+        return replayed.error
+    different = difference(expected, replayed.witness, replayed.result, RTOL) if expected else ""
+    return different or replayed.witness.void
+
+
+def _is_only_the_time(witness: Witness) -> bool:
+    """Guests blank the time, so a clock would otherwise seem to repeat itself."""
+    value = witness.value.get("value") if isinstance(witness.value, dict) else witness.value
+    return value == _NOW and not witness.changed and not witness.files
+
+
+def _why_ran(receipt: Receipt) -> str:
+    if receipt.varies:
+        return "Its result differs between runs."
+    return f"Its example's inputs come from a {receipt.origin.kind}, not from its authors."
+
+
+def _shown(replayed: Replayed) -> str:
+    result = replayed.result
+    if isinstance(result, dict) and "handle" in result:
+        result = {key: value for key, value in result.items() if key != "handle"}
+    return brief(result, 300)
+
+
+def _merged(read: Effects, samples: list[Sample], replays: list[Effects]) -> Effects:
+    """All that was seen. Only the network is left out where the code mentions it but a replay did without."""
+    seen = [each for each in (*(sample.effects for sample in samples), *replays) if each.observed]
+    every = [read, *seen]
+    return Effects(
+        observed=bool(seen),
+        writes=any(each.writes for each in every),
+        mutates=any(each.mutates for each in every),
+        processes=any(each.processes for each in every),
+        network=any(each.network for each in replays or every),
+        gpu=any(each.gpu for each in every),
+        shell=sorted({name for each in every for name in each.shell}),
+        evaluates=sorted({name for each in every for name in each.evaluates}),
+        outputs=sorted({name for each in every for name in each.outputs}),
+        seconds=round(max((each.seconds for each in replays), default=0.0), 4),
+        memory=max((each.memory for each in replays), default=0),
+    )

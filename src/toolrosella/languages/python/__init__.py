@@ -1,0 +1,1 @@
+"""Python packages, loose modules, scripts, notebooks and programs."""

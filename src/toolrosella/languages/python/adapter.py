@@ -1,0 +1,52 @@
+"""Python behind the language protocol: a library's API, its loose scripts and its programs, as one."""
+
+import time
+
+from msgspec.structs import replace
+
+from toolrosella.languages.python import analysis, loose, observation, programs
+from toolrosella.languages.python import environment as environments
+from toolrosella.languages.python import survey as surveys
+from toolrosella.languages.python.analysis import applies
+from toolrosella.languages.python.diagnosis import diagnose
+from toolrosella.languages.python.rendering import render
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.site import Site
+
+__all__ = ["NAME", "analyze", "applies", "build", "diagnose", "observe", "render", "survey"]
+
+NAME = "python"
+_LEAST_SHARE = 0.25  # of the budget, for scripts and programs when the library's evidence has used it up
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    problems = loose.prepare(site, hints)
+    report = analysis.analyze(site, hints)
+    return replace(report, problems=[*problems, *report.problems])
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    built = environments.build(site, report, hints)
+    for part in (loose, programs):
+        built = replace(built, workers=built.workers | part.workers(site, report, built))
+    return built
+
+
+def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+    found = [part.survey(site, report, environment) for part in (surveys, loose, programs)]
+    # What is lifted from a script replaces what could not be imported from it; a program replaces its script.
+    symbols = {symbol.target: symbol for each in found for symbol in each.symbols if symbol.load_error}
+    symbols |= {symbol.target: symbol for each in found for symbol in each.symbols if not symbol.load_error}
+    return Survey(symbols=list(symbols.values()), problems=[problem for each in found for problem in each.problems])
+
+
+def observe(
+    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+) -> Observation:
+    end = time.monotonic() + seconds
+    seen = observation.observe(site, report, environment, survey, hints, seconds)
+    for part in (programs, loose):
+        left = max(end - time.monotonic(), seconds * (1 if report.details.get("loose") else _LEAST_SHARE))
+        seen = seen.plus(part.observe(site, report, environment, survey, hints, left))
+    return seen.plus(Observation(samples=loose.guess(site, report, survey, seen.samples)))

@@ -1,0 +1,76 @@
+"""What the tracer is told."""
+
+import fnmatch
+import os
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from toolrosella.toolkit.findings import CodeReport, Environment, Symbol
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import JsonObject
+from toolrosella.toolkit.site import Site
+
+LINKED_BYTES = 8 << 20  # larger files are data that evidence only reads
+
+
+def evidence_to_run(report: CodeReport, hints: Hints) -> list[JsonObject]:
+    taught = [
+        {"kind": "model" if example.by == "model" else "hint", "file": example.file_name, "code": example.code}
+        for example in hints.examples
+        if example.language == "python"
+    ]
+    own = [each for each in report.evidence if not any(fnmatch.fnmatch(each.file, glob) for glob in hints.skip)]
+    return [*taught, *msgspec.to_builtins(own)]
+
+
+def make_plan(site: Site, report: CodeReport, environment: Environment, symbols: list[Symbol]) -> JsonObject:
+    spec = environment.workers["python"]
+    installed = environment.details.get("installed", {})
+    return {
+        "config": spec.config,
+        "prefixes": spec.prefixes,
+        "toolkit": str(site.toolkit.folder),
+        "cores": site.cores,
+        "installed": {
+            os.path.realpath(site.toolkit.expand(path)): report.packages[name]
+            for name, path in installed.items()
+            if name in report.packages
+        },
+        "preload": [] if report.details.get("loose") else spec.config.get("packages", []),
+        "symbols": [_outline(symbol) for symbol in symbols],
+        "weights": _weights(report),
+        "verbose": bool(os.environ.get("TOOLROSELLA_DEBUG")),
+    }
+
+
+def copy_source(source: Path, copy: Path) -> None:
+    """Evidence writes beside itself, so it gets a copy. The dates stay, to tell which files it has changed."""
+
+    def place(original: str, duplicate: str) -> None:
+        if os.path.getsize(original) > LINKED_BYTES and not original.endswith(".ipynb"):
+            os.symlink(original, duplicate)
+        else:
+            shutil.copy2(original, duplicate)
+
+    shutil.copytree(source, copy, symlinks=True, copy_function=place)
+
+
+def _outline(symbol: Symbol) -> JsonObject:
+    return {
+        "target": symbol.target,
+        "kind": symbol.kind,
+        "identity": symbol.identity,
+        "aliases": symbol.aliases,
+        "owner": symbol.owner,
+        "file": symbol.file,
+        "parameters": [[parameter.name, parameter.kind] for parameter in symbol.parameters],
+    }
+
+
+def _weights(report: CodeReport) -> dict[str, float]:
+    """From 0 to 3 for each bare name, so that what the README puts forward is traced first."""
+    top = max(report.prominence.values(), default=0) or 1
+    ranked = sorted(report.prominence.items(), key=lambda item: item[1])
+    return {name.rpartition(".")[2]: 3 * (weight / top) ** 0.5 for name, weight in ranked if weight > 0}

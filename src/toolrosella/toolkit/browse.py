@@ -1,0 +1,57 @@
+"""The store's contents as plain values."""
+
+import msgspec
+
+from toolrosella.errors import ToolRosellaError
+from toolrosella.toolkit.model import JsonObject
+from toolrosella.toolkit.store import Store
+
+_SHOWN = ("name", "target", "status", "description", "input_schema", "example")
+_ALSO_SHOWN = (
+    "kind",
+    "aliases",
+    "listed",
+    "does_work",
+    "held",
+    "tried",
+    "reason",
+    "example_result",
+    "notes",
+    "effects",
+)
+
+
+def tools(name: str, *, all: bool = False, store: Store | None = None) -> list[JsonObject]:
+    """The listed tools of the toolkit `name`, best first; with `all`, the rest after them."""
+    every = (store or Store.default()).open(name).manifest.tools
+    shown = [tool for tool in every if tool.listed] + [tool for tool in every if all and not tool.listed]
+    return [{key: msgspec.to_builtins(getattr(tool, key)) for key in (*_SHOWN, *_ALSO_SHOWN)} for tool in shown]
+
+
+def list_toolkits(*, store: Store | None = None) -> list[JsonObject]:
+    """Each toolkit's name, source and counts. One that cannot be read has `error` instead."""
+    store = store or Store.default()
+    return [_summary(store, name) for name in store.names()]
+
+
+def remove(name: str, *, store: Store | None = None) -> None:
+    """Delete the toolkit `name`. Its work folders stay."""
+    (store or Store.default()).remove(name)
+
+
+def _summary(store: Store, name: str) -> JsonObject:
+    try:
+        toolkit = store.open(name)
+        manifest = toolkit.manifest
+    except ToolRosellaError as error:
+        return {"name": name, "error": str(error)}
+    return {
+        "name": name,
+        "source": manifest.source.spec,
+        "version": manifest.source.version or manifest.source.commit[:10],
+        "summary": manifest.summary,
+        "converted": manifest.converted,
+        "verified": sum(tool.verified for tool in manifest.tools),
+        "tools": manifest.counts(),
+        "folder": str(toolkit.folder),
+    }

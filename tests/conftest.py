@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from toolrosella.toolkit.store import Store
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def store(tmp_path_factory):
+    """One store for the whole run, shared by its processes, and never the user's own."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOOLROSELLA_HOME", str(base / "store"))
+        patch.setenv("TOOLROSELLA_CACHE", os.environ.get("TOOLROSELLA_CACHE") or str(base / "cache"))
+        patch.setenv("TOOLROSELLA_CRAN", "file:///nonexistent")
+        patch.setenv("TOOLROSELLA_MAVEN", "file:///usr/share/maven-repo")
+        patch.delenv("TOOLROSELLA_MODEL", raising=False)
+        yield Store.default()
+
+
+@pytest.fixture(scope="session")
+def converted(store):
+    """Converts a folder of tests/fixtures once for the whole run. Tests must not change the toolkit."""
+    from toolrosella.convert.conversion import convert
+
+    def toolkit_of(fixture, **terms):
+        name = Path(fixture).name
+        with FileLock(store.root.parent / f"{name}.lock"):
+            if store.find(name) is None:
+                failure = convert(FIXTURES / fixture, name=name, store=store, **terms).failure
+                assert failure is None, failure
+        return store.open(name)
+
+    return toolkit_of
+
+
+@pytest.fixture(scope="session")
+def cli(store):
+    def run(*args, cwd=None, env=None, **more):
+        command = [sys.executable, "-m", "toolrosella", *map(str, args)]
+        more = more if "input" in more else {"stdin": subprocess.DEVNULL, **more}
+        return subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, **more)
+
+    return run
