@@ -27,8 +27,12 @@ def add_grant_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_policy_flags(parser: argparse.ArgumentParser) -> None:
     add_grant_flags(parser)
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for one call (default: 3600)")
-    parser.add_argument("--memory", metavar="SIZE", help="the limit for a worker, such as 8G (default: 3/4 of all)")
+    limits = parser.add_argument_group("limits")
+    limits.add_argument("--timeout", type=float, metavar="SECONDS", help="time for one call (default: 3600)")
+    limits.add_argument("--cpu", type=float, metavar="SECONDS", help="processor time for one call (default: no limit)")
+    limits.add_argument("--memory", metavar="SIZE", help="for a worker and its children (default: 3/4 of all)")
+    limits.add_argument("--processes", type=int, metavar="N", help="for a worker and its children (default: 512)")
+    limits.add_argument("--file-size", metavar="SIZE", help="for each file written (default: 32G)")
     parser.add_argument("--work", type=Path, metavar="DIR", help="the work folder (default: a new one in the store)")
     parser.add_argument("--no-journal", dest="journal", action="store_false", help="keep no record of the calls")
     add_sandbox_flag(parser)
@@ -49,16 +53,12 @@ def grants_from(options: argparse.Namespace) -> "Policy":
 def policy_from(options: argparse.Namespace) -> "Policy":
     from dataclasses import replace
 
-    from toolrosella.runtime.policy import DEFAULT_TIMEOUT, parse_size
+    from toolrosella.runtime.policy import parse_size
 
-    return replace(
-        grants_from(options),
-        timeout=DEFAULT_TIMEOUT if options.timeout is None else options.timeout,
-        memory=None if options.memory is None else parse_size(options.memory),
-        sandbox=options.sandbox,
-        work=options.work,
-        journal=options.journal,
-    )
+    names = ("timeout", "cpu", "memory", "processes", "file_size", "sandbox", "work", "journal")
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    sizes = {name: parse_size(given[name]) for name in ("memory", "file_size") if name in given}
+    return replace(grants_from(options), **(given | sizes))
 
 
 async def ask_at_terminal(question: "Question") -> bool | None:

@@ -1,5 +1,8 @@
 """The tools that every server has."""
 
+from msgspec.structs import replace
+
+from toolrosella.runtime.validation import Validator
 from toolrosella.toolkit.model import Effects, JsonObject, Tool
 
 
@@ -71,3 +74,7 @@ JOB = built_in(
     cancel={"type": "boolean", "description": "Stop the work."},
 )
 BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, INSPECT, OPERATE, JOB)}
+BUILT_IN_VALIDATORS = {
+    name: Validator(replace(tool, input_schema={**tool.input_schema, "additionalProperties": False}), strict=True)
+    for name, tool in BUILT_IN.items()
+}

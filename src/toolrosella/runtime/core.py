@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from toolrosella import sandbox
 from toolrosella.runtime import consent, risk
-from toolrosella.runtime.builtins import BUILT_IN
+from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.catalog import Catalog
 from toolrosella.runtime.crew import Crew, Errand, Outcome
@@ -43,7 +43,7 @@ MAX_CHAIN_DEPTH = 8
 class Runtime:
     """A Toolbox for one toolkit. Use it from one event loop, and close it.
 
-    With `replay` it serves the verifier: one worker, every result kept, no journal, jobs or questions, and a work folder
+    With `replay` it serves the verifier: one worker, every result kept, no journal or questions, and a work folder
     under `scratch`. Runtimes that are given one `session` share their work folder and handles.
     """
 
@@ -130,14 +130,14 @@ class Runtime:
     async def call(self, name: str, args: JsonObject, caller: Caller, depth: int = 0) -> Reply:
         """Call a tool, `inspect` or `operate`. `toolbox.dispatch` adds the other built-in tools and catches errors."""
         if name in ("inspect", "operate"):
-            tool = BUILT_IN[name]
+            tool, validator = BUILT_IN[name], BUILT_IN_VALIDATORS[name]
         else:
             tool, validator = await self._catalog.lookup(name)
-            args = validator.check(args)
         if tool.kind == "chain":
-            return await self._chain(tool, args, caller, depth)
+            return await self._chain(tool, validator.check(args), caller, depth)
         entry = new_entry(self.name, Step(tool=tool.target, args=args))
         try:
+            args = entry.step.args = validator.check(args)
             return await self._call(tool, args, caller, entry)
         except CallError as error:
             entry.error = error.kind
@@ -165,11 +165,9 @@ class Runtime:
         handles = [text for text in texts if is_handle(text)]
         outputs = consent.output_names(tool, args)
         if self.policy.sandbox and not self.replay:
-            await self._admit(tool, args, outputs, caller, entry)
-        may_write = tool.effects.writes or not tool.effects.observed
-        named = self._paths.expose(
-            [text for text in texts if text not in handles], outputs, may_write and bool(tool.worker)
-        )
+            await self._admit(tool, args, caller, entry)
+        may_write = bool(outputs) or (bool(tool.worker) and (tool.effects.writes or not tool.effects.observed))
+        named = self._paths.expose([text for text in texts if text not in handles], outputs, may_write)
         self._screen(tool, texts, named)
         if named.inputs and self.session.journal:
             entry.inputs = await asyncio.to_thread(describe_inputs, named.inputs, self._paths.readable)
@@ -179,6 +177,7 @@ class Runtime:
             list(named.inputs.values()),
             network=self.policy.allows("network") or "network" in entry.decisions,
             seconds=self.policy.timeout,
+            may_write=may_write,
             unrepeatable=_unrepeatable(tool, self.replay),
         )
         outcome = await self._crew_for(tool, args).perform(errand, caller)
@@ -188,10 +187,12 @@ class Runtime:
         _complete(entry, reply, handles, outcome.seconds)
         return reply
 
-    async def _admit(self, tool: Tool, args: JsonObject, outputs: list[str], caller: Caller, entry: Entry) -> None:
+    async def _admit(self, tool: Tool, args: JsonObject, caller: Caller, entry: Entry) -> None:
+        if self._guarded:
+            risk.refuse_detours(tool, args, self._guarded)
         risk.refuse_shell_syntax(tool, args, self.session.handles)
         risks = risk.standing_risks(tool)
-        if replaced := consent.replaced_files(outputs, self._paths, self.session):
+        if replaced := consent.replaced_files(tool, args, self._paths, self.session):
             risks["overwrite"] = f"would replace {clean(', '.join(replaced), 500)}"
         if risks:
             ask = caller.ask or self._ask
@@ -204,7 +205,7 @@ class Runtime:
             if path in texts and os.path.isfile(path):
                 raise CallError("PermissionError", not_granted(path))
         if named.inputs and self.policy.sandbox and not self.policy.allows("large"):
-            risk.screen_sizes(tool, named.inputs.values(), sandbox.Limits(memory=self.policy.memory).memory_bytes)
+            risk.screen_sizes(tool, named.inputs.values(), self.policy.limits.memory_bytes)
 
     def _request(self, tool: Tool, args: JsonObject, caller: Caller) -> JsonObject:
         request: JsonObject = {"op": tool.name, "args": args, "handle": new_handle(), "self_handle": new_handle()}
@@ -233,6 +234,8 @@ class Runtime:
             return (
                 "Tools read only folders granted with --read, and write the work folder and those granted with --write."
             )
+        if "file too large" in said:
+            return "Raise the limit on one file with --file-size SIZE."
         if "memoryerror" in said:
             return "Raise the memory limit with --memory SIZE."
         if not self.policy.allows("network") and any(sign in said for sign in _OFFLINE):
@@ -254,17 +257,21 @@ class Runtime:
             network=network,
             secrets=policy.secrets,
             gpu=self.replay or any(tool.effects.gpu for tool in self.manifest.tools),
-            limits=sandbox.Limits(memory=policy.memory),
+            limits=policy.limits,
             sandbox=policy.sandbox,
         )
         start = {"op": "start", "config": spec.config, "toolkit": str(self.toolkit.folder), "replay": self.replay}
-        return Worker(sandbox.command_of(self.toolkit, spec), confinement, start)
+        return Worker(sandbox.command_of(self.toolkit, spec), confinement, start, policy.cpu)
 
     @cached_property
     def _first_worker(self) -> str:
         return next(
             (tool.worker for tool in self.manifest.tools if tool.worker in self._crews), next(iter(self._crews))
         )
+
+    @cached_property
+    def _guarded(self) -> frozenset[str]:
+        return risk.guarded_names(self.manifest.tools)
 
     @cached_property
     def _finder(self) -> "ToolFinder":

@@ -1,12 +1,13 @@
 """Requests to the workers of one WorkerSpec, with the objects that they need brought to one place."""
 
 import itertools
+import math
 import os
 import secrets
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -26,6 +27,7 @@ from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_SETTINGS = 100
 SETTING_SECONDS = 0.25
+LOYALTY_SECONDS = 1.0
 _order = itertools.count(1)
 
 
@@ -38,6 +40,7 @@ class Errand:
     inputs: list[str]  # files
     network: bool
     seconds: float
+    may_write: bool = True
     unrepeatable: str = ""  # why it must not be run again behind the caller's back
 
 
@@ -51,6 +54,10 @@ class Outcome:
     seconds: float
     worker: Worker
     notes: list[str] = field(default_factory=list)
+
+
+class _Immovable(Exception):
+    """Objects could not be rebuilt elsewhere, and are still in their own worker."""
 
 
 class Crew:
@@ -76,16 +83,26 @@ class Crew:
         families = await self._handles.claim(errand.handles)
         with ExitStack() as cleanup:
             cleanup.callback(self._handles.unclaim, families)
-            home = self._home(families, errand)
-            staying = [family for family in families if self._can_stay(family, home)]
-            await self._copy_in([family for family in families if family not in staying], errand, cleanup, notes)
-            worker = await self._board(staying, home, errand.network, errand.seconds, notes)
+            worker, staying = await self._gather(families, errand, cleanup, notes)
             cleanup.callback(self.pool.release, worker)
             caller.activity = worker.activity
             outcome = await self._run(worker, errand)
             self._remember(errand, outcome, staying)
         outcome.notes = notes
         return outcome
+
+    async def _gather(
+        self, families: list[Family], errand: Errand, cleanup: ExitStack, notes: list[str]
+    ) -> tuple[Worker, list[Family]]:
+        """Acquire a worker that holds the objects or copies of them, and say which are the objects themselves."""
+        while True:
+            home = self._home(families, errand)
+            staying = [family for family in families if self._can_stay(family, home)]
+            await self._copy_in([family for family in families if family not in staying], errand, cleanup, notes)
+            families = staying
+            # Each failure marks one more family as unrepeatable, so this ends.
+            with suppress(_Immovable):
+                return await self._board(staying, home, errand.network, errand.seconds, notes), staying
 
     def _home(self, families: list[Family], errand: Errand) -> Worker | None:
         """The worker of the objects that are hardest to move."""
@@ -103,7 +120,9 @@ class Crew:
         for family in families:
             if family.unrepeatable and not family.worker.alive:
                 raise _lost(family)
-        worker = await self.pool.acquire(network, home)
+        # Objects leave a worker that a slow call occupies, once waiting has cost more than rebuilding them would.
+        costs = [math.inf if family.unrepeatable else family.seconds for family in families]
+        worker = await self.pool.acquire(network, home, LOYALTY_SECONDS + sum(costs))
         try:
             if worker.unneeded:
                 unneeded, worker.unneeded = worker.unneeded, []
@@ -120,12 +139,14 @@ class Crew:
     async def _run(self, worker: Worker, errand: Errand) -> Outcome:
         work = self._session.work
         before, began = work.results, time.monotonic()
-        with closing(Tabling(self._session, self._paths)) as tabling:
+        with closing(Tabling(self._session, self._paths)) as tabling, work.visited(errand.may_write) as beside_a_writer:
             try:
                 answer = await worker.request(errand.request, errand.seconds, tabling.supply)
             finally:
                 after = work.scan()
         seconds = time.monotonic() - began
+        if not errand.may_write and beside_a_writer():
+            after = before  # the new files are that call's, and its reply lists them
         if before != after or answer.files:
             errand.unrepeatable = "a call that made or changed it wrote files"
         written = sorted(f"{work.path}/{name}" for name, stamp in after.items() if before.get(name) != stamp)
@@ -171,7 +192,7 @@ class Crew:
         finally:
             worker.unneeded += made
         if family.unrepeatable:
-            raise _lost(family)
+            raise _Immovable if family.worker.alive else _lost(family)
         worker.unneeded = [handle for handle in worker.unneeded if handle not in family.members]
         if not family.worker.alive:
             notes.append("A worker had ended, so objects were rebuilt by repeating the calls that made them.")
@@ -202,7 +223,10 @@ class Crew:
             errand.unrepeatable = "it was made from another worker's object"
 
     async def export(self, family: Family, handle: str, folder: str, seconds: float, notes: list[str]) -> Json:
-        worker = await self._board([family], family.worker, False, seconds, notes)
+        try:
+            worker = await self._board([family], family.worker, False, seconds, notes)
+        except _Immovable:
+            worker = await self._board([family], family.worker, False, seconds, notes)
         request = {"op": "export", "value": handle, "folder": f"{self._session.work.path}/{folder}"}
         try:
             with closing(Tabling(self._session, self._paths)) as tabling:
@@ -241,8 +265,6 @@ def _stamp(path: str) -> tuple[int, int]:
 
 def _lost(family: Family) -> CallError:
     what = f"The handle {min(family.members)} and the objects related to it"
-    if family.worker.alive:
-        return CallError("NotTransferable", f"{what} are in another worker, and {family.unrepeatable}. Call again.")
     return CallError(
         "HandleLost",
         f"{what} were lost with their worker, and cannot be rebuilt because {family.unrepeatable}. "

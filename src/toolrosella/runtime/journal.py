@@ -37,6 +37,7 @@ class Entry(Record, kw_only=True):
     files: list[str] = field(default_factory=list)
     decisions: dict[str, str] = field(default_factory=dict)  # risk -> granted, approved, declined or refused
     versions: JsonObject = field(default_factory=dict)  # on the first call to each toolkit
+    session: str = ""  # set on reading, from the name of its file
 
 
 class Journal:
@@ -77,7 +78,7 @@ class Journal:
 
 
 def new_entry(toolkit: str, step: Step) -> Entry:
-    return Entry(time=round(time.time(), 3), toolkit=toolkit, step=step)
+    return Entry(time=time.time(), toolkit=toolkit, step=step)
 
 
 def describe_inputs(inputs: dict[str, str], roots: list[Path]) -> dict[str, Input]:

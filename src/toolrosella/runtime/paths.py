@@ -37,6 +37,7 @@ class Paths:
     def __init__(self, toolkit: Toolkit, policy: Policy, work: WorkFolder) -> None:
         self._work = work
         self._granted_writes = policy.write
+        self.grants_writing = bool(policy.write)
         self._overwrite = policy.allows("overwrite")
         self.directory = str((policy.directory or Path.cwd()).resolve())
         self.writable = [work.path, *policy.write] if policy.sandbox else [work.path, Path("/")]
@@ -64,7 +65,7 @@ class Paths:
         return os.path.normpath(os.path.join(self.directory, os.path.expanduser(text)))
 
     def granted_for_writing(self, path: str) -> bool:
-        return bool(self._granted_writes) and _under(self._granted_writes, path)
+        return self.grants_writing and _under(self._granted_writes, path)
 
     def may_replace(self, path: str) -> bool:
         return self._overwrite or path in self.approved
@@ -144,7 +145,7 @@ class Paths:
             self._show_folder(base, name, real)
         elif self._work.has_own(name):
             return
-        elif os.path.getsize(real) <= copy_up_to and not self.granted_for_writing(real):
+        elif os.path.getsize(real) <= copy_up_to:
             with files.open_inside(self.readable, real) as source:
                 self._work.copy(name, source.fileno())
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toolrosella.errors import UsageError
+from toolrosella.sandbox import Limits
 
 RISKS = {
     "network": "use the network",
@@ -21,7 +22,7 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Policy:
-    """The grants and limits of one command. The default grants nothing."""
+    """The grants and limits of one command. The default grants nothing. Folders may be given as text."""
 
     read: tuple[Path, ...] = ()
     write: tuple[Path, ...] = ()
@@ -30,19 +31,35 @@ class Policy:
     secrets: tuple[str, ...] = ()  # names of environment variables that tools may see
     timeout: float = DEFAULT_TIMEOUT  # seconds for one call
     memory: int | None = None  # bytes for one worker and its children; None is the sandbox's default
+    cpu: float | None = None  # seconds of processor time for one call, over all its threads and processes
+    processes: int = Limits.processes
+    file_size: int = Limits.file_size
     sandbox: bool = True
     directory: Path | None = None  # where relative paths are looked for; None is the working directory
     work: Path | None = None  # the work folder; None makes a new one in the store
     journal: bool = True
 
     def __post_init__(self) -> None:
+        for name in ("read", "write", "allow", "secrets"):
+            # One name where several are expected would be read letter by letter, and "/" is a folder.
+            if isinstance(single := getattr(self, name), (str, Path)):
+                object.__setattr__(self, name, (single,))
         if unknown := sorted(set(self.allow) - set(RISKS)):
             raise UsageError(f"There is no risk named {unknown[0]!r}.", f"Choose from: {', '.join(RISKS)}.")
-        if not self.timeout > 0:
-            raise UsageError(f"A timeout of {self.timeout:g} seconds leaves no time.", "Give a positive number.")
+        for name in ("timeout", "memory", "cpu", "processes", "file_size"):
+            if (limit := getattr(self, name)) is not None and not limit > 0:
+                raise UsageError(f"A `{name}` limit of {limit:g} lets nothing run.", "Give a positive number.")
         for name in ("read", "write"):
             places = (Path(place).expanduser().resolve() for place in getattr(self, name))
             object.__setattr__(self, name, tuple(dict.fromkeys(places)))
+        for name in ("directory", "work"):
+            if (place := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(place).expanduser().resolve())
+
+    @property
+    def limits(self) -> Limits:
+        """Those that hold for a worker's whole life."""
+        return Limits(memory=self.memory, processes=self.processes, file_size=self.file_size)
 
     def allows(self, risk: str) -> bool:
         return risk in self.allow or (risk == "network" and self.network)

@@ -1,6 +1,7 @@
 """The workers of one kind. Calls that share no objects may use any of them."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,9 +29,10 @@ class Pool:
         if not self._living(network):
             self.workers.append(self._launch(network))
 
-    async def acquire(self, network: bool, home: Worker | None = None) -> Worker:
-        """`home` if it lives, however long that takes. Otherwise any worker with or without the network, as asked."""
-        while (worker := self._choose(network, home)) is None:
+    async def acquire(self, network: bool, home: Worker | None = None, loyalty: float = math.inf) -> Worker:
+        """`home`, unless it has ended or stays busy for `loyalty` seconds. Else any with the network as asked."""
+        leaving = time.monotonic() + loyalty
+        while (worker := self._choose(network, home, time.monotonic() < leaving)) is None:
             with suppress(TimeoutError):
                 async with asyncio.timeout(PATIENCE / 2):
                     await self._freed.wait()
@@ -50,7 +52,7 @@ class Pool:
         del self._busy_since[worker]
         self._freed.set()
         self._freed.clear()
-        if worker.alive and worker is not self.workers[0]:
+        if worker.alive and worker not in self.workers[:1]:
             self._retirements[worker] = asyncio.get_running_loop().call_later(SPARE_SECONDS, self._retire, worker)
 
     def stop(self, fate: str) -> None:
@@ -61,9 +63,11 @@ class Pool:
         self.workers = []
         self._retirements.clear()
 
-    def _choose(self, network: bool, home: Worker | None) -> Worker | None:
-        if home and home.alive:
-            return None if home in self._busy_since else home
+    def _choose(self, network: bool, home: Worker | None, loyal: bool) -> Worker | None:
+        if home and home.alive and home not in self._busy_since:
+            return home
+        if home and home.alive and loyal:
+            return None
         fit = self._living(network)
         if idle := [worker for worker in fit if worker not in self._busy_since]:
             return idle[0]

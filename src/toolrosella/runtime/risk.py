@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
+from toolrosella.runtime.builtins import INSPECT, OPERATE
 from toolrosella.runtime.calls import CallError, Question
 from toolrosella.runtime.handles import Handles
 from toolrosella.runtime.policy import flag_for, show_size
@@ -14,6 +16,7 @@ from toolrosella.toolkit.text import clean
 # We cannot know how the code quotes an argument, so only what is safe both bare and in quotes passes. A space or a
 # leading hyphen would add a word or an option to the command.
 _SHELL_SYNTAX = re.compile(r"[^\w@%+=:,./-]|^-(?![\d.]+$)")
+_WORD = re.compile(r"\w+")
 
 
 def standing_risks(tool: Tool) -> dict[str, str]:
@@ -55,6 +58,35 @@ def refuse_shell_syntax(tool: Tool, args: JsonObject, handles: Handles) -> None:
                 f"{tool.name} puts {name!r} into a shell command, so {fault} is refused there. "
                 "Use plain text of letters, digits and @%+=:,./_- with no leading hyphen.",
             )
+
+
+def guarded_names(tools: Iterable[Tool]) -> frozenset[str]:
+    """The last parts of the paths of all that put an argument into a shell command or run it as code."""
+    callables = (tool for tool in tools if tool.kind in ("function", "constructor", "method"))
+    guarded = (tool for tool in callables if tool.effects.shell or tool.effects.evaluates)
+    return frozenset(
+        word for tool in guarded for path in (tool.target, *tool.aliases) for word in _WORD.findall(path)[-1:]
+    )
+
+
+def refuse_detours(tool: Tool, args: JsonObject, guarded: frozenset[str]) -> None:
+    """Such a function is called as a tool, where its arguments are checked, and never passed around as a value."""
+    texts = [args.get("path")] if tool is INSPECT else []
+    for value in containers(args):
+        if isinstance(value, dict) and value.get("$kind") in ("symbol", "function", "part"):
+            texts.append(value.get("path" if value["$kind"] == "part" else "value"))
+    for name, forms in tool.binding.get("takes", {}).items():
+        if any(form.endswith(("symbol", "function")) for form in forms):
+            texts += strings(args.get(name))
+    words = {word for text in texts if isinstance(text, str) for word in _WORD.findall(normalize("NFKC", text))}
+    if tool is OPERATE and args["op"] == "call":
+        words.add("__call__")
+    if found := words & guarded:
+        raise CallError(
+            "NotAllowed",
+            f"{min(found)} uses a shell or runs an argument as code, so it cannot be reached as a value. "
+            "Call it as a tool.",
+        )
 
 
 def screen_sizes(tool: Tool, inputs: Iterable[str], memory: int) -> None:

@@ -13,7 +13,6 @@ from toolrosella.runtime.jobs import Jobs
 from toolrosella.runtime.journal import Journal
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.workfolder import WorkFolder
-from toolrosella.sandbox import Limits
 from toolrosella.toolkit.store import Store, remove_tree
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ MAX_LISTED_FILES = 1000
 
 
 class Session:
-    """A work folder, handles, jobs, a journal and a reader of tables. With `scratch`, it leaves nothing in the store."""
+    """A work folder, handles, jobs, a journal and a reader of tables. With `scratch`, the store is untouched."""
 
     def __init__(self, name: str, policy: Policy, store: Store | None = None, scratch: Path | None = None) -> None:
         self.id = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
@@ -32,7 +31,7 @@ class Session:
         if scratch is None:
             self.store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.work = WorkFolder(policy.work or (scratch or self.store.root / "work" / name) / self.id)
-        self.handles = Handles(Limits(memory=policy.memory).memory_bytes / 2)
+        self.handles = Handles(policy.limits.memory_bytes / 2)
         self.jobs = Jobs(self.store.root / "jobs")
         wanted = policy.journal and scratch is None and os.environ.get("TOOLROSELLA_JOURNAL") != "off"
         self.journal = Journal(self.store.root / "journal" / f"{self.id}.jsonl") if wanted else None
@@ -51,6 +50,14 @@ class Session:
         from toolrosella.runtime.tables import TableService
 
         return TableService(self.policy.sandbox)
+
+    def note_earlier(self, paths: list[str]) -> None:
+        """Files that a job wrote, perhaps under an earlier server. Each must stay inside that server's work folder."""
+        works = self.store.root / "work"
+        for path in map(Path, paths):
+            if str(path) not in self.written:
+                earlier = [works.joinpath(*path.relative_to(works).parts[:2])] if path.is_relative_to(works) else []
+                self.note_written(str(path), [*earlier, self.work.path, *self.policy.write])
 
     def note_written(self, path: str, roots: list[Path]) -> None:
         self.written.pop(path, None)

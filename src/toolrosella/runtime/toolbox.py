@@ -4,15 +4,13 @@ import logging
 from typing import Protocol
 
 import msgspec
-from msgspec.structs import replace
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.runtime.builtins import BUILT_IN
+from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS
 from toolrosella.runtime.calls import Caller, CallError, Reply
 from toolrosella.runtime.replies import MAX_TEXT
 from toolrosella.runtime.risk import standing_risks
 from toolrosella.runtime.session import Session
-from toolrosella.runtime.validation import Validator
 from toolrosella.runtime.values import as_json, rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Tool
 from toolrosella.toolkit.text import clean
@@ -21,10 +19,6 @@ MAX_LISTED = 40
 STATUS_NOTES = {
     "ran": "Not verified: it ran, but its result could not be checked against the authors' own.",
     "untested": "Not verified: no example of it could be replayed.",
-}
-BUILT_IN_VALIDATORS = {
-    name: Validator(replace(tool, input_schema={**tool.input_schema, "additionalProperties": False}))
-    for name, tool in BUILT_IN.items()
 }
 
 
@@ -81,7 +75,9 @@ async def _route(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller) 
         case "describe_tool":
             return Reply({"result": _details(BUILT_IN.get(args["tool"]) or await toolbox.describe(args["tool"]))})
         case "job":
-            return await toolbox.session.jobs.status(args["id"], args.get("cancel", False))
+            reply = await toolbox.session.jobs.status(args["id"], args.get("cancel", False))
+            toolbox.session.note_earlier(reply.content.get("files", []))
+            return reply
     return await toolbox.call(name, args, caller)
 
 

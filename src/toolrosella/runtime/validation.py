@@ -9,15 +9,18 @@ from typing import Any
 import msgspec
 
 from toolrosella.runtime.calls import CallError
-from toolrosella.runtime.values import handles_in, has_kind
+from toolrosella.runtime.values import handles_in, has_kind, substitute
 from toolrosella.toolkit.model import Json, JsonObject, Tool
 from toolrosella.toolkit.text import clean
 
+_AS_NUMBERS = dict.fromkeys(("NaN", "Infinity", "-Infinity"), 0.5)
+
 
 class Validator:
-    """Checks calls of one tool."""
+    """Checks calls of one tool. `strict` is for arguments that the host itself reads: they must be plain JSON."""
 
-    def __init__(self, tool: Tool) -> None:
+    def __init__(self, tool: Tool, strict: bool = False) -> None:
+        self._strict = strict
         self._tool = tool
         self._properties: JsonObject = tool.input_schema.get("properties", {})
         self._schema_names = {own: name for name, own in tool.renamed.items()}
@@ -53,9 +56,19 @@ class Validator:
         except ValueError as error:
             raise CallError("InvalidArguments", f"The arguments are not plain JSON: {error}.") from None
         for name in names:
-            # Only the guest knows what a handle or a `$kind` stands for, and either is accepted wherever a value is.
-            if not (has_kind(args[name]) or handles_in(args[name])):
+            if not self._admitted_anyway(name, args[name]):
                 yield f"The parameter {name!r} cannot be {_shown(args[name], 200)}. It takes {self._takes(name)}"
+
+    def _admitted_anyway(self, name: str, value: Json) -> bool:
+        """What every schema admits without saying so, which keeps schemas small."""
+        if self._strict:
+            return False
+        if value is None:
+            return name not in self._tool.input_schema.get("required", ())
+        # Only the guest knows what a handle or a `$kind` stands for, and either is accepted wherever a value is.
+        if has_kind(value) or handles_in(value):
+            return True
+        return bool(self._compiled.is_valid({name: substitute(value, _AS_NUMBERS)}))
 
     def _takes(self, name: str) -> str:
         schema = self._properties.get(name, {})
@@ -77,7 +90,11 @@ def accepts(schema: JsonObject, value: Json) -> bool:
 def _compile(schema: JsonObject) -> Any:
     import jsonschema_rs
 
-    return jsonschema_rs.Draft202012Validator(schema, validate_formats=False)
+    return jsonschema_rs.Draft202012Validator(schema, validate_formats=False, retriever=_never_fetch)
+
+
+def _never_fetch(uri: str) -> Json:
+    raise ValueError(f"a schema may not refer to {uri}")
 
 
 def in_words(schema: JsonObject) -> str:

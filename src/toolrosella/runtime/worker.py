@@ -18,13 +18,21 @@ from toolrosella.toolkit.model import JsonObject
 START_SECONDS = 600.0
 MAX_OUTPUT = 256 << 20  # bytes printed during one request
 EXIT_GRACE = 1.0  # for a guest that has closed its pipe to finish dying, so that its status is known
+LIMIT_FLAGS = {
+    "memory": "--memory SIZE",
+    "cpu_seconds": "--cpu SECONDS",
+    "processes": "--processes N",
+    "file_size": "--file-size SIZE",
+}
 Supply = Callable[[Answer], Awaitable[JsonObject]]
 
 
 class Worker:
     """Takes one request at a time. It is launched without an event loop, so its import can overlap ours."""
 
-    def __init__(self, command: list[str], confinement: sandbox.Confinement, start: JsonObject) -> None:
+    def __init__(
+        self, command: list[str], confinement: sandbox.Confinement, start: JsonObject, cpu: float | None = None
+    ) -> None:
         self.alive = True
         self.ready = False
         self.resets = False
@@ -37,6 +45,7 @@ class Worker:
         self._unread = bytearray()
         self._waiter: asyncio.Future[bytearray | None] | None = None
         self._hung_up = False
+        self._cpu = cpu  # processor seconds for one request
         self._launch(command, confinement)
         self._send(protocol.encode(start))
 
@@ -60,6 +69,8 @@ class Worker:
         """A request that is cancelled or runs out of time ends the worker: nothing else stops native code."""
         line = protocol.encode(message)
         await self.started()
+        if self._cpu and self.alive:
+            self.process.limits = replace(self.process.limits, cpu_seconds=self.process.usage().cpu_seconds + self._cpu)
         try:
             async with asyncio.timeout(seconds):
                 self._send(line)
@@ -209,10 +220,10 @@ class Worker:
         while (code := self.process.poll()) is None and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
         if limit := self.process.stopped:
-            stopped = f"The call was stopped at {self.process.limits.explain(limit)}."
-            if limit == "memory":
-                return self._ended("MemoryError", f"{stopped} Raise that with --memory SIZE.")
-            return self._ended("LimitExceeded", stopped)
+            reached = replace(self.process.limits, cpu_seconds=self._cpu).explain(limit)
+            advice = f" Raise that with {LIMIT_FLAGS[limit]}." if limit in LIMIT_FLAGS else ""
+            kind = "MemoryError" if limit == "memory" else "LimitExceeded"
+            return self._ended(kind, f"The call was stopped at {reached}.{advice}")
         return self._ended("WorkerCrashed", f"The worker {_exit_in_words(code)}. The next call gets a new one.")
 
     def _broke(self, how: str) -> CallError:

@@ -6,7 +6,7 @@ Guests can change anything in it at any time, so the host walks it by descriptor
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,8 +31,19 @@ class WorkFolder:
         self._links: dict[str, str] = {}
         self._copies: dict[str, Stamp] = {}
         self._folders: set[str] = set()
+        self._writers_begun = self._writers_ended = 0
         self.results: dict[str, Stamp] = {}
         self.scan()
+
+    @contextmanager
+    def visited(self, writing: bool) -> Iterator[Callable[[], bool]]:
+        """Held during a call. What it yields tells whether a call that may write has run at the same time."""
+        ended_before = self._writers_ended
+        self._writers_begun += writing
+        try:
+            yield lambda: self._writers_begun - writing > ended_before
+        finally:
+            self._writers_ended += writing
 
     def scan(self) -> dict[str, Stamp]:
         """Look for results again. The mapping is never changed afterwards, so it can serve as a snapshot."""

@@ -20,9 +20,11 @@ FIRST_WITH_LINKS = "2025-06-18"
 
 
 def as_mcp_tool(tool: Tool) -> mcp.Tool:
-    notes = [STATUS_NOTES.get(tool.status, "")] if tool.worker else []
-    notes += [f"It {clean(phrase, 150)}, which needs the user's consent." for phrase in standing_risks(tool).values()]
-    description = "\n".join(filter(None, [clean(tool.description, MAX_DESCRIPTION), *notes]))
+    lines = [clean(tool.description, MAX_DESCRIPTION)]
+    if tool.worker and (caveat := STATUS_NOTES.get(tool.status, "")) not in lines[0]:
+        lines.append(caveat)
+    lines += [f"It {clean(phrase, 150)}, which needs the user's consent." for phrase in standing_risks(tool).values()]
+    description = "\n".join(lines)
     return mcp.Tool(name=tool.name, description=description, input_schema=tool.input_schema, annotations=_hints(tool))
 
 

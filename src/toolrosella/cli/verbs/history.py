@@ -1,0 +1,78 @@
+"""`toolrosella history`: the journal of served calls."""
+
+import argparse
+import json
+import os
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from toolrosella.cli import Verbs
+from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.errors import ToolRosellaError, UsageError
+
+if TYPE_CHECKING:
+    from toolrosella.runtime.journal import Entry
+
+
+def register(verbs: Verbs) -> None:
+    parser = verbs.add_parser("history", help="show served calls, or write them as a script or notebook")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="only the calls to this toolkit")
+    parser.add_argument("--session", metavar="ID", help="only this session (for a script, the default is the latest)")
+    parser.add_argument("--limit", type=int, default=50, metavar="N", help="calls to show; 0 for all (default: 50)")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--script", nargs="?", const="-", metavar="FILE", help="write a session as a plain script")
+    action.add_argument("--notebook", nargs="?", const="-", metavar="FILE", help="write it as a Jupyter notebook")
+    action.add_argument("--clear", action="store_true", help="delete these sessions from the journal")
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from toolrosella.runtime.history import clear_history, history
+
+    if options.limit < 0:
+        raise UsageError("--limit cannot be negative.", "Give 0 for all calls.")
+    if options.script or options.notebook:
+        _write_code(options)
+    elif options.clear:
+        count = clear_history(options.name, session=options.session)
+        print(json.dumps({"cleared": count}) if options.json else f"Sessions deleted: {count}.")
+    elif options.json:
+        print_json(history(options.name, session=options.session, limit=options.limit))
+    else:
+        _show(history(options.name, session=options.session, limit=options.limit))
+    return 0
+
+
+def _write_code(options: argparse.Namespace) -> None:
+    from toolrosella.export.history import history_as_code
+
+    code = history_as_code(options.name, session=options.session, notebook=bool(options.notebook))
+    if (file := options.script or options.notebook) == "-":
+        sys.stdout.write(json.dumps({"code": code}) + "\n" if options.json else code)
+        return
+    try:
+        # It holds the arguments of the calls, so it is as private as the journal.
+        with open(file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as new:
+            new.write(code)
+    except FileExistsError:
+        raise ToolRosellaError(f"{file} exists.", "Choose another name, or delete it first.") from None
+    print(json.dumps({"file": os.path.abspath(file)}) if options.json else f"Wrote {file}")
+
+
+def _show(entries: list["Entry"]) -> None:
+    from toolrosella.toolkit.text import clean
+
+    if not entries:
+        print("The journal has no such calls.", file=sys.stderr)
+    session = ""
+    for entry in entries:
+        if entry.session != session:
+            session = entry.session
+            print(f"session {session}")
+        args = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in entry.step.args.items())
+        notes = [f"failed: {entry.error}" if entry.error else f"{entry.seconds:.3g} s"]
+        notes += [f"{risk} {decision}" for risk, decision in entry.decisions.items()]
+        call = clean(f"{entry.toolkit}: {entry.step.tool}({clean(args, 160)})", 400).replace("\n", " ")
+        print(f"  {time.strftime('%H:%M:%S', time.localtime(entry.time))}  {call}  [{'; '.join(notes)}]")

@@ -1,0 +1,1 @@
+"""Toolkits and served calls in forms that are used elsewhere."""

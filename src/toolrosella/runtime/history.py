@@ -1,0 +1,74 @@
+"""Reading the journal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from toolrosella.errors import ToolRosellaError
+from toolrosella.runtime.journal import Entry
+from toolrosella.toolkit.store import Store
+
+_decoder = msgspec.json.Decoder(Entry)
+
+
+def history(
+    name: str | None = None, *, session: str | None = None, limit: int | None = None, store: Store | None = None
+) -> list[Entry]:
+    """The last `limit` served calls, oldest first: of one toolkit or all, in one session or all.
+
+    A session is one `call`, `run`, `serve` or `ask`. Any part of its id that no other has will name it.
+    """
+    found: list[Entry] = []
+    for path in _files(store or Store.default(), session):
+        # Files come by their last write, so once there are enough calls, an older file cannot hold a later one.
+        if limit and len(found) >= limit and _written(path) < found[0].time:
+            break
+        found += (entry for entry in _entries(path) if name is None or entry.toolkit.lower() == name.lower())
+        found.sort(key=lambda entry: entry.time)
+        if limit:
+            del found[:-limit]
+    return found
+
+
+def clear_history(name: str | None = None, *, session: str | None = None, store: Store | None = None) -> int:
+    """Delete sessions from the journal: all, one, or those that called a toolkit. Returns how many."""
+    paths = _files(store or Store.default(), session)
+    if name is not None:
+        paths = [path for path in paths if any(entry.toolkit.lower() == name.lower() for entry in _entries(path))]
+    for path in paths:
+        path.unlink(missing_ok=True)
+    return len(paths)
+
+
+def _files(store: Store, session: str | None) -> list[Path]:
+    paths = sorted((store.root / "journal").glob("*.jsonl"), key=_written, reverse=True)
+    if session is None:
+        return paths
+    paths = [path for path in paths if session in path.stem]
+    if len(paths) != 1:
+        raise ToolRosellaError(
+            f"{len(paths) or 'No'} sessions in the journal match {session!r}.", "`toolrosella history` shows their ids."
+        )
+    return paths
+
+
+def _written(path: Path) -> float:
+    try:
+        return path.stat().st_mtime + 1  # some file systems keep whole seconds
+    except FileNotFoundError:
+        return 0.0
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    with suppress(FileNotFoundError), path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                entry = _decoder.decode(line)
+            except (msgspec.MsgspecError, UnicodeError):
+                print(f"warning: line {number} of {path} is damaged, so that call is left out.", file=sys.stderr)
+                continue
+            entry.session = path.stem
+            yield entry

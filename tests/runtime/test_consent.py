@@ -1,0 +1,119 @@
+"""Risky calls need a grant or the user's yes, and each decision is journalled."""
+
+import socket
+import threading
+
+import pytest
+from support.clients import error_of, handle_of, reply_of, result_of
+
+from toolrosella.runtime import Policy
+from toolrosella.runtime.grants import grant
+from toolrosella.runtime.history import history
+
+pytestmark = pytest.mark.anyio
+
+
+def answering(yes, questions):
+    async def ask(question):
+        questions.append(question)
+        return yes
+
+    return ask
+
+
+@pytest.fixture
+def port():
+    """A loopback listener that greets each connection."""
+
+    def greet():
+        try:
+            while True:
+                with listener.accept()[0] as connection:
+                    connection.sendall(b"hello")
+        except OSError:
+            return
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=greet, daemon=True).start()
+        yield listener.getsockname()[1]
+        listener.shutdown(socket.SHUT_RDWR)
+
+
+async def test_each_way_to_decide(bench):
+    questions = []
+    assert "--allow eval" in await error_of(bench.runtime(), "calculate", formula="1+1")
+    assert "Declined" in await error_of(bench.runtime(ask=answering(False, questions)), "calculate", formula="1+1")
+    assert await result_of(bench.runtime(ask=answering(True, questions)), "calculate", formula="1+1") == 2
+    assert await result_of(bench.runtime(allow="eval", ask=answering(False, questions)), "calculate", formula="2") == 2
+    asked = "Allow workbench.calculate(formula='1+1') of workbench? It runs `formula` as code."
+    assert [question.text for question in questions] == [asked, asked]
+    decisions = [entry.decisions["eval"] for entry in history(store=bench.store)]
+    assert decisions == ["refused", "declined", "approved", "granted"]
+
+
+async def test_a_yes_to_the_network_is_for_that_call_alone(bench, port):
+    assert "--network" in await error_of(bench.runtime(), "fetch", port=port)
+    runtime = bench.runtime(ask=answering(True, []), allow="eval")
+    assert await result_of(runtime, "fetch", port=port) == "hello"
+    assert "error" in await reply_of(runtime, "calculate", formula=f"fetch({port})")
+    assert await result_of(bench.runtime(network=True), "fetch", port=port) == "hello"
+
+
+@pytest.mark.parametrize("text", ["a; touch made", "$(touch made)", "`touch made`", "a|b", "a\nb", "a b", "-x", "a>b"])
+async def test_shell_syntax_is_refused_even_when_the_shell_is_allowed(bench, text):
+    assert (await error_of(bench.runtime(allow="shell"), "count_lines", path=text)).startswith("ShellSyntax")
+
+
+async def test_no_detour_leads_around_the_shell_check(bench):
+    (bench.data / "in.txt").write_text("a\nb\n")
+    runtime, syntax = bench.runtime(allow="shell", read=bench.data), "in.txt; touch made"
+    assert await result_of(runtime, "count_lines", path="in.txt") == 2
+    inside = {"$kind": "part", "value": await handle_of(runtime, "tally", total=1), "path": "total"}
+    function = {"$kind": "symbol", "value": "workbench.count_lines"}
+    assert "ShellSyntax" in await error_of(runtime, "count_lines", path=inside)
+    assert "ShellSyntax" in await error_of(runtime, "call_tool", tool="workbench.count_lines", args={"path": syntax})
+    assert "Call it as a tool" in await error_of(runtime, "operate", op="call", args=[function, syntax])
+    assert not (runtime.session.work.path / "made").exists()
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+async def test_replacing_a_users_file_needs_consent(bench, absolute):
+    file = bench.data / "thesis.txt"
+    file.write_text("mine")
+    name = str(file) if absolute else file.name
+    runtime = bench.runtime(write=bench.data)
+    assert "--allow overwrite" in await error_of(runtime, "write", path=name, text="new")
+    assert "--allow overwrite" in await error_of(runtime, "inspect", handle=[1], save=name)
+    assert file.read_text() == "mine"
+    await result_of(bench.runtime(write=bench.data, ask=answering(True, [])), "write", path=name, text="new")
+    assert file.read_text() == "new"
+
+
+async def test_a_tool_that_was_never_watched_cannot_replace_a_file_unasked(bench):
+    file = bench.data / "thesis.npy"
+    file.write_text("mine")
+    runtime = bench.runtime(write=bench.data)
+    assert "--allow overwrite" in await error_of(runtime, "workbench.save_note", name=str(file))
+    assert "stays in the work folder" in (await reply_of(runtime, "workbench.jot", name=file.name))["warnings"][0]
+    assert file.read_text() == "mine"
+
+
+async def test_an_input_over_the_memory_limit_is_refused_before_running(bench):
+    with (bench.data / "huge.txt").open("wb") as sparse:
+        sparse.truncate(300 << 20)
+    error = await error_of(bench.runtime(read=bench.data, memory=200 << 20), "read", path="huge.txt")
+    assert "hold 300 MiB, over the memory limit of 200 MiB. Raise that with --memory" in error
+
+
+async def test_saved_grants_last_until_cleared(bench, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", "1234")
+    (bench.data / "in.txt").write_text("mine")
+    grant("workbench", Policy(read=bench.data, secrets="LAB_KEY"), store=bench.store)
+    grant("workbench", Policy(allow="eval"), store=bench.store)
+    runtime = bench.runtime()
+    assert await result_of(runtime, "read", path="in.txt") == "mine"
+    assert await result_of(runtime, "calculate", formula="variable('LAB_KEY')") == "1234"
+    grant("workbench", clear=True, store=bench.store)
+    runtime = bench.runtime()
+    assert await result_of(runtime, "variable", name="LAB_KEY") == "unset"
+    assert "NotAllowed" in await error_of(runtime, "calculate", formula="1")
