@@ -20,7 +20,7 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     from toolrosella.cli.output import print_error
 
-    options = _parser().parse_args(argv)
+    options = _parse(argv)
     signal.signal(signal.SIGTERM, _interrupt)
     as_json = getattr(options, "json", False)
     try:
@@ -38,6 +38,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    options, extra = parser.parse_known_args(argv)
+    # argparse leaves over the `key=value` words that follow a flag.
+    if extra and hasattr(options, "pairs") and not any(word.startswith("-") for word in extra):
+        options.pairs += extra
+    elif extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    return options
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -70,7 +70,6 @@ def print_conversion(conversion: "Conversion") -> None:
         print(f"  note: {clean(note, 400)}")
     if tool := showcase(toolkit.manifest):
         print(f"\nTry one:\n  {example_command(name, tool)}\n  -> {tool.example_result}")
-    print(
-        f"\nGive them to a client with `toolrosella connect CLIENT {name}`, or with this entry:\n  {client_config(name)}"
-    )
+    print(f"\nGive them to a client with `toolrosella connect CLIENT {name}`, or with this entry:")
+    print(f"  {client_config(name)}")
     print(f"\nMore: `toolrosella tools {name}`, `toolrosella report {name}`. Hints: {toolkit.hints_file}")

@@ -1,6 +1,7 @@
 """Steps sent to a toolkit's real server by the SDK's own client, each list from a clean state."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -106,7 +107,7 @@ async def _lane(toolkit: Toolkit, manifest: Manifest, policy: Policy) -> AsyncIt
 
         from toolrosella.server import build_server
 
-        async with Client(build_server(runtime)) as client:
+        async with Client(build_server(runtime, job_after=math.inf)) as client:
             yield Lane(runtime, client)
 
 

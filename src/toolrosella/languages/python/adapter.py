@@ -38,7 +38,8 @@ def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
     # What is lifted from a script replaces what could not be imported from it; a program replaces its script.
     symbols = {symbol.target: symbol for each in found for symbol in each.symbols if symbol.load_error}
     symbols |= {symbol.target: symbol for each in found for symbol in each.symbols if not symbol.load_error}
-    return Survey(symbols=list(symbols.values()), problems=[problem for each in found for problem in each.problems])
+    problems = [problem for each in found for problem in each.problems]
+    return loose.annotate(site, report, Survey(symbols=list(symbols.values()), problems=problems))
 
 
 def observe(
