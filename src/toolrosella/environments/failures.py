@@ -1,7 +1,9 @@
 """What kind of failure a log or an exception shows, in any language."""
 
+import json
 import re
 
+from toolrosella.environments.system import missing_from_system
 from toolrosella.toolkit.findings import FailureKind, Problem, StageError
 from toolrosella.toolkit.text import clean
 
@@ -88,8 +90,13 @@ def classify(text: str) -> FailureKind:
     return next((kind for kind, pattern in _PATTERNS if pattern.search(text)), "other")
 
 
-def advice(kind: FailureKind) -> str:
-    """What a user can try for a failure of this kind."""
+def advice(kind: FailureKind, log: str = "") -> str:
+    """What a user can try for a failure of this kind. With its log, a missing system package is named."""
+    if kind == "system_library" and (missing := missing_from_system(log)):
+        debian, conda = " ".join(one.debian for one in missing), [one.conda for one in missing]
+        return (
+            f"Install {debian} (as Debian names it), or use conda-forge in a hints file: conda = {json.dumps(conda)}."
+        )
     return _ADVICE.get(kind, "")
 
 
@@ -105,6 +112,11 @@ def telling_lines(log: str, count: int = 12) -> str:
 def failure(kind: FailureKind, message: str, log: str = "", *, where: str = "", hint: str = "") -> StageError:
     """The error that ends the environment stage, with the usual advice unless `hint` has better."""
     problem = Problem(
-        stage="environment", kind=kind, message=message, where=where, log=telling_lines(log), hint=hint or advice(kind)
+        stage="environment",
+        kind=kind,
+        message=message,
+        where=where,
+        log=telling_lines(log),
+        hint=hint or advice(kind, log),
     )
     return StageError(problem)

@@ -8,6 +8,7 @@ of any environment that it is pointed at.
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from toolrosella.environments.failures import failure
 from toolrosella.environments.shared import seconds_left
 from toolrosella.toolkit import indexes
 from toolrosella.toolkit.site import Site
+from toolrosella.toolkit.store import remove_tree
 
 _INHERITED = re.compile(
     r"(?i)PATH|HOME|TMPDIR|NETRC|XDG_\w+|SSL_\w+|\w+_PROXY"
@@ -54,6 +56,7 @@ class Pin(msgspec.Struct, frozen=True, omit_defaults=True):
 class Request:
     requirements: list[str]
     constraints: list[str] = field(default_factory=list)
+    overrides: list[str] = field(default_factory=list)  # these replace what any package asks of the same name
     excluded: Iterable[str] = ()  # provided in another way, whoever asks for them
     preferred: Mapping[str, str] = field(default_factory=dict)  # versions to take where they fit
     as_of: str = ""
@@ -71,14 +74,17 @@ def executable() -> str:
     return uv.find_uv_bin()
 
 
-def resolve(site: Site, python: Path, request: Request) -> list[Pin]:
+def resolve(site: Site, python: str, request: Request) -> list[Pin]:
+    """`python` is a version, which need not be installed."""
     dates = [f"--exclude-newer-package={name}={date or 'false'}" for name, date in request.later.items()]
     with tempfile.TemporaryDirectory(dir=site.scratch) as temporary:
         folder = Path(temporary)
         output = _listed(folder / "out", (f"{name}=={version}" for name, version in request.preferred.items()))
         done = _run(
             site,
-            *("pip", "compile", _listed(folder / "in", request.requirements), "--python", python),
+            *("pip", "compile", _listed(folder / "in", request.requirements)),
+            *("--python", os.path.realpath(sys.executable), "--python-version", python),
+            *("--overrides", _listed(folder / "overrides", request.overrides)),
             *("--constraints", _listed(folder / "constraints", request.constraints), "--output-file", output),
             *("--excludes", _listed(folder / "excludes", request.excluded)),
             *("--generate-hashes", "--no-header", "--annotation-style=line"),
@@ -90,10 +96,11 @@ def resolve(site: Site, python: Path, request: Request) -> list[Pin]:
         return [_pin(match) for match in _PIN.finditer(output.read_text())]
 
 
-def create(site: Site, python: Path, folder: Path, pins: Sequence[Pin], links: Sequence[Path] = ()) -> None:
-    """A new virtual environment with exactly these wheels. Its files are hard links into the cache: never write them."""
-    _check(_run(site, "venv", "--clear", "--no-project", "--python", python, folder), "create the environment")
-    _install(site, pins, links, "--python", folder / "bin" / "python")
+def create(site: Site, python: Path, folder: Path, pins: Sequence[Pin], wheels: Sequence[Path] = ()) -> None:
+    """A new virtual environment with exactly these. Its files are hard links into the cache: never write them."""
+    remove_tree(folder)
+    _check(_run(site, "venv", "--no-project", "--python", python, folder), "create the environment")
+    _install(site, pins, wheels, "--python", folder / "bin" / "python")
 
 
 def unpack(site: Site, python: Path, folder: Path, pin: Pin) -> None:
@@ -101,13 +108,14 @@ def unpack(site: Site, python: Path, folder: Path, pin: Pin) -> None:
     _install(site, [pin], (), "--python", python, "--target", folder)
 
 
-def _install(site: Site, pins: Sequence[Pin], links: Sequence[Path], *place: str | Path) -> None:
-    if not pins:
+def _install(site: Site, pins: Sequence[Pin], wheels: Sequence[Path], *place: str | Path) -> None:
+    if not pins and not wheels:
         return
     with tempfile.NamedTemporaryFile("w", dir=site.scratch, suffix=".txt") as lock:
         lock.write("".join(pin.line() + "\n" for pin in pins))
+        lock.writelines(wheel.as_uri() + "\n" for wheel in wheels)
         lock.flush()
-        done = _run(site, "pip", "install", "--no-deps", "-r", lock.name, *place, *_wheels_only(links))
+        done = _run(site, "pip", "install", "--no-deps", "-r", lock.name, *place, *_wheels_only(()))
     _check(done, "install the locked packages")
 
 

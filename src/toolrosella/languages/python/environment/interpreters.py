@@ -23,6 +23,7 @@ OLDEST = 6
 DEFAULT = 10  # with nothing declared and no date to go by
 MOST_TOLERANT = 11  # the last with distutils and imp, which old code may need whatever its last commit's date
 WHEELS_FOLLOW = timedelta(days=270)  # how long scientific packages take to publish wheels for a new Python
+FIRST_WHEELS = timedelta(days=120)
 SUPPORTED_FOR = timedelta(days=5 * 365)
 _EARLY_RELEASES = {6: date(2016, 12, 23), 7: date(2018, 6, 27)}
 _ABOUT_ITSELF = "import json, sys; print(json.dumps([sys.version_info[:3], sys.executable, sys.base_prefix]))"
@@ -47,10 +48,18 @@ class Interpreter:
     def site_packages(self, environment: Path) -> Path:
         return environment / "lib" / f"python3.{self.minor}" / "site-packages"
 
-    def markers(self) -> dict[str, str]:
-        ours = {name: str(value) for name, value in default_environment().items()}
-        full = dict.fromkeys(("python_full_version", "implementation_version"), self.full_version)
-        return ours | full | {"python_version": f"3.{self.minor}"}
+
+def full_version(minor: int) -> str:
+    """That of the installed interpreter, or else one that stands for the newest, which would be fetched."""
+    found = installed(minor)
+    return found.full_version if found else f"3.{minor}.99"
+
+
+def markers(minor: int) -> dict[str, str]:
+    """What environment markers are evaluated against."""
+    ours = {name: str(value) for name, value in default_environment().items()}
+    full = dict.fromkeys(("python_full_version", "implementation_version"), full_version(minor))
+    return ours | full | {"python_version": f"3.{minor}"}
 
 
 def released(minor: int) -> date:

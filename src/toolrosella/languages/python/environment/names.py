@@ -27,7 +27,6 @@ class Curated:
     conda_imports: dict[str, str]
     conda_names: dict[str, str]
     misnamed: dict[str, str]
-    system_libraries: dict[str, list[str]]
 
 
 @cache
@@ -71,6 +70,10 @@ def from_conda(package: str) -> str:
 def to_conda(distribution: str) -> str:
     renamed = {"torch": "pytorch", "tables": "pytables", "graphviz": "python-graphviz", "igraph": "python-igraph"}
     return renamed.get(distribution, distribution.removesuffix("-wheel"))
+
+
+def conda_name_in(spec: str) -> str:
+    return re.split(r"[ =<>!~]", spec.strip().removeprefix("conda-forge::"))[0].lower()
 
 
 def _stem(name: str) -> str:

@@ -92,6 +92,12 @@ class Needs:
         wishes = [wish_for(requirement, required=True) for requirement in found + extras]
         return self._as_hinted([wish for wish in wishes if not names.is_development(wish.name) or self._uses(wish)])
 
+    def binding(self) -> list[Wish]:
+        """What the choice of a Python must allow for."""
+        pinned = [wish_for(requirement, required=True).name for requirement in hinted(self.hints.pins)]
+        imported = [replace(wish, required=True) for wish in self._imported() if wish.name in pinned]
+        return self.required() + imported
+
     def all(self, files: Files) -> list[Wish]:
         """The most binding first. `files` are the project's."""
         required = self.required()
@@ -123,21 +129,21 @@ class Needs:
     def for_import(self, module: str) -> Wish | None:
         """The distribution that the repository declares for an import path, else a curated guess."""
         known = {name_of(requirement): requirement for requirement in reversed(self.declared.everything())}
-        name = names.among(module, known.keys() - self._own())
+        name = names.among(module, known.keys() - self.own())
         if not name:
             guess = names.guess(module)
             # Newer releases of setuptools have no pkg_resources.
             specifier = "<81" if module == "pkg_resources" else ""
-            return Wish(guess, specifier, origin="guess", module=module) if guess not in ("", *self._own()) else None
+            return Wish(guess, specifier, origin="guess", module=module) if guess not in ("", *self.own()) else None
         wish = wish_for(known[name])
         # An exact version in a file for the docs or for CI says little about what the code needs.
         return replace(wish, specifier="") if "==" in wish.specifier else wish
 
-    def _own(self) -> set[str]:
+    def own(self) -> set[str]:
         return {canonicalize_name(self.report.distribution)} - {""}
 
     def _as_hinted(self, wishes: list[Wish]) -> list[Wish]:
-        kept = (wish for wish in wishes if wish.name not in self._own())
+        kept = (wish for wish in wishes if wish.name not in self.own())
         kept = (wish for wish in kept if not is_listed_by(self.hints.drop, wish.name))
         return [replace(wish, specifier="") if is_listed_by(self.hints.relax, wish.name) else wish for wish in kept]
 
@@ -189,7 +195,7 @@ class Needs:
     def _extra(self, name: str, depth: int = 0) -> list[Requirement]:
         group = next((g for key, g in self.declared.extras.items() if _same_extra(key, name)), [])
         found = applicable(group, self.markers, name)
-        inner = [extra for r in found if name_of(r) in self._own() and depth < 2 for extra in sorted(r.extras)[:20]]
+        inner = [extra for r in found if name_of(r) in self.own() and depth < 2 for extra in sorted(r.extras)[:20]]
         return found + [requirement for extra in inner for requirement in self._extra(extra, depth + 1)]
 
     def _has_tests(self) -> bool:

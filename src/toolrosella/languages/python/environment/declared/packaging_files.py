@@ -7,7 +7,6 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
-from toolrosella.languages.python.analysis.scan import parse_or_none
 from toolrosella.languages.python.environment.declared.files import Files
 from toolrosella.languages.python.environment.declared.model import Declared, items, parse, parse_all, table
 
@@ -111,6 +110,8 @@ def _setup_cfg(files: Files, declared: Declared) -> None:
 
 
 def _setup_py(text: str, declared: Declared) -> None:
+    from toolrosella.languages.python.analysis.scan import parse_or_none  # the analysis imports this package
+
     tree = parse_or_none(text)
     if tree is None:
         written = re.search(r"install_requires\s*=\s*[\[(]([^\])]*)", text)

@@ -1,0 +1,84 @@
+"""What the rules know: the repository, the environment that was built, and how much each failure costs."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from packaging.requirements import Requirement
+from packaging.version import InvalidVersion, Version
+
+from toolrosella.languages.python.environment import interpreters
+from toolrosella.languages.python.environment.job import Job
+from toolrosella.languages.python.environment.lock import Lock, read_lock
+from toolrosella.toolkit.findings import Problem, StageError
+
+WIDESPREAD_SHARE = 0.2  # of the evidence files, or of the modules
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """Problems that have the same message."""
+
+    problem: Problem
+    is_fatal: bool  # the build failed, or a whole package does not load
+    is_widespread: bool  # worth a change that could break something else
+
+    @property
+    def text(self) -> str:
+        return f"{self.problem.log}\n{self.problem.message}"
+
+    def search(self, pattern: str) -> re.Match[str] | None:
+        """In the message if it is there, since a log may also show failures that were handled."""
+        return re.search(pattern, self.problem.message) or re.search(pattern, self.problem.log)
+
+
+@dataclass
+class Case:
+    job: Job
+    problems: list[Problem]
+
+    def symptoms(self) -> list[Symptom]:
+        """The costliest first."""
+        report = self.job.report
+        counts: Counter[str] = Counter()
+        examples: dict[str, Problem] = {}
+        for problem in sorted(self.problems, key=lambda problem: not self._is_fatal(problem)):
+            counts[problem.message] += problem.count
+            examples.setdefault(problem.message, problem)
+        symptoms = []
+        for message, count in counts.most_common():
+            problem = examples[message]
+            whole = len(report.modules if problem.stage == "survey" else report.evidence)
+            is_fatal = self._is_fatal(problem)
+            symptoms.append(Symptom(problem, is_fatal, is_fatal or count >= WIDESPREAD_SHARE * min(whole, 50)))
+        return sorted(symptoms, key=lambda symptom: not symptom.is_fatal)
+
+    @cached_property
+    def lock(self) -> Lock | None:
+        try:
+            return read_lock(self.job.site.toolkit)
+        except StageError:
+            return None
+
+    @property
+    def minor(self) -> int:
+        return (self.lock and interpreters.minor_of(self.lock.python)) or interpreters.DEFAULT
+
+    def version_of(self, name: str) -> Version | None:
+        pins = self.lock.packages if self.lock else []
+        try:
+            return next((Version(pin.version) for pin in pins if pin.name == name), None)
+        except InvalidVersion:
+            return None
+
+    def breaks(self, pin: str) -> bool:
+        """Whether the installed version is one that this pin rules out."""
+        requirement = Requirement(pin)
+        version = self.version_of(requirement.name)
+        return version is not None and not requirement.specifier.contains(version, prereleases=True)
+
+    def _is_fatal(self, problem: Problem) -> bool:
+        report = self.job.report
+        is_package = problem.where in report.packages and (not report.details.get("loose") or len(report.packages) < 4)
+        return problem.stage == "environment" or (problem.stage == "survey" and is_package)

@@ -1,0 +1,111 @@
+"""Rules for imports that fail."""
+
+import re
+import sys
+
+from toolrosella.languages import about
+from toolrosella.languages.python.diagnosis.case import Case, Symptom
+from toolrosella.languages.python.environment import names, native
+from toolrosella.languages.python.environment.wishes import Wish
+from toolrosella.toolkit.hints import Fix, Hints
+
+_MISSING = (
+    r"No module named '?([\w.]+)",
+    r"Missing optional dependency '([\w.-]+)",
+    r"could not import '([\w.]+)",
+    r"The '([\w.-]+)[^']*' distribution was not found",
+    r"No package metadata was found for ([\w.-]+)",
+    r"pip install ['\"`]?([A-Za-z][\w.-]*\w)",
+    r"(?i)(?:requires?|install|needs?) (?:the )?(?:package |module )?['\"`]?([A-Za-z][\w.-]*\w)",
+    r"(?i)['\"`]?([A-Za-z][\w.-]*\w)['\"`]? (?:package |module |library )?(?:is required|is not installed|must be inst)",
+)
+_LOADED_BY_NAME = {
+    r"tree builder with the features you requested: (?:lxml|xml)": "lxml",
+    r"xarray's IO backends|xarray's currently installed IO": "netcdf4",
+    r"Unable to find a usable engine; tried using: 'pyarrow'": "pyarrow",
+}
+_FIXTURES = {
+    "benchmark": "pytest-benchmark",
+    "data_regression": "pytest-regressions",
+    "datadir": "pytest-datadir",
+    "fs": "pyfakefs",
+    "mocker": "pytest-mock",
+    "num_regression": "pytest-regressions",
+    "requests_mock": "requests-mock",
+    "shared_datadir": "pytest-datadir",
+    "snapshot": "syrupy",
+    "subtests": "pytest-subtests",
+}
+_NOT_COMPILED = (
+    r"(?i)cannot import name '?_|\b(?:built|build_ext|compiled?|extension modules?|source (?:tree|checkout))\b"
+)
+
+
+def own_module(case: Case, symptom: Symptom) -> Fix | None:
+    """A part of the project is absent: a file that its build writes, or an extension that was not compiled."""
+    job, missing = case.job, symptom.search(_MISSING[0])
+    if not symptom.is_fatal or symptom.problem.stage != "survey" or not case.lock or job.hints.project:
+        return None
+    is_own = missing[1].partition(".")[0] in job.report.packages if missing else symptom.search(_NOT_COMPILED)
+    if not is_own and not (symptom.search(r"cannot import name|circular import") and case.lock.project == "path"):
+        return None
+    if case.lock.project != "wheel" and (native.declares_extensions(job.files) or _has_failed_to_build(case)):
+        return Fix(
+            reason="A part of the project is missing, so its published wheel is tried.", hints=Hints(project="wheel")
+        )
+    way = "source" if case.lock.project != "source" and job.report.distribution else "path"
+    reason = f"A part of the project is missing, so it is {'built' if way == 'source' else 'run in place'} instead."
+    return Fix(reason=reason, hints=Hints(project="source" if way == "source" else "path"))
+
+
+def dependency(case: Case, symptom: Symptom) -> Fix | None:
+    hidden = [name for sign, name in _LOADED_BY_NAME.items() if symptom.search(sign)]
+    is_import = symptom.problem.kind == "missing_module" or symptom.search("ImportError")
+    found = (match[1] for pattern in _MISSING if is_import and (match := symptom.search(pattern)))
+    return next(filter(None, (_provide(case, symptom, module) for module in (*hidden, *found))), None)
+
+
+def pytest_plugin(case: Case, symptom: Symptom) -> Fix | None:
+    match = symptom.search(r"fixture '(\w+)' not found")
+    if not match or match[1] not in _FIXTURES:
+        return None
+    plugin = _FIXTURES[match[1]]
+    return Fix(reason=f"Tests use the fixture {match[1]}, which {plugin} provides.", hints=Hints(packages=[plugin]))
+
+
+def _has_failed_to_build(case: Case) -> bool:
+    return any(problem.stage == "environment" and not problem.where for problem in case.problems)
+
+
+def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
+    job, top = case.job, module.partition(".")[0]
+    if top in job.report.packages or top in sys.stdlib_module_names:
+        return None
+    wish = job.needs(case.minor).for_import(module)
+    if (wish is None or wish.origin == "guess") and (root := _local_root(case, top)) is not None:
+        return Fix(reason=f"{top} is the repository's own module, in {root}/.", hints=Hints(import_roots=[root]))
+    if wish and not case.version_of(wish.name) and wish.name not in job.hints.packages:
+        return _from_index(symptom, wish, top)
+    on_conda = names.curated().conda_imports.get(top) or names.among(top, job.declared.conda)
+    if on_conda and symptom.is_widespread:
+        return Fix(reason=f"{top} is missing, and conda-forge has it as {on_conda}.", hints=Hints(conda=[on_conda]))
+    return None
+
+
+def _from_index(symptom: Symptom, wish: Wish, module: str) -> Fix | None:
+    kinds = names.curated()
+    is_costly = wish.name in kinds.frameworks or wish.name in kinds.bulky or names.is_development(wish.name)
+    if (is_costly and not symptom.is_widespread) or (wish.address and not names.is_well_known(wish.name)):
+        return None
+    source = "the curated map guesses" if wish.origin == "guess" else "the repository declares"
+    return Fix(reason=f"{module} is missing, and {source} {wish.name} for it.", hints=Hints(packages=[str(wish)]))
+
+
+def _local_root(case: Case, module: str) -> str | None:
+    """The folder that has a module of this name, if it is the only one."""
+    pattern = re.compile(rf"(?:(.*)/)?{re.escape(module)}(?:\.py|/__init__\.py)")
+    source = case.job.site.toolkit.source
+    roots = {match[1] or "." for match in map(pattern.fullmatch, about.source_files(source)) if match}
+    # Putting the inside of a package on the path would let its modules hide others.
+    roots = {root for root in roots if not (source / root / "__init__.py").exists()}
+    return roots.pop() if len(roots) == 1 else None

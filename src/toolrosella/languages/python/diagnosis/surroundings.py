@@ -1,0 +1,40 @@
+"""Rules for what the code expects of the machine, and for requirements that cannot be met."""
+
+from toolrosella.environments.system import missing_from_system
+from toolrosella.languages.python.diagnosis.case import Case, Symptom
+from toolrosella.toolkit.hints import Fix, Hints
+
+_HEADLESS = {"opencv-python": "opencv-python-headless", "opencv-contrib-python": "opencv-contrib-python-headless"}
+
+
+def system_library(case: Case, symptom: Symptom) -> Fix | None:
+    if symptom.problem.kind != "system_library" or not symptom.is_widespread:
+        return None
+    for usual, headless in _HEADLESS.items():
+        if case.version_of(usual) and symptom.search(r"libGL\.|libgthread|libglib|libSM\.|libxcb"):
+            reason = f"{usual} needs the libraries of a desktop, and {headless} does not."
+            return Fix(reason=reason, hints=Hints(drop=[usual], packages=[headless]))
+    packages = [need.conda for need in missing_from_system(symptom.text) if need.conda not in case.job.hints.conda]
+    if not packages:
+        return None
+    return Fix(reason=f"This machine lacks {', '.join(packages)}, which conda-forge has.", hints=Hints(conda=packages))
+
+
+def unresolvable(case: Case, symptom: Symptom) -> Fix | None:
+    """The build has already relaxed what it could, one requirement at a time."""
+    if symptom.problem.kind != "unresolvable" or not symptom.search("No versions of the dependencies fit"):
+        return None
+    reason = "The declared versions do not fit together, so they are all ignored."
+    return Fix(reason=reason, hints=Hints(relax=["*"]))
+
+
+def variable(case: Case, symptom: Symptom) -> Fix | None:
+    """One that the authors set in their CI or tell their readers to set."""
+    for name, value in case.job.declared.other_variables.items():
+        if len(name) > 3 and symptom.search(
+            rf"KeyError: '{name}'|(?i:environment variable|set).*\b{name}\b|\b{name}\b.* set"
+        ):
+            return Fix(
+                reason=f"The code reads {name}, which the repository sets to {value}.", hints=Hints(env={name: value})
+            )
+    return None

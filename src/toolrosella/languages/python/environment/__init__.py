@@ -1,0 +1,5 @@
+"""The environment of a Python toolkit: an interpreter, the project, and what it and its evidence need."""
+
+from toolrosella.languages.python.environment.stage import build, restore
+
+__all__ = ["build", "restore"]

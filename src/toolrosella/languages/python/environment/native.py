@@ -1,0 +1,37 @@
+"""How much compiling a project needs, judged from its files."""
+
+import re
+from pathlib import PurePosixPath
+
+from toolrosella.languages import about
+from toolrosella.languages.python.environment.declared import Files
+
+_DECLARES_EXTENSIONS = re.compile(
+    r"Extension\b|ext[_-]modules|cythonize|cffi_modules|add_extension|build_ext|numpy\.distutils|mesonpy|maturin"
+    r"|scikit[_-]build|skbuild|extension[_-]helpers|(?i:cmake)|setuptools[_-]rust|(?i:[\"']cython\b)"
+)
+_NOT_BUILT = re.compile(r"(?i)(^|/)(tests?|docs?|examples?|benchmarks?)/")
+# Seconds of one core: for a file, and for each megabyte of it.
+_COSTS = {
+    **dict.fromkeys((".c", ".f", ".f90", ".f95"), (0.15, 12.0)),
+    **dict.fromkeys((".cc", ".cpp", ".cxx", ".cu"), (3.0, 30.0)),
+    **dict.fromkeys((".pyx", ".i"), (10.0, 400.0)),
+    ".rs": (20.0, 100.0),
+}
+
+
+def declares_extensions(files: Files) -> bool:
+    text = files.text("setup.py") + files.text("pyproject.toml").partition("[project")[0]
+    text += "".join(re.findall(r"build-backend.*|ext-modules", files.text("pyproject.toml")))
+    return bool(_DECLARES_EXTENSIONS.search(text) or (files.text("CMakeLists.txt") and not files.text("setup.py")))
+
+
+def build_seconds(files: Files) -> float:
+    """A rough estimate, which is 0 for pure Python."""
+    if not declares_extensions(files):
+        return 0.0
+    total = 0.0
+    for file in about.source_files(files.source):
+        if (cost := _COSTS.get(PurePosixPath(file).suffix.lower())) and not _NOT_BUILT.search(file):
+            total += cost[0] + cost[1] * (files.source / file).stat().st_size / 1e6
+    return total

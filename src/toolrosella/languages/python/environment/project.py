@@ -1,0 +1,153 @@
+"""The ways in which the project itself gets into its environment, and the order in which they are tried."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from toolrosella.environments import uv
+from toolrosella.environments.failures import failure
+from toolrosella.environments.shared import seconds_left
+from toolrosella.languages.python.environment import base, building, names, native, published
+from toolrosella.languages.python.environment.base import Base
+from toolrosella.languages.python.environment.building import Built
+from toolrosella.languages.python.environment.job import Job
+from toolrosella.languages.python.environment.wheels import metadata_of
+from toolrosella.toolkit.findings import Problem, StageError
+
+Way = Literal["source", "wheel", "conda", "path"]
+
+LONG_BUILD_SECONDS = 45
+BUILD_SHARE = 0.6  # of the time that is left
+_FATAL = ("index_unreachable", "resources", "source")
+_GENERATES_FILES = re.compile(
+    r"version[_-]file|write_to|\.hooks|[_-]scm|-vcs|versioneer|versioningit|force-include|backend-path|cmdclass"
+    r"|dynamic\s*=[^\]]*dependencies|\bbuild\s*=\s*[\"']|tool\.poetry\.build|package[_-]dir\s*=\s*\{\s*[\"']?\w"
+)
+
+
+@dataclass
+class Project:
+    way: Way
+    base: Base
+    name: str = ""
+    version: str = ""
+    metadata: str = ""  # of its wheel
+    pin: uv.Pin | None = None
+    built: Built | None = None
+    substituted: bool = False
+    notes: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)  # of the ways that failed before this one
+
+
+def provide(job: Job) -> Project:
+    """By the first way that works. A way that the hints name is the only one."""
+    if job.hints.project:
+        return _WAYS[job.hints.project](job)
+    problems = []
+    for way in ways(job):
+        try:
+            project = _WAYS[way](job)
+            break
+        except StageError as error:
+            if error.problem.kind in _FATAL or way == "path":
+                raise
+            problems += [error.problem] if way == "source" else []
+    for problem in problems:
+        project.notes.insert(0, problem.message)
+        project.problems += [problem] if project.way == "path" else []
+    return project
+
+
+def ways(job: Job) -> list[Way]:
+    source, files = job.site.source, job.files
+    if source.kind == "conda":
+        return ["conda"]
+    if source.wheel_only:
+        return ["wheel", "path"] if source.kind == "pypi" else ["path"]
+    if source.kind == "pypi" and (found := job.catalog.releases(source.key.removeprefix("pypi:"))):
+        has_wheels = any(release.wheels and str(release.version) == source.version for release in found)
+        return ["wheel", "source", "path"] if has_wheels else ["source", "conda", "path"]
+    buildable: list[Way] = ["source"] if _needs_building(job) else []
+    if not native.declares_extensions(files):
+        return [*buildable, "path"]
+    if 0 < native.build_seconds(files) <= LONG_BUILD_SECONDS:
+        return [*buildable, "wheel", "conda", "path"]
+    return ["wheel", "conda", *buildable, "path"] if native.build_seconds(files) else [*buildable, "wheel", "path"]
+
+
+def _needs_building(job: Job) -> bool:
+    """Plain modules with static metadata are the same built or not, and building takes seconds."""
+    files = job.files
+    if "setup" in files.text("setup.py"):
+        return True
+    settings = files.text("pyproject.toml") + files.text("setup.cfg")
+    return bool(job.report.distribution and (_GENERATES_FILES.search(settings) or native.declares_extensions(files)))
+
+
+def base_for(job: Job, minors: list[int], specs: list[str]) -> Base:
+    """On the first of these Pythons for which conda-forge has `specs` and the hinted packages."""
+    wanted = list(dict.fromkeys([*specs, *job.hints.conda]))
+    for minor in minors:
+        try:
+            return base.prepare(job.site, minor, wanted, job.as_of)
+        except StageError as error:
+            if error.problem.kind != "unresolvable" or minor == minors[-1]:
+                raise
+    raise AssertionError("There is always a Python to try.")
+
+
+def _from_source(job: Job) -> Project:
+    ground = base_for(job, job.minors, [])
+    built = building.build_project(job, ground, seconds_left(job.site) * BUILD_SHARE)
+    return Project("source", ground, built.name, built.version, metadata_of(built.wheel), built=built)
+
+
+def _from_wheel(job: Job) -> Project:
+    found = published.find(job)
+    if found is None:
+        message = "The package index has no wheel of this project that fits this machine."
+        raise failure("unresolvable", message, hint="Remove `project` from the hints.")
+    pin, ground = found.release.pin(), base_for(job, [found.minor], [])
+    project = Project("wheel", ground, pin.name, pin.version, found.metadata, pin=pin)
+    # The wheel of a pure release holds the very files of its source archive.
+    if job.site.source.kind != "pypi" or native.build_seconds(job.files):
+        _record_substitution(job, project, f"The published wheel of {pin.name} {pin.version}")
+    return project
+
+
+def _from_conda(job: Job) -> Project:
+    source = job.site.source
+    if source.kind == "conda":
+        spec = source.spec.removeprefix("conda:")
+        return Project("conda", base_for(job, job.minors, [spec]), job.report.distribution, job.version)
+    for name in published.possible_names(job)[:1]:
+        package = names.to_conda(name)
+        ground = base_for(job, job.minors, [package])
+        if ground.conda_prefix and published.is_same_project(
+            job, ground.interpreter.site_packages(ground.conda_prefix)
+        ):
+            project = Project("conda", ground, name, ground.conda_versions[package])
+            _record_substitution(job, project, f"conda-forge's build of {package} {project.version}")
+            return project
+    raise failure("unresolvable", "conda-forge has no build of this project.", hint="Remove `project` from the hints.")
+
+
+def _from_path(job: Job) -> Project:
+    return Project("path", base_for(job, job.minors, []), job.report.distribution, job.version)
+
+
+def _record_substitution(job: Job, project: Project, what: str) -> None:
+    is_release = job.site.source.kind == "pypi"
+    caveat = "" if is_release else " Changes in the source that are not in that release have no effect."
+    given = f" (version {job.version})" if job.version and job.version != project.version else ""
+    project.substituted = True
+    project.notes.append(f'{what} stands in for the source{given}.{caveat} To build it, hint project = "source".')
+
+
+_WAYS: dict[str, Callable[[Job], Project]] = {
+    "source": _from_source,
+    "wheel": _from_wheel,
+    "conda": _from_conda,
+    "path": _from_path,
+}

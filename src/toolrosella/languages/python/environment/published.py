@@ -1,0 +1,87 @@
+"""The project's own published builds, told apart from a stranger's project of the same name."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from toolrosella.environments import uv
+from toolrosella.languages.about import read_text
+from toolrosella.languages.python.environment import interpreters, names, releases
+from toolrosella.languages.python.environment.job import Job
+from toolrosella.languages.python.environment.releases import Release
+from toolrosella.toolkit.store import remove_tree
+
+FILES_COMPARED = 40
+SHARED_LINES = 0.4  # unrelated packages share next to none, and releases years apart more than half
+_TELLING_LINE = re.compile(r"(?m)^[ \t]*+(?!import |from |#)(\S.{29,}?)[ \t\r]*$")
+
+
+@dataclass(frozen=True)
+class Published:
+    release: Release
+    minor: int
+    metadata: str
+
+
+def possible_names(job: Job) -> list[str]:
+    """The repository's own word first, and then the curated owner of its import name."""
+    found = [canonicalize_name(job.report.distribution), *(names.guess(name) for name in job.report.packages)]
+    return list(dict.fromkeys(filter(None, found)))[:3]
+
+
+def find(job: Job) -> Published | None:
+    """The wheel of the source's version, or else of the release nearest to it."""
+    if job.site.source.kind == "pypi":
+        return _verified(job, job.site.source.key.removeprefix("pypi:"))
+    return next(filter(None, (_verified(job, name) for name in possible_names(job))), None)
+
+
+def is_same_project(job: Job, site_packages: Path) -> bool:
+    """Whether the code installed there is, for the most part, the repository's."""
+    shared = total = 0
+    for ours, theirs in _counterparts(job, site_packages):
+        lines = set(_TELLING_LINE.findall(ours))
+        shared += len(lines & set(_TELLING_LINE.findall(theirs)))
+        total += len(lines)
+    return total > 0 and shared >= SHARED_LINES * total
+
+
+def _counterparts(job: Job, site_packages: Path) -> list[tuple[str, str]]:
+    pairs = []
+    for name, place in job.report.packages.items():
+        files = [module.file for module in job.report.modules if module.name.partition(".")[0] == name]
+        if any(site_packages.glob(name)) or any(site_packages.glob(f"{name}.*")):
+            inside = name + (".py" if place.endswith(".py") else "")
+            pairs += [(file, inside + file.removeprefix(place)) for file in files]
+    sample = pairs[:: len(pairs) // FILES_COMPARED + 1]
+    return [(read_text(job.site.toolkit.source, ours), read_text(site_packages, theirs)) for ours, theirs in sample]
+
+
+def _verified(job: Job, name: str) -> Published | None:
+    site = job.site
+    offers = ((release, minor) for release in _nearest(job, name) for minor in job.minors if release.fits(minor))
+    release, minor = next(offers, (None, 0))
+    if release is None:
+        return None
+    site.progress("environment", f"fetching the wheel of {name} {release.version}")
+    folder = Path(tempfile.mkdtemp(prefix="published-", dir=site.scratch))
+    try:
+        uv.unpack(site, interpreters.obtain(site, minor).path, folder, release.pin())
+        if site.source.kind != "pypi" and not is_same_project(job, folder):
+            return None
+        metadata = "".join(read_text(folder, f"{info.name}/METADATA") for info in folder.glob("*.dist-info"))
+        return Published(release, minor, metadata)
+    finally:
+        remove_tree(folder)
+
+
+def _nearest(job: Job, name: str) -> list[Release]:
+    source, found = job.site.source, job.catalog.releases(name)
+    if source.kind == "pypi":
+        return [release for release in found if release.version == Version(source.version)]
+    same = [release for release in found if job.version and release.version == Version(job.version)]
+    return same + releases.as_of(found, source.date[:10])
