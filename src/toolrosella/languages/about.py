@@ -80,7 +80,11 @@ def summary(source: Path) -> str:
     """The README's first paragraph of prose."""
     text = re.sub(r"(?s)<!--.*?-->|```.*?```", "", readme(source)[:20_000])
     for paragraph in re.split(r"\n\s*\n", text):
-        lines = [line for line in paragraph.split("\n") if not re.match(r"\s*(#|\||>.*\bcite\b|\.\. |:\w|\[!|[-*+] )|    ", line)]
+        lines = [
+            line
+            for line in paragraph.split("\n")
+            if not re.match(r"\s*(#|\||>.*\bcite\b|\.\. |:\w|\[!|[-*+] )|    ", line)
+        ]
         below_title = re.split(r"(?m)^[-=~*^#]{3,}\s*$", "\n".join(lines))[-1]
         prose = without_markup(below_title)
         if len(prose.split()) >= 5 and "<" not in prose and not re.match(r"(?i)\.\.|note\b|warning\b", prose):

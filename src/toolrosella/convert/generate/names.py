@@ -121,6 +121,6 @@ def _ascii(text: str) -> str:
 def _spelled(character: str) -> str:
     greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (?:FINAL )?(\w+)", unicodedata.name(character, ""))
     if not greek:
-        return ""
+        return "ss" if character == "ß" else ""
     name = greek[2].lower().replace("lamda", "lambda")
     return name.title() if greek[1] == "CAPITAL" else name

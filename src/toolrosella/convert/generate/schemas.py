@@ -33,6 +33,13 @@ _CONVERTED = {
     "function": ("object", 'A function is {"$kind": "function", "value": "lambda x: ..."}.'),
     "symbol": ("object", 'A class or function is {"$kind": "symbol", "value": "its.path"}.'),
     "file": ("string object", "A file's path."),
+    "timedelta": ("string number object", ""),
+    "decimal": ("string number object", ""),
+    "fraction": ("string number array object", ""),
+    "labelled": ("array string object", ""),
+    "bytes": ("string object", ""),
+    "unit": ("string object", ""),
+    "dtype": ("string object", ""),
     "enum": ("string integer object", ""),
     "class": ("handle object", ""),
 }
@@ -53,7 +60,9 @@ def input_schema(
         keywords = [name for name in given if name not in known and name.isidentifier()]
         parameters += [Parameter(name=name, kind="keyword") for name in keywords[:MOST_SEEN_KEYWORDS]]
     properties = {each.name: _property(each, takes.get(each.name, []), given.get(each.name, [])) for each in parameters}
-    required = [each.name for each in parameters if each.required]
+    # A call that ran without an argument outweighs the signature: R's may be missing, and decorators supply some.
+    ran = [sample.steps[-1].args for sample in samples if sample.steps and sample.expected]
+    required = [each.name for each in parameters if each.required and all(each.name in args for args in ran)]
     if symbol.kind == "method":
         properties = {"self": {}} | properties | {"self": _self(subject, constructor)}
         required = list(dict.fromkeys(["self", *required]))
@@ -138,7 +147,7 @@ def _types(parameter: Parameter, forms: list[str], values: list[Json]) -> list[s
     if "number" in types or not is_declared:
         types = ["number" if name == "integer" else name for name in types]
     if not is_declared and _is_numeric(parameter, forms):
-        types.append("array")
+        types += ["array", "object"]
     if types and not parameter.required and re.search(r"\b(None|NULL)\b", parameter.description):
         types.append("null")
     if "object" in types or "array" in types:
@@ -148,7 +157,7 @@ def _types(parameter: Parameter, forms: list[str], values: list[Json]) -> list[s
 
 def _types_of(form: str) -> list[str]:
     head = form.partition(":")[0]
-    return [_PLAIN[head]] if head in _PLAIN else _CONVERTED.get(head, ("string number array object", ""))[0].split()
+    return [_PLAIN[head]] if head in _PLAIN else _CONVERTED.get(head, ("object", ""))[0].split()
 
 
 def _type_of(value: Json) -> str:
@@ -157,8 +166,9 @@ def _type_of(value: Json) -> str:
 
 def _is_closed(parameter: Parameter, forms: list[str]) -> bool:
     """Whether the forms are all that will do. Examples alone show some that do, and nothing about the others."""
-    if any(form.startswith("class:") for form in forms):
-        return False  # plain JSON may be enough to build one
+    heads = {form.partition(":")[0] for form in forms}
+    if "class" in heads or heads.isdisjoint(_PLAIN.keys() - {"null"} | _CONVERTED.keys()):
+        return False  # only the guest knows which plain JSON is enough to build one
     if parameter.annotation or parameter.documented_type:
         return UNKNOWN not in parameter.takes and bool(set(parameter.takes) - {"null"})
     return _is_numeric(parameter, forms) or (bool(forms) and set(forms) <= {"array", "series", "table"})

@@ -18,6 +18,8 @@ from ..preparation import prepare
 from .members import Lister
 
 _NOT_API = re.compile(r"_.*|tests?|.*_tests?|test_.*|conftest|setup|examples?|demos?|scripts?|benchmarks?|lib\w+\d")
+# Seconds. An import that takes longer is loading a large dependency, which the modules after it then get for nothing.
+_MOST_CHARGED = 1.0
 
 
 def main(arguments: List[str]) -> None:
@@ -54,7 +56,8 @@ class _Walk:
 
     def _visit(self, name: str) -> None:
         # The first import pays for NumPy, Torch and the like, and no tool works without it.
-        is_first = not self._folders or name in self._request["essential"]
+        essential = self._request["essential"]
+        is_first = name in essential if essential else not self._folders
         self._begin(name, self._request["first_patience" if is_first else "patience"])
         started = time.process_time()
         try:
@@ -68,7 +71,7 @@ class _Walk:
             message = "{}: {}".format(type(error).__name__, error)
             log = "".join(line for line in traceback.format_exc().splitlines(True) if "<frozen " not in line)
             self._write({"is": "failed", "module": name, "message": message[:1000], "log": log[-2000:]})
-        self._spent += 0 if is_first else time.process_time() - started
+        self._spent += 0 if is_first else min(time.process_time() - started, _MOST_CHARGED)
 
     def _unknown_children(self, name: str, module: Any) -> Iterator[str]:
         """Compiled and generated modules. Each folder is read once, since some modules borrow their parent's path."""

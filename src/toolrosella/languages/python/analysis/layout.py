@@ -97,8 +97,9 @@ def _declared(code: list[str], project: str, metadata: Metadata, imported: set[s
     for root in (*_USUAL_ROOTS, *sorted(metadata.words)):
         found = _under(inside, _join(project, root), imported, own | metadata.words) | found
     tops = {path.partition(".")[0] for path in imported}
-    # A folder such as `src` may have an __init__.py by mistake. It is a package only if it is imported as one.
-    found = {name: at for name, at in (_deeper_packages(inside) | found).items() if name in tops or name not in _USUAL_ROOTS}
+    # A folder such as `src` may have an __init__.py by mistake. It is a package only if there is no likelier one.
+    roots = set(_USUAL_ROOTS) - (tops if own.isdisjoint(map(str.lower, found)) else set())
+    found = {name: at for name, at in (_deeper_packages(inside) | found).items() if name not in roots}
     found = {name: place for name, place in found.items() if place.rpartition("/")[0] not in found.values()}
     named = {name: place for name, place in found.items() if name.lower() in own or name in metadata.words - {"src"}}
     folders = {name: place for name, place in found.items() if not place.endswith(".py")}

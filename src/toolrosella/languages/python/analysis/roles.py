@@ -46,7 +46,7 @@ def role_of(name: str, file: str, text: str, code: str, *, loose: bool, imported
 def _works_on_import(text: str, code: str) -> bool:
     tree = scan.parse_or_none(text)
     if tree is None:
-        return bool(_UNINDENTED_WORK.search(code))
+        return bool(_UNINDENTED_WORK.search("\n" + code))
     own = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     return any(_is_work(statement, own) for statement in _run_on_import(tree.body))
 

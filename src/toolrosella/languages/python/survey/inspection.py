@@ -21,22 +21,25 @@ _LAST = ("examples", "example", "benchmarks", "scripts", "gui", "apps", "app", "
 @dataclass(frozen=True)
 class Allowance:
     seconds: float = 10  # of processor time, for all imports but those of the packages themselves
-    patience: float = 30  # for one module
+    patience: float = 60  # for one module
     first_patience: float = 240  # for a package itself, with everything that it loads
 
 
 def inspect_library(site: Site, report: CodeReport, spec: WorkerSpec, allowance: Allowance) -> Findings:
     packages = list(spec.config.get("packages") or report.packages)
     modules = modules_to_import(report, packages)
+    essential = [] if report.details.get("loose") else packages
     findings = Findings()
     for _ in range(MAX_RESTARTS):
-        done = {begun.module for begun in findings.begun} | set(findings.left)
+        # A restart loads the packages again first, so that their cost is not put down to another module.
+        loaded = set(essential) - {failure.module for failure in findings.failed}
+        done = ({begun.module for begun in findings.begun} | set(findings.left)) - loaded
         request = vars(allowance) | {
             "seconds": allowance.seconds - max((begun.spent for begun in findings.begun), default=0),
             "config": spec.config,
             "toolkit": str(site.toolkit.folder),
             "packages": packages,
-            "essential": [] if report.details.get("loose") else packages,
+            "essential": essential,
             "modules": [name for name in modules if name not in done],
             "skip": [*done, *(module.name for module in report.modules)],
             "broken": [failure.module for failure in findings.failed],

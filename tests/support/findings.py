@@ -1,0 +1,33 @@
+"""Short ways to write symbols and samples."""
+
+from toolrosella.convert.generate import generate
+from toolrosella.toolkit.findings import CodeReport, Parameter, Sample, Symbol
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import Origin, Step, Witness
+
+
+def symbol(target, *parameters, kind="function", **more):
+    """A parameter given by its name alone is required."""
+    whole = [Parameter(name=each, required=True) if isinstance(each, str) else each for each in parameters]
+    owner = target.rpartition(".")[0] if kind == "method" else ""
+    return Symbol(**{"target": target, "kind": kind, "worker": "w", "parameters": whole, "owner": owner} | more)
+
+
+def sample(target, args, kind="doctest", before=(), line=1, **more):
+    fields = {
+        "target": target,
+        "origin": Origin(kind=kind, file=f"{kind}.txt", line=line),
+        "steps": [*before, Step(tool=target, args=args)],
+        "expected": Witness(value=1),
+    }
+    return Sample(**fields | more)
+
+
+def candidates(symbols, samples=(), prominence=None, **hints):
+    report = CodeReport(language="any", prominence=prominence or {})
+    return generate([report], list(symbols), list(samples), Hints(**hints))
+
+
+def only(*args, **more):
+    (candidate,) = candidates(*args, **more)
+    return candidate
