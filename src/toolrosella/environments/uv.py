@@ -76,6 +76,16 @@ def executable() -> str:
 
 def resolve(site: Site, python: str, request: Request) -> list[Pin]:
     """`python` is a version, which need not be installed."""
+    pins = _compile(site, python, request)
+    if not pins or not request.as_of:
+        return pins
+    # A date hides the files that were added to a release later, and an install may choose one of those.
+    undated = _compile(site, python, Request(list(map(str, pins)), links=request.links), "--no-deps")
+    hashes = {pin.name: pin.hashes for pin in undated}
+    return [msgspec.structs.replace(pin, hashes=tuple(sorted({*pin.hashes, *hashes[pin.name]}))) for pin in pins]
+
+
+def _compile(site: Site, python: str, request: Request, *options: str) -> list[Pin]:
     dates = [f"--exclude-newer-package={name}={date or 'false'}" for name, date in request.later.items()]
     with tempfile.TemporaryDirectory(dir=site.scratch) as temporary:
         folder = Path(temporary)
@@ -87,7 +97,7 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
             *("--overrides", _listed(folder / "overrides", request.overrides)),
             *("--constraints", _listed(folder / "constraints", request.constraints), "--output-file", output),
             *("--excludes", _listed(folder / "excludes", request.excluded)),
-            *("--generate-hashes", "--no-header", "--annotation-style=line"),
+            *("--generate-hashes", "--no-header", "--annotation-style=line", *options),
             *([f"--exclude-newer={request.as_of}", *dates] if request.as_of else []),
             *_wheels_only(request.links),
         )
@@ -174,4 +184,5 @@ def _run(site: Site, *arguments: str | Path) -> subprocess.CompletedProcess[str]
 
 def _check(done: subprocess.CompletedProcess[str], job: str) -> None:
     if done.returncode:
-        raise failure("unresolvable", f"uv could not {job}.", done.stderr)
+        log = re.sub(r"(?m)^\s*sha256:.*\n", "", done.stderr)
+        raise failure("unresolvable", f"uv could not {job}.", log, hint="Check your index settings, and convert again.")

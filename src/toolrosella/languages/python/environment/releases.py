@@ -12,7 +12,6 @@ from toolrosella.environments.uv import Pin
 from toolrosella.sources import web
 from toolrosella.sources.simple_index import File, files_at
 from toolrosella.toolkit import indexes
-from toolrosella.toolkit.findings import StageError
 
 
 @dataclass
@@ -28,7 +27,9 @@ class Release:
 
     def pin(self) -> Pin:
         hashes = [file.hashes.get("sha256", "") for _, file in self.wheels]
-        return Pin(self.name, str(self.version), tuple(f"sha256:{hash}" for hash in hashes) if all(hashes) else ())
+        return Pin(
+            self.name, str(self.version), tuple(f"sha256:{one}" for one in sorted(set(hashes))) if all(hashes) else ()
+        )
 
 
 class Catalog:
@@ -56,14 +57,11 @@ def as_of(releases: Iterable[Release], date: str) -> list[Release]:
 def _files(name: str) -> list[File]:
     configured = indexes.configured()
     try:
-        pages = (files_at(f"{url}/{name}/") for url in configured.urls)
-        return next(filter(None, pages), []) + [file for place in configured.find_links for file in files_at(place)]
+        places = [*(f"{url}/{name}/" for url in configured.urls), *configured.find_links]
+        return [file for place in places for file in files_at(place)]
     except web.Unavailable as reason:
-        raise _unreachable(str(reason)) from None
-
-
-def _unreachable(reason: str) -> StageError:
-    return failure("index_unreachable", "The package index could not be reached.", indexes.without_credentials(reason))
+        log = indexes.without_credentials(str(reason))
+        raise failure("index_unreachable", "The package index could not be reached.", log) from None
 
 
 def _grouped(name: str, files: list[File]) -> list[Release]:
