@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import IO, Any, TypeAlias
 
 from toolrosella.sandbox.confinement import Limits
@@ -17,6 +17,8 @@ from toolrosella.sandbox.confinement import Limits
 Stream: TypeAlias = int | IO[Any] | None
 Child: TypeAlias = "subprocess.Popen[bytes]"
 _Request: TypeAlias = "tuple[Callable[[], Child], queue.SimpleQueue[Child | Exception]]"
+
+_SPARE_TASKS = 8192
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,23 @@ def resource_limits(limits: Limits) -> list[tuple[int, tuple[int, int]]]:
     wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: limits.file_size}
     if limits.cpu_seconds:
         wanted[resource.RLIMIT_CPU] = math.ceil(limits.cpu_seconds) + 2  # the watchdog, which can say why, comes first
+    if tasks := _tasks_running():
+        # The kernel counts all the user's threads, so this only holds a fork bomb until the watchdog next looks.
+        wanted[resource.RLIMIT_NPROC] = tasks + max(_SPARE_TASKS, 16 * limits.processes)
     ceilings = {kind: resource.getrlimit(kind)[1] for kind in wanted}
     return [
         (kind, (value, value))
         for kind, value in wanted.items()
         if ceilings[kind] == resource.RLIM_INFINITY or value < ceilings[kind]
     ]
+
+
+def _tasks_running() -> int:
+    try:
+        with open("/proc/loadavg") as load:
+            return int(load.read().split()[3].partition("/")[2])
+    except (OSError, IndexError, ValueError):
+        return 0
 
 
 def launch(
@@ -55,8 +68,7 @@ def launch(
     with suppress(BrokenPipeError), open(writing, "wb") as pipe:
         try:
             child = _from_lasting_thread(
-                partial(
-                    subprocess.Popen,
+                lambda: subprocess.Popen(
                     command(reading),
                     stdin=streams.stdin,
                     stdout=streams.stdout,

@@ -29,7 +29,7 @@ def test_a_workbook_keeps_ids_digits_and_dates(read, tmp_path):
         ["007", "NA", 1.234, 3, datetime(2024, 3, 1, 10, 30), True],
         ["012", "CH", 1.23456789012345e-12, None, date(2024, 3, 2), False],
     ]
-    assert read(workbook(tmp_path / "named.csv", data=rows, empty=[])).values == {
+    assert read(workbook(tmp_path / "named.csv", about=[["Made in the lab"]], data=rows, empty=[])).values == {
         "id": ["007", "012"],
         "land": ["NA", "CH"],
         "x": [1.234, 1.23456789012345e-12],
@@ -41,7 +41,7 @@ def test_a_workbook_keeps_ids_digits_and_dates(read, tmp_path):
 
 def test_a_sheet_must_be_chosen_among_several(read, tmp_path):
     path = workbook(tmp_path / "two.xlsx", spring=[["x"], [1]], autumn=[["x"], [2.5], [None], [3]])
-    with pytest.raises(TableError, match='sheets "spring", "autumn". Choose one with "sheet"'):
+    with pytest.raises(TableError, match=r'sheets "spring", "autumn"\. Choose one with "sheet"'):
         read(path)
     with pytest.raises(TableError, match='no sheet "winter"'):
         read(path, sheet="winter")

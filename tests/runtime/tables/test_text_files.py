@@ -50,6 +50,7 @@ SAVED = {
     "title from a spreadsheet": "Dose study;;;;\nSite:;Oslo;;;\n;;;;\n" + EUROPEAN,
     "comments": "# made by, and for, the lab\n" + HEAD + ROWS[0] + "# second day\n" + "".join(ROWS[1:]),
     "units": HEAD + ",,,[mg],[1]\n" + "".join(ROWS),
+    "bare units": HEAD + ",,,mg/kg,%\n" + "".join(ROWS),
     "header again": HEAD + ROWS[0] + HEAD + "".join(ROWS[1:]),
     "footnote": CLEAN + "\nSource: the lab\n",
     "missing as NA": CLEAN.replace("25,\n", "25,NA\n"),
@@ -88,6 +89,8 @@ def test_a_file_reads_like_the_clean_one(read, way):
         ("land,2019,2020\nNO,1.5,2\nSE,3.5,4\n", {"land": ["NO", "SE"], "2019": [1.5, 3.5], "2020": [2, 4]}),
         ("Site,Oslo\nYear,2024\n\nt,y\n1,2.5\n2,3.5\n", {"t": [1, 2], "y": [2.5, 3.5]}),
         ("Run 5,\nt,y\n1,2.5\n2,3.5\n", {"t": [1, 2], "y": [2.5, 3.5]}),
+        ("Run 5\n\nmass\n1.5\n  \n2.5\n", {"mass": [1.5, 2.5]}),
+        ("t,y\n-,-\n1,2.5\n2,3.5\n", {"t": [1, 2], "y": [2.5, 3.5]}),
         ("a,a\n1,2\n", {"a": [1], "a.1": [2]}),
         ("a,b\n", {"a": [], "b": []}),
         ('t,n\n"one, ""two""\nthree",1\n5" disk,2\n', {"t": ['one, "two"\nthree', '5" disk'], "n": [1, 2]}),
@@ -110,14 +113,14 @@ def test_layouts(read, content, values):
         ('x,y\n"1,234",1\n"2,345",2\n', '"1,234" on line 2', {"decimal": ","}, [1.234, 2.345]),
         ("x,y\n1.5,1\n<0.1,2\n2.5,3\n", 'line 3 has "<0.1"', {"missing": ["<0.1"]}, [1.5, None, 2.5]),
         ("x,y\n1,1\n2,2\nX,3\n", 'line 4 has "X"', {"types": {"x": "text"}}, ["1", "2", "X"]),
-        ("x,y\ns,m\n1.5,1\n2.5,2\n", 'line 2 has "s"', {"skip": [2]}, [1.5, 2.5]),
+        ("x,y\nlow,0\n1.5,1\n2.5,2\n", 'line 2 has "low"', {"skip": [2]}, [1.5, 2.5]),
         ("k,x\na,1\nb,2\nTotal,3\n", r"Line 4 .* summary", {"skip": [4]}, [1, 2]),
         ("k,x\na,1\nb,2\nTotal,3\n", r"Line 4 .* summary", {"skip": []}, [1, 2, 3]),
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 fields", {"skip": [3]}, [1, 6]),
         ("x,y,z\n1,2,3\n4,5,6\n7,8\n", "Line 4 has 2 fields", {"skip": [4]}, [1, 4]),
         ("x,0.5,6\nabc,1.5,2\ndef,2.5,3\n", "names of the columns, or data", {"header": True}, ["abc", "def"]),
         ("x,y;z\na,b;c\n", "could separate", {"separator": ","}, ["a"]),
-        ("x,y\nМосква,1\n".encode("cp1251"), "Line 2 is not utf-8", {"encoding": "cp1251"}, ["Москва"]),
+        ("x,y\nЛипицы,1\n".encode("cp1251"), "Line 2 is not utf-8", {"encoding": "cp1251"}, ["Липицы"]),
     ],
 )
 def test_a_doubt_is_named_and_an_option_settles_it(read, content, named, option, column):
@@ -135,7 +138,8 @@ def test_a_doubt_is_named_and_an_option_settles_it(read, content, named, option,
         (bytes(range(256)), {}, "neither text nor"),
         ("<html><table></table></html>", {}, "HTML"),
         ('a,b\n1,"open\n2,x\n', {}, "starts on line 2 is not closed"),
-        (CLEAN, {"column": "Dose"}, 'no column "Dose". Its columns are "id", "city"'),
+        (CLEAN, {"column": "dosis"}, 'no column "dosis". Its columns are "id", "city"'),
+        (CLEAN, {"dates": True}, "None of its columns looks like dates"),
         (CLEAN, {"column": 5}, "no column 5"),
         (CLEAN, {"sheet": "one"}, "not a workbook"),
         (CLEAN, {"decimal": "comma"}, '"decimal" takes'),
@@ -157,6 +161,7 @@ def test_a_surprise_far_down_is_seen(read):
 
 def test_columns_are_picked_by_name_or_position(read):
     assert read(CLEAN, column="dose", index=0).values == {"dose": VALUES["dose"], "id": VALUES["id"]}
+    assert read("Dose Mg,n\n1.5,2\n", column="dose_mg").values == {"dose_mg": [1.5]}
     assert read(CLEAN, column=["n", -2]).values == {"n": VALUES["n"], "dose": VALUES["dose"]}
     assert read("x,y\n1.5,1\n<0.1,2\n2.5,3\n", column="y").values == {"y": [1, 2, 3]}
     assert read(CLEAN, types={"id": "number"}, missing=["NA"]).values["id"] == [7, 12, 100]
@@ -233,7 +238,7 @@ NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     comma=st.booleans(),
 )
-def test_what_a_csv_writer_saves_is_read_back_or_refused(read, rows, separator, encoding, comma):
+def test_what_a_csv_writer_saves_is_read_back(read, rows, separator, encoding, comma):
     rows = [*rows, ("last", 0.5, 1)]
     text = io.StringIO()
     written = [(word, repr(x).replace(".", "," if comma else "."), n) for word, x, n in rows]

@@ -12,8 +12,18 @@ from . import typed
 from .request import Reading, Refusal, Table, check_width, position
 
 _TYPES: dict[str, type[pl.DataType]] = {
-    **{"i1": pl.Int8, "i2": pl.Int16, "i4": pl.Int32, "i8": pl.Int64, "f4": pl.Float32, "f8": pl.Float64},
-    **{"u1": pl.UInt8, "u2": pl.UInt16, "u4": pl.UInt32, "u8": pl.UInt64, "b1": pl.UInt8, "M8": pl.Int64},
+    "i1": pl.Int8,
+    "i2": pl.Int16,
+    "i4": pl.Int32,
+    "i8": pl.Int64,
+    "f4": pl.Float32,
+    "f8": pl.Float64,
+    "u1": pl.UInt8,
+    "u2": pl.UInt16,
+    "u4": pl.UInt32,
+    "u8": pl.UInt64,
+    "b1": pl.UInt8,
+    "M8": pl.Int64,
 }
 _MICROSECONDS = {"D": 86_400_000_000, "h": 3_600_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1000, "us": 1}
 _DESCRIPTION = re.compile(r"([<>|=])([a-zA-Z])(\d*)(?:\[(\w+)\])?")
@@ -97,10 +107,9 @@ def _values(data: bytes, description: str) -> pl.Series:
 def unpacked(data: bytes, kind: type[pl.DataType], size: int, big_endian: bool = False) -> pl.Series:
     if not data:
         return pl.Series(dtype=kind)
-    whole = pl.Series([data], dtype=pl.Binary)
-    return whole.bin.reinterpret(dtype=pl.Array(kind, len(data) // size), endianness="big" if big_endian else "little")[
-        0
-    ]  # type: ignore[no-any-return]
+    row = pl.Array(kind, len(data) // size)
+    whole = pl.Series([data], dtype=pl.Binary).bin.reinterpret(dtype=row, endianness="big" if big_endian else "little")
+    return whole.arr.explode()
 
 
 def _times(counts: pl.Series, unit: str) -> pl.Series:

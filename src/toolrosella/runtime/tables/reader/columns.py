@@ -1,6 +1,5 @@
 """The type of a column of text. Every cell counts, so a late surprise cannot be missed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +10,8 @@ from .request import Reading, Refusal, listed, shown
 
 _SAMPLE = 1000
 _ZERO_LED = r"^[-+]?0[0-9]"
+_LOCAL_DATE = r"^([0-9]{1,4}[/.][0-9]{1,2}[/.][0-9]{2,4}|[0-9]{1,2}[ -][A-Za-z]+[ -][0-9]{2,4})"
+_NUMBER_LIKE = r"^(?i:true|false|.?inf(inity)?|[^0-9]?[0-9.,][^-:/]*([eEdD]-[0-9]+)?)$"
 _DECORATED = r"^[(<>~≤≥$€£¥]? ?[-+]?[0-9][0-9.,]*( ?[%)$€£¥*-]| [^ 0-9]{1,5})?$"
 
 
@@ -46,6 +47,8 @@ class Sheet:
         if self._is_plainly_numbers(cells):
             return self._as_numbers(cells, cells, wanted)
         present = without_markers(cells)
+        if not wanted and _are_mostly_words(present):
+            return self._as_words(cells, present)
         if present.null_count() == len(cells):
             return self._only_markers(cells)
         if present.str.contains("^(?i:true|false)$").all() and not wanted:
@@ -110,6 +113,14 @@ class Sheet:
                     f'"skip": [{self.lines[row]}], or keep the column as text with "types": {{{name}: "text"}}.'
                 )
             self.reading.note(f"{mixed}, so the column is text.")
+            return cells
+        return self._as_words(cells, present)
+
+    def _as_words(self, cells: pl.Series, present: pl.Series) -> pl.Series:
+        name = shown(cells.name)
+        if present.str.contains(_LOCAL_DATE).all():
+            if self.reading.dates is None:
+                self.reading.note(f'{name} is text; to read it as dates, name it in "dates".')
         elif present.str.contains(_DECORATED).all():
             self.reading.note(
                 f"{name} is text, as its numbers carry a sign or a unit: {shown(present.drop_nulls()[0])}."
@@ -121,15 +132,15 @@ class Sheet:
     def _decimal_mark(self, present: pl.Series) -> str:
         """For a column such as 1,234 or 1.234, which reads both ways."""
         row = _first(present.str.contains("[.,]"))
-        has: Callable[[str], bool] = lambda mark: bool(present.str.contains(mark, literal=True).any())  # noqa: E731
-        if len(self._proven) == 1 and (self._proven == {","} or not has(",") or self.separator != ";"):
+        marks = {mark for mark in ".," if present.str.contains(mark, literal=True).any()}
+        if len(self._proven) == 1 and (self._proven == {","} or "," not in marks or self.separator != ";"):
             mark = next(iter(self._proven))
-            if has("," if mark == "." else "."):
+            if marks != {mark}:
                 self.reading.note(
                     f'In {shown(present.name)}, {shown(present[row])} was read as thousands; see "decimal".'
                 )
             return mark
-        if not has(",") and self.separator != ";" and "," not in self._proven:
+        if "," not in marks and self.separator != ";" and "," not in self._proven:
             return "."
         raise Refusal(
             f"In {shown(present.name)}, {shown(present[row])} on {self.where(row)} could have a decimal mark or a "
@@ -139,6 +150,11 @@ class Sheet:
     @cached_property
     def _proven(self) -> set[str]:
         return {mark for column in self.columns[:200] for mark in numbers.evidence(column.head(10 * _SAMPLE))}
+
+
+def _are_mostly_words(present: pl.Series) -> bool:
+    """One quick look spares most text the tests for numbers."""
+    return 2 * int(present.str.contains(_NUMBER_LIKE).sum()) < present.count()
 
 
 def _first(flags: pl.Series) -> int:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal
 
 from .cells import Cells, Row
 from .request import Reading, Refusal, shown
@@ -19,6 +20,10 @@ _NONE = "\0"  # the separator of a file with one column
 csv.field_size_limit(1 << 28)
 
 
+class _BadQuote(Refusal):
+    """Many programs that write tabs never quote, so there a quote may be just a character."""
+
+
 def cells_of(text: str, reading: Reading) -> Cells:
     separator = reading.separator
     if declared := _DECLARED.match(text):
@@ -26,16 +31,22 @@ def cells_of(text: str, reading: Reading) -> Cells:
     separator = separator or _evident_separator(text, reading)
     if separator == " " and not reading.separator:
         reading.note('Its columns were taken to be set apart by spaces; "separator" names another character.')
-    return Cells.of(_rows(text, separator, strict=True), separator)
+    try:
+        return Cells.of(_rows(text, separator, strict=True), separator)
+    except _BadQuote:
+        if separator != "\t":
+            raise
+    reading.note("Its quotes do not enclose whole values, so they were read as ordinary characters.")
+    return Cells.of(_rows(text, separator, strict=True, quotes=False), separator)
 
 
-def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
+def _rows(text: str, separator: str, strict: bool, quotes: bool = True) -> Iterator[Row]:
     lines = _lines(text)
-    if separator == " ":
+    if separator == _NONE:
+        lines = ("\n" if line.isspace() else line for line in lines)
+    elif separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    # Where a tab separates, a quote is often just a character: an inch mark, or the start of a quotation.
-    literal = separator == "\t" and re.search(r'(?:^|\t)"[^"\t\n]*"[^"\t\n]', text, re.MULTILINE)
-    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting)
     line = 1
     try:
@@ -44,7 +55,7 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
                 yield line, row
             line = reader.line_num + 1
     except csv.Error:
-        raise Refusal(
+        raise _BadQuote(
             f"A quoted value that starts on line {line} is not closed, or has text after its closing quote. "
             'Mend that line; a quote inside a quoted value is written twice ("").'
         ) from None

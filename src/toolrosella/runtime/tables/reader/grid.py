@@ -1,5 +1,7 @@
 """From a rectangle of text to a table: the rows that are data, under their names, with their types."""
 
+import unicodedata
+
 import polars as pl
 
 from . import header, typed
@@ -20,7 +22,7 @@ def table_of(cells: Cells, reading: Reading) -> Table:
     heading = header.find(_top(frame, reading), reading, cells.place)
     body = _data_rows(frame.filter(pl.col(LINE) > heading.line), heading, reading, cells)
     names, columns = _named_columns(body, heading)
-    names = _distinct(names, reading)
+    names = _distinct(_as_spelled(names, reading), reading)
     if len(body) and len(names) == 1 and (blank := body[LINE][-1] - body[LINE][0] + 1 - len(body)):
         reading.note(f"{blank:,} blank or skipped {cells.place}s among its values were left out, not taken as missing.")
     sheet = Sheet(columns, body[LINE], cells.place, cells.separator, reading)
@@ -119,6 +121,21 @@ def _named_columns(body: pl.DataFrame, heading: Heading) -> tuple[list[str], lis
     pairs = [(name, column) for name, column in zip(given, columns, strict=False) if name or (column != "").any()]
     names = [name or (f"Unnamed: {at}" if heading.names else str(at)) for at, (name, _) in enumerate(pairs)]
     return names, [column for _, column in pairs]
+
+
+def _as_spelled(names: list[str], reading: Reading) -> list[str]:
+    """A column that was asked for is found whatever its case and spacing, if only one fits."""
+    names = [unicodedata.normalize("NFC", name) for name in names]
+    for asked in reading.named_columns():
+        alike = [at for at, name in enumerate(names) if _plain(name) == _plain(asked)] if asked not in names else []
+        if len(alike) == 1 and names[alike[0]] not in reading.named_columns():
+            reading.note(f"The column {shown(names[alike[0]])} was taken for {shown(asked)}.")
+            names[alike[0]] = asked
+    return names
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def _distinct(names: list[str], reading: Reading) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 from .numbers import MISSING
 from .request import Reading, Refusal, some
@@ -12,6 +13,7 @@ _VALUE = re.compile(
     r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T]\d.*)?",
     re.IGNORECASE,
 )
+_BARE_UNIT = re.compile(r"(1/)?[^\d<>~]\S*")
 _UNIT = re.compile(r"\(.*\)|\[.*\]|")
 
 
@@ -71,12 +73,15 @@ def _start(top: list[Line]) -> int:
     used = Counter(at for line in later for at in line.filled)
     usual = [at for at, count in used.items() if 2 * count >= len(later)]
     wide = [line for line in lines if _spans(line, fields[0][0], usual)] or lines
+    if len(usual) == 1 and _value_columns(later):
+        # In one column, a title looks like the name, so that is the last word before the values.
+        words = list(takewhile(lambda line: _names_values(line, later), wide))
+        return top.index(words[-1] if words and not _UNIT.fullmatch(words[-1].cells[usual[0]]) else wide[0])
     # Notes such as "Site,Oslo" can be as wide as a narrow table, but a blank line then sets them apart.
     for at in reversed(range(1, min(len(wide) - 1, 30))):
         apart = wide[at].number > wide[at - 1].number + 1
-        if apart and wide[at].cells != wide[0].cells and _names_values(wide[at], wide[at + 1 :], every=True):
-            if not any(_names_values(line, wide[at + 1 :], every=True) for line in wide[:at]) or at > 1:
-                return top.index(wide[at if _are_notes(wide[:at]) else 0])
+        if apart and _are_notes(wide[:at]) and _names_values(wide[at], wide[at + 1 :], every=True):
+            return top.index(wide[at])
     return top.index(wide[0])
 
 
@@ -165,13 +170,22 @@ def _without_header(first: Line, above: list[Line], reading: Reading, place: str
     return Heading(None, first.number - 1, first.fields)
 
 
+def _gives_units(line: Line, body: list[Line]) -> bool:
+    """Short words that stand only above values, or words in brackets."""
+    if all(cell and not cell.strip("-=") for cell in line.cells[: line.fields]):
+        return True  # a rule under the header, or the mark for having no unit
+    measured = set(line.filled) <= set(_value_columns(body)) and len(body) > 1
+    bare = measured and all(len(cell) <= 12 and _BARE_UNIT.fullmatch(cell) for cell in filter(None, line.cells))
+    return _names_values(line, body) and (all(map(_UNIT.fullmatch, line.cells)) or (bare and len(line.cells) > 1))
+
+
 def _with_header(first: Line, body: list[Line], reading: Reading, place: str) -> Heading:
     names, last = list(first.cells[: first.fields]), first
-    if body and all(line.fields == first.fields + 1 and line.cells[first.fields] for line in body):
-        if len({line.cells[0] for line in body}) == len(body) and first.fields > 1:
-            reading.note("The header is one name short, as R writes it, so the first column holds the rows' names.")
-            names.insert(0, "")
-    if len(body) > 1 and all(map(_UNIT.fullmatch, body[0].cells)) and _names_values(body[0], body[1:]):
+    longer = body and all(line.fields == first.fields + 1 and line.cells[first.fields] for line in body)
+    if longer and first.fields > 1 and len({line.cells[0] for line in body}) == len(body):
+        reading.note("The header is one name short, as R writes it, so the first column holds the rows' names.")
+        names.insert(0, "")
+    if len(body) > 1 and _gives_units(body[0], body[1:]):
         last = body[0]
-        reading.note(f"{place.capitalize()} {last.number} gives units, and was left out: {some(last.cells[:8], 8)}.")
+        reading.note(f'{place.capitalize()} {last.number} was left out as units: {some(last.cells, 6)}; see "header".')
     return Heading(names, last.number, len(names))

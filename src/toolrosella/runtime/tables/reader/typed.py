@@ -38,7 +38,10 @@ def with_dates(
             return times.looks_like_dates(column) or (column.name in index and reading.dates is True)
         return (evident or column.name in index) and times.is_iso(column)
 
-    return [times.parsed(column, reading, where) if is_time(column) else column for column in kept]
+    columns = [times.parsed(column, reading, where) if is_time(column) else column for column in kept]
+    if reading.dates is True and not any(column.dtype == pl.Datetime for column in columns):
+        raise Refusal('None of its columns looks like dates. Name the column in "dates", and give "date_format".')
+    return columns
 
 
 def _simple(column: pl.Series, reading: Reading) -> pl.Series:

@@ -34,11 +34,20 @@ def _chosen(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     filled = [sheet for sheet in shown if sheet.height]
+    tables = [sheet for sheet in filled if not _is_prose(sheet)]
+    if len(tables) == 1 < len(filled):
+        others = some(sheet.name for sheet in filled if sheet is not tables[0])
+        reading.note(f'The sheet {some([tables[0].name])} was read, not the notes in {others}; see "sheet".')
+        return tables[0]
     if len(filled) > 1:
         raise Refusal(f'It has the sheets {some((sheet.name for sheet in filled), 30)}. Choose one with "sheet".')
     if not filled:
         raise Refusal("It is empty.")
     return filled[0]
+
+
+def _is_prose(sheet: CalamineSheet) -> bool:
+    return sheet.width == 1 and sheet.height < 50 and all(isinstance(row[0], str) for row in sheet.to_python())
 
 
 def _text(value: str | float | date | time | timedelta) -> str:
