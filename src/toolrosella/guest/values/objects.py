@@ -1,0 +1,159 @@
+"""The public content of objects that no codec knows, read without setting them to work."""
+
+import collections.abc as abc
+import dis
+import numbers
+import re
+import types
+from typing import Any, Dict, List, NamedTuple, Optional
+
+from ..faults import FAILED, attempt
+from ..iterators import is_iterator
+from ..reach import is_internal
+from .containers import view_mapping
+from .kinds import Json
+from .viewing import Viewer
+
+MAX_ATTRIBUTES = 60
+MAX_UNREAD_NAMES = 80
+MAX_CONTENT = 3000  # as Viewer.spend counts; an object with more gets a preview
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_WORK = re.compile(r"CALL|FOR_ITER|IMPORT|STORE_ATTR|STORE_GLOBAL|YIELD")
+_NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
+
+
+class _Members(NamedTuple):
+    stored: List[str]  # slots, fields of compiled classes, and properties that only hand something over
+    computed: List[str]
+
+
+_members: Dict[type, _Members] = {}
+
+
+def view_object(value: Any, viewer: Viewer) -> Json:
+    if is_internal(value):
+        return viewer.box(value, None)
+    if isinstance(value, _NAMED):
+        return viewer.box(value, str(getattr(value, "__qualname__", "")))
+    if is_iterator(value):
+        return _iterator(value, viewer)
+    scalar = attempt(_scalar, value)
+    if scalar is not FAILED and scalar is not None:
+        return viewer.view(scalar)
+    if viewer.objects_open >= (2 if viewer.width is None or viewer.width > 5 else 1):
+        return viewer.box(value, None if _is_sized(value) else _text(value, viewer), truncated=True)
+    room = viewer.room
+    viewer.objects_open += 1
+    try:
+        box = _content(value, viewer)
+    finally:
+        viewer.objects_open -= 1
+    if viewer.width is None and room - viewer.room > MAX_CONTENT and isinstance(box["value"], dict):
+        viewer.spend(viewer.limit if viewer.limit < 1 << 20 else 0)
+    return box
+
+
+def _scalar(value: Any) -> Any:
+    """A library's own number or time, as Python's."""
+    if isinstance(value, numbers.Number) and not any(hasattr(value, name) for name in ("unit", "units", "std_dev")):
+        number: Any = value
+        if isinstance(value, numbers.Integral):
+            return int(number)
+        return (
+            float(number)
+            if isinstance(value, numbers.Real) or not isinstance(value, numbers.Complex)
+            else complex(number)
+        )
+    return str(value.isoformat()) if callable(getattr(type(value), "isoformat", None)) else None
+
+
+def _iterator(value: Any, viewer: Viewer) -> Json:
+    tape = viewer.tapes.known(value)
+    items = tape.items if tape else []
+    is_whole = tape is not None and tape.ended
+    note = None if is_whole else "An iterator: read it with inspect, by a path such as [0] or [0:100]."
+    length = len(items) if is_whole else None
+    return viewer.box(value, viewer.each(items, len(items)), not is_whole, length=length, note=note)
+
+
+def _content(value: Any, viewer: Viewer) -> Json:
+    members = _members_of(type(value))
+    stored = attempt(vars, value)
+    own = [] if stored is FAILED else [name for name in stored if _is_public(name) and name not in members.computed]
+    names = list(dict.fromkeys(own + members.stored))
+    found = {name: attempt(getattr, value, name) for name in names[:MAX_ATTRIBUTES]}
+    found = {name: item for name, item in found.items() if _is_data(item)}
+    length = attempt(len, value) if _is_sized(value) else FAILED
+    is_collection = length is not FAILED and isinstance(value, (abc.Mapping, abc.Sequence, abc.Set, abc.ValuesView))
+    text = None if is_collection else _text(value, viewer)
+    shown = list(found) if viewer.width is None else list(found)[: viewer.width * 3]
+    content: Json = {name: viewer.view(found[name]) for name in shown}
+    if is_collection or (length is not FAILED and not found and (text is None or text.startswith("<"))):
+        items = attempt(_items, value, length, viewer)
+        if items is not FAILED:
+            content = dict(content, items=items) if content else items
+    unread = [name for name in found if name not in shown] + names[MAX_ATTRIBUTES:]
+    more = (unread + members.computed)[:MAX_UNREAD_NAMES]
+    is_text = content == {} and text is not None
+    return viewer.box(
+        value,
+        text if is_text else content,
+        truncated=bool(unread),
+        text=None if is_text else text,
+        length=None if length is FAILED else length,
+        attributes=more if more and viewer.is_top() else None,
+    )
+
+
+def _items(value: Any, length: int, viewer: Viewer) -> Json:
+    if isinstance(value, abc.Mapping):
+        return view_mapping(value, viewer)
+    return viewer.each(value, length)
+
+
+def _text(value: Any, viewer: Viewer) -> Optional[str]:
+    cls: Any = type(value)
+    if cls.__str__ is object.__str__ and cls.__repr__ is object.__repr__:
+        return None
+    text = attempt(str, value)
+    return None if text is FAILED else viewer.cut(_ADDRESS.sub("", text))
+
+
+def _is_sized(value: Any) -> bool:
+    """Counting or walking an open reader would move it."""
+    cls = type(value)
+    return hasattr(cls, "__len__") and not hasattr(cls, "close") and not hasattr(cls, "__next__")
+
+
+def _is_public(name: Any) -> bool:
+    return isinstance(name, str) and not name.startswith("_")
+
+
+def _is_data(item: Any) -> bool:
+    return item is not FAILED and not is_internal(item) and not isinstance(item, _NAMED[1:])
+
+
+def _members_of(cls: type) -> _Members:
+    if cls not in _members:
+        found = {name: each for base in reversed(cls.__mro__) for name, each in vars(base).items() if _is_public(name)}
+        values = {name: each for name, each in found.items() if _is_value(each)}
+        stored = [name for name, each in values.items() if _is_stored(each)]
+        _members[cls] = _Members(stored, [name for name in values if name not in stored])
+    return _members[cls]
+
+
+def _is_value(member: Any) -> bool:
+    return (
+        hasattr(type(member), "__get__")
+        and not callable(member)
+        and not isinstance(member, (staticmethod, classmethod))
+    )
+
+
+def _is_stored(member: Any) -> bool:
+    if type(member) is not property:
+        return type(member).__name__ in ("member_descriptor", "getset_descriptor", "CField")
+    code = getattr(member.fget, "__code__", None)
+    if not isinstance(code, types.CodeType) or not all(name.startswith("_") for name in code.co_names):
+        return False  # a public name may be another property, which does work
+    return not any(_WORK.search(step.opname) for step in dis.get_instructions(code))

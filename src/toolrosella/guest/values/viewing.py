@@ -1,0 +1,137 @@
+"""Values as replies show them: whole where that is small, and otherwise as a marked preview."""
+
+import itertools
+import json
+from typing import Any, Iterable, List, NamedTuple, Optional, Set
+
+from ..faults import FAILED, attempt
+from ..iterators import Tapes
+from .kinds import HANDLE, NOT_FINITE, Json, Spec, viewer_of
+
+MAX_CHARACTERS = 11_500
+MAX_PREVIEW = 4000
+MAX_DEPTH = 24
+_WIDTHS = (20, 10, 5, 2, 1, 0)
+
+
+class _TooLarge(BaseException):
+    """Not an Exception, so that the guards around a library's own code let it through."""
+
+
+class Shown(NamedTuple):
+    result: Json
+    is_exact: bool  # decoding the result gives an equal value of the same classes
+    is_plain: bool
+
+
+def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> Shown:
+    for width in (None, *_WIDTHS):
+        viewer = Viewer(tapes, width, room if width is None else min(room, MAX_PREVIEW))
+        try:
+            content = viewer.view(value)
+        except (_TooLarge, RecursionError):
+            continue
+        is_small = viewer.room > viewer.limit * 0.8 or len(json.dumps(content, ensure_ascii=False)) <= viewer.limit
+        if viewer.is_plain and is_small:
+            return Shown(content, viewer.is_exact, True)
+        if is_small:
+            box = (
+                content if content and content is viewer.last_box else {"type": type(value).__name__, "value": content}
+            )
+            marks = {"truncated": True} if viewer.is_truncated else {}
+            return Shown(dict({"handle": handle}, **dict(box, **marks)), False, False)
+    return Shown({"handle": handle, "type": type(value).__name__[:200], "value": None, "truncated": True}, False, False)
+
+
+class Viewer:
+    """One try at showing a value. With a `width`, that many members of each collection are shown."""
+
+    def __init__(self, tapes: Tapes, width: Optional[int], room: int) -> None:
+        self.tapes, self.width = tapes, width
+        self.limit = self.room = room
+        self.is_exact = self.is_plain = True
+        self.is_truncated = False
+        self.last_box: Optional[Spec] = None
+        self.objects_open = 0
+        self._open: Set[int] = set()
+
+    def view(self, value: Any) -> Json:
+        kind = type(value)
+        self.spend(2)
+        if value is None or kind is bool:
+            return value
+        if kind is float:
+            return self.number(value)
+        if kind is str:
+            return self.text(value)
+        if id(value) in self._open or len(self._open) >= MAX_DEPTH:
+            return self.box(value, None, truncated=True)
+        self.is_exact = self.is_exact and kind in (int, list, dict)
+        self._open.add(id(value))
+        try:
+            viewer = viewer_of(kind)
+            content = FAILED if viewer is None else attempt(viewer, value, self)
+            return self._object(value) if content is FAILED else content
+        finally:
+            self._open.discard(id(value))
+
+    def number(self, value: float) -> Json:
+        self.spend(3)
+        if value - value == 0:
+            return value
+        self.is_exact = False
+        return "NaN" if value != value else "Infinity" if value > 0 else "-Infinity"
+
+    def text(self, value: str) -> Json:
+        shown = self.cut(value)
+        self.is_exact = self.is_exact and shown == value and value not in NOT_FINITE and not HANDLE.match(value)
+        return shown if len(shown) == len(value) else self.box(value, shown, truncated=True, length=len(value))
+
+    def cut(self, text: str) -> str:
+        """As much of a text as this view has room for."""
+        longest = len(text) if self.width is None else (self.width + 1) * (100 if len(self._open) < 2 else 12)
+        if len(text) > longest:
+            self.is_plain, self.is_truncated = False, True
+        self.spend(min(len(text), longest))
+        return text[:longest].encode("utf-8", "replace").decode()
+
+    def first(self, members: Iterable[Any], count: int) -> List[Any]:
+        """Those of a collection's members that this view shows."""
+        if self.width is None:
+            self.expect(count)
+            return list(members)
+        if count > self.width:
+            self.is_plain, self.is_truncated = False, True
+        return list(itertools.islice(members, self.width))
+
+    def each(self, members: Iterable[Any], count: int) -> List[Json]:
+        return [self.view(member) for member in self.first(members, count)]
+
+    def box(self, value: Any, content: Json, truncated: bool = False, **details: Json) -> Spec:
+        """For what is not plain JSON. Details that are None are left out."""
+        self.is_exact = self.is_plain = False
+        box = {"type": type(value).__name__, "value": content}
+        box.update((key, detail) for key, detail in details.items() if detail is not None)
+        if truncated:
+            self.is_truncated = box["truncated"] = True
+        self.spend(24 + 12 * len(details))
+        self.last_box = box
+        return box
+
+    def is_top(self) -> bool:
+        return len(self._open) <= 1
+
+    def expect(self, count: int) -> None:
+        if count * 2 > self.room:
+            raise _TooLarge
+
+    def spend(self, characters: int) -> None:
+        """A floor on the length, which stops the work early; the result is measured afterwards."""
+        self.room -= characters
+        if self.room < 0:
+            raise _TooLarge
+
+    def _object(self, value: Any) -> Json:
+        from .objects import view_object
+
+        return view_object(value, self)
