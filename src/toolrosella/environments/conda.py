@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from toolrosella.environments.failures import failure
-from toolrosella.environments.shared import digest, made_once, seconds_left
+from toolrosella.environments.shared import digest, holding, made_once, seconds_left
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
@@ -75,7 +75,8 @@ def install(site: Site, prefix: Path, specs: Iterable[str], *, as_of: str = "") 
     if installed is None or installed.lock != digest(lock):
         site.progress("environment", f"installing {len(lock.packages)} packages from conda-forge")
         remove_tree(prefix)
-        _wait(site, _link(site, prefix, lock))
+        with holding(site.cache / "conda"):
+            _wait(site, _link(site, prefix, lock))
         write_json(lock_file(prefix), lock)
         write_json(_marker(prefix), _Installed(digest(lock), _activate(site, prefix)))
     return {package.name: package.version for package in lock.packages}

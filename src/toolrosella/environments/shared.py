@@ -1,8 +1,11 @@
 """Folders in the cache that several conversions may want at once."""
 
+import fcntl
 import hashlib
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -13,6 +16,7 @@ from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
 
 COMPLETE = ".complete"
+_USERS = ".users"
 
 
 def digest(*parts: object) -> str:
@@ -28,16 +32,40 @@ def seconds_left(site: Site) -> float:
 
 def made_once(site: Site, folder: Path, make: Callable[[Path], object]) -> Path:
     """`folder`, filled by `make` unless that was done before. The marker comes last, so half a folder never counts."""
-    if (folder / COMPLETE).exists():
-        return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder.with_name(folder.name + ".lock"), timeout=seconds_left(site)):
+        with FileLock(lock_of(folder), timeout=seconds_left(site)):
             if not (folder / COMPLETE).exists():
                 _fill(folder, make)
+            _add_user(folder, site.toolkit.folder)
     except Timeout:
         raise failure("timeout", f"Another conversion is still preparing {folder}.") from None
     return folder
+
+
+def lock_of(folder: Path) -> Path:
+    return folder.with_name(folder.name + ".lock")
+
+
+def users_of(folder: Path) -> list[Path]:
+    """The toolkits, in any store, that asked for this folder and still exist."""
+    users = (Path(os.readlink(link)) for link in (folder / _USERS).glob("*"))
+    return [user for user in users if user.is_dir()]
+
+
+@contextmanager
+def holding(cache: Path, *, alone: bool = False) -> Iterator[None]:
+    """Hold a package cache against cleaning or, `alone`, for it. Raises BlockingIOError if it cannot be had alone."""
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / ".lock").open("a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        yield
+
+
+def _add_user(folder: Path, toolkit: Path) -> None:
+    (folder / _USERS).mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / _USERS / digest(str(toolkit))).symlink_to(toolkit)
 
 
 def _fill(folder: Path, make: Callable[[Path], object]) -> None:

@@ -17,7 +17,7 @@ _MISSING = (
     r"No package metadata was found for ([\w.-]+)",
     r"pip install ['\"`]?([A-Za-z][\w.-]*\w)",
     r"(?i)(?:requires?|install|needs?) (?:the )?(?:package |module )?['\"`]?([A-Za-z][\w.-]*\w)",
-    r"(?i)['\"`]?([A-Za-z][\w.-]*\w)['\"`]? (?:package |module |library )?(?:is required|is not installed|must be inst)",
+    r"(?i)['\"`]?([A-Za-z][\w.-]*\w)['\"`]? (?:package |module |library )?(?:is required|is not installed|must be)",
 )
 _LOADED_BY_NAME = {
     r"tree builder with the features you requested: (?:lxml|xml)": "lxml",

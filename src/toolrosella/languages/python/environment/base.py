@@ -53,6 +53,12 @@ class Base:
         settings.write_text(f"home = {self.conda_prefix}/bin\ninclude-system-site-packages = true\n")
 
 
+def conda_minor(site: Site) -> int | None:
+    """The Python of the toolkit's conda prefix, if it has one."""
+    found = (site.toolkit.folder / CONDA_FOLDER).glob("conda-meta/python-3.*.json")
+    return next((int(record.name.split(".")[1]) for record in found), None)
+
+
 def prepare(site: Site, minor: int, specs: list[str], as_of: str = "") -> Base:
     """Raises StageError, of kind `unresolvable`, if conda-forge lacks one of `specs` for that Python."""
     interpreter, prefix = interpreters.obtain(site, minor), site.toolkit.folder / CONDA_FOLDER

@@ -124,7 +124,8 @@ class _Search:
             recipe = self._with_tools()
             try:
                 self._workshop.build(recipe, folder)
-                return write_json(folder / "recipe.json", recipe)
+                write_json(folder / "recipe.json", recipe)
+                return
             except BuildFailed as error:
                 if not tries_left or error.problem.kind == "timeout" or not self._learn(error.log, recipe):
                     raise

@@ -72,11 +72,13 @@ class _Chooser:
         terms, base = self._job.terms(self._minor), self._found.base
         in_conda = base.distributions()
         asked_of_conda = {names.conda_name_in(spec) for spec in base.conda_specs}
-        terms.provided |= {name for name in in_conda if {name, names.to_conda(name)} & asked_of_conda}
+        # conda-forge's solver has already fitted the rest to a project that it provides.
+        is_whole = self._project.way == "conda"
+        terms.provided |= {name for name in in_conda if is_whole or {name, names.to_conda(name)} & asked_of_conda}
         terms.provided |= swaps.excluded | ({self._project.name} - {""})
         terms.preferred |= in_conda
         terms.overrides |= swaps.overrides
-        terms.later |= dict.fromkeys([*swaps.overrides, *in_conda], "")
+        terms.later |= dict.fromkeys(swaps.overrides, "")
         return Resolver(self._job.site, self._job.catalog, terms, self._build).resolve(self._wishes + swaps.wishes)
 
     def _build(self, release: Release, compile_native: bool) -> Path | None:

@@ -120,7 +120,9 @@ def _from_conda(job: Job) -> Project:
     source = job.site.source
     if source.kind == "conda":
         spec = source.spec.removeprefix("conda:")
-        return Project("conda", base_for(job, job.minors, [spec]), job.report.distribution, job.version)
+        fetched = base.conda_minor(job.site)
+        minors = sorted(job.minors, key=lambda minor: minor != fetched)
+        return Project("conda", base_for(job, minors, [spec]), job.report.distribution, job.version)
     for name in published.possible_names(job)[:1]:
         package = names.to_conda(name)
         ground = base_for(job, job.minors, [package])

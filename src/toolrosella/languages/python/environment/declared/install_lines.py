@@ -10,9 +10,9 @@ from toolrosella.languages.python.environment.declared.files import Files, load_
 from toolrosella.languages.python.environment.declared.model import MAX_LINE, Declared, parse, table
 
 _INSTALL = re.compile(r"\b(pip3?|conda|(?:micro)?mamba) +(?:install|create) +([^\n`&|#]+)")
-_TAKES_VALUE = frozenset(
-    "-c --channel --constraint -n --name -p --prefix -i --index-url --extra-index-url -f --find-links -t --target"
-    " --no-binary --only-binary --file --group --trusted-host --upgrade-strategy".split()
+_TAKES_VALUE = re.compile(
+    r"-[cnpift]|--(channel|constraint|name|prefix|(extra-)?index-url|find-links|target|(no|only)-binary|file|group"
+    r"|trusted-host|upgrade-strategy)"
 )
 _CI = (".github/workflows/*.y*ml", ".travis.yml", ".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml")
 _EXPORT = re.compile(r"\bexport +([A-Z_][A-Z0-9_]*)=(\S+)")
@@ -35,7 +35,7 @@ def _install_lines(files: Files, text: str, declared: Declared, into: list[Requi
         for before, word in zip(["", *words], words, strict=False):
             if before in ("-r", "--requirement"):
                 into += files.requirements(word)
-            elif before in _TAKES_VALUE or word.startswith("-"):
+            elif _TAKES_VALUE.fullmatch(before) or word.startswith("-"):
                 continue
             elif not installer.startswith("pip"):
                 add_spec(word, declared, into)
