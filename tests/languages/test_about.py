@@ -3,7 +3,7 @@ from support.trees import write_tree
 
 from toolrosella.languages import about
 
-README = "# Tides\n\n[![CI](a.svg)](b)\n\n> Please cite us if you use it.\n\nPredicts **tides** at [Sète](x) from harmonics.\n"
+README = "# Tides\n\n[![](a)](b)\n\n> Please cite us if you can.\n\nPredicts **tides** at [Sète](x) from harmonics.\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

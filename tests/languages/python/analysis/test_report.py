@@ -101,6 +101,12 @@ SETUP = "from setuptools import setup\nsetup(name='tides', {})"
             {"A": "A", "B": "B"},
             False,
         ),
+        (
+            {"setup.py": SETUP.format("package_dir={'tides': 'src'}"), "src/__init__.py": "", "src/io/__init__.py": ""},
+            {"tides": "src"},
+            False,
+        ),
+        ({"setup.py": "o = {'name': 'ti' + 'des', 'author': 'A'}", "tides/__init__.py": ""}, {"tides": "tides"}, False),
         ({"my code/model.py": "", "my code/2 plot.py": "", "random.py": ""}, {"model": "my code/model.py"}, True),
     ],
 )

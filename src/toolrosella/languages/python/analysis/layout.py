@@ -93,7 +93,11 @@ def _declared(code: list[str], project: str, metadata: Metadata, imported: set[s
     """Of what lies under the likely roots, that which the distribution is named for or lists."""
     own = _own_names(metadata.name)
     inside = [file for file in code if not project or file.startswith(project + "/")]
-    found: dict[str, str] = {}
+    mapped = {name: _join(project, place) for name, place in metadata.folders.items()}
+    found = {name: at for name, at in mapped.items() if _can_name(name) and f"{at}/__init__.py" in inside}
+    inside = (
+        [file for file in inside if not file.startswith(tuple(f"{at}/" for at in mapped.values()))] if found else inside
+    )
     for root in (*_USUAL_ROOTS, *sorted(metadata.words)):
         found = _under(inside, _join(project, root), imported, own | metadata.words) | found
     tops = {path.partition(".")[0] for path in imported}
@@ -103,7 +107,15 @@ def _declared(code: list[str], project: str, metadata: Metadata, imported: set[s
     found = {name: place for name, place in found.items() if place.rpartition("/")[0] not in found.values()}
     named = {name: place for name, place in found.items() if name.lower() in own or name in metadata.words - {"src"}}
     folders = {name: place for name, place in found.items() if not place.endswith(".py")}
-    return named or {name: place for name, place in folders.items() if name in tops} or folders
+    return (
+        named or {name: place for name, place in folders.items() if name in tops} or folders or _unfinished(inside, own)
+    )
+
+
+def _unfinished(code: list[str], own: set[str]) -> dict[str, str]:
+    """A folder of the distribution's name, whose __init__.py the build has yet to write."""
+    folders = (PurePosixPath(file).parent for file in code)
+    return next(({folder.name: str(folder)} for folder in folders if folder.name in own and _can_name(folder.name)), {})
 
 
 def _own_names(distribution: str) -> set[str]:

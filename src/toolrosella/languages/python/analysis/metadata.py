@@ -27,6 +27,7 @@ class Metadata:
     license: str = ""
     entry_points: dict[str, str] = field(default_factory=dict)
     words: frozenset[str] = frozenset()  # in the declarations of packages and modules
+    folders: dict[str, str] = field(default_factory=dict)  # package -> the folder that is installed under that name
 
 
 def read_metadata(source: Path, folder: str) -> Metadata:
@@ -50,10 +51,11 @@ def read_metadata(source: Path, folder: str) -> Metadata:
     return Metadata(
         name=first("name", r"[A-Za-z0-9][\w.-]*"),
         version=first("version", r"v?\d[\w.+!-]*"),
-        summary=first("description", r"(?!UNKNOWN|file:)(?s:.+)"),
+        summary=first("description", r"(?!UNKNOWN|file:)(?s:.+)") or first("summary"),
         license=first("license", r"(?!UNKNOWN|LICENSE).{2,80}"),
         entry_points={name: target for layer in reversed(layers) for name, target in _scripts(layer).items()},
         words=frozenset(re.findall(r"\w+", declared)),
+        folders={name: place for layer in layers for name, place in _folders(layer).items()},
     )
 
 
@@ -113,7 +115,7 @@ def _setup_cfg(text: str) -> Fields:
 
 
 def _setup_py(text: str) -> Fields:
-    """The literal arguments of `setup`, also where they first go into a variable or a `dict(...)`."""
+    """The literal arguments of `setup`, also where they first go into a variable or a dictionary."""
     tree = parse_or_none(text)
     if tree is None:
         return dict(re.findall(r"""\b(name|version|description|license)\s*=\s*['"]([^'"\n]+)['"]""", text)[::-1])
@@ -124,20 +126,36 @@ def _setup_py(text: str) -> Fields:
         for target in node.targets
         if isinstance(target, ast.Name)
     }
-    fields: Fields = {}
-    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
-        called = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
-        keywords = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
-        if called == "setup" or (called == "dict" and "name" in keywords and keywords.keys() & {"author", "url"}):
-            fields |= {key: _literal(value, variables) for key, value in keywords.items()}
-    return fields
+    return {key: _literal(value, variables) for node in ast.walk(tree) for key, value in _setup_keywords(node).items()}
+
+
+def _setup_keywords(node: ast.AST) -> dict[str, ast.expr]:
+    keywords: dict[str, ast.expr] = {}
+    if isinstance(node, ast.Dict):
+        pairs = zip(node.keys, node.values, strict=True)
+        keywords = {str(key.value): value for key, value in pairs if isinstance(key, ast.Constant)}
+    elif isinstance(node, ast.Call):
+        called = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+        keywords = {each.arg: each.value for each in node.keywords if each.arg and called in ("setup", "dict")}
+        if called == "setup":
+            return keywords
+    return keywords if "name" in keywords and keywords.keys() & {"author", "packages", "description"} else {}
 
 
 def _literal(node: ast.expr, variables: dict[str, ast.expr]) -> object:
+    node = variables.get(node.id, node) if isinstance(node, ast.Name) else node
     try:
-        return ast.literal_eval(variables.get(node.id, node) if isinstance(node, ast.Name) else node)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            left, right = _literal(node.left, {}), _literal(node.right, {})
+            return left + right if isinstance(left, str) and isinstance(right, str) else None
+        return ast.literal_eval(node)
     except (ValueError, TypeError, RecursionError):
         return None
+
+
+def _folders(layer: Fields) -> dict[str, str]:
+    pairs = _table(layer, "package_dir").items()
+    return {name: place for name, place in pairs if isinstance(name, str) and isinstance(place, str) and name}
 
 
 def _scripts(layer: Fields) -> dict[str, str]:
