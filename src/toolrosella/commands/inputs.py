@@ -44,7 +44,7 @@ class Inputs:
     def ranked(self, about: str) -> list[str]:
         """The data files that are small enough to try, those that share words with `about` first."""
         wanted = set(words_of(about))
-        files = [file for file in self.repository.data_files[:2000] if 0 < self.repository.size(file)]
+        files = [file for file in self.repository.data_files[:2000] if self.repository.size(file) > 0]
         files = [file for file in files if self.repository.size(file) <= MAX_STAND_IN_BYTES]
         return sorted(files, key=lambda file: -len(wanted.intersection(words_of(posixpath.basename(file)))))
 

@@ -164,6 +164,8 @@ def _least(slot: Argument) -> int:
 def _typed(argument: Argument, word: str) -> Json:
     if argument.choices:
         return next((choice for choice in argument.choices if str(choice) == word), word)
+    if argument.type == "truth":
+        return bool(word)
     if argument.type == "string" or argument.role:
         return word
     if re.fullmatch(r"-?(?:0|[1-9]\d{0,14})", word) or (argument.type and re.fullmatch(r"[-+]?\d{1,18}", word)):

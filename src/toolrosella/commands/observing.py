@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from toolrosella.commands.authors import Shown, lines_shown
 from toolrosella.commands.guessing import guesses, own_run
 from toolrosella.commands.inputs import Inputs
@@ -126,9 +128,9 @@ class _Observer:
         return first
 
     def _record(self, trial: Trial, outcome: Outcome) -> None:
-        outcome.message = clean(_shortened(outcome.message), 400)
+        sample = replace(as_sample(trial, outcome, self._worker), reason=clean(_shortened(outcome.message), 400))
         with self._lock:
-            self._found.samples.append(as_sample(trial, outcome, self._worker))
+            self._found.samples.append(sample)
             if outcome.proves:
                 self._proofs[trial.lines[-1].program.target] += 1
                 self._proven.append(trial.lines[-1])

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from toolrosella.toolkit.model import Json, JsonObject, Record
 
 Count = int | Literal["?", "*", "+"]
-ValueType = Literal["", "string", "integer", "number"]  # "" where the program does not say
+# "" where the program does not say; "truth" where it takes any text but the empty one for true, as `type=bool` does.
+ValueType = Literal["", "string", "integer", "number", "truth"]
 # "placed" is a file that the program opens by a fixed name; "stdin" is text, "source" and "sink" are redirections.
 Role = Literal["", "input", "output", "placed", "stdin", "source", "sink"]
 STREAMS: frozenset[Role] = frozenset({"stdin", "source", "sink"})
@@ -56,6 +57,7 @@ class Program(Record, kw_only=True):
     words: list[str] = field(default_factory=list)  # the subcommand
     arguments: list[Argument] = field(default_factory=list)
     described: bool = False  # `arguments` is known, so the program is not asked for its help
+    help_is_known: bool = False  # `documentation` is its help, so it need not be asked for that either
     folder: str | None = None  # where in the private copy it runs; None for the work folder
     spellings: list[str] = field(default_factory=list)  # globs for the base name by which command lines call it
     launchers: list[str] = field(default_factory=list)  # globs for words that may stand before it, such as "java"

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from toolrosella.toolkit.text import decode_text
 
 MAX_TEXT_BYTES = 1 << 20
 
+_PATH = re.compile(r"[\w./+-]*\w(?:/[\w./+-]*|\.\w+)")
 _NOT_DATA = re.compile(
     r"(?i)\.(?:py[cxi]?|ipynb|[ch](?:c|h|pp|xx)?|cu|f\d*|for|java|class|jar|r|rd|rmd|m|pl|sh|js|css|html?|md|rst|tex|bib|pdf"
     r"|docx?|o|a|so|mod|cmake|mk|am|ac|m4|dep|toml|lock|cff|[1-8])$"
@@ -50,6 +52,15 @@ class Repository:
         """Is there such a file or folder, seen from `folder` and inside the repository?"""
         path = posixpath.normpath(posixpath.join(folder, name))
         return bool(name) and not path.startswith(("/", "..")) and os.path.exists(self.root / path)
+
+    def folder_assumed(self, file: str, literals: Iterable[str]) -> str | None:
+        """The folder from which the texts in a program's code name the most files, if they name any."""
+        words = {word for text in literals for word in text[:300].split()[:6] if _PATH.fullmatch(word)}
+        words.discard(posixpath.basename(file))
+        own = posixpath.dirname(file)
+        counts = {folder: sum(self.has(folder, word) for word in words) for folder in ("", own)}
+        best = max(counts, key=counts.__getitem__)
+        return best if counts[best] else None
 
     def size(self, file: str) -> int:
         return (self.root / file).lstat().st_size

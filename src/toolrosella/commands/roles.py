@@ -37,7 +37,7 @@ def words_of(text: str) -> list[str]:
 
 
 def with_role(argument: Argument) -> Argument:
-    if argument.role or argument.count == 0 or argument.choices or argument.type in ("integer", "number"):
+    if argument.role or argument.count == 0 or argument.choices or argument.type not in ("", "string"):
         return argument
     return replace(argument, role=_role(argument))
 

@@ -67,11 +67,12 @@ def survey(
 
 def _ask(site: Site, spec: WorkerSpec, programs: list[Program], deadline: float) -> list[_Answer]:
     """Those that the time does not reach say nothing."""
-    answers: list[_Answer] = []
-    if (left := deadline - time.monotonic()) > 0:
-        job = {"ask": [program.as_binding() for program in programs], "seconds": min(HELP_SECONDS, left)}
-        answers = run_directly(site, spec, job, left, _Answer)[0][: len(programs)]
-    return answers + [_Answer()] * (len(programs) - len(answers))
+    bindings = [program.as_binding() for program in programs if not program.help_is_known]
+    answers: Iterator[_Answer] = iter(())
+    if bindings and (left := deadline - time.monotonic()) > 0:
+        job = {"ask": bindings, "seconds": min(HELP_SECONDS, left)}
+        answers = iter(run_directly(site, spec, job, left, _Answer)[0])
+    return [_Answer([each.documentation]) if each.help_is_known else next(answers, _Answer()) for each in programs]
 
 
 def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Program | _Asked]:
@@ -80,6 +81,8 @@ def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Pr
         yield replace(program, load_error=answer.error)
         return
     texts = [text for text in answer.texts if not asked.inherited or asked.inherited not in text]
+    if not texts and _shows_subcommand(asked.inherited, program):
+        texts = [asked.inherited]
     manual = _manual(program, repository)
     readings = [(read_usage(text, program), text) for text in texts]
     usage, text = max(readings, key=lambda reading: _worth(*reading), default=(Usage(), ""))
@@ -88,7 +91,7 @@ def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Pr
         usage, text = from_manual, manual
     subcommands = {word: summary for word, summary in usage.subcommands.items() if word not in program.words}
     if subcommands and len(program.words) < MAX_DEPTH:
-        shared = [*program.arguments, *(option for option in usage.arguments if option.flags)]
+        shared = [*program.arguments, *_missing(usage.arguments, program.arguments)]
         for word, summary in subcommands.items():
             below = replace(program, words=[*program.words, word], arguments=shared, summary=summary)
             yield _Asked(below, text.strip())
@@ -101,6 +104,13 @@ def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Pr
         arguments=distinctly_named([*arguments, *_missing(program.arguments, arguments, own=True)]),
         summary=(program.words and program.summary) or usage.summary or from_manual.summary or program.summary,
         documentation=text.strip() or program.documentation,
+    )
+
+
+def _shows_subcommand(text: str, program: Program) -> bool:
+    """Whether the help of the whole program has a usage line for this subcommand."""
+    return (
+        bool(text) and re.search(rf"\S +{re.escape(' '.join(program.words))}(?: +[\[<(A-Z-]|$)", text, re.M) is not None
     )
 
 

@@ -80,6 +80,8 @@ def _value_schema(argument: Argument) -> JsonObject:
     if argument.choices:
         kinds = sorted({"string" if isinstance(choice, str) else "number" for choice in argument.choices})
         return {"type": kinds[0] if len(kinds) == 1 else kinds, "enum": argument.choices}
+    if argument.type == "truth":
+        return {"type": "boolean"}
     if argument.role:
         return {"type": "string"}
     # On a command line a number is text too.
@@ -93,6 +95,8 @@ def _default(argument: Argument) -> Json:
         return None
     if isinstance(default, list):
         return default or None
+    if argument.type == "truth":
+        return bool(default)
     if argument.choices:
         return next((choice for choice in argument.choices if str(choice) == str(default)), None)
     if argument.type not in ("integer", "number"):

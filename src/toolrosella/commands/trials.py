@@ -73,7 +73,6 @@ def as_sample(trial: Trial, outcome: Outcome, worker: str) -> Sample:
         steps=[line.as_step() for line in trial.lines] if outcome.witness else [],
         expected=outcome.witness,
         checked=outcome.checked,
-        reason=outcome.message,
         context=trial.context,
         effects=outcome.effects,
     )

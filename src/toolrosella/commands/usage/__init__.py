@@ -63,9 +63,9 @@ def _summary(lines: list[str]) -> str:
     paragraph: list[str] = []
     for line in lines:
         prose = line[:1].isalpha() and not HEADING.match(line) and not line.endswith(":")
-        if prose and (paragraph or (len(line.split()) > 3 and not _NOT_A_SUMMARY.search(line))):
-            paragraph.append(line)
-        elif paragraph and line[:1] == "(":
+        if (prose and (paragraph or (len(line.split()) > 3 and not _NOT_A_SUMMARY.search(line)))) or (
+            paragraph and line[:1] == "("
+        ):
             paragraph.append(line)
         elif paragraph:
             break

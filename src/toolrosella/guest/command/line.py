@@ -101,6 +101,8 @@ class _Level:
         items = value if isinstance(value, list) and count not in (1, "?") else [value]
         if isinstance(count, int) and len(items) != count:
             raise invalid(f"{name} takes {count} values, and was given {len(items)}.")
+        if argument.get("type") == "truth":
+            return ["True" if item else "" for item in items]
         return [_fitting(argument, text_of(name, item)) for item in items]
 
     def _reads_as_option(self, text: str) -> bool:

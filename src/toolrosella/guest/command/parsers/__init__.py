@@ -1,0 +1,101 @@
+"""Ask Python programs what they take, by starting each and stopping it when it reaches its parser.
+
+The job comes as JSON on standard input, and each answer is a line of standard output: `commands` (each with `words`,
+`summary` and `arguments` in the shape of `commands.Argument`), `usage` (a docopt text), `error`, or none of them.
+"""
+
+import ast
+import importlib
+import json
+import os
+import select
+import signal
+import sys
+import time
+import traceback
+from contextlib import suppress
+from typing import Any, Callable, Dict, List
+
+from ... import preparation
+from .. import python
+from . import clicks, standard
+
+Json = Dict[str, Any]
+
+
+def main(arguments: List[str]) -> None:
+    job = json.loads(sys.stdin.buffer.read().decode("utf-8"))
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    preparation.prepare({}, "")
+    for name in job["preload"]:
+        with suppress(BaseException):  # the programs that need it will say what is wrong
+            importlib.import_module(name)
+    for program in job["programs"]:
+        answers.write(_in_child(program, job["seconds"]) + "\n")
+        answers.flush()
+
+
+def _in_child(program: Json, seconds: float) -> str:
+    reading, writing = os.pipe()
+    child = os.fork()
+    if not child:
+        os.setsid()
+
+        def finish(answer: Json) -> None:
+            with open(writing, "w") as pipe:
+                pipe.write(json.dumps(answer, default=str) + "\n")
+            os._exit(0)
+
+        finish(_describe(program, finish))
+    os.close(writing)
+    said, deadline = b"", time.monotonic() + seconds
+    while not said.endswith(b"\n") and select.select([reading], [], [], max(deadline - time.monotonic(), 0))[0]:
+        chunk = os.read(reading, 1 << 16)
+        if not chunk:
+            break
+        said += chunk
+    with suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    os.close(reading)
+    return said.decode().strip() if said.endswith(b"\n") else '{"silent": true}'
+
+
+def _describe(program: Json, finish: Callable[[Json], None]) -> Json:
+    standard.intercept(finish)
+    clicks.intercept(finish)
+    preparation.when_imported("docopt", lambda module: _intercept_docopt(module, finish))
+    edit = _only_imports if program["imports_only"] else None
+    try:
+        os.chdir(program["folder"])
+        python.start(program["kind"], program["target"], program["roots"], ["--help"], edit)
+    except SystemExit:
+        return {}
+    except BaseException as error:  # noqa: BLE001 - whatever a program raises is the answer
+        last_frames = traceback.format_tb(error.__traceback__)[-2:]
+        return {"error": "".join(last_frames + traceback.format_exception_only(type(error), error))[-2000:]}
+    return {}
+
+
+def _intercept_docopt(module: Any, finish: Callable[[Json], None]) -> None:
+    def docopt(*args: Any, **options: Any) -> None:
+        given = list(args[:1]) + [options.get("doc"), options.get("docstring"), sys._getframe(1).f_globals["__doc__"]]
+        finish({"usage": next(filter(None, given), "")})
+
+    module.docopt = docopt
+
+
+def _only_imports(source: bytes) -> ast.Module:
+    """A script up to its last import before it reads its arguments, which shows whether it can load."""
+    tree = ast.parse(source)
+    reading = [place for place, statement in enumerate(tree.body) if _reads_arguments(statement)]
+    head = tree.body[: min(reading, default=len(tree.body))]
+    imports = [place for place, statement in enumerate(head) if isinstance(statement, (ast.Import, ast.ImportFrom))]
+    tree.body = head[: max(imports, default=-1) + 1]
+    return tree
+
+
+def _reads_arguments(statement: ast.stmt) -> bool:
+    names = (getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(statement))
+    return not isinstance(statement, (ast.FunctionDef, ast.ClassDef)) and "argv" in names

@@ -1,0 +1,50 @@
+"""Python programs as command tools: console entry points, `python -m` modules and scripts that read a command line."""
+
+from msgspec.structs import replace
+
+from toolrosella import commands
+from toolrosella.environments.failures import advice, classify
+from toolrosella.languages.python.programs.describing import describe
+from toolrosella.languages.python.programs.finding import find_programs, is_program
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import WorkerSpec
+from toolrosella.toolkit.site import Site
+
+__all__ = ["WORKER", "is_program", "observe", "survey", "workers"]
+
+WORKER = "python-commands"
+HELP_SECONDS = 10.0  # for all the programs whose parser is not a known one
+
+
+def workers(site: Site, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
+    return {WORKER: _spec(environment)} if find_programs(site.toolkit.source, report) else {}
+
+
+def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+    starts = find_programs(site.toolkit.source, report)
+    if not starts:
+        return Survey(symbols=[])
+    programs, problems = describe(site, report, environment.workers["python"], starts)
+    found = commands.survey(site, programs, WORKER, _spec(environment), HELP_SECONDS)
+    return replace(found, problems=_classified([*problems, *found.problems]))
+
+
+def observe(
+    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+) -> Observation:
+    found = commands.observe(site, survey, WORKER, _spec(environment), hints, seconds)
+    return replace(found, problems=_classified(found.problems))
+
+
+def _spec(environment: Environment) -> WorkerSpec:
+    python = environment.workers["python"]
+    return commands.worker(env=python.env, read=python.read, language="python")
+
+
+def _classified(problems: list[Problem]) -> list[Problem]:
+    kinds = [classify(problem.log) if problem.kind == "other" else problem.kind for problem in problems]
+    return [
+        replace(problem, kind=kind, hint=problem.hint or advice(kind), language="python")
+        for problem, kind in zip(problems, kinds, strict=True)
+    ]
