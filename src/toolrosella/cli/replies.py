@@ -16,6 +16,8 @@ def print_reply(reply: dict[str, Any]) -> None:
         _say(f"warning: {warning}")
     if error := reply.get("error"):
         _say(f"error: {error['type']}: {error['message']}")
+    elif "result" not in reply:
+        _say(_shown(reply), to_stdout=True)
     elif reply["result"] is not None or not reply.keys() & {"stdout", "files"}:
         _say(_shown(reply["result"]), to_stdout=True)
     for path in reply.get("files", ()):
