@@ -40,12 +40,13 @@ from_text <- function(text, takes) {
 
 from_array <- function(items, takes) {
   if (!length(items)) return(if ("tuple" %in% takes) list() else if ("list:str" %in% takes) character() else numeric())
+  wanted <- first_of(takes, c("tuple", "array", "table", "list:str"))
+  if (wanted == "tuple") return(lapply(items, from_argument))
   if (all_scalars(items)) return(as_taken(as_vector(items), takes))
-  wanted <- first_of(takes, c("tuple", "array", "table"))
-  if (wanted != "tuple" && is_rectangle(items)) {
+  if (is_rectangle(items)) {
     return(if (wanted == "table") as.data.frame(as_array(items)) else as_taken(as_array(items), takes))
   }
-  if (wanted != "tuple" && all(vapply(items, is_record, NA))) return(as_table(items))
+  if (all(vapply(items, is_record, NA))) return(as_table(items))
   lapply(items, from_argument)
 }
 

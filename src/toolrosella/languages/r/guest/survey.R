@@ -36,6 +36,7 @@ symbol_for <- function(name, page, file) {
     returns = page$value %||% "",
     documentation = paste(c(texts[nzchar(texts)], if (isTRUE(nzchar(page$value))) paste("Returns:", page$value)), collapse = "\n\n"),
     file = file,
+    binding = json_object(if (!name %in% LIBRARY$exports) list(generic = method$generic)),
     does_work = !is_trivial(name, definition, method),
     effects = list(shell = I(reaching(definition, SHELL_CALLS)), evaluates = I(reaching(definition, c("parse", "str2lang"))))
   )

@@ -1,0 +1,1 @@
+"""The R adapter. Its guest is in guest/."""

@@ -1,0 +1,67 @@
+"""R packages and Rscript scripts. Every conversion asks `applies`, so the rest is imported only when it is needed."""
+
+from pathlib import Path
+
+from toolrosella.languages import about
+from toolrosella.languages.r.description import SIDE_FOLDERS, package_folder
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.toolkit.hints import Fix, Hints
+from toolrosella.toolkit.model import Manifest, Step
+from toolrosella.toolkit.site import Site
+
+NAME = "r"
+_OTHER_CODE = (".py", ".ipynb", ".java", ".c", ".cpp", ".cc", ".f90")
+
+
+def applies(source: Path) -> bool:
+    if package_folder(source) is not None:
+        return True
+    files = [file for file in about.source_files(source) if not SIDE_FOLDERS.search(file)]
+    own = [file for file in files if file.lower().endswith((".r", ".rscript"))]
+    # A few scripts beside a larger project in another language make its figures, and are not worth an R.
+    return bool(own) and 3 * len(own) >= sum(file.endswith(_OTHER_CODE) for file in files)
+
+
+def fetch(site: Site) -> None:
+    if site.source.key.startswith("conda:r-"):
+        from toolrosella.languages.r import stages
+
+        stages.fetch(site)
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    from toolrosella.languages.r import analysis
+
+    return analysis.analyze(site, hints)
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    from toolrosella.languages.r import environment
+
+    return environment.build(site, report, hints)
+
+
+def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+    from toolrosella.languages.r import stages
+
+    return stages.survey(site, report, environment)
+
+
+def observe(
+    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+) -> Observation:
+    from toolrosella.languages.r import stages
+
+    return stages.observe(site, report, environment, survey, hints, seconds)
+
+
+def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
+    from toolrosella.languages.r import diagnosis
+
+    return diagnosis.diagnose(hints, problems)
+
+
+def render(manifest: Manifest, steps: list[Step]) -> str:
+    from toolrosella.languages.r import rendering
+
+    return rendering.render(manifest, steps)

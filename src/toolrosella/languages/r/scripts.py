@@ -1,0 +1,90 @@
+"""Scripts that are run with Rscript, as command tools."""
+
+import re
+from pathlib import Path
+
+from toolrosella.commands import Argument, Program
+from toolrosella.commands.program import distinctly_named, identifier
+from toolrosella.languages.about import read_text
+from toolrosella.languages.r.description import SIDE_FOLDERS
+
+MAX_SCRIPTS = 100
+_HAS_HELP = re.compile(r"\b(?:OptionParser|ArgumentParser|arg_parser|docopt|getopt)\(")
+_READS_ARGUMENTS = re.compile(r"(?m)^[^#\n]*\bcommandArgs\(|\A#!.*\bRscript\b")
+_ARGUMENT_LIST = re.compile(r"([\w.]+)\s*(?:<-|=)\s*commandArgs\(\s*(?:trailingOnly\s*=\s*)?T")
+
+
+def r_files(files: list[str]) -> list[str]:
+    return [file for file in files if file.lower().endswith((".r", ".rscript")) and not SIDE_FOLDERS.search(file)]
+
+
+def takes_arguments(text: str) -> bool:
+    return bool(_HAS_HELP.search(text) or _READS_ARGUMENTS.search(text))
+
+
+def find_scripts(source: Path, files: list[str], package: str | None) -> list[str]:
+    """Those that read a command line and, outside a package, those that do more than define functions."""
+    found = []
+    for file in r_files(files):
+        if package is not None and file.startswith(f"{package}R/"):
+            continue
+        text = read_text(source, file)
+        if takes_arguments(text) or (package is None and _does_something(text)):
+            found.append(file)
+    return found[:MAX_SCRIPTS]
+
+
+def program(source: Path, file: str, rscript: str) -> Program:
+    text = read_text(source, file)
+    has_help = bool(_HAS_HELP.search(text))
+    arguments = [] if has_help else _positional(text)
+    return Program(
+        name=file,
+        command=[rscript, "--no-init-file", f"{{source}}/{file}"],
+        launchers=["Rscript"],
+        arguments=arguments,
+        # A script with no parser would take --help for an input, and run.
+        described=not has_help,
+        # One with no arguments finds its data by paths from the top of the repository.
+        folder=None if has_help or arguments else "",
+        reads_stdin="stdin" in text,
+        summary=_opening_comment(text),
+        file=file,
+    )
+
+
+def _does_something(text: str) -> bool:
+    statements = re.findall(r"(?m)^[A-Za-z].*", text)
+    return any(not re.match(r"[\w.]+\s*(<-|=)\s*function\b|(library|require|source)\(", line) for line in statements)
+
+
+def _positional(text: str) -> list[Argument]:
+    """Named after the variables that `args[1]`, `args[2]` and so on are put in."""
+    if "commandArgs(" not in text:
+        return []
+    listed = _ARGUMENT_LIST.search(text)
+    item = rf"(?<![\w.]){re.escape(listed[1])}\[\[?\s*(\d\d?)\s*\]" if listed else r"(?!)"
+    uses = [(int(use[1]), text[: use.start()].rpartition("\n")[2]) for use in re.finditer(item, text)]
+    if not uses or (listed and re.search(rf"\b{re.escape(listed[1])}\[\[?\s*(-|[a-z]|\d+\s*:)|in {listed[1]}\b", text)):
+        return [Argument(name="arguments", count="*", help="The script's arguments, one an item.")]
+    arguments = []
+    for position in range(1, max(place for place, _ in uses) + 1):
+        before = [line for place, line in uses if place == position]
+        variables = [found[1] for line in before if (found := re.match(r"\s*([\w.]+)\s*(?:<-|=)", line))]
+        is_optional = not before or any(re.search(r"\bif(else)?\s*\(\s*length", line) for line in before)
+        arguments.append(
+            Argument(
+                name=identifier(variables[0]) if variables else f"argument_{position}",
+                type="number" if any(re.search(r"as\.(numeric|double|integer)\($", line) for line in before) else "",
+                count="?" if is_optional else 1,
+                required=not is_optional,
+                role="input" if any(re.search(r"\b(read[\w.]*|fread)\($", line) for line in before) else "",
+            )
+        )
+    return distinctly_named(arguments)
+
+
+def _opening_comment(text: str) -> str:
+    comment = re.match(r"(?:#!.*\n)?\s*((?:#.*\n)+)", text)
+    lines = (line.strip("#' =*-\t") for line in comment[1].split("\n")) if comment else ()
+    return " ".join(filter(None, lines))[:400]

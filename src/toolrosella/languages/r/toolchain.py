@@ -1,0 +1,89 @@
+"""An R that has the packages wanted: the machine's, or one from conda-forge."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolrosella import sandbox
+from toolrosella.environments import conda
+from toolrosella.toolkit.findings import StageError
+from toolrosella.toolkit.model import WorkerSpec
+from toolrosella.toolkit.site import Site
+
+OLDEST = (4, 2)  # that the guest runs on
+_PROBE = """
+cat(format(getRversion()), R.home(), paste(.libPaths(), collapse = ":"), sep = "\\n")
+cat(apply(installed.packages()[, c("Package", "Version")], 1, paste, collapse = " "), sep = "\\n")
+"""
+_NO_CANDIDATE = re.compile(r"No candidates were found for (r-[\w.-]+)|(r-[\w.-]+) \* cannot be installed")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    folder: Path  # that holds R and Rscript
+    env: dict[str, str]
+    read: list[str]
+    versions: dict[str, str]  # of "r" and each package, in lower case
+    libraries: list[str]
+
+
+def prefix_of(site: Site) -> Path:
+    return site.toolkit.folder / "r"
+
+
+def conda_name(package: str) -> str:
+    return f"r-{package.lower()}"
+
+
+def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Toolchain | None:
+    """The user's own R, if it is recent, has all these packages, and works in the sandbox."""
+    if not (found := shutil.which("Rscript")):
+        return None
+    rscript = Path(found).resolve()
+    try:
+        # Their own program, run as they would run it, since only their settings say where their packages are.
+        said = subprocess.run(
+            [rscript, "--no-init-file", "-e", _PROBE], cwd=site.scratch, capture_output=True, text=True, timeout=60
+        )
+        version, home, paths, *installed = said.stdout.splitlines()
+        is_recent = tuple(map(int, version.split("."))) >= max(OLDEST, oldest)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    versions = {"r": version} | {line.split()[0].lower(): line.split()[-1] for line in reversed(installed) if line}
+    if not is_recent or any(package.lower() not in versions for package in packages):
+        return None
+    prefix = rscript.parent.parent
+    is_own_prefix = (prefix / "conda-meta").is_dir() or Path(home).is_relative_to(prefix / "lib")
+    read = [home, *paths.split(":"), str(prefix if is_own_prefix and prefix != Path.home() else rscript.parent)]
+    env = {"PATH": f"{rscript.parent}:{conda.SYSTEM_PATH}"}
+    env |= {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
+    spec = WorkerSpec(command=[], env=env, read=read)
+    works = sandbox.run([rscript, "-e", "1"], sandbox.for_site(site, spec, site.scratch, 60, network=False)).code == 0
+    return Toolchain(rscript.parent, env, read, versions, paths.split(":")) if works else None
+
+
+def from_conda(site: Site, packages: list[str], specs: list[str], as_of: str) -> Toolchain:
+    """With `specs`, and those of `packages` that conda-forge has."""
+    prefix = prefix_of(site)
+    wanted = {conda_name(package) for package in packages}
+    while True:
+        try:
+            installed = conda.install(site, prefix, ["r-base>={}.{}".format(*OLDEST), *wanted, *specs], as_of=as_of)
+            break
+        except StageError as error:
+            named = {name for pair in _NO_CANDIDATE.findall(error.problem.log) for name in pair}
+            if error.problem.kind != "unresolvable" or wanted.isdisjoint(named):
+                raise
+            wanted -= named
+    versions = {name.removeprefix("r-"): version for name, version in installed.items() if name.startswith("r-")}
+    versions["r"] = versions.pop("base")
+    return Toolchain(prefix / "bin", conda.activation(prefix), [], versions, [])
+
+
+def oldest_r(depends: str) -> tuple[int, ...]:
+    """The version of R that a Depends field asks for."""
+    wanted = re.search(r"\bR\s*\(>=?\s*([\d.]+)", depends)
+    return tuple(map(int, re.findall(r"\d+", wanted[1]))) if wanted else ()
