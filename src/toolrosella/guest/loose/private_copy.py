@@ -41,6 +41,7 @@ class PrivateCopy:
             yield
             return
         work = os.getcwd()
+        folders = [parent for parent, _, _ in os.walk(self.root)]  # a module may have made some as it was imported
         with self.entered(folder) as place:
             self._show(work, place, maker, _names_in(arguments))
             before = stage.stamps(self.root)
@@ -51,6 +52,8 @@ class PrivateCopy:
                 self._visiting = False
                 self._hand_over(stage.changed(before, stage.stamps(self.root)), place, work, maker)
                 self._made().restore()
+                for each in folders:
+                    os.makedirs(each, exist_ok=True)
 
     def _show(self, work: str, place: str, maker: str, named: Set[str]) -> None:
         """Only a file that an argument names hides the repository's, and no tool meets its own earlier output."""

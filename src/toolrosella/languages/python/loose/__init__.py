@@ -1,32 +1,7 @@
-"""Research code without packaging: scripts, notebooks, GUIs and Python 2."""
+"""Research code without packaging: scripts, notebooks, GUIs and Python 2. See docs/research-code.md."""
 
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Sample, Survey
-from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.model import WorkerSpec
-from toolrosella.toolkit.site import Site
+from toolrosella.languages.python.loose.guessing import guess
+from toolrosella.languages.python.loose.mending import prepare
+from toolrosella.languages.python.loose.stages import annotate, observe, survey, workers
 
-
-def prepare(site: Site, hints: Hints) -> list[Problem]:
-    return []
-
-
-def workers(site: Site, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
-    return {}
-
-
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
-    return Survey(symbols=[])
-
-
-def annotate(site: Site, report: CodeReport, survey: Survey) -> Survey:
-    return survey
-
-
-def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
-) -> Observation:
-    return Observation()
-
-
-def guess(site: Site, report: CodeReport, survey: Survey, samples: list[Sample]) -> list[Sample]:
-    return []
+__all__ = ["annotate", "guess", "observe", "prepare", "survey", "workers"]

@@ -1,0 +1,148 @@
+"""A script or a notebook, as cells of plain Python."""
+
+import ast
+import json
+import re
+import textwrap
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from toolrosella.languages.python.analysis.scan import parse_or_none
+
+MAX_CODE_CHARACTERS = 600_000
+
+MAGIC = re.compile(r"(\s*)(?:%{1,2}[A-Za-z]|![\w./$ ]|\w+ ?= ?[%!]\w|\?+\w|[\w.]+\?+\s*$|(?:pip|conda) install )")
+_TIMING = re.compile(r"^(\s*)%%?(?:time|timeit|prun)\b(?: +-\w+ ?\d*)* *")
+_PYTHON_CELL = re.compile(r"%%(time|timeit|prun|capture)\b")
+
+
+@dataclass(frozen=True)
+class Cell:
+    number: int  # among a notebook's code cells, from 1; a script is the one cell 0
+    source: str
+    prose: str = ""  # the text between this cell and the one before
+    tags: tuple[str, ...] = ()
+
+    @cached_property
+    def tree(self) -> ast.Module | None:
+        return parse_or_none(self.source)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.source.split("\n")
+
+    def offset(self, line: int, column: int) -> int:
+        """The place in `source` of a node's line and column, which counts bytes."""
+        return sum(len(each) + 1 for each in self.lines[: line - 1]) + len(
+            self.lines[line - 1].encode()[:column].decode()
+        )
+
+    def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
+        end = self.offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+        return self.offset(node.lineno, node.col_offset), end
+
+
+@dataclass(frozen=True)
+class Document:
+    file: str
+    cells: tuple[Cell, ...]
+    prose: str = ""  # all the text of a notebook
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.file.endswith(".ipynb")
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells)
+
+
+def read_document(file: str, text: str) -> Document:
+    """Raises ValueError, with the reason, if there is no Python to be had from it."""
+    document = _notebook(file, text) if file.endswith(".ipynb") else Document(file, (Cell(0, text),))
+    if len(document.code) > MAX_CODE_CHARACTERS:
+        raise ValueError(f"it has more than {MAX_CODE_CHARACTERS:,} characters of code")
+    if document.cells and not any(cell.tree for cell in document.cells):
+        raise ValueError(f"it does not parse ({syntax_error(document.cells[0].source)})")
+    return document
+
+
+def syntax_error(source: str) -> str:
+    try:
+        ast.parse(source)
+    except SyntaxError as error:
+        return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
+    except (ValueError, RecursionError, MemoryError) as error:
+        return str(error) or "it is nested too deeply"
+    return ""
+
+
+def parsed_notebook(text: str) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The notebook and its cells, in format 3 or 4. Raises ValueError."""
+    try:
+        notebook = json.loads(text, strict=False)
+        cells = [cell for sheet in notebook.get("worksheets") or [notebook] for cell in sheet["cells"]]
+        for cell in cells:
+            source_of(cell)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise ValueError(f"it is not a notebook ({type(error).__name__}: {error})") from None
+    return notebook, cells
+
+
+def source_of(cell: dict[str, Any]) -> str:
+    return "".join(cell.get("source") or cell.get("input") or "").replace("\r\n", "\n")
+
+
+def kernel_of(notebook: dict[str, Any]) -> str:
+    """Such as "python2", "python3" or "r"; nothing if the notebook does not say."""
+    language, kernel = (_part(notebook, "metadata", key) for key in ("language_info", "kernelspec"))
+    name = str(language.get("name") or kernel.get("language") or "").lower()
+    if name and "python" not in name:
+        return name
+    said = re.match(r"(?:python ?)?([23])", str(language.get("version") or kernel.get("name") or ""))
+    return f"python{said[1]}" if said else ""
+
+
+def _part(record: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record if isinstance(record, dict) else {}
+
+
+def _notebook(file: str, text: str) -> Document:
+    notebook, raw_cells = parsed_notebook(text)
+    if (kernel := kernel_of(notebook)) and not kernel.startswith("python"):
+        raise ValueError(f"its language is {kernel}")
+    cells: list[Cell] = []
+    prose: list[list[str]] = [[]]
+    for raw in raw_cells:
+        kind, source = raw.get("cell_type"), source_of(raw)
+        if kind == "code" and source.strip():
+            tags = _part(raw, "metadata").get("tags")
+            named = tuple(map(str, tags)) if isinstance(tags, list) else ()
+            cells.append(Cell(len(cells) + 1, _plain_python(source), "\n\n".join(prose[-1]), named))
+            prose.append([])
+        elif kind in ("markdown", "heading"):
+            prose[-1].append(f"# {source}" if kind == "heading" else source)
+    return Document(file, tuple(cells), "\n\n".join(text for texts in prose for text in texts))
+
+
+def _plain_python(source: str) -> str:
+    """With as many lines. Shell lines and magics are left out, but the code that a magic times is kept."""
+    if parse_or_none(source):
+        return source
+    opening = source.lstrip()
+    if opening.startswith("%%") and not _PYTHON_CELL.match(opening):
+        return ""
+    return textwrap.dedent("\n".join(map(_without_magic, source.split("\n"))))
+
+
+def _without_magic(line: str) -> str:
+    if line.startswith("%pylab"):
+        return "import numpy as np, matplotlib.pyplot as plt; from pylab import *"
+    if ran := re.match(r"%run +(?:-i +)?([\w./-]+\.py)\s*$", line):
+        return f"exec(open({ran[1]!r}, 'rb').read())"
+    line = _TIMING.sub(r"\1", line)
+    magic = MAGIC.match(line)
+    return line if not magic else magic[1] + "pass" if magic[1] else ""

@@ -1,0 +1,130 @@
+"""The authors' own run of each whole script, as the sample that can verify it."""
+
+import json
+import tempfile
+from fnmatch import fnmatch
+from pathlib import Path
+
+import msgspec
+
+from toolrosella import sandbox
+from toolrosella.environments.failures import advice, classify
+from toolrosella.guest.loose.project import FAILING_CELLS, PLANS
+from toolrosella.languages.python.analysis import scan
+from toolrosella.languages.python.loose.study import Script, Study
+from toolrosella.languages.python.loose.whole import Whole
+from toolrosella.sandbox.files import read_inside
+from toolrosella.toolkit.findings import Observation, Problem, Sample
+from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
+from toolrosella.toolkit.site import Site
+from toolrosella.toolkit.text import clean
+
+MAX_OUTCOME_BYTES = 16 << 20
+LEAST_SECONDS = 6.0  # for one script
+SHOWN_SETTINGS = 4
+TOLERATED_SHARE = 0.25  # of a notebook's cells may fail
+_SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
+
+
+class _Failure(msgspec.Struct):
+    error: str = ""
+    log: str = ""
+    cell: int = 0
+
+
+class _Outcome(_Failure):
+    timed_out: bool = False
+    witness: Witness | None = None
+    effects: Effects = msgspec.field(default_factory=Effects)
+    seeding: list[Step] = []
+    cells: list[_Failure] = []
+
+
+def observe_wholes(site: Site, study: Study, spec: WorkerSpec, hints: Hints, seconds: float) -> Observation:
+    wanted = (each for each in study.scripts if not any(fnmatch(each.document.file, glob) for glob in hints.skip))
+    wholes = [(script, script.whole) for script in wanted if script.whole]
+    wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
+    seen, failing = Observation(), {}
+    if not wholes:
+        return seen
+    site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
+    patience = max(seconds * min(site.cores / len(wholes), 1), LEAST_SECONDS)
+    folder = _run(site, spec, wholes, seconds, patience)
+    for number, (script, whole) in enumerate(wholes):
+        file, outcome, settings = script.document.file, _outcome(folder, str(number)), {}
+        if outcome is None:
+            seen.not_reached.append(file)
+            continue
+        seen.ran.append(file)
+        if outcome.timed_out and (lighter := _outcome(folder, f"{number}-lighter")):
+            outcome, settings = lighter, whole.lighter()
+        if outcome.timed_out:
+            outcome.error = f"TimeoutError: it timed out after {patience:.0f} s; raise --budget to wait for it"
+        seen.problems.extend(_problem(file, each) for each in (outcome, *outcome.cells[:1]) if each.error)
+        seen.samples.append(sample := _sample(script, whole, outcome, settings))
+        failing[file] = [each.cell for each in outcome.cells] if sample.steps else []
+    write_json(site.toolkit.folder / PLANS / FAILING_CELLS, failing)
+    return seen
+
+
+def _run(site: Site, spec: WorkerSpec, wholes: list[tuple[Script, Whole]], seconds: float, patience: float) -> Path:
+    jobs = []
+    for number, (script, whole) in enumerate(wholes):
+        job = {"id": number, "file": script.document.file, "settings": {}, "seconds": patience}
+        lighter = job | {"id": f"{number}-lighter", "settings": whole.lighter()}
+        jobs.append(job | {"lighter": lighter} if whole.lighter() else job)
+    tops = {item.top for script, _ in wholes for item in scan.imports(script.document.code)} | {"numpy", "random"}
+    request = {
+        "config": spec.config,
+        "toolkit": str(site.toolkit.folder),
+        "preload": [name for name in _SLOW_TO_IMPORT if name.partition(".")[0] in tops],
+        "jobs": jobs,
+        "seconds": seconds,
+        "cores": site.cores,
+    }
+    folder = Path(tempfile.mkdtemp(prefix="scripts-", dir=site.scratch))
+    (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
+    bytecode = site.toolkit.folder / "bytecode"
+    bytecode.mkdir(exist_ok=True)
+    command = [*sandbox.command_of(site.toolkit, spec)[:-1], "loose", str(folder / "request.json")]
+    sandbox.run(command, sandbox.for_site(site, spec, folder, seconds + 2 * patience + 60, write=[bytecode]))
+    return folder
+
+
+def _outcome(folder: Path, name: str) -> _Outcome | None:
+    try:
+        return msgspec.json.decode(read_inside([folder], f"{name}.json", MAX_OUTCOME_BYTES), type=_Outcome)
+    except (OSError, msgspec.MsgspecError):
+        return None
+
+
+def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObject) -> Sample:
+    file = script.document.file
+    is_theirs = not settings and not whole.instead
+    origin = Origin(kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file)
+    has_failed = len(outcome.cells) > TOLERATED_SHARE * len(whole.plan["cells"])
+    if outcome.witness is None or has_failed:
+        error = outcome.error or next((each.error for each in outcome.cells), "")
+        return Sample(target=file, identity=file, origin=origin, reason=clean(f"Its own run failed: {error}", 300))
+    # The direct run was given no settings, so spelling out the first few also proves that they arrive unchanged.
+    plain = (each for each in whole.settings if len(each.values) == 1 and not each.is_file)
+    shown = {each.name: each.values[0] for each in plain if type(each.values[0]) in (int, float)}
+    call = Step(tool=file, args=dict(list(shown.items())[:SHOWN_SETTINGS]) | settings)
+    steps = [*outcome.seeding, call]
+    return Sample(target=file, identity=file, origin=origin, steps=steps, expected=outcome.witness, effects=outcome.effects)
+
+
+def _problem(file: str, failure: _Failure) -> Problem:
+    kind = classify(f"{failure.log}\n{failure.error}")
+    place = f"Cell {failure.cell} of {file}" if failure.cell else file
+    return Problem(
+        stage="observe",
+        message=clean(f"{place} failed: {failure.error}", 1000),
+        kind=kind,
+        where=file,
+        log=clean(failure.log, 2000),
+        hint=advice(kind),
+        language="python",
+    )

@@ -1,0 +1,183 @@
+"""The literals of a script or notebook that its users would edit."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from toolrosella.languages.python.loose.describing import comment_beside
+from toolrosella.languages.python.loose.documents import Cell, Document
+from toolrosella.languages.python.loose.folders import NOT_DATA
+from toolrosella.languages.python.loose.literals import literal
+from toolrosella.languages.python.loose.statements import Definition, at_run_time, dotted, flattened, stored
+from toolrosella.toolkit.model import Json, JsonObject
+
+MAX_SETTINGS = 100
+Step = tuple[Cell, ast.stmt]
+
+_READS = re.compile(r"(.*\.)?(open|read\w*|load\w*|genfromtxt|imread|fromfile|Dataset|File|open_dataset|parse)")
+_GROWS = frozenset({"append", "extend", "insert", "add", "update", "pop"})
+_WIDGET_DEFAULTS = {"slider": 3, "number_input": 3, "checkbox": 1, "toggle": 1, "text_input": 1, "text_area": 1}
+_WIDGETS_WITH_OPTIONS = ("selectbox", "radio")
+
+
+@dataclass
+class Setting:
+    name: str
+    values: list[Json]  # as written, in order; none if it is computed
+    description: str = ""
+    places: list[tuple[Cell, ast.expr]] = field(default_factory=list)
+    schema: JsonObject = field(default_factory=dict)
+    is_file: bool = False
+
+
+def main_function(document: Document) -> tuple[Cell, ast.FunctionDef] | None:
+    """The function that the script calls with no arguments, to do its work."""
+    steps = _top_level(document)
+    functions = {node.name: (cell, node) for cell, node in steps if isinstance(node, ast.FunctionDef)}
+    calls = (each for _, node in steps if isinstance(node, ast.Expr | ast.Raise) for each in at_run_time(node))
+    bare = [dotted(call) for call in calls if isinstance(call, ast.Call) and not call.args and not call.keywords]
+    called = [name for name in bare if name in functions]
+    is_all_it_does = sum(not isinstance(node, Definition | ast.Import | ast.ImportFrom) for _, node in steps) <= 3
+    name = "main" if "main" in called else called[0] if len(called) == 1 and is_all_it_does else ""
+    return functions.get(name) if not document.is_notebook else None
+
+
+def steps_of(document: Document) -> list[Step]:
+    """The statements at the top level, then those of its main function."""
+    main = main_function(document)
+    return _top_level(document) + ([(main[0], node) for node in main[1].body] if main else [])
+
+
+def settings_of(document: Document, is_file: Callable[[str], bool]) -> list[Setting]:
+    steps = steps_of(document)
+    tagged = [step for step in steps if "parameters" in step[0].tags]
+    changing = set() if tagged else _changing(steps)
+    trees = [cell.tree for cell in document.cells if cell.tree]
+    names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name))
+    read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+    found: dict[str, Setting] = {}
+    for cell, node in tagged or steps:
+        for setting in _assigned(cell, node, is_marked=bool(tagged)):
+            if setting.name in read and setting.name not in changing:
+                _merge(found, setting)
+    unusable = set() if tagged else _computed(steps, found)
+    found = {name: setting for name, setting in found.items() if name[0] != "_" and name not in unusable}
+    assigned = set(found)
+    for setting in (each for cell, node in steps if not tagged for each in _inline(cell, node, is_file)):
+        setting.name += "_" * (setting.name in assigned)
+        _merge(found, setting)
+    for setting in found.values():
+        setting.is_file = any(isinstance(value, str) and is_file(value) for value in setting.values)
+    return list(found.values())[:MAX_SETTINGS]
+
+
+def _top_level(document: Document) -> list[Step]:
+    return [(cell, node) for cell in document.cells if cell.tree for node, _ in flattened(cell.tree.body)]
+
+
+def _merge(found: dict[str, Setting], setting: Setting) -> None:
+    first = found.setdefault(setting.name, setting)
+    if first is not setting:
+        first.values += setting.values
+        first.places += setting.places
+        first.description = first.description or setting.description
+
+
+def _changing(steps: list[Step]) -> set[str]:
+    """Counters and accumulators: what a loop or a function sets again, and what grows."""
+    names: set[str] = set()
+    for _, step in steps:
+        for node in at_run_time(step):
+            if isinstance(node, ast.For | ast.While | ast.AugAssign):
+                names.update(stored(node))
+            elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+                names.add(dotted(node))
+            elif isinstance(node, ast.Attribute) and node.attr in _GROWS:
+                names.add(dotted(node.value))
+        names.update(name for node in ast.walk(step) if isinstance(node, ast.Global) for name in node.names)
+    return names
+
+
+def _computed(steps: list[Step], found: dict[str, Setting]) -> set[str]:
+    """Placeholders, as in `result = None`, which are set again before anything reads them."""
+    places = {id(node) for setting in found.values() for _, node in setting.places}
+    unread: set[str] = set()
+    useful: set[str] = set()
+    for _, step in steps:
+        inner = list(ast.walk(step))
+        useful |= unread & {node.id for node in inner if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        is_setting = any(id(node) in places for node in inner)
+        if is_setting:
+            unread.update(stored(step))
+        elif isinstance(step, ast.Assign):
+            unread.difference_update(stored(step))
+    counts = Counter(name for _, step in steps for name in stored(step))
+    replaced = {name for name, setting in found.items() if setting.values == [None] and counts[name] > 1}
+    return (found.keys() - useful - unread) | replaced
+
+
+def _assigned(cell: Cell, node: ast.stmt, is_marked: bool) -> Iterator[Setting]:
+    for name, value in _pairs(node):
+        if widget := _widget(name, value):
+            widget.places.append((cell, value))
+            yield widget
+        elif is_marked or any(each not in ([], {}) for each in literal(value)):
+            yield Setting(name, literal(value), comment_beside(cell, node), [(cell, value)])
+
+
+def _pairs(node: ast.stmt) -> list[tuple[str, ast.expr]]:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)) if node.value:
+            return [(name, node.value)]
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)) if len(names) == len(values):
+            return [(name.id, value) for name, value in zip(names, values, strict=True) if isinstance(name, ast.Name)]
+    return []
+
+
+def _widget(name: str, call: ast.expr) -> Setting | None:
+    """As in `size = st.sidebar.slider("Population", 500, 10000, 2500)`."""
+    kind = dotted(call).rpartition(".")[2]
+    if not isinstance(call, ast.Call) or kind not in (*_WIDGET_DEFAULTS, *_WIDGETS_WITH_OPTIONS):
+        return None
+
+    def argument(position: int, keyword: str) -> list[Json]:
+        named = [each.value for each in call.keywords if each.arg == keyword]
+        return literal(next(iter(named + call.args[position : position + 1]), None))
+
+    setting = Setting(name, [], "".join(map(str, argument(0, "label"))))
+    if kind in _WIDGETS_WITH_OPTIONS:
+        for options in filter(lambda each: each and isinstance(each, list), argument(1, "options")):
+            index = next((each for each in argument(2, "index") if isinstance(each, int)), 0)
+            setting.values, setting.schema = options[index : index + 1], {"enum": options}
+        return setting
+    setting.values = argument(_WIDGET_DEFAULTS[kind], "value") or [False] * (kind in ("checkbox", "toggle"))
+    if kind in ("slider", "number_input"):
+        setting.values = setting.values or argument(1, "min_value")
+        for low, high in zip(argument(1, "min_value"), argument(2, "max_value"), strict=False):
+            setting.description += f" (the app offers {low} to {high})"
+    return setting
+
+
+def _inline(cell: Cell, step: ast.stmt, is_file: Callable[[str], bool]) -> Iterator[Setting]:
+    """Data files that are named where they are read, and the defaults of TensorFlow's and Abseil's flags."""
+    for call in at_run_time(step):
+        if not isinstance(call, ast.Call) or not call.args:
+            continue
+        texts = [value for each in call.args[:3] for value in literal(each) or [None]]
+        name, first = dotted(call), texts[0]
+        if re.fullmatch(r".*DEFINE_(float|integer|string|bool(ean)?)", name) and len(texts) == 3:
+            if str(first).isidentifier():
+                yield Setting(first, texts[1:2], str(texts[2] or ""), [(cell, call.args[1])])
+        elif _READS.fullmatch(name) and isinstance(first, str) and is_file(first) and not first.endswith(NOT_DATA):
+            modes = texts[1:2] + [mode for each in call.keywords if each.arg == "mode" for mode in literal(each.value)]
+            if not any(re.fullmatch(r"[wax][bt+]*", str(mode)) for mode in modes):
+                description = f"A file to read in place of {first}, in the same format."
+                yield Setting(_name_for(first), [first], description, [(cell, call.args[0])])
+
+
+def _name_for(file: str) -> str:
+    stem = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+", "_", PurePosixPath(file).stem).lower()
+    return f"{stem.strip('_0123456789')[:40] or 'data'}_file"

@@ -1,0 +1,143 @@
+"""A whole script or notebook as a tool."""
+
+import ast
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from toolrosella.guest.loose.whole import SETTING
+from toolrosella.languages.python.analysis import scan
+from toolrosella.languages.python.loose.documents import Cell, Document
+from toolrosella.languages.python.loose.lifting import WINDOW_TOOLKITS
+from toolrosella.languages.python.loose.settings import Setting, Step, main_function, settings_of, steps_of
+from toolrosella.languages.python.loose.statements import Definition, Statement, at_run_time, dotted, stored
+from toolrosella.toolkit.findings import FailureKind
+from toolrosella.toolkit.model import Json, JsonObject
+
+MAX_RESULTS = 80
+_OBSTACLES: tuple[tuple[re.Pattern[str], FailureKind, str], ...] = (
+    (re.compile(r"\bVideoCapture\(\s*-?\d|\bpicamera\b|\bVideoStream\("), "needs_device", "needs a camera"),
+    (re.compile(r"\bPyAudio\(|\bMicrophone\(|\bsd\.rec\("), "needs_device", "needs a microphone"),
+    (re.compile(r"\bserial\.Serial\(|\bRPi\.GPIO\b"), "needs_device", "needs a connected instrument"),
+    (re.compile(r"(?<![\w.])(raw_)?input\(|\bgetpass\(|\bginput\("), "unsupported", "waits for typed input"),
+    (re.compile(r"\bcv2?\.(imshow|namedWindow)\(|\.mainloop\("), "unsupported", "opens a window"),
+)
+_NO_RESULT = re.compile(r"time\.\w+|.*\b(now|today|perf_counter|default_timer|getcwd|empty|empty_like)")
+_COUNTS_STEPS = re.compile(
+    r"(?i)(.*_)?(n_?t|t_?(end|max|final)|(n|num|max)?_?(steps|iter(ation)?s?|epochs?|samples|sims|runs|trials))"
+)
+
+
+@dataclass
+class Whole:
+    settings: list[Setting]
+    instead: JsonObject  # defaults that differ from the script's: there is no screen to animate
+    plan: JsonObject
+
+    def lighter(self) -> JsonObject:
+        """Settings for a run of a fiftieth of the length, if the script has any that say how long it is."""
+        counts = {each.name: max(each.values) for each in self.settings if _is_count(each)}
+        return {name: max(value // 50, 2) if type(value) is int else value / 50 for name, value in counts.items()}
+
+
+def obstacle(document: Document, statements: list[Statement], called: set[str]) -> tuple[FailureKind, str] | None:
+    """Why it cannot run unattended. `called` are the functions and classes that its top level reaches."""
+    running = (each for each in statements if not each.is_definition or each.sets & called)
+    code = re.sub(r"#.*", "", scan.split_strings("\n".join(each.source for each in running))[0])
+    found = next(((kind, why) for pattern, kind, why in _OBSTACLES if pattern.search(code)), None)
+    if not found and any(item.top in WINDOW_TOOLKITS for item in scan.imports(document.code)):
+        return "unsupported", "opens a window"
+    return found
+
+
+def does_something(statements: list[Statement]) -> bool:
+    """As opposed to a file of settings or definitions."""
+    work = [each for each in statements if not each.is_definition and not each.is_import]
+    calls = [dotted(call) for each in work for call in each.calls]
+    is_self_test = any(re.match(r"doctest|unittest|pytest", name) for name in calls)
+    has_effect = any(not isinstance(each.node, ast.Assign) and each.calls for each in work)
+    return not is_self_test and (has_effect or len(calls) > 2 or any(each.guarded and each.calls for each in work))
+
+
+def whole_of(document: Document, statements: list[Statement], is_file: Callable[[str], bool]) -> Whole:
+    settings, steps, main = settings_of(document, is_file), steps_of(document), main_function(document)
+    instead = {each.name: False for each in settings if each.values == [True] and _animates(each.name, steps)}
+    cells = [cell for cell in document.cells if cell.source.strip() and cell.number not in _for_show(statements)]
+    plan = {
+        "cells": [_piece(cell, settings) for cell in cells],
+        "settings": [each.name for each in settings],
+        "instead": instead,
+        "main": main[1].name if main else "",
+        "results": _results(steps, settings),
+    }
+    return Whole(settings, instead, plan)
+
+
+def _is_count(setting: Setting) -> bool:
+    is_number = bool(setting.values) and all(type(value) in (int, float) and value > 0 for value in setting.values)
+    return is_number and bool(_COUNTS_STEPS.fullmatch(setting.name))
+
+
+def _animates(name: str, steps: list[Step]) -> bool:
+    """Whether the flag decides about a block that draws a frame and pauses."""
+    blocks = (node for _, step in steps for node in at_run_time(step) if isinstance(node, ast.If))
+    for block in blocks:
+        if re.match(rf"{name}\b(?! ==| is)", ast.unparse(block.test)):
+            calls = (node for each in block.body for node in at_run_time(each) if isinstance(node, ast.Call))
+            if any(dotted(call).endswith(".pause") for call in calls):
+                return True
+    return False
+
+
+def _for_show(statements: list[Statement]) -> set[int]:
+    """The cells that only embed a video, a picture or a style sheet."""
+    imports = (each for each in statements if each.is_import and "IPython" in each.source)
+    embedders = {name for each in imports for name in each.sets} - {"display", "clear_output", "ipd", "IPython"}
+    cells: dict[int, list[Statement]] = {}
+    for each in statements:
+        cells.setdefault(each.cell.number, []).append(each)
+    found = set()
+    for number, inside in cells.items():
+        own = {name for each in inside for name in each.sets}
+        read = {name for each in inside for name in each.reads | each.reads_later}
+        outside = (each for each in statements if each.cell.number != number)
+        is_needed = any((each.reads | each.reads_later) & (own - embedders) for each in outside)
+        if number and read & embedders and read <= own | embedders | {"open", "display"} and not is_needed:
+            found.add(number)
+    return found
+
+
+def _piece(cell: Cell, settings: list[Setting]) -> JsonObject:
+    """The cell, with each setting's value passed through the guest's hook."""
+    spans = sorted((cell.span(node), each.name) for each in settings for at, node in each.places if at is cell)
+    source = cell.source
+    for (start, end), name in reversed(spans):
+        source = f"{source[:start]}{SETTING}({name!r}, ({source[start:end]})){source[end:]}"
+    last = cell.tree.body[-1] if cell.number and cell.tree and cell.tree.body else None
+    shows = isinstance(last, ast.Expr) and not isinstance(last.value, ast.Name | ast.Constant)
+    return {"cell": cell.number, "line": 1, "source": source, "shows": shows and not source.rstrip().endswith(";")}
+
+
+def _results(steps: list[Step], settings: list[Setting]) -> list[Json]:
+    """The names that it computes, the last first. Counters of loops, clocks and uninitialised arrays are none."""
+    order: dict[str, None] = {}
+    left_out = {each.name for each in settings}
+    volatile: set[str] = set()
+    for _, step in steps:
+        for node in () if isinstance(step, Definition) else at_run_time(step):
+            if isinstance(node, ast.For | ast.comprehension):
+                left_out.update(stored(node.target))
+            elif isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) and node.value:
+                names = _assigned_names(node)
+                parts = [dotted(each) for each in ast.walk(node.value) if isinstance(each, ast.Call | ast.Name)]
+                is_volatile = any(_NO_RESULT.fullmatch(part) or part in volatile for part in parts)
+                is_timing = is_volatile and not any("empty" in part for part in parts)
+                volatile = volatile | names if is_timing else volatile - names
+                order = {name: None for name in order if name not in names}
+                order |= {} if is_volatile else dict.fromkeys(sorted(names))
+    return [name for name in reversed(order) if name not in left_out and name[:1].isalpha()][:MAX_RESULTS]
+
+
+def _assigned_names(node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> set[str]:
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    return {*stored(node), *(dotted(target).partition(".")[0] for target in targets)} - {""}
