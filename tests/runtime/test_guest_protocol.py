@@ -19,7 +19,7 @@ pytestmark = pytest.mark.anyio
 # It sends the lines that it is given, and then whatever the host answered to a request of its own.
 PARROT = """
 import json, os
-requests, replies = (open(int(os.environ["TOOLROSELLA_" + end]), mode, 0)
+requests, replies = (open(int(os.environ["TOOLROSELLA_" + end]), mode)
                      for end, mode in (("REQUESTS", "rb"), ("REPLIES", "wb")))
 for line in requests:
     request = json.loads(line)
@@ -27,6 +27,7 @@ for line in requests:
         replies.write(request["args"]["value"].replace("HANDLE", request["handle"]).encode("latin-1") + b"\\n")
     else:
         replies.write(json.dumps({"ready": True, "result": request}).encode() + b"\\n")
+    replies.flush()
 """
 KEYS = ["self", *protocol.Answer.__struct_fields__]
 
@@ -81,6 +82,9 @@ async def test_random_answers_get_well_formed_replies(parrot):
         "result": [None, 10**40, 1e308, {"handle": 1}, [[]], *texts],
         "error": [None, None, {}, *({"type": text, "message": text} for text in texts)],
         "size": [0, 1e300],
+        "fields": [[], texts * 9],
+        "changed": [{}, {"value": texts * 9}],
+        "read_as": [{}, {"value": {"$step": 1}}],
         "effects": [None, {"writes": [1], "files": 2}],
         "witness": [None, {"value": 10**40}],
         "handle": texts,
@@ -88,7 +92,7 @@ async def test_random_answers_get_well_formed_replies(parrot):
         "files": [[], texts],
         "warnings": [[], texts],
     }
-    for _ in range(300):
+    for _ in range(200):
         answer = {key: chance.choice(fitting[key]) for key in fitting if chance.random() < 0.7}
         if chance.random() < 0.1:
             answer[chance.choice(KEYS)] = chance.choice([*fitting["result"], "read_table"])

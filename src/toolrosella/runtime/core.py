@@ -184,7 +184,7 @@ class Runtime:
         reply = compose(outcome, self.session, self._paths, self._advice(tool, outcome.answer, named))
         if caller.witness:
             reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)
-        _complete(entry, reply, handles, outcome.seconds)
+        _complete(entry, reply, handles, outcome)
         return reply
 
     async def _admit(self, tool: Tool, args: JsonObject, caller: Caller, entry: Entry) -> None:
@@ -260,7 +260,8 @@ class Runtime:
             limits=policy.limits,
             sandbox=policy.sandbox,
         )
-        start = {"op": "start", "config": spec.config, "toolkit": str(self.toolkit.folder), "replay": self.replay}
+        start = {"op": "start", "config": spec.config, "prefixes": spec.prefixes, "replay": self.replay}
+        start["toolkit"] = str(self.toolkit.folder)
         return Worker(sandbox.command_of(self.toolkit, spec), confinement, start, policy.cpu)
 
     @cached_property
@@ -326,12 +327,14 @@ def _effects(outcome: Outcome) -> JsonObject:
     }
 
 
-def _complete(entry: Entry, reply: Reply, handles: list[str], seconds: float) -> None:
+def _complete(entry: Entry, reply: Reply, handles: list[str], outcome: Outcome) -> None:
     content = reply.content
+    if read_as := outcome.answer.read_as:
+        entry.step.args = {name: read_as.get(name, value) for name, value in entry.step.args.items()}
     if handles:
         entry.step.args = substitute(entry.step.args, {handle: {"$step": handle} for handle in handles})
     entry.step.name = content.get("handle")
     entry.built_self = content.get("self", "")
     entry.error = content["error"]["type"] if reply.failed else ""
     entry.files = content.get("files", [])
-    entry.seconds = round(seconds, 4)
+    entry.seconds = round(outcome.seconds, 4)

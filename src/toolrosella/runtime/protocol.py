@@ -33,6 +33,9 @@ class Answer(Struct):
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     size: Annotated[float, Meta(ge=0)] = 0
+    fields: list[str] = field(default_factory=list)
+    changed: JsonObject = field(default_factory=dict)
+    read_as: JsonObject = field(default_factory=dict)
     effects: JsonObject | None = None
     witness: JsonObject | None = None
 
@@ -59,7 +62,7 @@ def decode(line: bytes | bytearray) -> Answer:
     """Raises ValueError for anything that is not a well-formed answer."""
     try:
         answer = _decoder.decode(line)
-        for _ in containers([answer.result, answer.value, answer.options]):
+        for _ in containers([answer.result, answer.value, answer.options, answer.changed, answer.read_as]):
             pass
     except (msgspec.MsgspecError, RecursionError, CallError) as error:
         raise ValueError(str(error)) from None

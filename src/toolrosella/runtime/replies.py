@@ -62,6 +62,9 @@ def _success(outcome: Outcome) -> JsonObject:
     if _length(answer.result) > MAX_RESULT:
         preview = shorten(msgspec.json.encode(answer.result).decode(), MAX_RESULT // 8)
         content["result"] = {"handle": content.get("handle"), "type": "large", "value": preview, "truncated": True}
+    for key, extra in (("fields", answer.fields), ("changed", answer.changed)):
+        if extra:
+            content[key] = extra if _length(content) + _length(extra) < MAX_RESULT else {"truncated": True}
     return content
 
 

@@ -1,0 +1,67 @@
+"""Clients that we did not write. `.ci/install-clients` installs them."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.clients import COMMAND, Bench
+
+CLIENTS = Path(__file__).parents[2] / ".ci" / "clients"
+pytestmark = pytest.mark.skipif(
+    not (CLIENTS / "node_modules" / ".installed").exists(), reason="run .ci/install-clients first"
+)
+SERVE = [*COMMAND, "serve", "workbench"]
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("served"))
+    with bench.http() as url:
+        yield bench, url
+
+
+def outside(bench, *command):
+    path = os.pathsep.join([str(CLIENTS / "node" / "bin"), str(CLIENTS / "node_modules" / ".bin"), os.environ["PATH"]])
+    env = bench.env | {"PATH": path, "HOME": str(bench.data.parent)}
+    return subprocess.run(command, env=env, cwd=bench.data, capture_output=True, text=True, timeout=200)
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_typescript_sdk(served, transport, mode, revision):
+    bench, url = served
+    done = outside(bench, "node", CLIENTS / "drive.js", mode, *(SERVE if transport == "stdio" else [url]))
+    assert done.returncode == 0, done.stderr
+    seen = json.loads(done.stdout)
+    assert {"add", "find_tools"} <= set(seen.pop("tools"))
+    assert "napping" in seen.pop("progress")
+    assert seen == {
+        "revision": revision,
+        "total": 3,
+        "noisy": 5,
+        "crashIsError": True,
+        "approved": 2,
+        "resource": "kept",
+    }
+
+
+def test_the_inspector_finds_no_fault_in_the_schemas(served):
+    bench, url = served
+    done = outside(
+        bench, "mcp-inspector", "--cli", url, "--method", "tools/list", "--strict", "--protocol-era", "modern"
+    )
+    assert done.returncode == 0, done.stderr
+    assert "call_tool" in [tool["name"] for tool in json.loads(done.stdout)["tools"]]
+
+
+def test_the_inspector_calls_over_stdio(served):
+    bench, _ = served
+    config = bench.data / "servers.json"
+    entry = {"command": SERVE[0], "args": SERVE[1:], "env": {"TOOLROSELLA_HOME": str(bench.store.root)}}
+    config.write_text(json.dumps({"mcpServers": {"workbench": entry}}))
+    call = ["--method", "tools/call", "--tool-name", "add", "--tool-arg", "a=1", "--tool-arg", "b=2"]
+    done = outside(bench, "mcp-inspector", "--cli", "--config", config, "--server", "workbench", *call)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["structuredContent"] == {"result": 3}
