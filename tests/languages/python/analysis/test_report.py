@@ -8,7 +8,13 @@ from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.hints import Hints
 
 PROJECT = '[project]\nname = "tides"\nversion = "1.2"\ndependencies = ["numpy"]\nscripts = {tide = "tides.cli:main"}'
-NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": ["import pandas, tides\n", "tides.range_of(2)"]}]})
+NOTEBOOK = json.dumps(
+    {
+        "cells": [
+            {"cell_type": "code", "source": ["import pandas, tides\n", "tides.range_of(2)"], "outputs": [float("nan")]}
+        ]
+    }
+)
 PACKAGE = {
     "pyproject.toml": PROJECT,
     "README.md": "Predicts the tides of any harbour.\n\n```python\nimport tides as t\nt.height(3)\n```",
@@ -141,7 +147,7 @@ def test_a_bad_file_costs_only_itself(tmp_path):
     }
     report = report_of(tmp_path, files)
     assert [(each.target, each.summary) for each in report.symbols] == [("good.f", "Température.")]
-    assert [problem.where for problem in report.problems] == ["cut.ipynb"]
+    assert [problem.where for problem in report.problems] == ["cut.ipynb", "pyproject.toml"]
 
 
 def test_a_hinted_subfolder_must_exist(tmp_path):

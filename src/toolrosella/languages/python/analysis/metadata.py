@@ -27,6 +27,7 @@ class Metadata:
     license: str = ""
     entry_points: dict[str, str] = field(default_factory=dict)
     words: frozenset[str] = frozenset()  # in the declarations of packages and modules
+    fault: str = ""  # why pyproject.toml cannot be read
     folders: dict[str, str] = field(default_factory=dict)  # package -> the folder that is installed under that name
 
 
@@ -35,9 +36,13 @@ def read_metadata(source: Path, folder: str) -> Metadata:
     project = source / folder
     texts = {name: read_text(source, f"{folder or '.'}/{name}") for name in PACKAGING_FILES}
     wheel = next((path.relative_to(source) for path in sorted(project.glob("*.dist-info"))), None)
+    try:
+        document, fault = tomllib.loads(texts["pyproject.toml"]), ""
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        document, fault = {}, str(error)
     layers = [
         _core_metadata(texts["PKG-INFO"] or (read_text(source, f"{wheel}/METADATA") if wheel else "")),
-        *_pyproject(texts["pyproject.toml"]),
+        *_pyproject(document),
         _setup_cfg(texts["setup.cfg"]),
         _setup_py(texts["setup.py"]),
         {"entry_points": _ini(read_text(source, f"{wheel}/entry_points.txt") if wheel else "")},
@@ -55,6 +60,7 @@ def read_metadata(source: Path, folder: str) -> Metadata:
         license=first("license", r"(?!UNKNOWN|LICENSE).{2,80}"),
         entry_points={name: target for layer in reversed(layers) for name, target in _scripts(layer).items()},
         words=frozenset(re.findall(r"\w+", declared)),
+        fault=fault,
         folders={name: place for layer in layers for name, place in _folders(layer).items()},
     )
 
@@ -74,11 +80,7 @@ def _core_metadata(text: str) -> Fields:
     }
 
 
-def _pyproject(text: str) -> list[Fields]:
-    try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return []
+def _pyproject(document: Fields) -> list[Fields]:
     project = _table(document, "project")
     setuptools = _table(document, "tool", "setuptools")
     return [

@@ -8,6 +8,7 @@ from pathlib import Path
 from toolrosella.languages.about import MAX_TEXT_BYTES, read_text
 from toolrosella.languages.python.analysis import layout, scan
 from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.text import clean
 
 MAX_NOTEBOOK_BYTES = 100 << 20
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".doctest", ".qmd")
@@ -42,9 +43,13 @@ def read_files(source: Path, files: list[str]) -> tuple[list[Reading], list[Prob
                 text = read_text(source, file)
                 readings.append(Reading(file, text, text, imports=scan.imports(text)))
         except (OSError, ValueError) as error:
-            message = f"Skipped {file}, which cannot be read: {error}."
-            problems.append(Problem(stage="analyze", message=message, where=file, language="python"))
+            problems.append(skipped(file, str(error)))
     return readings, problems
+
+
+def skipped(file: str, why: str) -> Problem:
+    message = clean(f"Skipped {file}, which cannot be read: {why}.", 500)
+    return Problem(stage="analyze", message=message, where=file, language="python")
 
 
 def shows_code(text: str) -> bool:

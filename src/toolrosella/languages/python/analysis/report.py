@@ -9,7 +9,14 @@ from toolrosella.languages.python.analysis import layout, scan
 from toolrosella.languages.python.analysis.layout import Layout
 from toolrosella.languages.python.analysis.metadata import Metadata, read_metadata, version_in
 from toolrosella.languages.python.analysis.prominence import Prominence
-from toolrosella.languages.python.analysis.reading import Reading, is_packed_readme, is_readme, read_files, shows_code
+from toolrosella.languages.python.analysis.reading import (
+    Reading,
+    is_packed_readme,
+    is_readme,
+    read_files,
+    shows_code,
+    skipped,
+)
 from toolrosella.languages.python.analysis.roles import role_of
 from toolrosella.languages.python.analysis.static import symbols_in
 from toolrosella.languages.python.environment.declared import declared_requirements
@@ -50,6 +57,8 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
     project = _folder(hints.subfolder) or layout.project_folder(files) or ""
     metadata = read_metadata(source, project)
     readings, problems = read_files(source, [file for file in files if not file.startswith(("build/", "dist/"))])
+    if metadata.fault:
+        problems.append(skipped(_folder(f"./{project}/pyproject.toml"), metadata.fault))
     imported = {path for reading in readings for item in reading.imports for path in _with_parents(item.path)}
     found = layout.find_layout(inside, project, metadata, imported, hints.import_roots)
     local = _local_names(files, found)

@@ -5,6 +5,7 @@ Patterns are several times faster than a parser, and also read Python 2, syntax 
 
 import ast
 import builtins
+import json
 import keyword
 import re
 import warnings
@@ -88,11 +89,18 @@ def main_block(code: str) -> str:
 def notebook_code(text: str) -> str:
     """The code cells of a notebook. Raises ValueError if it is not one."""
     try:
-        notebook = msgspec.json.decode(text, type=_Sheet)
+        notebook = _sheet(text)
     except (msgspec.MsgspecError, RecursionError) as error:
         raise ValueError(str(error)) from None
     cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
     return "\n".join("".join(cell.source or cell.input) for cell in cells if cell.cell_type == "code")
+
+
+def _sheet(text: str) -> _Sheet:
+    try:
+        return msgspec.json.decode(text, type=_Sheet)
+    except msgspec.DecodeError:
+        return msgspec.convert(json.loads(text), _Sheet)  # slower, but it reads the NaN that outputs may hold
 
 
 def parse_or_none(text: str) -> ast.Module | None:

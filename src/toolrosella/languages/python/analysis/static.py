@@ -9,6 +9,7 @@ from toolrosella.languages.python.analysis.parameters import described
 from toolrosella.languages.python.analysis.scan import parse_or_none
 from toolrosella.toolkit.findings import Module, Parameter, Symbol
 from toolrosella.toolkit.model import TargetKind
+from toolrosella.toolkit.text import clean
 
 Kind = Literal["normal", "positional", "keyword", "var_positional", "var_keyword"]
 
@@ -82,8 +83,8 @@ def _symbol(
         identity=path,
         owner=owner,
         parameters=described(parameters, doc.parameters, lambda name: ""),
-        summary=doc.summary,
-        returns=doc.returns,
+        summary=clean(doc.summary, 1000),
+        returns=clean(doc.returns, 1000),
         file=module.file,
         line=node.lineno,
         does_work=kind != "constructor",
