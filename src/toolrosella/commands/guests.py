@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,7 +53,7 @@ def run_guest(
     shape: type[T],
     write: Iterable[Path] = (),
 ) -> tuple[list[T], str]:
-    """For a guest that reads its job on standard input and answers in lines of JSON."""
+    """For a guest that reads its job on standard input and answers in lines of JSON. `shape` needs no arguments."""
     site.scratch.mkdir(parents=True, exist_ok=True)
     cwd = Path(tempfile.mkdtemp(prefix="command-", dir=site.scratch))
     confinement = sandbox.for_site(site, spec, cwd, seconds, write=tuple(write))
@@ -62,10 +61,14 @@ def run_guest(
         outcome = sandbox.run(command, confinement, input=msgspec.json.encode(job))
     finally:
         remove_tree(cwd)
-    answers = []
-    with suppress(msgspec.MsgspecError):
-        for line in outcome.stdout.splitlines():
-            answers.append(msgspec.json.decode(line, type=shape))
+    answers = [_decoded(line, shape) for line in outcome.stdout.split("\n")[:-1]]
     if outcome.stopped:
         return answers, f"It was stopped at {confinement.limits.explain(outcome.stopped)}."
     return answers, outcome.stderr[-2000:].strip()
+
+
+def _decoded(line: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(line, type=shape)
+    except (msgspec.MsgspecError, RecursionError):
+        return shape()

@@ -7,6 +7,7 @@ import atexit
 import functools
 import importlib
 import os
+import re
 import runpy
 import sys
 import types
@@ -15,7 +16,9 @@ from typing import Any, Callable, List, Optional
 from .. import preparation
 
 MAX_FIGURES = 20
-MAX_NOTES = 200
+MAX_NOTES = 500
+
+_GENERATED = re.compile(r"\bdef \w+\(|^lambda _cls")  # by dataclasses, named tuples and the like
 
 
 def main(arguments: List[str]) -> None:
@@ -77,12 +80,19 @@ class _FigureSaver:
 def _listen(report: str) -> None:
     from ..witness.effects import Listener
 
-    listener = Listener()
+    listener, evaluated = Listener(), set()
+
+    def hear(event: str, details: Any) -> None:
+        if event == "compile" and details[1] == "<string>" and isinstance(details[0], (str, bytes)):
+            code = os.fsdecode(details[0][:2000])
+            if len(evaluated) < MAX_NOTES and not _GENERATED.search(code):
+                evaluated.add(code)
 
     def write() -> None:
         listener.stop()
-        notes = [f"shell:{line}" for line in listener.shell_lines] + [f"eval:{code}" for code in listener.evaluated]
+        notes = [f"shell:{line}" for line in listener.shell_lines] + [f"eval:{code}" for code in evaluated]
         with open(report, "a", encoding="utf-8", errors="replace") as file:
-            file.writelines(note + "\0" for note in ["network:"] * listener.network + notes[:MAX_NOTES])
+            file.writelines(note + "\0" for note in ["network:"] * listener.network + notes)
 
+    getattr(sys, "addaudithook", lambda hook: None)(hear)
     atexit.register(write)

@@ -1,0 +1,1 @@
+"""C, C++ and Fortran: build a repository, and offer its programs as command tools."""

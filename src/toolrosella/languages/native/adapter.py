@@ -1,0 +1,67 @@
+"""C, C++ and Fortran behind the language protocol."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from toolrosella import commands
+from toolrosella.environments.failures import classify
+from toolrosella.languages import about
+from toolrosella.languages.native import building, packaged
+from toolrosella.languages.native.building import WORKER
+from toolrosella.languages.native.diagnosis import diagnose
+from toolrosella.languages.native.packaged import fetch
+from toolrosella.languages.native.programs import built_programs
+from toolrosella.languages.native.sources import Sources, is_example
+from toolrosella.toolkit.findings import CodeReport, Environment, Module, Observation, Survey
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import Manifest, Step
+from toolrosella.toolkit.site import Site
+
+__all__ = ["NAME", "analyze", "applies", "build", "diagnose", "fetch", "observe", "render", "survey"]
+
+NAME = "native"
+
+
+def applies(source: Path) -> bool:
+    return (source / packaged.MARKER).is_file() or Sources(source).is_a_project()
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    source = site.toolkit.source
+    mains = Sources(source).mains
+    return CodeReport(
+        language=NAME,
+        summary=about.summary(source),
+        license=about.license_name(source),
+        citation=about.citation(source),
+        modules=[Module(name=file, file=file, role="example" if is_example(file) else "program") for file in mains],
+    )
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    return (packaged if site.source.kind == "conda" else building).build(site, hints)
+
+
+def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+    if site.source.kind == "conda":
+        programs = packaged.programs(site)
+    else:
+        programs = built_programs(environment.details["programs"], Sources(site.toolkit.source))
+    found = commands.survey(site, programs, WORKER, environment.workers[WORKER])
+    return replace(found, problems=[replace(each, kind=classify(each.log), language=NAME) for each in found.problems])
+
+
+def observe(
+    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+) -> Observation:
+    return commands.observe(site, survey, WORKER, environment.workers[WORKER], hints, seconds)
+
+
+def render(manifest: Manifest, steps: list[Step]) -> str:
+    tools = {name: tool for tool in manifest.tools if tool.kind == "command" for name in (tool.name, tool.target)}
+    lines = (
+        commands.render(tools[step.tool], step.args) if step.tool in tools else f"# {step.tool!r} is not a program"
+        for step in steps
+    )
+    return "".join(line + "\n" for line in lines)
