@@ -65,3 +65,31 @@ def test_the_inspector_calls_over_stdio(served):
     done = outside(bench, "mcp-inspector", "--cli", "--config", config, "--server", "workbench", *call)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["structuredContent"] == {"result": 3}
+
+
+SCENARIOS = ["server-stateless", "tools-list", "dns-rebinding-protection", "http-header-validation"]
+MORE_SCENARIOS = [
+    "server-initialize",
+    "server-session-lifecycle",
+    "server-sse-multiple-streams",
+    "ping",
+    "resources-list",
+    "sep-2164-resource-not-found",
+    "caching",
+]
+# These look for the suite's own fixture tool, and for prompts, which the server does not offer.
+NOT_APPLICABLE = {
+    "sep-2575-server-rejects-undeclared-capability",
+    "sep-2575-missing-capability-http-400",
+    "sep-2549-prompts-list-caching-hints",
+}
+
+
+@pytest.mark.parametrize("scenario", [*SCENARIOS, *(pytest.param(s, marks=pytest.mark.slow) for s in MORE_SCENARIOS)])
+def test_the_conformance_suites_generic_scenarios(served, scenario, tmp_path):
+    bench, url = served
+    outside(bench, "conformance", "server", "--url", url, "--scenario", scenario, "--output-dir", tmp_path)
+    (report,) = tmp_path.glob("*/checks.json")
+    checks = json.loads(report.read_text())
+    assert any(check["status"] == "SUCCESS" for check in checks)
+    assert {check["id"] for check in checks if check["status"] in ("FAILURE", "WARNING")} <= NOT_APPLICABLE
