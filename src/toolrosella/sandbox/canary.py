@@ -1,4 +1,4 @@
-"""A program that tries what the sandbox must stop, on things that the doctor has set up for it, and says what worked."""
+"""A program that tries what the sandbox must stop, on things set up for it, and says what worked."""
 
 import json
 import os

@@ -42,7 +42,7 @@ _CLAIMS = {
     "output": "the output limit",
     "orphans": "no process outlives its program",
 }
-# Some kernels cannot give these without namespaces. Neither lets anything be read or written.
+# Without namespaces these may be open. Neither lets foreign code read or write a file, so the sandbox is still used.
 _OPTIONAL = ("chmod", "signals")
 _LOADS = {
     "seconds": (Limits(seconds=0.1), "time.sleep(10)"),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from toolrosella import sandbox
 from toolrosella.sources.source import failure
 
 MAX_SECONDS = 1800
@@ -31,7 +32,10 @@ class GitFailed(Exception):
     """Holds the line of git's output that gives the reason."""
 
 
-def git(folder: Path, *arguments: str, protocols: str = "none", seconds: float = MAX_SECONDS) -> str:
+def git(
+    folder: Path, *arguments: str, protocols: str = "none", seconds: float = MAX_SECONDS, supervised: bool = False
+) -> str:
+    """A `supervised` git and its helpers end with us, however we end, but have no terminal."""
     if not shutil.which("git"):
         raise failure("git is not installed.", "Install it, or give a folder or an archive.")
     variables = {name: value for name, value in os.environ.items() if name not in _LOCATING} | {
@@ -44,16 +48,29 @@ def git(folder: Path, *arguments: str, protocols: str = "none", seconds: float =
     }
     command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
-        )
+        code, output, errors = (_supervised if supervised else _direct)(command, folder, variables, seconds)
     except subprocess.TimeoutExpired:
         raise GitFailed(f"no answer in {seconds:g} s") from None
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines() or [f"exit status {done.returncode}"]
+    if code:
+        lines = errors.splitlines() or [f"exit status {code}"]
         reason = next((line for line in lines if line.startswith(("fatal: ", "error: "))), lines[-1])
         raise GitFailed(reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(". "))
-    return os.fsdecode(done.stdout)
+    return output
+
+
+def _direct(command: list[str], folder: Path, variables: dict[str, str], seconds: float) -> tuple[int, str, str]:
+    done = subprocess.run(
+        command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+    )
+    return done.returncode, os.fsdecode(done.stdout), done.stderr.decode(errors="replace")
+
+
+def _supervised(command: list[str], folder: Path, variables: dict[str, str], seconds: float) -> tuple[int, str, str]:
+    limits = sandbox.Limits(seconds=seconds, output=256 << 20)
+    outcome = sandbox.run(command, sandbox.Confinement(folder, env=variables, limits=limits, sandbox=False))
+    if outcome.stopped == "seconds":
+        raise subprocess.TimeoutExpired(command, seconds)
+    return outcome.code, outcome.stdout, outcome.stderr
 
 
 def ask(folder: Path, *arguments: str) -> str:

@@ -91,11 +91,15 @@ def _add(listing: Listing, name: str) -> int:
         else:
             listing.outward.append(name)
     elif stat.S_ISREG(status.st_mode):
-        if not (_SECRET.fullmatch(base) or _is_private_key(path)):
+        if not is_secret(path):
             listing.files[name] = status
             return status.st_size
         listing.secrets.append(name)
     return 0
+
+
+def is_secret(path: str) -> bool:
+    return bool(_SECRET.fullmatch(os.path.basename(path))) or _is_private_key(path)
 
 
 def _is_private_key(path: str) -> bool:

@@ -39,7 +39,8 @@ class Address:
         # Only a repository on this disk may name others on it as submodules.
         protocols = _NETWORK_PROTOCOLS + (":file" if self.reached_at.startswith("file:") else "")
         mirror = f"url.{_github()}/.insteadOf={GITHUB}/"
-        return git.git(folder, "-c", mirror, *arguments, protocols=protocols, seconds=seconds)
+        supervised = self.reached_at.startswith(("http", "git:"))  # ssh may need the terminal, for a passphrase
+        return git.git(folder, "-c", mirror, *arguments, protocols=protocols, seconds=seconds, supervised=supervised)
 
 
 def identify(spec: str, context: Context) -> Source:

@@ -13,7 +13,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from toolrosella.sandbox.files import regular_files
 from toolrosella.sandbox.view import is_under
+from toolrosella.sources.listing import is_secret
 from toolrosella.sources.source import check_size, failure, left_out
 from toolrosella.toolkit.findings import StageError
 
@@ -43,6 +45,9 @@ def unpack(archive: Path, folder: Path, scratch: Path, label: str, forgive_links
     except (*_DAMAGE, *_CLASHES) as error:
         raise failure(f"{label} is damaged, or is not an archive: {_brief(error)}.", "Download it again.") from None
     top = staging if label.endswith(".whl") else _content_of(staging)
+    secrets = [path for path in regular_files(top) if is_secret(str(path))]
+    for path in secrets:
+        path.unlink()
     outward = _make_links(links, top)
     if outward and not forgive_links:
         raise _escape(label, outward[0])
@@ -50,7 +55,10 @@ def unpack(archive: Path, folder: Path, scratch: Path, label: str, forgive_links
         raise failure(f"{label} is empty.", "Give an archive that holds the code.")
     for entry in top.iterdir():
         shutil.move(entry, folder / entry.name)
-    return left_out("as they link to places outside the source", outward)
+    return [
+        *left_out("as they may hold secrets", [str(path.relative_to(top)) for path in secrets]),
+        *left_out("as they link to places outside the source", outward),
+    ]
 
 
 def _extract(archive: Path, staging: Path, label: str) -> dict[Path, str]:
@@ -67,7 +75,7 @@ def _extract(archive: Path, staging: Path, label: str) -> dict[Path, str]:
                 "resources",
             )
         parts = _parts(member.name, label)
-        if not parts or {"__MACOSX", ".git", ".DS_Store", ".env"} & set(parts) or parts[-1].startswith("._"):
+        if not parts or {"__MACOSX", ".git", ".DS_Store", ".ssh", ".aws", ".gnupg"} & set(parts) or parts[-1].startswith("._"):
             continue
         if member.link:
             links[staging.joinpath(*parts)] = member.link

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import netrc
 import os
 import time
 from collections.abc import Callable
@@ -57,6 +58,16 @@ def _patiently(url: str, accept: str, sink: IO[bytes], limit: int, progress: Cal
     return _transfer(url, accept, sink, limit, progress)
 
 
+def _saved_login(url: str) -> tuple[str, str] | None:
+    """pip and uv both look in .netrc when an address has no login of its own."""
+    address = urlsplit(url)
+    try:
+        entry = netrc.netrc(os.environ.get("NETRC")).hosts.get(address.hostname or "")
+    except (OSError, netrc.NetrcParseError):
+        return None
+    return (entry[0], entry[2] or "") if entry and not address.username else None
+
+
 def _transfer(url: str, accept: str, sink: IO[bytes], limit: int, progress: Callable[[int], None]) -> str:
     import ssl
 
@@ -75,7 +86,7 @@ def _transfer(url: str, accept: str, sink: IO[bytes], limit: int, progress: Call
             httpx2.Client(
                 verify=verify, follow_redirects=True, timeout=httpx2.Timeout(_SILENCE_SECONDS, connect=15)
             ) as client,
-            client.stream("GET", url, headers=headers) as reply,
+            client.stream("GET", url, headers=headers, auth=_saved_login(url)) as reply,
         ):
             if (status := reply.status_code) != 200:
                 raise Unavailable(f"it answered {status} {reply.reason_phrase}", status, status == 429 or status >= 500)
