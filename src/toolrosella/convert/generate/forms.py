@@ -62,5 +62,5 @@ def _plainest(value: Json, forms: list[str]) -> Json:
     if own not in _STANDS_FOR or any(form.partition(":")[0] == own for form in forms):
         return value
     kinds, bystanders = _STANDS_FOR[own]
-    chosen = next((form for form in forms if form not in bystanders), None)
+    chosen = next((form for form in forms if form.partition(":")[0] not in bystanders), None)
     return inner if chosen in kinds and chosen == value["$kind"] else value

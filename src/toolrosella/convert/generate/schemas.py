@@ -166,17 +166,21 @@ def _type_of(value: Json) -> str:
 
 def _is_closed(parameter: Parameter, forms: list[str]) -> bool:
     """Whether the forms are all that will do. Examples alone show some that do, and nothing about the others."""
-    heads = {form.partition(":")[0] for form in forms}
+    heads = _heads(forms)
     if "class" in heads or heads.isdisjoint(_PLAIN.keys() - {"null"} | _CONVERTED.keys()):
         return False  # only the guest knows which plain JSON is enough to build one
     if parameter.annotation or parameter.documented_type:
         return UNKNOWN not in parameter.takes and bool(set(parameter.takes) - {"null"})
-    return _is_numeric(parameter, forms) or (bool(forms) and set(forms) <= {"array", "series", "table"})
+    return _is_numeric(parameter, forms) or heads <= {"array", "series", "table"}
 
 
 def _is_numeric(parameter: Parameter, forms: list[str]) -> bool:
     """A whole number alone may be a label, for which text would do as well."""
-    return set(forms) <= {"int", "float", "array", "null"} and ("float" in forms or "int" in parameter.takes)
+    return _heads(forms) <= {"int", "float", "array", "null"} and ("float" in forms or "int" in parameter.takes)
+
+
+def _heads(forms: list[str]) -> set[str]:
+    return {form.partition(":")[0] for form in forms}
 
 
 def _items(parameter: Parameter, forms: list[str], values: list[Json]) -> JsonObject:

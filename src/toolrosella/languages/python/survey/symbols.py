@@ -73,7 +73,7 @@ class SymbolMaker:
             documentation="\n\n".join(filter(None, own_docs))[:MAX_DOCUMENTATION],
             file=self._files.get(thing.module, ""),
             line=thing.line,
-            binding={"parameters": [{"name": p.name, "kind": p.kind, "required": p.required} for p in signature]},
+            binding={"parameters": [[parameter.name, parameter.kind] for parameter in signature]},
             does_work=thing.kind != "constructor" and not thing.trivial and not is_compiled_getter,
             effects=Effects(network=thing.network, processes=thing.processes),
             notes=[DEPRECATED] if doc.deprecated else [],
