@@ -32,7 +32,7 @@ def read_makefile(text: str) -> list[Command]:
 
 
 def read_workflow(text: str) -> list[Command]:
-    """YAML is read by the line, which keeps line numbers. Its other lines name no program, and are passed over later."""
+    """YAML is read by the line, which keeps line numbers. Its other lines name no program, and so do no harm."""
     return read_shell("\n".join(_CI_KEY.sub("", line) for line in text.split("\n")), {})
 
 

@@ -1,4 +1,4 @@
-"""Shell text as a list of plain commands. Nothing is run: what would need a shell stays in the words as a placeholder."""
+"""Shell text as plain commands. Nothing is run: what would need a shell stays in the words as a placeholder."""
 
 import re
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ def is_placeholder(word: str) -> bool:
 
 
 def read_shell(text: str, variables: dict[str, str], first_line: int = 1) -> list[Command]:
-    """`variables` is updated by assignments; "0" in it is the script's folder. A loop is read once, on its first value."""
+    """`variables` is updated by assignments; "0" in it is the script's folder. A loop takes its first value."""
     return _Reader(_OWN_FOLDER.sub("${0}", text), variables, first_line).read()
 
 

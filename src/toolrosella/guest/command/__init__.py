@@ -1,1 +1,1 @@
-"""Programs as tools. `worker` serves calls, `direct` runs the authors' own lines, and `python` starts a Python program."""
+"""Programs as tools. `worker` serves calls, `direct` runs the authors' lines, `python` starts a Python program."""

@@ -23,7 +23,7 @@ MAX_HELP_BYTES = 200_000
 LINKED_BYTES = 8 << 20
 CHECK_SECONDS = 5.0
 
-_WAYS_TO_ASK = (["--help"], ["-h"], [], ["-help"])
+_WAYS_TO_ASK: List[List[str]] = [["--help"], ["-h"], [], ["-help"]]
 _HELP = re.compile(r"^\s*(?:usage|syntax|synopsis)\b.*\n\s+-+\w|^\s*commands?:", re.I | re.M | re.S)
 
 

@@ -11,7 +11,7 @@ import re
 import runpy
 import sys
 import types
-from typing import Any, Callable, List, Optional
+from typing import Any, Callable, List, Optional, Set
 
 from .. import preparation
 
@@ -80,7 +80,8 @@ class _FigureSaver:
 def _listen(report: str) -> None:
     from ..witness.effects import Listener
 
-    listener, evaluated = Listener(), set()
+    listener = Listener()
+    evaluated: Set[str] = set()
 
     def hear(event: str, details: Any) -> None:
         if event == "compile" and details[1] == "<string>" and isinstance(details[0], (str, bytes)):

@@ -14,9 +14,11 @@ MESSAGE_CHARACTERS = 2500
 
 # "Error: 1.2e-7" is a result, so a complaint must go on in words.
 _COMPLAINT = re.compile(
-    r"^\W*(?:[\w./+-]+: )?(?:(?:fatal )?error|fatal|\w+(?:Error|Exception))\b\s?[:!\]]\W*(?!nan|inf|none)[^\W\d]\w*\W+[^\W\d]"
+    r"^\W*(?:[\w./+-]+: )?(?:(?:fatal )?error|fatal|\w+(?:Error|Exception))\b\s?[:!\]]"
+    r"\W*(?!nan|inf|none)[^\W\d]\w*\W+[^\W\d]"
     r"|^\[E::|^Traceback \(most recent|^Exception in thread|: (?:invalid|illegal|unrecognized) option"
-    r"|: (?:No such file or directory|command not found)$|^\W*(?:cannot|can't|could not|unable to|failed to) (?:open|read|find)",
+    r"|: (?:No such file or directory|command not found)$"
+    r"|^\W*(?:cannot|can't|could not|unable to|failed to) (?:open|read|find)",
     re.I | re.M,
 )
 _USAGE = re.compile(r"^\s*(?:usage|syntax)\s*:", re.I | re.M)

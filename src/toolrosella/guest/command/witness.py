@@ -17,7 +17,8 @@ MAX_PLAIN = 4000
 _FLOAT = re.compile(r"(?<![\w.])[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\d+)?(?![\w.])")
 _OVERWRITTEN = re.compile(r"^[^\n]*\r(?=[^\n])", re.M)
 _STOPWATCH = re.compile(
-    r"\b(?:elapsed|took|seconds|(?:run|wall|cpu|real|user|total|execution|running)[ _-]?time|(?:done|finished|completed) in)\b"
+    r"\b(?:elapsed|took|seconds|(?:run|wall|cpu|real|user|total|execution|running)[ _-]?time"
+    r"|(?:done|finished|completed) in)\b"
     r"[^\d\n]{0,25}\d[\d.:]*(?:e-?\d+)?",
     re.I,
 )
@@ -93,7 +94,7 @@ def _hashed(start: bytes, rest: Any = None) -> str:
 
 
 def _condensed(numbers: List[float]) -> List[float]:
-    """Many numbers as sums of short runs. Each is weighted by its place and sign, so a swap or a flip changes the sum."""
+    """Many numbers as sums of short runs, weighted by place and sign so that a swap or a flip changes the sum."""
     numbers = [number if math.isfinite(number) else 1e300 for number in numbers]
     if len(numbers) <= MAX_NUMBERS:
         return numbers

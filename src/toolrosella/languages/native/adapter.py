@@ -40,7 +40,7 @@ def analyze(site: Site, hints: Hints) -> CodeReport:
 
 
 def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
-    return (packaged if site.source.kind == "conda" else building).build(site, hints)
+    return packaged.build(site, hints) if site.source.kind == "conda" else building.build(site, hints)
 
 
 def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:

@@ -24,6 +24,7 @@ _LIBRARIES = {
     r"omp\.h|omp_lib": ["-fopenmp"],
     r"pthread\.h|thread>": ["-pthread"],
 }
+_RUNTIMES = {"c++": ["-lstdc++"], "fortran": ["-lgfortran"]}
 _DEFINES_MODULE = re.compile(r"^[ \t]*module[ \t]+(?!procedure\b)(\w+)", re.M | re.I)
 _USES_MODULE = re.compile(r"^[ \t]*use\b[ \t:]*(\w+)", re.M | re.I)
 
@@ -45,11 +46,7 @@ def stages(sources: Sources, subfolder: str) -> list[list[list[str]]]:
         [[*_compiler(file), *options, "-c", f"./{file}", "-o", objects[file]] for file in layer]
         for layer in _in_module_order(parts, texts)
     ]
-    runtimes = [
-        f"-l{name}"
-        for dialect, name in (("c++", "stdc++"), ("fortran", "gfortran"))
-        if dialect in map(dialect_of, parts)
-    ]
+    runtimes = sorted({flag for file in parts for flag in _RUNTIMES.get(dialect_of(file) or "", ())})
     linked = [*([_ARCHIVE] if parts else []), *libraries, *runtimes, "-lm"]
     linking = [[*_compiler(file), *options, f"./{file}", "-o", f"./{_program_of(file)}", *linked] for file in mains]
     # One by one, since `ar` gives up at an object that did not compile.

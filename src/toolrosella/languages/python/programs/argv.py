@@ -181,7 +181,7 @@ def _slice_start(node: ast.expr) -> int:
 
 def _literal(node: ast.AST) -> Json:
     try:
-        value = ast.literal_eval(node)  # type: ignore[arg-type]
+        value = ast.literal_eval(node)
     except (ValueError, TypeError, SyntaxError):
         return None
     return value if isinstance(value, str | int | float | list) else None
