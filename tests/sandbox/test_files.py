@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from toolrosella import sandbox
 from toolrosella.sandbox import files
 
 
@@ -45,6 +46,17 @@ def test_a_folder_swapped_for_a_link_after_the_check_leads_nowhere(root, monkeyp
     monkeypatch.setattr(files, "resolve_inside", swapping)
     with pytest.raises(OSError, match=r"directory|symbolic links"):
         files.open_inside([root], "inner/secret")
+
+
+def test_a_root_that_foreign_code_replaced_by_a_link_leads_nowhere(root, confinement):
+    (users_own := root.parent / "shortcut").symlink_to(root)
+    sandbox.run(["sh", "-c", 'ln -s "$0" output; ln -s loop loop', root], confinement)
+    assert files.read_inside([users_own], "inner/data", 100) == b"root/inner/data"
+    assert (
+        files.regular_files(confinement.cwd / "output/inner") == files.regular_files(confinement.cwd / "loop/a") == []
+    )
+    with pytest.raises(files.FileRefused, match="replaced by a link"):
+        files.open_inside([confinement.cwd / "output"], "inner/data")
 
 
 def test_creating_never_writes_through_a_link(root):

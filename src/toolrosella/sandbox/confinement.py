@@ -63,6 +63,9 @@ class Confinement:
 def available_memory() -> int:
     """The machine's memory, or the lower limit of the container or cluster job that we are in."""
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    # Not every cluster enforces what it allots. Zero means all of the node.
+    if (allotted := os.environ.get("SLURM_MEM_PER_NODE", "")).isdecimal() and int(allotted):
+        sizes.append(int(allotted) << 20)
     for file in _memory_limit_files():
         with suppress(OSError, ValueError):
             sizes.append(int(file.read_text()))

@@ -22,6 +22,7 @@ def environment(confinement: Confinement, temporary: str) -> dict[str, str]:
         "USER": "toolrosella",
         "LANG": "C.UTF-8",
         "PYTHONHASHSEED": "0",
+        "PYTHONNOUSERSITE": "1",  # HOME lasts, and code left there must not join the environment
         **{name: os.environ[name] for name in inherited if name in os.environ},
         **confinement.env,
     }

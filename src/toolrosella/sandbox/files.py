@@ -1,7 +1,8 @@
 """How the host opens a file on foreign code's word, or in a folder where foreign code writes.
 
 A path is resolved, checked against the roots, and then opened one part at a time without following links, so swapping
-a part for a link in between gains nothing.
+a part for a link in between gains nothing. A root may be reached through links, but not through one that foreign code
+could have put in its place.
 """
 
 import errno
@@ -14,18 +15,26 @@ from pathlib import Path
 from typing import BinaryIO
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.sandbox.view import Access, access_to, hidden_places
+from toolrosella.sandbox.view import Access, access_to, hidden_places, links_to
 
 _FOLDER = os.O_DIRECTORY | os.O_NOFOLLOW | getattr(os, "O_PATH", os.O_RDONLY)
+_MOST_REMEMBERED = 4096
+_exposed: set[str] = set()  # the folders that this process has let foreign code write
 
 
 class FileRefused(ToolRosellaError, PermissionError):
     """Outside the roots, not a regular file, or too large. An OSError too, like that of a missing file."""
 
 
+def note_exposed(folders: Iterable[Path]) -> None:
+    if len(_exposed) > _MOST_REMEMBERED:
+        _exposed.difference_update([folder for folder in list(_exposed) if not os.path.isdir(folder)])
+    _exposed.update(map(os.path.realpath, folders))
+
+
 def resolve_inside(roots: Iterable[Path], path: Path | str) -> Path:
     """The real path, which need not exist. A relative one is taken from the first root."""
-    real_roots = [os.path.realpath(root) for root in roots]
+    real_roots = [_real_root(root) for root in roots]
     if "\0" in str(path):
         raise FileRefused(f"{str(path)!r} is not a file name.")
     real = os.path.realpath(os.path.join(*real_roots[:1], path))
@@ -74,7 +83,7 @@ def create_inside(roots: Iterable[Path], path: Path | str) -> Iterator[BinaryIO]
 
 def regular_files(root: Path) -> list[Path]:
     """The regular files under a folder, sorted. Links, pipes, devices and unreadable folders are passed over."""
-    found, folders = [], [] if os.path.islink(root) else [str(root)]
+    found, folders = [], [] if os.path.islink(root) or _is_diverted(root) else [str(root)]
     while folders:
         with suppress(OSError), os.scandir(folders.pop()) as entries:
             for entry in entries:
@@ -83,6 +92,17 @@ def regular_files(root: Path) -> list[Path]:
                 elif entry.is_file(follow_symlinks=False):
                     found.append(Path(entry.path))
     return sorted(found)
+
+
+def _real_root(root: Path) -> str:
+    real = os.path.realpath(root)
+    if real != str(root) and _is_diverted(root):
+        raise FileRefused(f"{root} has been replaced by a link.")
+    return real
+
+
+def _is_diverted(root: Path) -> bool:
+    return any(str(folder) in _exposed for link in links_to(str(root)) for folder in Path(link).parents)
 
 
 @contextmanager

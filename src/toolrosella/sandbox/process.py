@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.sandbox import tree
+from toolrosella.sandbox import files, tree
 from toolrosella.sandbox.backends import Backend, choose
 from toolrosella.sandbox.confinement import Confinement, Limits
 from toolrosella.sandbox.launch import Child, Stream, Streams
@@ -98,6 +98,8 @@ def start(
         raise ToolRosellaError(f"The folder {confinement.cwd} does not exist.", "Create it, or choose another.")
     if confinement.home:
         Path(confinement.home).mkdir(parents=True, exist_ok=True)
+    if confinement.sandbox:
+        files.note_exposed(filter(None, (*confinement.write, confinement.home)))
     child = backend.start([str(word) for word in command], confinement, Streams(stdin, stdout, stderr, pass_fds))
     limits = confinement.limits
     if not confinement.sandbox and limits.memory is None:

@@ -25,6 +25,7 @@ _NETWORK = "/etc/resolv.conf /etc/host.conf /etc/gai.conf /etc/ssl/cert.pem /etc
 _GPU = "/sys/bus/pci /sys/class /sys/devices /sys/module /etc/OpenCL /opt/rocm* /opt/cuda"
 _GPU_DEVICES = "/dev/nvidia* /dev/dri /dev/kfd /dev/dxg"
 _KEYS = ".ssh .gnupg .aws .azure .kube .docker .netrc .pypirc .git-credentials .config/gcloud .config/gh"
+_MOST_LINKS = 40
 _STORE_PARTS = ("toolkits", "cache", "trash", "work", "journal", "jobs", "grants")
 
 
@@ -74,6 +75,13 @@ def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def links_to(path: str) -> list[str]:
+    """The symbolic links that are followed on the way to a path."""
+    links: dict[str, str] = {}
+    _resolve(os.path.abspath(path), links)
+    return list(links)
+
+
 @cache
 def _matching(patterns: str) -> tuple[str, ...]:
     return tuple(path for pattern in patterns.split() for path in glob.glob(pattern))
@@ -83,13 +91,13 @@ def _resolved(paths: list[str], links: dict[str, str]) -> list[str]:
     return [_resolve(os.path.abspath(path), links) for path in paths if os.path.exists(path)]
 
 
-def _resolve(path: str, links: dict[str, str]) -> str:
+def _resolve(path: str, links: dict[str, str], within: tuple[str, ...] = ()) -> str:
     """The real path, noting in `links` each link that was followed."""
     real = "/"
     for part in path.split("/"):
         step = os.path.normpath(os.path.join(real, part))
-        if os.path.islink(step):
+        if os.path.islink(step) and step not in within and len(within) < _MOST_LINKS:
             links[step] = os.readlink(step)
-            step = _resolve(os.path.join(real, links[step]), links)
+            step = _resolve(os.path.join(real, links[step]), links, (*within, step))
         real = step
     return real

@@ -1,4 +1,4 @@
-"""A git repository, by its address. The user's own git settings apply, so private repositories work as they do there."""
+"""A git repository, by its address. The user's own git settings apply, so private repositories work too."""
 
 import os
 import re

@@ -22,6 +22,7 @@ from toolrosella.toolkit.findings import StageError
 # RuntimeError is zipfile's word for a password or an unknown compression; KeyError is tarfile's for a bad hard link.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError, KeyError)
 _CLASHES = (FileExistsError, NotADirectoryError, IsADirectoryError)
+_PASSED_OVER = {"__MACOSX", ".git", ".DS_Store", ".ssh", ".aws", ".gnupg"}
 _LONGEST_LINK = 4096
 _MOST_EXPANSION, _ALWAYS_ALLOWED = 200, 256 << 20
 
@@ -75,7 +76,7 @@ def _extract(archive: Path, staging: Path, label: str) -> dict[Path, str]:
                 "resources",
             )
         parts = _parts(member.name, label)
-        if not parts or {"__MACOSX", ".git", ".DS_Store", ".ssh", ".aws", ".gnupg"} & set(parts) or parts[-1].startswith("._"):
+        if not parts or _PASSED_OVER & set(parts) or parts[-1].startswith("._"):
             continue
         if member.link:
             links[staging.joinpath(*parts)] = member.link
