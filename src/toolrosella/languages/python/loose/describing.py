@@ -57,8 +57,12 @@ def about_document(document: Document, main: ast.FunctionDef | None) -> str:
     if document.is_notebook:
         return ": ".join(headings(document.prose)[:2]) or _words(_paragraphs(document.prose)[:1])[:MAX_SUMMARY]
     cell = document.cells[0]
-    opening = [node for node in (cell.tree.body if cell.tree else []) if not isinstance(node, ast.Import | ast.ImportFrom)]
-    text = getattr(getattr(opening[0], "value", None), "value", "") if opening and isinstance(opening[0], ast.Expr) else ""
+    opening = [
+        node for node in (cell.tree.body if cell.tree else []) if not isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+    text = (
+        getattr(getattr(opening[0], "value", None), "value", "") if opening and isinstance(opening[0], ast.Expr) else ""
+    )
     text = text if isinstance(text, str) else ""
     labelled = re.search(r"(?im)^\s*(?:description|about|purpose|summary)\s*:\s*(\S.*)", text)
     candidates = (

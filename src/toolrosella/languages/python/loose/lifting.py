@@ -86,7 +86,9 @@ class Lifter:
         return self.statements[self.definitions[name]].is_compiled
 
     def _is_data(self, name: str) -> bool:
-        return name not in self.definitions and name not in self._imports and (name in self._touches or name in self.state)
+        return (
+            name not in self.definitions and name not in self._imports and (name in self._touches or name in self.state)
+        )
 
     def _reads_of(self, function: str) -> set[str]:
         return self.statements[self.definitions[function]].reads_later
@@ -139,9 +141,11 @@ class Lifter:
 
     def _slice(self, name: str, definition: int, cut: int | None) -> set[int]:
         """What gives a global the value that it has when the script first uses the function."""
-        places = self._touching(name, definition if cut is None else cut)
-        if not places:
-            places = [at for at in self._touches.get(name, ())[:1] if name in self.statements[at].sets]
+        places = [] if cut is None else self._touching(name, cut)
+        if not places:  # then the value that it has, or first gets, where the function is defined, once it is filled
+            starts = [at for at in self._touches.get(name, ()) if self._sets_outright(name, at)]
+            later = [at for at in starts[1:] if at > definition]
+            places = self._touching(name, later[0] if later else len(self.statements))
         return self._with_needs(set(places), set(), later=True)
 
     def _touching(self, name: str, before: int) -> list[int]:
@@ -149,10 +153,13 @@ class Lifter:
         found = []
         for at in reversed([at for at in self._touches.get(name, ()) if at < before]):
             found.append(at)
-            node = self.statements[at].node
-            if isinstance(node, ast.Assign | ast.AnnAssign) and name in stored(node):
+            if self._sets_outright(name, at):
                 break
         return found
+
+    def _sets_outright(self, name: str, at: int) -> bool:
+        node = self.statements[at].node
+        return isinstance(node, ast.Assign | ast.AnnAssign) and name in stored(node)
 
     def _with_needs(self, places: set[int], known: set[int], later: bool) -> set[int]:
         """With `later`, the functions that are named are taken to be called."""

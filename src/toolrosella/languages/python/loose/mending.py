@@ -34,7 +34,9 @@ _OLD_NAMES = re.compile(
     r"|^\s*(?:import|from) (?:cPickle|Tkinter|urllib2|cStringIO|ConfigParser)\b)|\A#!.*python2"
 )
 _CARES_FOR_BOTH = re.compile(r"\bsix\b|version_info|\bxrange *=|raw_input *=|except (ImportError|NameError)|builtins")
-_NEW_SIGNS = re.compile(r"""(?m)\A#!.*python3|\bprint\(.*\b(end|file|sep)=|[ (]f["']|\) *-> *\w|\bsuper\(\)|[\w)] @ \w|\bnonlocal """)
+_NEW_SIGNS = re.compile(
+    r"""(?m)\A#!.*python3|\bprint\(.*\b(end|file|sep)=|[ (]f["']|\) *-> *\w|\bsuper\(\)|[\w)] @ \w|\bnonlocal """
+)
 _SAYS_PYTHON_3 = re.compile(r"""python_requires *= *["']? *>=? *3|requires-python *= *["'][>~^=]* *3|3 :: Only""")
 _CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 _MASK = "pass #magic#"
@@ -219,7 +221,9 @@ class _Mender:
         result = python2.translated(text) if self._room >= 0 else None
         if self._room < 0:
             message = f"{name} was left as Python 2: at most {MAX_TRANSLATED_CHARACTERS:,} characters are translated."
-            self.problems.append(Problem(stage="analyze", kind="syntax", message=message, where=name, language="python"))
+            self.problems.append(
+                Problem(stage="analyze", kind="syntax", message=message, where=name, language="python")
+            )
         return result
 
     def _siblings(self, name: str) -> set[str]:

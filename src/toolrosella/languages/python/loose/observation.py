@@ -103,7 +103,9 @@ def _outcome(folder: Path, name: str) -> _Outcome | None:
 def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObject) -> Sample:
     file = script.document.file
     is_theirs = not settings and not whole.instead
-    origin = Origin(kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file)
+    origin = Origin(
+        kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file
+    )
     has_failed = len(outcome.cells) > TOLERATED_SHARE * len(whole.plan["cells"])
     if outcome.witness is None or has_failed:
         error = outcome.error or next((each.error for each in outcome.cells), "")
@@ -113,7 +115,9 @@ def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObjec
     shown = {each.name: each.values[0] for each in plain if type(each.values[0]) in (int, float)}
     call = Step(tool=file, args=dict(list(shown.items())[:SHOWN_SETTINGS]) | settings)
     steps = [*outcome.seeding, call]
-    return Sample(target=file, identity=file, origin=origin, steps=steps, expected=outcome.witness, effects=outcome.effects)
+    return Sample(
+        target=file, identity=file, origin=origin, steps=steps, expected=outcome.witness, effects=outcome.effects
+    )
 
 
 def _problem(file: str, failure: _Failure) -> Problem:

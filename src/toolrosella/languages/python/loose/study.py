@@ -175,7 +175,9 @@ class Study:
                 self.folders.setdefault(lifted.get(module.file, module.name), self.folders[used])
 
     def _report(self, message: str, file: str, kind: FailureKind = "other", hint: str = "") -> None:
-        self.problems.append(Problem(stage="survey", message=message, kind=kind, where=file, hint=hint, language="python"))
+        self.problems.append(
+            Problem(stage="survey", message=message, kind=kind, where=file, hint=hint, language="python")
+        )
 
 
 _latest: list[Study] = []

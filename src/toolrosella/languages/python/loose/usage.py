@@ -25,7 +25,9 @@ _ATTRIBUTES = {
 _SIGN_OF_ATTRIBUTE = {name: sign for sign, names in _ATTRIBUTES.items() for name in names.split()}
 _OPENS = re.compile(r"(.*\.)?(open|read_\w+|loadtxt|genfromtxt|loadmat|imread|File|Dataset|isfile|splitext|listdir)")
 _SAVES = re.compile(r".*\.(to_csv|savefig|savetxt|savez?|imwrite|imsave)")
-_REDUCES = re.compile(r"(np|numpy|stats|scipy\.\w+)\.(mean|median|sum|std|var|diff|cumsum|sort|array|asarray|\w*fft\w*)")
+_REDUCES = re.compile(
+    r"(np|numpy|stats|scipy\.\w+)\.(mean|median|sum|std|var|diff|cumsum|sort|array|asarray|\w*fft\w*)"
+)
 
 
 class Code:

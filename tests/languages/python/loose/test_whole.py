@@ -1,0 +1,138 @@
+import pytest
+from support.scripts import notebook
+
+SIMULATION = '''
+    import time
+
+    def main():
+        """Let a debt grow."""
+        years, rate = 2, 1 / 10
+        debt = 100  # at the start
+        unused = 3
+        paid = 0
+        result = None
+        started = time.time()
+        for year in range(years):
+            paid += 1
+        result = debt * (1 + rate) ** years
+        took = time.time() - started
+
+    if __name__ == "__main__":
+        main()
+'''
+
+
+def test_the_settings_of_main_are_parameters_and_its_values_the_result(study):
+    found = study({"debt.py": SIMULATION})
+    defaults = {name: each.schema["default"] for name, each in found.parameters("debt.py").items()}
+    assert defaults == {"years": 2, "rate": 0.1, "debt": 100}
+    assert found.parameters("debt.py")["debt"].description == "at the start."
+    assert found.symbols["debt.py"].summary == "Let a debt grow. Runs the script debt.py."
+    assert "debt.main" not in found.symbols
+    assert found.evaluate("call('debt.py', years=3, rate=1)") == {"result": 800, "paid": 3, "unused": 3}
+
+
+def test_an_unknown_setting_is_refused(study):
+    answer = study({"debt.py": SIMULATION}).evaluate("call('debt.py', year=3)")
+    assert answer == "TypeError: debt.py has no setting year. Its settings: years, rate, debt."
+
+
+def test_a_setting_that_is_written_twice_is_replaced_twice(study):
+    found = study({"a.ipynb": notebook("é = 'é'; n = 2\nshort = [é] * n", "n = 5\nprint(n)", "sum(range(n))")})
+    assert "2, then 5" in found.parameters("a.ipynb")["n"].description
+    assert found.evaluate("call('a.ipynb', n=3)") == {"short": ["é"] * 3, "cell_3": 3}
+
+
+def test_a_parameters_cell_says_which_names_are_settings(study):
+    found = study({"a.ipynb": notebook(("parameters", "n = len('abc')"), "k = 2\nprint(k)\ntotal = k * n")})
+    assert list(found.parameters("a.ipynb")) == ["n"]
+    assert found.evaluate("call('a.ipynb', n=10)") == {"total": 20, "k": 2}
+
+
+def test_data_files_can_be_replaced_and_new_files_are_handed_over(study):
+    script = (
+        "n = len(open('../data/Site A.txt').read())\nwith open('../data/n.txt', 'w') as out:\n    out.write(str(n))"
+    )
+    found = study({"src/count.py": script, "data/Site A.txt": "abc", "data/n.txt": "old"})
+    (found.work / "mine.txt").write_text("abcde")
+    assert found.evaluate("[call('src/count.py', site_a_file='mine.txt'), call('src/count.py')]") == [
+        {"n": 5},
+        {"n": 3},
+    ]
+    assert (found.work / "data/n.txt").read_text() == "3"
+    assert (found.site.toolkit.source / "data/n.txt").read_text() == "old"
+
+
+def test_a_run_sees_nothing_of_the_one_before(study):
+    script = """
+        import os, tally
+        n = 1
+        if not os.path.exists("cache.txt"):
+            open("cache.txt", "w").write(str(n))
+        tally.runs.append(open("cache.txt").read())
+        seen = list(tally.runs)
+    """
+    found = study({"run.py": script, "tally.py": "runs = []"})
+    assert found.evaluate("[call('run.py', n=5), call('run.py', n=6)]") == [{"seen": ["5"]}, {"seen": ["6"]}]
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer"),
+    [
+        ("sys.exit(0)", {"x": 2}),
+        ("sys.exit('no data')", "ScriptFailed: a.py exited with: no data"),
+        ("print(1 / 0)", "ZeroDivisionError: division by zero"),
+    ],
+)
+def test_how_a_script_ends(study, ending, answer):
+    assert (
+        study({"a.py": f"import sys\nx = abs(-2)\nfor _ in range(1):\n    {ending}"}).evaluate("call('a.py')") == answer
+    )
+
+
+def test_a_cell_that_fails_with_new_settings_fails_the_call(study):
+    found = study({"a.ipynb": notebook("n = 1", "print(1 / n)", "done = abs(n)")})
+    assert found.evaluate("call('a.ipynb', n=0)").startswith("ZeroDivisionError")
+
+
+def test_widgets_are_settings_and_buttons_are_pressed(study):
+    app = """
+        import streamlit as st
+        left, right = st.columns(2)
+        n = left.slider("Size", 1, 9, 4)
+        unit = st.sidebar.selectbox("Unit", ["m", "km"], index=1)
+        if st.button("Go"):
+            with st.spinner():
+                area = f"{n * n} {unit}"
+    """
+    found = study({"app.py": app})
+    assert found.parameters("app.py")["unit"].schema == {"type": "string", "enum": ["m", "km"], "default": "km"}
+    assert found.evaluate("[call('app.py'), call('app.py', n=5, unit='m')]") == [{"area": "16 km"}, {"area": "25 m"}]
+
+
+def test_an_animation_is_off_unless_it_is_asked_for(study):
+    script = "live = True\nframes = len('')\nfor i in range(3):\n    if live:\n        frames += 1\n        0 and plt.pause(1)"
+    found = study({"a.py": script})
+    assert found.evaluate("[call('a.py'), call('a.py', live=True)]") == [{"frames": 0}, {"frames": 3}]
+
+
+@pytest.mark.parametrize(
+    ("line", "kind", "why"),
+    [
+        ("x = input('x? ')", "unsupported", "waits for typed input"),
+        ("import cv2\ncamera = cv2.VideoCapture(0)", "needs_device", "needs a camera"),
+        ("import tkinter\ntkinter.Tk().mainloop()", "unsupported", "opens a window"),
+    ],
+)
+def test_a_script_that_cannot_run_unattended_keeps_its_functions(study, line, kind, why):
+    found = study({"a.py": f"def double(x):\n    return 2 * x\n{line}\nprint(double(1))"})
+    assert [(each.kind, each.message) for each in found.problems] == [
+        (kind, f"a.py is not run as a whole, because it {why}.")
+    ]
+    assert list(found.symbols) == ["a.double"]
+    assert found.evaluate("call('a.double', 4)") == 8
+
+
+def test_restricted_data_is_reported(study):
+    found = study({"a.py": "def f(x):\n    return -x", "README.md": "The records need credentialed access."})
+    assert [each.kind for each in found.problems] == ["missing_data"]

@@ -1,0 +1,85 @@
+"""Research code, taken through the stages that need no environment, and run by the guest in this interpreter's."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+from support.trees import write_tree
+
+from toolrosella.languages.python import analysis, loose
+from toolrosella.toolkit.findings import Environment, Survey
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import SourceInfo, WorkerSpec
+from toolrosella.toolkit.site import Site
+
+_DRIVER = """
+import importlib, json, sys
+from toolrosella.guest import loose, paths, preparation
+config, folder, code = json.loads(sys.argv[1])
+preparation.prepare(config, folder)
+loose.install(config.get("loose", {}), folder)
+loose.serve()
+def call(target, *args, **kwargs):
+    function = loose.script(target) if target.endswith((".py", ".ipynb")) else loose.wrap(paths.resolve(target))
+    return function(*args, **kwargs)
+try:
+    answer = eval(code)
+except Exception as error:
+    answer = f"{type(error).__name__}: {error}"
+print("\\n" + json.dumps(answer, default=lambda value: value.tolist()))
+"""
+
+
+def notebook(*cells, kernel="python3", version=4):
+    """A cell is code, or a pair of its type and its text, with "parameters" for papermill's cell."""
+    made = []
+    for cell in cells:
+        kind, text = ("code", cell) if isinstance(cell, str) else cell
+        metadata = {"tags": ["parameters"]} if kind == "parameters" else {}
+        key = "input" if version == 3 and kind == "code" else "source"
+        made.append({"cell_type": kind.replace("parameters", "code"), key: dedent(text), "metadata": metadata})
+    about = {"metadata": {"kernelspec": {"name": kernel}} if kernel else {}, "nbformat": version}
+    return json.dumps(about | ({"worksheets": [{"cells": made}]} if version == 3 else {"cells": made}))
+
+
+@dataclass
+class Studied:
+    site: Site
+
+    def __post_init__(self):
+        self.problems = loose.prepare(self.site, Hints())
+        self.report = analysis.analyze(self.site, Hints())
+        config = {"packages": list(self.report.packages), "import_roots": self.report.details["import_roots"]}
+        spec = WorkerSpec(command=[], config=config)
+        environment = Environment(workers={"python": spec})
+        self.config = loose.workers(self.site, self.report, environment).get("python", spec).config
+        own = loose.survey(self.site, self.report, environment)
+        self.survey = loose.annotate(self.site, self.report, Survey(symbols=self.report.symbols + own.symbols))
+        self.problems += self.report.problems + own.problems
+        self.symbols = {symbol.target: symbol for symbol in self.survey.symbols}
+        self.work = self.site.scratch
+
+    def parameters(self, target):
+        return {parameter.name: parameter for parameter in self.symbols[target].parameters}
+
+    def evaluate(self, code):
+        """An expression in which `call(target, ...)` calls a tool. An error comes back as text."""
+        request = json.dumps([self.config, str(self.site.toolkit.folder), code])
+        done = subprocess.run([sys.executable, "-c", _DRIVER, request], cwd=self.work, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        *printed, answer = done.stdout.splitlines()
+        self.printed, self.warned = "\n".join(printed).strip(), done.stderr
+        return json.loads(answer)
+
+
+def studied(folder: Path, files: dict) -> Studied:
+    toolkit = Toolkit(folder / "toolkit", folder / "home")
+    write_tree(toolkit.source, files)
+    (folder / "work").mkdir()
+    source = SourceInfo(spec="", kind="folder", key="", name="", content_id="")
+    return Studied(Site(toolkit, source, folder / "work", folder / "cache", time.monotonic() + 600))
