@@ -40,6 +40,7 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
         try:
             with holding(cache / name, alone=True):  # uv takes the same lock
                 free(entry for entry in list((cache / name).glob(pattern)) if _is_unused(entry))
+                _forget_freed(cache / name)
         except BlockingIOError:
             freed.busy.append(name)
     free(path for path in list(cache.glob("sources/*")) if path.is_file() and not path.suffix)
@@ -49,6 +50,15 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
 def _made_once(cache: Path) -> list[Path]:
     markers = (marker for depth in ("*/*", "*/*/*") for marker in cache.glob(f"{depth}/{COMPLETE}"))
     return [marker.parent for marker in markers if lock_of(marker.parent).exists()]
+
+
+def _forget_freed(packages: Path) -> None:
+    """uv notes where it unpacked each wheel, and trusts the note of a local one."""
+    for folder, _, files in (step for notes in packages.glob("wheels-v*") for step in os.walk(notes)):
+        for link in (Path(folder, file) for file in files):
+            if link.is_symlink() and not link.exists():
+                for suffix in ("", ".rev", ".http"):
+                    Path(f"{link}{suffix}").unlink(missing_ok=True)
 
 
 def _is_unused(entry: Path) -> bool:

@@ -94,7 +94,7 @@ def advice(kind: FailureKind, log: str = "") -> str:
     """What a user can try for a failure of this kind. With its log, a missing system package is named."""
     if kind == "system_library" and (missing := missing_from_system(log)):
         debian, conda = " ".join(one.debian for one in missing), [one.conda for one in missing]
-        return f"Install {debian} (Debian's name), or use conda-forge in a hints file: conda = {json.dumps(conda)}."
+        return f"Install {debian} (Debian's name), or take conda-forge's by a hint: conda = {json.dumps(conda)}."
     return _ADVICE.get(kind, "")
 
 

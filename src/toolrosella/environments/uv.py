@@ -31,6 +31,8 @@ _UNREACHABLE = re.compile(
     r"Failed to fetch|error sending request|Request failed after|Failed to download distribution due to network"
     r"|lack of valid authentication|40[13] (?:Unauthorized|Forbidden)|[Nn]etwork (?:was|connectivity is) disabled"
 )
+# For a version that an extra index has only for other Pythons. Otherwise a private index wins over the public one.
+_ANY_INDEX = "--index-strategy=unsafe-best-match"
 _PIN = re.compile(r"(?m)^([\w.-]+)==(\S+)((?: \\\n +--hash=\S+)*)(?:\s+# via (.*))?")
 _PLAIN_REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.\[\],<>=!~*+ -]*", re.ASCII)
 
@@ -76,11 +78,16 @@ def executable() -> str:
 
 def resolve(site: Site, python: str, request: Request) -> list[Pin]:
     """`python` is a version, which need not be installed."""
-    pins = _compile(site, python, request)
+    try:
+        pins = _compile(site, python, request)
+    except Unresolvable as refusal:
+        if not indexes.configured().extra or not re.search("wheels with a matching|==\\S+ has no usable", str(refusal)):
+            raise
+        pins = _compile(site, python, request, _ANY_INDEX)
     if not pins or not request.as_of:
         return pins
     # A date hides the files that were added to a release later, and an install may choose one of those.
-    undated = _compile(site, python, Request(list(map(str, pins)), links=request.links), "--no-deps")
+    undated = _compile(site, python, Request(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX)
     hashes = {pin.name: pin.hashes for pin in undated}
     return [msgspec.structs.replace(pin, hashes=tuple(sorted({*pin.hashes, *hashes[pin.name]}))) for pin in pins]
 
@@ -125,7 +132,7 @@ def _install(site: Site, pins: Sequence[Pin], wheels: Sequence[Path], *place: st
         lock.write("".join(pin.line() + "\n" for pin in pins))
         lock.writelines(wheel.as_uri() + "\n" for wheel in wheels)
         lock.flush()
-        done = _run(site, "pip", "install", "--no-deps", "-r", lock.name, *place, *_wheels_only(()))
+        done = _run(site, "pip", "install", "--no-deps", _ANY_INDEX, "-r", lock.name, *place, *_wheels_only(()))
     _check(done, "install the locked packages")
 
 

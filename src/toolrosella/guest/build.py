@@ -3,12 +3,16 @@
 import importlib
 import json
 import os
+import subprocess
 import sys
 from typing import Any, List
 
 
 def main(arguments: List[str]) -> None:
     hook, output, backend_name, *backend_path = arguments
+    version = os.environ.get("SETUPTOOLS_SCM_PRETEND_VERSION")
+    if version and not os.path.exists("PKG-INFO"):
+        _tag(version)
     sys.path[:0] = [os.path.abspath(path) for path in backend_path]
     module, _, attributes = backend_name.partition(":")
     backend: Any = importlib.import_module(module)
@@ -20,3 +24,14 @@ def main(arguments: List[str]) -> None:
     requires = getattr(backend, "get_requires_for_build_wheel", list)()
     with open(os.path.join(output, "requires.json"), "w") as file:
         json.dump(list(requires), file)
+
+
+def _tag(version: str) -> None:
+    """The source is copied without its history, and many builds ask git for their version."""
+    git = ["git", "-c", "user.name=build", "-c", "user.email=build@localhost"]
+    tag = "v" + version.partition("+")[0]
+    for command in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", tag], ["tag", "-a", "-m", tag, tag]):
+        try:
+            subprocess.call(git + command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        except OSError:
+            return

@@ -1,5 +1,6 @@
 """What one call of `build` knows before anything is installed."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -29,6 +30,11 @@ class Job:
     report: CodeReport
     hints: Hints
     catalog: Catalog = field(default_factory=Catalog)
+
+    def __post_init__(self) -> None:
+        for name, value in self.hints.env.items():
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or "\0" in value:
+                raise failure("source", f"{name!r} cannot be an environment variable.", hint="Mend `env` in the hints.")
 
     @property
     def folder(self) -> str:

@@ -18,6 +18,7 @@ from toolrosella.toolkit.findings import Problem, StageError
 Way = Literal["source", "wheel", "conda", "path"]
 
 LONG_BUILD_SECONDS = 45
+BEARABLE_BUILD_SECONDS = 180  # sooner this than conda-forge, which is large and often behind
 BUILD_SHARE = 0.6  # of the time that is left
 _FATAL = ("index_unreachable", "resources", "source")
 _GENERATES_FILES = re.compile(
@@ -44,13 +45,15 @@ def provide(job: Job) -> Project:
     """By the first way that works. A way that the hints name is the only one."""
     if job.hints.project:
         return _WAYS[job.hints.project](job)
-    problems = []
-    for way in ways(job):
+    order, problems = ways(job), []
+    for way in order:
         try:
             project = _WAYS[way](job)
             break
         except StageError as error:
-            if error.problem.kind in _FATAL or way == "path":
+            # conda-forge is only a fallback, which many machines cannot reach.
+            is_fatal = error.problem.kind in _FATAL and (way, error.problem.kind) != ("conda", "index_unreachable")
+            if is_fatal or way == order[-1]:
                 raise
             problems += [error.problem] if way == "source" else []
     for problem in problems:
@@ -71,9 +74,12 @@ def ways(job: Job) -> list[Way]:
     buildable: list[Way] = ["source"] if _needs_building(job) else []
     if not native.declares_extensions(files):
         return [*buildable, "path"]
-    if 0 < native.build_seconds(files) <= LONG_BUILD_SECONDS:
+    seconds = native.build_seconds(files)
+    if seconds <= LONG_BUILD_SECONDS:
         return [*buildable, "wheel", "conda", "path"]
-    return ["wheel", "conda", *buildable, "path"] if native.build_seconds(files) else [*buildable, "wheel", "path"]
+    if seconds <= BEARABLE_BUILD_SECONDS:
+        return ["wheel", *buildable, "conda", "path"]
+    return ["wheel", "conda", *buildable, "path"]
 
 
 def _needs_building(job: Job) -> bool:

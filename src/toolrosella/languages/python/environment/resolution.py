@@ -121,7 +121,8 @@ class Resolver:
         optional = [wish for wish in involved if not wish.required]
         if any(self._supply(name, complaint, involved) for name in complaint.wheelless):
             return True
-        if not complaint.wheelless and any(self._postpone(name) for name in complaint.too_new):
+        not_yet = [name for name in complaint.wheelless if self._gets_wheel_later(name, complaint)]
+        if any(self._postpone(name) for name in (not_yet if complaint.wheelless else complaint.too_new)):
             return True
         if optional:
             return self._relax(optional) or self._forgo(optional[-1], complaint)
@@ -129,7 +130,6 @@ class Resolver:
         return (
             self._relax([wish for wish in involved if wish.name in complaint.wheelless])
             or any(self._override(name) for name in complaint.wheelless if name in complaint.depended_on)
-            or any(self._postpone(name) for name in complaint.wheelless if self._has_wheel(name))
             or any(self._leave_out(name, name in complaint.unknown) for name in lacking)
             or self._relax(involved)
             or any(self._override(name) for name in complaint.depended_on)
@@ -140,7 +140,7 @@ class Resolver:
         if name in self._tried or all(wish.origin == "guess" for wish in involved):
             return False
         self._tried.add(name)
-        release = self._meant(name, complaint)
+        release = next(iter(self._asked_for(name, complaint)), None)
         is_only_way = not self._has_wheel(name)
         if not release or not release.has_source or (release.wheels and not (is_only_way and self._builder)):
             return False
@@ -154,11 +154,15 @@ class Resolver:
             self._terms.preferred = self._terms.preferred | {name: str(release.version)}
         return bool(wheel)
 
-    def _meant(self, name: str, complaint: _Complaint) -> Release | None:
+    def _asked_for(self, name: str, complaint: _Complaint) -> list[Release]:
+        """The releases that would do, starting with the one that pip would have taken."""
         clauses = [wish.specifier for wish in self._result.wishes if wish.name == name]
         specifier = SpecifierSet(",".join([*clauses, complaint.specifier_of(name)]), prereleases=True)
         fitting = (release for release in self._catalog.releases(name) if release.version in specifier)
-        return next(iter(releases.as_of(fitting, self._terms.as_of)), None)
+        return releases.as_of(fitting, self._terms.as_of)
+
+    def _gets_wheel_later(self, name: str, complaint: _Complaint) -> bool:
+        return any(release.fits(self._terms.minor) for release in self._asked_for(name, complaint))
 
     def _has_wheel(self, name: str) -> bool:
         return any(release.fits(self._terms.minor) for release in self._catalog.releases(name))
