@@ -14,11 +14,11 @@ def file_name(path: str, piece: Piece) -> str:
 
 
 def parsed(path: str, piece: Piece) -> ast.Module:
-    name, text = file_name(path, piece), piece["source"]
-    if text[:1] in (" ", "\t") and piece["line"] > 1:  # it stood under `if __name__ == "__main__"`
-        text = "\n" * (piece["line"] - 2) + "if True:\n" + text
+    name, text, line = file_name(path, piece), str(piece["source"]), int(piece["line"])
+    if text[:1] in (" ", "\t") and line > 1:  # it stood under `if __name__ == "__main__"`
+        text = "\n" * (line - 2) + "if True:\n" + text
     else:
-        text = "\n" * (piece["line"] - 1) + text
+        text = "\n" * (line - 1) + text
     if piece.get("cell"):
         known = linecache.getlines(name)
         lines = text.splitlines(True)

@@ -78,7 +78,7 @@ def _stop() -> None:
 
 
 class _State(Dict[str, Any]):
-    __setattr__ = dict.__setitem__  # type: ignore[assignment]
+    __setattr__ = dict.__setitem__
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:

@@ -126,7 +126,7 @@ def test_a_notebook_does_not_take_the_name_of_a_library(study):
 
 def test_a_module_reads_from_the_folder_that_it_assumes(study):
     files = {
-        "lib/tables.py": "SIZE = len(open('data/k.txt').read())\ndef k(name):\n    return open('data/%s.txt' % name).read()",
+        "lib/tables.py": "SIZE = len(open('data/k.txt').read())\ndef k(x):\n  return open('data/%s.txt' % x).read()",
         "lib/use.py": "import tables\ndef shout():\n    return tables.k('k').upper() * tables.SIZE",
         "data/k.txt": "ab",
     }

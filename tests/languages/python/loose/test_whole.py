@@ -111,7 +111,7 @@ def test_widgets_are_settings_and_buttons_are_pressed(study):
 
 
 def test_an_animation_is_off_unless_it_is_asked_for(study):
-    script = "live = True\nframes = len('')\nfor i in range(3):\n    if live:\n        frames += 1\n        0 and plt.pause(1)"
+    script = "live = True\nframes = 0\nfor i in range(3):\n  if live:\n    frames += 1\n    0 and plt.pause(1)"
     found = study({"a.py": script})
     assert found.evaluate("[call('a.py'), call('a.py', live=True)]") == [{"frames": 0}, {"frames": 3}]
 

@@ -78,7 +78,8 @@ class _Guesser:
 
     @cached_property
     def _habits(self) -> Habits:
-        return Habits(self._code, [each.file for each in (*self._report.evidence, *self._report.modules)])
+        files = [each.file for each in self._report.evidence] + [each.file for each in self._report.modules]
+        return Habits(self._code, files)
 
     @cached_property
     def _data(self) -> inventing.DataFiles:

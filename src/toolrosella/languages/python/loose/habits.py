@@ -34,5 +34,7 @@ class Habits:
 
     def _call(self, call: ast.Call) -> None:
         name = dotted(call).rpartition(".")[2]
-        for place, value in (*enumerate(call.args), *((each.arg or "", each.value) for each in call.keywords)):
+        for place, value in enumerate(call.args):
             self.passed[name, place] += literal(value)
+        for keyword in call.keywords:
+            self.passed[name, keyword.arg or ""] += literal(keyword.value)

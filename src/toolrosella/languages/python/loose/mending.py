@@ -12,7 +12,7 @@ import msgspec
 
 from toolrosella.languages import about
 from toolrosella.languages.python.analysis import layout, scan
-from toolrosella.languages.python.loose import documents, python2
+from toolrosella.languages.python.loose import documents
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints
@@ -198,13 +198,17 @@ class _Mender:
             self._write(file, text, RECODED)
 
     def _script(self, file: _File) -> str:
-        text = self._translated(file.name, _retabbed(file.text))
+        from toolrosella.languages.python.loose import python2
+
+        text = python2.translated(_retabbed(file.text)) if self._has_room_for(file) else None
         if text is None:
             return file.text
         text = python2.with_explicit_imports(text, self._siblings(file.name))
         return python2.with_helpers(text, text)
 
     def _notebook(self, file: _File) -> str:
+        from toolrosella.languages.python.loose import python2
+
         notebook, cells = documents.parsed_notebook(file.text)
         code = [cell for cell in cells if cell.get("cell_type") == "code" and documents.source_of(cell).strip()]
         before = [documents.source_of(cell) for cell in code]
@@ -216,15 +220,15 @@ class _Mender:
             cell["input" if "input" in cell else "source"] = source.splitlines(keepends=True)
         return file.text if before == after else json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
-    def _translated(self, name: str, text: str) -> str | None:
-        self._room -= len(text)
-        result = python2.translated(text) if self._room >= 0 else None
+    def _has_room_for(self, file: _File) -> bool:
+        name = file.name
+        self._room -= len(file.text)
         if self._room < 0:
             message = f"{name} was left as Python 2: at most {MAX_TRANSLATED_CHARACTERS:,} characters are translated."
             self.problems.append(
                 Problem(stage="analyze", kind="syntax", message=message, where=name, language="python")
             )
-        return result
+        return self._room >= 0
 
     def _siblings(self, name: str) -> set[str]:
         """The modules beside a file, if its folder is imported as a package."""

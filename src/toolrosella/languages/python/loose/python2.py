@@ -1,10 +1,18 @@
-"""Python 2 text as Python 3 text that computes the same."""
+"""Python 2 text as Python 3 text that computes the same. Importing this builds a parser, so it is put off."""
+
+# mypy: disable-error-code="import-untyped"
 
 import logging
 import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+from fissix import refactor
+from fissix.fixer_util import Name
+from fissix.pgen2.parse import ParseError
+from fissix.pgen2.tokenize import TokenError
+from fissix.pygram import python_symbols as kinds
 
 from toolrosella.languages.python.analysis.scan import parse_or_none
 from toolrosella.languages.python.loose.statements import COMPILER
@@ -49,9 +57,6 @@ _HEADER = re.compile(
 
 def translated(text: str, futures: str = "") -> str | None:
     """Without its helpers; None if it is not Python 2 either. `futures` is code whose future imports apply too."""
-    from fissix.pgen2.parse import ParseError
-    from fissix.pgen2.tokenize import TokenError
-
     imported = " ".join(re.findall(r"(?m)^from __future__ import (.*)", f"{futures}\n{text}"))
     calls_print = "print_function" in imported or ("print(" in text and parse_or_none(text))
     for prints in (True,) if calls_print else (False, True):
@@ -89,8 +94,6 @@ def with_explicit_imports(text: str, siblings: set[str]) -> str:
 
 @cache
 def _tool(prints_with_a_function: bool) -> Any:
-    from fissix import refactor
-
     names = set(refactor.get_all_fix_names("fissix.fixes")) - _UNWANTED - {"import"}
     options = {"print_function": prints_with_a_function}
     tool = refactor.RefactoringTool([f"fissix.fixes.fix_{name}" for name in sorted(names)], options)
@@ -104,8 +107,6 @@ def _reraise(*_: object) -> None:
 
 
 def _keep_arithmetic(tree: Any, divides: bool) -> None:
-    from fissix.pygram import python_symbols as kinds
-
     shadows_round = re.search(r"\bdef round\b|import .*(\bround\b|\*)", str(tree))
     for node in list(_outside_compiled(tree)):
         words = [getattr(child, "value", "") for child in node.children]
@@ -119,8 +120,6 @@ def _keep_arithmetic(tree: Any, divides: bool) -> None:
 
 def _outside_compiled(node: Any) -> Iterator[Any]:
     """Inner nodes first. Numba could not call the helpers."""
-    from fissix.pygram import python_symbols as kinds
-
     decorators = re.findall(r"@ *([\w.]+)", str(node.children[0])) if node.type == kinds.decorated else []
     if node.children and not any(map(COMPILER.fullmatch, decorators)):
         for child in node.children:
@@ -130,8 +129,6 @@ def _outside_compiled(node: Any) -> Iterator[Any]:
 
 def _divide(term: Any) -> None:
     """`a * b / c` is one term, worked from the left."""
-    from fissix.fixer_util import Name
-
     first, *rest = term.children
     prefix, done, is_float = term.prefix, _bare(first), _is_float(first)
     for sign, operand in zip(rest[::2], rest[1::2], strict=True):
@@ -145,8 +142,6 @@ def _divide(term: Any) -> None:
 
 
 def _divide_in_place(statement: Any) -> None:
-    from fissix.fixer_util import Name
-
     target, sign, value = statement.children
     if not _is_float(value):
         sign.value = "="

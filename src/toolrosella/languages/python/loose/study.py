@@ -83,7 +83,8 @@ class Study:
         return {key: value for key, value in config.items() if value}
 
     def _names_in_use(self) -> set[str]:
-        outside = {name for each in (*self.report.modules, *self.report.evidence) for name in each.imports}
+        outside = {name for each in self.report.modules for name in each.imports}
+        outside |= {name for each in self.report.evidence for name in each.imports}
         return {*sys.stdlib_module_names, *keyword.kwlist, *self.report.packages, *outside, "numpy", "pandas", "scipy"}
 
     def _candidates(self) -> list[tuple[str, Module | None]]:
