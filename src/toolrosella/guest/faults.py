@@ -36,5 +36,5 @@ def choices(wanted: str, names: Iterable[str], limit: int = 40) -> str:
     close = difflib.get_close_matches(wanted[:100], known[:5000], 3, 0.7)
     listed = ", ".join(known[:limit]) + (", ..." if len(known) > limit else "")
     return (" Did you mean {}?".format(" or ".join(close)) if close else "") + (
-        " There are: {}.".format(listed) if known else ""
+        " There are: {}.".format(listed) if known and limit else ""
     )

@@ -4,6 +4,7 @@ import collections.abc as abc
 import copy
 import itertools
 import signal
+import sys
 import time
 import types
 from typing import Any, Callable, Dict, Iterator, List, Optional
@@ -54,6 +55,10 @@ class Tape:
         if not -len(items) <= key < len(items):
             raise Fault("There is no item {}: the iterator has {}.".format(key, len(items)), "IndexError")
         return items[key]
+
+    def is_in_use(self) -> bool:
+        ours = 2 if self._source is self.iterator else 1
+        return sys.getrefcount(self.iterator) > ours + 1
 
     def next(self) -> Any:
         item = self.item(self.cursor)
@@ -126,8 +131,9 @@ class Tapes:
         tape = self._tapes.get(id(value))
         return tape.replay() if tape and (is_bare(value) or not hasattr(value, "close")) else value
 
-    def forget(self, value: Any) -> None:
-        self._tapes.pop(id(value), None)
+    def keep_only_those_in_use(self) -> None:
+        """Few iterators can be weakly referenced, so their references are counted."""
+        self._tapes = {key: tape for key, tape in self._tapes.items() if tape.is_in_use()}
 
 
 def is_iterator(value: Any) -> bool:

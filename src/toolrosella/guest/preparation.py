@@ -22,6 +22,10 @@ def prepare(config: Dict[str, Any], toolkit_folder: str) -> None:
     os.environ["MPLBACKEND"] = "agg"
     when_imported("matplotlib", _stay_headless)
     when_imported("matplotlib.pyplot", _never_wait)
+    if config.get("loose"):
+        from . import loose
+
+        loose.install(config["loose"], toolkit_folder)
 
 
 def when_imported(name: str, hook: Hook) -> None:

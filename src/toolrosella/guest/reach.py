@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import types
-from typing import Any, Iterable, List, Optional
+from typing import Any, Iterable, List
 
 from . import paths
 from .faults import Fault, choices
@@ -37,20 +37,16 @@ _EVALUATING_METHODS = frozenset({"eval", "query", "to_clipboard", "ctypes"})
 
 
 class Reach:
-    """`loader` is a module that finds targets which no import reaches; see docs/guest-protocol.md."""
+    """`packages` are the library's own; `prefixes` add those of its dependencies."""
 
-    def __init__(self, packages: Iterable[str] = (), prefixes: Iterable[str] = (), loader: Any = None) -> None:
+    def __init__(self, packages: Iterable[str] = (), prefixes: Iterable[str] = ()) -> None:
         self.packages = list(packages)
         self._own = {package.partition(".")[0] for package in self.packages}
         self._prefixes = tuple(prefixes) + tuple(name + "." for name in [*self.packages, *_MATHEMATICS])
         self._tops = {prefix.partition(".")[0] for prefix in self._prefixes}
-        self._loader = loader
 
     def target(self, path: str, binding: Any) -> List[Any]:
         """The object at each part of a tool's path. Only the manifest's tools have a binding, and they are trusted."""
-        found: Optional[List[Any]] = self._loader.trail(path, binding) if self._loader else None
-        if found is not None:
-            return found
         return _trail(path) if binding else self._checked_trail(path)
 
     def symbol(self, path: str) -> Any:

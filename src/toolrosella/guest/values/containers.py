@@ -2,6 +2,7 @@
 
 import array
 import collections
+import itertools
 from typing import Any, Iterable, List
 
 from ..parts import in_order
@@ -107,7 +108,12 @@ def _decode_dict(spec: Spec, decoder: Decoder) -> Any:
     return _MAPPINGS[spec.get("type", "dict")](dict(pairs))
 
 
-@encodes("dict", "builtins.dict", "collections.OrderedDict", "collections.Counter", "collections.defaultdict")
+def _dict_forms(value: Any) -> List[str]:
+    keys = {type(key).__name__ for key in itertools.islice(value, _SAMPLED_ITEMS)}
+    return ["dict"] + ["dict:" + name for name in ("int", "str") if name in keys]
+
+
+@encodes(_dict_forms, "builtins.dict", "collections.OrderedDict", "collections.Counter", "collections.defaultdict")
 def _encode_dict(value: Any, encoder: Encoder) -> Json:
     if all(is_plain_key(key) for key in value):
         content: Json = {key: encoder.encode(item) for key, item in value.items()}

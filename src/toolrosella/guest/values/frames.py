@@ -30,6 +30,7 @@ def decode_table(spec: Spec, decoder: Decoder) -> Any:
     return frame
 
 
+@decodes("columns", *columns.READER_OPTIONS)
 def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
     """A table as a dictionary of columns, from which most table classes can be made."""
     numpy = optional("numpy")
@@ -38,7 +39,8 @@ def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
         return {each.name: each.as_array(numpy) if numpy and each.type != "text" else each.as_list() for each in found}
     content = decoder.decode(spec["value"])
     if isinstance(content, list):
-        return {name: [row.get(name) for row in content] for row in content for name in row.keys()}  # noqa: SIM118
+        names = dict.fromkeys(name for row in content for name in row)
+        return {name: [row.get(name) for row in content] for name in names}
     return {name: content[name] for name in content}
 
 

@@ -5,7 +5,7 @@ import enum
 import math
 from typing import Any, List
 
-from .. import lambdas, parts
+from .. import lambdas, parts, paths
 from ..faults import Fault, brief, choices
 from ..reach import BUILTINS, check_callable
 from .containers import encode_items
@@ -46,7 +46,7 @@ def _decode_function(spec: Spec, decoder: Decoder) -> Any:
 
 @decodes("enum", "class")
 def _decode_enum(spec: Spec, decoder: Decoder) -> Any:
-    return member_of(decoder.reach.symbol(spec["class"]), spec["value"])
+    return member_of(_class_of(spec, decoder), spec["value"])
 
 
 def member_of(cls: Any, key: Json) -> Any:
@@ -90,10 +90,18 @@ def view_enum(value: Any, viewer: Viewer) -> Json:
 
 @decodes("object", "class")
 def _decode_object(spec: Spec, decoder: Decoder) -> Any:
-    cls, value = decoder.reach.symbol(spec["class"]), spec["value"]
-    if not isinstance(cls, type):
-        raise TypeError("{} is not a class".format(spec["class"]))
+    cls, value = _class_of(spec, decoder), spec["value"]
     return instance(cls, decoder.decode(value), is_named=isinstance(value, dict) and not is_reference(value))
+
+
+def _class_of(spec: Spec, decoder: Decoder) -> type:
+    """A class that the manifest names for this parameter may belong to any package."""
+    path = spec["class"]
+    is_declared = any(form.endswith(("class:" + path, "enum:" + path)) for form in decoder.takes)
+    cls = paths.resolve(path) if is_declared else decoder.reach.symbol(path)
+    if not isinstance(cls, type):
+        raise TypeError("{} is not a class".format(path))
+    return cls
 
 
 def instance(cls: Any, content: Any, is_named: bool) -> Any:

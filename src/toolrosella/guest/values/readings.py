@@ -1,0 +1,278 @@
+"""What plain JSON means for a parameter, given the forms that the parameter is known to take.
+
+A reading is the same argument with its `$kind` spelled out, so the worker and the script renderer decide alike.
+"""
+
+import os
+import re
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence
+
+from .columns import is_table_name
+from .decoding import is_reference, is_tagged
+from .kinds import NOT_FINITE, Json, tagged
+from .quantities import amount
+from .times import is_clock, is_duration, is_moment
+
+_OWN_FORMS = {
+    str: ("str", "path"),
+    list: ("list",),
+    dict: ("dict",),
+    int: ("int", "float", "complex"),
+    float: ("float", "complex"),
+}
+_TIME_CLASS = re.compile(r"Time$|Date|Epoch|Timestamp|Instant")
+_QUANTITY_CLASS = re.compile(r"Quantity|Angle$|itude$|Distance$")
+_TABLE_CLASS = re.compile(r"Table$|DataFrame$|TimeSeries$")
+_COLLECTION_CLASS = re.compile(r"Graph$|Matrix$|Array$|Vector$|Tensor$|List$|Set$|Dist$")
+_IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif")
+_WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})\Z")
+
+
+class Reading(NamedTuple):
+    argument: Json
+    # Words of which a library's error must have one, for this to be tried next. None: any error is reason enough.
+    cues: Optional[Sequence[str]] = ()
+
+
+def first_reading(value: Json, takes: Sequence[str]) -> Json:
+    """The value itself if its own form is listed; else the first listed form that can be made from it."""
+    if is_reference(value):
+        return _adapted(value, takes) if is_tagged(value) else value
+    kind = type(value)
+    if kind is str and value in NOT_FINITE:
+        return tagged("str", value) if "str" in takes and "float" not in takes else value
+    if kind not in _OWN_FORMS or not takes:
+        return value
+    if not any(form.partition(":")[0] in _OWN_FORMS[kind] for form in takes):
+        made = (_made(value, form, takes) for form in _in_order(value, takes) if _is_sure(value, form))
+        return next((each for each in made if each is not None), value)
+    if kind is list:
+        return _each(value, details(takes, "list"))
+    if kind is str and "path:pathlib" in takes and "str" not in takes:
+        return tagged("path", value)
+    if kind is dict and details(takes, "dict") == ["int"] and value and all(map(_WHOLE.match, value)):
+        return tagged("dict", [[int(key), item] for key, item in value.items()])
+    return value
+
+
+def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[Reading]:
+    """What else it may mean, for when the library rejects the first reading."""
+    if is_reference(value):
+        yield from _of_reference(value, takes)
+        return
+    if type(value) not in _OWN_FORMS:
+        return
+    is_table = _is_table_file(value) and os.path.isfile(value)
+    name = type(value).__name__
+    given = ["has no attribute"] if is_tagged(first) else ["'{}'".format(name), "not " + name, "got " + name]
+    seen = [first]
+    for form in [*_in_order(value, takes), *_guesses(value)]:
+        made = _made(value, form, takes) if not form.startswith(("file:w", "file:a")) else None
+        if made is not None and made not in seen and (not form.startswith("file") or os.path.isfile(value)):
+            seen.append(made)
+            name = form.partition(":")[2].rpartition(".")[2] if form.startswith("class:") else form.partition(":")[0]
+            is_likely = is_table and name in ("table", "array", "series")
+            cues = (*given, name, *_CUES.get(name, ()))
+            is_expected = form.startswith("class:") and not any(each in takes for each in _OWN_FORMS[type(value)])
+            yield Reading(made, None if is_likely else ("",) if is_expected else cues)
+    if first != value:
+        yield Reading(value, ("",))
+
+
+_CUES = {
+    "array": ("sequence by non-int", "list indices", "shape"),
+    "table": ("DataFrame",),
+    "times": ("DatetimeIndex",),
+    "quantity": ("unit",),
+    "datetime": ("Timestamp",),
+    "int": ("integer",),
+}
+
+
+def details(takes: Sequence[str], base: str) -> List[str]:
+    return [form[len(base) + 1 :] for form in takes if form.startswith(base + ":")]
+
+
+def _each(items: List[Json], takes: Sequence[str]) -> List[Json]:
+    if not takes or set(takes) <= {"int", "float", "bool", "null"}:
+        return items
+    return [first_reading(item, takes) for item in items]
+
+
+def _is_table_file(value: Json) -> bool:
+    return isinstance(value, str) and is_table_name(value)
+
+
+def _in_order(value: Json, takes: Sequence[str]) -> List[str]:
+    """A table's file or its records have named columns, which an array would lose."""
+    is_named = isinstance(value, dict) or (isinstance(value, list) and bool(value) and _are_records(value))
+    if is_named or (_is_table_file(value) and not value.endswith(".npy")):
+        return sorted(takes, key=lambda form: form != "table")
+    if isinstance(value, str) and not os.path.isfile(value):
+        return sorted(takes, key=lambda form: form in ("file", "file:rb"))
+    return sorted(takes, key=lambda form: form.startswith(("file:w", "file:a")))
+
+
+def _are_records(items: List[Json]) -> bool:
+    return all(type(item) is dict and "$kind" not in item for item in items)
+
+
+def _is_sure(value: Json, form: str) -> bool:
+    """Libraries often accept a name or a number where their examples show only objects, so most classes wait."""
+    if form.startswith("class:"):
+        if isinstance(value, str):
+            pairs = ((is_moment, _TIME_CLASS), (amount, _QUANTITY_CLASS), (is_table_name, _TABLE_CLASS))
+            return any(fits(value) and name.search(form) for fits, name in pairs)
+        if isinstance(value, list):
+            is_data = not any(map(is_reference, value))
+            return is_data and bool(_COLLECTION_CLASS.search(form) or _TABLE_CLASS.search(form))
+        return isinstance(value, dict) and not _COLLECTION_CLASS.search(form)
+    if isinstance(value, (int, float)):
+        return form in ("decimal", "fraction") or form.startswith(("enum:", "random"))
+    return form != "dtype"
+
+
+def _guesses(value: Json) -> List[str]:
+    if isinstance(value, str):
+        forms = ["table", "array"] if is_table_name(value) else []
+        return forms + ["datetime:pandas", "datetime", "quantity", "path:pathlib", "file", "bytes"]
+    if isinstance(value, list):
+        return (
+            ["table"] if value and _are_records(value) else ["times", "array", "series", "tuple", "list:tuple", "set"]
+        )
+    return ["table"] if isinstance(value, dict) else ["int", "float"]
+
+
+def _made(value: Json, form: str, takes: Sequence[str]) -> Json:
+    """The value as this form, or None if it cannot be one."""
+    base, _, detail = form.partition(":")
+    if base == "enum" and not isinstance(value, (dict, float)):
+        return _of_class("enum", value, detail)
+    if base == "class":
+        is_table = _TABLE_CLASS.search(detail) and (not isinstance(value, str) or is_table_name(value))
+        return _of_class("object", tagged("columns", value) if is_table else value, detail)
+    return _MAKERS[type(value)](value, base, detail, takes)
+
+
+def _of_class(kind: str, value: Json, path: str) -> Json:
+    return dict(tagged(kind, value), **{"class": path})
+
+
+def _from_text(text: str, base: str, detail: str, takes: Sequence[str]) -> Json:
+    if base == "array" and text.lower().endswith(_IMAGES):
+        return tagged("array", tagged("image", text))
+    if base in ("array", "series", "table", "times", "labelled") and is_table_name(text):
+        return _array(text, takes) if base == "array" else tagged(base, text)
+    if base == "datetime" and is_moment(text):
+        return tagged("timestamp" if detail or "datetime:pandas" in takes else "datetime", text)
+    if base == "file":
+        return tagged("stringio", text) if "\n" in text else tagged("file", text, mode=detail or None)
+    if base == "path":
+        return tagged("path", text) if detail else None
+    fits = _TEXTS.get(base)
+    return tagged(base, text) if fits and fits(text) else None
+
+
+_TEXTS: Dict[str, Callable[[str], Any]] = {
+    "date": lambda text: is_moment(text) and len(text) == 10,
+    "times": is_moment,
+    "time": is_clock,
+    "timedelta": is_duration,
+    "quantity": lambda text: amount(text) and not is_moment(text),
+    "decimal": re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?\Z", re.I).match,
+    "fraction": re.compile(r"[-+]?[\d.]+(/\d+)?\Z").match,
+    "complex": re.compile(r"[-+\d. e]+[ij]\Z").match,
+    "image": lambda text: text.lower().endswith(_IMAGES),
+    "dataset": lambda text: text.endswith((".nc", ".nc4")),
+    **dict.fromkeys(("bytes", "unit", "dtype", "pattern", "timezone"), bool),
+}
+
+
+def _from_list(items: List[Json], base: str, detail: str, takes: Sequence[str]) -> Json:
+    if base in ("tuple", "set"):
+        return tagged(base, _each(items, details(takes, base)))
+    if base == "list":
+        return _each(items, [detail]) if detail else None
+    if base == "times":
+        return tagged(base, items) if items and all(map(is_moment, items)) else None
+    if base == "array":
+        return _array(items, takes)
+    if base == "complex":
+        return tagged(base, items) if len(items) == 2 else None
+    return tagged(base, items) if base in ("series", "table", "labelled", "sparse", "index") else None
+
+
+def _array(value: Json, takes: Sequence[str]) -> Json:
+    """Clients write 1.0 as 1, and an array of whole numbers would cut off what is later stored in it."""
+    seen = details(takes, "array")
+    if "torch" in seen and "float" not in seen:
+        return tagged("tensor", value)
+    return tagged("array", value, dtype="float64" if seen == ["float"] and _is_whole(value) else None)
+
+
+def _is_whole(value: Json) -> bool:
+    return type(value) is int or (isinstance(value, list) and bool(value) and all(map(_is_whole, value)))
+
+
+def _from_object(content: Dict[str, Json], base: str, detail: str, takes: Sequence[str]) -> Json:
+    if base == "quantity" and set(content) == {"value", "unit"}:
+        return tagged(base, content["value"], unit=content["unit"])
+    if base == "complex" and set(content) == {"real", "imag"}:
+        return tagged(base, content)
+    if base == "table" and all(isinstance(item, (list, dict)) or is_reference(item) for item in content.values()):
+        return tagged(base, content)
+    return tagged(base, content) if base in ("series", "timedelta") else None
+
+
+def _from_number(number: float, base: str, detail: str, takes: Sequence[str]) -> Json:
+    if base == "int":
+        return tagged(base, number) if isinstance(number, float) and number.is_integer() else None
+    if base in ("float", "random"):
+        return tagged(base, number) if isinstance(number, int) else None
+    if base == "array":
+        return tagged(base, [number])
+    return tagged(base, number) if base in ("decimal", "fraction") else None
+
+
+_MAKERS: Dict[type, Callable[[Any, str, str, Sequence[str]], Json]] = {
+    str: _from_text,
+    list: _from_list,
+    dict: _from_object,
+    int: _from_number,
+    float: _from_number,
+}
+
+
+def _adapted(spec: Json, takes: Sequence[str]) -> Json:
+    """A kind that is said outright still comes in the library's own class."""
+    kind = spec["$kind"]
+    if kind == "datetime" and "times" in takes and (isinstance(spec.get("value"), list) or kind not in takes):
+        return dict(spec, **{"$kind": "times"})
+    if kind == "datetime" and isinstance(spec.get("value"), list):
+        return spec
+    if kind in takes or kind not in ("datetime", "table", "array", "series"):
+        return spec
+    if kind in ("array", "series"):
+        return tagged("times", spec) if "times" in takes and spec.get("dates") and "list" not in takes else spec
+    name = _TIME_CLASS if kind == "datetime" else _TABLE_CLASS
+    path = next(filter(name.search, details(takes, "class")), None)
+    if path is None:
+        return spec
+    return _of_class("object", dict(spec, **{"$kind": "columns"}) if kind == "table" else spec, path)
+
+
+def _of_reference(value: Json, takes: Sequence[str]) -> Iterator[Reading]:
+    kind = value["$kind"] if is_tagged(value) else ""
+    if kind == "datetime":
+        yield Reading(dict(value, **{"$kind": "timestamp"}), ("datetime", "Timestamp"))
+    if kind == "array":
+        yield Reading(dict(value, **{"$kind": "series"}), ("'numpy.ndarray' object has no", "Series"))
+        if "array:torch" in takes:
+            yield Reading(tagged("tensor", value), ("Tensor", "ndarray"))
+    if kind in ("array", "series"):
+        yield Reading(tagged("list", value), ("list", "truth value"))
+    if kind in ("series", "table", "part", ""):
+        yield Reading(tagged("array", value), ("'list' object", "'Series' object", "'DataFrame' object", "MultiIndex"))
+    if kind in ("datetime", "quantity", "array", "table", "series"):
+        for path in details(takes, "class")[:2]:
+            yield Reading(_of_class("object", value, path), (path.rpartition(".")[2], "has no attribute"))

@@ -1,0 +1,98 @@
+"""The arguments of one call, and the other readings of them that are worth a try if the library rejects these."""
+
+import itertools
+import json
+from typing import Any, Dict, Iterator, List, Sequence
+
+from ..faults import Fault
+from ..values import Decoder
+from ..values.columns import is_table_name
+from ..values.decoding import is_reference, is_tagged
+from ..values.kinds import Json, tagged
+from ..values.readings import first_reading, later_readings
+from ..values.times import is_moment
+from .failures import said
+from .signatures import Signature
+
+MAX_RETRIES = 4
+_NUMBERS = (int, float)
+_REJECTIONS = (TypeError, AttributeError, AssertionError)
+_REJECTION_WORDS = ("must be", "should be", "expect", "requires", "unit", "unsupported", "truth value")
+
+
+class Arguments:
+    def __init__(
+        self, given: Dict[str, Json], takes: Dict[str, List[str]], signature: Signature, decoder: Decoder
+    ) -> None:
+        self.given, self._takes, self._signature, self._decoder = given, takes, signature, decoder
+        signature.check(list(given))
+        if signature.rest in given and not isinstance(given[signature.rest], list):
+            value = given[signature.rest]
+            self.given = dict(given, **{signature.rest: tagged("list", value) if is_reference(value) else [value]})
+        self.read = {name: first_reading(value, self._forms(name, value)) for name, value in self.given.items()}
+
+    def values(self) -> Dict[str, Any]:
+        return {name: self._value(name) for name in self.read}
+
+    def rereadings(self, error: Exception) -> Iterator[Dict[str, Json]]:
+        """Changes to `read`, the likeliest first. Only an error that reads like a complaint about a type earns any."""
+        text = "{} {}".format(type(error).__name__, said(error)).lower()
+        is_rejection = isinstance(error, _REJECTIONS) or any(word in text for word in _REJECTION_WORDS)
+        options = {}
+        for name, value in self.given.items():
+            if name != self._signature.rest:
+                readings = later_readings(value, self._forms(name, value), self.read[name])
+                options[name] = [
+                    reading.argument
+                    for reading in readings
+                    if reading.cues is None or (is_rejection and any(cue.lower() in text for cue in reading.cues))
+                ]
+        options = {name: found for name, found in options.items() if found}
+        together = [{name: found[0] for name, found in options.items()}] if len(options) > 1 else []
+        alone = ({name: found[rank]} for rank in range(3) for name, found in options.items() if rank < len(found))
+        return itertools.islice(itertools.chain(together, alone), MAX_RETRIES)
+
+    def _forms(self, name: str, value: Json) -> Sequence[str]:
+        takes = (
+            self._takes.get(name)
+            or self._takes.get("" if name in self._signature.names else self._signature.extra or "")
+            or []
+        )
+        if name == self._signature.rest:
+            return ["list"] + ["list:" + form for form in takes]
+        return takes + self._signature.annotated(name) if type(value) is str else takes
+
+    def _value(self, name: str) -> Any:
+        argument, given = self.read[name], self.given[name]
+        if type(argument) in _NUMBERS:
+            return argument
+        self._decoder.takes = self._forms(name, given)
+        try:
+            return self._decoder.decode(argument)
+        except Fault as fault:
+            if argument is given or not _is_guess(argument):
+                raise Fault("{}: {}".format(name, fault), fault.kind) from None
+            # The library may know what to do with what we could not convert.
+            is_time = argument["$kind"] == "object" and is_moment(given)
+            self.read[name] = (
+                dict(argument, value=tagged("datetime", given)) if is_time and argument["value"] is given else given
+            )
+            return self._value(name)
+        finally:
+            self._decoder.takes = ()
+
+
+def _is_guess(argument: Json) -> bool:
+    if not is_tagged(argument) or argument["$kind"] not in ("object", "array", "series", "table", "set", "quantity"):
+        return False
+    inner = argument["value"]["value"] if is_tagged(argument["value"]) else argument["value"]
+    return not (isinstance(inner, str) and is_table_name(inner))
+
+
+def in_words(changes: Dict[str, Json]) -> str:
+    def kind(argument: Json) -> str:
+        if not is_tagged(argument):
+            return "given" if len(json.dumps(argument)) > 60 else json.dumps(argument)
+        return str(argument.get("class") or argument["$kind"])
+
+    return ", ".join("{} as {}".format(name, kind(argument)) for name, argument in changes.items())

@@ -1,0 +1,177 @@
+"""The `call` and `describe` requests."""
+
+import inspect
+from typing import Any, Callable, Dict, List
+
+from .. import paths, reach
+from ..faults import FAILED, Fault, attempt, choices
+from ..values import Decoder
+from ..values.decoding import is_reference
+from ..values.kinds import Json
+from .arguments import Arguments, in_words
+from .failures import said
+from .outcome import Outcome
+from .signatures import Signature
+
+MAX_CACHED = 4096
+
+
+class Target:
+    def __init__(self, path: str, kind: str, binding: Dict[str, Any], trail: List[Any]) -> None:
+        self.path, self.kind, self.binding = path, kind, binding
+        self.name = path.rpartition(".")[2]
+        self.thing = trail[-1]
+        self.owner = trail[-2] if len(trail) > 1 else None
+        self.takes = binding.get("takes") or {}
+        self.signature = Signature(self.thing, binding.get("parameters"), skip_first=kind == "method")
+        self._overrides: Dict[type, Signature] = {}
+
+    def signature_on(self, instance: Any, method: Any, names: List[str]) -> Signature:
+        """A subclass's method may order or name its parameters otherwise."""
+        if getattr(method, "__func__", self.thing) is self.thing:
+            return self.signature
+        if type(instance) not in self._overrides:
+            self._overrides[type(instance)] = Signature(method)
+        own = self._overrides[type(instance)]
+        is_better = own.live and all(name in own.live or name not in self.signature.names for name in names)
+        return own if is_better else self.signature
+
+
+class Caller:
+    """`loose` is the package of that name, in toolkits made from scripts."""
+
+    def __init__(self, decoder: Decoder, loose: Any = None) -> None:
+        self._decoder, self._loose = decoder, loose
+        self._targets: Dict[str, Target] = {}
+
+    def describe(self, path: str) -> Dict[str, Any]:
+        trail = self._decoder.reach.target(path, {})
+        target = Target(path, paths.kind_of(path), {}, trail)
+        signature = target.signature
+        listed = signature.parameters if callable(target.thing) else []
+        parameters = [{"name": name, "kind": kind, "required": signature.is_required(name)} for name, kind in listed]
+        if target.kind == "method":
+            parameters.insert(0, {"name": "self", "kind": "normal", "required": True})
+        documentation = (inspect.getdoc(target.thing) or "")[:20_000]
+        return {
+            "identity": paths.identity(path),
+            "kind": target.kind,
+            "parameters": parameters,
+            "documentation": documentation,
+        }
+
+    def call(self, request: Dict[str, Any], outcome: Outcome) -> Any:
+        target, given = self._target(request), dict(request.get("args") or {})
+        if target.kind != "method":
+            # Looked up anew, since a setting may have replaced it.
+            function = target.thing if target.kind == "script" else getattr(target.owner, target.name, target.thing)
+            function = target.thing if inspect.ismodule(function) else function
+            return self._invoke(function, target.signature, target.takes, given, {}, outcome)
+        if "self" not in given:
+            raise Fault("{} is a method. Give `self`: a handle, or the constructor's arguments.".format(target.path))
+        instance = self._instance(target, given.pop("self"), outcome)
+        method = _method(instance, target)
+        signature = target.signature_on(instance, method, list(given))
+        return self._invoke(method, signature, target.takes, given, {"self": instance}, outcome)
+
+    def _target(self, request: Dict[str, Any]) -> Target:
+        path, binding = request["target"], request.get("binding") or {}
+        known = self._targets.get(path)
+        if known is None or known.binding != binding:
+            if len(self._targets) >= MAX_CACHED:
+                self._targets.clear()
+            is_script = request.get("kind") == "script"
+            trail = [self._loose.script(path)] if is_script else self._decoder.reach.target(path, binding)
+            known = self._targets[path] = Target(path, request.get("kind") or paths.kind_of(path), binding, trail)
+        return known
+
+    def _instance(self, target: Target, given: Json, outcome: Outcome) -> Any:
+        if is_reference(given):
+            instance = self._decoder.whole(given)
+            if isinstance(given, str) or given["$kind"] == "part":
+                return instance
+            if not hasattr(instance, target.name):
+                instance = self._wrapped(target.owner)(instance)
+        else:
+            binding = target.binding.get("constructor") or {}
+            signature = Signature(target.owner, binding.get("parameters"))
+            if not isinstance(given, dict):
+                first = signature.parameters[0][0] if signature.parameters else "args"
+                given = {first: [given] if first == signature.rest else given}
+            try:
+                instance = self._invoke(
+                    target.owner, signature, binding.get("takes") or {}, given, {}, outcome.unwatched()
+                )
+            except Fault as fault:
+                raise Fault(
+                    "self, as the arguments of {}: {}".format(target.owner.__name__, fault), fault.kind
+                ) from None
+        outcome.built = instance
+        return instance
+
+    def _wrapped(self, function: Any) -> Any:
+        return self._loose.wrap(function) if self._loose else function
+
+    def _invoke(
+        self,
+        function: Any,
+        signature: Signature,
+        takes: Dict[str, List[str]],
+        given: Dict[str, Json],
+        bound: Dict[str, Any],
+        outcome: Outcome,
+    ) -> Any:
+        if not callable(function):
+            if given:
+                raise Fault("This is a value and not a function, so it takes no arguments.")
+            return outcome.run(lambda: function, bound)
+        arguments, call = Arguments(given, takes, signature, self._decoder), self._wrapped(function)
+
+        def once() -> Any:
+            values = arguments.values()
+            positional, keywords = signature.arrange(values)
+            result = outcome.run(lambda: call(*positional, **keywords), dict(bound, **values), function)
+            if result is None:
+                outcome.note_changes(values, arguments.read, self._decoder)
+            return result
+
+        outcome.remake = once
+        try:
+            return once()
+        except Fault:
+            raise
+        except Exception as error:
+            result = _reread(once, arguments, error, outcome)
+            if result is FAILED:
+                raise
+            return result
+
+
+def _reread(once: Callable[[], Any], arguments: Arguments, error: Exception, outcome: Outcome) -> Any:
+    first = arguments.read
+    for changes in list(arguments.rereadings(error)):
+        arguments.read = dict(first, **changes)
+        result = attempt(once)
+        if result is not FAILED:
+            outcome.read_as.update(changes)
+            note = "The library rejected the arguments ({}), so the call was repeated with {}."
+            outcome.warnings.append(note.format(said(error)[:150], in_words(changes)))
+            return result
+    return FAILED
+
+
+def _method(instance: Any, target: Target) -> Any:
+    if target.name == "__call__" and callable(instance):
+        return reach.check_callable(reach.allowed(instance))
+    try:
+        return (
+            reach.attribute(instance, target.name)
+            if not target.name.startswith("_")
+            else getattr(instance, target.name)
+        )
+    except AttributeError:
+        if hasattr(type(instance), target.name):
+            raise
+    message = "self is a {}, which has no {!r}. Pass a handle of a {}.{}"
+    others = choices(target.name, reach.public_names(instance), 0)
+    raise Fault(message.format(type(instance).__name__, target.name, target.owner.__name__, others))

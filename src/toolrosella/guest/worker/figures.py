@@ -1,0 +1,112 @@
+"""Pictures of what a request drew or returned. As in a notebook's cells, each request starts a new figure."""
+
+import functools
+import itertools
+import os
+import sys
+import warnings
+import weakref
+from typing import Any, List
+
+from .. import preparation
+from ..values.kinds import is_a
+from .failures import said
+from .outcome import Outcome
+
+MAX_PICTURES = 20
+LONGEST_SIDE = 1400  # pixels
+
+
+class Figures:
+    """Without `is_rendering`, figures come and go alike but no picture is made: a replay compares the data drawn."""
+
+    def __init__(self, is_rendering: bool) -> None:
+        self._is_rendering = is_rendering
+        self._known: "weakref.WeakSet[Any]" = weakref.WeakSet()
+        self._shown: List[Any] = []
+        self._last: Any = None
+        self._folder = os.getcwd()
+        preparation.on_show.append(self._on_show)
+        preparation.when_imported("matplotlib.pyplot", self._save_last_if_none_is_open)
+
+    def collect(self, result: Any, outcome: Outcome, is_wanted: bool = True) -> None:
+        pictures = [result] if "PIL.Image" in sys.modules and is_a(result, "PIL.Image") else []
+        if "matplotlib.figure" in sys.modules:
+            pictures += self._drawn(result)
+        if not (pictures and is_wanted and self._is_rendering):
+            return
+        if len(pictures) > MAX_PICTURES:
+            outcome.warnings.append("Only the first {} of {} figures were saved.".format(MAX_PICTURES, len(pictures)))
+        for picture in pictures[:MAX_PICTURES]:
+            self._render(picture, outcome)
+
+    def _drawn(self, result: Any) -> List[Any]:
+        opened, returned = self._shown + _open_figures(), figure_of(result)
+        changed = [figure for figure in self._known if figure.stale]
+        drawn = [figure for figure in dict.fromkeys(opened + changed + [returned]) if figure is not None]
+        self._shown = []
+        if opened:
+            self._last = opened[-1]
+            sys.modules["matplotlib.pyplot"].close("all")
+        for figure in drawn:
+            self._known.add(figure)
+            figure.stale = False
+        return [figure for figure in drawn if figure.axes or figure.images or figure.texts]
+
+    def _on_show(self) -> None:
+        """The library may close them right after."""
+        self._shown += _open_figures()
+
+    def _render(self, picture: Any, outcome: Outcome) -> None:
+        path = self._new_name()
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                if hasattr(picture, "savefig"):
+                    dpi = min(100, LONGEST_SIDE / max(picture.get_size_inches()))
+                    picture.savefig(path, format="png", dpi=dpi, bbox_inches="tight")
+                    picture.stale = False
+                else:
+                    (picture if picture.mode in ("1", "L", "P", "RGB", "RGBA") else picture.convert("RGB")).save(path)
+            outcome.files.append(path)
+        except Exception as error:  # noqa: BLE001 - drawing runs the library's code, and the result stands without it
+            os.unlink(path)
+            outcome.warnings.append("A figure could not be drawn: {}".format(said(error)[:300]))
+
+    def _new_name(self) -> str:
+        """Other workers share the folder."""
+        for number in itertools.count(1):
+            path = os.path.join(self._folder, "figure-{}.png".format(number))
+            try:
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666))
+            except FileExistsError:
+                continue
+            break
+        return path
+
+    def _save_last_if_none_is_open(self, pyplot: Any) -> None:
+        """A library may draw in one call and save in the next."""
+        save = pyplot.savefig
+
+        @functools.wraps(save)
+        def savefig(*args: Any, **kwargs: Any) -> Any:
+            return (save if _open_figures() or self._last is None else self._last.savefig)(*args, **kwargs)
+
+        pyplot.savefig = savefig
+
+
+def figure_of(value: Any) -> Any:
+    """The figure that a value is, or that it is the axes or the grid of. Else None."""
+    if type(value) in (tuple, list) or type(value).__name__ == "ndarray":
+        members = value[:2] if type(value) in (tuple, list) else value.flat[:1] if value.dtype.hasobject else ()
+        return next(filter(None, (figure_of(each) for each in members if type(each) not in (tuple, list))), None)
+    if is_a(value, "matplotlib.Figure"):
+        return value
+    if is_a(value, "matplotlib._AxesBase", "matplotlib.SubFigure", "seaborn._BaseGrid"):
+        return figure_of(value.figure) if value.figure is not value else None
+    return None
+
+
+def _open_figures() -> List[Any]:
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    return [manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()] if helpers else []

@@ -1,0 +1,84 @@
+"""The `operate` request."""
+
+import operator
+from typing import Any, Callable, Dict, List
+
+from .. import parts, reach
+from ..faults import Fault, brief, choices
+from ..iterators import Tapes, is_iterator
+from ..values import Decoder
+from ..values.containers import hashable
+from .outcome import Outcome
+
+OPERATORS = (
+    "abs add and_ concat contains countOf delitem eq floordiv ge getitem gt iadd iand iconcat ifloordiv ilshift imatmul "  # noqa: SIM905
+    "imod imul index indexOf inv invert ior ipow irshift is_ is_not isub itruediv ixor le length_hint lshift lt matmul "
+    "mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor"
+).split()
+CONVERSIONS: Dict[str, Callable[..., Any]] = {
+    each.__name__: each  # type: ignore[misc]
+    for each in (len, list, str, float, int, bool, complex, repr, tuple, set, dict, sorted, round, iter, sum, min, max)
+}
+SYNONYMS = {"and": "and_", "or": "or_", "not": "not_", "is": "is_"}
+_ON_THE_OBJECT_ITSELF = ("getitem", "next", "setattr", "delattr", "getattr", "len", "list", "tuple", "is_", "is_not")
+
+
+def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
+    name, given = args.get("op"), args.get("args")
+    name = SYNONYMS.get(name, name) if isinstance(name, str) else ""
+    function = _function(name, decoder.tapes)
+    if not isinstance(given, list) or not given:
+        raise Fault("`args` must be a list of the operands, in order.")
+    first = decoder.whole(given[0]) if name in _ON_THE_OBJECT_ITSELF else decoder.decode(given[0])
+    operands = [reach.allowed(each) for each in [first, *decoder.items(given[1:])]]
+    if name in ("getitem", "setitem", "delitem", "contains") and len(operands) > 1 and isinstance(first, dict):
+        operands[1] = hashable(operands[1])
+    keywords = decoder.decode(args.get("kwargs") or {})
+    if keywords and (name != "call" or not isinstance(keywords, dict)):
+        raise Fault("`kwargs` is an object, and only `call` takes it.")
+    outcome.remake = lambda: function(*operands, **keywords)
+    return reach.allowed(outcome.run(outcome.remake, {"args": operands}))
+
+
+def _function(name: str, tapes: Tapes) -> Callable[..., Any]:
+    special: Dict[str, Callable[..., Any]] = {
+        "call": lambda function, *args, **kwargs: reach.check_callable(function)(*args, **kwargs),
+        "getitem": lambda value, key: parts.item(value, key, tapes),
+        "getattr": lambda value, name: reach.attribute(value, _text(name)),
+        "next": lambda iterator: tapes.of(iterator).next(),
+        "setattr": _set_attribute,
+        "delattr": _delete_attribute,
+    }
+    if name in special:
+        return special[name]
+    if name in ("len", "list", "tuple"):
+        return lambda value: CONVERSIONS[name](_whole(value, name, tapes))
+    if name in CONVERSIONS or name in OPERATORS:
+        return CONVERSIONS.get(name) or getattr(operator, name)
+    raise Fault(
+        "There is no operator {}.{}".format(brief(name), choices(name, [*special, *CONVERSIONS, *OPERATORS], 99))
+    )
+
+
+def _whole(value: Any, name: str, tapes: Tapes) -> Any:
+    if not is_iterator(value) or (name == "len" and hasattr(value, "__len__")):
+        return value
+    tape = tapes.of(value)
+    items: List[Any] = tape.read(None)
+    return items[tape.cursor :]
+
+
+def _text(name: Any) -> str:
+    if not isinstance(name, str):
+        raise Fault("An attribute's name must be text.")
+    return name
+
+
+def _set_attribute(value: Any, name: str, new: Any) -> None:
+    reach.check_attribute(value, _text(name))
+    setattr(value, name, new)
+
+
+def _delete_attribute(value: Any, name: str) -> None:
+    reach.check_attribute(value, _text(name))
+    delattr(value, name)
