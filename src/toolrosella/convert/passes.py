@@ -14,7 +14,7 @@ from toolrosella.convert.present import present
 from toolrosella.convert.run import Verified, run
 from toolrosella.toolkit.findings import CodeReport, Findings, Problem, Sample, Symbol
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.model import FORMAT, Manifest, Receipt, WorkerSpec
+from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
 from toolrosella.toolkit.site import Site
 
 OBSERVING = 0.55  # the share of the budget; replaying has the rest, and what observing leaves
@@ -127,23 +127,17 @@ def _with_samples(findings: list[Findings], remembered: list[Sample]) -> list[Fi
 
 def _manifest(site: Site, name: str, hints: Hints, findings: list[Findings]) -> Manifest:
     reports = [found.report for found in findings]
+    built = [found.environment for found in findings if found.environment]
     told = next((each for each in reversed(hints.descriptions) if each.target == _WHOLE_TOOLKIT), None)
     summary = told and told.text + (" (Model-written.)" if told.by == "model" else "")
     return Manifest(
         format=FORMAT,
         name=name,
         source=site.source,
-        workers={key: spec for found in findings for key, spec in _workers(found).items()},
+        workers={key: spec for each in built for key, spec in each.workers.items()},
         tools=[],
         summary=summary or next((report.summary for report in reports if report.summary), ""),
         license=next((report.license for report in reports if report.license), ""),
         citation=next((report.citation for report in reports if report.citation), ""),
-        versions={k: v for found in findings if found.environment for k, v in found.environment.versions.items()},
+        versions={package: version for each in built for package, version in each.versions.items()},
     )
-
-
-def _workers(found: Findings) -> dict[str, WorkerSpec]:
-    specs = found.environment.workers if found.environment else {}
-    return {
-        key: replace(spec, config=spec.config | found.observation.config.get(key, {})) for key, spec in specs.items()
-    }

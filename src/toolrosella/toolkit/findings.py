@@ -176,7 +176,6 @@ class Observation(Record, kw_only=True):
     problems: list[Problem] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)  # evidence files
     not_reached: list[str] = field(default_factory=list)  # left when the budget ended
-    config: dict[str, JsonObject] = field(default_factory=dict)  # worker -> additions to its `config`
 
     def plus(self, more: "Observation") -> "Observation":
         ran = dict.fromkeys([*self.ran, *more.ran])
@@ -185,7 +184,6 @@ class Observation(Record, kw_only=True):
             problems=[*self.problems, *more.problems],
             ran=list(ran),
             not_reached=[file for file in dict.fromkeys([*self.not_reached, *more.not_reached]) if file not in ran],
-            config=more.config | self.config,
         )
 
 

@@ -11,6 +11,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _NOT_PLAIN = re.compile(r"[^\n\t\x20-\x7e]")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Co", "Cs", "Cn", "Zl", "Zp"}
 # Letters and marks by category, but drawn as nothing: fillers, the grapheme joiner and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
@@ -28,7 +29,7 @@ def decode_text(raw: bytes) -> str:
 
 def clean(text: str, limit: int) -> str:
     """Repository text made fit for a terminal or a model: bounded, with no control or invisible characters."""
-    visible = _NOT_PLAIN.sub(_if_visible, text[: 2 * limit + 100]).strip()
+    visible = _NOT_PLAIN.sub(_if_visible, _COLOUR.sub("", text[: 2 * limit + 100])).strip()
     return visible if len(visible) <= limit else visible[: limit - 1].rstrip() + "…"
 
 

@@ -20,4 +20,5 @@ def main(argv: List[str]) -> None:
     prepare(plan["config"], os.path.dirname(plan["source"]))
     if any(":" in symbol["identity"] for symbol in plan["symbols"]):
         importlib.import_module("..loose", __name__)
+    importlib.import_module("..worker", __name__)  # its bytecode can be written now, and not when it serves
     Scheduler(plan).run()

@@ -1,7 +1,6 @@
 """The files that a call was given, under names that find them again when it is replayed."""
 
 import hashlib
-import io
 import os
 import pathlib
 import re
@@ -33,15 +32,6 @@ class Inputs:
             name = self._name("path", os.fsdecode(value))
             return pathlib.Path(name) if name else value
         return value
-
-    def opened(self, file: Any) -> Optional[Dict[str, Any]]:
-        """The argument for a real file that is open and at its start."""
-        name, mode = getattr(file, "name", None), getattr(file, "mode", None)
-        is_plain = isinstance(file, (io.TextIOWrapper, io.BufferedReader, io.BufferedWriter, io.BufferedRandom))
-        if not is_plain or not isinstance(name, str) or not isinstance(mode, str) or file.closed or _has_moved(file):
-            return None
-        kept = self._name("path", name) if "r" in mode else os.path.basename(name)
-        return {"$kind": "file", "value": kept or name, "mode": mode}
 
     def save(self, name: str, data: bytes) -> str:
         path = self._place(hashlib.sha256(data).hexdigest(), name)
@@ -124,10 +114,3 @@ def _new_file(text: str) -> Optional[str]:
 def _is_copy(original: str, status: os.stat_result, is_installed: bool) -> bool:
     known = os.stat(original)
     return known.st_size == status.st_size and (is_installed or known.st_mtime_ns == status.st_mtime_ns)
-
-
-def _has_moved(file: Any) -> bool:
-    try:
-        return bool(file.tell())
-    except OSError:
-        return True

@@ -1,9 +1,11 @@
 """Whether the evidence has replaced some of the code with a stand-in. What is recorded then is not the library's."""
 
+import sys
 from typing import Any, Dict, Set
 
 from ..preparation import when_imported
 
+_TEST_RUNNERS = ("_pytest.", "_hypothesis", "hypothesis.")  # they patch themselves
 _active: Set[int] = set()
 
 
@@ -33,7 +35,10 @@ def _follow(cls: type, methods: Dict[str, bool]) -> None:
 def _followed(method: Any, starts: bool) -> Any:
     def followed(self: Any, *args: Any, **kwargs: Any) -> Any:
         result = method(self, *args, **kwargs)
-        (_active.add if starts else _active.discard)(id(self))
+        if not starts:
+            _active.discard(id(self))
+        elif not sys._getframe(1).f_globals.get("__name__", "").startswith(_TEST_RUNNERS):
+            _active.add(id(self))
         return result
 
     return followed

@@ -4,7 +4,8 @@ import io
 import re
 import sys
 import time
-from contextlib import contextmanager
+import traceback
+from contextlib import contextmanager, suppress
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from ..values import NotEncodable, as_argument
@@ -21,7 +22,7 @@ from .seeds import Seeds
 
 SAMPLES_A_SITE = 2
 _SETTING = re.compile(r"(?i)(set|use|enable|disable|config|init|register|define|activate|select|load|add|reset)")
-_USED_UP = re.compile(r"StringIO|BytesIO|Random|RandomState|Generator")
+_USED_UP = re.compile(r"Random|RandomState|Generator")
 _READ = Callee("inspect", "function", "inspect", [])
 _MOST_READS = 30
 
@@ -88,8 +89,8 @@ class Recorder:
         self.busy = True
         try:
             yield
-        except Exception as error:  # noqa: BLE001 - describing a value runs the library's own code
-            self.log.note("fault", repr(error)[:300])
+        except Exception:  # noqa: BLE001 - describing a value runs the library's own code
+            traceback.print_exc(file=sys.__stderr__)  # shown with TOOLROSELLA_DEBUG
         finally:
             self.busy = False
 
@@ -107,14 +108,9 @@ class Recorder:
 
     def _freeze(self, event: Event, value: Any) -> None:
         """What a call uses up must be written down before it."""
-        frozen = self.inputs.opened(value) if isinstance(value, io.IOBase) else None
-        if frozen is None and _USED_UP.fullmatch(type(value).__name__) and not self.history.knows(value):
-            try:
-                frozen = as_argument(value, _refuse, self.inputs.save)
-            except NotEncodable:
-                return
-        if frozen is not None:
-            event.frozen[id(value)] = frozen
+        if isinstance(value, io.IOBase) or (_USED_UP.fullmatch(type(value).__name__) and not self.history.knows(value)):
+            with suppress(NotEncodable):
+                event.frozen[id(value)] = as_argument(value, _refuse, self.inputs.save)
 
     def _sampling(self, site: Site, callee: Callee, event: Event, arguments: Dict[str, Any], function: Any) -> Sampling:
         file = site.file[len(self._source) :] if site.file.startswith(self._source) else self._file

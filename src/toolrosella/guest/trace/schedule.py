@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import json
 import os
 import signal
 import sys
@@ -46,9 +45,7 @@ class Scheduler:
         self._queue = Queue([Job(evidence) for evidence in plan["evidence"]], self._quota, plan["weights"])
         self._running: Dict[int, _Turn] = {}
         self._started = self._tools = 0
-        self._ran: Dict[str, None] = {}
         self._imported: Dict[str, int] = {}
-        self._preloaded: List[str] = []
         self._start = 0.0
 
     def run(self) -> None:
@@ -125,7 +122,7 @@ class Scheduler:
 
     def _settle(self, turn: _Turn, was_killed: bool) -> None:
         job = turn.job
-        notes: Dict[str, List[List[Any]]] = {"tally": [], "begun": [], "ended": [], "unfinished": [], "fault": []}
+        notes: Dict[str, List[List[Any]]] = {"tally": [], "begun": [], "ended": [], "unfinished": []}
         for kind, *note in read_notes(turn.stem):
             notes[kind].append(note)
         self._tools += sum(self._quota.count(*tally) for tally in notes["tally"])
@@ -138,9 +135,9 @@ class Scheduler:
         has_more = (notes["unfinished"] or not notes["ended"]) if job.resumes else not (notes["ended"] or was_killed)
         if begun and has_more and job.turns < MOST_TURNS:
             self._queue.push(job)
-        self._ran[job.file] = None
+        with open(os.path.join(self._plan["out"], "ran.txt"), "a", encoding="utf-8", errors="replace") as ran:
+            print(job.file, file=ran)
         self._share_imports(name for (names,) in notes["ended"] for name in names)
-        self._report([fault for (fault,) in notes["fault"]] if self._plan.get("verbose") else [])
 
     def _share_imports(self, names: Iterable[str]) -> None:
         """What two files have imported is imported here, once for all the others."""
@@ -158,15 +155,5 @@ class Scheduler:
             if name not in sys.modules:
                 with suppress(Exception, SystemExit):  # the evidence that needs it will say why it fails
                     importlib.import_module(name)
-                    self._preloaded.append(name)
         if missing and hasattr(gc, "freeze"):
             gc.freeze()  # or each fork's first collection copies every page
-
-    def _report(self, faults: List[str]) -> None:
-        for fault in set(faults):
-            print(fault, file=sys.stderr)
-        state = {"ran": list(self._ran), "preloaded": self._preloaded}
-        path = os.path.join(self._plan["out"], "state.json")
-        with open(path + ".new", "w") as file:
-            json.dump(state, file)
-        os.replace(path + ".new", path)

@@ -9,12 +9,13 @@ from toolrosella.languages.python import environment as environments
 from toolrosella.languages.python import survey as surveys
 from toolrosella.languages.python.analysis import applies
 from toolrosella.languages.python.diagnosis import diagnose
-from toolrosella.languages.python.rendering import render
+from toolrosella.languages.python.environment import fetch, restore
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey
 from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import Manifest, Step
 from toolrosella.toolkit.site import Site
 
-__all__ = ["NAME", "analyze", "applies", "build", "diagnose", "observe", "render", "survey"]
+__all__ = ["NAME", "analyze", "applies", "build", "diagnose", "fetch", "observe", "render", "restore", "survey"]
 
 NAME = "python"
 _LEAST_SHARE = 0.25  # of the budget, for scripts and programs when the library's evidence has used it up
@@ -51,3 +52,9 @@ def observe(
         left = max(end - time.monotonic(), seconds * (1 if report.details.get("loose") else _LEAST_SHARE))
         seen = seen.plus(part.observe(site, report, environment, survey, hints, left))
     return seen.plus(Observation(samples=loose.guess(site, report, survey, seen.samples)))
+
+
+def render(manifest: Manifest, steps: list[Step]) -> str:
+    from toolrosella.languages.python import rendering
+
+    return rendering.render(manifest, steps)

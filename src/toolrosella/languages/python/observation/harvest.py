@@ -22,16 +22,11 @@ class _Line(msgspec.Struct):
     problem: Problem | None = None
 
 
-class State(msgspec.Struct):
-    ran: list[str] = []
-    preloaded: list[str] = []
-
-
-def read_state(out: Path) -> State:
+def files_run(out: Path) -> set[str]:
     try:
-        return msgspec.json.decode(files.read_inside([out], "state.json", MAX_LOG_BYTES), type=State)
-    except (OSError, msgspec.MsgspecError):
-        return State()
+        return set(files.read_inside([out], "ran.txt", MAX_LOG_BYTES).decode(errors="replace").splitlines())
+    except OSError:
+        return set()
 
 
 def read_findings(out: Path) -> tuple[list[Sample], list[Problem]]:

@@ -10,14 +10,13 @@ from toolrosella import sandbox
 from toolrosella.environments.failures import classify, telling_lines
 from toolrosella.languages.python.observation import harvest
 from toolrosella.languages.python.observation.plan import copy_source, evidence_to_run, make_plan
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Sample, Survey, Symbol
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
 from toolrosella.toolkit.site import ONE_THREAD, Site
 from toolrosella.toolkit.store import remove_tree
 
 IMPORT_SECONDS = 120  # beside the budget, for loading the library
-_TEST_TOOLS = ("pytest", "_pytest", "pluggy", "hypothesis", "unittest", "doctest", "mock", "IPython")
 
 
 def observe(
@@ -37,18 +36,16 @@ def observe(
         outcome = _trace(site, environment.workers["python"], folder, seconds)
         samples, problems = harvest.read_findings(out)
         harvest.keep_files(out / "files", site.toolkit.files)
-        state = harvest.read_state(out)
+        ran = harvest.files_run(out)
     finally:
         remove_tree(folder)
     if plan["verbose"]:
         print(outcome.stdout, outcome.stderr, file=sys.stderr)
-    ran = set(state.ran)
     return Observation(
         samples=samples,
         problems=problems + _trouble(outcome),
         ran=[each["file"] for each in evidence if each["file"] in ran],
         not_reached=[each["file"] for each in evidence if each["file"] not in ran],
-        config={"python": {"preload": _to_preload(report, state, symbols, samples)}},
     )
 
 
@@ -66,12 +63,3 @@ def _trouble(outcome: sandbox.Outcome) -> list[Problem]:
     kind = "resources" if outcome.stopped == "memory" else classify(outcome.stderr)
     message = f"The run of the examples ended early, {cause}."
     return [Problem(stage="observe", kind=kind, message=message, log=telling_lines(outcome.stderr), language="python")]
-
-
-def _to_preload(report: CodeReport, state: harvest.State, symbols: list[Symbol], samples: list[Sample]) -> list[str]:
-    """Each replay is a fork, and would otherwise import these anew."""
-    sampled = {sample.identity for sample in samples if sample.steps}
-    files = {symbol.file for symbol in symbols if symbol.identity in sampled}
-    own = [module.name for module in report.modules if module.file in files and module.role in ("package", "library")]
-    shared = [name for name in state.preloaded if not name.startswith(_TEST_TOOLS)]
-    return list(dict.fromkeys([*own, *shared]))
