@@ -4,19 +4,16 @@ from collections import Counter
 from collections.abc import Mapping
 
 from toolrosella.convert.generate.matching import Subject
+from toolrosella.guest.values.readings import first_reading
 from toolrosella.toolkit.model import Json, JsonObject
 
 Takes = dict[str, list[str]]
 UNKNOWN = "object"  # among declared forms: a part of the declaration was not understood
 
 _OWN_FORMS = {type(None): "null", bool: "bool", int: "int", float: "float", str: "str", list: "list", dict: "dict"}
-_SCALARS = frozenset({"null", "bool", "int", "float"})
 _NUMERIC_CONTAINERS = frozenset({"array", "series", "table"})
-# For plain JSON of each form: the kinds that it can stand for, and the forms that could not claim it instead.
-_STANDS_FOR = {
-    "list": (frozenset({"array", "series", "table", "tuple", "set"}), _SCALARS | {"str", "path", "dict", "function"}),
-    "str": (frozenset({"datetime", "date", "table"}), _SCALARS | {"list", "dict", "tuple", "set"}),
-}
+# Kinds that `takes` can imply whatever files exist where the call is made.
+_IMPLIED = ("array", "series", "table", "tuple", "set", "datetime", "timestamp", "date", "times", "enum", "path")
 
 
 def form_of(value: Json) -> str:
@@ -55,12 +52,17 @@ def simplified(args: JsonObject, takes: Mapping[str, list[str]], spread: str = "
 
 
 def _plainest(value: Json, forms: list[str]) -> Json:
-    if not isinstance(value, dict) or value.keys() != {"$kind", "value"}:
+    """Exact by construction: the worker's own reading of the result must be the value that was recorded."""
+    if not forms or not isinstance(value, list | dict):
         return value
-    inner = value["value"]
-    own = form_of(inner)
-    if own not in _STANDS_FOR or any(form.partition(":")[0] == own for form in forms):
+    bare = _without_kinds(value)
+    if bare == value:
         return value
-    kinds, bystanders = _STANDS_FOR[own]
-    chosen = next((form for form in forms if form.partition(":")[0] not in bystanders), None)
-    return inner if chosen in kinds and chosen == value["$kind"] else value
+    outermost = [value.get("value")] if isinstance(value, dict) and value.get("$kind") in _IMPLIED else []
+    return next((plain for plain in (bare, *outermost) if first_reading(plain, forms) == value), value)
+
+
+def _without_kinds(value: Json) -> Json:
+    if isinstance(value, dict) and value.get("$kind") in _IMPLIED:
+        return _without_kinds(value.get("value"))
+    return [_without_kinds(item) for item in value] if isinstance(value, list) else value
