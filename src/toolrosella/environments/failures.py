@@ -80,7 +80,7 @@ _ADVICE: dict[FailureKind, str] = {
     "needs_device": "It needs a screen, a camera or another device. Teach an example that does without.",
     "timeout": "Allow more time with --timeout.",
     "resources": "Free some disk space or memory; `toolrosella clean` empties the package cache.",
-    "index_unreachable": "Check the connection and your index settings, then try again. The repository is not at fault.",
+    "index_unreachable": "Check the connection and your index settings, and try again. The repository is not at fault.",
 }
 
 

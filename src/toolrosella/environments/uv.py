@@ -7,19 +7,20 @@ of any environment that it is pointed at.
 
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 from packaging.utils import canonicalize_name
 
+from toolrosella import sandbox
 from toolrosella.environments.failures import failure
 from toolrosella.environments.shared import seconds_left
 from toolrosella.toolkit import indexes
+from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
 
@@ -83,7 +84,9 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
     except Unresolvable as refusal:
         if not indexes.configured().extra or not re.search("wheels with a matching|==\\S+ has no usable", str(refusal)):
             raise
-        pins = _compile(site, python, request, _ANY_INDEX)
+        # uv looks for a preferred version in the first index alone.
+        preferred = {name: version for name, version in request.preferred.items() if name not in str(refusal)}
+        pins = _compile(site, python, replace(request, preferred=preferred), _ANY_INDEX)
     if not pins or not request.as_of:
         return pins
     # A date hides the files that were added to a release later, and an install may choose one of those.
@@ -108,7 +111,7 @@ def _compile(site: Site, python: str, request: Request, *options: str) -> list[P
             *([f"--exclude-newer={request.as_of}", *dates] if request.as_of else []),
             *_wheels_only(request.links),
         )
-        if done.returncode:
+        if done.code:
             raise Unresolvable(done.stderr[max(done.stderr.find("error:"), 0) :])
         return [_pin(match) for match in _PIN.finditer(output.read_text())]
 
@@ -156,7 +159,7 @@ def _pin(match: re.Match[str]) -> Pin:
     return Pin(canonicalize_name(match[1]), match[2], tuple(re.findall(r"--hash=(\S+)", match[3])), tuple(via))
 
 
-def _run(site: Site, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+def _run(site: Site, *arguments: str | Path) -> sandbox.Outcome:
     environment = {
         # An extra index that has some version of a package must not hide the others, as it does not for pip.
         "UV_INDEX_STRATEGY": "unsafe-first-match",
@@ -168,28 +171,22 @@ def _run(site: Site, *arguments: str | Path) -> subprocess.CompletedProcess[str]
         "UV_NO_WRAP": "1",
         "UV_PYTHON_DOWNLOADS": "never",
     }
-    try:
-        done = subprocess.run(
-            [executable(), "--color=never", "--no-progress", *arguments],
-            cwd="/",
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=seconds_left(site),
-        )
-    except subprocess.TimeoutExpired:
-        raise failure("timeout", "The time ran out while packages were being downloaded.") from None
-    done.stderr = indexes.without_credentials(done.stderr)
-    if done.returncode and re.search("No space left|quota exceeded", done.stderr):
+    # Unconfined, since it needs the user's credentials, but supervised, so that it ends when we do.
+    limits = sandbox.Limits(seconds=seconds_left(site))
+    terms = sandbox.Confinement(Path("/"), env=environment, limits=limits, sandbox=False)
+    done = sandbox.run([executable(), "--color=never", "--no-progress", *arguments], terms)
+    if done.stopped:
+        kind: FailureKind = "timeout" if done.stopped == "seconds" else "resources"
+        raise failure(kind, f"Fetching packages was stopped at {limits.explain(done.stopped)}.")
+    done = replace(done, stderr=indexes.without_credentials(done.stderr))
+    if done.code and re.search("No space left|quota exceeded", done.stderr):
         raise failure("resources", "The disk is full.", done.stderr)
-    if done.returncode and _UNREACHABLE.search(done.stderr):
+    if done.code and _UNREACHABLE.search(done.stderr):
         raise failure("index_unreachable", "The package index could not be reached.", done.stderr)
     return done
 
 
-def _check(done: subprocess.CompletedProcess[str], job: str) -> None:
-    if done.returncode:
+def _check(done: sandbox.Outcome, job: str) -> None:
+    if done.code:
         log = re.sub(r"(?m)^\s*sha256:.*\n", "", done.stderr)
         raise failure("unresolvable", f"uv could not {job}.", log, hint="Check your index settings, and convert again.")

@@ -36,9 +36,7 @@ _FIXTURES = {
     "snapshot": "syrupy",
     "subtests": "pytest-subtests",
 }
-_NOT_COMPILED = (
-    r"(?i)cannot import name '?_|\b(?:built|build_ext|compiled?|extension modules?|source (?:tree|checkout))\b"
-)
+_NOT_COMPILED = r"(?i)\b(?:built|build_ext|compiled?|extension modules?|source (?:tree|checkout))\b"
 
 
 def own_module(case: Case, symptom: Symptom) -> Fix | None:
@@ -46,8 +44,8 @@ def own_module(case: Case, symptom: Symptom) -> Fix | None:
     job, missing = case.job, symptom.search(_MISSING[0])
     if not symptom.is_fatal or symptom.problem.stage != "survey" or not case.lock or job.hints.project:
         return None
-    is_own = missing[1].partition(".")[0] in job.report.packages if missing else symptom.search(_NOT_COMPILED)
-    if not is_own and not (symptom.search(r"cannot import name|circular import") and case.lock.project == "path"):
+    module = missing or symptom.search(r"cannot import name '\w+' from (?:partially initialized module )?'([\w.]+)")
+    if not (module[1].partition(".")[0] in job.report.packages if module else symptom.search(_NOT_COMPILED)):
         return None
     if case.lock.project != "wheel" and (native.declares_extensions(job.files) or _has_failed_to_build(case)):
         return Fix(

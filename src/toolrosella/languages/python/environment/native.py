@@ -1,8 +1,10 @@
 """How much compiling a project needs, judged from its files."""
 
 import re
+import shutil
 from pathlib import PurePosixPath
 
+from toolrosella.environments.conda import SYSTEM_PATH
 from toolrosella.languages import about
 from toolrosella.languages.python.environment.declared import Files
 
@@ -11,9 +13,11 @@ _DECLARES_EXTENSIONS = re.compile(
     r"|scikit[_-]build|skbuild|extension[_-]helpers|(?i:cmake)|setuptools[_-]rust|(?i:[\"']cython\b)"
 )
 _NOT_BUILT = re.compile(r"(?i)(^|/)(tests?|docs?|examples?|benchmarks?)/")
+_FORTRAN = (".f", ".f90", ".f95")
+_FETCHING_A_COMPILER = 60
 # Seconds of one core: for a file, and for each megabyte of it.
 _COSTS = {
-    **dict.fromkeys((".c", ".f", ".f90", ".f95"), (0.15, 12.0)),
+    **dict.fromkeys((".c", *_FORTRAN), (0.15, 12.0)),
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".cu"), (3.0, 30.0)),
     **dict.fromkeys((".pyx", ".i"), (10.0, 400.0)),
     ".rs": (20.0, 100.0),
@@ -30,8 +34,9 @@ def build_seconds(files: Files) -> float:
     """A rough estimate, which is 0 for pure Python."""
     if not declares_extensions(files):
         return 0.0
-    total = 0.0
+    total, needs_fortran = 0.0, False
     for file in about.source_files(files.source):
         if (cost := _COSTS.get(PurePosixPath(file).suffix.lower())) and not _NOT_BUILT.search(file):
             total += cost[0] + cost[1] * (files.source / file).stat().st_size / 1e6
-    return total
+            needs_fortran |= file.lower().endswith(_FORTRAN)
+    return total + (_FETCHING_A_COMPILER if needs_fortran and not shutil.which("gfortran", path=SYSTEM_PATH) else 0)

@@ -17,7 +17,7 @@ from toolrosella.toolkit.findings import Problem, StageError
 
 Way = Literal["source", "wheel", "conda", "path"]
 
-LONG_BUILD_SECONDS = 45
+LONG_BUILD_SECONDS = 30
 BEARABLE_BUILD_SECONDS = 180  # sooner this than conda-forge, which is large and often behind
 BUILD_SHARE = 0.6  # of the time that is left
 _FATAL = ("index_unreachable", "resources", "source")

@@ -83,5 +83,8 @@ def _nearest(job: Job, name: str) -> list[Release]:
     source, found = job.site.source, job.catalog.releases(name)
     if source.kind == "pypi":
         return [release for release in found if release.version == Version(source.version)]
-    same = [release for release in found if job.version and release.version == Version(job.version)]
-    return same + releases.as_of(found, source.date[:10])
+    ours = Version(job.version or "0")
+    same = [release for release in found if job.version and release.version == ours]
+    # Work towards a release is nearer to it than to the last one, which may come from a maintenance branch.
+    aimed_at = [one for one in found if ours.is_prerelease and one.version == Version(ours.base_version)]
+    return same + aimed_at + releases.as_of(found, source.date[:10])

@@ -120,7 +120,9 @@ class Needs:
         return {name: version for name, version in versions if not is_listed_by(self.hints.relax, name)}
 
     def conda(self) -> list[str]:
-        """Packages of its conda environment that its modules import and that PyPI is not known to have."""
+        """What its modules import of its conda environment, where that is all that it declares and PyPI may lack it."""
+        if self.declared.required:
+            return []
         imported = {module for part in self.report.modules for module in part.imports if not self.for_import(module)}
         declared: dict[str, str] = {canonicalize_name(name): name for name in self.declared.conda}
         found = (names.among(module, declared) for module in sorted(imported))

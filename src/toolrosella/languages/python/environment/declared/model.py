@@ -1,6 +1,7 @@
 """What a repository's files say that it needs."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -48,12 +49,13 @@ def parse(line: object) -> Requirement | None:
     """One requirement as people really write it, or None if the line holds none."""
     if not isinstance(line, str) or len(line) > MAX_LINE:
         return None
-    text = re.split(r"(?:^|\s)#|\s--?[a-z]", line)[0].strip()
+    text = re.split(r"(?:^|\s)#|\s--?[a-z]", unicodedata.normalize("NFKC", line))[0].strip()
     if (egg := _EGG.search(text)) and "://" in text:
         return parse(f"{egg[1]} @ {text.split()[-1].partition('#')[0]}")
     text = re.sub(r"\s*@\s*file://.*", "", text)  # what `pip freeze` writes in a conda environment
     mended = re.sub(r"(?<![=<>!~])=(?!=)", "==", re.sub(r"(?<==)([\w.*]+)=\w+$", r"\1", text))
     mended = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", mended)
+    mended = re.sub(r"^([\w.-]+) +(?=\d[\w.]*$)", r"\1==", mended)  # what `pip list` prints
     for attempt in (text, mended):
         try:
             requirement = Requirement(attempt)

@@ -1,0 +1,108 @@
+"""From failures to hints."""
+
+import sys
+
+import pytest
+
+from toolrosella.environments.failures import classify
+from toolrosella.environments.uv import Pin
+from toolrosella.languages.python.analysis import analyze
+from toolrosella.languages.python.diagnosis import diagnose
+from toolrosella.languages.python.environment.lock import FORMAT, Layout, Lock, write_lock
+from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.hints import Hints
+
+PACKAGE = {"pyproject.toml": '[project]\nname = "motion"\nversion = "1"\n', "motion/__init__.py": "def f(): pass\n"}
+INSTALLED = {"numpy": "2.1.0", "pandas": "2.2.0", "scipy": "1.15.0", "opencv-python": "4.9", "lmfit": "1.3"}
+
+
+def problem(message, stage="survey", where="motion", count=1):
+    return Problem(stage=stage, kind=classify(message), message=message, where=where, count=count)
+
+
+def advised(site, hints, problems):
+    for fix in diagnose(site, analyze(site, hints), hints, problems):
+        hints = hints.plus(fix.hints)
+    return hints
+
+
+@pytest.fixture
+def hints_for(bench):
+    def ask(*problems, files=None, python="3.12", hints=None):
+        site = bench.site(PACKAGE | (files or {}), "2025-01-01")
+        pins = [Pin(name, version) for name, version in INSTALLED.items()]
+        write_lock(site.toolkit, Lock(FORMAT, python, "path", Layout(), packages=pins))
+        return advised(site, hints or Hints(), list(problems))
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", Hints(packages=["pyyaml"])),
+        ("ModuleNotFoundError: No module named 'utils'", Hints()),
+        ("ModuleNotFoundError: No module named 'pkg_resources'", Hints(packages=["setuptools<81"])),
+        ("ModuleNotFoundError: No module named 'imp'", Hints(python="3.11")),
+        ("ModuleNotFoundError: No module named 'osgeo'", Hints(conda=["gdal"])),
+        ("ModuleNotFoundError: No module named 'motion._version'", Hints(project="source")),
+        ("ImportError: Missing optional dependency 'openpyxl'.", Hints(packages=["openpyxl"])),
+        ("ImportError: cannot import name 'Mapping' from 'collections' (/lib/collections.py)", Hints(python="3.9")),
+        ("AttributeError: module 'numpy' has no attribute 'float'.", Hints(pins=["numpy<1.24"])),
+        ("AttributeError: `np.NaN` was removed in the NumPy 2.0 release.", Hints(pins=["numpy<2"])),
+        ("AttributeError: 'DataFrame' object has no attribute 'append'", Hints(pins=["pandas<2"])),
+        ("ImportError: cannot import name 'simps' from 'scipy.integrate'", Hints(pins=["scipy<1.14"])),
+        ("AttributeError: module 'scipy.integrate' has no attribute 'simps'", Hints(pins=["scipy<1.14"])),
+        ("ImportError: cannot import name 'Fitter' from 'lmfit.model'", Hints(as_of="2023-01-02")),
+        ("ImportError: libgsl.so.27: cannot open shared object file: No such file", Hints(conda=["gsl"])),
+        (
+            "ImportError: libGL.so.1: cannot open shared object file",
+            Hints(drop=["opencv-python"], packages=["opencv-python-headless"]),
+        ),
+        ("fixture 'mocker' not found", Hints(packages=["pytest-mock"])),
+        ("URLError: Temporary failure in name resolution", Hints()),
+        ("ZeroDivisionError: division by zero", Hints()),
+    ],
+)
+def test_a_failure_leads_to_its_hint_once(hints_for, message, expected):
+    assert hints_for(problem(message)) == expected
+    if not expected.as_of:
+        assert hints_for(problem(message), hints=expected) == expected
+
+
+def test_code_for_a_newer_python(hints_for):
+    assert hints_for(problem("TypeError: 'type' object is not subscriptable"), python="3.8") == Hints(python="3.9")
+    assert hints_for(problem("SyntaxError: invalid syntax"), python="3.8") == Hints(python="3.11")
+
+
+def test_a_module_of_the_repository_comes_before_a_guess(hints_for):
+    missing = problem("ModuleNotFoundError: No module named 'sparse'")
+    assert hints_for(missing, files={"lib/sparse.py": ""}) == Hints(import_roots=["lib"])
+
+
+def test_an_uncurated_name_is_installed_only_if_the_repository_declares_it(hints_for):
+    missing = problem("ModuleNotFoundError: No module named 'orbitkit'")
+    assert hints_for(missing) == Hints()
+    assert hints_for(missing, files={"requirements-dev.txt": "orbitkit"}) == Hints(packages=["orbitkit"])
+
+
+def test_a_framework_is_not_installed_for_one_example(hints_for):
+    files = {f"examples/e{number}.py": "import motion\nmotion.f()" for number in range(20)}
+    message = "ModuleNotFoundError: No module named 'torch'"
+    assert hints_for(problem(message, "observe", "examples/e1.py"), files=files) == Hints()
+    assert hints_for(problem(message, "observe", "examples/e1.py", 10), files=files) == Hints(packages=["torch"])
+
+
+def test_a_variable_that_the_readme_sets(hints_for):
+    files = {"README.md": "    export MOTION_UNITS=SI\n"}
+    assert hints_for(problem("KeyError: 'MOTION_UNITS'"), files=files) == Hints(env={"MOTION_UNITS": "SI"})
+
+
+def test_a_diagnosis_mends_a_real_environment(index, bench):
+    index.wheel("numpy", "1.23.5", files={"numpy.py": "float = float"})
+    index.wheel("numpy", "2.1.0", files={"numpy.py": ""})
+    files = PACKAGE | {"motion/__init__.py": "import numpy\nG = numpy.float(9)\n"}
+    attempt = "try:\n import motion; print(motion.G)\nexcept Exception as error: print(error)"
+    built = bench.build(files, python=f"3.{sys.version_info.minor}")
+    hints = advised(built.site, Hints(), [problem(built.prints(attempt))])
+    assert bench.build_at(built.site, hints).prints(attempt) == "9.0"
