@@ -58,7 +58,7 @@ run_evidence <- function(evidence, pages, shadows, source) {
 enter_folder <- function(original, kind) {
   dir.create(folder <- tempfile("example"))
   setwd(folder)
-  beside <- if (kind != "doctest") list.files(original, full.names = TRUE)
+  beside <- if (kind == "doctest") character() else list.files(original, full.names = TRUE)
   beside <- beside[!grepl("\\.(R|Rd|Rmd|Rnw)$|^(R|man|src|_snaps)$", basename(beside), ignore.case = TRUE)]
   sizes <- vapply(beside, function(path) sum(file.size(c(path, list.files(path, full.names = TRUE, recursive = TRUE)))), 0)
   file.copy(beside[which(sizes < MAX_KEPT_BYTES)], folder, recursive = TRUE, copy.mode = FALSE)
