@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 ROUNDS = 3
 PLENTY = 25  # with this many verified tools, a round may add packages but not change those that work
+_WORTH_A_ROUND = 0.25  # of those tools, that missing packages must hold back
 LEAST_SECONDS = 20
 _DIAGNOSES_SHOWN = 8
 MakePass = Callable[[Hints, Pass | None], Pass]
@@ -48,7 +49,7 @@ class Review:
     def _fixes(self, last: Pass) -> list[Fix]:
         if any(problem.kind == "index_unreachable" for problem in last.problems):
             return []
-        if last.verified >= PLENTY and len(self.rounds) > 1:
+        if last.verified >= PLENTY and (len(self.rounds) > 1 or _held_back(last) < last.verified * _WORTH_A_ROUND):
             return []
         fixes = [
             fix
@@ -98,6 +99,16 @@ def most_common(problems: list[Problem]) -> list[Problem]:
         first.setdefault((problem.stage, problem.message), problem)
     distinct = [replace(first[key], count=count) for key, count in counts.items()]
     return sorted(distinct, key=lambda each: (each.kind == "other", each.stage in ("observe", "analyze"), -each.count))
+
+
+def _held_back(last: Pass) -> int:
+    """How many more tools there might be if no package were missing."""
+    blocked = {problem.where for problem in last.problems if problem.kind == "missing_module"}
+    evidence = [each for report in last.reports for each in report.evidence]
+    named = {name for each in evidence if each.file in blocked for name in each.mentions}
+    shown = {name for each in evidence for name in each.mentions}
+    waiting = {tool.target.rpartition(".")[2]: tool for tool in last.manifest.tools if not tool.verified}
+    return sum(name in (shown if tool.status == "failed" else named) for name, tool in waiting.items())
 
 
 def _worth(each: Pass) -> tuple[int, int, bool]:

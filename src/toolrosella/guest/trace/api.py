@@ -42,7 +42,7 @@ class Callee:
 class Api:
     def __init__(self, plan: Dict[str, Any]) -> None:
         self.packages = set(plan["config"].get("packages", ()))
-        self.reachable = self.packages | {prefix.partition(".")[0] for prefix in plan["prefixes"]}
+        self.reachable = self.packages | {each.partition(".")[0] for each in plan["prefixes"] if each.endswith(".")}
         self.by_identity: Dict[str, Callee] = {}
         self.by_name: Dict[str, List[Tuple[str, Callee]]] = {}
         self._by_place: Dict[Tuple[str, str], Callee] = {}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import traceback
 from typing import Any, Dict, Iterator, List, Set
 
@@ -30,6 +31,8 @@ class Log:
     def failure(self, error: BaseException) -> None:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]
         message = traceback.format_exception_only(type(error), error)[-1].strip()
+        if _is_ours(getattr(sys.modules.get(type(error).__module__), "__file__", None) or ""):
+            message = "TimeoutError: {}".format(error)
         self.problem(message, "".join(traceback.format_list(frames[-5:])) + message)
 
     def note(self, *note: Any) -> None:

@@ -159,7 +159,8 @@ class _Passage:
                 raise
             return False
         except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
-            if "Traceback" not in snippet.want:
+            is_fragment = self._is_prose and isinstance(error, (SyntaxError, NameError)) and not session.job.code
+            if "Traceback" not in snippet.want and not is_fragment:
                 session.log.failure(error)
             return False
         return not snippet.want or _matches(snippet.want, printed.getvalue())

@@ -105,7 +105,7 @@ def _described(site: Site, lock: Lock, base: Base) -> Environment:
         env={name: portable(value) for name, value in variables.items()},
         read=[str(base.interpreter.prefix)],
         config={"packages": packages, "import_roots": roots},
-        prefixes=[f"{name}." for name in dict.fromkeys(packages + numeric)],
+        prefixes=[*(f"{name}." for name in dict.fromkeys(packages + numeric)), "random.seed"],
         language="python",
     )
     infos = (info.stem.split("-") for info in sorted(places[0].glob("*-*.dist-info")))
