@@ -123,9 +123,8 @@ def measure(library, options):
         applies = figure != LIST or import_seconds >= SLOW_IMPORT
         held &= ratio <= limit or not applies
         verdict = f"{limit} ({'met' if ratio <= limit else 'MISSED'})" if applies else "none: the import is under 2 s"
-        print(
-            f"| {figure} | {' | '.join(f'{value * 1000:.4g}' for value in medians.values())} | {ratio:.2f} | {verdict} |"
-        )
+        cells = " | ".join(f"{value * 1000:.4g}" for value in medians.values())
+        print(f"| {figure} | {cells} | {ratio:.2f} | {verdict} |")
     return held
 
 

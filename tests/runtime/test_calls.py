@@ -47,7 +47,7 @@ async def test_names_that_do_not_exist_or_are_private_are_errors(bench):
 
 async def test_the_librarys_failure_and_warning_are_passed_on(bench):
     runtime = bench.runtime()
-    assert (await error_of(runtime, "fail", message="no\x1b[2J good")).startswith("ValueError: no[2J good")
+    assert (await error_of(runtime, "fail", message="no\u202e good")).startswith("ValueError: no good")
     assert len(await error_of(runtime, "fail", message="x" * 100_000)) < 7000
     assert "mind the gap" in (await reply_of(runtime, "warn"))["warnings"][0]
 

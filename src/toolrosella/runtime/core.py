@@ -178,6 +178,7 @@ class Runtime:
             network=self.policy.allows("network") or "network" in entry.decisions,
             seconds=self.policy.timeout,
             may_write=may_write,
+            targets=named.targets,
             unrepeatable=_unrepeatable(tool, self.replay),
         )
         outcome = await self._crew_for(tool, args).perform(errand, caller)

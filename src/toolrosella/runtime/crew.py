@@ -15,7 +15,7 @@ import msgspec
 from toolrosella.runtime import protocol
 from toolrosella.runtime.calls import Caller, CallError
 from toolrosella.runtime.handles import Deed, Family, made_by
-from toolrosella.runtime.paths import Paths
+from toolrosella.runtime.paths import Paths, stamps_at
 from toolrosella.runtime.pool import Pool
 from toolrosella.runtime.protocol import Answer
 from toolrosella.runtime.session import Session
@@ -41,6 +41,7 @@ class Errand:
     network: bool
     seconds: float
     may_write: bool = True
+    targets: list[str] = field(default_factory=list)  # places outside the work folder that it may write
     unrepeatable: str = ""  # why it must not be run again behind the caller's back
 
 
@@ -138,7 +139,7 @@ class Crew:
 
     async def _run(self, worker: Worker, errand: Errand) -> Outcome:
         work = self._session.work
-        before, began = work.results, time.monotonic()
+        before, outside, began = work.results, stamps_at(errand.targets), time.monotonic()
         with closing(Tabling(self._session, self._paths)) as tabling, work.visited(errand.may_write) as beside_a_writer:
             try:
                 answer = await worker.request(errand.request, errand.seconds, tabling.supply)
@@ -147,6 +148,7 @@ class Crew:
         seconds = time.monotonic() - began
         if not errand.may_write and beside_a_writer():
             after = before  # the new files are that call's, and its reply lists them
+        answer.files += [path for path, stamp in stamps_at(errand.targets).items() if outside.get(path) != stamp]
         if before != after or answer.files:
             errand.unrepeatable = "a call that made or changed it wrote files"
         written = sorted(f"{work.path}/{name}" for name, stamp in after.items() if before.get(name) != stamp)

@@ -5,6 +5,8 @@ name appear under that name in the work folder, and the library decides.
 """
 
 import fnmatch
+import glob
+import itertools
 import os
 import stat
 from collections.abc import Sequence
@@ -14,7 +16,7 @@ from pathlib import Path
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.policy import Policy
-from toolrosella.runtime.workfolder import WorkFolder
+from toolrosella.runtime.workfolder import Stamp, WorkFolder, stamp_of
 from toolrosella.sandbox import files
 from toolrosella.toolkit.folder import Toolkit
 
@@ -31,6 +33,7 @@ class Named:
     inputs: dict[str, str] = field(default_factory=dict)  # string -> the regular file that it names
     rewritten: dict[str, str] = field(default_factory=dict)  # `~/x` and `../x`, which no link can stand for
     denied: list[str] = field(default_factory=list)  # they exist, outside the grants
+    targets: list[str] = field(default_factory=list)  # places outside the work folder that the call may write
 
 
 class Paths:
@@ -55,7 +58,7 @@ class Paths:
             with suppress(OSError, UnicodeError):
                 name = os.path.normpath(text)
                 if name.startswith(("/", "../", "~/")):
-                    self._outside(text, text in outputs, named)
+                    self._outside(text, text in outputs, may_write, named)
                 else:
                     self._inside(text, name, text in outputs, may_write, named)
         return named
@@ -70,7 +73,7 @@ class Paths:
     def may_replace(self, path: str) -> bool:
         return self._overwrite or path in self.approved
 
-    def _outside(self, text: str, is_output: bool, named: Named) -> None:
+    def _outside(self, text: str, is_output: bool, may_write: bool, named: Named) -> None:
         path = text if text.startswith("/") else self.place_of(text)
         if is_output and not _under(self.writable, path) and not path.startswith("/dev/"):
             raise CallError(
@@ -83,6 +86,8 @@ class Paths:
         if not _under(self.readable, path):
             named.denied.append(path)
             return
+        if may_write and (is_output or self.granted_for_writing(path)) and not path.startswith("/dev/"):
+            named.targets.append(os.path.realpath(path))
         if path != text:
             named.rewritten[text] = path
         elif (real := os.path.realpath(path)) != os.path.normpath(path):
@@ -163,6 +168,19 @@ class Paths:
         for each in found:
             with suppress(OSError):
                 self._show(base, each, -1)
+
+
+def stamps_at(targets: list[str]) -> dict[str, Stamp]:
+    """The regular files that these names are, hold or begin: an output may be a file, a folder or a prefix."""
+    stamps = {}
+    for target in targets:
+        near = glob.iglob(glob.escape(target) + "?*")
+        under = (f"{parent}/{leaf}" for parent, _, leaves in os.walk(target) for leaf in leaves)
+        for path in itertools.islice(itertools.chain([target], near, under), MAX_COMPANIONS):
+            with suppress(OSError):
+                if stat.S_ISREG((status := os.lstat(path)).st_mode):
+                    stamps[path] = stamp_of(status)
+    return stamps
 
 
 def not_granted(path: str) -> str:
