@@ -17,7 +17,7 @@ ENOUGH_LISTED = 8  # beyond this many, only tools that look wanted are listed
 MAX_EXAMPLE = 600
 MAX_RESULT = 160
 
-_WANTED_SCORE = 0.3
+_WANTED_MERIT = 1.2
 _CONSIDERED = 300
 _STANDING = {"confirmed": 0, "reproduced": 0, "ran": 1, "untested": 2, "failed": 3}
 _RAN_HANDICAP = 2.5
@@ -59,7 +59,7 @@ def _varied(tools: list[Tool]) -> list[Tool]:
     while left and len(picked) < MOST_LISTED:
         best = max(left, key=lambda each: _merit(each[0]) - sum(kin[0] * crowding[kin] for kin in each[1]))
         left.remove(best)
-        if len(picked) < ENOUGH_LISTED or best[0].score >= _WANTED_SCORE:
+        if len(picked) < ENOUGH_LISTED or _merit(best[0]) >= _WANTED_MERIT:
             picked.append(best[0])
             crowding.update(best[1])
     return picked
@@ -84,7 +84,9 @@ def _description(tool: Tool, by_path: dict[str, Tool]) -> str:
         lines.append(f"It cannot be loaded: {clean(tool.reason, 300)}")
     elif tool.example:
         result = " ".join(clean(tool.example_result, MAX_RESULT).split())
-        lines.append(f"Example: {_example(tool.example, by_path)}" + (f" gives {result}" if result else ""))
+        lines.append(
+            f"Example: {_example(tool.example, by_path)}" + (f" gives {result}" if result not in ("", "null") else "")
+        )
     added = "\n".join(" ".join(line.split()) for line in lines if line)
     return "\n\n".join(filter(None, (tool.description.partition("\n\n")[0], added)))
 

@@ -154,3 +154,12 @@ def test_a_hinted_chain_is_tried_on_its_own_values_and_proves_no_more_than_that_
 def test_a_hinted_chain_with_a_parameter_in_no_step_is_an_error():
     with pytest.raises(UsageError, match=r"'3\.x'"):
         candidates(REACTION, chains=[Chain(name="c", description="", steps=[BUILD], parameters={"x": "3.x"})])
+
+
+@pytest.mark.parametrize(("built", "steps"), [("lab.Lens", 1), ("lab.ThickLens", 2)])
+def test_an_example_is_one_call_where_self_can_be_the_constructors_arguments(built, steps):
+    symbols = [symbol("lab.Lens", "focus", kind="constructor"), symbol("lab.Lens.power", kind="method")]
+    seen = sample("lab.Lens.power", {"self": {"$step": "a"}}, before=[Step(tool=built, args={"focus": 2}, name="a")])
+    example = candidates(symbols, [seen])[0].samples[0].steps
+    assert len(example) == steps
+    assert example[-1].args == {"self": {"focus": 2} if steps == 1 else {"$step": "a"}}

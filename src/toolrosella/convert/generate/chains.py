@@ -61,11 +61,21 @@ class _Joined:
         )
 
 
+def shows_usual_use(sample: Sample) -> bool:
+    """Outside the README, only a use that goes on to read its answer is taken for a whole one."""
+    kind = sample.origin.kind
+    return 2 <= len(sample.steps) <= MOST_CALLS + 1 and (
+        kind == "readme" or (kind, sample.target) == ("docs", "inspect")
+    )
+
+
 def usual_chains(shown: list[Sample], lookup: Lookup) -> list[Candidate]:
-    """`shown` are the README's samples, its readings of attributes among them. One chain ends in each call."""
+    """At most one for each tool that such a use ends in."""
     chains: dict[str, Candidate] = {}
     # A reading is the answer that the call before it was made for, and the first one shown is the main one.
-    for sample in sorted(shown, key=lambda sample: (sample.target != "inspect", sample.origin.line)):
+    for sample in sorted(
+        shown, key=lambda sample: (sample.target != "inspect", sample.origin.kind != "readme", sample.origin.line)
+    ):
         calls = sample.steps[:-1] if sample.target == "inspect" else sample.steps
         if calls and calls[-1].tool not in chains and (chain := _usual_chain(sample, calls, lookup)):
             chains[calls[-1].tool] = chain
@@ -122,7 +132,7 @@ def _is_one_use(steps: list[Step], tools: list[Tool]) -> bool:
 def _parameters(steps: list[Step], tools: list[Tool]) -> Iterator[tuple[int, str, bool]]:
     """Each argument that the README gives as a value, then those that it leaves to their defaults."""
     pairs = list(enumerate(zip(steps, tools, strict=True)))
-    given = [(at, own) for at, (step, _) in pairs for own, value in step.args.items() if not _refers(value)]
+    given = [(at, own) for at, (step, _) in pairs for own, value in step.args.items() if not refers_to_steps(value)]
     left = [(at, own) for at, (step, tool) in reversed(pairs) for own in _own_properties(tool) if own not in step.args]
     for at, own in given + left[: max(0, MOST_PARAMETERS - len(given))]:
         yield at, own, own in _own_required(tools[at])
@@ -146,5 +156,5 @@ def _own_required(tool: Tool) -> set[str]:
     return {tool.renamed.get(name, name) for name in tool.input_schema.get("required", ())}
 
 
-def _refers(value: Json) -> bool:
+def refers_to_steps(value: Json) -> bool:
     return any(isinstance(outer, dict) and "$step" in outer for outer in containers(value))

@@ -134,7 +134,7 @@ def _shape(parameter: Parameter, forms: list[str], values: list[Json]) -> JsonOb
             return _enumeration(choices + [None] * ("null" in forms and None not in choices))
         # Documented choices go out of date, so they are shown, and others of their type still pass.
         options.insert(0, _enumeration(choices))
-    if not options:
+    if not options or options == [{"type": "null"}]:
         return {}
     if not _is_closed(parameter, forms):
         options.append({})
@@ -146,12 +146,12 @@ def _types(parameter: Parameter, forms: list[str], values: list[Json]) -> list[s
     is_declared = bool(parameter.annotation or parameter.documented_type)
     if "number" in types or not is_declared:
         types = ["number" if name == "integer" else name for name in types]
-    if not is_declared and _is_numeric(parameter, forms):
-        types += ["array", "object"]
     if types and not parameter.required and re.search(r"\b(None|NULL)\b", parameter.description):
         types.append("null")
     if "object" in types or "array" in types:
         types.append("handle")
+    if not is_declared and _is_numeric(parameter, forms):
+        types.append("array")
     return [name for name in dict.fromkeys(types) if name != "handle" or "string" not in types]
 
 
@@ -224,11 +224,11 @@ def _how_to_write(forms: Iterable[str]) -> str:
     for form in forms:
         head, _, path = form.partition(":")
         if head == "class":
-            return f"A {one_line(class_name(path), 60)} is passed by its handle."
+            return f"Pass the {one_line(class_name(path), 60)} by its handle."
         if head == "list" and not path.startswith("class:"):
             return ""
         if head == "list":
-            return f"Each {one_line(class_name(path), 60)} is passed by its handle."
+            return f"Pass each {one_line(class_name(path), 60)} by its handle."
         if advice := "A path." if head == "path" else _CONVERTED.get(head, ("", ""))[1]:
             return advice
     return ""

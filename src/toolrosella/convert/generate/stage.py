@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from toolrosella.convert.generate import wording
-from toolrosella.convert.generate.chains import hinted_chain, usual_chains
+from toolrosella.convert.generate.chains import hinted_chain, refers_to_steps, shows_usual_use, usual_chains
 from toolrosella.convert.generate.forms import simplified, takes_of
 from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.names import tool_names
@@ -27,7 +27,7 @@ def generate(reports: list[CodeReport], symbols: list[Symbol], samples: list[Sam
         return made[subject].tool if subject else None
 
     candidates = list(made.values())
-    candidates += usual_chains([maker.plainer(each) for each in samples if each.origin.kind == "readme"], lookup)
+    candidates += usual_chains([maker.plainer(each) for each in samples if shows_usual_use(each)], lookup)
     candidates += [hinted_chain(chain, lookup) for chain in {chain.name: chain for chain in hints.chains}.values()]
     owners = {symbol.target: symbol.owner for symbol in symbols}
     names = tool_names([candidate.tool for candidate in candidates], owners, hints.names)
@@ -45,6 +45,18 @@ def _ordered(candidates: list[Candidate], hints: Hints) -> list[Candidate]:
     return sorted(candidates, key=order)
 
 
+def _in_one_call(sample: Sample, constructor: Subject | None) -> Sample:
+    """An object that is built only to have its method called becomes that call's `self`."""
+    if constructor is None or len(sample.steps) != 2:
+        return sample
+    build, call = sample.steps
+    others = {name: value for name, value in call.args.items() if name != "self"}
+    is_own = build.tool in constructor.paths and call.tool.startswith(tuple(f"{path}." for path in constructor.paths))
+    if not is_own or call.args.get("self") != {"$step": build.name} or refers_to_steps(others):
+        return sample
+    return replace(sample, steps=[replace(call, args={"self": build.args} | others)])
+
+
 class _Maker:
     def __init__(self, reports: list[CodeReport], subjects: Subjects, hints: Hints) -> None:
         self._subjects = subjects
@@ -56,7 +68,7 @@ class _Maker:
 
     def candidate(self, subject: Subject) -> Candidate:
         symbol, constructor = subject.symbol, self._subjects.constructor_of(subject)
-        samples = [self.plainer(sample) for sample in best_first(subject.samples)]
+        samples = [_in_one_call(self.plainer(each), constructor) for each in best_first(subject.samples)]
         schema, renamed = input_schema(subject, self._takes[subject], samples, constructor)
         tool = Tool(
             name="",

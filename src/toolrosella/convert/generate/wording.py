@@ -44,7 +44,7 @@ def words_of(name: str) -> list[str]:
 def description(symbol: Symbol, samples: list[Sample], hinted: str = "") -> str:
     summary = one_line(hinted or symbol.summary, MAX_SUMMARY) or _from_name(symbol, samples)
     if symbol.kind == "constructor" and not hinted and symbol.summary:
-        summary = f"Create a {one_line(class_name(symbol.target), 60)}: {summary}"
+        summary = f"Create a new {one_line(class_name(symbol.target), 60)}. {summary}"
     returns = one_line(symbol.returns, MAX_RETURNS)
     says_more = symbol.kind != "constructor" and returns.rstrip(".") not in ("", "None")
     return sentence(summary) + (f"\nReturns: {sentence(returns)}" if says_more else "")
@@ -61,13 +61,14 @@ def _from_name(symbol: Symbol, samples: list[Sample]) -> str:
     if symbol.kind in ("script", "command"):
         text = f"Run {symbol.target}"
     elif symbol.kind == "constructor":
-        text = f"Create a {name}"
+        text = f"Create a new {name}"
     else:
         spoken = " ".join(word.lower() if word.istitle() else word for word in words_of(name))
+        spoken = spoken[:1].upper() + spoken[1:] if spoken[1:2].islower() else spoken
         where = f"a method of {owner}" if owner else f"from {symbol.file or symbol.target}"
-        text = f"{spoken[:1].upper()}{spoken[1:]} ({where})"
+        text = f"{spoken} ({where})"
     nearby = next(filter(None, (_last_sentence(sample.context) for sample in samples)), "")
-    return one_line(f'{text}. Its example is introduced with: "{nearby}"' if nearby else text, MAX_SUMMARY)
+    return one_line(f'{text}. Beside its example: "{nearby}"' if nearby else text, MAX_SUMMARY)
 
 
 def _prose(text: str) -> str:
@@ -76,4 +77,4 @@ def _prose(text: str) -> str:
 
 def _last_sentence(text: str) -> str:
     last = _SENTENCE_END.split(_prose(text))[-1].rstrip(" :")
-    return one_line(last, 200) if len(last.split()) >= 2 and not re.search(r"[=\\$]|://", last) else ""
+    return one_line(last, 200) if len(last.split()) >= 2 and not re.search(r"^\W|[=\\$]|://|:\w+[ :]", last) else ""

@@ -70,6 +70,15 @@ LIBRARY = {
 
         double = _scaler(2)
     """,
+    "docs/api.rst": """
+        .. function:: images.double(image)
+
+           Twice as bright.
+
+           :param array image: Pixels.
+
+        Other text.
+    """,
     "optics/gui.py": "import not_installed\ndef show(image): ...",
 }
 
@@ -123,9 +132,11 @@ def test_parameters_join_signature_annotation_and_docstring(optics):
     ]
 
 
-def test_comments_and_the_readme_stand_in_for_a_docstring(optics):
+def test_comments_the_readme_and_the_docs_stand_in_for_a_docstring(optics):
     assert optics[0]["optics.images.sharpen"].summary == "Sharpen an image by deconvolution."
     assert optics[0]["optics.images.blur"].summary == "blur: smears an image with a kernel"
+    double = optics[0]["optics.images.double"]
+    assert (double.summary, double.parameters[0].takes) == ("Twice as bright.", ["array"])
 
 
 def test_a_module_that_cannot_be_imported_is_a_problem_and_its_functions_say_why(optics):

@@ -106,7 +106,8 @@ def _summary(lines: list[str], names: Collection[str]) -> str:
     paragraphs: list[list[str]] = [[]]
     for line in lines[:40]:
         item = _ITEM.fullmatch(line)
-        if line.lstrip().startswith((">>>", ":param", "@param")) or (item and item["mark"] and item["names"] in names):
+        is_field = _FIELD.match(line) and line.lstrip()[1:].startswith((*_PARAMETER_FIELDS, "return", "rtype", "raise"))
+        if line.lstrip().startswith(">>>") or is_field or (item and item["mark"] and item["names"] in names):
             break
         if not line.strip():
             paragraphs.append([])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from toolrosella.languages import about
 from toolrosella.languages.python.analysis.docstrings import Docstring, parse_docstring
 from toolrosella.languages.python.analysis.parameters import described
 from toolrosella.languages.python.survey import signatures
 from toolrosella.languages.python.survey.findings import Findings, Thing
+from toolrosella.languages.python.survey.manual import Manual
 from toolrosella.languages.python.survey.naming import Names
 from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
 from toolrosella.toolkit.model import Effects
@@ -26,7 +26,7 @@ class SymbolMaker:
         self._names = Names(findings, report)
         self._stubs = signatures.Stubs(source)
         self._files = {module.name: module.file for module in report.modules}
-        self._readme = _sentences_by_name(about.readme(source))
+        self._manual = Manual(source)
         things = ((paths[0], findings.things[identity]) for identity, paths in self._names.paths.items())
         self._members = {f"enum:{path}": thing.choices for path, thing in things if thing.choices}
 
@@ -54,6 +54,8 @@ class SymbolMaker:
 
     def _symbol(self, thing: Thing, paths: list[str], owner: str) -> Symbol:
         signature = self._signature(thing, paths[0], owner)
+        if not parse_docstring(thing.doc[:400]).summary and (entry := self._manual.entry(paths[0], bool(owner))):
+            thing = replace(thing, doc=f"{entry}\n\n{thing.doc}".strip())
         doc = _documentation(thing, {parameter.name for parameter in signature})
         name = paths[0].rpartition(".")[2]
         is_compiled_getter = not thing.line and bool(owner) and bool(re.match(r"(?i)[gs]et", name)) and not signature
@@ -68,7 +70,7 @@ class SymbolMaker:
             aliases=paths[1:],
             owner=owner,
             parameters=[self._with_members(p) for p in described(signature, doc.parameters, self._names.class_form)],
-            summary=doc.summary or " ".join(thing.comments.split()) or self._readme.get(name, ""),
+            summary=doc.summary or " ".join(thing.comments.split()) or self._manual.sentence(name),
             returns=doc.returns,
             documentation="\n\n".join(filter(None, own_docs))[:MAX_DOCUMENTATION],
             file=self._files.get(thing.module, ""),
@@ -120,15 +122,3 @@ def _without_copies(symbols: list[Symbol]) -> Iterator[Symbol]:
             yield symbol
         else:
             yield replace(symbol, does_work=False, notes=[*symbol.notes, f"A variant of {original.target}."])
-
-
-def _sentences_by_name(readme: str) -> dict[str, str]:
-    """For names that the README quotes, lists or tabulates, the first line that says something of them."""
-    found: dict[str, str] = {}
-    prose = re.sub(r"(?s)```.*?```", "", readme[:200_000])
-    for line in prose.split("\n"):
-        words = about.without_markup(line.replace("|", " ")).strip("-*#> ")
-        if 4 <= len(words.split()) <= 60 and not line.startswith(("    ", "\t")) and "=" not in words:
-            for quoted, leading in re.findall(r"`(?:\w+\.)*(\w+)(?:\(.*?\))?`|^\s*[-*|] *\**(\w+)\** *[:|(-]", line):
-                found.setdefault(quoted or leading, words)
-    return found
