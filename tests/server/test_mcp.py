@@ -24,7 +24,7 @@ def connect(runtime, mode="auto", job_after=40, **options):
     return mcp.Client(build_server(runtime, job_after=job_after), mode=mode, **options)
 
 
-async def content_of(client, tool, **args):
+async def content_of(client, tool, /, **args):
     return (await client.call_tool(tool, args)).structured_content
 
 

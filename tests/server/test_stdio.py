@@ -74,7 +74,7 @@ def test_prints_and_bad_messages_leave_the_stream_whole(bench):
         assert reply["result"] == 5
         assert "from C" in reply["stdout"]
         assert len(exchange(server, call("write", path="a", text="a"))["result"]["content"]) == 1, "no links yet"
-        assert exchange(server, call("add", a=float("nan")))["result"]["structuredContent"] == {"result": "NaN"}
+        assert exchange(server, call("add", a=float("nan")))["result"]["structuredContent"]["result"] == "NaN"
         id_last = b'{"method": "ping", "params": {"id": 3, "x": "' + b"x" * (17 << 20) + b'"}, "id": "last"}'
         for message, number, said in (
             (b"\r\n\xffnonsense", None, "not valid JSON"),

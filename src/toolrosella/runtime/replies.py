@@ -21,6 +21,7 @@ MAX_TEXT = 19_000
 MAX_RESULT = 14_000
 LIST_BUDGET = 1400  # characters for each of `warnings` and `tables`, and the least for `files`
 MAX_IMAGE_BYTES = 650_000  # together; base64 makes that 870,000
+PREVIEW = "-preview.jpg"
 IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
@@ -98,8 +99,10 @@ def _delivered(path: str, session: Session, paths: Paths, warnings: list[str]) -
 
 
 def _images(written: list[str], roots: list[Path], warnings: list[str]) -> list[tuple[str, bytes]]:
+    """Beside a picture that is too large for a reply, a guest may leave a smaller one, which is shown instead."""
     images, room = [], MAX_IMAGE_BYTES
     pictures = [path for path in written if path.lower().endswith((".png", ".jpg", ".jpeg"))]
+    pictures = [path for path in pictures if os.path.splitext(path)[0] + PREVIEW not in written]
     for path in pictures[:20]:
         with suppress(OSError):
             data = files.read_inside(roots, path, room)
