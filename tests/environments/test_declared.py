@@ -119,3 +119,8 @@ def test_a_conda_name_is_a_pypi_name_only_by_the_curated_map(tmp_path):
 def test_a_dockerfiles_variables_move_with_the_source_and_cannot_steer_the_loader(tmp_path):
     text = "FROM python:3.8\nWORKDIR /app\nENV DATA=/app/data UNITS=SI LD_PRELOAD=x.so\nENV CACHE /var/cache\n"
     assert declared_in(tmp_path, {"Dockerfile": text}).variables == {"DATA": "{toolkit}/source/data", "UNITS": "SI"}
+
+
+def test_a_malformed_file_is_named_and_an_empty_one_is_not(tmp_path):
+    files = {"pyproject.toml": "[project\n", "environment.yml": "```yaml\nname: x\n```", "conda.yml": "# later\n"}
+    assert declared_in(tmp_path, files).unreadable == {"pyproject.toml", "environment.yml"}

@@ -74,7 +74,7 @@ def _layout(job: Job, own: project.Project) -> Layout:
 
 
 def _guesses(job: Job, lock: Lock) -> list[str]:
-    notes = []
+    notes = [f"{name} is malformed, so what it declares was not read." for name in sorted(job.declared.unreadable)]
     if not (job.hints.python or job.declared.requires_python or job.declared.python or job.as_of):
         notes.append(f"The repository names no Python and has no date, so Python {lock.python} was used.")
     if job.as_of and job.site.source.kind != "conda":

@@ -116,6 +116,7 @@ class Workshop:
         cores = str(self.site.cores)
         found = {"MAKEFLAGS": f"-j{cores}", "CMAKE_BUILD_PARALLEL_LEVEL": cores, "NPY_NUM_BUILD_JOBS": cores}
         found |= {"CFLAGS": "-O2 -g0", "PYTHONDONTWRITEBYTECODE": "1"}
+        found["TAR_OPTIONS"] = "--no-same-owner"  # root cannot give files away in the sandbox
         if prefix := self.base.conda_prefix:
             found |= {"CPATH": f"{prefix}/include", "LIBRARY_PATH": f"{prefix}/lib", "CMAKE_PREFIX_PATH": str(prefix)}
             found["PKG_CONFIG_PATH"] = f"{prefix}/lib/pkgconfig"

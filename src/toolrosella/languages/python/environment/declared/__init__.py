@@ -16,10 +16,10 @@ _NOT_THEIRS_TO_SET = re.compile(r"PATH|HOME|USER|LANG\w*|TMPDIR|DISPLAY|(PYTHON|
 def read_declared(source: Path, project: str = "") -> Declared:
     """`project` is the folder of the packaging files, relative to the source."""
     declared = Declared()
-    packaging_files.read(Files(source, project), declared)
+    packaging_files.read(Files(source, project, declared.unreadable), declared)
     for folder in dict.fromkeys((project, "")):
         for reader in (lists, conda_files, install_lines):
-            reader.read(Files(source, folder), declared)
+            reader.read(Files(source, folder, declared.unreadable), declared)
     declared.variables = _portable(declared.variables)
     declared.other_variables = _portable(declared.other_variables)
     return declared

@@ -14,7 +14,7 @@ _RECIPES = ("meta.yaml", "*/meta.yaml", "*/*/meta.yaml", "*recipe*/recipe.yaml")
 
 def read(files: Files, declared: Declared) -> None:
     for name in files.matching("*env*.y*ml", "conda*.y*ml", "*/*environment*.y*ml", "*/requirements*.y*ml"):
-        document = table(load_yaml(files.text(name)))
+        document = table(files.yaml(name))
         main = bool(re.fullmatch(r"(\.?binder/)?(conda[_-]?)?(env(ironment)?)?\.ya?ml", name))
         _environment(items(document.get("dependencies")), declared, main)
         if main:

@@ -3,8 +3,9 @@
 import configparser
 import json
 import posixpath
+import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ MAX_YAML_BYTES = 256 << 10
 class Files:
     source: Path
     folder: str = ""
+    unreadable: set[str] = field(default_factory=set)  # the files that were asked for and are malformed
 
     def text(self, name: str) -> str:
         return "" if "\0" in name else read_text(self.source, posixpath.join(self.folder, name))
@@ -34,20 +36,23 @@ class Files:
         try:
             return tomllib.loads(self.text(name))
         except (tomllib.TOMLDecodeError, RecursionError):
-            return {}
+            return self._malformed(name)
+
+    def yaml(self, name: str) -> Any:
+        return load_yaml(self.text(name)) or self._malformed(name)
 
     def json(self, name: str) -> Any:
         try:
             return json.loads(self.text(name))
         except (ValueError, RecursionError):
-            return {}
+            return self._malformed(name)
 
     def ini(self, name: str) -> dict[str, dict[str, str]]:
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         try:
             parser.read_string(self.text(name))
         except configparser.Error:
-            return {}
+            return self._malformed(name)
         return {section: dict(parser[section]) for section in parser.sections()}
 
     def requirements(self, name: str, seen: set[str] | None = None) -> list[Requirement]:
@@ -63,6 +68,11 @@ class Files:
             if len(words) > 1 and words[0] in ("-r", "--requirement"):
                 found += self.requirements(posixpath.join(posixpath.dirname(name), words[1]), seen)
         return found
+
+    def _malformed(self, name: str) -> dict[str, Any]:
+        if re.search(r"(?m)^[ \t]*[^#\s]", self.text(name)):
+            self.unreadable.add(posixpath.join(self.folder, name))
+        return {}
 
 
 def load_yaml(text: str) -> Any:

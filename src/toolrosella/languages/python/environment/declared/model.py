@@ -30,6 +30,7 @@ class Declared:
     python: str = ""  # the interpreter that the authors name, such as "3.8"
     variables: dict[str, str] = field(default_factory=dict)  # set where the code is deployed
     other_variables: dict[str, str] = field(default_factory=dict)  # set in CI or the README
+    unreadable: set[str] = field(default_factory=set)  # malformed files
 
     def everything(self) -> list[Requirement]:
         """The most binding first."""
