@@ -20,13 +20,23 @@ from toolrosella.toolkit.store import remove_tree
 NOBODY = 65534
 
 
-def backend(name, *marks):
-    obstacle = backends.obstacle(name) if name in backends.BACKENDS else "not on this system"
-    return pytest.param(name, marks=[pytest.mark.skipif(bool(obstacle), reason=f"{name}: {obstacle}"), *marks])
+def _needs(backend):
+    obstacle = backends.obstacle(backend) if backend in backends.BACKENDS else ""
+    return pytest.mark.skipif(bool(obstacle), reason=f"{backend}: {obstacle}")
 
 
 def all_backends():
-    return [backend(name) for name in backends.BACKENDS]
+    return [pytest.param(name, marks=_needs(name)) for name in backends.BACKENDS]
+
+
+def scenes(*quick, confined=True):
+    """Runs a test for each kind of user under each backend, or with none. All but the `quick` pairs are slow."""
+    pairs = [(kind, name) for kind in ("root", "ordinary") for name in (backends.BACKENDS if confined else ["none"])]
+    cases = [
+        pytest.param(pair, id="-".join(pair), marks=[_needs(pair[1]), *([] if pair in quick else [pytest.mark.slow])])
+        for pair in pairs
+    ]
+    return pytest.mark.parametrize("scene", cases, indirect=True)
 
 
 class User:
