@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from fnmatch import fnmatch
 from pathlib import Path
 
 import msgspec
@@ -16,7 +15,6 @@ from toolrosella.languages.python.loose.whole import Whole
 from toolrosella.sandbox.files import read_inside
 from toolrosella.toolkit.findings import Observation, Problem, Sample
 from toolrosella.toolkit.folder import write_json
-from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.text import clean
@@ -42,11 +40,11 @@ class _Outcome(_Failure):
     cells: list[_Failure] = []
 
 
-def observe_wholes(site: Site, study: Study, spec: WorkerSpec, hints: Hints, seconds: float) -> Observation:
-    wanted = (each for each in study.scripts if not any(fnmatch(each.document.file, glob) for glob in hints.skip))
-    wholes = [(script, script.whole) for script in wanted if script.whole]
+def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
+    wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
     wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
-    seen, failing = Observation(), {}
+    seen, record = Observation(), site.toolkit.folder / PLANS / FAILING_CELLS
+    failing = json.loads(record.read_bytes()) if record.exists() else {}
     if not wholes:
         return seen
     site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
@@ -65,7 +63,7 @@ def observe_wholes(site: Site, study: Study, spec: WorkerSpec, hints: Hints, sec
         seen.problems.extend(_problem(file, each) for each in (outcome, *outcome.cells[:1]) if each.error)
         seen.samples.append(sample := _sample(script, whole, outcome, settings))
         failing[file] = [each.cell for each in outcome.cells] if sample.steps else []
-    write_json(site.toolkit.folder / PLANS / FAILING_CELLS, failing)
+    write_json(record, failing)
     return seen
 
 

@@ -1,6 +1,7 @@
 """What the Python adapter asks, stage by stage."""
 
 import re
+from fnmatch import fnmatch
 
 from msgspec.structs import replace
 
@@ -69,8 +70,12 @@ def observe(
     site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     """Run each whole script as its authors left it. The calls within it are the tracer's to record."""
-    spec = workers(site, report, environment).get("python")
-    return observe_wholes(site, study_of(site.toolkit.source, report), spec, hints, seconds) if spec else Observation()
+    spec = environment.workers["python"]
+    offered = set(spec.config.get("loose", {}).get("wholes", ()))
+    files = {each.file for each in report.evidence if not any(fnmatch(each.file, glob) for glob in hints.skip)}
+    if not files & offered:
+        return Observation()
+    return observe_wholes(site, study_of(site.toolkit.source, report), spec, files & offered, seconds)
 
 
 def _with_forms(symbol: Symbol, code: usage.Code) -> Symbol:
