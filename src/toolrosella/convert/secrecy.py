@@ -1,0 +1,46 @@
+"""Keeping the values of named secrets out of a toolkit, which may be shared."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella.sandbox import files
+from toolrosella.toolkit.findings import Observation, Problem, Sample
+from toolrosella.toolkit.site import Site
+
+SHORTEST = 6  # a shorter value is a setting, and would match by chance
+_MOST_SEARCHED = 64 << 20
+
+
+def without_secrets(site: Site, seen: Observation) -> Observation:
+    """Drop each call and example file that holds one as it stands. An encoded copy is not recognised."""
+    secrets = {name: value for name in site.secrets if len(value := os.environ.get(name, "")) >= SHORTEST}
+    if not secrets:
+        return seen
+    for path in files.regular_files(site.toolkit.files):
+        with suppress(OSError):
+            content = files.read_inside([site.toolkit.files], path, _MOST_SEARCHED)
+            if any(os.fsencode(value) in content for value in secrets.values()):
+                path.unlink()
+    kept, problems = [], [_scrubbed(problem, secrets) for problem in seen.problems]
+    for sample in seen.samples:
+        if name := _secret_in(sample, secrets):
+            message = f"A call of {sample.target} was not recorded, since it holds the value of {name}."
+            problems.append(Problem(stage="observe", message=message, where=sample.origin.file))
+        else:
+            kept.append(sample)
+    return replace(seen, samples=kept, problems=problems)
+
+
+def _secret_in(sample: Sample, secrets: dict[str, str]) -> str:
+    encoded = msgspec.json.encode(sample)
+    return next((name for name, value in secrets.items() if msgspec.json.encode(value)[1:-1] in encoded), "")
+
+
+def _scrubbed(problem: Problem, secrets: dict[str, str]) -> Problem:
+    for name, value in secrets.items():
+        message, log = (text.replace(value, f"${name}") for text in (problem.message, problem.log))
+        problem = replace(problem, message=message, log=log)
+    return problem
