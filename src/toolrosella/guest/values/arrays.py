@@ -73,11 +73,7 @@ def _from_file(path: str, spec: Spec, decoder: Decoder, numpy: Any) -> Any:
     if numpy and path.lower().endswith(".npy") and not set(spec).intersection(columns.READER_OPTIONS):
         return numpy.load(io.BytesIO(decoder.read(path)) if decoder.archive else path, allow_pickle=False)
     table = columns.read(path, spec, decoder)
-    index = spec.get("index") if isinstance(spec.get("index"), list) else [spec.get("index")]
-    chosen = [column for column in table.columns if column.name not in (index or ())]
-    if isinstance(spec.get("column"), list):
-        order = spec["column"]
-        chosen.sort(key=lambda column: order.index(column.name) if column.name in order else 0)
+    chosen = [column for column in table.columns if column.name not in table.index]
     is_flat = len(chosen) == 1 and not isinstance(spec.get("column"), list)
     if numpy is None:
         return chosen[0].as_list() if is_flat else [list(row) for row in zip(*[each.as_list() for each in chosen])]

@@ -10,7 +10,7 @@ from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..faults import Fault, brief
 from .decoding import Decoder
-from .kinds import Json, Spec, optional
+from .kinds import Spec, optional
 from .times import zone
 
 READER_OPTIONS = (
@@ -65,17 +65,16 @@ class Column(NamedTuple):
 class Table(NamedTuple):
     columns: List[Column]
     shape: Optional[List[int]]  # where its one column is a flattened array
+    index: List[str]  # the columns that label the rows
 
 
 def is_table_name(text: str) -> bool:
     name = text.lower()
-    return (name[:-3] if name.endswith(".gz") else name).endswith(SUFFIXES)
+    return (name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name).endswith(SUFFIXES)
 
 
 def read(path: str, spec: Spec, decoder: Decoder) -> Table:
     options = {key: spec[key] for key in READER_OPTIONS if key in spec}
-    if not isinstance(options.get("index", ""), (str, int)) and not _are_names(options["index"]):
-        del options["index"]
     folder = _answer(decoder, {"need": "read_table", "path": os.path.abspath(path), "options": options})["folder"]
     layout = json.loads(_content(folder, "table.json").decode())
     columns = [
@@ -88,7 +87,7 @@ def read(path: str, spec: Spec, decoder: Decoder) -> Table:
         )
         for each in layout["columns"]
     ]
-    return Table(columns, layout.get("shape"))
+    return Table(columns, layout.get("shape"), _index_names([each.name for each in columns], spec))
 
 
 def write(columns: Sequence[Tuple[str, Any]], path: str, decoder: Decoder, timezones: Dict[str, str]) -> None:
@@ -108,8 +107,17 @@ def write(columns: Sequence[Tuple[str, Any]], path: str, decoder: Decoder, timez
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _are_names(index: Json) -> bool:
-    return isinstance(index, list) and all(isinstance(name, str) for name in index)
+def _index_names(names: List[str], spec: Spec) -> List[str]:
+    """The reader has checked them. Where columns were chosen, it has put these last."""
+    index = spec.get("index")
+    keys = index if isinstance(index, list) else [] if index is None or index is False else [index]
+    if spec.get("column") is not None:
+        return names[len(names) - len(keys) :]
+    loosely = {"".join(name.lower().split()): name for name in names}
+    return [
+        names[key] if isinstance(key, int) else key if key in names else loosely["".join(key.lower().split())]
+        for key in keys
+    ]
 
 
 def _answer(decoder: Decoder, message: Spec) -> Spec:

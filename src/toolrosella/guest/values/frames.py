@@ -22,7 +22,7 @@ def decode_table(spec: Spec, decoder: Decoder) -> Any:
     if pandas is None:
         polars, content = optional("polars"), as_columns(spec, decoder)
         return polars.DataFrame(content) if polars else content
-    frame = _frame(spec, decoder, pandas)
+    frame = (_from_file if _is_file(spec["value"]) else _from_json)(spec, decoder, pandas)
     if "column" in spec and not _is_file(spec["value"]):
         frame = frame[_existing(frame, spec["column"])]
     if "attrs" in spec:
@@ -48,33 +48,34 @@ def _is_file(value: Json) -> bool:
     return isinstance(value, str) and not is_reference(value)
 
 
-def _frame(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
-    if _is_file(spec["value"]):
-        frame = _from_file(spec, decoder, pandas)
-    else:
-        content = decoder.decode(spec["value"])
-        if isinstance(content, dict):
-            content = {name: _unboxed(values, pandas) for name, values in content.items()}
-        frame = pandas.DataFrame(content)
+def _from_json(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
+    content = decoder.decode(spec["value"])
+    is_as_shown = isinstance(content, dict) and set(content) == {"columns", "index", "data"}
+    if is_as_shown and isinstance(content["data"], list) and all(isinstance(row, list) for row in content["data"]):
+        return _from_json(dict(spec, value=content["data"], columns=content["columns"], index=content["index"]), decoder, pandas)
+    if isinstance(content, dict):
+        content = {name: _unboxed(values, pandas) for name, values in content.items()}
+    frame = pandas.DataFrame(content)
     if "columns" in spec:
         frame.columns = decoder.decode(spec["columns"])
-    if not _is_file(spec["value"]):
-        dates = spec.get("dates") or []
-        dates = [name for name in frame if _are_moments(frame[name])] if dates is True else dates
-        for name in _existing(frame, dates):
-            frame[name] = _times(frame[name].tolist(), None, pandas)
-    index = spec.get("index")
-    names = index if isinstance(index, list) else [index]
-    if isinstance(index, int):
-        return frame.set_index(frame.columns[0 if "column" in spec and index >= frame.shape[1] else index])
-    if _is_file(index) or (names and all(isinstance(name, str) and name in frame for name in names)):
-        frame = frame.set_index(_existing(frame, index))
-        if not _is_file(spec["value"]) and _are_moments(frame.index):
+    dates = spec.get("dates") or []
+    for name in _existing(frame, [name for name in frame if _are_moments(frame[name])] if dates is True else dates):
+        frame[name] = _times(frame[name].tolist(), None, pandas)
+    return frame if spec.get("index") is None else _indexed(frame, spec["index"], decoder, pandas)
+
+
+def _indexed(frame: Any, index: Json, decoder: Decoder, pandas: Any) -> Any:
+    """By the columns that `index` names, or else with it as the labels."""
+    are_names = isinstance(index, list) and index and all(isinstance(name, str) and name in frame for name in index)
+    if are_names or isinstance(index, int) or _is_file(index):
+        frame = frame.set_index(_existing(frame, frame.columns[index] if isinstance(index, int) else index))
+        if _are_moments(frame.index):
             frame.index = _times(list(frame.index), None, pandas).rename(frame.index.name)
-    elif index is not None:
-        labels = _labels(index, decoder, pandas)
-        frame = pandas.DataFrame(index=labels, columns=frame.columns) if not frame.shape[1] else frame
-        frame.index = labels
+        return frame
+    labels = _labels(index, decoder, pandas)
+    if not frame.shape[1]:
+        return pandas.DataFrame(index=labels, columns=frame.columns)
+    frame.index = labels
     return frame
 
 
@@ -94,7 +95,10 @@ def _from_file(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
         if column.timezone:
             values = pandas.DatetimeIndex(values).tz_localize("UTC").tz_convert(_zone(column.timezone))
         content[column.name] = values
-    return pandas.DataFrame(content, columns=list(content))
+    frame = pandas.DataFrame(content, columns=list(content))
+    if "columns" in spec:
+        frame.columns = decoder.decode(spec["columns"])
+    return frame.set_index(table.index) if table.index else frame
 
 
 def _existing(frame: Any, wanted: Json) -> List[Any]:

@@ -9,7 +9,7 @@ from ..faults import FAILED, Fault, attempt
 MAX_MESSAGE = 4000
 _GUEST = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _ADVICE = {
-    "'str' object is not callable": 'Pass a function as {"$kind": "function", "value": "lambda x: ..."} or as a symbol.',
+    "'str' object is not callable": 'Pass a function as {"$kind": "function", "value": "lambda x: ..."}.',
     "EOF when reading a line": "The tool asked for keyboard input, which a call cannot give.",
     "unhashable type: 'list'": 'Pass a tuple as {"$kind": "tuple", "value": [...]}.',
 }

@@ -10,11 +10,7 @@ from ..values import Decoder
 from ..values.containers import hashable
 from .outcome import Outcome
 
-OPERATORS = (
-    "abs add and_ concat contains countOf delitem eq floordiv ge getitem gt iadd iand iconcat ifloordiv ilshift imatmul "  # noqa: SIM905
-    "imod imul index indexOf inv invert ior ipow irshift is_ is_not isub itruediv ixor le length_hint lshift lt matmul "
-    "mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor"
-).split()
+OPERATORS = sorted(set(operator.__all__) - {"attrgetter", "itemgetter", "methodcaller", "call"})
 CONVERSIONS: Dict[str, Callable[..., Any]] = {
     each.__name__: each  # type: ignore[misc]
     for each in (len, list, str, float, int, bool, complex, repr, tuple, set, dict, sorted, round, iter, sum, min, max)

@@ -46,9 +46,9 @@ class Outcome:
         """Where a call works in place on data that has no handle, the caller could not otherwise see its result."""
         for name, value in values.items():
             argument = read[name]
-            if type(value).__name__ in _COMPARED and _is_inline(argument):
-                if attempt(_is_same, value, attempt(decoder.decode, argument)) is False:
-                    self.changed[name] = value
+            is_data = type(value).__name__ in _COMPARED and _is_inline(argument)
+            if is_data and attempt(_is_same, value, attempt(decoder.decode, argument)) is False:
+                self.changed[name] = value
 
 
 def _is_inline(argument: Json) -> bool:

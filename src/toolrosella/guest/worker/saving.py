@@ -22,8 +22,8 @@ TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pdf", ".svg", ".eps", ".gif", ".webp", ".bmp")
 MAX_JSON = 1 << 30
 _FORMATS = (
-    "Tables and arrays are saved as .csv, .tsv, .xlsx, .parquet, .npy or .npz; figures and images as .png, .pdf or .svg; "
-    "anything as .json or .txt. For another format, call the library's own writer."
+    "Tables and arrays are saved as .csv, .tsv, .xlsx, .parquet, .npy or .npz; figures and images as .png, .pdf "
+    "or .svg; anything as .json or .txt. For another format, call the library's own writer."
 )
 
 
@@ -234,8 +234,8 @@ def _is_portable_table(value: Any) -> bool:
         type(name) is str
         and (
             column.dtype.name in ("int64", "float64", "bool")
-            or set(map(type, column)) == {str}
-            and column.dtype.name in ("object", "str")
+            or (set(map(type, column)) == {str}
+            and column.dtype.name in ("object", "str"))
         )
         for name, column in value.items()
     )

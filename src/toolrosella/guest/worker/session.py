@@ -172,7 +172,7 @@ def _size(value: Any, depth: int = 3) -> int:
         return value.nbytes
     if isinstance(value, (str, bytes)):
         return len(value)
-    if is_internal(value) or callable(value) and hasattr(value, "__qualname__"):
+    if is_internal(value) or (callable(value) and hasattr(value, "__qualname__")):
         return 0
     members: Any = value if isinstance(value, (list, tuple, set, dict)) else None
     if members is None:
