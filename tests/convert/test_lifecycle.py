@@ -71,7 +71,12 @@ def statuses(run):
 def test_a_toolkit_from_its_making_to_its_removal(run, project, home):
     before = sorted(project.rglob("*"))
     first = run("convert", project)
-    assert (first["name"], first["converted"], first["failure"], first["tools"]["confirmed"]) == ("rounds", True, None, 3)
+    assert (first["name"], first["converted"], first["failure"], first["tools"]["confirmed"]) == (
+        "rounds",
+        True,
+        None,
+        3,
+    )
     assert sorted(project.rglob("*")) == before
     assert run("convert", project)["unchanged"]
     assert [(each["name"], each["verified"]) for each in run("list")] == [("rounds", 3)]

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from toolrosella.toolkit.site import Progress
 from toolrosella.toolkit.text import clean
@@ -62,3 +63,33 @@ class _Live:
             line = f"{self._stage:<12}{time.monotonic() - self._since:5.1f} s  {self._opening}"
             self._display.console.print(line, markup=False, highlight=False, style="dim")
         self._since = time.monotonic()
+
+
+class BatchDisplay:
+    """A line for each source that is done; on a terminal, a bar and a live line for each that is under way."""
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+        from rich.progress import Progress as Display
+
+        columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+        self.display = Display(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._whole = self.display.add_task("starting", total=None)
+        self._tasks: dict[str, Any] = {}
+
+    def __call__(self, source: str, message: str) -> None:
+        if source not in self._tasks:
+            self._tasks[source] = self.display.add_task("", total=None)
+            if not sys.stderr.isatty():
+                print(f"converting {clean(source, 200)}", file=sys.stderr, flush=True)
+        name = source.rstrip("/").rpartition("/")[2].partition("@")[0]
+        self.display.update(self._tasks[source], description=clean(f"{name}: {message}", 90).replace("\n", " "))
+
+    def done(self, source: str, line: str, count: int, total: int) -> None:
+        if source in self._tasks:
+            self.display.remove_task(self._tasks.pop(source))
+        self.display.update(self._whole, completed=count, total=total, description=f"{count} of {total}")
+        self.display.console.print(
+            f"[{count}/{total}] {clean(line, 300)}", markup=False, highlight=False, soft_wrap=True
+        )

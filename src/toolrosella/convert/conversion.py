@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import math
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -65,10 +66,7 @@ def convert(
     progress: Progress = quiet,
 ) -> Conversion:
     """Convert a source into a toolkit of the store. A job that fails says why in `failure`; wrong usage raises."""
-    budget = DEFAULT_BUDGET if budget is None else budget
-    time_limit = DEFAULT_TIME_LIMIT + 2 * max(0, budget - DEFAULT_BUDGET) if time_limit is None else time_limit
-    if not (0 < budget < float("inf") and 0 < time_limit < float("inf") and rounds >= 0):
-        raise UsageError("The budget and the time limit must be positive numbers, and the rounds at least 0.")
+    budget, time_limit = checked_times(budget, time_limit)
     store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
     terms = _Terms(given, budget, rounds, network, tuple(secrets), adviser.model_name if adviser else "")
@@ -101,9 +99,21 @@ def convert(
     except UsageError:
         raise
     except (ToolRosellaError, OSError) as error:
-        spec, counts = without_credentials(str(source)), dict.fromkeys(STATUSES, 0)
-        failure = _as_problem(error, watch.stage)
-        return watch.stamp(Conversion(name=name or "", source=spec, tools=counts, failure=failure))
+        return watch.stamp(failed(str(source), name, _as_problem(error, watch.stage)))
+
+
+def checked_times(budget: float | None, time_limit: float | None) -> tuple[float, float]:
+    """With their defaults. A large budget raises the time limit with it."""
+    budget = DEFAULT_BUDGET if budget is None else budget
+    time_limit = DEFAULT_TIME_LIMIT + 2 * max(0, budget - DEFAULT_BUDGET) if time_limit is None else time_limit
+    if not (0 < budget < math.inf and 0 < time_limit < math.inf):
+        raise UsageError("The budget and the time limit must be positive.", "Give each as a number of seconds.")
+    return float(budget), float(time_limit)
+
+
+def failed(source: str, name: str | None, failure: Problem) -> Conversion:
+    counts: dict[str, int] = dict.fromkeys(STATUSES, 0)
+    return Conversion(name=name or "", source=without_credentials(source), tools=counts, failure=failure)
 
 
 def _convert(
