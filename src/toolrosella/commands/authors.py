@@ -88,9 +88,9 @@ class _Reader:
         try:
             line = self._line(program, words, place, previous)
         except Mismatch as mismatch:
-            return Shown(program, origin, [], f"Its command line cannot be used: {mismatch}.")
+            return Shown(program, origin, [], str(mismatch))
         if self.lacking:
-            return Shown(program, origin, [], f"Its command line needs {self.lacking}, which the repository lacks.")
+            return Shown(program, origin, [], f"it needs {self.lacking}, which the repository lacks")
         self.earlier = chain = _joined(self.needs, line, self.made_up)
         for name in (text for value in line.args.values() for text in texts_in(value)):
             if looks_like_file(name) and self._is_new(name, line):
@@ -104,7 +104,7 @@ class _Reader:
             for each in chains
             if len(each.lines) <= MAX_STEPS
         ]
-        return Shown(program, origin, trials, "" if trials else "Its command line depends on too many others.")
+        return Shown(program, origin, trials, "" if trials else "it depends on too many other lines")
 
     def _line(self, program: Program, words: list[str], place: int, previous: _Chain | None) -> Line:
         command = self.script.commands[place]

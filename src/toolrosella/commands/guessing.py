@@ -89,7 +89,10 @@ class _Guesser:
         if argument.type in ("integer", "number"):
             return [*(word for word in documented if word.replace(".", "").isdecimal()), *seen, _number(argument)]
         if argument.role:
-            return [*seen, *self._files(argument, about)]
+            files = self._files(argument, about)
+            return [*files[:1], *seen, *files[1:]] if _shown_name(argument) else [*seen, *files]
+        if re.search(r"(?i)prefix|name|label|title", about):
+            return [*documented, *seen, "result", *self._files(argument, about)]
         return [*documented, *seen, _number(argument), *self._files(argument, about)][: ROUNDS + 1]
 
     def _seen(self, argument: Argument) -> list[Json]:
@@ -104,9 +107,9 @@ class _Guesser:
         used = [text for text in used if text in self._inputs.repository.data_files]
         ranked = self._inputs.ranked(f"{about} {argument.help} {self._program.target}")
         # Files of one suffix would all fail alike.
-        varied = {posixpath.splitext(file)[1]: file for file in reversed(ranked)}
+        varied = {posixpath.splitext(file)[1] or file: file for file in reversed(ranked)}
         others = [file for file in ranked if file in varied.values()]
-        return list(dict.fromkeys([*used[:1], *alike, *used[1:2], *others]))[:ROUNDS]
+        return list(dict.fromkeys([*alike[:2], *used[:2], *alike[2:], *others]))[:ROUNDS]
 
 
 def _shown_name(argument: Argument) -> str:
@@ -115,5 +118,7 @@ def _shown_name(argument: Argument) -> str:
 
 def _number(argument: Argument) -> Json:
     words = words_of(argument.name)
+    if re.fullmatch(r"[xyz]_?min", argument.name):
+        return -10
     value = next((value for names, value in _NUMBERS if any(re.fullmatch(names, word) for word in words)), 2)
     return 1 if argument.type == "integer" and value == 0.5 else value

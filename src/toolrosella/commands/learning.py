@@ -31,10 +31,14 @@ def learn(program: Program, words: list[str]) -> Program:
                 break
             taught = untyped(taught, wrong.name)
         except UnknownFlag as unknown:
-            if is_about_help([unknown.flag]) or unknown.flag == "-h" or not re.fullmatch(FLAG, unknown.flag):
+            if is_about_help([unknown.flag]) or unknown.flag == "-h" or words in (["-v"], ["-V"]):
+                break
+            if not re.fullmatch(FLAG, unknown.flag):
                 break
             taught = _plus(taught, _option(taught, unknown))
         except ExtraWords:
+            if all(re.fullmatch(r"[A-Za-z][a-z-]*[,.:]?", word) for word in words):
+                break  # a sentence that begins with the program's name
             taught = _plus(taught, any_words(len(program.words)))
         except Mismatch:
             break

@@ -54,22 +54,28 @@ class _Observer:
         self._found = Observation()
         self._proven: list[Line] = []
         self._proofs: Counter[str] = Counter()
+        self._guessed: list[Trial] = []
+        self._unusable: list[Shown] = []
         self._too_slow: set[str] = set()
 
     def observe(self, programs: list[Program], hints: Hints) -> Observation:
         scripts = find_scripts(self._inputs.repository, names_of(programs), hints)
         shown = [line for script in scripts for line in lines_shown(script, programs, self._inputs)]
-        own_runs = [(program, own_run(program, self._inputs)) for program in programs]
-        shown += [Shown(program, trial.origin, [trial]) for program, trial in own_runs if trial]
         turns = _in_turns(shown)
+        later = [line for turn in turns[2:] for line in turn]
+        waiting = {line.program.target for line in later if line.trials}
+        waiting |= {program.target for program in programs if program.example}
+        own_runs = [(program, own_run(program, self._inputs)) for program in programs]
         # Every tool gets its first line before any gets a second, and a guess before the others get a third.
         self._each(self._try_shown, (line for turn in turns[:2] for line in turn))
-        waiting = {line.program.target for turn in turns[2:] for line in turn}
         self._each(self._guess, [program for program in programs if program.target not in waiting])
-        self._each(self._try_shown, (line for turn in turns[2:] for line in turn))
-        self._each(self._guess, [program for program in programs if program.target in waiting])
+        self._each(self._try_shown, [Shown(program, trial.origin, [trial]) for program, trial in own_runs if trial])
+        self._each(self._try_shown, later)
+        # Again for those that failed, since the files that have worked since are likelier to suit.
+        self._each(self._guess, sorted(programs, key=lambda program: program.target not in waiting))
         found, ran = self._found, set(self._found.ran)
         samples = sorted(found.samples, key=lambda sample: (sample.target, sample.origin.file, sample.origin.line))
+        samples += [self._explained(line) for line in self._unusable if not self._proofs[line.program.target]]
         left = sorted(set(found.not_reached) - ran)
         return Observation(samples=samples, problems=found.problems, ran=sorted(ran), not_reached=left)
 
@@ -81,10 +87,12 @@ class _Observer:
         target, is_hint = shown.program.target, shown.origin.kind in NOT_THE_AUTHORS
         if self._proofs[target] >= MAX_SAMPLES and not is_hint:
             return
+        if not shown.trials and not is_hint:
+            self._unusable.append(shown)
+            return
         if not shown.trials:
-            identity = f"{self._worker}:{target}"
-            sample = Sample(target=target, identity=identity, origin=shown.origin, reason=clean(shown.reason, 300))
-            self._found.samples.append(sample)
+            message = clean(f"{shown.origin.file} cannot be run: {shown.reason}.", 300)
+            self._found.problems.append(Problem(stage="observe", message=message, where=shown.origin.file))
             return
         seconds = EXTRA_SECONDS if self._proofs[target] and not is_hint else self._longest
         if not (tried := self._first_to_work(shown.trials, seconds)):
@@ -103,12 +111,15 @@ class _Observer:
         if self._proofs[program.target] or program.target in self._too_slow or self._left() < MIN_SECONDS:
             return
         with self._lock:
-            trials = list(guesses(program, self._inputs, list(self._proven)))
+            trials = [each for each in guesses(program, self._inputs, self._proven) if each not in self._guessed]
+            self._guessed += trials
         if tried := self._first_to_work(trials, GUESS_SECONDS):
             trial, outcome = tried
-            if outcome.failure:
-                outcome.message = f"No command line shows it at work, and a made-up one failed: {outcome.message}"
-            self._record(trial, outcome)
+            if outcome.proves:
+                self._record(trial, outcome)
+            else:
+                why = _shortened(outcome.message) or (outcome.witness.void if outcome.witness else "")
+                self._unusable.append(Shown(program, trial.origin, [], f"with made-up inputs, {why}"))
 
     def _first_to_work(self, trials: list[Trial], seconds: float) -> tuple[Trial, Outcome] | None:
         """Or else the first that was tried."""
@@ -134,6 +145,10 @@ class _Observer:
             if outcome.proves:
                 self._proofs[trial.lines[-1].program.target] += 1
                 self._proven.append(trial.lines[-1])
+
+    def _explained(self, shown: Shown) -> Sample:
+        target, reason = shown.program.target, clean(shown.reason, 300)
+        return Sample(target=target, identity=f"{self._worker}:{target}", origin=shown.origin, reason=reason)
 
     def _left(self) -> float:
         return self._deadline - time.monotonic()

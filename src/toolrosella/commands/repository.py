@@ -55,10 +55,11 @@ class Repository:
 
     def folder_assumed(self, file: str, literals: Iterable[str]) -> str | None:
         """The folder from which the texts in a program's code name the most files, if they name any."""
-        words = {word for text in literals for word in text[:300].split()[:6] if _PATH.fullmatch(word)}
+        words = {word for text in literals for word in text[:300].split()[:6]}
+        words = {word for word in words if _PATH.fullmatch(word) or (word in self.by_name and self.is_data(word))}
         words.discard(posixpath.basename(file))
         own = posixpath.dirname(file)
-        counts = {folder: sum(self.has(folder, word) for word in words) for folder in ("", own)}
+        counts = {folder: sum(self.has(folder, word) for word in words) for folder in (own, "")}
         best = max(counts, key=counts.__getitem__)
         return best if counts[best] else None
 

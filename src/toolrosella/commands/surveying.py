@@ -22,6 +22,7 @@ from toolrosella.commands.usage.manual import manual_as_help
 from toolrosella.toolkit.findings import Problem, Survey
 from toolrosella.toolkit.model import WorkerSpec
 from toolrosella.toolkit.site import Site
+from toolrosella.toolkit.text import clean
 
 MAX_PROGRAMS = 400
 MAX_DEPTH = 2  # of subcommands
@@ -58,7 +59,7 @@ def survey(
         asked = [each for each in found if isinstance(each, _Asked)][: max(MAX_PROGRAMS - len(described), 0)]
     taught = _taught([_with_roles(program) for program in described], repository)
     problems = [
-        Problem(stage="survey", message=f"{each.target} cannot be started.", where=each.file, log=each.load_error)
+        Problem(stage="survey", message=clean(each.load_error, 300), where=each.file or each.name, log=each.load_error)
         for each in taught
         if each.load_error
     ]

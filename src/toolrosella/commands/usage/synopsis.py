@@ -156,6 +156,8 @@ class _Reader:
     def _option(self, flag: str, tail: str, rest: list[str | _Group], required: bool, bracketed: bool) -> None:
         known = next((option for option in self.options if flag in option.flags), None)
         available = [str(item) for item in takewhile(_is_value, rest)]
+        if tail == "=" and available:
+            tail += str(rest.pop(0))
         if tail or (known and known.count == 0):
             values = []
         elif known:

@@ -18,13 +18,11 @@ from .. import preparation
 MAX_FIGURES = 20
 MAX_NOTES = 500
 
-_GENERATED = re.compile(r"\bdef \w+\(|^lambda _cls")  # by dataclasses, named tuples and the like
-
 
 def main(arguments: List[str]) -> None:
     report = os.environ.pop("TOOLROSELLA_REPORT", "")
     if report:
-        _listen(report)
+        _listen(report, arguments[1])
     preparation.prepare({}, "")
     preparation.on_show.append(_FigureSaver())
     try:
@@ -77,17 +75,20 @@ class _FigureSaver:
             pyplot.close("all")
 
 
-def _listen(report: str) -> None:
+def _listen(report: str, target: str) -> None:
     from ..witness.effects import Listener
 
-    listener = Listener()
+    listener, package = Listener(), re.split(r"[.:]", target.rpartition("=")[2])[0]
     evaluated: Set[str] = set()
 
     def hear(event: str, details: Any) -> None:
         if event == "compile" and details[1] == "<string>" and isinstance(details[0], (str, bytes)):
-            code = os.fsdecode(details[0][:2000])
-            if len(evaluated) < MAX_NOTES and not _GENERATED.search(code):
-                evaluated.add(code)
+            caller = sys._getframe(1).f_globals
+            # Libraries generate code as they load, and a common word among the arguments would be found in it.
+            is_library = str(caller.get("__file__")).startswith((sys.prefix, sys.base_prefix))
+            is_own = not is_library or str(caller.get("__name__")).partition(".")[0] == package
+            if is_own and len(evaluated) < MAX_NOTES:
+                evaluated.add(os.fsdecode(details[0][:2000]))
 
     def write() -> None:
         listener.stop()

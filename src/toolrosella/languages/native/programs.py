@@ -42,7 +42,9 @@ def built_programs(built: list[str], source: Sources) -> list[Program]:
         if namesakes[name] > 1 and is_example(main or path):
             name = posixpath.join(posixpath.basename(posixpath.dirname(path)), name)
         programs.setdefault(name, _program(name, path, main, source, repository))
-    return list(programs.values())
+    # An example that takes no input can only repeat itself, so it is offered only where there is nothing else.
+    useful = [each for each in programs.values() if not each.example or not each.described or each.arguments]
+    return useful or list(programs.values())
 
 
 def _main_of(path: str, mains: list[str], count: int) -> str:

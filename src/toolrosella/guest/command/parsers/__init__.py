@@ -73,8 +73,7 @@ def _describe(program: Json, finish: Callable[[Json], None]) -> Json:
     except SystemExit:
         return {}
     except BaseException as error:  # noqa: BLE001 - whatever a program raises is the answer
-        last_frames = traceback.format_tb(error.__traceback__)[-2:]
-        return {"error": "".join(last_frames + traceback.format_exception_only(type(error), error))[-2000:]}
+        return {"error": "".join(traceback.format_exception_only(type(error), error)).strip()[-2000:]}
     return {}
 
 
