@@ -18,9 +18,10 @@ from toolrosella.toolkit.model import SourceInfo, WorkerSpec
 from toolrosella.toolkit.site import Site
 
 _DRIVER = """
-import importlib, json, sys
+import json, os, sys
 from toolrosella.guest import loose, paths, preparation
 config, folder, code = json.loads(sys.argv[1])
+os.environ["TOOLROSELLA_PLANS"] = folder + "/loose"
 preparation.prepare(config, folder)
 loose.install(config.get("loose", {}), folder)
 loose.serve()

@@ -8,6 +8,7 @@ from typing import Any, Dict, List
 from .private_copy import PrivateCopy
 
 PLANS = "loose"  # a folder of the toolkit
+PLANS_VARIABLE = "TOOLROSELLA_PLANS"  # names that folder, which the tracer's copy of the toolkit lacks
 FAILING_CELLS = "failing-cells.json"
 
 
@@ -25,7 +26,7 @@ class Project:
         self.copy = PrivateCopy(self.source)
         self.serving = False
         self.lifting = True  # a whole script gets the modules that it imports as they are
-        self._plans = os.path.join(toolkit_folder, PLANS)
+        self._plans = os.environ[PLANS_VARIABLE]
         self._read: Dict[str, Any] = {}
 
     def plan(self, file: str) -> Any:

@@ -16,11 +16,12 @@ from toolrosella.sandbox.files import read_inside
 from toolrosella.toolkit.findings import Observation, Problem, Sample
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
-from toolrosella.toolkit.site import Site
+from toolrosella.toolkit.site import ONE_THREAD, Site
 from toolrosella.toolkit.text import clean
 
 MAX_OUTCOME_BYTES = 16 << 20
 LEAST_SECONDS = 6.0  # for one script
+IMPORT_SECONDS = 60.0
 SHOWN_SETTINGS = 4
 TOLERATED_SHARE = 0.25  # of a notebook's cells may fail
 _SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
@@ -87,7 +88,8 @@ def _run(site: Site, spec: WorkerSpec, wholes: list[tuple[Script, Whole]], secon
     bytecode = site.toolkit.folder / "bytecode"
     bytecode.mkdir(exist_ok=True)
     command = [*sandbox.command_of(site.toolkit, spec)[:-1], "loose", str(folder / "request.json")]
-    sandbox.run(command, sandbox.for_site(site, spec, folder, seconds + 2 * patience + 60, write=[bytecode]))
+    limit = seconds + 2 * patience + IMPORT_SECONDS
+    sandbox.run(command, sandbox.for_site(site, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
     return folder
 
 

@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 
 from msgspec.structs import replace
 
-from toolrosella.guest.loose.project import PLANS, plan_name
+from toolrosella.guest.loose.project import PLANS, PLANS_VARIABLE, plan_name
 from toolrosella.languages.python.analysis.forms import UNKNOWN
 from toolrosella.languages.python.loose import describing, mending, symbols, usage
 from toolrosella.languages.python.loose.observation import observe_wholes
@@ -36,7 +36,8 @@ def workers(site: Site, report: CodeReport, environment: Environment) -> dict[st
     tops = [name.partition(".")[0] for name in config.get("lifted", ())]
     packages = list(dict.fromkeys([*spec.config.get("packages", ()), *tops]))
     prefixes = list(dict.fromkeys([*spec.prefixes, *(f"{top}." for top in tops)]))
-    return {"python": replace(spec, config=spec.config | {"loose": config, "packages": packages}, prefixes=prefixes)}
+    spec = replace(spec, config=spec.config | {"loose": config, "packages": packages}, prefixes=prefixes)
+    return {"python": replace(spec, env=spec.env | {PLANS_VARIABLE: "{toolkit}/" + PLANS})}
 
 
 def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
