@@ -48,7 +48,7 @@ class _Event(msgspec.Struct):
 class Tracer:
     spec: WorkerSpec  # the plan's path is added to its command
     plan: JsonObject  # what it needs beyond the common keys
-    read: tuple[Path, ...] = ()
+    lanes: int = MAX_LANES  # how many may run at once
 
 
 def fenced_blocks(text: str) -> Iterator[tuple[str, int, str]]:
@@ -63,16 +63,16 @@ def is_skipped(file: str, hints: Hints) -> bool:
 
 def hinted_examples(hints: Hints, language: str) -> Iterator[tuple[EvidenceKind, str, str]]:
     """The kind, name and code of each example that the hints give in this language."""
-    for number, example in enumerate(hints.examples, 1):
+    for example in hints.examples:
         if example.language.lower() == language:
-            yield "hint" if example.by == "user" else example.by, f"hints.toml, example {number}", example.code
+            yield "hint" if example.by == "user" else example.by, example.file_name, example.code
 
 
 def record(site: Site, tracer: Tracer, evidence: list[JsonObject], seconds: float) -> Observation:
     """Run the evidence in the order given, for as long as the time lasts."""
-    lanes = max(min(site.cores, MAX_LANES, len(evidence) // FILES_FOR_A_LANE), 1)
+    lanes = max(min(site.cores, tracer.lanes, len(evidence) // FILES_FOR_A_LANE), 1)
     each = min(max(seconds / 6, SECONDS_EACH[0]), SECONDS_EACH[1])
-    tracer = Tracer(tracer.spec, tracer.plan | {"source": str(site.toolkit.source), "seconds_each": each}, tracer.read)
+    tracer = Tracer(tracer.spec, tracer.plan | {"source": str(site.toolkit.source), "seconds_each": each})
     deadline = min(time.monotonic() + seconds, site.deadline)
     site.progress("observe", f"running {len(evidence)} examples and tests")
     with ThreadPoolExecutor(lanes) as pool:
@@ -118,7 +118,7 @@ def _run_tracer(
         output.mkdir()
         cwd.mkdir()
         write_json(plan, tracer.plan | {"output": str(output), "evidence": evidence})
-        confinement = sandbox.for_site(site, tracer.spec, cwd, seconds, read=(plan, *tracer.read), write=(output,))
+        confinement = sandbox.for_site(site, tracer.spec, cwd, seconds, read=(plan,), write=(output,))
         outcome = sandbox.run([*sandbox.command_of(site.toolkit, tracer.spec), plan], confinement)
         _keep_inputs(output, site.toolkit.files)
         return _read_events(output), outcome

@@ -47,7 +47,9 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
     present = {*r.versions, *(release.name.lower() for release in releases)}
     if lacking := [name for name in required if name.lower() not in present]:
         raise _unavailable(lacking, index)
-    notes = [f"The R package {name} was not found, so it is left out." for name in optional if name.lower() not in present]
+    notes = [
+        f"The R package {name} was not found, so it is left out." for name in optional if name.lower() not in present
+    ]
     return _completed(site, report, hints, r, [(release, index) for release in releases], notes)
 
 
@@ -56,7 +58,9 @@ def published_spec(site: Site) -> str:
     return site.source.spec.removeprefix("conda:")
 
 
-def _gathered(site: Site, index: Index, names: list[str], specs: list[str], as_of: str) -> tuple[Toolchain, list[Release]]:
+def _gathered(
+    site: Site, index: Index, names: list[str], specs: list[str], as_of: str
+) -> tuple[Toolchain, list[Release]]:
     """R with all that conda-forge has, and the rest as source packages, each after those that it needs."""
     while True:
         r = toolchain.from_conda(site, names, specs, as_of)
@@ -79,7 +83,9 @@ def _unavailable(names: list[str], index: Index) -> StageError:
     message = f"The R package {', '.join(names)} is not on conda-forge, and "
     if index.unreachable:
         log = "\n".join(index.unreachable)
-        return failure("index_unreachable", f"{message}CRAN or Bioconductor cannot be reached.", log, hint=_MISSING_HINT)
+        return failure(
+            "index_unreachable", f"{message}CRAN or Bioconductor cannot be reached.", log, hint=_MISSING_HINT
+        )
     return failure("unresolvable", f"{message}neither CRAN nor Bioconductor has it.", hint=_MISSING_HINT)
 
 

@@ -21,7 +21,9 @@ _PLACES: tuple[tuple[EvidenceKind, str], ...] = (
 _SWEAVE = re.compile(r"(?ms)^<<([^\n]*)>>=[^\n]*\n(.*?)^@")
 _NOT_RUN = re.compile(r"eval\s*=\s*F|#\|\s*eval:\s*false")
 _INSTALLS = re.compile(r"(?m)^.*\b(?:install[._]\w+|BiocManager::install|pak::pak|biocLite)\(.*\)[^\n(]*$")
-_LOADED = re.compile(r"""\b(?:library|require|requireNamespace)\(\s*["']?([A-Za-z][A-Za-z0-9.]*)["']?\s*(?:\)|,\s*[qw])""")
+_LOADED = re.compile(
+    r"""\b(?:library|require|requireNamespace)\(\s*["']?([A-Za-z][A-Za-z0-9.]*)["']?\s*(?:\)|,\s*[qw])"""
+)
 _QUALIFIED = re.compile(r"""\b([A-Za-z][A-Za-z0-9.]*):::?[A-Za-z.]|\bpackage\s*=\s*["']([A-Za-z][A-Za-z0-9.]*)["']""")
 _CALLED = re.compile(r"(?<![\w.$@])([A-Za-z][\w.]*)\(")
 

@@ -18,7 +18,11 @@ _OPERATORS |= {"list": "as.list", "str": "print"}
 
 def render(manifest: Manifest, steps: list[Step]) -> str:
     tools = {path: tool for tool in reversed(manifest.tools) for path in (*tool.aliases, tool.target, tool.name)}
-    packages = [spec.config["package"] for spec in manifest.workers.values() if spec.language == "r" and "package" in spec.config]
+    packages = [
+        spec.config["package"]
+        for spec in manifest.workers.values()
+        if spec.language == "r" and "package" in spec.config
+    ]
     lines = [f"library({_name(package)})" for package in packages]
     for step in steps:
         code = _step(step, tools.get(step.tool), packages)
@@ -93,7 +97,9 @@ def _value(value: Json, takes: list[str] | None = None) -> str:
         return _sequence(value, takes)
     if isinstance(value, str):
         return _from_text(value, takes)
-    return {None: "NULL", True: "TRUE", False: "FALSE"}[value] if value is None or isinstance(value, bool) else repr(value)
+    return (
+        {None: "NULL", True: "TRUE", False: "FALSE"}[value] if value is None or isinstance(value, bool) else repr(value)
+    )
 
 
 def _from_text(text: str, takes: list[str]) -> str:
@@ -152,7 +158,11 @@ def _symbol(form: JsonObject) -> str:
 def _code(text: str) -> str:
     """Text that is more than one line of code stays text until R parses it."""
     text = re.sub(r"^\s*lambda\b([^:]*):", r"function(\1)", text)
-    return text if re.fullmatch(r"[\w\s.~+*/^:|<>=!&,()-]*", text) and "\n" not in text else f"eval(str2lang({_text(text)}))"
+    return (
+        text
+        if re.fullmatch(r"[\w\s.~+*/^:|<>=!&,()-]*", text) and "\n" not in text
+        else f"eval(str2lang({_text(text)}))"
+    )
 
 
 _KINDS: dict[str, Callable[[JsonObject], str]] = {

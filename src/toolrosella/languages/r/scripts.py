@@ -42,6 +42,8 @@ def program(source: Path, file: str, rscript: str) -> Program:
         name=file,
         command=[rscript, "--no-init-file", f"{{source}}/{file}"],
         launchers=["Rscript"],
+        typed=["Rscript", file],
+        example=not has_help and not arguments,
         arguments=arguments,
         # A script with no parser would take --help for an input, and run.
         described=not has_help,

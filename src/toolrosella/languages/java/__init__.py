@@ -1,0 +1,1 @@
+"""The Java adapter. Its guest is in guest/."""

@@ -1,0 +1,59 @@
+"""Java libraries and programs. Every conversion asks `applies`, so the rest is imported only when it is needed."""
+
+from pathlib import Path
+
+from toolrosella.languages import about
+from toolrosella.languages.java.layout import BUILD_FILES, role_of
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.toolkit.hints import Fix, Hints
+from toolrosella.toolkit.model import Manifest, Step
+from toolrosella.toolkit.site import Site
+
+NAME = "java"
+_OTHER_CODE = (".py", ".ipynb", ".R", ".r", ".c", ".cpp", ".cc", ".f90")
+
+
+def applies(source: Path) -> bool:
+    files = list(about.source_files(source))
+    own = [file for file in files if file.endswith(".java") and role_of(file) == "main"]
+    if not own or (source / "DESCRIPTION").exists():
+        return False  # an R package's Java is only its back end
+    # A few files in a larger project of another language are its bindings.
+    return any(name in files for name in BUILD_FILES) or 3 * len(own) >= sum(f.endswith(_OTHER_CODE) for f in files)
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    from toolrosella.languages.java import analysis
+
+    return analysis.analyze(site, hints)
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    from toolrosella.languages.java import environment
+
+    return environment.build(site, report, hints)
+
+
+def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+    from toolrosella.languages.java import stages
+
+    return stages.survey(site, report, environment)
+
+
+def observe(
+    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+) -> Observation:
+    from toolrosella.languages.java import stages
+
+    return stages.observe(site, report, environment, survey, hints, seconds)
+
+
+def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
+    """The build has already tried each repository and each stand-in, so no hint could add anything."""
+    return []
+
+
+def render(manifest: Manifest, steps: list[Step]) -> str:
+    from toolrosella.languages.java import rendering
+
+    return rendering.render(manifest, steps)

@@ -1,0 +1,201 @@
+"""Building a Java library: its declared JARs, then javac."""
+
+import re
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from toolrosella import commands, sandbox
+from toolrosella.environments.failures import failure
+from toolrosella.environments.shared import digest
+from toolrosella.languages import about
+from toolrosella.languages.java import layout, toolchain
+from toolrosella.languages.java.declared import Declared, read_declared
+from toolrosella.languages.java.generated import generate_sources
+from toolrosella.languages.java.maven import Artifact
+from toolrosella.languages.java.resolver import Resolved, Resolver
+from toolrosella.languages.java.symbols import Built
+from toolrosella.languages.java.toolchain import Jdk
+from toolrosella.sources.web import digest_of
+from toolrosella.toolkit.findings import CodeReport, Environment, Problem, StageError
+from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import WorkerSpec
+from toolrosella.toolkit.site import Site
+from toolrosella.toolkit.store import remove_tree
+
+WORKER, PROGRAMS = "java", "java-programs"
+GUEST, CLASSES = "java/guest", "java/classes"
+OPTIONS = ("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-XX:-UsePerfData", "-XX:MaxRAMPercentage=60")
+MAX_BUILT_BYTES = 256 << 20
+_RESOURCES = re.compile(r"^(?:.*/)?src/main/resources/|^(?:src/)?(?:resources|res)/")
+_NOT_A_LIBRARY = re.compile(r"(?:^|/)(?:target|build|dist|gradle|resources|releases?)/|-(?:sources|javadoc)\.jar$")
+_ABSENT = re.compile(r"package [\w.]+ does not exist|cannot find symbol|cannot access")
+_GET_IT = (
+    "Set TOOLROSELLA_MAVEN to a Maven repository that has it, install your system's package of it, "
+    "or put its JAR in the source's lib folder."
+)
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    home, stamp = site.toolkit.folder / "java", digest(site.source.content_id, hints.subfolder, hints.drop, hints.env)
+    marker = home / f"{stamp}.json"
+    if marker.exists():
+        return msgspec.json.decode(marker.read_bytes(), type=Environment)
+    remove_tree(home)
+    home.mkdir()
+    environment = _built(site, report, hints)
+    write_json(marker, environment)
+    return environment
+
+
+def built_file(site: Site) -> Path:
+    return site.toolkit.folder / "java" / "built.json"
+
+
+def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    files = list(about.source_files(site.toolkit.source))
+    resolver = Resolver(site, read_declared(site.toolkit.source, files, lambda artifact: "").repositories)
+    declared = read_declared(site.toolkit.source, files, resolver.pom)
+    wanted = [
+        each
+        for each in declared.dependencies
+        if each.scope != "system" and {each.key, each.name}.isdisjoint(hints.drop)
+    ]
+    have = set(declared.modules)
+    needed = resolver.resolve([each for each in wanted if each.scope != "test"], have)
+    for_tests = resolver.resolve([each for each in wanted if each.scope == "test"], have)
+    bundled = [f"source/{file}" for file in files if file.endswith(".jar") and not _NOT_A_LIBRARY.search(file)]
+    jars = _copied(site, needed, "lib") + bundled
+    jdk = toolchain.find_jdk(site, declared.java)
+    shutil.copytree(toolchain.compiled_guest(site, jdk), site.toolkit.folder / GUEST)
+    built, problems = _compiled(site, jdk, report.details["main"], jars)
+    if built.errors:
+        problem = _first_error(built, [each for each in needed.missing if each in wanted] or needed.missing, resolver)
+        # A project with a build of its own is all one piece, so an error in its code is not passed over.
+        if not built.compiled or (problem.kind == "build_error" and any(file in files for file in layout.BUILD_FILES)):
+            raise StageError(problem)
+        problems.insert(0, problem)
+    _copy_resources(site, files, report, declared)
+    write_json(built_file(site), built)
+    resolved = needed.jars | for_tests.jars
+    write_json(
+        site.toolkit.folder / "java.lock.json",
+        {"jdk": jdk.version, "jars": {str(k): digest_of(v) for k, v in resolved.items()}},
+    )
+    notes = needed.notes + [f"{len(built.left_out)} Java files do not compile, and are left out."] * bool(
+        built.left_out
+    )
+    return Environment(
+        workers=_workers(site, jdk, report, hints, [CLASSES, *jars], bool(built.mains)),
+        versions={"java": jdk.version} | {artifact.key: artifact.version for artifact in needed.jars},
+        notes=notes,
+        problems=problems,
+        details={"test_jars": _copied(site, for_tests, "test-lib"), "main_class": declared.main_class},
+    )
+
+
+def _copied(site: Site, resolved: Resolved, folder: str) -> list[str]:
+    """Paths in the toolkit, which must outlive the repositories that they came from."""
+    (site.toolkit.folder / "java" / folder).mkdir()
+    names = {f"java/{folder}/{_file_name(artifact)}": jar for artifact, jar in resolved.jars.items()}
+    for name, jar in names.items():
+        shutil.copyfile(jar, site.toolkit.folder / name)
+    return list(names)
+
+
+def _file_name(artifact: Artifact) -> str:
+    return "-".join(filter(None, (artifact.group, artifact.name, artifact.version, artifact.classifier))) + ".jar"
+
+
+def _compiled(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> tuple[Built, list[Problem]]:
+    built = _javac(site, jdk, files, jars)
+    if not built.errors or not _ABSENT.search(built.errors[0]):
+        return built, []
+    generated = site.toolkit.folder / "java" / "generated"
+    problems = generate_sources(site, jdk, generated)
+    more = [str(path) for path in sandbox.files.regular_files(generated)]
+    return (_javac(site, jdk, files + more, jars) if more else built), problems
+
+
+def _javac(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
+    site.progress("environment", f"compiling {len(files)} Java files")
+    toolkit, cwd = site.toolkit, toolchain.new_folder(site)
+    (cwd / "classes").mkdir()
+    plan = {"source": str(toolkit.source), "files": files, "output": "classes"}
+    write_json(cwd / "plan.json", plan | {"classpath": [str(toolkit.folder / jar) for jar in (*jars, "none")]})
+    command = [
+        jdk.java,
+        *toolchain.BRIEF,
+        "-Xss16m",
+        "-cp",
+        str(toolkit.folder / GUEST),
+        "toolrosella.Builder",
+        "plan.json",
+    ]
+    outcome = toolchain.run(site, jdk, command, cwd)
+    try:
+        built = msgspec.json.decode(sandbox.files.read_inside([cwd], "built.json", MAX_BUILT_BYTES), type=Built)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise failure(
+            "build_error",
+            "The Java compiler crashed.",
+            outcome.stderr or str(error),
+            hint="Set JAVA_HOME to another JDK.",
+        ) from None
+    remove_tree(toolkit.folder / CLASSES)
+    shutil.move(cwd / "classes", toolkit.folder / CLASSES)
+    return built
+
+
+def _first_error(built: Built, missing: list[Artifact], resolver: Resolver) -> Problem:
+    first, log = built.errors[0], "\n".join(built.errors[:10])
+    if missing and _ABSENT.search(first):
+        names = ", ".join(map(str, missing[:5]))
+        log = "\n".join(
+            [*(f"{address} cannot be reached: {why}" for address, why in resolver.unreachable.items()), log]
+        )
+        return failure("missing_module", f"{names} could not be fetched, so: {first}", log, hint=_GET_IT).problem
+    if "does not exist" in first:
+        return failure(
+            "missing_module", first, log, hint=f"Declare the library that has this package. {_GET_IT}"
+        ).problem
+    return failure("build_error", first, log, hint="Mend that line, or set JAVA_HOME to the JDK that it needs.").problem
+
+
+def _copy_resources(site: Site, files: list[str], report: CodeReport, declared: Declared) -> None:
+    """Resource folders, and the files that lie among the sources."""
+    packages = {folder: package.replace(".", "/") for package, folder in report.packages.items() if package}
+    for file in files:
+        folder, _, name = file.rpartition("/")
+        inside = (
+            _RESOURCES.sub("", file) if _RESOURCES.search(file) else folder in packages and f"{packages[folder]}/{name}"
+        )
+        if not inside or file.endswith((".java", ".class")):
+            continue
+        target = site.toolkit.folder / CLASSES / inside
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(site.toolkit.source / file, target)
+        if name.endswith(".properties") and declared.version:
+            target.write_bytes(target.read_bytes().replace(b"${project.version}", declared.version.encode()))
+
+
+def _workers(
+    site: Site, jdk: Jdk, report: CodeReport, hints: Hints, classpath: list[str], has_programs: bool
+) -> dict[str, WorkerSpec]:
+    def portable(text: str) -> str:
+        return text.replace(str(site.toolkit.folder), "{toolkit}")
+
+    env = {name: portable(value) for name, value in (jdk.env | hints.env).items()}
+    read = [portable(path) for path in jdk.read]
+    roots = {".".join(package.split(".")[:2]) + "." for package in report.packages if package}
+    worker = WorkerSpec(
+        command=[portable(jdk.java), *OPTIONS, "-Xss16m", "-cp", f"{{toolkit}}/{GUEST}", "toolrosella.Worker"],
+        env=env,
+        read=read,
+        config={"classpath": classpath},
+        prefixes=[*sorted(roots), "java."],
+        language="java",
+    )
+    return {WORKER: worker} | ({PROGRAMS: commands.worker(env=env, read=read, language="java")} if has_programs else {})

@@ -1,0 +1,48 @@
+"""Which of a repository's Java files are its library, its tests and its examples."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal
+
+Role = Literal["main", "test", "example", "other"]
+BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts", "build.xml")
+
+_OTHER = re.compile(
+    r"(?:^|/)(?:target|buildSrc|build-logic|archetype-resources|resources|docs?|site|jmh|benchmarks?|android\w*"
+    r"|src/main/java\d+|third.?party|vendor\w*)/|^(?:build|out|bin)/|(?:module|package)-info\.java$"
+)
+_TEST = re.compile(r"(?i)(?:^|[/_-])(?:tests?|junit)(?:[_-]?src)?/|src/it/")
+_EXAMPLE = re.compile(r"(?i)(?:^|[/_-])(?:examples?|demos?|tutorials?|userguide)/")
+_IMPORT = re.compile(r"(?m)^\s*import\s+(?:static\s+)?((?:[a-z_][\w]*\.)+)")
+
+
+def role_of(file: str) -> Role:
+    # Below a source root, folders are packages, and `com/example` is no example.
+    place, root, package = file.partition("src/main/java/")
+    place = place + root if root else re.sub(r"\b(com|org|net)/example/", "", file)
+    if _OTHER.search(place) or package.endswith("-info.java"):
+        return "other"
+    return "test" if _TEST.search(place) else "example" if _EXAMPLE.search(place) else "main"
+
+
+def build_files(files: list[str], name: str) -> list[str]:
+    """Those of this name that build the library, outermost first."""
+    found = (file for file in files if PurePosixPath(file).name == name and role_of(file) == "main")
+    return sorted(found, key=lambda file: file.count("/"))
+
+
+def package_of(text: str) -> str:
+    found = re.search(r"(?m)^\s*package\s+([\w.]+)\s*;", text)
+    return found[1] if found else ""
+
+
+def imported_packages(text: str) -> set[str]:
+    return {package.rstrip(".") for package in _IMPORT.findall(text)}
+
+
+def has_main(text: str) -> bool:
+    return bool(re.search(r"\bvoid\s+main\s*\(", text))
+
+
+def is_test(text: str) -> bool:
+    return bool(re.search(r"@(?:Parameterized)?Test\b|\bextends\s+\w*Test(?:Case)?\b", text))
