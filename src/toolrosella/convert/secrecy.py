@@ -1,13 +1,14 @@
 """Keeping the values of named secrets out of a toolkit, which may be shared."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
 
 from toolrosella.sandbox import files
-from toolrosella.toolkit.findings import Observation, Problem, Sample
+from toolrosella.toolkit.findings import Observation, Problem
 from toolrosella.toolkit.site import Site
 
 SHORTEST = 6  # a shorter value is a setting, and would match by chance
@@ -16,7 +17,7 @@ _MOST_SEARCHED = 64 << 20
 
 def without_secrets(site: Site, seen: Observation) -> Observation:
     """Drop each call and example file that holds one as it stands. An encoded copy is not recognised."""
-    secrets = {name: value for name in site.secrets if len(value := os.environ.get(name, "")) >= SHORTEST}
+    secrets = _values(site.secrets)
     if not secrets:
         return seen
     for path in files.regular_files(site.toolkit.files):
@@ -26,7 +27,7 @@ def without_secrets(site: Site, seen: Observation) -> Observation:
                 path.unlink()
     kept, problems = [], [_scrubbed(problem, secrets) for problem in seen.problems]
     for sample in seen.samples:
-        if name := _secret_in(sample, secrets):
+        if name := secret_in(sample, site.secrets):
             message = f"A call of {sample.target} was not recorded, since it holds the value of {name}."
             problems.append(Problem(stage="observe", message=message, where=sample.origin.file))
         else:
@@ -34,9 +35,15 @@ def without_secrets(site: Site, seen: Observation) -> Observation:
     return replace(seen, samples=kept, problems=problems)
 
 
-def _secret_in(sample: Sample, secrets: dict[str, str]) -> str:
-    encoded = msgspec.json.encode(sample)
-    return next((name for name, value in secrets.items() if msgspec.json.encode(value)[1:-1] in encoded), "")
+def secret_in(value: object, names: Iterable[str]) -> str:
+    """The name of a secret whose value shows in this one, if any does."""
+    secrets = _values(names)
+    encoded = msgspec.json.encode(value) if secrets else b""
+    return next((name for name, secret in secrets.items() if msgspec.json.encode(secret)[1:-1] in encoded), "")
+
+
+def _values(names: Iterable[str]) -> dict[str, str]:
+    return {name: value for name in names if len(value := os.environ.get(name, "")) >= SHORTEST}
 
 
 def _scrubbed(problem: Problem, secrets: dict[str, str]) -> Problem:

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -64,13 +65,13 @@ def _find(requirement: Requirement) -> tuple[Version, list[File]]:
     places = [*(f"{url}/{name}/" for url in indexes.urls), *indexes.find_links]
     pinned = any(clause.operator in {"==", "==="} and "*" not in clause.version for clause in requirement.specifier)
     seen: set[Version] = set()
-    for place in places:
+    for number, place in enumerate(places, 1):
         try:
             releases = _releases(name, [file for file in files_at(place) if pinned or not file.yanked])
         except web.Unavailable as reason:
             raise _unreachable(f"Cannot read the package index at {place}: {reason}.") from None
         if fitting := list(requirement.specifier.filter(releases)):
-            return max(fitting), releases[max(fitting)]
+            return max(fitting), _completed(name, max(fitting), releases[max(fitting)], places[number:])
         seen.update(releases)
     if seen:
         newest = ", ".join(map(str, sorted(seen, reverse=True)[:8]))
@@ -79,6 +80,17 @@ def _find(requirement: Requirement) -> tuple[Version, list[File]]:
         f"There is no package named {name} at {indexes.default if indexes.urls else 'the folders given to pip'}.",
         "Check the spelling: a package's name may differ from the name that you import.",
     )
+
+
+def _completed(name: str, version: Version, files: list[File], places: list[str]) -> list[File]:
+    """A mirror may hold only wheels. A later index that has one of them, by its hash, has the same release."""
+    hashes = {_hash_of(file) for file in files} - {("", "")}
+    for place in places if all(file.filename.endswith(".whl") for file in files) else ():
+        with suppress(web.Unavailable):
+            others = _releases(name, files_at(place)).get(version, [])
+            if any(_hash_of(file) in hashes for file in others):
+                files = [*files, *(file for file in others if not file.filename.endswith(".whl"))]
+    return files
 
 
 def _releases(name: str, files: list[File]) -> dict[Version, list[File]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from toolrosella.convert.secrecy import secret_in
 from toolrosella.runtime import CallError, Policy, Runtime
 from toolrosella.runtime.steps import resolve
 from toolrosella.toolkit.folder import Toolkit
@@ -47,7 +48,9 @@ class Lane:
     async def replay(self, steps: Sequence[Step], seconds: float) -> Replayed:
         self._runtime.policy = replace(self._runtime.policy, timeout=max(seconds, 0.1))
         try:
-            return await self._replay(steps)
+            replayed = await self._replay(steps)
+            name = secret_in(replayed, self._runtime.policy.secrets)
+            return Replayed(error=f"its reply holds the value of {name}") if name else replayed
         except CallError as error:
             return Replayed(error=clean(str(error), 500))
         except msgspec.ValidationError as error:

@@ -212,7 +212,7 @@ class Hooks:
 
 
 def _invoke(function: Any, args: Any, kwargs: Any) -> Any:
-    return function(*args, **kwargs)
+    return function(*args, **kwargs) if kwargs else function(*args)  # some compiled types refuse even no keywords
 
 
 def _invoker(namespace: Dict[str, Any]) -> Any:

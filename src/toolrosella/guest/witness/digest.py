@@ -146,15 +146,16 @@ class _Digester:
 
     def _attributes(self, value: Any, described: bool) -> Dict[str, Any]:
         kind = type(value)
+        computed = _descriptors(kind, slots=False)
+        is_wanted = self.depth == 1 and not (described and len(computed) > MAX_PROPERTIES)
+        # Properties come first, since reading one may fill an attribute, and a second look must see the same.
+        found = {name: _attempt(getattr, value, name) for name in (computed[:MAX_PROPERTIES] if is_wanted else ())}
         stored = _attempt(vars, value)
         # What a class caches in the instance is there in one run and not in another, so it counts as a property.
         names = [name for name in (() if stored is _FAILED else list(stored)) if not _is_computed(kind, name)]
         names += _descriptors(kind, slots=True)
-        computed = _descriptors(kind, slots=False)
-        if self.depth == 1 and not (described and len(computed) > MAX_PROPERTIES):
-            names += computed[:MAX_PROPERTIES]
-        found = ((name, _attempt(getattr, value, name)) for name in sorted(set(filter(_is_public, names))))
-        return {name: self._named(name, item) for name, item in found if item is not _FAILED}
+        found.update((name, _attempt(getattr, value, name)) for name in sorted(filter(_is_public, names)))
+        return {name: self._named(name, item) for name, item in found.items() if item is not _FAILED}
 
 
 def _float(value: float) -> Any:

@@ -9,7 +9,7 @@ from typing import Match
 
 NOW = "<now>"
 _RECENT_SECONDS = 3600
-_ADDRESS = re.compile(r"(?<=at )0x[0-9a-fA-F]{6,16}")
+_ADDRESS = re.compile(r"(?<=at )(?:0x[0-9a-fA-F]{6,16}|[57][0-9a-f]{11}\b)")
 _PATH = re.compile(r"(?<![\w.+@~/-])[\w.+@~-]*(?:/[\w.+@-]+)+")
 _CLOCK = r"(?:[T ,_]*\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)?"
 _DAY_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%a, %d %b %Y", "%a %b %d", "%d-%b-%Y", "%d/%m/%Y", "%m/%d/%Y")
@@ -36,13 +36,15 @@ def masked(text: str) -> str:
         return text
     if "/" in text:
         text = _PATH.sub(_file_name, text)
-    if "0x" in text:
+    if "at " in text:
         text = _ADDRESS.sub("0x", text)
     return _without_today(text) if len(text) >= 8 and time.strftime("%Y") in text else text
 
 
 def _file_name(match: Match[str]) -> str:
     path = match.group()
+    if path == os.getcwd():
+        return "."
     is_place = path.startswith(tempfile.gettempdir() + "/") or os.path.exists(path)
     return os.path.basename(path) if is_place else path
 
