@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from toolrosella import sandbox
 from toolrosella.environments import uv
 from toolrosella.environments.shared import COMPLETE, digest
+from toolrosella.languages.python.environment import bytecode
 from toolrosella.languages.python.environment.base import Base
 from toolrosella.languages.python.environment.lock import Layout, Lock, environment_folder, write_lock
 from toolrosella.toolkit.findings import Environment
@@ -20,7 +21,7 @@ from toolrosella.toolkit.site import Site
 PYTHON = "{toolkit}/python/bin/python"
 # Libraries whose public API a step may call, as the authors' examples do.
 _NUMERIC = ("numpy", "scipy", "pandas", "xarray", "sympy", "mpmath", "pint", "astropy", "networkx", "shapely", "torch")
-_NUMERIC += ("sklearn", "quantities", "uncertainties", "unyt", "jax")
+_NUMERIC += ("sklearn", "quantities", "uncertainties", "unyt", "jax", "matplotlib")
 _HEADLESS = {"MPLBACKEND": "agg", "QT_QPA_PLATFORM": "offscreen", "SDL_VIDEODRIVER": "dummy"}
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 _NOT_CARRIED = (".c", ".cc", ".cpp", ".h", ".hpp", ".o", ".so", ".pyc", ".pyx", ".pxd", ".f", ".f90")
@@ -37,6 +38,9 @@ def install(site: Site, lock: Lock, base: Base, wheels: list[Path]) -> Environme
         base.attach(folder)
         if lock.project in ("source", "wheel"):
             _carry_over(site.toolkit.source, base.interpreter.site_packages(folder), lock)
+        if base.interpreter.minor < bytecode.FIRST_WITH_PREFIX:
+            bytecode.compile_in_place(site, base.interpreter, folder, [base.interpreter.site_packages(folder)])
+        bytecode.start_folder(site.toolkit.folder / bytecode.FOLDER, base.interpreter)
         (folder / f"{COMPLETE}-{stamp}").touch()
     write_lock(site.toolkit, lock)
     return _described(site, lock, base)
@@ -98,8 +102,9 @@ def _described(site: Site, lock: Lock, base: Base) -> Environment:
     paths = {name: toolkit.source / at for name, at in in_source.items()} | installed
     packages = [name for name in lock.layout.packages if name in paths]
     numeric = [name for name in _NUMERIC if _find(places, name)]
-    variables = _HEADLESS | lock.variables | base.variables(folder) | {"PYTHONPYCACHEPREFIX": "{toolkit}/bytecode"}
-    (toolkit.folder / "bytecode").mkdir(exist_ok=True)
+    variables = (
+        _HEADLESS | lock.variables | base.variables(folder) | {"PYTHONPYCACHEPREFIX": f"{{toolkit}}/{bytecode.FOLDER}"}
+    )
     worker = WorkerSpec(
         command=[PYTHON, "{package}/guest/boot.py", "worker"],
         env={name: portable(value) for name, value in variables.items()},

@@ -137,7 +137,7 @@ class Resolver:
 
     def _supply(self, name: str, complaint: _Complaint, involved: list[Wish]) -> bool:
         """Build a release that has no wheel for anyone. A guess never leads to running a stranger's build script."""
-        if name in self._tried or all(wish.origin == "guess" for wish in involved):
+        if name in self._tried or all(wish.origin == "guess" or wish.is_rare for wish in involved):
             return False
         self._tried.add(name)
         release = next(iter(self._asked_for(name, complaint)), None)

@@ -16,6 +16,7 @@ from toolrosella import sandbox
 from toolrosella.environments import uv
 from toolrosella.environments.failures import classify, failure
 from toolrosella.environments.shared import digest, made_once, seconds_left
+from toolrosella.languages.python.environment import bytecode
 from toolrosella.languages.python.environment.base import Base
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.folder import PACKAGE
@@ -24,7 +25,6 @@ from toolrosella.toolkit.store import remove_tree
 
 MAX_METADATA_BYTES = 4 << 20
 LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
-_NO_TESTS = r"/tests?/"
 
 
 class Recipe(msgspec.Struct, omit_defaults=True):
@@ -103,12 +103,8 @@ class Workshop:
 
         def fill(folder: Path) -> None:
             uv.create(site, interpreter.path, folder / "env", pins)
-            # Setuptools takes three times as long to start without bytecode. With -I -S, none of it runs here.
             packages = interpreter.site_packages(folder / "env")
-            command = [interpreter.path, "-I", "-S", "-m", "compileall", "-q", "-x", _NO_TESTS]
-            limits = sandbox.Limits(seconds=seconds_left(site))
-            terms = sandbox.Confinement(folder, (interpreter.prefix,), (folder,), limits=limits, sandbox=site.sandbox)
-            sandbox.run([*command, packages / "setuptools", packages / "pkg_resources"], terms)
+            bytecode.compile_in_place(site, interpreter, folder, [packages / "setuptools", packages / "pkg_resources"])
 
         return made_once(site, site.cache / "builders" / digest(str(interpreter.path), pins), fill) / "env"
 

@@ -40,6 +40,7 @@ class Wish:
     origin: Literal["declared", "hint", "guess", "ours"] = "declared"
     module: str = ""  # the import that a guess is for
     address: str = ""  # where the repository says to get it, in place of the index
+    is_rare: bool = False  # too little needs it to wait for a build
 
     def __str__(self) -> str:
         return self.name + (f"[{','.join(self.extras)}]" if self.extras else "") + self.specifier
@@ -186,13 +187,14 @@ class Needs:
         has_distutils = int(self.markers["python_version"].split(".")[1]) < 12
         counts.pop("distutils" if has_distutils else "", None)
         found = ((self.for_import(module), count) for module, count in counts.most_common(10 * MAX_IMPORTED))
-        return [wish for wish, count in found if wish and _is_worth(wish.name, count / total)][:MAX_IMPORTED]
+        shares = [(wish, count / total) for wish, count in found if wish and _is_worth(wish.name, count / total)]
+        return [replace(wish, is_rare=share < BULKY_SHARE) for wish, share in shares[:MAX_IMPORTED]]
 
     def _usual(self) -> list[Wish]:
         """Extras that its tests assume, for what they import only by name or through another library."""
         extras = (name for name in self.declared.extras if _USUAL_EXTRAS.fullmatch(name))
         wishes = (wish_for(requirement) for name in extras for requirement in self._extra(name))
-        return [replace(wish, specifier="") for wish in wishes if _is_worth(wish.name, 0) and self._has_tests()]
+        return [replace(w, specifier="", is_rare=True) for w in wishes if _is_worth(w.name, 0) and self._has_tests()]
 
     def _extra(self, name: str, depth: int = 0) -> list[Requirement]:
         group = next((g for key, g in self.declared.extras.items() if _same_extra(key, name)), [])
