@@ -46,12 +46,18 @@ def main() -> int:
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     tasks = [json.loads(line) for line in options.tasks.read_text().splitlines() if line.strip()]
-    chosen = [task for task in tasks if not options.words or any(w in task["id"] + task["source"] for w in options.words)]
+    chosen = [
+        task for task in tasks if not options.words or any(w in task["id"] + task["source"] for w in options.words)
+    ]
     verdicts = []
     for task in chosen:
         verdicts.append(verdict := attempt(task, options.tasks.resolve().parent))
         line = f"{verdict.id:16} {'WRONG' if verdict.fault else 'right'} {verdict.seconds:5.1f} s  {verdict.status:10}"
-        print(f"{line} {verdict.main_tool} {verdict.fault}".rstrip(), file=sys.stderr if options.json else None, flush=True)
+        print(
+            f"{line} {verdict.main_tool} {verdict.fault}".rstrip(),
+            file=sys.stderr if options.json else None,
+            flush=True,
+        )
     right = [verdict for verdict in verdicts if not verdict.fault]
     summary = f"{len(right)} of {len(verdicts)} right, {sum(each.verified for each in right)} with a verified main tool"
     print(json.dumps([asdict(each) for each in verdicts], indent=1) if options.json else summary)

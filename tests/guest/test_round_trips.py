@@ -54,13 +54,20 @@ def test_nested_standard_values_come_back_exactly(tmp_path, value):
 
 
 @seeded
-@given(arrays.arrays(arrays.scalar_dtypes() | arrays.unicode_string_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)))
+@given(
+    arrays.arrays(arrays.scalar_dtypes() | arrays.unicode_string_dtypes(), arrays.array_shapes(min_dims=0, min_side=0))
+)
 def test_arrays_keep_dtype_and_shape(tmp_path, value):
     check(value, tmp_path)
 
 
 @settings(seeded, max_examples=30)
-@given(frames.data_frames([*columns, frames.column("text", words)], index=frames.indexes(elements=keys.filter(lambda key: type(key) is not tuple), max_size=4)))
+@given(
+    frames.data_frames(
+        [*columns, frames.column("text", words)],
+        index=frames.indexes(elements=keys.filter(lambda key: type(key) is not tuple), max_size=4),
+    )
+)
 def test_frames_keep_types_and_labels(tmp_path, value):
     check(value, tmp_path)
 

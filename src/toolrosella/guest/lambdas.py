@@ -58,7 +58,7 @@ def build(text: Any, reach: Reach) -> Callable[..., Any]:
     return function
 
 
-def bound_names(node: ast.AST) -> FrozenSet[str]:
+def _bound_names(node: ast.AST) -> FrozenSet[str]:
     """The names that a lambda or a comprehension binds."""
     if isinstance(node, ast.Lambda):
         return frozenset(each.arg for each in ast.iter_child_nodes(node.args) if isinstance(each, ast.arg))
@@ -74,7 +74,25 @@ def dotted(node: ast.AST) -> Optional[List[str]]:
     return [node.id] + names if isinstance(node, ast.Name) else None
 
 
-class _Guard(ast.NodeTransformer):
+class Scoped(ast.NodeTransformer):
+    """Knows which names are bound where it stands."""
+
+    bound: FrozenSet[str] = frozenset()
+
+    def visit(self, node: Any) -> Any:
+        outer = self.bound
+        if isinstance(node, ast.Lambda):
+            node.args = super().visit(node.args)  # defaults belong to the scope around it
+        self.bound = outer | _bound_names(node)
+        if isinstance(node, ast.Lambda):
+            node.body = self.visit(node.body)
+        else:
+            node = super().visit(node)
+        self.bound = outer
+        return node
+
+
+class _Guard(Scoped):
     """Looks free names up now, and sends attributes, items and calls through `reach`.
 
     What it adds has names that no source text can spell, so a parameter cannot stand in for a check.
@@ -84,23 +102,15 @@ class _Guard(ast.NodeTransformer):
         # NumPy's C code imports through the builtins of its caller.
         self.namespace: Dict[str, Any] = {"__builtins__": {"__import__": builtins.__import__}}
         self._reach = reach
-        self._bound: FrozenSet[str] = frozenset()
-
-    def visit(self, node: Any) -> Any:
-        outer, self._bound = self._bound, self._bound | bound_names(node)
-        try:
-            return super().visit(node)
-        finally:
-            self._bound = outer
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id.startswith("__"):
             raise Fault("{!r} is private.".format(node.id), "NotAllowed")
-        return node if node.id in self._bound else self._held(_mathematical(node.id, self._reach))
+        return node if node.id in self.bound else self._held(_mathematical(node.id, self._reach))
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         names = dotted(node)
-        if names and names[0] not in self._bound and self._reach.has_prefix(MODULES.get(names[0], names[0])):
+        if names and names[0] not in self.bound and self._reach.has_prefix(MODULES.get(names[0], names[0])):
             return self._held(self._reach.symbol(".".join([MODULES.get(names[0], names[0])] + names[1:])))
         return self._through(attribute, self.visit(node.value), self._held(node.attr))
 

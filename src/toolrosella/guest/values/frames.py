@@ -52,7 +52,9 @@ def _from_json(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
     content = decoder.decode(spec["value"])
     is_as_shown = isinstance(content, dict) and set(content) == {"columns", "index", "data"}
     if is_as_shown and isinstance(content["data"], list) and all(isinstance(row, list) for row in content["data"]):
-        return _from_json(dict(spec, value=content["data"], columns=content["columns"], index=content["index"]), decoder, pandas)
+        return _from_json(
+            dict(spec, value=content["data"], columns=content["columns"], index=content["index"]), decoder, pandas
+        )
     if isinstance(content, dict):
         content = {name: _unboxed(values, pandas) for name, values in content.items()}
     frame = pandas.DataFrame(content)

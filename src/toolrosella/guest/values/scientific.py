@@ -130,7 +130,7 @@ def _from_tree(tree: Json, sympy: Any) -> Any:
     if head == "Symbol":
         return sympy.Symbol(rest[0], **(rest[1] if rest[1:] else {}))
     if head == "Float":
-        return sympy.Float((rest[0], str(rest[1]), rest[2]), precision=rest[3])
+        return sympy.Float(str(rest[0]), precision=rest[1])
     if head == "Function":
         return sympy.Function(rest[0])(*[_from_tree(each, sympy) for each in rest[1:]])
     if head == "S" and not rest[0].startswith("_") and isinstance(getattr(sympy.S, rest[0]), sympy.Basic):
@@ -152,7 +152,7 @@ def _as_tree(value: Any, sympy: Any) -> Json:
     if name == "Float":
         if value._prec == 53 and sympy.Float(float(value)) == value and abs(float(value)) < 1e308:
             return float(value)
-        return ["Float", value._mpf_[0], "{:x}".format(int(value._mpf_[1])), int(value._mpf_[2]), value._prec]
+        return ["Float", sympy.srepr(value).split("'")[1], value._prec]
     if name == "Symbol":
         is_bare = value == sympy.Symbol(value.name) and value.name.isidentifier()
         return (

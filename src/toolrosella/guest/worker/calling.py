@@ -49,7 +49,10 @@ class Caller:
         target = Target(path, paths.kind_of(path), {}, trail)
         signature = target.signature
         listed = signature.parameters if callable(target.thing) else []
-        parameters = [{"name": name, "kind": kind, "required": signature.is_required(name)} for name, kind in listed]
+        parameters = [
+            {"name": name, "kind": kind, "required": signature.is_required(name) and not signature.is_compiled}
+            for name, kind in listed
+        ]
         if target.kind == "method":
             parameters.insert(0, {"name": "self", "kind": "normal", "required": True})
         documentation = (inspect.getdoc(target.thing) or "")[:20_000]

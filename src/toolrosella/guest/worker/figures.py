@@ -14,6 +14,7 @@ from .failures import said
 from .outcome import Outcome
 
 MAX_PICTURES = 20
+MAX_SHOWN_BYTES = 600_000
 LONGEST_SIDE = 1400  # pixels
 
 
@@ -39,6 +40,7 @@ class Figures:
             outcome.warnings.append("Only the first {} of {} figures were saved.".format(MAX_PICTURES, len(pictures)))
         for picture in pictures[:MAX_PICTURES]:
             self._render(picture, outcome)
+        outcome.files += _previews(outcome.files)
 
     def _drawn(self, result: Any) -> List[Any]:
         opened, returned = self._shown + _open_figures(), figure_of(result)
@@ -93,6 +95,27 @@ class Figures:
             return (save if _open_figures() or self._last is None else self._last.savefig)(*args, **kwargs)
 
         pyplot.savefig = savefig
+
+
+def _previews(files: List[str]) -> List[str]:
+    """Smaller copies of pictures that would not fit in a reply together."""
+    pictures = [path for path in files if path.endswith(".png")]
+    image = sys.modules.get("PIL.Image")
+    if image is None or sum(map(os.path.getsize, pictures)) <= MAX_SHOWN_BYTES:
+        return []
+    share = MAX_SHOWN_BYTES // len(pictures)
+    found = []
+    for path in pictures:
+        if os.path.getsize(path) > share:
+            found.append(path[: -len(".png")] + "-preview.jpg")
+            with image.open(path) as picture:
+                small = picture.convert("RGB")
+            for side in (1400, 1000, 700, 500, 350, 250, 150):
+                small.thumbnail((side, side))
+                small.save(found[-1], quality=80)
+                if os.path.getsize(found[-1]) <= share:
+                    break
+    return found
 
 
 def figure_of(value: Any) -> Any:

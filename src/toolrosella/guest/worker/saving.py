@@ -234,8 +234,7 @@ def _is_portable_table(value: Any) -> bool:
         type(name) is str
         and (
             column.dtype.name in ("int64", "float64", "bool")
-            or (set(map(type, column)) == {str}
-            and column.dtype.name in ("object", "str"))
+            or (set(map(type, column)) == {str} and column.dtype.name in ("object", "str"))
         )
         for name, column in value.items()
     )

@@ -29,8 +29,11 @@ class Signature:
         self.names = {name for name, kind in self.parameters if kind != "var_keyword"}
         self.rest = next((name for name, kind in self.parameters if kind == "var_positional"), None)
         self.extra = next((name for name, kind in self.parameters if kind == "var_keyword"), None)
-        if self.rest is None and not is_telling and "args" not in self.names and (own or not _has_signature(function)):
+        # Whether compiled code shows a signature changes from one release to the next, so it always takes `args` too.
+        self.is_compiled = not _is_python(function) or (bool(own) and not is_telling)
+        if self.rest is None and "args" not in self.names and self.is_compiled:
             self.rest = "args"
+            self.names.add("args")
         self._is_strict = is_telling and not any(kind == "var_keyword" for _, kind in own) and self.extra is None
 
     def annotated(self, name: str) -> List[str]:
@@ -53,6 +56,8 @@ class Signature:
         keywords = dict(arguments)
         rest = keywords.pop(self.rest, None) if self.rest else None
         rest = [] if rest is None else rest
+        if rest and self.is_compiled and not any(name in keywords for name, _ in self._ordered[:1]):
+            return list(rest), keywords
         needed = [
             place for place, (name, kind) in enumerate(self._ordered) if kind == "positional" and name in keywords
         ]
@@ -68,6 +73,12 @@ class Signature:
             else:
                 break
         return positional + list(rest), keywords
+
+
+def _is_python(function: Any) -> bool:
+    return inspect.isfunction(
+        getattr(function, "__func__", function.__init__ if isinstance(function, type) else function)
+    )
 
 
 def _has_signature(function: Any) -> bool:

@@ -6,35 +6,26 @@ import math
 from toolrosella.guest import lambdas
 from toolrosella.guest.reach import BUILTINS
 from toolrosella.languages.python.rendering.script import Script
-from toolrosella.toolkit.model import Json
 
 
 def function_source(text: str, script: Script, has_numpy: bool) -> str:
     return f"({ast.unparse(_Names(script, has_numpy).visit(lambdas.check(text)))})"
 
 
-class _Names(ast.NodeTransformer):
+class _Names(lambdas.Scoped):
     """Gives a lambda's free names the meanings that they had in the worker."""
 
     def __init__(self, script: Script, has_numpy: bool) -> None:
         self._script, self._has_numpy = script, has_numpy
-        self._bound: frozenset[str] = frozenset()
-
-    def visit(self, node: ast.AST) -> Json:
-        outer, self._bound = self._bound, self._bound | lambdas.bound_names(node)
-        try:
-            return super().visit(node)
-        finally:
-            self._bound = outer
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         names = lambdas.dotted(node)
-        if not names or names[0] in self._bound or names[0] in BUILTINS:
+        if not names or names[0] in self.bound or names[0] in BUILTINS:
             return self.generic_visit(node)
         return ast.Name(self._script.symbol(".".join([lambdas.MODULES.get(names[0], names[0]), *names[1:]])))
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        if node.id in self._bound or node.id in BUILTINS:
+        if node.id in self.bound or node.id in BUILTINS:
             return node
         spellings = lambdas.spellings(node.id)
         in_math = next((name for name in spellings if hasattr(math, name)), None)

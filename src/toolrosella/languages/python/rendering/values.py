@@ -324,7 +324,7 @@ class Values:
         if head == "Symbol":
             return self.call("sympy.Symbol", repr(rest[0]), *(f"**{each!r}" for each in rest[1:]))
         if head == "Float":
-            return self.call("sympy.Float", repr(tuple(rest[:3])), precision=rest[3])
+            return self.call("sympy.Float", repr(rest[0]), precision=rest[1])
         if head == "Function":
             return self.call("sympy.Function", repr(rest[0])) + f"({', '.join(self._branches(rest[1:]))})"
         return self.call(f"sympy.{head}", *self._branches(rest))
