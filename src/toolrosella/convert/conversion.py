@@ -133,7 +133,9 @@ def _convert(
     from toolrosella.convert.outcome import account
     from toolrosella.convert.passes import make_pass
     from toolrosella.convert.review import Review
+    from toolrosella.convert.run.replay import load_sdk_meanwhile
 
+    load_sdk_meanwhile()
     fetch_packages(site)
     one_pass = partial(make_pass, site, name, terms.budget, _remembered(earlier, site.toolkit))
     review = Review(site, one_pass, adviser, terms.rounds)

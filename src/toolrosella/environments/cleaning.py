@@ -44,6 +44,7 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
         except BlockingIOError:
             freed.busy.append(name)
     free(path for path in list(cache.glob("sources/*")) if path.is_file() and not path.suffix)
+    free(list(cache.glob("bytecode/*/*")))  # toolkits have their own copies
     return freed
 
 

@@ -1,7 +1,9 @@
 """Steps sent to a toolkit's real server by the SDK's own client, each list from a clean state."""
 
 import asyncio
+import importlib
 import math
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -121,3 +123,8 @@ def _wait_for(work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run(work)
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, work).result()
+
+
+def load_sdk_meanwhile() -> None:
+    """It takes a second, which is free while an environment is being built."""
+    threading.Thread(target=importlib.import_module, args=["mcp"], daemon=True).start()

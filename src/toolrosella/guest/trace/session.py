@@ -53,4 +53,12 @@ class Session:
 
 
 def _interrupt(number: int, frame: Any) -> None:
+    if _is_importing(frame):
+        return  # a module that is left half loaded would spoil the examples after this one
     raise OutOfTime("the example ran out of time")
+
+
+def _is_importing(frame: Any) -> bool:
+    while frame is not None and not (frame.f_code.co_name == "<module>" and "-packages" in frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame is not None

@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from toolrosella.languages.python import analysis, loose, observation, programs
+from toolrosella.languages.python import analysis, bytecode, loose, observation, programs
 from toolrosella.languages.python import environment as environments
 from toolrosella.languages.python import survey as surveys
 from toolrosella.languages.python.analysis import applies
@@ -29,6 +29,7 @@ def analyze(site: Site, hints: Hints) -> CodeReport:
 
 def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
     built = environments.build(site, report, hints)
+    bytecode.supply(site, built)
     for part in (loose, programs):
         built = replace(built, workers=built.workers | part.workers(site, report, built))
     return built
@@ -51,6 +52,7 @@ def observe(
     for part in (programs, loose):
         left = max(end - time.monotonic(), seconds * (1 if report.details.get("loose") else _LEAST_SHARE))
         seen = seen.plus(part.observe(site, report, environment, survey, hints, left))
+    bytecode.note(site, environment)
     return seen.plus(Observation(samples=loose.guess(site, report, survey, seen.samples)))
 
 
