@@ -12,6 +12,7 @@ from toolrosella.commands.lines.shell import Command, is_placeholder
 from toolrosella.commands.matching import Mismatch, arguments_of, invoked, texts_in
 from toolrosella.commands.program import Program
 from toolrosella.commands.roles import looks_like_file, looks_like_output
+from toolrosella.commands.specimens import same_format
 from toolrosella.commands.trials import Line, Trial
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, JsonObject, Origin
 
@@ -71,8 +72,14 @@ class _Reader:
             found = invoked(command.words, self.programs)
             if not found:
                 self._other(command)
-            elif not _ABOUT_ITSELF.intersection(found[1]):
+            elif not _ABOUT_ITSELF.intersection(found[1]) and not self._is_a_mention(command, found[0]):
                 yield self._shown(*found, place)
+
+    def _is_a_mention(self, command: Command, program: Program) -> bool:
+        """Documents name a program far more often than they run it with nothing."""
+        is_bare = len(command.words) == 1 + len(program.words) and not command.words[0].startswith("./")
+        has_streams = command.piped or command.source or command.sink or command.text is not None
+        return bool(self.script.document) and is_bare and not has_streams
 
     def _other(self, command: Command) -> None:
         if command.words[0] == "cd" and len(command.words) == 2:
@@ -159,10 +166,11 @@ class _Reader:
         return self._stand_in(word, role, parameter)
 
     def _stand_in(self, word: str, role: str, parameter: str) -> str:
-        stand_ins = self.inputs.stand_ins(word, parameter) if self.choice >= 0 else []
-        if stand_ins:
-            self.made_up = True
-            return stand_ins[min(self.choice, len(stand_ins) - 1)]
+        made = [name for name in self.makers if same_format(word, name)][:1]
+        if self.choice >= 0 and (stand_ins := [*self.inputs.stand_ins(word, parameter), *made]):
+            chosen, self.made_up = stand_ins[min(self.choice, len(stand_ins) - 1)], True
+            self.needs += [self.makers[chosen]] if chosen in made else []
+            return chosen
         if role == "input" and looks_like_file(word):
             self.lacking = word
         return word

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from toolrosella.commands.inputs import Inputs
 from toolrosella.commands.matching import texts_in
@@ -26,7 +27,13 @@ _NUMBERS = (
 )
 
 
-def guesses(program: Program, inputs: Inputs, proven: list[Line]) -> Iterator[Trial]:
+@dataclass(frozen=True)
+class Proven:
+    lines: list[Line]
+    written: list[str]  # by the last
+
+
+def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[Trial]:
     """`proven` are lines that have worked, of any program: their files are the likeliest to suit."""
     if _NOT_A_COMPUTATION.search(posixpath.basename(program.target)):
         return
@@ -39,7 +46,9 @@ def guesses(program: Program, inputs: Inputs, proven: list[Line]) -> Iterator[Tr
                 line = Line(program, words_for(program.as_binding(), args), args)
             except Failure:
                 continue
-            yield Trial([line], Origin(kind="rule", file=program.file))
+            given = [text for value in args.values() for text in texts_in(value)]
+            makers = [each.lines for each in proven if set(each.written).intersection(given)]
+            yield Trial([*(makers[0] if makers else []), line], Origin(kind="rule", file=program.file))
 
 
 def own_run(program: Program, inputs: Inputs) -> Trial | None:
@@ -53,8 +62,10 @@ def own_run(program: Program, inputs: Inputs) -> Trial | None:
 
 
 class _Guesser:
-    def __init__(self, program: Program, inputs: Inputs, proven: list[Line]) -> None:
-        self._program, self._inputs, self._proven = program, inputs, proven
+    def __init__(self, program: Program, inputs: Inputs, proven: list[Proven]) -> None:
+        self._program, self._inputs = program, inputs
+        self._proven = [each.lines[0] for each in proven]
+        self._made = [name for each in proven if len(each.lines) == 1 for name in each.written[:1]]
         own = [argument for argument in program.arguments if argument.role not in STREAMS and argument.count != 0]
         # Research scripts seldom mark what they cannot do without.
         first_input = [each for each in own if each.role == "input" and each.default is None][:1]
@@ -97,7 +108,8 @@ class _Guesser:
 
     def _seen(self, argument: Argument) -> list[Json]:
         values = [line.args.get(argument.name) for line in self._proven]
-        return list(dict.fromkeys(value for value in values if isinstance(value, str | int | float)))[:2]
+        plain = [value for value in values if isinstance(value, str | int | float)]
+        return list(dict.fromkeys(plain))[:2]
 
     def _files(self, argument: Argument, about: str) -> list[str]:
         suffix = format_named_in(words_of(f"{about} {argument.help}"))
@@ -105,11 +117,14 @@ class _Guesser:
         alike = self._inputs.stand_ins(name, f"{about} {argument.help}") if name else []
         used = [text for line in self._proven for value in line.args.values() for text in texts_in(value)]
         used = [text for text in used if text in self._inputs.repository.data_files]
+        # One program of a set often writes the format that the others read.
+        words = set(words_of(about))
+        made = [name for name in self._made if words.intersection(name.lower().split(".")[1:])]
         ranked = self._inputs.ranked(f"{about} {argument.help} {self._program.target}")
         # Files of one suffix would all fail alike.
         varied = {posixpath.splitext(file)[1] or file: file for file in reversed(ranked)}
         others = [file for file in ranked if file in varied.values()]
-        return list(dict.fromkeys([*alike[:2], *used[:2], *alike[2:], *others]))[:ROUNDS]
+        return list(dict.fromkeys([*made[:1], *alike[:2], *used[:2], *alike[2:], *others]))[:ROUNDS]
 
 
 def _shown_name(argument: Argument) -> str:

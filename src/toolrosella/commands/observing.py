@@ -10,12 +10,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from toolrosella.commands.authors import Shown, lines_shown
-from toolrosella.commands.guessing import guesses, own_run
+from toolrosella.commands.guessing import Proven, guesses, own_run
 from toolrosella.commands.inputs import Inputs
-from toolrosella.commands.lines import find_scripts, names_of
+from toolrosella.commands.lines import Script, find_scripts, hinted_scripts, names_of
+from toolrosella.commands.memory import remembered
 from toolrosella.commands.program import Program
 from toolrosella.commands.repository import Repository
-from toolrosella.commands.trials import Line, Outcome, Trial, as_sample, run_trial
+from toolrosella.commands.trials import Outcome, Trial, as_sample, run_trial
 from toolrosella.toolkit.findings import Observation, Problem, Sample, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
@@ -41,7 +42,10 @@ def observe(site: Site, survey: Survey, worker: str, spec: WorkerSpec, hints: Hi
         # Bindings leave the help out, and guesses are made from it.
         for argument, parameter in zip(program.arguments, symbol.parameters, strict=True):
             argument.help = parameter.description
-    return _Observer(site, worker, spec, seconds).observe(programs, hints)
+    taught = _Observer(site, worker, spec, seconds).follow(programs, hinted_scripts(hints))
+    observer = _Observer(site, worker, spec, seconds)
+    terms = programs, spec, hints.skip
+    return taught.plus(remembered(site.toolkit, worker, terms, lambda: observer.explore(programs, hints.skip)))
 
 
 class _Observer:
@@ -52,14 +56,18 @@ class _Observer:
         self._inputs = Inputs(Repository(site.toolkit.source), site.toolkit.files)
         self._lock = threading.Lock()
         self._found = Observation()
-        self._proven: list[Line] = []
+        self._proven: list[Proven] = []
         self._proofs: Counter[str] = Counter()
         self._guessed: list[Trial] = []
         self._unusable: list[Shown] = []
         self._too_slow: set[str] = set()
 
-    def observe(self, programs: list[Program], hints: Hints) -> Observation:
-        scripts = find_scripts(self._inputs.repository, names_of(programs), hints)
+    def follow(self, programs: list[Program], scripts: list[Script]) -> Observation:
+        self._each(self._try_shown, [line for each in scripts for line in lines_shown(each, programs, self._inputs)])
+        return self._observation()
+
+    def explore(self, programs: list[Program], skip: list[str]) -> Observation:
+        scripts = find_scripts(self._inputs.repository, names_of(programs), skip)
         shown = [line for script in scripts for line in lines_shown(script, programs, self._inputs)]
         turns = _in_turns(shown)
         later = [line for turn in turns[2:] for line in turn]
@@ -73,6 +81,9 @@ class _Observer:
         self._each(self._try_shown, later)
         # Again for those that failed, since the files that have worked since are likelier to suit.
         self._each(self._guess, sorted(programs, key=lambda program: program.target not in waiting))
+        return self._observation()
+
+    def _observation(self) -> Observation:
         found, ran = self._found, set(self._found.ran)
         samples = sorted(found.samples, key=lambda sample: (sample.target, sample.origin.file, sample.origin.line))
         samples += [self._explained(line) for line in self._unusable if not self._proofs[line.program.target]]
@@ -144,7 +155,7 @@ class _Observer:
             self._found.samples.append(sample)
             if outcome.proves:
                 self._proofs[trial.lines[-1].program.target] += 1
-                self._proven.append(trial.lines[-1])
+                self._proven.append(Proven(trial.lines, outcome.written))
 
     def _explained(self, shown: Shown) -> Sample:
         target, reason = shown.program.target, clean(shown.reason, 300)
@@ -166,9 +177,9 @@ def _in_turns(shown: list[Shown]) -> list[list[Shown]]:
     return [[own[turn] for own in by_target.values() if turn < len(own)] for turn in range(depth)]
 
 
-def _rank(line: Shown) -> tuple[bool, bool, bool]:
+def _rank(line: Shown) -> tuple[bool, bool]:
     needs_stand_ins = any(trial.origin.kind == "rule" for trial in line.trials)
-    return not line.trials, line.origin.kind not in NOT_THE_AUTHORS, needs_stand_ins
+    return not line.trials, needs_stand_ins
 
 
 def _shortened(message: str) -> str:

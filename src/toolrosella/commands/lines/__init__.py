@@ -15,7 +15,7 @@ from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
 
 MAX_FILES = 600
-SHELL_LANGUAGES = frozenset({"shell", "sh", "bash", "console"})
+SHELL_LANGUAGES = frozenset({"shell", "sh", "bash", "console", "native"})
 
 _DOCUMENT = re.compile(
     r"(?i).*\.(?:md|markdown|rst|adoc|[1-8])|(?:.*/)?(?:readme|usage|manual|tutorial)[^/.]*(?:\.txt)?|docs?/.*\.txt"
@@ -24,7 +24,7 @@ _SCRIPT = re.compile(r".*\.(?:sh|bash|bats|slurm|sbatch|pbs)")
 _WORKFLOW = re.compile(r"(?:\.github/workflows/.*|\.travis|\.gitlab-ci|\.circleci/config)\.ya?ml")
 _MAKEFILE = re.compile(r"(?:.*/)?(?:GNUm|M|m)akefile")
 _HISTORY = re.compile(r"(?i)(?:^|/)(?:changelog|changes|news|history|release|contributing|install)")
-_ORDER: tuple[EvidenceKind, ...] = ("hint", "readme", "test", "example", "docs", "script")
+_ORDER: tuple[EvidenceKind, ...] = ("readme", "test", "example", "docs", "script")
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,25 @@ def names_of(programs: Iterable[Program]) -> set[str]:
     return {max(re.split(r"[*?]|\[.*\]", name), key=len) for name in names}
 
 
-def find_scripts(repository: Repository, mentions: Iterable[str], hints: Hints | None = None) -> list[Script]:
-    """Those files that mention one of these words, the most telling first."""
-    hints = hints or Hints()
-    words = {word.lower() for word in mentions}
-    scripts = [
-        Script("model" if example.by == "model" else "hint", f"example {number}", read_shell(example.code, {}))
-        for number, example in enumerate(hints.examples, 1)
+def hinted_scripts(hints: Hints) -> list[Script]:
+    return [
+        Script("model" if example.by == "model" else "hint", example.file_name, read_document(_fenced(example.code)))
+        for example in hints.examples
         if example.language.lower() in SHELL_LANGUAGES
     ]
+
+
+def _fenced(code: str) -> str:
+    """As a block of a document, so that prompts may be left in."""
+    return f"```\n{code}\n```"
+
+
+def find_scripts(repository: Repository, mentions: Iterable[str], skip: Iterable[str] = ()) -> list[Script]:
+    """Those files that mention one of these words, the most telling first. `skip` holds globs."""
+    words = {word.lower() for word in mentions}
+    scripts = []
     files = [file for file in repository.files if _may_hold_commands(file)]
-    files = [file for file in files if not any(fnmatch(file, glob) for glob in hints.skip)]
+    files = [file for file in files if not any(fnmatch(file, glob) for glob in skip)]
     for file in sorted(files, key=lambda file: (_ORDER.index(_kind(file)), file.count("/")))[:MAX_FILES]:
         text = repository.text(file)
         lowered = text.lower()

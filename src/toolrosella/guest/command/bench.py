@@ -16,6 +16,7 @@ Json = Dict[str, Any]
 REPORT = "TOOLROSELLA_REPORT"  # a file in which a launcher may note shell lines and evaluated code
 MAX_SIBLINGS = 2000
 
+_RUN_AGAIN = "The program could not write beside its input, so it was run again on a link in a folder of its own."
 _CODE = (".py", ".sh", ".R", ".r", ".pl")
 
 
@@ -36,6 +37,7 @@ class Run(NamedTuple):
     stdout: str  # a file, there until `tidy`
     files: List[str]  # absolute
     report: Json
+    note: str = ""  # for the caller
 
 
 class Bench:
@@ -69,13 +71,15 @@ class Bench:
             if not shadows:
                 raise
         # Many programs write beside their input, whose folder the user granted only for reading.
-        return self._checked(start, order._replace(words=[_moved(word, shadows) for word in order.words]), shadows)
+        moved = order._replace(words=[_moved(word, shadows) for word in order.words])
+        return self._checked(start, moved, shadows)._replace(note=_RUN_AGAIN)
 
     def witness(self, run: Run) -> Json:
         names = [word.partition("=")[2] or word for word in run.order.words] + [run.order.source]
         paths = [name for name in names if name and os.path.exists(os.path.join(self.work, name))]
         inputs = [path for path in (os.path.join(self.work, name) for name in paths) if path not in run.files]
-        void = verdict.why_void(run.end, run.stdout, run.files, inputs)
+        given = any((run.order.words, run.order.text, run.order.source, run.order.placed))
+        void = verdict.why_void(run.end, run.stdout, run.files, inputs, given)
         return Witnesses([self.work, self._copy, self._source], paths).of(run.stdout, run.files, void)
 
     def tidy(self) -> None:

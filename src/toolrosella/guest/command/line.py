@@ -51,13 +51,17 @@ class _Level:
     def words(self, last: bool) -> List[str]:
         given = [each for each in self.arguments if each.get("flags") and self.args.get(each["name"]) is not None]
         # An option with an open number of values would swallow what follows it.
-        given.sort(key=lambda option: not _is_open(option))
+        given.sort(key=lambda option: not self._is_open(option))
         options = [word for option in given for word in self._option(option, self.args[option["name"]])]
-        swallows = bool(given) and _is_open(given[-1])
+        swallows = bool(given) and self._is_open(given[-1])
         loose = self._positionals(shielded=self.standard and last)
         if self.standard and last and loose and (swallows or any(map(self._reads_as_option, loose))):
             return options + ["--"] + loose
         return loose + options if swallows else options + loose
+
+    def _is_open(self, option: Json) -> bool:
+        may_take_one = option.get("count") == "?" and (self.args[option["name"]] is True or not option.get("joined"))
+        return may_take_one or option.get("count") in ("*", "+")
 
     def _option(self, option: Json, value: Any) -> List[str]:
         flag, count = option["flags"][0], option.get("count", 1)
@@ -130,10 +134,6 @@ def _fitting(argument: Json, text: str) -> str:
     if argument.get("type") in ("integer", "number") and not _NUMBER.fullmatch(text):
         raise invalid(f"{name} takes a number, not {text[:40]!r}.")
     return text
-
-
-def _is_open(option: Json) -> bool:
-    return option.get("count", 1) in ("*", "+") or (option.get("count") == "?" and not option.get("joined"))
 
 
 def _default_of(skipped: Json, later: Json) -> str:

@@ -74,7 +74,7 @@ def could_not_write(failure: Failure) -> bool:
     return failure.kind in ("ExitStatus", "ProgramError") and _NO_WRITING.search(str(failure)) is not None
 
 
-def why_void(end: Exit, stdout: str, files: List[str], inputs: List[str]) -> str:
+def why_void(end: Exit, stdout: str, files: List[str], inputs: List[str], was_given_something: bool) -> str:
     if complaint(end, stdout):
         return "it printed an error message"
     made = [path for path in files + [stdout] if os.path.getsize(path)]
@@ -87,6 +87,8 @@ def why_void(end: Exit, stdout: str, files: List[str], inputs: List[str]) -> str
         return "it printed its usage text"
     if files and len(printed) < 200:
         return "the files that it wrote are empty"
+    if not was_given_something and not re.search(r"\d", printed) and printed.strip().count("\n") < 2:
+        return "it was given nothing, and printed only a few words"
     return "" if printed.strip() else "it printed nothing and wrote no file"
 
 

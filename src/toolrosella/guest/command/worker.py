@@ -33,8 +33,8 @@ class Worker:
         if request.get("witness"):
             answer.update(witness=self.bench.witness(run), effects=effects_of(binding, args, run))
         complaint = verdict.complaint(run.end, run.stdout)
-        if complaint:
-            answer["warnings"] = [f"The program exited with status 0, but printed: {complaint}"]
+        complaint = complaint and f"The program exited with status 0, but printed: {complaint}"
+        answer["warnings"] = [warning for warning in (run.note, complaint) if warning]
         product = self._product(binding, run, answer["files"])
         return dict(answer, **self._reply(request, product))
 

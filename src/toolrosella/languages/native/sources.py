@@ -13,6 +13,8 @@ Dialect = Literal["c", "c++", "fortran"]
 
 MAX_SCANNED = 3000
 MAX_BESIDE_A_PACKAGE = 300  # source files; more is a library whose bindings are the way in, and a long build
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure", "configure.ac", "configure.in", *MAKEFILES)
 
 _DIALECTS: dict[str, Dialect] = {
     ".c": "c",
@@ -30,7 +32,7 @@ _FOREIGN = re.compile(
 )
 _PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml", "DESCRIPTION", "pom.xml", "build.gradle", "PKG-INFO")
 _TELLS_TO_BUILD = re.compile(
-    r"(?m)(?:^|[;&$`])\s*(?:make\b(?! +(?:sure|it|a|the|test|doc|html))|cmake |\./configure|meson )"
+    r"(?m)(?:^|[;&$`])\s*(?:make\b(?! +(?:sure|it|a|the)\b|.*(?:test|doc|html))|cmake |\./configure|meson )"
 )
 
 
@@ -87,7 +89,9 @@ class Sources:
             return others < len(self.code) or any(not is_test(file) and not is_foreign(file) for file in self.mains)
         if len(self.code) > MAX_BESIDE_A_PACKAGE or not _TELLS_TO_BUILD.search(about.readme(self.root)):
             return False
-        return any(not (is_test(file) or is_example(file) or is_foreign(file)) for file in self.mains)
+        builds = {posixpath.dirname(file) for file in self.files if posixpath.basename(file) in BUILD_FILES}
+        mains = [file for file in self.mains if not (is_test(file) or is_example(file) or is_foreign(file))]
+        return any("" in builds or posixpath.dirname(file) in builds for file in mains)
 
 
 def _has_main(file: str, text: str) -> bool:

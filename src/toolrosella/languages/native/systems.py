@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass
 
-from toolrosella.languages.native.sources import Sources, is_example, is_foreign, is_test
+from toolrosella.languages.native.sources import BUILD_FILES, MAKEFILES, Sources, is_example, is_foreign, is_test
 
 BUILD_FOLDER = "_build"
 MAX_FOLDERS = 6
@@ -14,8 +14,6 @@ _CMAKE_OPTIONS = (
     "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",  # CMake 4 otherwise refuses older projects
     "--no-warn-unused-cli",
 )
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure", "configure.ac", "configure.in", *_MAKEFILES)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[Pl
         Plan("CMake", having("CMakeLists.txt"), ("cmake", "make"), [cmake], [*make, "-C", BUILD_FOLDER]),
         Plan("Meson", having("meson.build"), ("meson", "ninja", "pkg-config"), [meson], ninja),
         Plan("configure", having("configure"), ("make",), [configure], make),
-        Plan("Make", having(*_MAKEFILES), ("make",), [], make),
+        Plan("Make", having(*MAKEFILES), ("make",), [], make),
         Plan("autotools", having("configure.ac", "configure.in"), autotools, [["autoreconf", "-fi"], configure], make),
     ]
     return [*(plan for plan in offered if plan.folders), PLAIN]
@@ -57,7 +55,7 @@ def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[Pl
 def _folders(sources: Sources, subfolder: str) -> list[str]:
     """The shallowest that have a build file and a program's source below them."""
     prefix = posixpath.join(subfolder, "")
-    found = [posixpath.dirname(file) for file in sources.files if posixpath.basename(file) in _BUILD_FILES]
+    found = [posixpath.dirname(file) for file in sources.files if posixpath.basename(file) in BUILD_FILES]
     found = [
         folder for folder in dict.fromkeys(found) if f"{folder}/".startswith(prefix) and not is_foreign(folder + "/")
     ]

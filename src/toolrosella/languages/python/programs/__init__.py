@@ -3,15 +3,17 @@
 from msgspec.structs import replace
 
 from toolrosella import commands
+from toolrosella.commands import Program
 from toolrosella.environments.failures import advice, classify
 from toolrosella.languages.python.programs.describing import describe
 from toolrosella.languages.python.programs.finding import find_programs, is_program
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.languages.python.programs.tracing import with_arguments
+from toolrosella.toolkit.findings import CodeReport, Environment, Evidence, Observation, Problem, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
 from toolrosella.toolkit.site import Site
 
-__all__ = ["WORKER", "is_program", "observe", "survey", "workers"]
+__all__ = ["WORKER", "as_evidence", "is_program", "observe", "survey", "workers"]
 
 WORKER = "python-commands"
 HELP_SECONDS = 10.0  # for all the programs whose parser is not a known one
@@ -35,6 +37,12 @@ def observe(
 ) -> Observation:
     found = commands.observe(site, survey, WORKER, _spec(environment), hints, seconds)
     return replace(found, problems=_classified(found.problems))
+
+
+def as_evidence(site: Site, report: CodeReport, survey: Survey, hints: Hints) -> list[Evidence]:
+    """`report.evidence`, in which programs have the arguments that their authors give them."""
+    symbols = [symbol for symbol in survey.symbols if symbol.worker == WORKER and not symbol.load_error]
+    return with_arguments(site, report.evidence, [Program.from_binding(each.binding) for each in symbols], hints)
 
 
 def _spec(environment: Environment) -> WorkerSpec:
