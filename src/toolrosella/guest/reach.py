@@ -78,7 +78,9 @@ class Reach:
         """A module's namespace also holds whatever it imported for its own use."""
         if not isinstance(holder, types.ModuleType):
             _check_member(holder, name)
-            check_callable(allowed(value))
+            is_inherited = isinstance(holder, type) and "." in getattr(allowed(value), "__qualname__", "")
+            if not is_inherited:
+                check_callable(allowed(value))
             return
         home = value.__name__ if isinstance(value, types.ModuleType) else _home(value)
         top = home.partition(".")[0]

@@ -107,7 +107,7 @@ def _class_of(spec: Spec, decoder: Decoder) -> type:
 def instance(cls: Any, content: Any, is_named: bool) -> Any:
     """From the constructor's arguments by name, or from its first."""
     if is_named:
-        return cls(**content)
+        return cls(**content) if content else cls()
     return cls(*content) if hasattr(cls, "_fields") and isinstance(content, list) else cls(content)
 
 

@@ -11,7 +11,7 @@ from ..values.kinds import Json
 from .arguments import Arguments, in_words
 from .failures import said
 from .outcome import Outcome
-from .signatures import Signature
+from .signatures import Signature, applied
 
 MAX_CACHED = 4096
 
@@ -133,7 +133,7 @@ class Caller:
         def once() -> Any:
             values = arguments.values()
             positional, keywords = signature.arrange(values)
-            result = outcome.run(lambda: call(*positional, **keywords), dict(bound, **values), function)
+            result = outcome.run(lambda: applied(call, positional, keywords), dict(bound, **values), function)
             if result is None:
                 outcome.note_changes(values, arguments.read, self._decoder)
             return result

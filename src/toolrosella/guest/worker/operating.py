@@ -9,6 +9,7 @@ from ..iterators import Tapes, is_iterator
 from ..values import Decoder
 from ..values.containers import hashable
 from .outcome import Outcome
+from .signatures import applied
 
 OPERATORS = sorted(set(operator.__all__) - {"attrgetter", "itemgetter", "methodcaller", "call"})
 CONVERSIONS: Dict[str, Callable[..., Any]] = {
@@ -38,7 +39,7 @@ def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
 
 def _function(name: str, tapes: Tapes) -> Callable[..., Any]:
     special: Dict[str, Callable[..., Any]] = {
-        "call": lambda function, *args, **kwargs: reach.check_callable(function)(*args, **kwargs),
+        "call": lambda function, *args, **kwargs: applied(reach.check_callable(function), args, kwargs),
         "getitem": lambda value, key: parts.item(value, key, tapes),
         "getattr": lambda value, name: reach.attribute(value, _text(name)),
         "next": lambda iterator: tapes.of(iterator).next(),

@@ -75,6 +75,11 @@ class Signature:
         return positional + list(rest), keywords
 
 
+def applied(function: Any, positional: Sequence[Any], keywords: Dict[str, Any]) -> Any:
+    """Some compiled types refuse even an empty `**`."""
+    return function(*positional, **keywords) if keywords else function(*positional)
+
+
 def _is_python(function: Any) -> bool:
     return inspect.isfunction(
         getattr(function, "__func__", function.__init__ if isinstance(function, type) else function)

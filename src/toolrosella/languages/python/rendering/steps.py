@@ -19,8 +19,23 @@ from toolrosella.runtime.values import containers, rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
 _SIGNS = {
-    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**", "matmul": "@",
-    "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">", "and_": "&", "or_": "|", "xor": "^",
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "truediv": "/",
+    "floordiv": "//",
+    "mod": "%",
+    "pow": "**",
+    "matmul": "@",
+    "lt": "<",
+    "le": "<=",
+    "eq": "==",
+    "ne": "!=",
+    "ge": ">=",
+    "gt": ">",
+    "and_": "&",
+    "or_": "|",
+    "xor": "^",
 }
 _BY_POSITION = re.compile(r"\s*\[\s*[-\d:]")
 

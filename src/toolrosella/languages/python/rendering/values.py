@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from toolrosella.errors import ToolRosellaError
 from toolrosella.guest import parts
 from toolrosella.guest.values import Decoder
-from toolrosella.guest.values.decoding import is_words
+from toolrosella.guest.values.decoding import is_tagged, is_words
 from toolrosella.guest.values.kinds import HANDLE, NOT_FINITE
 from toolrosella.guest.values.quantities import LIBRARIES, amount
 from toolrosella.guest.values.times import is_moment, moment
@@ -25,7 +25,6 @@ _CALLS: dict[str, tuple[str, tuple[str, ...]]] = {
     "deque": ("collections.deque", ("maxlen",)),
     "pattern": ("re.compile", ("flags",)),
     "stringio": ("io.StringIO", ()),
-    "dtype": ("numpy.dtype", ()),
     "file": ("open", ("mode", "encoding")),
     "duration": ("pandas.Timedelta", ()),
     "period": ("pandas.Period", ("freq",)),
@@ -138,6 +137,18 @@ class Values:
         encoding = f", {spec['encoding']!r}" if "encoding" in spec else ""
         return f"{self.script.helper('read_text')}({self.of(spec['value'])}{encoding})"
 
+    def _as_buffer(self, spec: JsonObject) -> str:
+        return self.call("array.array", repr(spec.get("typecode", "d")), self.of(spec["value"]))
+
+    def _as_dtype(self, spec: JsonObject) -> str:
+        value = spec["value"]
+        return self.call(
+            "numpy.dtype", self.of([_hashable(each) for each in value] if isinstance(value, list) else value)
+        )
+
+    def _as_interval(self, spec: JsonObject) -> str:
+        return self.call("pandas.Interval", "*" + self.of(spec["value"]), closed=spec.get("closed"))
+
     def _as_ellipsis(self, spec: JsonObject) -> str:
         return "..."
 
@@ -196,14 +207,18 @@ class Values:
         return self.call("pandas.Timestamp", repr(spec["value"]), tz=spec.get("timezone"))
 
     def _as_times(self, spec: JsonObject) -> str:
-        value, zone = spec["value"], spec.get("timezone")
+        value, zone, name = spec["value"], spec.get("timezone"), spec.get("name")
         if "periods" in spec:
             start = self._as_timestamp(spec)
-            return self.call("pandas.date_range", start, periods=spec["periods"], freq=spec.get("freq"))
+            return self.call("pandas.date_range", start, periods=spec["periods"], freq=spec.get("freq"), name=name)
         if isinstance(value, str):
             value = [value] if is_moment(value) else spec | {"$kind": "series"}
-        source = self.call("pandas.DatetimeIndex", self.of(value))
-        is_aware = isinstance(value, list) and any(_OFFSET.search(str(each)) for each in value)
+        offsets = (
+            {match[1] for each in value if (match := _OFFSET.search(str(each)))} if isinstance(value, list) else ()
+        )
+        source = self.call("pandas.to_datetime", self.of(value), utc=True) if len(offsets) > 1 else self.of(value)
+        source = self.call("pandas.DatetimeIndex", source, name=name)
+        is_aware = offsets or (isinstance(value, dict) and value.get("$kind") == "times")
         return f"{source}.{'tz_convert' if is_aware else 'tz_localize'}({zone!r})" if zone else source
 
     def _as_quantity(self, spec: JsonObject) -> str:
@@ -238,7 +253,8 @@ class Values:
     def _as_array(self, spec: JsonObject) -> str:
         value, column = spec["value"], spec.get("column")
         if isinstance(value, str) and value.endswith(".npy"):
-            return self.call("numpy.load", repr(value))
+            source = self.call("numpy.load", repr(value))
+            return f"{source}.view({self.script.symbol('numpy.' + spec['type'])})" if "type" in spec else source
         if isinstance(column, list):
             source = f"[list(row) for row in zip(*map({self._as_columns(spec)}.get, {column!r}))]"
         elif column is not None:
@@ -273,10 +289,9 @@ class Values:
     def _as_series(self, spec: JsonObject) -> str:
         if isinstance(spec["value"], str) or "column" in spec:
             return self._as_table(spec) + ".iloc[:, 0]"
+        dtype = spec.get("dtype") or (spec["value"].get("dtype") if is_tagged(spec["value"]) else None)
         index = [f"index={self._labels(spec['index'])}"] if "index" in spec else []
-        return self.call(
-            "pandas.Series", self.of(spec["value"]), *index, name=spec.get("name"), dtype=spec.get("dtype")
-        )
+        return self.call("pandas.Series", self.of(spec["value"]), *index, name=spec.get("name"), dtype=dtype)
 
     def _labels(self, index: Json) -> str:
         return (
