@@ -163,3 +163,9 @@ def test_an_example_is_one_call_where_self_can_be_the_constructors_arguments(bui
     example = candidates(symbols, [seen])[0].samples[0].steps
     assert len(example) == steps
     assert example[-1].args == {"self": {"focus": 2} if steps == 1 else {"$step": "a"}}
+
+
+def test_without_tutorials_what_the_other_docstrings_speak_of_comes_first():
+    targets = ["lab.Blasius", "lab.Churchill", "lab.friction_factor", "lab.Moody"]
+    symbols = [symbol(each, "x", summary=each, documentation="Gives the friction factor.") for each in targets]
+    assert candidates(symbols)[0].tool.target == "lab.friction_factor"

@@ -130,3 +130,8 @@ def test_what_an_adapter_knows_outright_is_served_as_it_is():
 
 def test_an_argument_that_a_real_call_left_out_is_not_required():
     assert only([symbol("pwr::f", "n", "d")], [sample("pwr::f", {"d": 1})]).tool.input_schema["required"] == ["d"]
+
+
+def test_choices_that_only_the_prose_gives_are_shown():
+    schema = tool_for("str", "Use 'Crane' or 'Miller'.", default="'Crane'").tool.input_schema["properties"]["x"]
+    assert schema["anyOf"] == [{"type": "string", "enum": ["Crane", "Miller"]}, {"type": "string"}]

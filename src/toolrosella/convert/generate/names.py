@@ -85,6 +85,8 @@ def _choices(tool: Tool, owner: str) -> Iterator[str]:
         start = 2
     for size in range(min(start, len(parts)), len(parts) + 1):
         yield _fitted(parts[-size:])
+        if size == 2 and len("_".join(parts[-2:])) > MAX_NAME:
+            yield _fitted(["".join(word[:1] for word in parts[-2].split("_")), parts[-1]])
 
 
 def _parts(tool: Tool) -> list[str]:

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 
 from toolrosella.convert.generate.matching import Subject
-from toolrosella.convert.generate.wording import class_name, words_of
+from toolrosella.convert.generate.topics import mentions, phrase_of
+from toolrosella.convert.generate.wording import class_name
 from toolrosella.toolkit.findings import CodeReport
 
 _SHOWN_IN = {"readme": 6.0, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1.0}
@@ -22,6 +23,7 @@ _SUPPORTING_WORD = re.compile(
     r"helpers?|wrapper|callback|version|logg(er|ing)|arg[sv]|parser|cache|mixin|abstract|utils?|deprecated|dummy|tmp"
     r"|config|verbos(e|ity)|seed|repr|progress"
 )
+_CHOICES_OF_METHOD = ("method", "model", "algorithm", "solver")
 _EXAMPLE_DATA = re.compile(r"(?i)\b(datasets?|example_?data|sample_?data|data)\.(load|get|fetch)_\w+$")
 
 
@@ -31,12 +33,13 @@ class Ranking:
         for report in reports:
             self._prominence.update(report.prominence)  # type: ignore[arg-type]
         self._sharing = Counter(_mention(subject) for subject in subjects)
+        self._mentions = mentions(subject.symbol for subject in subjects)
         self._own_names = {name.lower() for report in reports for name in (report.distribution, *report.packages)}
 
     def score(self, subject: Subject, constructor: Subject | None) -> float:
         symbol = subject.symbol
         shown = self._shown(subject)
-        score = 2 * math.log1p(shown) + _documented(subject) + _exercised(subject)
+        score = 2 * math.log1p(shown) + _documented(subject) + _exercised(subject) + self._generality(subject)
         if constructor:
             score += 0.5 * math.log1p(min(self._shown(constructor), 5 + 10 * shown))
         if symbol.kind in ("script", "command"):
@@ -53,11 +56,21 @@ class Ranking:
         traced = sum(_SHOWN_IN.get(kind, 0) for kind, _ in places)
         return by_path + by_name * (1 if traced else 0.3) + traced
 
+    def _generality(self, subject: Subject) -> float:
+        """A general entry point is wanted before the special cases that it chooses among."""
+        symbol, phrase = subject.symbol, phrase_of(subject.symbol)
+        if symbol.kind != "function" or symbol.owner:
+            return 0
+        # One word may be there by chance, so it counts in full only for a function that is documented in full.
+        weight = 0.5 * (1 if len(phrase) > 1 else 0.7 * min(1.0, len(symbol.documentation) / 1200))
+        chooses = any(parameter.name.lower() in _CHOICES_OF_METHOD for parameter in symbol.parameters)
+        return weight * math.log(min(40, self._mentions[phrase] or 1)) + 0.6 * chooses - 0.15 * max(0, len(phrase) - 3)
+
     def _support(self, subject: Subject) -> float:
         symbol = subject.symbol
         if symbol.kind in ("script", "command"):
             return 0
-        words = [word.lower() for word in words_of(class_name(symbol.target))] or [""]
+        words = phrase_of(symbol) or ("",)
         modules = {*symbol.target.split(".")[:-1], *symbol.identity.split(".")[:-1]}
         return sum(
             penalty

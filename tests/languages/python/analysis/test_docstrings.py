@@ -19,7 +19,7 @@ STYLES = {
 @pytest.mark.parametrize("style", STYLES)
 def test_every_style_says_the_same(style):
     parsed = parse_docstring(f"Compute the area of a :class:`~lab.Pipe` [1]_.\n\n{STYLES[style]}", {"D"})
-    assert parsed.summary == "Compute the area of a Pipe."
+    assert parsed.summary == "Compute the area of a Pipe [1]."
     assert parsed.parameters == {"D": Documented("float", "Pipe diameter, [m]")}
     assert parsed.returns == "Area"
 

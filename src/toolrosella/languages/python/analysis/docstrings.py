@@ -23,7 +23,7 @@ _ITEM = re.compile(
 _PARAMETER_FIELDS = frozenset({"param", "parameter", "arg", "argument", "keyword", "key", "kwarg"})
 _ROLE = re.compile(r":[a-z:]+:`([^`<]*?)(?:\s*<[^`>]*>)?`|\b[CLIBM]\{([^{}]*)\}")
 _QUOTED_PATH = re.compile(r"~(?:\w*\.)+(?=\w)")
-_NOISE = re.compile(r"\s?\[[\w-]+\]_|`+_?|\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?!\w|[(-])|\s*<https?://[^>]*>")
+_NOISE = re.compile(r"(?<=\w\])_(?!\w)|`+_?|\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?!\w|[(-])|\s*<https?://[^>]*>")
 _NOT_PROSE = re.compile(r"\s*(>>>|\.\. |[:@]\w+.*:|```|[\w.]+\(.*\)( *->.*)?$|[-=~]{3,})")
 
 

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from toolrosella.languages.python.analysis.docstrings import Documented, plain
 from toolrosella.languages.python.analysis.forms import UNKNOWN, ClassForm, form_of_default, read_type
 from toolrosella.toolkit.findings import Parameter
-from toolrosella.toolkit.model import JsonObject
+from toolrosella.toolkit.model import Json, JsonObject
 
 _NAMES_A_FILE = re.compile(
     r"(?i)(.*_)?(file_?(name|path)?|fname|pathname|dir(ectory|name)?|folder)(_or_\w+)?|(in|out)file"
 )
+_QUOTED = re.compile(r"""(?<!\w)(['"])([\w][\w .+/-]{0,39})\1""")
 _MOST_KEYWORDS = 60
 
 
@@ -43,7 +44,7 @@ def _described(parameter: Parameter, documented: Documented, class_form: ClassFo
         r"(Optional\[)?(\w+\.)*Literal\[[^\]]*\]\]?( \| None)?", parameter.annotation
     ):
         schema["enum"] = list(dict.fromkeys(annotated.choices + default))
-    elif choices := annotated.choices + written.choices:
+    elif choices := annotated.choices + written.choices or _choices_in(documented.description, default, forms):
         schema["examples"] = list(dict.fromkeys(choices))
     return replace(
         parameter,
@@ -52,3 +53,10 @@ def _described(parameter: Parameter, documented: Documented, class_form: ClassFo
         takes=list(dict.fromkeys([form for form in forms if form != UNKNOWN] + default_forms + forms)),
         schema=schema,
     )
+
+
+def _choices_in(description: str, default: list[Json], forms: list[str]) -> list[Json]:
+    """Quoted words are choices if the default is among them, or the text says so."""
+    quoted: list[Json] = list(dict.fromkeys(word for _, word in _QUOTED.findall(description)))
+    is_offer = (default and default[0] in quoted) or re.search(r"(?i)\b(one of|either|options|choices)\b", description)
+    return quoted if "str" in forms and len(quoted) > 1 and is_offer else []
