@@ -21,7 +21,7 @@ def main(arguments: List[str]) -> None:
     if hook == "wheel":
         backend.build_wheel(output)
         return
-    requires = getattr(backend, "get_requires_for_build_wheel", list)()
+    requires: List[str] = getattr(backend, "get_requires_for_build_wheel", list)()
     with open(os.path.join(output, "requires.json"), "w") as file:
         json.dump(list(requires), file)
 

@@ -20,8 +20,10 @@ from toolrosella.toolkit.site import Site
 
 PYTHON = "{toolkit}/python/bin/python"
 # Libraries whose public API a step may call, as the authors' examples do.
-_NUMERIC = ("numpy", "scipy", "pandas", "xarray", "sympy", "mpmath", "pint", "astropy", "networkx", "shapely", "torch")
-_NUMERIC += ("sklearn", "quantities", "uncertainties", "unyt", "jax", "matplotlib")
+_NUMERIC = """
+    astropy jax matplotlib mpmath networkx numpy pandas pint quantities scipy shapely sklearn sympy torch uncertainties
+    unyt xarray
+"""
 _HEADLESS = {"MPLBACKEND": "agg", "QT_QPA_PLATFORM": "offscreen", "SDL_VIDEODRIVER": "dummy"}
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 _NOT_CARRIED = (".c", ".cc", ".cpp", ".h", ".hpp", ".o", ".so", ".pyc", ".pyx", ".pxd", ".f", ".f90")
@@ -40,8 +42,8 @@ def install(site: Site, lock: Lock, base: Base, wheels: list[Path]) -> Environme
             _carry_over(site.toolkit.source, base.interpreter.site_packages(folder), lock)
         if base.interpreter.minor < bytecode.FIRST_WITH_PREFIX:
             bytecode.compile_in_place(site, base.interpreter, folder, [base.interpreter.site_packages(folder)])
-        bytecode.start_folder(site.toolkit.folder / bytecode.FOLDER, base.interpreter)
         (folder / f"{COMPLETE}-{stamp}").touch()
+    (site.toolkit.folder / "bytecode").mkdir(exist_ok=True)
     write_lock(site.toolkit, lock)
     return _described(site, lock, base)
 
@@ -101,10 +103,8 @@ def _described(site: Site, lock: Lock, base: Base) -> Environment:
     in_source = {name: at for name, at in lock.layout.packages.items() if _root_of(at) in roots}
     paths = {name: toolkit.source / at for name, at in in_source.items()} | installed
     packages = [name for name in lock.layout.packages if name in paths]
-    numeric = [name for name in _NUMERIC if _find(places, name)]
-    variables = (
-        _HEADLESS | lock.variables | base.variables(folder) | {"PYTHONPYCACHEPREFIX": f"{{toolkit}}/{bytecode.FOLDER}"}
-    )
+    numeric = [name for name in _NUMERIC.split() if _find(places, name)]
+    variables = _HEADLESS | lock.variables | base.variables(folder) | {"PYTHONPYCACHEPREFIX": "{toolkit}/bytecode"}
     worker = WorkerSpec(
         command=[PYTHON, "{package}/guest/boot.py", "worker"],
         env={name: portable(value) for name, value in variables.items()},

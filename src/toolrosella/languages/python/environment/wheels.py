@@ -88,7 +88,7 @@ class Workshop:
                 limits=sandbox.Limits(seconds=min(self.seconds, seconds_left(site)), memory=site.memory),
                 sandbox=site.sandbox,
             )
-            arguments = (name, folder / "output", recipe.backend, *recipe.backend_path)
+            arguments = (name, str(folder / "output"), recipe.backend, *recipe.backend_path)
             outcome = sandbox.run([tools / "bin/python", PACKAGE / "guest/boot.py", "build", *arguments], confinement)
             if outcome.stopped:
                 raise _failed(recipe, f"It was stopped at {confinement.limits.explain(outcome.stopped)}.")

@@ -143,7 +143,7 @@ class Needs:
         return replace(wish, specifier="") if "==" in wish.specifier else wish
 
     def own(self) -> set[str]:
-        return {canonicalize_name(self.report.distribution)} - {""}
+        return {str(canonicalize_name(self.report.distribution))} - {""}
 
     def _as_hinted(self, wishes: list[Wish]) -> list[Wish]:
         kept = (wish for wish in wishes if wish.name not in self.own())
