@@ -94,9 +94,9 @@ def test_what_the_readme_shows_outranks_the_rest_and_helpers_come_last():
 
 
 def test_without_a_docstring_the_name_and_nearby_prose_describe_a_tool():
-    seen = sample("lab.getAcc", {}, context="## Forces. Now compute the **acceleration** of each `body`:")
-    text = only([symbol("lab.getAcc", file="lab.py")], [seen]).tool.description
-    assert text.startswith("Get acc (from lab.py).")
+    seen = sample("lab.getAccel", {}, context="## Forces. Now compute the **acceleration** of each `body`:")
+    text = only([symbol("lab.getAccel", file="lab.py")], [seen]).tool.description
+    assert text.startswith("Get accel (from lab.py).")
     assert "Now compute the acceleration of each body" in text
 
 

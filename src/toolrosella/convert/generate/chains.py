@@ -1,5 +1,6 @@
 """Several steps as one tool: the README's usual use (build, run, read the answer), and the chains in the hints."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -16,6 +17,8 @@ from toolrosella.toolkit.model import Effects, Json, JsonObject, Origin, Step, T
 MOST_CHAINS = 4
 MOST_CALLS = 4
 MOST_PARAMETERS = 24
+
+_DISPLAYS = re.compile(r"print|show|display")
 
 Lookup = Callable[[str], Tool | None]
 
@@ -126,7 +129,9 @@ def _is_one_use(steps: list[Step], tools: list[Tool]) -> bool:
     if not 2 <= len(tools) == len(steps) <= MOST_CALLS or len({tool.target for tool in tools}) < len(tools):
         return False
     gives_example_data = any(tool.kind == "function" and not step.args for step, tool in zip(steps, tools, strict=True))
-    return tools[-1].does_work and not gives_example_data
+    return (
+        tools[-1].does_work and not gives_example_data and not any(_DISPLAYS.match(class_name(t.target)) for t in tools)
+    )
 
 
 def _parameters(steps: list[Step], tools: list[Tool]) -> Iterator[tuple[int, str, bool]]:

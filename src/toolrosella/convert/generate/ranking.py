@@ -84,10 +84,18 @@ class Ranking:
                 (2.0, any(map(_SUPPORTING_WORD.fullmatch, words))),
                 (3.0, bool(_EXAMPLE_DATA.search(symbol.target))),
                 (1.0, symbol.kind == "function" and not symbol.parameters),
+                # It makes an empty object, which its methods' tools make for themselves.
+                (2.5, symbol.kind == "constructor" and not _is_given_input(subject)),
                 (4.0, any("deprecated" in note for note in symbol.notes)),
             )
             if applies
         )
+
+
+def _is_given_input(subject: Subject) -> bool:
+    calls = [sample.steps[-1] for sample in subject.samples if sample.steps]
+    is_usually_given = 2 * sum(bool(call.args) for call in calls) > len(calls)
+    return any(parameter.required for parameter in subject.symbol.parameters) or is_usually_given
 
 
 def _mention(subject: Subject) -> str:

@@ -68,6 +68,7 @@ class _Maker:
 
     def candidate(self, subject: Subject) -> Candidate:
         symbol, constructor = subject.symbol, self._subjects.constructor_of(subject)
+        owner = self._subjects.at(symbol.owner) if symbol.owner else None
         samples = [_in_one_call(self.plainer(each), constructor) for each in best_first(subject.samples)]
         schema, renamed = input_schema(subject, self._takes[subject], samples, constructor)
         tool = Tool(
@@ -75,7 +76,9 @@ class _Maker:
             target=symbol.target,
             kind=symbol.kind,
             worker=symbol.worker,
-            description=wording.description(symbol, samples, self._described.get(subject, "")),
+            description=wording.description(
+                symbol, owner.symbol if owner else None, samples, self._described.get(subject, "")
+            ),
             input_schema=schema,
             status="failed" if symbol.load_error else "untested",
             reason=clean(symbol.load_error, 500),

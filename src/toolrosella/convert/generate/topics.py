@@ -31,7 +31,7 @@ def mentions(symbols: Iterable[Symbol]) -> Counter[Phrase]:
             sizes.setdefault(phrase[0], set()).add(len(phrase))
     counts: Counter[Phrase] = Counter()
     for text in {symbol.summary: symbol.documentation[:_READ_CHARACTERS] for symbol in documented}.values():
-        words = tuple(_WORD.findall(text.lower()))
+        words = tuple(_WORD.findall(text.lower().partition("\nreferences")[0]))
         counts.update(
             wanted & {words[at : at + size] for at, word in enumerate(words) if word in sizes for size in sizes[word]}
         )

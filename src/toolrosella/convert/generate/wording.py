@@ -10,6 +10,7 @@ MAX_RETURNS = 200
 MAX_CONTEXT = 600
 MAX_DOCUMENTATION = 6000
 
+_TERSE = 50  # a method's summary that is shorter needs that of its class beside it
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]]{2}[.!?])\s+(?=[A-Z])")
 _MARKUP = re.compile(
     r"\[([^\]]*)\]\([^)]*\)|</?[A-Za-z][^<>]*>|[-=~^#*]{3,}|```\w*|`|\*\*|#+ |\.\. [\w-]+::.*|:\w+:(?=`)"
@@ -41,8 +42,15 @@ def words_of(name: str) -> list[str]:
     return [word for part in parts for word in (_HUMP.split(part) if len(part) > 4 else [part])]
 
 
-def description(symbol: Symbol, samples: list[Sample], hinted: str = "") -> str:
+def first_sentence(text: str, limit: int) -> str:
+    return sentence(one_line(_SENTENCE_END.split(one_line(text, 2 * limit))[0], limit))
+
+
+def description(symbol: Symbol, owner: Symbol | None, samples: list[Sample], hinted: str) -> str:
+    """`owner` is the class of a method, and `hinted` the text that the hints give it."""
     summary = one_line(hinted or symbol.summary, MAX_SUMMARY) or _from_name(symbol, samples)
+    if owner and owner.summary and not hinted and (len(summary) < _TERSE or not symbol.summary):
+        summary = f"{sentence(summary)} {one_line(class_name(owner.target), 60)}: {first_sentence(owner.summary, 160)}"
     if symbol.kind == "constructor" and not hinted and symbol.summary:
         summary = f"Create a new {one_line(class_name(symbol.target), 60)}. {summary}"
     returns = one_line(symbol.returns, MAX_RETURNS)
@@ -56,7 +64,7 @@ def context(samples: list[Sample]) -> str:
 
 
 def _from_name(symbol: Symbol, samples: list[Sample]) -> str:
-    """With no docstring and no comment: its name in words, and what the prose beside an example says."""
+    """With no docstring and no comment: its name in words, and what the prose beside an example says of it."""
     name, owner = class_name(symbol.target), class_name(symbol.owner)
     if symbol.kind in ("script", "command"):
         text = f"Run {symbol.target}"
@@ -67,7 +75,10 @@ def _from_name(symbol: Symbol, samples: list[Sample]) -> str:
         spoken = spoken[:1].upper() + spoken[1:] if spoken[1:2].islower() else spoken
         where = f"a method of {owner}" if owner else f"from {symbol.file or symbol.target}"
         text = f"{spoken} ({where})"
-    nearby = next(filter(None, (_last_sentence(sample.context) for sample in samples)), "")
+    stems = {word.lower()[:5] for word in words_of(name) if len(word) > 3 or len(name) <= 3}
+    sentences = (_last_sentence(sample.context) for sample in samples)
+    is_whole_run = symbol.kind in ("script", "command")
+    nearby = next((each for each in sentences if each and (is_whole_run or any(s in each.lower() for s in stems))), "")
     return one_line(f'{text}. Beside its example: "{nearby}"' if nearby else text, MAX_SUMMARY)
 
 

@@ -43,6 +43,7 @@ def describe(function: Any, skip_first: bool = False) -> Record:
     code = getattr(inner, "__code__", None)
     record: Record = {"is": "thing", "doc": _doc(function), "module": str(getattr(inner, "__module__", ""))}
     record.update(_signature(function, getattr(inner, "__globals__", {}), skip_first))
+    record["compiled"] = inspect.isbuiltin(inner) or (inspect.ismethoddescriptor(inner) and code is None)
     if isinstance(code, types.CodeType):
         names = set(code.co_names)
         record.update(line=code.co_firstlineno, network=bool(names & _NETWORK), processes=bool(names & _PROCESSES))
@@ -60,6 +61,7 @@ def describe_class(cls: type, ours: List[type]) -> Record:
     named = (s for s in signatures if any(not p["kind"].startswith("var_") for p in s.get("parameters", ())))
     record: Record = {"is": "thing", "module": cls.__module__, "doc": _clean(vars(cls).get("__doc__"))}
     record.update(next(named, signatures[0]), returns="")
+    record["compiled"] = not any(hasattr(_unwrapped(each), "__code__") for each, _ in makers[1:])
     maker = next((base for base in ours if "__init__" in vars(base) or "__new__" in vars(base)), cls)
     more = [getattr(vars(maker).get(name), "__doc__", None) for name in ("__init__", "__new__")]
     more += [vars(base).get("__doc__") for base in ours[1:3]]

@@ -28,7 +28,7 @@ from toolrosella.toolkit.text import clean
 
 MAX_PARSED_CHARACTERS = 1_500_000  # about a second's work
 _OTHER_LANGUAGES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".java", ".r", ".rs", ".go", ".jl", ".m", ".js")
-_LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*+[rRuU]?(\"\"\"|''')(?s:(.{0,2000}?))(?:\1|\w\.\s*\n\s*\n|\Z)""")
+_LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*[rRuU]?(\"\"\"|''')(?s:(.{0,2000}?))(?:\1|\w\.\s*\n\s*\n|\Z)""")
 
 
 def applies(source: Path) -> bool:

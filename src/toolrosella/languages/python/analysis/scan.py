@@ -14,7 +14,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-_LONG_STRING = re.compile(r'("""[^"]*+(?:"(?!"")[^"]*+)*+"""|' r"'''[^']*+(?:'(?!'')[^']*+)*+''')")
+# No group is possessive, since Python before 3.11.5 gets those wrong.
+_LONG_STRING = re.compile(r'("""[^"]*+(?:"(?!"")[^"]*+)*"""|' r"'''[^']*+(?:'(?!'')[^']*+)*''')")
 _IMPORT = re.compile(
     r"\n[ \t]*+(?:>>> |\.\.\. +|In \[\d*\]: )?"
     r"(?:from +(?P<module>[\w.]+) +import\b *(?P<names>\([^()]{0,5000}\)|(?:[\w, *]|\\\n)+)"

@@ -22,6 +22,7 @@ class Thing(_Line, kw_only=True):
     line: int = 0
     parameters: list[Parameter] | None = None
     returns: str = ""
+    compiled: bool = False
     trivial: bool = False
     network: bool = False
     processes: bool = False

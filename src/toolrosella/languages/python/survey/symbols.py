@@ -89,17 +89,19 @@ class SymbolMaker:
     def _signature(self, thing: Thing, path: str, owner: str) -> list[Parameter]:
         real = thing.parameters
         if real is not None and (thing.line or not real or any(not p.kind.startswith("var_") for p in real)):
-            return real
+            return _tentative(real) if thing.compiled else real
         name = path.rpartition(".")[2]
         stub = (name, "__init__") if thing.kind == "constructor" else (owner and thing.identity.split(".")[-2], name)
         written = signatures.from_docstring(name, thing.doc, thing.kind == "method")
         if written is None:
             written = self._stubs.parameters(*stub)
-        if written is None:
-            return real or _ANY_ARGUMENTS
-        # What is only written down may be out of date, so nothing is required and any other keyword may be tried.
-        named = [replace(parameter, required=False) for parameter in written if parameter.kind != "var_keyword"]
-        return [*named, _ANY_ARGUMENTS[1]] if written else []
+        return (real or _ANY_ARGUMENTS) if written is None else _tentative(written)
+
+
+def _tentative(written: list[Parameter]) -> list[Parameter]:
+    """What is written of compiled code may be out of date, so nothing is required, and `args` or any key may be tried."""
+    named = [replace(parameter, required=False) for parameter in written if parameter.kind != "var_keyword"]
+    return [*named, _ANY_ARGUMENTS[1]] if written else []
 
 
 def _documentation(thing: Thing, names: set[str]) -> Docstring:
