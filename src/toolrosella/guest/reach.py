@@ -173,9 +173,9 @@ def _is_plain_data(value: Any, top: str) -> bool:
 def _is_dangerous(value: Any) -> bool:
     if not isinstance(value, _ROUTINES):
         return False
-    top = _home(value).partition(".")[0]
+    top, name = _home(value).partition(".")[0], value.__name__
     if top == "builtins":  # extension types that name no module are said to be there too
-        return getattr(builtins, value.__name__, None) is value and value.__name__ not in BUILTINS
+        return name not in BUILTINS and vars(builtins).get(name) is value
     return _is_standard(top) and top.lstrip("_") not in _HARMLESS
 
 

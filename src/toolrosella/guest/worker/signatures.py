@@ -81,9 +81,9 @@ def applied(function: Any, positional: Sequence[Any], keywords: Dict[str, Any]) 
 
 
 def _is_python(function: Any) -> bool:
-    return inspect.isfunction(
-        getattr(function, "__func__", function.__init__ if isinstance(function, type) else function)
-    )
+    if isinstance(function, type):
+        return any(inspect.isfunction(getattr(function, name)) for name in ("__init__", "__new__"))
+    return inspect.isfunction(getattr(function, "__func__", function))
 
 
 def _has_signature(function: Any) -> bool:

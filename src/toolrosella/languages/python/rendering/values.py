@@ -251,10 +251,12 @@ class Values:
         return f"{self.script.helper('read_columns')}({spec['value']!r}{options})"
 
     def _as_array(self, spec: JsonObject) -> str:
+        if "type" in spec:
+            plain = self._as_array({key: item for key, item in spec.items() if key != "type"})
+            return f"{plain}.view({self.script.symbol('numpy.' + spec['type'])})"
         value, column = spec["value"], spec.get("column")
         if isinstance(value, str) and value.endswith(".npy"):
-            source = self.call("numpy.load", repr(value))
-            return f"{source}.view({self.script.symbol('numpy.' + spec['type'])})" if "type" in spec else source
+            return self.call("numpy.load", repr(value))
         if isinstance(column, list):
             source = f"[list(row) for row in zip(*map({self._as_columns(spec)}.get, {column!r}))]"
         elif column is not None:
