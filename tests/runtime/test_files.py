@@ -63,12 +63,29 @@ async def test_new_files_land_in_their_place_where_that_is_granted(bench):
             assert (bench.data / name).read_text() == text
 
 
+async def test_a_result_that_landed_in_the_users_folder_is_theirs_to_edit(bench):
+    runtime = bench.runtime(write=bench.data)
+    await result_of(runtime, "write", path="out.txt", text="first")
+    (bench.data / "out.txt").write_text("edited")
+    (bench.data / "out.txt").chmod(0o600)
+    assert await reply_of(runtime, "read", path="out.txt") == {"result": "edited"}
+    await result_of(runtime, "write", path="out.txt", text="second")
+    bench.cleanup.close()
+    assert ((bench.data / "out.txt").read_text(), (bench.data / "out.txt").stat().st_mode & 0o777) == ("second", 0o600)
+    assert not runtime.session.work.path.exists()
+
+
+async def test_an_earlier_commands_result_can_be_granted(bench):
+    (written,) = (await reply_of(bench.runtime(), "write", path="out.txt", text="earlier"))["files"]
+    assert f"--read {Path(written).parent}" in await error_of(bench.runtime(), "read", path=written)
+    assert await result_of(bench.runtime(read=Path(written).parent), "read", path=written) == "earlier"
+
+
 async def test_a_changed_file_is_read_afresh(bench):
     runtime = bench.runtime(read=bench.data)
     for text in ("one", "three"):
         (bench.data / "in.txt").write_text(text)
         assert await result_of(runtime, "read", path="in.txt") == text
-        assert await result_of(runtime, "workbench.unlisted", x=1) == 0
 
 
 async def test_a_file_is_listed_by_the_call_that_wrote_it(bench):

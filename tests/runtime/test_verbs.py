@@ -66,6 +66,13 @@ def test_wrong_usage(typed, words, status, said):
     assert said in printed["error"]["message"]
 
 
+def test_call_saves_a_result_that_is_too_large_to_show(typed, bench):
+    assert "--save FILE" in typed("call", "workbench", "long_list", "count=9000")[1]
+    status, reply = typed("call", "workbench", "long_list", "count=9000", "--save", "a.json", "--write", ".", "--json")
+    assert (status, reply["files"]) == (0, [str(bench.data / "a.json")])
+    assert json.loads((bench.data / "a.json").read_text()) == list(range(9000))
+
+
 def test_call_reads_its_working_directory_unless_that_is_home(typed, bench, monkeypatch):
     (bench.data / "in.txt").write_text("mine")
     assert typed("call", "workbench", "read", "path=in.txt") == (0, "mine\n")

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from toolrosella.cli.output import add_sandbox_flag
 from toolrosella.errors import UsageError
@@ -57,7 +57,7 @@ def policy_from(options: argparse.Namespace) -> "Policy":
 
     names = ("timeout", "cpu", "memory", "processes", "file_size", "sandbox", "work", "journal")
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    sizes = {name: parse_size(given[name]) for name in ("memory", "file_size") if name in given}
+    sizes: dict[str, Any] = {name: parse_size(given[name]) for name in ("memory", "file_size") if name in given}
     return replace(grants_from(options), **(given | sizes))
 
 

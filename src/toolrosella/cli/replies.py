@@ -14,12 +14,13 @@ def print_reply(reply: dict[str, Any]) -> None:
         _say(f"read: {json.dumps(table, ensure_ascii=False)}")
     for warning in reply.get("warnings", ()):
         _say(f"warning: {warning}")
+    if "result" in reply and (reply["result"] is not None or not reply.keys() & {"stdout", "files"}):
+        _say(_shown(reply["result"]), to_stdout=True)
+    for key in ("fields", "changed", "job", "progress"):
+        if key in reply:
+            _say(f"{key}: {_shown(reply[key])}", to_stdout=key != "fields")
     if error := reply.get("error"):
         _say(f"error: {error['type']}: {error['message']}")
-    elif "result" not in reply:
-        _say(_shown(reply), to_stdout=True)
-    elif reply["result"] is not None or not reply.keys() & {"stdout", "files"}:
-        _say(_shown(reply["result"]), to_stdout=True)
     for path in reply.get("files", ()):
         _say(f"wrote: {path}")
 

@@ -25,13 +25,25 @@ def call(
     tool: str,
     args: JsonObject | None = None,
     *,
+    save: Path | str | None = None,
     policy: Policy | None = None,
     ask: Ask | None = None,
     store: Store | None = None,
     progress: Progress = quiet,
 ) -> JsonObject:
-    """Call one tool of the toolkit `name`, and return the reply. A failure is a reply with `error`."""
-    return run(name, [Step(tool=tool, args=args or {})], policy=policy, ask=ask, store=store, progress=progress)[0]
+    """Call one tool of the toolkit `name`, and return the reply. A failure is a reply with `error`.
+
+    Handles end with the call, so `save` names a file for the whole result, in the format of its suffix.
+    """
+    steps = [Step(tool=tool, args=args or {}, name="result" if save else None)]
+    if save:
+        steps.append(Step(tool="inspect", args={"handle": {"$step": "result"}, "save": str(save)}))
+    reply, *saving = run(name, steps, policy=policy, ask=ask, store=store, progress=progress)
+    for later in saving:
+        reply |= {key: reply.get(key, []) + later[key] for key in ("files", "warnings") if key in later}
+        if "error" in later:
+            reply["error"] = later["error"]
+    return reply
 
 
 def run(

@@ -116,7 +116,11 @@ class Runtime:
 
     @property
     def instructions(self) -> str:
-        return f"Tools made from {self.name}. {clean(self.manifest.summary, 300)}".strip()
+        lines = [f"Tools made from {self.name}. {clean(self.manifest.summary, 300)}".strip()]
+        for verb, folders in (("read", self.policy.read), ("read and write", self.policy.write)):
+            if folders:
+                lines.append(f"They may {verb}, by absolute path: {clean(', '.join(map(str, folders)), 500)}")
+        return "\n".join(lines)
 
     def listed(self) -> list[Tool]:
         return [tool for tool in self.manifest.tools if tool.listed and tool.status != "failed"]

@@ -96,7 +96,7 @@ def _input(roots: tuple[Path, ...], path: str, stamp: Stamp) -> Input:
     if stamp[0] > MAX_HASHED:
         return Input(path=path, size=stamp[0])
     with files.open_inside(roots, path) as file:
-        return Input(path=path, size=stamp[0], sha256=hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+        return Input(path=path, size=stamp[0], sha256=hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
 
 
 def _versions(manifest: Manifest) -> JsonObject:

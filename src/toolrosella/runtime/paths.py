@@ -148,7 +148,7 @@ class Paths:
         real = str(files.resolve_inside(self.readable, f"{base}/{name}"))
         if os.path.isdir(real):
             self._show_folder(base, name, real)
-        elif self._work.has_own(name):
+        elif self._work.has_own(name) or self._work.has_copy(name, stamp_of(os.stat(real))):
             return
         elif os.path.getsize(real) <= copy_up_to:
             with files.open_inside(self.readable, real) as source:

@@ -13,6 +13,7 @@ from toolrosella.runtime.crew import Outcome
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.session import Session
+from toolrosella.runtime.workfolder import stamp_of
 from toolrosella.sandbox import files
 from toolrosella.toolkit.model import Json, JsonObject
 from toolrosella.toolkit.text import clean
@@ -91,11 +92,21 @@ def _delivered(path: str, session: Session, paths: Paths, warnings: list[str]) -
         return path
     try:
         with files.open_inside(paths.writable, path) as source, files.create_inside(paths.writable, place) as copy:
+            status = os.fstat(source.fileno())
             shutil.copyfileobj(source, copy)
+            copy.flush()
+            os.fchmod(copy.fileno(), os.fstat(copy.fileno()).st_mode & _mode_kept(place))
+            os.utime(copy.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
     except OSError as error:
         warnings.append(f"{name} stays in the work folder: {error}")
         return path
+    session.work.count_as_copy(name, stamp_of(status))
     return place
+
+
+def _mode_kept(place: str) -> int:
+    """A private file stays private when it is replaced."""
+    return os.stat(place).st_mode & 0o777 if os.path.exists(place) else 0o777
 
 
 def _images(written: list[str], roots: list[Path], warnings: list[str]) -> list[tuple[str, bytes]]:
@@ -135,7 +146,7 @@ def _add_printed(content: JsonObject, printed: tuple[str, str], session: Session
 
 
 def _fitting(items: list[Json], budget: int, what: str, warnings: list[str]) -> list[Json]:
-    kept = []
+    kept: list[Json] = []
     for item in items:
         budget -= _length(item) + 1
         if budget < 0:

@@ -84,8 +84,6 @@ class WorkFolder:
     def copy(self, name: str, source: int) -> None:
         """The copy keeps the time of the original, so any write to it shows."""
         status = os.fstat(source)
-        if self._copies.get(name) == stamp_of(status) and os.path.lexists(f"{self.path}/{name}"):
-            return
         with self._vacated(name) as (folder, leaf):
             made = os.open(leaf, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777 | 0o600, dir_fd=folder)
         with open(made, "wb") as copy, open(source, "rb", closefd=False) as original:
@@ -93,6 +91,15 @@ class WorkFolder:
             copy.flush()
             os.utime(made, ns=(status.st_atime_ns, status.st_mtime_ns))
             self._copies[name] = stamp_of(os.fstat(made))
+
+    def count_as_copy(self, name: str, stamp: Stamp) -> None:
+        """This result now lies in the user's own folder, which has the say from here on."""
+        self._links.pop(name, None)
+        self._copies[name] = stamp
+        self.results = {other: each for other, each in self.results.items() if other != name}
+
+    def has_copy(self, name: str, stamp: Stamp) -> bool:
+        return self._copies.get(name) == stamp and os.path.lexists(f"{self.path}/{name}")
 
     def vacate(self, name: str) -> None:
         """Make the folders above this name, and take away what we put under it."""

@@ -4,6 +4,7 @@ The SDK takes a second to import, so it is loaded only when a server is built: b
 """
 
 import asyncio
+import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -50,7 +51,13 @@ def serve_toolbox(
     on_listening: Callable[[str], None] | None = None,
 ) -> None:
     """The same for any toolbox, which the caller closes afterwards. `on_listening` is given the URL."""
-    server = build_server(toolbox, job_after=job_after)
+    # The SDK's import makes many lasting objects. Looking for garbage among them slows the start and later calls.
+    gc.disable()
+    try:
+        server = build_server(toolbox, job_after=job_after)
+        gc.freeze()
+    finally:
+        gc.enable()
     if http:
         from toolrosella.server.http import run_http
 

@@ -92,6 +92,7 @@ class Calls:
                 return self._suspend(call, call.question)
             if call.question:
                 call.answer(await _elicit(context, call.question))
+                deadline = time.monotonic() + patience  # the user's time is not the call's
             elif time.monotonic() >= deadline:
                 return self._as_job(call)
             await call.wait(min(PROGRESS_SECONDS, deadline - time.monotonic()))

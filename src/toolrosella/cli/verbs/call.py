@@ -1,6 +1,7 @@
 """`toolrosella call`: one call."""
 
 import argparse
+import sys
 from typing import Any
 
 from toolrosella.cli import Verbs
@@ -16,6 +17,7 @@ def register(verbs: Verbs) -> None:
     parser.add_argument("tool", metavar="TOOL", help="a tool's name, or any public path of its target")
     parser.add_argument("pairs", nargs="*", metavar="key=value", help="an argument: JSON, or else text")
     parser.add_argument("--args", metavar="JSON", help="arguments as one JSON object")
+    parser.add_argument("--save", metavar="FILE", help="write the whole result, in the format of the suffix")
     add_json_flag(parser)
     add_policy_flags(parser)
     parser.set_defaults(run=run)
@@ -25,11 +27,15 @@ def run(options: argparse.Namespace) -> int:
     from toolrosella.runtime.api import call
 
     policy, args = policy_from(options), _arguments(options)
-    reply = call(options.name, options.tool, args, policy=policy, ask=ask_at_terminal, progress=print_progress)
+    reply = call(
+        options.name, options.tool, args, save=options.save, policy=policy, ask=ask_at_terminal, progress=print_progress
+    )
     if options.json:
         print_json(reply)
     else:
         print_reply(reply)
+        if isinstance(result := reply.get("result"), dict) and result.get("truncated") and not options.save:
+            print("This is a preview. --save FILE writes the whole result.", file=sys.stderr)
     return int("error" in reply)
 
 
