@@ -181,3 +181,10 @@ def test_a_private_index_wins_over_a_later_public_version(index, bench, monkeypa
     index.wheel("alpha", "99.0")
     monkeypatch.setenv("UV_INDEX", private.folder.as_uri())
     assert bench.build(scripts("alpha")).versions["alpha"] == "1.0"
+
+
+def test_a_past_date_is_resolved_once_and_the_present_each_time(index, bench):
+    index.wheel("alpha", "1.0")
+    assert [bench.build(scripts("alpha"), date).versions["alpha"] for date in ("2026-06-01", "")] == ["1.0", "1.0"]
+    index.wheel("alpha", "2.0")
+    assert [bench.build(scripts("alpha"), date).versions["alpha"] for date in ("2026-06-01", "")] == ["1.0", "2.0"]

@@ -45,6 +45,7 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
             freed.busy.append(name)
     free(path for path in list(cache.glob("sources/*")) if path.is_file() and not path.suffix)
     free(list(cache.glob("bytecode/*/*")))  # toolkits have their own copies
+    free(list(cache.glob("resolutions/*")))
     return freed
 
 

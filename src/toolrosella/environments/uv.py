@@ -8,9 +8,11 @@ of any environment that it is pointed at.
 import os
 import re
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from pathlib import Path
 
 import msgspec
@@ -18,7 +20,7 @@ from packaging.utils import canonicalize_name
 
 from toolrosella import sandbox
 from toolrosella.environments.failures import failure
-from toolrosella.environments.shared import seconds_left
+from toolrosella.environments.shared import digest, seconds_left
 from toolrosella.toolkit import indexes
 from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.site import Site
@@ -34,6 +36,7 @@ _UNREACHABLE = re.compile(
 )
 # For a version that an extra index has only for other Pythons. Otherwise a private index wins over the public one.
 _ANY_INDEX = "--index-strategy=unsafe-best-match"
+_SETTLED_AFTER = timedelta(days=2)
 _PIN = re.compile(r"(?m)^([\w.-]+)==(\S+)((?: \\\n +--hash=\S+)*)(?:\s+# via (.*))?")
 _PLAIN_REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.\[\],<>=!~*+ -]*", re.ASCII)
 
@@ -65,6 +68,7 @@ class Request:
     as_of: str = ""
     later: Mapping[str, str] = field(default_factory=dict)  # name -> its own date, or "" for none
     links: Sequence[Path] = ()  # folders of wheels that were built here
+    for_installing: bool = True  # otherwise the hashes may be incomplete
 
 
 class Unresolvable(Exception):
@@ -78,16 +82,39 @@ def executable() -> str:
 
 
 def resolve(site: Site, python: str, request: Request) -> list[Pin]:
-    """`python` is a version, which need not be installed."""
+    """`python` is a version, which need not be installed. The past does not change, so its answers are kept."""
+    if not request.as_of or date.fromisoformat(request.as_of) > date.today() - _SETTLED_AFTER:
+        return _resolve(site, python, request)
+    settings = indexes.configured()
+    places = [indexes.without_credentials(place) for place in (*settings.urls, *settings.find_links)]
+    listings = [sorted(os.listdir(place)) for place in settings.find_links if os.path.isdir(place)]
+    asked = replace(request, excluded=sorted(request.excluded), links=())
+    key = digest(python, asked, list(map(str, request.links)), places, listings, sysconfig.get_platform())
+    file = site.cache / "resolutions" / key
+    try:
+        answer: list[Pin] | str = msgspec.json.decode(file.read_bytes(), type=list[Pin] | str)
+    except (OSError, msgspec.MsgspecError):
+        try:
+            answer = _resolve(site, python, request)
+        except Unresolvable as refusal:
+            answer = str(refusal)
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(msgspec.json.encode(answer))
+    if isinstance(answer, str):
+        raise Unresolvable(answer)
+    return answer
+
+
+def _resolve(site: Site, python: str, request: Request) -> list[Pin]:
     try:
         pins = _compile(site, python, request)
     except Unresolvable as refusal:
-        if not indexes.configured().extra or not re.search("wheels with a matching|==\\S+ has no usable", str(refusal)):
+        if not indexes.configured().extra or "wheels with a matching" not in str(refusal):
             raise
         # uv looks for a preferred version in the first index alone.
         preferred = {name: version for name, version in request.preferred.items() if name not in str(refusal)}
         pins = _compile(site, python, replace(request, preferred=preferred), _ANY_INDEX)
-    if not pins or not request.as_of:
+    if not pins or not request.as_of or not request.for_installing:
         return pins
     # A date hides the files that were added to a release later, and an install may choose one of those.
     undated = _compile(site, python, Request(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX)
@@ -96,7 +123,7 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
 
 
 def _compile(site: Site, python: str, request: Request, *options: str) -> list[Pin]:
-    dates = [f"--exclude-newer-package={name}={date or 'false'}" for name, date in request.later.items()]
+    dates = [f"--exclude-newer-package={name}={day or 'false'}" for name, day in request.later.items()]
     with tempfile.TemporaryDirectory(dir=site.scratch) as temporary:
         folder = Path(temporary)
         output = _listed(folder / "out", (f"{name}=={version}" for name, version in request.preferred.items()))
@@ -112,6 +139,8 @@ def _compile(site: Site, python: str, request: Request, *options: str) -> list[P
             *_wheels_only(request.links),
         )
         if done.code:
+            if "No solution found" not in done.stderr:
+                _check(done, "resolve the dependencies")
             raise Unresolvable(done.stderr[max(done.stderr.find("error:"), 0) :])
         return [_pin(match) for match in _PIN.finditer(output.read_text())]
 

@@ -97,10 +97,14 @@ class Job:
         as_of = date.fromisoformat(self.as_of) if self.as_of else date.today() if self.hints.as_of else None
         named = interpreters.minor_of(self.declared.python)
         candidates = interpreters.candidates(self.declared.requires_python, as_of, named)
+        if len(candidates) == 1:
+            return candidates
         best, fewest = candidates[0], MOST_CONCESSIONS_COMPARED
         for minor in candidates:
             if (concessions := self._concessions(minor, fewest)) < fewest:
-                best, fewest = minor, concessions
+                if len(candidates) == 1:
+            return candidates
+        best, fewest = minor, concessions
             if not fewest:
                 break
         return sorted(candidates, key=lambda minor: minor != best)

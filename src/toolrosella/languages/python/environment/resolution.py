@@ -83,15 +83,17 @@ class Resolver:
         self._tried: set[str] = set()
         self._result = Resolution()
 
-    def resolve(self, wishes: Iterable[Wish], most_concessions: int = MAX_MENDS) -> Resolution:
-        """It stops early, with no pins, on reaching `most_concessions`."""
+    def resolve(self, wishes: Iterable[Wish], most_concessions: int | None = None) -> Resolution:
+        """With `most_concessions` it is a trial, which stops on reaching them."""
         result = self._result
         result.wishes = list(wishes)
         for _ in range(MAX_MENDS):
-            if not result.wishes or result.concessions >= most_concessions:
+            if not result.wishes or result.concessions == most_concessions:
                 return result
             try:
-                result.pins = uv.resolve(self._site, interpreters.full_version(self._terms.minor), self._request())
+                result.pins = uv.resolve(
+                    self._site, interpreters.full_version(self._terms.minor), self._request(most_concessions is None)
+                )
                 return result
             except uv.Unresolvable as refusal:
                 complaint = _Complaint(str(refusal))
@@ -101,7 +103,7 @@ class Resolver:
         message = f"No versions of the dependencies fit together on Python 3.{self._terms.minor}."
         raise failure("unresolvable", message, complaint.text.replace(". ", ".\n"), hint=hint)
 
-    def _request(self) -> uv.Request:
+    def _request(self, for_installing: bool) -> uv.Request:
         terms = self._terms
         extras = {wish.name: wish for wish in self._result.wishes if wish.extras}
         overrides = (replace(extras.get(name, Wish(name)), specifier=to) for name, to in terms.overrides.items())
@@ -114,6 +116,7 @@ class Resolver:
             as_of=terms.as_of,
             later=terms.later,
             links=self._links,
+            for_installing=for_installing,
         )
 
     def _mend(self, complaint: _Complaint) -> bool:
