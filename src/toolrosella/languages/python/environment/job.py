@@ -102,9 +102,7 @@ class Job:
         best, fewest = candidates[0], MOST_CONCESSIONS_COMPARED
         for minor in candidates:
             if (concessions := self._concessions(minor, fewest)) < fewest:
-                if len(candidates) == 1:
-            return candidates
-        best, fewest = minor, concessions
+                best, fewest = minor, concessions
             if not fewest:
                 break
         return sorted(candidates, key=lambda minor: minor != best)
