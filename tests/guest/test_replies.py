@@ -247,6 +247,14 @@ def test_a_library_can_save_what_it_drew_in_an_earlier_call(worker):
     assert np.asarray(Image.open(worker.folder / "late.png")).std() > 0
 
 
+def test_a_caller_who_uses_pyplot_keeps_one_figure_until_it_is_saved(worker):
+    assert "files" not in worker.call("matplotlib.pyplot.figure")
+    axes = [worker.call("draw", {"values": [1, number]})["handle"] for number in (2, 3)]
+    worker.call("matplotlib.pyplot.savefig", {"args": ["both.png"]})
+    axes.append(worker.call("draw", {"values": [1, 4]})["handle"])
+    assert [worker.operate("len", kind("part", each, path="lines"))["result"] for each in axes] == [2, 2, 1]
+
+
 def test_a_large_image_comes_with_a_preview(worker):
     np.save(worker.folder / "noise.npy", np.random.default_rng(0).integers(0, 255, (600, 600, 3), "uint8"))
     whole, preview = worker.call("echo", {"value": kind("image", kind("array", "noise.npy"))})["files"]

@@ -11,7 +11,7 @@ import toolrosella
 
 BOOT = Path(toolrosella.__file__).parent / "guest" / "boot.py"
 SPECIMENS = Path(__file__).parents[1] / "fixtures" / "specimens"
-PREFIXES = ["specimens.", "numpy.", "pandas.", "scipy.", "sympy.", "random."]
+PREFIXES = ["specimens.", "numpy.", "pandas.", "scipy.", "sympy.", "matplotlib.", "random."]
 
 
 def kind(name, value, **more):

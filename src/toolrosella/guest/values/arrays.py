@@ -73,7 +73,7 @@ def _from_file(path: str, spec: Spec, decoder: Decoder, numpy: Any) -> Any:
     if numpy and path.lower().endswith(".npy") and not set(spec).intersection(columns.READER_OPTIONS):
         return numpy.load(io.BytesIO(decoder.read(path)) if decoder.archive else path, allow_pickle=False)
     table = columns.read(path, spec, decoder)
-    chosen = [column for column in table.columns if column.name not in table.index]
+    chosen = [column for column in table.columns if column.name not in table.labels]
     is_flat = len(chosen) == 1 and not isinstance(spec.get("column"), list)
     if numpy is None:
         return chosen[0].as_list() if is_flat else [list(row) for row in zip(*[each.as_list() for each in chosen])]
@@ -261,7 +261,7 @@ def _encode_tensor(value: Any, encoder: Encoder) -> Json:
 @views("torch.Tensor", "jax.Array", "jaxlib.ArrayImpl", "tensorflow.EagerTensor")
 def _view_tensor(value: Any, viewer: Viewer) -> Json:
     content = view_array(as_numpy(value), viewer)
-    if content is not None and content is viewer.last_box:
+    if isinstance(content, dict) and content is viewer.last_box:
         content["type"] = type(value).__name__
     return content
 

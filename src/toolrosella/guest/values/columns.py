@@ -65,7 +65,7 @@ class Column(NamedTuple):
 class Table(NamedTuple):
     columns: List[Column]
     shape: Optional[List[int]]  # where its one column is a flattened array
-    index: List[str]  # the columns that label the rows
+    labels: List[str]  # the columns that label the rows
 
 
 def is_table_name(text: str) -> bool:

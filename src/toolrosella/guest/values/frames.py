@@ -100,7 +100,7 @@ def _from_file(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
     frame = pandas.DataFrame(content, columns=list(content))
     if "columns" in spec:
         frame.columns = decoder.decode(spec["columns"])
-    return frame.set_index(table.index) if table.index else frame
+    return frame.set_index(table.labels) if table.labels else frame
 
 
 def _existing(frame: Any, wanted: Json) -> List[Any]:

@@ -35,7 +35,7 @@ def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> 
         if viewer.is_plain and is_small:
             return Shown(content, viewer.is_exact, True)
         if is_small:
-            box = (
+            box: Any = (
                 content if content and content is viewer.last_box else {"type": type(value).__name__, "value": content}
             )
             marks = {"truncated": True} if viewer.is_truncated else {}

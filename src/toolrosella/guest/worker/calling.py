@@ -21,7 +21,7 @@ class Target:
         self.path, self.kind, self.binding = path, kind, binding
         self.name = path.rpartition(".")[2]
         self.thing = trail[-1]
-        self.owner = trail[-2] if len(trail) > 1 else None
+        self.owner: Any = trail[-2] if len(trail) > 1 else None
         self.takes = binding.get("takes") or {}
         self.signature = Signature(self.thing, binding.get("parameters"), skip_first=kind == "method")
         self._overrides: Dict[type, Signature] = {}

@@ -1,4 +1,4 @@
-"""Pictures of what a request drew or returned. As in a notebook's cells, each request starts a new figure."""
+"""Pictures of what a request drew or returned. As in a notebook's cells, each call starts a new figure."""
 
 import functools
 import itertools
@@ -26,9 +26,17 @@ class Figures:
         self._known: "weakref.WeakSet[Any]" = weakref.WeakSet()
         self._shown: List[Any] = []
         self._last: Any = None
+        self._is_steered = False
         self._folder = os.getcwd()
         preparation.on_show.append(self._on_show)
         preparation.when_imported("matplotlib.pyplot", self._save_last_if_none_is_open)
+
+    def begin(self, target: str) -> None:
+        """Once the caller has used pyplot, its figures stay open as in a script, until they are saved or shown."""
+        if target.startswith("matplotlib."):
+            self._is_steered = target.rpartition(".")[2] not in ("savefig", "show", "close")
+        elif not self._is_steered and _open_figures():
+            sys.modules["matplotlib.pyplot"].close("all")
 
     def collect(self, result: Any, outcome: Outcome, is_wanted: bool = True) -> None:
         pictures = [result] if "PIL.Image" in sys.modules and is_a(result, "PIL.Image") else []
@@ -43,17 +51,14 @@ class Figures:
         outcome.files += _previews(outcome.files)
 
     def _drawn(self, result: Any) -> List[Any]:
-        opened, returned = self._shown + _open_figures(), figure_of(result)
-        changed = [figure for figure in self._known if figure.stale]
-        drawn = [figure for figure in dict.fromkeys(opened + changed + [returned]) if figure is not None]
-        self._shown = []
-        if opened:
-            self._last = opened[-1]
-            sys.modules["matplotlib.pyplot"].close("all")
+        opened, self._shown = self._shown + _open_figures(), []
+        changed = [figure for figure in [*opened, *self._known] if figure.stale or figure not in self._known]
+        drawn = [figure for figure in dict.fromkeys([*changed, figure_of(result)]) if figure is not None]
+        self._last = opened[-1] if opened else self._last
         for figure in drawn:
             self._known.add(figure)
             figure.stale = False
-        return [figure for figure in drawn if figure.axes or figure.images or figure.texts]
+        return [figure for figure in drawn if not _is_blank(figure)]
 
     def _on_show(self) -> None:
         """The library may close them right after."""
@@ -128,6 +133,11 @@ def figure_of(value: Any) -> Any:
     if is_a(value, "matplotlib._AxesBase", "matplotlib.SubFigure", "seaborn._BaseGrid"):
         return figure_of(value.figure) if value.figure is not value else None
     return None
+
+
+def _is_blank(figure: Any) -> bool:
+    has_content = (axes.has_data() or axes.texts or axes.tables or axes.artists for axes in figure.axes)
+    return not (figure.images or figure.texts or any(has_content))
 
 
 def _open_figures() -> List[Any]:

@@ -13,7 +13,7 @@ from .signatures import applied
 
 OPERATORS = sorted(set(operator.__all__) - {"attrgetter", "itemgetter", "methodcaller", "call"})
 CONVERSIONS: Dict[str, Callable[..., Any]] = {
-    each.__name__: each  # type: ignore[misc]
+    each.__name__: each
     for each in (len, list, str, float, int, bool, complex, repr, tuple, set, dict, sorted, round, iter, sum, min, max)
 }
 SYNONYMS = {"and": "and_", "or": "or_", "not": "not_", "is": "is_"}

@@ -20,6 +20,7 @@ Columns = List[Tuple[str, Any]]
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pdf", ".svg", ".eps", ".gif", ".webp", ".bmp")
+_PLAIN_CLASSES: Tuple[type, ...] = (dict, list, tuple, str, float, int)
 MAX_JSON = 1 << 30
 _FORMATS = (
     "Tables and arrays are saved as .csv, .tsv, .xlsx, .parquet, .npy or .npz; figures and images as .png, .pdf "
@@ -202,7 +203,7 @@ def export(value: Any, folder: str, decoder: Decoder) -> Json:
 
     def substitute(other: Any) -> Json:
         """A library's own list or array is of use elsewhere as a plain one. Anything with a unit is not."""
-        for base in (dict, list, tuple, str, float, int):
+        for base in _PLAIN_CLASSES:
             if isinstance(other, base) and type(other) is not base:
                 return as_argument(base(other), substitute, store)
         if is_iterator(other):

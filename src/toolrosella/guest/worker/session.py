@@ -75,6 +75,8 @@ class Session:
     def _perform(self, action: Callable[[Message, Outcome], Any], request: Message) -> Message:
         outcome = Outcome(bool(request.get("witness")))
         warnings.showwarning = self._on_warning  # libraries put in their own
+        if "target" in request:
+            self._figures.begin(request["target"])
         try:
             result = action(request, outcome)
             if is_bare(result) or (request["op"] == "inspect" and is_iterator(result)):

@@ -127,7 +127,7 @@ class Values:
         if encoding == "file":
             return self.call("pathlib.Path", repr(value)) + ".read_bytes()"
         decode = {"base64": base64.b64decode, "hex": bytes.fromhex}.get(encoding, lambda text: text.encode(encoding))
-        data = bytes(value) if isinstance(value, list) else decode(value)  # type: ignore[operator]
+        data = bytes(value) if isinstance(value, list) else decode(value)
         return repr(bytearray(data) if spec.get("mutable") else data)
 
     def _as_bytesio(self, spec: JsonObject) -> str:
