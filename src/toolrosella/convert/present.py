@@ -6,6 +6,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from toolrosella.convert.generate.wording import words_of
 from toolrosella.runtime.builtins import BUILT_IN
 from toolrosella.runtime.values import rewrite
 from toolrosella.toolkit.hints import Hints
@@ -21,6 +22,7 @@ _WANTED_MERIT = 1.2
 _CONSIDERED = 300
 _STANDING = {"confirmed": 0, "reproduced": 0, "ran": 1, "untested": 2, "failed": 3}
 _RAN_HANDICAP = 2.5
+_SAYS_NOTHING = ("get", "calc", "calculate", "compute", "from")
 _NOT_VERIFIED = {
     "ran": "Not verified: it ran, but its result could not be checked against the authors' own.",
     "untested": "Not verified: no example of it could be replayed.",
@@ -74,7 +76,11 @@ def _kin(tool: Tool) -> list[tuple[float, str]]:
     if tool.kind in ("script", "command", "chain"):
         return []
     place, _, name = (tool.identity or tool.target).rpartition(".")
-    return [(0.25, f"in {place}"), (0.6, f"named {name.lower()}"), (0.3 * (not tool.does_work), "idle")]
+    words = [word.lower() for word in words_of(name)] or [""]
+    groups = [(0.2, f"in {place}"), (0.1, f"under {place.rpartition('.')[0]}"), (0.5, f"named {name.lower()}")]
+    groups += [(0.4, f"begins {words[0]}")] * (words[0] not in _SAYS_NOTHING)
+    groups += [(0.3, f"ends {words[-1]}")] * (len(words) > 1)
+    return groups + [(0.3, "idle")] * (not tool.does_work)
 
 
 def _description(tool: Tool, by_path: dict[str, Tool]) -> str:

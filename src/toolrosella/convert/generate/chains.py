@@ -18,6 +18,7 @@ MOST_CHAINS = 4
 MOST_CALLS = 4
 MOST_PARAMETERS = 24
 
+_PREPARES = re.compile(r"(add|set|remove|append|update)(?![a-z])")
 _DISPLAYS = re.compile(r"print|show|display")
 
 Lookup = Callable[[str], Tool | None]
@@ -118,7 +119,8 @@ def _usual_chain(sample: Sample, calls: list[Step], lookup: Lookup) -> Candidate
     if not joined.example:
         return None
     target = " > ".join([*(step.tool for step in calls), *(str(step.args.get("path", "")) for step in reading)])
-    name = f"{_short(tools[-1])}_from_{next(iter(joined.required or joined.example))}"
+    start = next(iter(joined.required or joined.example))
+    name = f"{_short(tools[-1])}_{'and_read' if reading and start in ('args', 'df', 'data') else f'from_{start}'}"
     tool = joined.tool(name, target, _description(tools, reading), tools)
     call = Step(tool=target, args=joined.example)
     return Candidate(tool=tool, samples=[replace(sample, target=target, identity="", steps=[call])])

@@ -10,9 +10,11 @@ from toolrosella.convert.generate.wording import class_name
 from toolrosella.toolkit.findings import CodeReport
 
 _SHOWN_IN = {"readme": 6.0, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1.0}
+_WELL_SHOWN = 20
 _SUPPORTING_MODULE = re.compile(
     r"(?i)(\w*_)?(utils?|utilities|helpers?|misc|common|compat\w*|internals?|base|testing|config\w*|settings|logg\w+"
-    r"|decorators?|exceptions?|errors?|debug\w*|numerics|vendor\w*|extern\w*|cli|gui|typing|validat\w+|cache|backends?)"
+    r"|decorators?|exceptions?|errors?|debug\w*|numerics|vendor\w*|extern\w*|cli|gui|typing|validat\w+|cache|backends?"
+    r"|web|app|server|widgets?|colou?rs|printing|pretty\w*|docs|docstrings?)"
 )
 _SUPPORTING_VERB = re.compile(
     r"set|check|validate|verify|assert|ensure|(un)?register|init(iali[sz]e)?|setup|reset|clear|close|copy|clone|remove"
@@ -21,8 +23,14 @@ _SUPPORTING_VERB = re.compile(
 )
 _SUPPORTING_WORD = re.compile(
     r"helpers?|wrapper|callback|version|logg(er|ing)|arg[sv]|parser|cache|mixin|abstract|utils?|deprecated|dummy|tmp"
-    r"|config|verbos(e|ity)|seed|repr|progress"
+    r"|config|verbos(e|ity)|seed|repr|progress|wrap|host|port|url|html|terminal|colou?rs?|palette"
 )
+# What any container, string or calculator has, whatever the science.
+_EVERYDAY = re.compile(
+    r"[lr]?(strip|split|find)|lower|upper|join|replace|(starts|ends)with|index|format|sort(ed)?|reverse|flatten|gcd"
+    r"|(to|as)_?(dict|list|tuple|str(ing)?|json)|get(_params)?|info|size|(sin|cos|tan)d?|mean|sd|var|sum|min|max"
+)
+_DRAWS = re.compile(r"draw|plot|render")
 _CHOICES_OF_METHOD = ("method", "model", "algorithm", "solver")
 _EXAMPLE_DATA = re.compile(r"(?i)\b(datasets?|example_?data|sample_?data|data)\.(load|get|fetch)_\w+$")
 
@@ -39,7 +47,9 @@ class Ranking:
     def score(self, subject: Subject, constructor: Subject | None) -> float:
         symbol = subject.symbol
         shown = self._shown(subject)
-        score = 2 * math.log1p(shown) + _documented(subject) + _exercised(subject) + self._generality(subject)
+        # What nearly every example calls is their scaffolding, so past a point more calls say little.
+        score = 1.5 * math.log1p(min(shown, _WELL_SHOWN)) + 0.5 * math.log1p(shown)
+        score += _documented(subject) + _exercised(subject) + self._generality(subject)
         if constructor:
             score += 0.5 * math.log1p(min(self._shown(constructor), 5 + 10 * shown))
         if symbol.kind in ("script", "command"):
@@ -82,6 +92,8 @@ class Ranking:
                 ),
                 (2.5, _SUPPORTING_VERB.fullmatch(words[0])),
                 (2.0, any(map(_SUPPORTING_WORD.fullmatch, words))),
+                (2.0, _EVERYDAY.fullmatch("_".join(words))),
+                (1.0, any(map(_DRAWS.fullmatch, words))),
                 (3.0, bool(_EXAMPLE_DATA.search(symbol.target))),
                 (1.0, symbol.kind == "function" and not symbol.parameters),
                 # It makes an empty object, which its methods' tools make for themselves.

@@ -177,3 +177,9 @@ def test_a_module_that_crashes_exits_or_hangs_costs_only_itself(tmp_path):
 def test_compiled_signatures_are_read_from_their_docstrings(doc, names):
     parameters = from_docstring("f", doc, is_method=True)
     assert (parameters and [each.name for each in parameters]) == names
+
+
+def test_a_method_of_a_mere_base_class_is_offered_under_the_best_known_heir_and_names_the_others(tmp_path):
+    code = "class BaseFit:\n    def fit(self, x): return x + 1\nclass Normal(BaseFit): ...\nclass Weibull(BaseFit): ..."
+    symbols, _ = surveyed(tmp_path, {"fits.py": code, "README.md": ">>> import fits\n>>> fits.Weibull()"})
+    assert symbols["fits.Weibull.fit"].notes == ["`self` may also be the handle of one of: Normal."]

@@ -1,10 +1,14 @@
 """Which of the paths to a thing are public, and which one its authors use."""
 
+import re
+
 from toolrosella.languages.python.survey.findings import Findings, Path, Thing
 from toolrosella.toolkit.findings import CodeReport
 
 # An inherited method stays with the class that defines it unless an heir is this many times as prominent.
 _HEIR_ADVANTAGE = 3
+_MOST_HEIRS = 40
+_ONLY_A_BASE = re.compile(r"^(Base|Abstract)[A-Z]|\w(Base|Mixin)$")
 
 
 class Names:
@@ -12,6 +16,7 @@ class Names:
         self._findings, self._prominence = findings, report.prominence
         self._use: dict[str, int] = report.details.get("paths", {})
         self._packages = {module.name for module in report.modules if module.role == "package"} | set(report.packages)
+        self._modules = {module.name for module in report.modules}
         self._loose = bool(report.details.get("loose"))
         found = ((thing, findings.paths.get(identity, [])) for identity, thing in findings.things.items())
         self.paths = {thing.identity: self._public(thing, paths) for thing, paths in found if paths}
@@ -30,13 +35,30 @@ class Names:
         """The public class to offer a method under, and after it the class that defines it, if that is another."""
         heirs = self._heirs.get(definer, [])
         itself = [thing for thing in heirs if thing.bases[0] == definer][:1]
-        inheriting = (thing for thing in heirs if self._inherits(thing, definer, method))
-        best = next((thing for thing in inheriting if not thing.abstract), None)
-        if best is None or (
-            itself and not itself[0].abstract and self.weight(best) <= _HEIR_ADVANTAGE * self.weight(itself[0])
-        ):
-            return itself or heirs[:1]
-        return [best, *itself]
+        users = [thing for thing in self._inheriting(definer, method) if thing.bases[0] != definer]
+        if users and not (itself and self._stands_for(itself[0], users)):
+            return [users[0], *itself]
+        return itself or heirs[:1]
+
+    def other_heirs(self, definer: str, method: str, owner: str) -> list[str]:
+        """If `owner` is only one of the classes that inherit a method, the names of the others."""
+        paths = {thing.bases[0]: self.paths[thing.identity][0] for thing in self._inheriting(definer, method)}
+        if paths.pop(definer, "") == owner:
+            return []
+        return [path.rpartition(".")[2] for path in paths.values() if path != owner]
+
+    def _inheriting(self, definer: str, method: str) -> list[Thing]:
+        heirs = self._heirs.get(definer, [])[:_MOST_HEIRS]
+        return [thing for thing in heirs if not thing.abstract and self._inherits(thing, definer, method)]
+
+    def _stands_for(self, base: Thing, heirs: list[Thing]) -> bool:
+        """Whether users know a method by the class that defines it, and not by its best-known heir."""
+        path, weight = self.paths[base.identity][0], self.weight(heirs[0])
+        if base.abstract or (_ONLY_A_BASE.search(path.rpartition(".")[2]) and weight >= self.weight(base)):
+            return False
+        is_exported_alike = path.count(".") <= self.paths[heirs[0].identity][0].count(".")
+        is_one_of_many = 2 * weight < sum(map(self.weight, heirs))
+        return weight <= _HEIR_ADVANTAGE * self.weight(base) or (is_exported_alike and is_one_of_many)
 
     def class_form(self, written: str) -> str:
         """The form for a class named in an annotation or docstring, if it is one of the library's."""
@@ -64,11 +86,12 @@ class Names:
         listed = {each.path for each in paths if each.export == "listed"}
         name = thing.identity.rpartition(".")[2]
 
-        def order(path: str) -> tuple[float, bool, bool, int, bool, str]:
+        def order(path: str) -> tuple[bool, float, bool, bool, int, bool, str]:
             module, _, last = path.rpartition(".")
             used = self._use.get(path, 0) + 10 * self._prominence.get(path, 0)
             is_home = f"{thing.module}.".startswith(module + ".")
-            return -used, last != name, not is_home, path.count("."), path not in listed, path
+            is_detour = not is_home and module not in self._modules  # through a module that another one imports
+            return is_detour, -used, last != name, not is_home, path.count("."), path not in listed, path
 
         return sorted(set(offered), key=order)
 

@@ -17,6 +17,7 @@ from toolrosella.toolkit.model import Effects
 
 MAX_DOCUMENTATION = 6000
 DEPRECATED = "Its authors have deprecated it."
+_MOST_HEIRS_NAMED = 5
 _ANY_ARGUMENTS = [Parameter(name="args", kind="var_positional"), Parameter(name="kwargs", kind="var_keyword")]
 
 
@@ -78,8 +79,15 @@ class SymbolMaker:
             binding={"parameters": [[parameter.name, parameter.kind] for parameter in signature]},
             does_work=thing.kind != "constructor" and not thing.trivial and not is_compiled_getter,
             effects=Effects(network=thing.network, processes=thing.processes),
-            notes=[DEPRECATED] if doc.deprecated else [],
+            notes=[DEPRECATED] * doc.deprecated + self._shared_with(thing, owner),
         )
+
+    def _shared_with(self, method: Thing, owner: str) -> list[str]:
+        """A method that is offered under one subclass serves the others too."""
+        definer, _, name = method.identity.rpartition(".")
+        others = self._names.other_heirs(definer, name, owner) if method.kind == "method" else []
+        some = ", ".join(others[:_MOST_HEIRS_NAMED]) + " and others" * (len(others) > _MOST_HEIRS_NAMED)
+        return [f"`self` may also be the handle of one of: {some}."] if others else []
 
     def _with_members(self, parameter: Parameter) -> Parameter:
         """The members of an enumeration are its choices."""
@@ -99,7 +107,7 @@ class SymbolMaker:
 
 
 def _tentative(written: list[Parameter]) -> list[Parameter]:
-    """What is written of compiled code may be out of date, so nothing is required, and `args` or any key may be tried."""
+    """What is written of compiled code may be out of date, so nothing is required and any key may be tried."""
     named = [replace(parameter, required=False) for parameter in written if parameter.kind != "var_keyword"]
     return [*named, _ANY_ARGUMENTS[1]] if written else []
 
