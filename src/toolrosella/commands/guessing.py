@@ -18,7 +18,9 @@ from toolrosella.toolkit.model import Json, JsonObject, Origin
 ROUNDS = 4
 
 # What these do is not to be tried blindly, even in a sandbox: they wait, or need the network.
-_NOT_A_COMPUTATION = re.compile(r"(?i)(?:^|[\W_])(?:serve|server|gui|shell|download|install|upload|login|daemon)")
+_NOT_A_COMPUTATION = re.compile(
+    r"(?i)(?:^|[\W_])(?:serve|server|gui|web|mcp|shell|download|install|upload|login|daemon)"
+)
 _NUMBERS = (
     (r"min|low|lower|start|first|left", 0),
     (r"max|high|upper|stop|end|last|right|limit", 10),

@@ -77,8 +77,8 @@ def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Proble
 
 def _packages(log: str) -> list[str]:
     complaints = "\n".join(line for line in log.splitlines() if _MISSING.search(line))
-    names = [
-        _FOR_BUILDING.get(package.conda, package.conda) for package in missing_from_system(log.replace("CMake ", ""))
-    ]
+    # CMake's own name is in every one of its complaints.
+    shared = [package.conda for package in missing_from_system(log) if package.conda != "cmake"]
+    names = [_FOR_BUILDING.get(name, name) for name in shared]
     names += [name for sign, name in _PROVIDERS.items() if re.search(sign, complaints)]
     return list(dict.fromkeys([*names, *(["cmake"] if _OLD_CMAKE.search(log) else [])]))

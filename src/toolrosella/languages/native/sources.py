@@ -30,6 +30,7 @@ _EXAMPLE = re.compile(r"(?i)(?:^|[/_-])(?:examples?|demos?|samples?|tutorials?)\
 _FOREIGN = re.compile(
     r"(?i)(?:^|/)(?:third[_-]?party|3rdparty|vendor(?:ed)?|extern(?:als?)?|deps|subprojects|CMakeFiles)/"
 )
+_PROGRAM_FOLDERS = ("", "src", "source", "app", "apps", "cli")
 _PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml", "DESCRIPTION", "pom.xml", "build.gradle", "PKG-INFO")
 _TELLS_TO_BUILD = re.compile(
     r"(?m)(?:^|[;&$`])\s*(?:make\b(?! +(?:sure|it|a|the)\b|.*(?:test|doc|html))|cmake |\./configure|meson )"
@@ -87,11 +88,13 @@ class Sources:
         others = sum(file.endswith((".py", ".ipynb", ".R", ".java")) for file in self.files)
         if not is_packaged and others < max(20, len(self.code) // 20):
             return others < len(self.code) or any(not is_test(file) and not is_foreign(file) for file in self.mains)
-        if len(self.code) > MAX_BESIDE_A_PACKAGE or not _TELLS_TO_BUILD.search(about.readme(self.root)):
+        readme = about.readme(self.root)
+        if len(self.code) > MAX_BESIDE_A_PACKAGE or not _TELLS_TO_BUILD.search(readme):
             return False
-        builds = {posixpath.dirname(file) for file in self.files if posixpath.basename(file) in BUILD_FILES}
+        builds = [file for file in self.files if posixpath.basename(file) in BUILD_FILES and "doc" not in file]
         mains = [file for file in self.mains if not (is_test(file) or is_example(file) or is_foreign(file))]
-        return any("" in builds or posixpath.dirname(file) in builds for file in mains)
+        tops = {file.partition("/")[0] if "/" in file else "" for file in mains}
+        return bool(builds) and any(top in _PROGRAM_FOLDERS or top in readme for top in tops)
 
 
 def _has_main(file: str, text: str) -> bool:

@@ -15,7 +15,7 @@ MAX_PROGRAMS = 120
 _PARSES = re.compile(
     r"\.parse_(?:known_|intermixed_)?args\(|\bdocopt\(|\btyper\.(?:run|Typer)\(|\bclick\.(?:command|group)\b"
 )
-_READS_ARGV = re.compile(r"\bargv\[(?!0\])|= *(?:sys\.)?argv\b(?!\[)|\w\(\*?(?:sys\.)?argv\)")
+_READS_ARGV = re.compile(r"\bargv\[(?!0\])|= *(?:sys\.)?argv\b(?!\[)|\b(?:main|run|cli)\(\*?(?:sys\.)?argv\)")
 _RUNS_TESTS = re.compile(r"\b(?:unittest\.main|doctest\.testmod|pytest\.main)\(")
 _TOP_LEVEL_CALL = re.compile(r"^(?![\s#@]|def |class |import |from ).*(?:\w\(|argv)", re.M)
 _NAMED_SCRIPT = re.compile(r"[\w./-]+\.py\b")

@@ -1,0 +1,113 @@
+"""The worker on real processes. Each program here is a line of `sh`."""
+
+import pytest
+
+from toolrosella.commands import Argument, Program
+from toolrosella.commands.symbols import as_symbol
+from toolrosella.guest.command.worker import Worker
+
+HANDLE = "obj_" + "1" * 32
+
+
+@pytest.fixture
+def worker(tmp_path, monkeypatch):
+    for folder in ("work", "toolkit/source/data"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "toolkit/source/data/table.txt").write_text("original\n")
+    monkeypatch.chdir(tmp_path / "work")
+    worker = Worker({"toolkit": str(tmp_path / "toolkit"), "config": {}})
+    yield worker
+    worker.bench.close()
+
+
+def call(worker, script, *arguments, folder=None, request=None, **args):
+    program = Program(name="p", command=["sh", "-c", script, "p"], arguments=list(arguments), folder=folder)
+    asked = {"op": "call", "binding": as_symbol(program, "w").binding, "args": args, "handle": HANDLE}
+    return worker.answer(asked | (request or {}))
+
+
+def witness(worker, script, *arguments, **args):
+    return call(worker, script, *arguments, request={"witness": True}, **args)["witness"]
+
+
+@pytest.mark.parametrize(
+    ("script", "kind", "message"),
+    [
+        ("echo no such unit >&2; exit 3", "ExitStatus", "status 3.\nno such unit"),
+        ("kill -SEGV $$", "Signal", "SIGSEGV"),
+        ("echo 'Error: the table is empty'", "ProgramError", "the table is empty"),
+        ("printf 'Calculation failed.' > out.tsv", "ProgramError", "Calculation failed."),
+        ("echo 'usage: p FILE'", "UsageError", "usage: p FILE"),
+    ],
+)
+def test_failures_are_errors(worker, script, kind, message):
+    error = call(worker, script)["error"]
+    assert error["type"] == kind
+    assert message in error["message"]
+
+
+def test_a_numeric_error_is_a_result(worker):
+    assert call(worker, "echo 'Error: 1.2e-7'")["result"] == "Error: 1.2e-7\n"
+
+
+def test_a_promised_file_must_be_written(worker):
+    out = Argument(name="out", role="output")
+    assert call(worker, "echo done", out, out="a.txt")["error"]["type"] == "MissingOutput"
+    assert call(worker, 'echo 1 > "$1"', out, out="new/a.txt")["result"] == {"new/a.txt": "1\n"}
+
+
+def test_a_failure_replaces_no_file(worker, tmp_path):
+    (tmp_path / "work/kept.txt").write_text("earlier")
+    assert "error" in call(worker, "echo half; exit 1", stdout_file="kept.txt")
+    assert {path.name: path.read_text() for path in (tmp_path / "work").iterdir()} == {"kept.txt": "earlier"}
+
+
+def test_long_output_is_saved_whole_and_can_be_read_in_parts(worker):
+    reply = call(worker, "seq 100000")
+    assert reply["result"]["truncated"]
+    with open(reply["files"][0]) as file:
+        assert len(file.readlines()) == 100_000
+    asked = {"op": "inspect", "args": {"handle": HANDLE, "path": "[-2:]"}, "handle": "obj_" + "2" * 32}
+    assert worker.answer(asked)["result"] == "99999\n100000\n"
+
+
+def test_a_result_is_passed_on_as_text_or_as_a_file(worker):
+    call(worker, "seq 3", request={"keep": True})
+    assert call(worker, "tac", stdin=HANDLE)["result"] == "3\n2\n1\n"
+    assert call(worker, 'wc -l < "$1"', Argument(name="file", role="input"), file=HANDLE)["result"].strip() == "3"
+
+
+def test_a_program_works_on_a_private_copy_that_is_restored(worker, tmp_path):
+    (tmp_path / "work/mine.txt").write_text("mine\n")
+    script = "cat data/table.txt mine.txt > both.txt; echo changed > data/table.txt"
+    first = call(worker, script, folder="")["result"]
+    assert first == {"both.txt": "original\nmine\n", "data/table.txt": "changed\n"}
+    (tmp_path / "work/data/table.txt").unlink()
+    assert call(worker, "cat data/table.txt", folder="")["result"] == "original\n"
+    assert (tmp_path / "toolkit/source/data/table.txt").read_text() == "original\n"
+
+
+@pytest.mark.parametrize("folder", [None, "data"])
+def test_a_file_takes_the_place_of_one_with_a_fixed_name(worker, tmp_path, folder):
+    (tmp_path / "work/mine.txt").write_text("mine\n")
+    table = Argument(name="table", role="placed", metavar="table.txt")
+    assert call(worker, "cat table.txt", table, folder=folder, table="mine.txt")["result"] == "mine\n"
+    assert [path.name for path in (tmp_path / "work").iterdir()] == ["mine.txt"]
+
+
+def test_witnesses_ignore_stopwatches_and_notice_the_rest(worker):
+    first = witness(worker, "echo 'mean 2.5 of 3, elapsed 0.12'")
+    assert witness(worker, "echo 'mean 2.5 of 3, elapsed 9.5'") == first
+    assert witness(worker, "echo 'mean 2.6 of 3, elapsed 0.12'") != first
+    assert witness(worker, "echo 'mean 2.5 of 4, elapsed 0.12'") != first
+
+
+@pytest.mark.parametrize("script", ["true", "touch empty.txt", 'cat "$1"', "seq 900; echo 'cannot open x' >&2"])
+def test_runs_that_prove_nothing(worker, tmp_path, script):
+    (tmp_path / "work/in.txt").write_text("1\n")
+    assert witness(worker, script, Argument(name="file"), file="in.txt")["void"]
+
+
+def test_a_header_printed_for_no_input_proves_nothing(worker):
+    assert witness(worker, "echo name size")["void"]
+    assert not witness(worker, "echo pi 3.14")["void"]

@@ -1,0 +1,116 @@
+"""Python programs, one for each parser, converted with no hints."""
+
+import ast
+
+import pytest
+from support.programs import calls, tools_of, write
+
+from toolrosella.convert.conversion import convert
+from toolrosella.languages.python.programs import is_program
+from toolrosella.languages.python.programs.argv import read_argv
+
+
+@pytest.fixture(scope="module")
+def parsers(converted):
+    return converted("parsers")
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "schema"),
+    [
+        ("with_argparse.py total", "unit", {"enum": ["m", "km"], "default": "m"}),
+        ("with_argparse.py total", "scale", {"type": "number", "default": 1.0}),
+        ("with_argparse.py total", "files", {"type": "array", "minItems": 1}),
+        ("with_click.py repeat", "times", {"type": "integer", "default": 2}),
+        ("with_click.py repeat", "upper", {"type": "boolean"}),
+        ("with_typer.py", "unit", {"enum": ["g", "mg"], "default": "g"}),
+        ("with_typer.py", "kilograms", {"type": "number"}),
+        ("with_optparse.py", "power", {"type": "integer", "default": 1}),
+        ("with_docopt.py area", "unit", {"default": "m"}),
+        ("with_argv.py", "count", {"type": "integer", "default": 1}),
+    ],
+)
+def test_each_parser_gives_a_typed_verified_tool(parsers, target, name, schema):
+    tool = tools_of(parsers)[target]
+    assert tool.status == "reproduced"
+    assert schema.items() <= tool.input_schema["properties"][name].items()
+
+
+def test_a_failure_value_verifies_nothing(parsers):
+    tool = tools_of(parsers)["describe.py"]
+    assert (tool.status, tool.example[0].args["kind"]) == ("ran", "len")
+    assert tool.effects.evaluates == []  # only a choice reaches its `eval`
+
+
+def test_a_program_that_cannot_load_costs_only_itself(parsers):
+    tool = tools_of(parsers)["unloadable.py"]
+    assert tool.status == "failed"
+    assert "no_such_helper" in tool.reason
+
+
+def test_new_inputs(parsers, tmp_path):
+    write(tmp_path, {"mine.txt": "5\n4.4\n", "none.txt": ""})
+    total, word, area, top, ranked, shell, missing, broken = calls(
+        parsers,
+        tmp_path,
+        [
+            ("with_argparse.py total", {"files": ["mine.txt"], "label": "--unit", "rounded": False, "scale": -1}),
+            ("with_click.py repeat", {"word": "--upper"}),
+            ("with_docopt.py square", {"side": 3}),
+            ("with_argv.py", {"lengths": "mine.txt", "output": "best.txt"}),
+            ("steps/rank.py", {"table": "mine.txt", "name": "order"}),
+            ("steps/rank.py", {"table": "mine.txt", "name": "$(date)"}),
+            ("with_argparse.py sort", {"file": "none.txt", "out": "sorted.txt"}),
+            ("describe.py", {"file": "mine.txt", "kind": "broken"}),
+        ],
+        "--allow",
+        "shell",
+    )
+    assert [total["result"], word["result"], area["result"]] == ["--unit -9.4 m\n", "--upper--upper\n", "9.0 m2\n"]
+    assert (top["result"], ranked["result"]) == ({"best.txt": "5\n"}, {"ranked/order.txt": "4.4\n5\n"})
+    assert [reply["error"]["type"] for reply in (shell, missing, broken)] == [
+        "ShellSyntax",
+        "MissingOutput",
+        "ProgramError",
+    ]
+
+
+def test_a_console_entry_point(tmp_path, store):
+    files = {
+        "pyproject.toml": '[project]\nname = "halves"\nversion = "1"\n[project.scripts]\nhalve = "halves:main"\n',
+        "halves/__init__.py": "import argparse\n\ndef main():\n    parser = argparse.ArgumentParser()\n"
+        "    parser.add_argument('value', type=float)\n    print(parser.parse_args().value / 2)\n",
+        "README.md": "    $ halve 5\n",
+    }
+    tool = tools_of(store.open(convert(write(tmp_path / "halves", files), store=store).name))["halve"]
+    assert (tool.status, tool.example_result) == ("reproduced", '"2.5\\n"')
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("_, a, b = sys.argv", [("a", 1, ""), ("b", 1, "")]),
+        ("a, b = sys.argv[1:3]\nopen(b, 'w')", [("a", 1, ""), ("b", 1, "")]),
+        ("n = float(sys.argv[2])\nrest = sys.argv[3:]", [("argument_1", 1, ""), ("n", 1, "number"), ("rest", "*", "")]),
+        ("def main(args):\n    n = int(args[0])\nmain(sys.argv[1:])", [("n", 1, "integer")]),
+        ("try:\n    n = int(sys.argv[1])\nexcept IndexError:\n    n = 3", [("n", "?", "integer")]),
+        ("if len(sys.argv) < 2:\n    sys.exit(1)\nelse:\n    name = sys.argv[1]", [("name", 1, "")]),
+        ("getopt.getopt(sys.argv[1:], 'hn:', ['all'])", [("all", 0, ""), ("n", 1, "")]),
+    ],
+)
+def test_bare_argv(code, expected):
+    assert [(each.name, each.count, each.type) for each in read_argv(ast.parse(code))] == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import sys\nprint(sys.argv[1])\n", True),
+        ("def main():\n    parser.parse_args()\n\nif __name__ == '__main__':\n    main()\n", True),
+        ("def main():\n    parser.parse_args()\n", False),
+        ("# name = sys.argv[1]\nprint(sys.argv[0])\n", False),
+        ("app = QApplication(sys.argv)\n", False),
+    ],
+)
+def test_what_counts_as_a_program(code, expected):
+    assert is_program(code) is expected
