@@ -134,6 +134,16 @@ def test_bad_input(fetch, server, tmp_path, monkeypatch, spec, message):
     assert len(server.asked) == ("{url}" in spec)
 
 
+@pytest.mark.parametrize("spec", ["./missing", "pypi:absent", "lab/absent", "bad.zip"])
+def test_the_command_gives_a_short_message_and_leaves_nothing(cli, tmp_path, spec):
+    archive(tmp_path / "bad.zip", CODE | {"../escaped": "x"})
+    done = cli("convert", spec, env={"TOOLROSELLA_HOME": str(tmp_path / "store"), "TOOLROSELLA_CACHE": ""})
+    assert (done.returncode, done.stdout) == (1, "")
+    assert spec.removeprefix("pypi:") in done.stderr
+    assert len(done.stderr.splitlines()) < 8
+    assert {path.name for path in (tmp_path / "store").rglob("*") if path.is_file()} <= {"store.lock"}
+
+
 @pytest.mark.parametrize("spec", ["", " ", "pypi:", "pypi:a b", "pypi:a[x]", "pypi:a @ file:///x", "conda:other::a"])
 def test_wrong_usage(fetch, spec):
     with pytest.raises(UsageError):

@@ -18,7 +18,8 @@ LOGIN = "Basic " + base64.b64encode(b"ada:secret").decode()
 def publish(server, names=FILES, index="simple", form="html", base="../../files"):
     entries = []
     for name in names:
-        path = archive(server.root / "files" / name, {"which" if name.endswith(".whl") else "top/which": name})
+        if not (path := server.root / "files" / name).exists():
+            archive(path, {"which" if name.endswith(".whl") else "top/which": name})
         entries.append((name, hashlib.sha256(path.read_bytes()).hexdigest(), "1.11" in name))
     page = "".join(f'<a href="{base}/{n}#sha256={h}" {"data-yanked" * y}>{n}</a>' for n, h, y in entries)
     if form == "json":
@@ -55,6 +56,16 @@ def test_a_public_package_does_not_displace_a_private_one(fetch, server, monkeyp
     publish(server, FILES[:1], index="private")
     monkeypatch.setenv("UV_INDEX", f"{server.url}/private")
     assert fetch("pypi:my-lens").info.version == "1.0"
+
+
+@pytest.mark.parametrize(("public", "chosen"), [(FILES[1:3], 1), (FILES[1:2], 2)])
+def test_a_mirror_of_wheels_is_completed_only_by_an_index_with_the_same_wheel(
+    fetch, server, monkeypatch, public, chosen
+):
+    publish(server, public)
+    publish(server, FILES[2:3], index="mirror")
+    monkeypatch.setenv("UV_INDEX", f"{server.url}/mirror")
+    assert fetch("pypi:my-lens").files == {"which": FILES[chosen]}
 
 
 @pytest.mark.parametrize("kept_in", ["address", "variables", "netrc"])

@@ -129,7 +129,7 @@ def _is_header(first: Line, body: list[Line], reading: Reading, place: str) -> b
     if _are_labels(values) and not all(_is_like(first, at, body) for at in first.filled):
         if words or not first.cells[0] or values[:2] == ["0", "1"]:
             return True
-    elif all(_is_like(first, at, body) for at in words):
+    elif not _is_a_scale(values) or all(_is_like(first, at, body) for at in words):
         return False
     raise Refusal(
         f"{place.capitalize()} {first.number} ({some(cells, 4)}) could be the names of the columns, or data. "
@@ -144,6 +144,15 @@ def _are_labels(values: list[str]) -> bool:
     numbers = list(map(int, values))
     are_years = numbers == sorted(set(numbers)) and numbers[0] >= 1800 and numbers[-1] <= 2200
     return are_years or numbers == list(range(len(numbers)))
+
+
+def _is_a_scale(values: list[str]) -> bool:
+    """Whether they could name columns, as times, doses or wavelengths do: there are several, and in order."""
+    try:
+        numbers = [float(value.replace(",", ".")) for value in values]
+    except ValueError:
+        return len(values) > 1
+    return len(values) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
 
 
 def _is_like(first: Line, at: int, body: list[Line]) -> bool:
