@@ -1,14 +1,19 @@
 """What a screen would have supplied: a notebook's own names, Streamlit, and windows for figures."""
 
+import functools
+import itertools
 import sys
 import types
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, Callable, Dict, Iterator, List
 
 from .. import preparation
+from ..witness.watch import _Tee as Tee
 
 MAX_FIGURES = 24
+ENDLESS_FRAMES = 100  # of an animation that does not say how many it has
+_animations: List[Any] = []
 
 
 class _Nothing:
@@ -112,6 +117,13 @@ def forget_session() -> None:
     _WIDGETS["session_state"].clear()
 
 
+@contextmanager
+def overheard() -> Iterator[Tee]:
+    """What a script prints is its result, if it keeps no values."""
+    with redirect_stdout(Tee(sys.stdout)) as tee:  # type: ignore[type-var]
+        yield tee
+
+
 class Gallery:
     """A figure that has been shown is out of the script's way, as a closed window is, and comes back at the end."""
 
@@ -120,6 +132,7 @@ class Gallery:
         self._dropped = 0
 
     def set_aside(self) -> None:
+        _play_animations()
         for manager in _open_figures():
             _registry().destroy(manager.num)
             if manager.canvas.figure.axes and manager not in self._managers:
@@ -130,6 +143,7 @@ class Gallery:
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
+        del _animations[:]
         earlier = _open_figures()
         for manager in earlier:
             _registry().destroy(manager.num)
@@ -150,6 +164,32 @@ class Gallery:
             warnings.warn(message, stacklevel=1)
 
 
+def _note_animations(module: Any) -> None:
+    create = module.FuncAnimation.__init__
+
+    @functools.wraps(create)
+    def noting(animation: Any, *args: Any, **kwargs: Any) -> None:
+        create(animation, *args, **kwargs)
+        _animations.append(animation)
+
+    module.FuncAnimation.__init__ = noting
+
+
+def _play_animations() -> None:
+    """In many scripts the frames are the simulation. They are worked through, but only the last is drawn."""
+    while _animations:
+        animation = _animations.pop(0)
+        if not getattr(animation, "_draw_was_started", False):  # as it was if the script saved it
+            count = getattr(animation, "_save_count", None) or getattr(animation, "save_count", None)
+            animation._init_draw()
+            for frame in itertools.islice(animation.new_frame_seq(), count or ENDLESS_FRAMES):
+                animation._draw_frame(frame)
+        if getattr(animation, "_first_draw_id", None) is not None:  # or saving the figure would start it again
+            animation._fig.canvas.mpl_disconnect(animation._first_draw_id)
+        for artist in animation._fig.findobj():
+            artist.set_animated(False)
+
+
 def _registry() -> Any:
     return sys.modules["matplotlib._pylab_helpers"].Gcf
 
@@ -157,3 +197,6 @@ def _registry() -> Any:
 def _open_figures() -> List[Any]:
     is_loaded = "matplotlib._pylab_helpers" in sys.modules
     return sorted(_registry().get_all_fig_managers(), key=lambda manager: manager.num) if is_loaded else []
+
+
+preparation.when_imported("matplotlib.animation", _note_animations)

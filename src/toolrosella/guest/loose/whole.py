@@ -40,8 +40,10 @@ class Run:
     def result(self) -> Dict[str, Any]:
         gallery = screens.Gallery()
         visit = self._project.copy.visit(self._plan["folder"], self._file, self._settings.values())
-        with visit, self._as_main() as namespace, gallery.collecting():
+        with visit, self._as_main() as namespace, gallery.collecting(), screens.overheard() as printed:
             try:
+                for piece in self._whole["modules"]:
+                    self._import_with_settings(piece)
                 for piece in self._whole["cells"]:
                     self._attempt(piece, namespace)
                     gallery.set_aside()
@@ -53,7 +55,13 @@ class Run:
             message = "These cells failed, as they do with the authors' settings: {}. The first said: {!r}"
             warnings.warn(message.format(cells, self.failures[0][1]), stacklevel=1)
         inner = [frame.f_locals for frame in self._frames[-1:]]
-        return dict(final_values(self._whole["results"], namespace, *inner), **self._shown)
+        values = dict(final_values(self._whole["results"], namespace, *inner), **self._shown)
+        return values or ({"printed": printed.text()} if printed.text().strip() else {})
+
+    def _import_with_settings(self, piece: pieces.Piece) -> None:
+        module = sys.modules[piece["name"]] = types.ModuleType(piece["name"])
+        vars(module).update({"__file__": os.path.join(self._project.copy.root, piece["file"]), SETTING: self._setting})
+        exec(compile(piece["source"], str(module.__file__), "exec", dont_inherit=True), vars(module))
 
     def _attempt(self, piece: pieces.Piece, namespace: Dict[str, Any]) -> None:
         try:

@@ -120,3 +120,17 @@ def test_a_bad_file_costs_only_itself(study, name, content, why):
     assert [each.where for each in found.problems] == [name]
     assert why in found.problems[0].message
     assert "good.unit" in found.symbols
+
+
+@pytest.mark.parametrize(
+    "path", ["'/home/ana/paper/data/a.txt'", r"r'C:\Users\ana\a.txt'", "'/content/drive/My Drive/data/' + 'a.txt'"]
+)
+def test_a_path_on_the_authors_machine_leads_to_the_repositorys_file(study, path):
+    found = study({"code/run.py": f"text = open({path}).read()\nprint(text)", "data/a.txt": "here"})
+    assert found.evaluate("call('code/run.py')") == {"text": "here"}
+    assert found.symbols["code/run.py"].notes == [mending.MOVED]
+
+
+def test_a_path_that_could_be_either_of_two_files_is_left(study):
+    found = study({"run.py": "print(open('/home/ana/a.txt').read())", "old/a.txt": "", "new/a.txt": ""})
+    assert not mending.changes(found.site.toolkit)

@@ -136,3 +136,32 @@ def test_a_script_that_cannot_run_unattended_keeps_its_functions(study, line, ki
 def test_restricted_data_is_reported(study):
     found = study({"a.py": "def f(x):\n    return -x", "README.md": "The records need credentialed access."})
     assert [each.kind for each in found.problems] == ["missing_data"]
+
+
+def test_settings_that_have_a_module_of_their_own(study):
+    files = {
+        "config.py": "width = 2\nheight = 3\narea = width * height",
+        "solver.py": "import config\ndef volume(depth):\n    return config.area * depth",
+        "run.py": "from config import *\nimport solver\ndepth = 1\nv = solver.volume(depth)\nprint(v)",
+    }
+    found = study(files)
+    assert list(found.parameters("run.py")) == ["depth", "width", "height"]
+    assert found.evaluate("[call('run.py', width=10, depth=2), call('run.py')]") == [{"v": 60}, {"v": 6}]
+
+
+def test_what_it_prints_is_the_result_of_a_script_that_keeps_nothing(study):
+    assert study({"a.py": "n = 2\nprint(n * 3)"}).evaluate("call('a.py', n=5)") == {"printed": "15\n"}
+
+
+def test_the_frames_of_an_animation_are_worked_through(study):
+    script = """
+        import matplotlib.pyplot as plt
+        from matplotlib.animation import FuncAnimation
+        steps = 3
+        seen = set()
+        figure, axes = plt.subplots()
+        movie = FuncAnimation(figure, seen.add, frames=steps)
+        plt.show()
+        last = max(seen)
+    """
+    assert study({"a.py": script}).evaluate("call('a.py', steps=6)['last']") == 5

@@ -74,6 +74,16 @@ def settings_of(document: Document, is_file: Callable[[str], bool]) -> list[Sett
     return list(found.values())[:MAX_SETTINGS]
 
 
+def settings_in_module(document: Document) -> list[Setting]:
+    """Those of a module that holds nothing else, such as `config.py`. Other files read them."""
+    steps = _top_level(document)
+    found: dict[str, Setting] = {}
+    for setting in (each for cell, node in steps for each in _assigned(cell, node, is_marked=False)):
+        _merge(found, setting)
+    is_code = any(isinstance(node, Definition) for _, node in steps)
+    return [] if is_code or len(found) < 2 else [each for each in found.values() if each.name[0] != "_"][:MAX_SETTINGS]
+
+
 def _top_level(document: Document) -> list[Step]:
     return [(cell, node) for cell in document.cells if cell.tree for node, _ in flattened(cell.tree.body)]
 

@@ -61,7 +61,8 @@ def annotate(site: Site, report: CodeReport, survey: Survey) -> Survey:
         is_copy = symbol.kind not in ("script", "command") and ":" not in symbol.identity
         if is_copy and (symbol.identity.startswith(lifted) or (symbol.file, symbol.target.split(".")[-1]) in mains):
             continue
-        notes = [mending.TRANSLATED] * (symbol.file in translated and mending.TRANSLATED not in symbol.notes)
+        notes = [mending.TRANSLATED] * (symbol.file in translated)
+        notes += [mending.MOVED] * (mending.MOVED in changes.get(symbol.file, ()))
         symbol = replace(symbol, notes=symbol.notes + notes, summary=symbol.summary or _summary(study, symbol))
         kept.append(_with_forms(symbol, code) if study.modules or study.scripts else symbol)
     return replace(survey, symbols=kept)
@@ -88,9 +89,9 @@ def _with_forms(symbol: Symbol, code: usage.Code) -> Symbol:
     return replace(symbol, parameters=[replace(each, takes=[form, UNKNOWN]) if form else each for each, form in forms])
 
 
-def _translated_files(report: CodeReport, changes: dict[str, str]) -> set[str]:
+def _translated_files(report: CodeReport, changes: dict[str, list[str]]) -> set[str]:
     """With the files that use one."""
-    files = {file for file, change in changes.items() if change == mending.TRANSLATED}
+    files = {file for file, done in changes.items() if mending.TRANSLATED in done}
     names = {module.name for module in report.modules if module.file in files}
     return files | {module.file for module in report.modules if names.intersection(module.calls)}
 

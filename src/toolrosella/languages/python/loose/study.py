@@ -5,14 +5,14 @@ import posixpath
 import re
 import sys
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from toolrosella.languages import about
 from toolrosella.languages.python import programs
 from toolrosella.languages.python.analysis import layout, scan
 from toolrosella.languages.python.loose import folders, whole
-from toolrosella.languages.python.loose.documents import Document, read_document
+from toolrosella.languages.python.loose.documents import Cell, Document, read_document
 from toolrosella.languages.python.loose.lifting import MAX_LIFTED, WINDOW_TOOLKITS, Lifter, Needs
 from toolrosella.languages.python.loose.statements import Statement, statements_of
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Module, Problem
@@ -20,6 +20,7 @@ from toolrosella.toolkit.model import JsonObject
 
 MAX_SCRIPTS = 200
 MAX_NOTEBOOK_BYTES = 100 << 20
+MAX_SETTINGS_CHARACTERS = 50_000
 SMALL_PACKAGE = 25  # modules; a larger packaged library is taken to be in order
 
 
@@ -131,8 +132,19 @@ class Study:
             if obstacle := whole.obstacle(document, statements, lifter.called):
                 self._report(f"{file} is not run as a whole, because it {obstacle[1]}.", file, obstacle[0])
             else:
-                script.whole = whole.whole_of(document, statements, lambda n: self._places.has_file(script.folder, n))
+                is_file = partial(self._places.has_file, script.folder)
+                script.whole = whole.whole_of(document, statements, is_file, self._modules_beside(document))
         return script
+
+    def _modules_beside(self, document: Document) -> dict[str, Document]:
+        """The short ones that it imports, which may hold its settings."""
+        found = {}
+        for name in dict.fromkeys(item.top for item in scan.imports(document.code)):
+            file = posixpath.join(posixpath.dirname(document.file), f"{name}.py")
+            text = about.read_text(self.source, file)
+            if 0 < len(text) < MAX_SETTINGS_CHARACTERS and not re.search(r"(?m)^(def|class) ", text):
+                found[name] = Document(file, (Cell(0, text),))
+        return found
 
     def _must_lift(self, module: Module | None, statements: list[Statement], needs: dict[str, Needs]) -> bool:
         """A module that imports cleanly is left as it is, unless its functions read what only its `__main__` sets."""

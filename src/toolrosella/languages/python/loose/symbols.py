@@ -70,7 +70,8 @@ def whole_symbol(study: Study, script: Script, whole: Whole) -> Symbol:
 
 def main_of(script: Script) -> str:
     """The function that would only repeat the tool for the whole script."""
-    return str(script.whole.plan["main"]) if script.whole else ""
+    main = main_function(script.document) if script.whole else None
+    return main[1].name if main and not ast.unparse(main[1].args) else ""
 
 
 def _for_a_screen(script: Script) -> set[str]:

@@ -9,7 +9,14 @@ from toolrosella.guest.loose.whole import SETTING
 from toolrosella.languages.python.analysis import scan
 from toolrosella.languages.python.loose.documents import Cell, Document
 from toolrosella.languages.python.loose.lifting import WINDOW_TOOLKITS
-from toolrosella.languages.python.loose.settings import Setting, Step, main_function, settings_of, steps_of
+from toolrosella.languages.python.loose.settings import (
+    Setting,
+    Step,
+    main_function,
+    settings_in_module,
+    settings_of,
+    steps_of,
+)
 from toolrosella.languages.python.loose.statements import Definition, Statement, at_run_time, dotted, stored
 from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.model import Json, JsonObject
@@ -59,12 +66,25 @@ def does_something(statements: list[Statement]) -> bool:
     return not is_self_test and (has_effect or len(calls) > 2 or any(each.guarded and each.calls for each in work))
 
 
-def whole_of(document: Document, statements: list[Statement], is_file: Callable[[str], bool]) -> Whole:
+def whole_of(
+    document: Document, statements: list[Statement], is_file: Callable[[str], bool], modules: dict[str, Document]
+) -> Whole:
+    """`modules` are the repository's own that it imports, by name."""
     settings, steps, main = settings_of(document, is_file), steps_of(document), main_function(document)
+    configured = {name: found for name, module in modules.items() if (found := settings_in_module(module))}
+    own = {*(each.name for each in settings), *(name for _, step in steps for name in stored(step))}
+    for name, found in configured.items():
+        configured[name] = [each for each in found if each.name not in own]
+        own.update(each.name for each in found)
+        settings += configured[name]
     instead = {each.name: False for each in settings if each.values == [True] and _animates(each.name, steps)}
     cells = [cell for cell in document.cells if cell.source.strip() and cell.number not in _for_show(statements)]
     plan = {
         "cells": [_piece(cell, settings) for cell in cells],
+        "modules": [
+            {"name": name, "file": modules[name].file} | _piece(modules[name].cells[0], found)
+            for name, found in configured.items()
+        ],
         "settings": [each.name for each in settings],
         "instead": instead,
         "main": main[1].name if main else "",
