@@ -58,7 +58,7 @@ def home(tmp_path):
 def run(cli, home):
     def run(*args, code=0):
         done = cli(*args, "--json", env={"TOOLROSELLA_HOME": str(home)})
-        assert (done.returncode, "Traceback (most" in done.stderr) == (code, False), done.stderr
+        assert (done.returncode, "\nTraceback (most" in done.stderr) == (code, False), done.stderr
         return json.loads(done.stdout)
 
     return run

@@ -104,4 +104,7 @@ def test_a_tool_without_evidence_can_be_called(tools, cli):
 def test_every_receipt_holds_again(converted, cli):
     count = len(converted("optics").receipts())
     done = cli("verify", "optics", "--json")
-    assert (done.returncode, json.loads(done.stdout)) == (0, {"name": "optics", "held": count, "drifted": [], "skipped": 0})
+    assert (done.returncode, json.loads(done.stdout)) == (
+        0,
+        {"name": "optics", "held": count, "drifted": [], "skipped": 0},
+    )

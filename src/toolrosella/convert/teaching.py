@@ -53,10 +53,7 @@ def teach(
 
 def _teach(site: Site, findings: list[Findings], example: Example, budget: float) -> Lesson:
     toolkit, lesson = site.toolkit, Hints(examples=[example])
-    traced = [
-        _trace(site, found, lesson, budget) if found.report.language == example.language else found
-        for found in findings
-    ]
+    traced = [observe_more(site, found, found.observation, set(), lesson, budget) for found in findings]
     old_problems = [problem for found in findings for problem in found.observation.problems]
     problems = [each for found in traced for each in found.observation.problems if each not in old_problems]
     file = example.file_name
@@ -84,10 +81,6 @@ def _teach(site: Site, findings: list[Findings], example: Example, budget: float
         improved=[tool.name for tool in touched if tool.status != earlier.get(tool.target)],
         problems=problems,
     )
-
-
-def _trace(site: Site, found: Findings, lesson: Hints, budget: float) -> Findings:
-    return observe_more(site, found, found.observation, set(), lesson, budget)
 
 
 def _keep(toolkit: Toolkit, taught: Pass) -> None:

@@ -106,6 +106,7 @@ class Evidence(Record, kw_only=True):
     imports: list[str] = field(default_factory=list)  # top-level modules from outside the repository
     mentions: list[str] = field(default_factory=list)  # the names that it calls, to spread the budget over the API
     module: str = ""  # its import path, if it lies inside a package
+    argv: list[str] = field(default_factory=list)  # a program's arguments; its file names are relative to the source
 
 
 class Module(Record, kw_only=True):

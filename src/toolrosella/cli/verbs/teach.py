@@ -9,7 +9,7 @@ from toolrosella.cli.converting import add_evidence_flags, evidence_terms
 from toolrosella.cli.output import add_json_flag, print_json
 from toolrosella.errors import UsageError
 
-_LANGUAGES = {".py": "python", ".r": "r", ".java": "java"}
+_LANGUAGES = {".py": "python", ".r": "r", ".java": "java", ".sh": "shell"}
 _MAX_BYTES = 1 << 20
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from toolrosella.convert.run.replay import Lane, in_lanes
 from toolrosella.convert.run.trial import Trial
+from toolrosella.guest.clock import Timer
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.findings import Candidate
 from toolrosella.toolkit.model import Manifest, Receipt, Tool
@@ -59,7 +60,7 @@ class _Docket:
 
     def __init__(self, site: Site, trials: list[Trial], seconds: float) -> None:
         self._site, self._trials, self._seconds = site, trials, seconds
-        self._start: float | None = None
+        self._timer: Timer | None = None
 
     def jobs(self) -> Iterator[Callable[[Lane], Awaitable[None]]]:
         for rank, trial in enumerate(self._trials):
@@ -79,10 +80,10 @@ class _Docket:
         while trial.tried < MOST_TRIES and wants_more(trial) and (sample := trial.next_sample()):
             await trial.attempt(lane, sample, self._site.deadline)
             # The clock starts with the first answer, so a library that is slow to load loses nothing.
-            self._start = self._start or time.monotonic()
+            self._timer = self._timer or Timer()
             if self._is_late(1.25):
                 return
 
     def _is_late(self, share: float) -> bool:
-        now = time.monotonic()
-        return now > self._site.deadline or (self._start is not None and now > self._start + share * self._seconds)
+        spent = self._timer.elapsed() if self._timer else 0
+        return time.monotonic() > self._site.deadline or spent > share * self._seconds

@@ -18,6 +18,7 @@ class Job:
         self.file: str = evidence["file"]
         self.module: str = evidence.get("module", "")
         self.code: str = evidence.get("code", "")
+        self.argv: List[str] = evidence.get("argv", [])
         self.mentions: List[str] = evidence.get("mentions", [])
         self.done: Set[str] = set()  # examples not to run again
         self.turns = 0

@@ -61,8 +61,8 @@ def best_folder(source: str, file: str, text: str) -> str:
 
 
 def _enter_folder(session: Session, text: str) -> None:
-    os.chdir(best_folder(session.source, session.job.file, text))
-    sys.argv = [session.path]
+    os.chdir(session.source if session.job.argv else best_folder(session.source, session.job.file, text))
+    sys.argv = [session.path] + session.job.argv
     if not session.job.module:
         sys.path.insert(0, os.path.dirname(session.path))
     sys.path.append(session.source)

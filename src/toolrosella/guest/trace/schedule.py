@@ -10,6 +10,7 @@ import warnings
 from contextlib import suppress
 from typing import Any, Dict, Iterable, List, NamedTuple
 
+from ..clock import fair, waited
 from .api import Api, is_test_module
 from .jobs import Job, Queue
 from .log import Log, read_notes
@@ -26,7 +27,7 @@ TURNS_IN_BUDGET = 4
 FEW_TOOLS = 8  # with fewer when the budget ends, as much time again is worth spending
 MOST_TURNS = 6
 _GRACE = 1.5
-_POLL = 0.004
+_POLL = 0.008
 
 
 class _Turn(NamedTuple):
@@ -47,6 +48,7 @@ class Scheduler:
         self._started = self._tools = 0
         self._imported: Dict[str, int] = {}
         self._start = 0.0
+        self._waits: Dict[int, float] = {}  # for a core, of each process so far
 
     def run(self) -> None:
         warnings.simplefilter("ignore")
@@ -60,7 +62,7 @@ class Scheduler:
 
     def _left(self) -> float:
         budget = self._plan["seconds"] * (2 if self._tools < FEW_TOOLS else 1)
-        return float(budget - (time.monotonic() - self._start))
+        return float(budget - fair(time.monotonic() - self._start, sum(self._waits.values()) / self._plan["cores"]))
 
     def _fill(self) -> bool:
         while len(self._running) < self._plan["cores"] and self._left() > 0:
@@ -108,8 +110,10 @@ class Scheduler:
         return not file.startswith(self._plan["source"]) and not is_test_module(name) and "._" not in name
 
     def _poll(self, process: int, turn: _Turn) -> None:
+        self._waits[process] = waited(process)
+        seconds = fair(time.monotonic() - turn.start, self._waits[process])
         has_ended = os.waitpid(process, os.WNOHANG)[0] != 0
-        is_late = time.monotonic() > turn.start + 1.5 * turn.seconds + _GRACE
+        is_late = seconds > 1.5 * turn.seconds + _GRACE
         if not (has_ended or is_late):
             return
         with suppress(OSError):
@@ -117,7 +121,7 @@ class Scheduler:
         if not has_ended:
             os.waitpid(process, 0)
         del self._running[process]
-        self._queue.took(turn.job, time.monotonic() - turn.start)
+        self._queue.took(turn.job, seconds)
         self._settle(turn, was_killed=not has_ended)
 
     def _settle(self, turn: _Turn, was_killed: bool) -> None:

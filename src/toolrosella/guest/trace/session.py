@@ -3,10 +3,10 @@
 import builtins
 import os
 import signal
-import time
 from contextlib import contextmanager
 from typing import Any, Dict, Iterator
 
+from ..clock import Timer
 from .hooks import Hooks
 from .instrument import HOOKS
 from .jobs import Job
@@ -28,13 +28,13 @@ class Session:
         self.source: str = plan["source"]
         self.path = os.path.join(self.source, job.file)
         self.seconds = seconds
-        self._end = time.monotonic() + seconds
+        self._timer = Timer()
         self._hooks = Hooks(recorder)
         setattr(builtins, HOOKS, self._hooks)
 
     def is_over(self) -> bool:
         """Asked before each example. The rest then waits for another turn."""
-        if time.monotonic() < self._end:
+        if self._timer.elapsed() < self.seconds:
             return False
         self.log.note("unfinished")
         return True
@@ -44,18 +44,19 @@ class Session:
         """`share` is how much of this turn it may take."""
         self.log.note("begun", key)
         self._hooks.begin_example()
-        signal.signal(signal.SIGALRM, _interrupt)
-        signal.setitimer(signal.ITIMER_REAL, self.seconds * share, _AGAIN)
+        timer, seconds = Timer(), self.seconds * share
+
+        def interrupt(number: int, frame: Any) -> None:
+            # A module that is left half loaded would spoil the examples after this one.
+            if timer.elapsed() >= seconds and not _is_importing(frame):
+                raise OutOfTime("the example ran out of time")
+
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN)
         try:
             yield
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def _interrupt(number: int, frame: Any) -> None:
-    if _is_importing(frame):
-        return  # a module that is left half loaded would spoil the examples after this one
-    raise OutOfTime("the example ran out of time")
 
 
 def _is_importing(frame: Any) -> bool:

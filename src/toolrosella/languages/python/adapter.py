@@ -48,7 +48,8 @@ def observe(
     site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     end = time.monotonic() + seconds
-    seen = observation.observe(site, report, environment, survey, hints, seconds)
+    traceable = replace(report, evidence=programs.as_evidence(site, report, survey, hints))
+    seen = observation.observe(site, traceable, environment, survey, hints, seconds)
     for part in (programs, loose):
         left = max(end - time.monotonic(), seconds * (1 if report.details.get("loose") else _LEAST_SHARE))
         seen = seen.plus(part.observe(site, report, environment, survey, hints, left))

@@ -52,7 +52,7 @@ def observe(
 def _trace(site: Site, spec: WorkerSpec, folder: Path, seconds: float) -> sandbox.Outcome:
     (bytecode := site.toolkit.folder / "bytecode").mkdir(exist_ok=True)
     command = [*sandbox.command_of(site.toolkit, spec)[:-1], "trace", str(folder / "plan.json")]
-    confinement = sandbox.for_site(site, spec, folder, 3 * seconds + IMPORT_SECONDS, write=[bytecode], env=ONE_THREAD)
+    confinement = sandbox.for_site(site, spec, folder, 8 * seconds + IMPORT_SECONDS, write=[bytecode], env=ONE_THREAD)
     return sandbox.run(command, confinement)
 
 
