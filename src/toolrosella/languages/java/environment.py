@@ -5,16 +5,16 @@ import shutil
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from toolrosella import commands, sandbox
 from toolrosella.environments.failures import failure
 from toolrosella.environments.shared import digest
 from toolrosella.languages import about
 from toolrosella.languages.java import layout, toolchain
-from toolrosella.languages.java.declared import Declared, read_declared
+from toolrosella.languages.java.declared import Declared
 from toolrosella.languages.java.generated import generate_sources
-from toolrosella.languages.java.maven import Artifact
-from toolrosella.languages.java.resolver import Resolved, Resolver
+from toolrosella.languages.java.jars import Jars, gather
 from toolrosella.languages.java.symbols import Built
 from toolrosella.languages.java.toolchain import Jdk
 from toolrosella.sources.web import digest_of
@@ -30,7 +30,6 @@ GUEST, CLASSES = "java/guest", "java/classes"
 OPTIONS = ("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-XX:-UsePerfData", "-XX:MaxRAMPercentage=60")
 MAX_BUILT_BYTES = 256 << 20
 _RESOURCES = re.compile(r"^(?:.*/)?src/main/resources/|^(?:src/)?(?:resources|res)/")
-_NOT_A_LIBRARY = re.compile(r"(?:^|/)(?:target|build|dist|gradle|resources|releases?)/|-(?:sources|javadoc)\.jar$")
 _ABSENT = re.compile(r"package [\w.]+ does not exist|cannot find symbol|cannot access")
 _GET_IT = (
     "Set TOOLROSELLA_MAVEN to a Maven repository that has it, install your system's package of it, "
@@ -56,67 +55,39 @@ def built_file(site: Site) -> Path:
 
 def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
     files = list(about.source_files(site.toolkit.source))
-    resolver = Resolver(site, read_declared(site.toolkit.source, files, lambda artifact: "").repositories)
-    declared = read_declared(site.toolkit.source, files, resolver.pom)
-    wanted = [
-        each
-        for each in declared.dependencies
-        if each.scope != "system" and {each.key, each.name}.isdisjoint(hints.drop)
-    ]
-    have = set(declared.modules)
-    needed = resolver.resolve([each for each in wanted if each.scope != "test"], have)
-    for_tests = resolver.resolve([each for each in wanted if each.scope == "test"], have)
-    bundled = [f"source/{file}" for file in files if file.endswith(".jar") and not _NOT_A_LIBRARY.search(file)]
-    jars = _copied(site, needed, "lib") + bundled
+    declared, jars = gather(site, report, hints, files)
     jdk = toolchain.find_jdk(site, declared.java)
     shutil.copytree(toolchain.compiled_guest(site, jdk), site.toolkit.folder / GUEST)
     built, problems = _compiled(site, jdk, report.details["main"], jars)
     if built.errors:
-        problem = _first_error(built, [each for each in needed.missing if each in wanted] or needed.missing, resolver)
+        problem = _first_error(built, jars)
         # A project with a build of its own is all one piece, so an error in its code is not passed over.
         if not built.compiled or (problem.kind == "build_error" and any(file in files for file in layout.BUILD_FILES)):
-            raise StageError(problem)
+            logs = [problem.log, *(f"{each.message} {each.hint}\n{each.log}".strip() for each in problems)]
+            raise StageError(replace(problem, log="\n".join(logs)))
         problems.insert(0, problem)
+        jars.notes.append(f"Java files that do not compile are left out: {len(built.left_out)}.")
     _copy_resources(site, files, report, declared)
     write_json(built_file(site), built)
-    resolved = needed.jars | for_tests.jars
-    write_json(
-        site.toolkit.folder / "java.lock.json",
-        {"jdk": jdk.version, "jars": {str(k): digest_of(v) for k, v in resolved.items()}},
-    )
-    notes = needed.notes + [f"{len(built.left_out)} Java files do not compile, and are left out."] * bool(
-        built.left_out
-    )
+    hashes = {jar: digest_of(site.toolkit.folder / jar) for jar in jars.main + jars.test}
+    write_json(site.toolkit.folder / "java.lock.json", {"jdk": jdk.version, "jars": hashes})
     return Environment(
-        workers=_workers(site, jdk, report, hints, [CLASSES, *jars], bool(built.mains)),
-        versions={"java": jdk.version} | {artifact.key: artifact.version for artifact in needed.jars},
-        notes=notes,
+        workers=_workers(site, jdk, report, hints, [CLASSES, *jars.main], bool(built.mains)),
+        versions={"java": jdk.version} | jars.versions,
+        notes=jars.notes,
         problems=problems,
-        details={"test_jars": _copied(site, for_tests, "test-lib"), "main_class": declared.main_class},
+        details={"test_jars": jars.test, "main_class": declared.main_class},
     )
 
 
-def _copied(site: Site, resolved: Resolved, folder: str) -> list[str]:
-    """Paths in the toolkit, which must outlive the repositories that they came from."""
-    (site.toolkit.folder / "java" / folder).mkdir()
-    names = {f"java/{folder}/{_file_name(artifact)}": jar for artifact, jar in resolved.jars.items()}
-    for name, jar in names.items():
-        shutil.copyfile(jar, site.toolkit.folder / name)
-    return list(names)
-
-
-def _file_name(artifact: Artifact) -> str:
-    return "-".join(filter(None, (artifact.group, artifact.name, artifact.version, artifact.classifier))) + ".jar"
-
-
-def _compiled(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> tuple[Built, list[Problem]]:
-    built = _javac(site, jdk, files, jars)
-    if not built.errors or not _ABSENT.search(built.errors[0]):
+def _compiled(site: Site, jdk: Jdk, files: list[str], jars: Jars) -> tuple[Built, list[Problem]]:
+    built = _javac(site, jdk, files, jars.main)
+    if not built.errors or not _ABSENT.search(built.errors[0]) or jars.missing:
         return built, []
     generated = site.toolkit.folder / "java" / "generated"
     problems = generate_sources(site, jdk, generated)
     more = [str(path) for path in sandbox.files.regular_files(generated)]
-    return (_javac(site, jdk, files + more, jars) if more else built), problems
+    return (_javac(site, jdk, files + more, jars.main) if more else built), problems
 
 
 def _javac(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
@@ -149,13 +120,11 @@ def _javac(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
     return built
 
 
-def _first_error(built: Built, missing: list[Artifact], resolver: Resolver) -> Problem:
+def _first_error(built: Built, jars: Jars) -> Problem:
     first, log = built.errors[0], "\n".join(built.errors[:10])
-    if missing and _ABSENT.search(first):
-        names = ", ".join(map(str, missing[:5]))
-        log = "\n".join(
-            [*(f"{address} cannot be reached: {why}" for address, why in resolver.unreachable.items()), log]
-        )
+    if jars.missing and _ABSENT.search(first):
+        names = ", ".join(map(str, jars.missing[:5]))
+        log = "\n".join([*(f"{address} cannot be reached: {why}" for address, why in jars.unreachable.items()), log])
         return failure("missing_module", f"{names} could not be fetched, so: {first}", log, hint=_GET_IT).problem
     if "does not exist" in first:
         return failure(

@@ -1,8 +1,6 @@
 """Surveying a built Java library, and running its evidence."""
 
 import re
-import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -13,6 +11,7 @@ from toolrosella.languages import recordings
 from toolrosella.languages.about import read_text
 from toolrosella.languages.java import evidence, junit, toolchain
 from toolrosella.languages.java.environment import PROGRAMS, WORKER, built_file
+from toolrosella.languages.java.jars import packages_in
 from toolrosella.languages.java.javadoc import read_javadoc
 from toolrosella.languages.java.symbols import Built, Main, as_symbols
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey
@@ -88,7 +87,7 @@ def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hin
     plan: JsonObject = {
         "classpath": list(map(str, classpath)),
         "files": files,
-        "texts": texts + (junit.stand_ins(_junit_packages(classpath)) if files else []),
+        "texts": texts + (junit.stand_ins(packages_in(classpath)) if files else []),
     }
     java, *options, _ = worker.command
     tracer = recordings.Tracer(
@@ -106,12 +105,3 @@ def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hin
 def _test_resources(source: Path, files: list[str]) -> list[Path]:
     modules = {file.partition("src/test/")[0] for file in files if "src/test/" in file}
     return [source / module / "src/test/resources" for module in sorted(modules)]
-
-
-def _junit_packages(classpath: list[Path]) -> set[str]:
-    packages: set[str] = set()
-    for entry in classpath:
-        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(entry) as jar:
-            classes = (name for name in jar.namelist() if "junit" in name and name.endswith(".class"))
-            packages |= {name.rpartition("/")[0].replace("/", ".") for name in classes}
-    return packages

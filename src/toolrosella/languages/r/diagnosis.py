@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from toolrosella.environments.system import missing_from_system
 from toolrosella.languages.r.toolchain import conda_name
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.hints import Fix, Hints
@@ -17,7 +18,14 @@ def diagnose(hints: Hints, problems: list[Problem]) -> list[Fix]:
         for name in set(_MISSING.findall(f"{problem.message}\n{problem.log}")):
             if conda_name(name) not in hints.conda and name not in hints.drop:
                 missed[name] += problem.count
-    return [
+    libraries = (
+        each.conda
+        for problem in problems
+        if problem.kind == "system_library"
+        for each in missing_from_system(f"{problem.message}\n{problem.log}")
+    )
+    fixes = [Fix(reason=f"The build needs {name}.", hints=Hints(conda=[name])) for name in dict.fromkeys(libraries)]
+    return fixes + [
         Fix(reason=f"The code uses the R package {name}.", hints=Hints(conda=[conda_name(name)]))
         for name, _ in missed.most_common(MOST_PACKAGES)
     ]

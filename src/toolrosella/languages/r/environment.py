@@ -22,6 +22,7 @@ WORKER, SCRIPTS = "r", "r-scripts"
 GUEST = "{package}/languages/r/guest"
 _BY_NAME = re.compile(r"r-([a-z][a-z0-9.]*)")
 _FIRST_ERROR = re.compile(r"(?m)^.*(?:\berror:|\bError\b|undefined (?:reference|symbol)|cannot find -l|^ERROR\b).*")
+_IN_THE_CODE = re.compile(r":\d+:\d+: (?:error: expected|unexpected)")
 _MISSING_HINT = 'Set TOOLROSELLA_CRAN to a repository that has it, or name its conda-forge package: conda = ["NAME"].'
 
 
@@ -39,7 +40,9 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
         try:
             return _completed(site, report, hints, own, [], ["Used this machine's R and its packages."])
         except StageError as error:
-            # Its compilers may be missing, or its packages too old.
+            if _IN_THE_CODE.search(error.problem.message):
+                raise
+            # Its compilers or libraries may be missing, or its packages too old.
             site.progress("environment", f"this machine's R failed ({error.problem.message}); trying conda-forge's")
     as_of = "" if hints.as_of == "today" else hints.as_of
     index = Index(site)
