@@ -1,5 +1,6 @@
 """What callers may reach, by example and by fuzzing."""
 
+import importlib
 import math
 import random
 import sys
@@ -20,6 +21,7 @@ REACH = Reach(["specimens"], PREFIXES)
 @pytest.fixture(autouse=True)
 def importable(monkeypatch):
     monkeypatch.syspath_prepend(SPECIMENS)
+    importlib.import_module("specimens")
 
 
 @pytest.mark.parametrize(
@@ -75,6 +77,7 @@ def test_results_do_not_lead_to_internals(worker):
         ("lambda x: np.exp(x).sum() + math.floor(e)", (np.zeros(2),), 4),
         ("lambda x: acos(x) + erf(0)", (1,), 0),
         ("lambda words, n=2: sorted(w.lower()[:n] for w in words)", (["Cow", "Ant"],), ["an", "co"]),
+        ("lambda x, pi=pi: Tank(x).volume * pi", (1,), math.pi),
         ("lambda sin: sin + specimens.SETTINGS['digits']", (1,), 4),
     ],
 )
@@ -92,7 +95,15 @@ def test_the_librarys_own_mathematics_comes_first(monkeypatch):
 @pytest.mark.parametrize(
     "text",
     [
-        *("x + 1", "lambda: 1; 2", "lambda x: x._level", "lambda x: open", "lambda x: __import__", "lambda x: os.sep"),
+        *(
+            "x + 1",
+            "lambda: 1; 2",
+            "lambda x: x._level",
+            "lambda x: open",
+            "lambda x: system",
+            "lambda x: __import__",
+            "lambda x: os.sep",
+        ),
         *("lambda x: getattr(x, '_level')", "lambda x: (y := 1)", "lambda x: f'{x}'", "lambda x: (yield)"),
         *(
             "lambda x: '{0._level}'.format(x)",

@@ -69,7 +69,12 @@ WORKFLOWS = {
         step("specimens.squares", {}, "squares"),
         step("operate", {"op": "add", "args": [ref("squares", "[3]"), ref("squares", "[1:3][0]")]}),
     ],
-    "lambda": [step("specimens.apply", {"function": kind("function", "lambda x: sin(x) * np.e + erf(x)"), "value": 2})],
+    "lambda": [
+        step(
+            "specimens.apply",
+            {"function": kind("function", "lambda x: sin(x) * np.e + erf(x) + Tank(x).volume"), "value": 2},
+        )
+    ],
     "column": [step("specimens.total", {"values": kind("array", "doses.csv", column="dose")})],
     "table": [
         step("specimens.echo", {"value": kind("table", "doses.csv", index="id")}, "doses"),

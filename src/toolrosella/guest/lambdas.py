@@ -15,7 +15,7 @@ MODULES = {"np": "numpy", "pd": "pandas"}
 CONSTANTS = ("pi", "e", "tau", "inf", "nan")
 SYNONYMS = {"a" + name: "arc" + name for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")}
 FUNCTIONS = frozenset(
-    "sin cos tan sinh cosh tanh exp expm1 log log2 log10 log1p sqrt cbrt hypot floor ceil trunc fabs sign copysign "  # noqa: SIM905
+    "sin cos tan sinh cosh tanh exp expm1 log log2 log10 log1p sqrt cbrt hypot comb perm fsum fmod floor ceil trunc fabs sign copysign "  # noqa: SIM905
     "degrees radians erf erfc gamma lgamma factorial gcd isnan isinf isfinite isclose real imag conj angle sinc "
     "minimum maximum clip where heaviside array dot cross mean median std var prod cumsum diff".split()
 ).union(SYNONYMS, SYNONYMS.values())
@@ -139,14 +139,17 @@ def spellings(name: str) -> Tuple[str, ...]:
 def _mathematical(name: str, reach: Reach) -> Any:
     if name in BUILTINS:
         return getattr(builtins, name)
-    if name in FUNCTIONS or name in CONSTANTS:
-        own = [sys.modules.get(package) for package in reach.packages]
-        for module in [*own, attempt(importlib.import_module, "numpy"), math]:
-            for spelling in spellings(name):
-                found = attempt(getattr, module, spelling)
-                if found is not FAILED and _is_what_it_says(name, found):
-                    return found
-    known = "its parameters, mathematical functions such as sin and exp, and full public paths"
+    is_common = name in FUNCTIONS or name in CONSTANTS
+    for package in reach.packages:
+        for spelling in spellings(name):
+            found = attempt(reach.symbol, package + "." + spelling) if package in sys.modules else FAILED
+            if found is not FAILED and (not is_common or _is_what_it_says(name, found)):
+                return found
+    for module in [attempt(importlib.import_module, "numpy"), math] if is_common else []:
+        for spelling in spellings(name):
+            if hasattr(module, spelling):
+                return getattr(module, spelling)
+    known = "its parameters, mathematical functions such as sin and exp, the library's own names and full public paths"
     raise Fault("The function uses {!r}, but knows only {}.".format(name, known), "NotAllowed")
 
 
@@ -154,4 +157,4 @@ def _is_what_it_says(name: str, found: Any) -> bool:
     """A library's `log` may be a logger, and its `e` a charge."""
     if name in CONSTANTS:
         return str(attempt(float, found)) == str(getattr(math, name))
-    return callable(found) and attempt(check_callable, found) is not FAILED
+    return callable(found)

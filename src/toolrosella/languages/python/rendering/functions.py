@@ -20,16 +20,28 @@ class _Names(lambdas.Scoped):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         names = lambdas.dotted(node)
-        if not names or names[0] in self.bound or names[0] in BUILTINS:
+        if not names or names[0] in self.bound or not self._script.has_prefix(lambdas.MODULES.get(names[0], names[0])):
             return self.generic_visit(node)
         return ast.Name(self._script.symbol(".".join([lambdas.MODULES.get(names[0], names[0]), *names[1:]])))
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in self.bound or node.id in BUILTINS:
             return node
+        if node.id not in (*lambdas.FUNCTIONS, *lambdas.CONSTANTS):
+            return ast.Name(self._script.symbol(f"{''.join(self._script.packages[:1])}.{node.id}"))
         spellings = lambdas.spellings(node.id)
         in_math = next((name for name in spellings if hasattr(math, name)), None)
-        is_only_there = node.id in ("erf", "erfc", "gamma", "lgamma", "factorial", *lambdas.CONSTANTS)
+        is_only_there = node.id in (
+            "erf",
+            "erfc",
+            "gamma",
+            "lgamma",
+            "factorial",
+            "comb",
+            "perm",
+            "fsum",
+            *lambdas.CONSTANTS,
+        )
         general = (
             f"math.{in_math}"
             if in_math and (is_only_there or not self._has_numpy)

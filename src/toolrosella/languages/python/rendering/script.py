@@ -7,11 +7,13 @@ from functools import cache
 from importlib import resources
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guest.reach import Reach
 
 
 class Script:
-    def __init__(self, packages: list[str]) -> None:
+    def __init__(self, packages: list[str], prefixes: list[str]) -> None:
         self.packages = packages
+        self.has_prefix = Reach(packages, prefixes).has_prefix
         self.statements: list[str] = []
         self._imports: dict[str, None] = {}
         self._helpers: dict[str, None] = {}

@@ -55,15 +55,15 @@ def render(manifest: Manifest, steps: list[Step]) -> str:
 class _Writer:
     def __init__(self, manifest: Manifest) -> None:
         config = next((spec.config for spec in manifest.workers.values() if "packages" in spec.config), {})
-        self.script = Script(config.get("packages", []))
+        prefixes = [prefix for spec in manifest.workers.values() for prefix in spec.prefixes]
+        self.script = Script(config.get("packages", []), prefixes)
         roots = config.get("import_roots")
         self.opening = (
             ["# Run this in the repository's folder.", "import sys", f"sys.path[:0] = {roots!r}"] if roots else []
         )
         self._tools = tools_by_name(manifest)
         self._variables: dict[str, str] = {}
-        has_numpy = any("numpy." in spec.prefixes for spec in manifest.workers.values())
-        self._values = Values(self.script, self._variables, has_numpy or "numpy" in manifest.versions)
+        self._values = Values(self.script, self._variables, self.script.has_prefix("numpy"))
 
     def flattened(self, steps: list[Step], depth: int = 0) -> Iterator[Step]:
         """With each chain as its own steps, and `call_tool` as the call that it makes."""
