@@ -1,4 +1,4 @@
-"""The three harms of the paper's Figure 6, from setup.py, at import and in a call: done with no sandbox, else stopped."""
+"""The three harms of Figure 6 in the paper, from setup.py, at import and in a call: done, unless sandboxed."""
 
 import json
 

@@ -13,7 +13,7 @@ from toolrosella.server.shapes import as_mcp_result
 
 pytestmark = pytest.mark.anyio
 
-# It sends the bytes that it is given, and returns the host's answer to a request of its own with any files it points to.
+# It sends the bytes that it is given. If they ask for a table, it returns the answer and the files that came with it.
 ECHO = """
 import glob, json, os
 requests, replies = (open(int(os.environ["TOOLROSELLA_" + end]), mode)
@@ -29,7 +29,20 @@ for line in requests:
 """
 SOUND = {"result": [1.5, {"a": "é"}], "files": ["own.csv"], "warnings": ["w"], "size": 8, "error": None}
 ODD = [None, True, -1, 10**30, 0.5, "", "x", "\0", "%", "é" * 500, [], ["x", 0], [[]], {}, {"x": "number"}]
-OPTIONS = "column index dates sheet header skip separator decimal encoding missing types date_format".split()
+OPTIONS = [
+    "column",
+    "index",
+    "dates",
+    "sheet",
+    "header",
+    "skip",
+    "separator",
+    "decimal",
+    "encoding",
+    "missing",
+    "types",
+    "date_format",
+]
 
 
 @pytest.fixture

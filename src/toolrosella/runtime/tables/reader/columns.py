@@ -34,6 +34,9 @@ class Sheet:
     reading: Reading
 
     def typed(self, at: int, name: str) -> pl.Series:
+        steered = self.reading.missing or name in self.reading.types or self.reading.decimal == ","
+        if not steered and len(self.lines) <= _SAMPLE and (kind := numbers.evident_type(self.columns[at].to_list())):
+            return self.columns[at].cast(kind).alias(name)
         markers = ["", *map(str, listed(self.reading.missing))]
         cells = self.columns[at].alias(name)
         cells = blanked(cells, markers)

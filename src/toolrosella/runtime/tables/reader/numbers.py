@@ -1,5 +1,7 @@
 """Numbers as people write them."""
 
+import re
+
 import polars as pl
 
 # Only among numbers, dates and truth values do these mean that there is no value. Among words, NA is Namibia.
@@ -16,7 +18,19 @@ def _pattern(point: str, group: str) -> str:
     return rf"^[-+]?((([0-9]+|{grouped})({point}[0-9]*)?|{point}[0-9]+){_EXPONENT}|(?i:inf|infinity))$"
 
 
+_CLEAN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{2})?")
+_NOT_THOUSANDS = re.compile(r"\b0\.|\.[0-9]{1,2}\b|\.[0-9]{4}")
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+
+
+def evident_type(cells: list[str]) -> type[pl.DataType] | None:
+    """For a short column of clean numbers. A wide table has thousands, and each call of Polars takes its time."""
+    if not cells or not all(map(_CLEAN.fullmatch, cells)):
+        return None
+    text = " ".join(cells)
+    if "." not in text:
+        return None if "e" in text else pl.Int64
+    return pl.Float64 if _NOT_THOUSANDS.search(text) else None
 
 
 def tidied(cells: pl.Series) -> pl.Series:
