@@ -4,9 +4,11 @@ from toolrosella.convert.batch.running import batch
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.teaching import teach
 from toolrosella.convert.tidying import clean
+from toolrosella.convert.updating import update
 from toolrosella.convert.verification import verify
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.export.history import history_as_code
+from toolrosella.export.report import report
 from toolrosella.runtime import Policy, Question
 from toolrosella.runtime.api import call, run
 from toolrosella.runtime.grants import grant
@@ -40,9 +42,11 @@ __all__ = [
     "history_as_code",
     "list_toolkits",
     "remove",
+    "report",
     "run",
     "serve",
     "teach",
     "tools",
+    "update",
     "verify",
 ]

@@ -102,6 +102,17 @@ def test_verify_shows_a_result_that_has_drifted(run, project, home):
     assert (drift["target"], drift["difference"]) == ("rounds.girth", "result was 12.5, and is now 12.5664")
 
 
+def test_an_update_shows_which_tools_and_results_changed(run, project):
+    run("convert", project)
+    assert run("update", "rounds")["conversion"]["unchanged"]
+    newer = LIBRARY.replace("6.25", "6.2832").replace("volume", "bulk").replace("area(radius)", "area(radius, n=1)")
+    (project / "rounds" / "__init__.py").write_text(newer)
+    done = run("update", "rounds")
+    assert (done["added"], done["removed"]) == (["rounds.bulk"], ["rounds.volume"])
+    assert done["changed"] == {"rounds.area": "new parameter n", "rounds.girth": "confirmed -> reproduced"}
+    assert [each["difference"] for each in done["results"]] == ["result was 12.5, and is now 12.5664"]
+
+
 def test_teaching_adds_a_tool_that_a_new_conversion_keeps(run, project, tmp_path):
     run("convert", project)
     assert statuses(run)["rounds.ring"] == "untested"

@@ -1,5 +1,6 @@
 """One version of a toolkit on disk."""
 
+import hashlib
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,6 +62,10 @@ class Toolkit:
     @property
     def findings_file(self) -> Path:
         return self.folder / "findings.json.gz"
+
+    def figure_file(self, target: str) -> Path:
+        """The picture that a tool's example drew, if it drew one."""
+        return self.folder / "figures" / f"{hashlib.sha256(target.encode()).hexdigest()[:16]}.png"
 
     @cached_property
     def manifest(self) -> Manifest:

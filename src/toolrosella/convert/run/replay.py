@@ -1,6 +1,7 @@
 """Steps sent to a toolkit's real server by the SDK's own client, each list from a clean state."""
 
 import asyncio
+import base64
 import importlib
 import math
 import threading
@@ -35,6 +36,7 @@ class Replayed:
     reply: JsonObject = field(default_factory=dict)
     witness: Witness = field(default_factory=Witness)
     effects: Effects = field(default_factory=Effects)
+    figure: bytes = b""  # a PNG
 
     @property
     def result(self) -> Json:
@@ -75,7 +77,9 @@ class Lane:
                 named[step.name] = reply
         told = answer.meta or {}
         witness = msgspec.convert(told.get(WITNESS), Witness)
-        return Replayed(reply=reply, witness=witness, effects=msgspec.convert(told.get(EFFECTS) or {}, Effects))
+        effects = msgspec.convert(told.get(EFFECTS) or {}, Effects)
+        pictures = (each.data for each in answer.content if each.type == "image" and each.mime_type == "image/png")
+        return Replayed(reply=reply, witness=witness, effects=effects, figure=base64.b64decode(next(pictures, "")))
 
 
 def in_lanes(

@@ -37,12 +37,20 @@ def run(site: Site, manifest: Manifest, candidates: list[Candidate], seconds: fl
         policy = Policy(network=site.network, secrets=site.secrets, memory=site.memory, sandbox=site.sandbox)
         cores = min(site.cores, 1 + len(open_trials) // _TOOLS_A_LANE)
         in_lanes(site.toolkit, served, policy, cores, _Docket(site, open_trials, seconds).jobs())
+        _keep_figures(site, open_trials)
     tools = [
         _with_verdict(c.tool, kept[c.tool.target]) if c.tool.target in kept else trials[c.tool.target].verdict()
         for c in candidates
     ]
     receipts = [receipt for trial in trials.values() for receipt, _ in trial.held]
     return Verified(tools, [receipt for receipt in settled.receipts if receipt.target in kept] + receipts)
+
+
+def _keep_figures(site: Site, trials: list[Trial]) -> None:
+    for trial in [trial for trial in trials if trial.held and trial.example[1].figure][:FOREMOST]:
+        path = site.toolkit.figure_file(trial.candidate.tool.target)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(trial.example[1].figure)
 
 
 def _is_same(tool: Tool, earlier: Mapping[str, Tool]) -> bool:

@@ -43,6 +43,11 @@ class Trial:
     def status(self) -> Status:
         return min((status_of(receipt) for receipt, _ in self.held), key=STATUSES.index, default="untested")
 
+    @property
+    def example(self) -> tuple[Receipt, Replayed]:
+        """The first receipt that is as good as the tool's status. There must be one."""
+        return next(pair for pair in self.held if (status_of(pair[0]) == "ran") == (self.status == "ran"))
+
     def next_sample(self) -> Sample | None:
         """The best one; but once there is a receipt, first one that could raise the status."""
         better = [each for each in self.waiting if STATUSES.index(_promise(each)) < STATUSES.index(self.status)]
@@ -95,7 +100,7 @@ class Trial:
         tool = replace(tool, status=self.status, held=len(self.held), tried=self.tried, effects=effects)
         if not self.held:
             return replace(tool, reason=self._why_untested(), example=None)
-        receipt, replayed = next(pair for pair in self.held if (status_of(pair[0]) == "ran") == (self.status == "ran"))
+        receipt, replayed = self.example
         reason = "" if self.status != "ran" else _why_ran(receipt)
         return replace(tool, reason=reason, example=receipt.steps, example_result=_shown(replayed))
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any, Callable, Dict, Iterator, List
 
 from .. import preparation
-from ..witness.watch import _Tee as Tee
+from ..witness.watch import Tee
 
 MAX_FIGURES = 24
 ENDLESS_FRAMES = 100  # of an animation that does not say how many it has

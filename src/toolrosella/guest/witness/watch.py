@@ -32,7 +32,7 @@ class Watch:
             self._given = {name: _state(value) for name, value in arguments.items()}
         self._stamps = files.stamps(self._names)
         self._artists = figures.artists()
-        self._stdout = _Tee(sys.stdout)
+        self._stdout = Tee(sys.stdout)
         sys.stdout = self._stdout
         self._listener = Listener()
 
@@ -98,7 +98,7 @@ class Watch:
         return bool(missing) and not self._listener.written and not isinstance(self._function, type)
 
 
-class _Tee:
+class Tee:
     """Keeps the start of what is printed, and is otherwise the stream itself."""
 
     def __init__(self, stream: Any) -> None:
