@@ -55,6 +55,7 @@ def test_a_subclass_may_order_its_parameters_otherwise(worker):
         ("2020-01-01", ["class:specimens.Epoch"], "Epoch"),
         (kind("datetime", "2020-01-01"), ["class:specimens.Epoch"], "Epoch"),
         ("5 km", ["quantity"], "Quantity"),
+        (["5 km", "6 km"], ["quantity"], "Quantity"),
         ("liquid", ["enum:specimens.Phase"], "Phase"),
         (2, ["enum:specimens.Phase"], "Phase"),
         ({"volume": 1}, ["class:specimens.Tank"], "Tank"),
@@ -179,3 +180,16 @@ def test_a_reset_gives_a_clean_state_and_outlives_a_crash(tmp_path):
         assert "SIGKILL" in worker.call("crash")["error"]["message"]
         assert worker.call("Tank.fill", {"self": {"volume": 1}, "amount": 2}, witness=True)["effects"]["mutates"]
     assert worker.process.returncode == 0
+
+
+def test_a_method_that_only_the_object_has_is_looked_up_on_it(worker):
+    assert worker.ask(op="describe", target="specimens.Gauge.fill")["kind"] == "method"
+    gauge = worker.call("Gauge.fill", {"self": {}, "amount": 2})["self"]
+    assert worker.inspect(gauge, "level")["result"] == 2
+    assert "no 'drain'" in worker.call("Gauge.drain", {"self": gauge})["error"]["message"]
+    assert worker.ask(op="describe", target="specimens.Tank.drain")["error"]["type"] == "UnknownPath"
+
+
+def test_wrong_arguments_are_not_reread_into_nonsense(worker):
+    assert worker.call("ratio", {"top": "a", "bottom": "b"})["error"]["type"] == "TypeError"
+    assert worker.call("ratio", {"top": [1, 2], "bottom": 2})["result"] == [0.5, 1]

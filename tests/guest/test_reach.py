@@ -88,6 +88,7 @@ def test_lambdas_compute(text, arguments, result):
 def test_the_librarys_own_mathematics_comes_first(monkeypatch):
     library = types.ModuleType("algebra")
     library.sin, library.log, library.e = lambda x: f"sin {x}", "a logger", 1.6e-19
+    library.sin.__module__ = "algebra"
     monkeypatch.setitem(sys.modules, "algebra", library)
     assert lambdas.build("lambda x: (sin(x), log(x), e)", Reach(["algebra"]))(1) == ("sin 1", 0, math.e)
 

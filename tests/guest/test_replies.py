@@ -1,5 +1,6 @@
 """What replies show, and how the rest is reached: parts, operators, iterators, files and figures."""
 
+import decimal
 import json
 
 import numpy as np
@@ -47,6 +48,7 @@ def test_numbers_text_times_and_small_collections_are_plain(value, result, is_ex
         ({3, 1, 20}, [1, 3, 20]),
         ({1: "a", "1": "b"}, [[1, "a"], ["1", "b"]]),
         (sympy.sqrt(2), "sqrt(2)"),
+        (decimal.Decimal("1e-400"), "1E-400"),
         (10**400, "1" + "0" * 400),
         (b"\xff\0", "/wA="),
         (pint.Quantity(np.array([1.5]), "km"), {"value": [1.5], "unit": "kilometer"}),
@@ -168,6 +170,10 @@ def test_a_generators_failure_is_not_taken_for_its_end(worker):
 
 def test_a_generator_that_reuses_its_item_shows_each_state(worker):
     assert worker.call("states")["result"]["value"] == [[1], [2], [3]]
+
+
+def test_a_generator_of_objects_is_not_run_past_the_item_asked_for(worker):
+    assert worker.inspect(worker.call("filling")["handle"], "[2].level")["result"] == 3
 
 
 @pytest.fixture(scope="module")

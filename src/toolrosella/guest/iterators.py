@@ -3,6 +3,7 @@
 import collections.abc as abc
 import copy
 import itertools
+import numbers
 import signal
 import sys
 import time
@@ -26,8 +27,9 @@ class _Overdue(BaseException):
 class Tape:
     """An iterator with the items read from it so far."""
 
-    def __init__(self, iterator: Iterator[Any]) -> None:
-        self.iterator = self._source = iterator
+    def __init__(self, iterator: Any) -> None:
+        self.iterator = iterator
+        self._source: Iterator[Any] = iterator if isinstance(iterator, abc.Iterator) else iter(iterator)
         self.items: List[Any] = []
         self.ended = False
         self.failure: Optional[Exception] = None
@@ -83,6 +85,8 @@ class Tape:
         try:
             while not self.ended and len(self.items) <= PREVIEW_ITEMS and time.monotonic() < deadline:
                 self._advance()
+                if self.items and not _is_data(self.items[-1]):
+                    break  # the next step may change this object
         except _Overdue:
             self._remake = remake
         except Exception:
@@ -147,6 +151,15 @@ def is_bare(value: Any) -> bool:
         return True
     is_standard = kind.__module__ in ("builtins", "itertools") and kind is not itertools.groupby
     return is_standard and is_iterator(value) and all(name.startswith("_") for name in vars(kind))
+
+
+def _is_data(item: Any, depth: int = 3) -> bool:
+    if isinstance(item, (list, tuple, set, frozenset, dict)):
+        members = itertools.islice(item.values() if isinstance(item, dict) else item, 10)
+        return depth > 0 and all(_is_data(member, depth - 1) for member in members)
+    return (
+        isinstance(item, (str, bytes, numbers.Number)) or item is None or type(item).__module__ in ("numpy", "datetime")
+    )
 
 
 def _raise_overdue(*_: Any) -> None:

@@ -15,7 +15,8 @@ MODULES = {"np": "numpy", "pd": "pandas"}
 CONSTANTS = ("pi", "e", "tau", "inf", "nan")
 SYNONYMS = {"a" + name: "arc" + name for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")}
 FUNCTIONS = frozenset(
-    "sin cos tan sinh cosh tanh exp expm1 log log2 log10 log1p sqrt cbrt hypot comb perm fsum fmod floor ceil trunc fabs sign copysign "  # noqa: SIM905
+    "sin cos tan sinh cosh tanh exp expm1 log log2 log10 log1p sqrt cbrt hypot comb perm fsum fmod "  # noqa: SIM905
+    "floor ceil trunc fabs sign copysign "
     "degrees radians erf erfc gamma lgamma factorial gcd isnan isinf isfinite isclose real imag conj angle sinc "
     "minimum maximum clip where heaviside array dot cross mean median std var prod cumsum diff".split()
 ).union(SYNONYMS, SYNONYMS.values())

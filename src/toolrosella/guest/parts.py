@@ -3,6 +3,7 @@
 import ast
 import collections.abc as abc
 import itertools
+import operator
 import re
 from typing import Any, List, Tuple
 
@@ -55,7 +56,11 @@ def item(value: Any, key: Any, tapes: Tapes) -> Any:
     is_unindexed = isinstance(value, abc.Iterable) and not hasattr(type(value), "__getitem__")
     if isinstance(key, (int, slice)) and (is_unindexed or (isinstance(key, slice) and isinstance(value, abc.Set))):
         members = in_order(value) if isinstance(value, (set, frozenset)) else value
-        return reach.allowed(Tapes().of(iter(members)).item(key))
+        # An open reader can be walked only once.
+        return reach.allowed((tapes if hasattr(value, "close") else Tapes()).of(members).item(key))
+    if isinstance(value, abc.Iterator) and isinstance(key, (int, slice)):
+        found = FAILED if tapes.known(value) else attempt(operator.getitem, value, key)
+        return reach.allowed(tapes.of(value).item(key) if found is FAILED else found)
     try:
         return reach.allowed(value[key])
     except KeyError:

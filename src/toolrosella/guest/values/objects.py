@@ -54,17 +54,16 @@ def view_object(value: Any, viewer: Viewer) -> Json:
 
 
 def _scalar(value: Any) -> Any:
-    """A library's own number or time, as Python's."""
-    if isinstance(value, numbers.Number) and not any(hasattr(value, name) for name in ("unit", "units", "std_dev")):
-        number: Any = value
-        if isinstance(value, numbers.Integral):
-            return int(number)
-        return (
-            float(number)
-            if isinstance(value, numbers.Real) or not isinstance(value, numbers.Complex)
-            else complex(number)
-        )
-    return str(value.isoformat()) if callable(getattr(type(value), "isoformat", None)) else None
+    """A library's own number or time, as Python's. None for a number beyond the range of floats."""
+    if not isinstance(value, numbers.Number) or any(hasattr(value, name) for name in ("unit", "units", "std_dev")):
+        return str(value.isoformat()) if callable(getattr(type(value), "isoformat", None)) else None
+    number: Any = value
+    if isinstance(value, numbers.Integral):
+        return int(number)
+    if isinstance(value, numbers.Complex) and not isinstance(value, numbers.Real):
+        return complex(number)
+    rounded = float(number)
+    return None if abs(rounded) in (0, float("inf")) and number != rounded else rounded
 
 
 def _iterator(value: Any, viewer: Viewer) -> Json:
@@ -86,6 +85,8 @@ def _content(value: Any, viewer: Viewer) -> Json:
     length = attempt(len, value) if _is_sized(value) else FAILED
     is_collection = length is not FAILED and isinstance(value, (abc.Mapping, abc.Sequence, abc.Set, abc.ValuesView))
     text = None if is_collection else _text(value, viewer)
+    if isinstance(value, numbers.Number) and text is not None:
+        return viewer.box(value, text)
     shown = list(found) if viewer.width is None else list(found)[: viewer.width * 3]
     content: Json = {name: viewer.view(found[name]) for name in shown}
     if is_collection or (length is not FAILED and not found and (text is None or text.startswith("<"))):
@@ -138,6 +139,9 @@ def _members_of(cls: type) -> _Members:
         found = {name: each for base in reversed(cls.__mro__) for name, each in vars(base).items() if _is_public(name)}
         values = {name: each for name, each in found.items() if _is_value(each)}
         stored = [name for name, each in values.items() if _is_stored(each)]
+        if len(stored) > MAX_ATTRIBUTES or hasattr(cls, "close") or hasattr(cls, "__next__"):
+            # Compiled properties may compute, or move through a file.
+            stored = [name for name in stored if type(values[name]).__name__ != "getset_descriptor"]
         _members[cls] = _Members(stored, [name for name in values if name not in stored])
     return _members[cls]
 

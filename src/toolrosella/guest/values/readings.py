@@ -63,29 +63,40 @@ def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[R
     if type(value) not in _OWN_FORMS:
         return
     is_table = _is_table_file(value) and os.path.isfile(value)
-    name = type(value).__name__
-    given = ["has no attribute"] if is_tagged(first) else ["'{}'".format(name), "not " + name, "got " + name]
     seen = [first]
     for form in [*_in_order(value, takes), *_guesses(value)]:
-        made = _made(value, form, takes) if not form.startswith(("file:w", "file:a")) else None
+        made = None if form.startswith(("file:w", "file:a")) else _made(value, form, takes)
         if made is not None and made not in seen and (not form.startswith("file") or os.path.isfile(value)):
             seen.append(made)
-            name = form.partition(":")[2].rpartition(".")[2] if form.startswith("class:") else form.partition(":")[0]
-            is_likely = is_table and name in ("table", "array", "series")
-            cues = (*given, name, *_CUES.get(name, ()))
-            is_expected = form.startswith("class:") and not any(each in takes for each in _OWN_FORMS[type(value)])
-            yield Reading(made, None if is_likely else ("",) if is_expected else cues)
+            is_likely = is_table and form in ("table", "array", "series")
+            yield Reading(made, None if is_likely else _cues(value, form, takes, first))
     if first != value:
         yield Reading(value, ("",))
 
 
+def _cues(value: Json, form: str, takes: Sequence[str], first: Json) -> Sequence[str]:
+    """An error must name what was wanted; or what was given, where the reading cannot give nonsense."""
+    base, _, detail = form.partition(":")
+    given = type(value).__name__
+    if base == "class" and not any(each in takes for each in _OWN_FORMS[type(value)]):
+        return ("",)
+    wanted = _CUES.get(base, [detail.rpartition(".")[2] if base == "class" else base])
+    lacking = ["has no attribute" if is_tagged(first) else "'{}' object has no attribute".format(given)]
+    if form in takes or base in ("array", "table", "quantity", "datetime", "times", "file"):
+        return [*wanted, *lacking, "'{}'".format(given), "not " + given, "got " + given]
+    return [*wanted, *lacking] if base in ("path", "series") else wanted
+
+
 _CUES = {
-    "array": ("sequence by non-int", "list indices", "shape"),
-    "table": ("DataFrame",),
-    "times": ("DatetimeIndex",),
-    "quantity": ("unit",),
-    "datetime": ("Timestamp",),
-    "int": ("integer",),
+    "array": ["array", "sequence by non-int", "list indices"],
+    "table": ["DataFrame"],
+    "times": ["DatetimeIndex"],
+    "quantity": ["quantity", "unit"],
+    "datetime": ["datetime", "Timestamp"],
+    "tuple": ["tuple", "unhashable"],
+    "list": ["tuple", "unhashable"],
+    "set": ["'set'", "a set"],
+    "int": ["integer", "'int'", "be int", "an int"],
 }
 
 
@@ -149,6 +160,10 @@ def _made(value: Json, form: str, takes: Sequence[str]) -> Json:
     if base == "enum" and not isinstance(value, (dict, float)):
         return _of_class("enum", value, detail)
     if base == "class":
+        if isinstance(value, dict) and _COLLECTION_CLASS.search(detail):
+            return _of_class(
+                "object", tagged("dict", value), detail
+            )  # its members, and not its constructor's arguments
         is_table = _TABLE_CLASS.search(detail) and (not isinstance(value, str) or is_table_name(value))
         return _of_class("object", tagged("columns", value) if is_table else value, detail)
     return _MAKERS[type(value)](value, base, detail, takes)
@@ -197,6 +212,11 @@ def _from_list(items: List[Json], base: str, detail: str, takes: Sequence[str]) 
         return tagged(base, items) if items and all(map(is_moment, items)) else None
     if base == "array":
         return _array(items, takes)
+    if base == "quantity":
+        amounts = [amount(item) if isinstance(item, str) else None for item in items]
+        units = {each and each[1] for each in amounts}
+        numbers = [each[0] for each in amounts if each]
+        return tagged(base, numbers, unit=units.pop()) if len(units) == 1 and numbers else None
     if base == "complex":
         return tagged(base, items) if len(items) == 2 else None
     return tagged(base, items) if base in ("series", "table", "labelled", "sparse", "index") else None

@@ -28,7 +28,7 @@ class Target:
 
     def signature_on(self, instance: Any, method: Any, names: List[str]) -> Signature:
         """A subclass's method may order or name its parameters otherwise."""
-        if getattr(method, "__func__", self.thing) is self.thing:
+        if getattr(method, "__func__", self.thing) is self.thing or self.kind != "method":
             return self.signature
         if type(instance) not in self._overrides:
             self._overrides[type(instance)] = Signature(method)
@@ -45,8 +45,7 @@ class Caller:
         self._targets: Dict[str, Target] = {}
 
     def describe(self, path: str) -> Dict[str, Any]:
-        trail = self._decoder.reach.target(path, {})
-        target = Target(path, paths.kind_of(path), {}, trail)
+        target = self._found(path, "", {})
         signature = target.signature
         listed = signature.parameters if callable(target.thing) else []
         parameters = [
@@ -57,7 +56,7 @@ class Caller:
             parameters.insert(0, {"name": "self", "kind": "normal", "required": True})
         documentation = (inspect.getdoc(target.thing) or "")[:20_000]
         return {
-            "identity": paths.identity(path),
+            "identity": path if target.thing is _made_on_demand else paths.identity(path),
             "kind": target.kind,
             "parameters": parameters,
             "documentation": documentation,
@@ -65,7 +64,7 @@ class Caller:
 
     def call(self, request: Dict[str, Any], outcome: Outcome) -> Any:
         target, given = self._target(request), dict(request.get("args") or {})
-        if target.kind != "method":
+        if target.kind != "method" and not ("self" in given and isinstance(target.owner, type)):
             # Looked up anew, since a setting may have replaced it.
             function = target.thing if target.kind == "script" else getattr(target.owner, target.name, target.thing)
             function = target.thing if inspect.ismodule(function) else function
@@ -83,10 +82,22 @@ class Caller:
         if known is None or known.binding != binding:
             if len(self._targets) >= MAX_CACHED:
                 self._targets.clear()
-            is_script = request.get("kind") == "script"
-            trail = [self._loose.script(path)] if is_script else self._decoder.reach.target(path, binding)
-            known = self._targets[path] = Target(path, request.get("kind") or paths.kind_of(path), binding, trail)
+            known = self._targets[path] = self._found(path, request.get("kind") or "", binding)
         return known
+
+    def _found(self, path: str, kind: str, binding: Dict[str, Any]) -> Target:
+        if kind == "script":
+            return Target(path, kind, binding, [self._loose.script(path)])
+        try:
+            trail = self._decoder.reach.target(path, binding)
+        except Fault as fault:
+            owner = (
+                attempt(self._decoder.reach.symbol, path.rpartition(".")[0]) if fault.kind == "UnknownPath" else None
+            )
+            if not (isinstance(owner, type) and _delegates(owner)):
+                raise
+            return Target(path, "method", binding, [owner, _made_on_demand])
+        return Target(path, kind or paths.kind_of(path), binding, trail)
 
     def _instance(self, target: Target, given: Json, outcome: Outcome) -> Any:
         if is_reference(given):
@@ -148,6 +159,14 @@ class Caller:
             if result is FAILED:
                 raise
             return result
+
+
+def _made_on_demand(self: Any, *args: Any, **kwargs: Any) -> None:
+    """The class has no such method, but its objects answer to more names than it lists. It is looked up on `self`."""
+
+
+def _delegates(cls: type) -> bool:
+    return hasattr(cls, "__getattr__") or inspect.isfunction(cls.__getattribute__)
 
 
 def _reread(once: Callable[[], Any], arguments: Arguments, error: Exception, outcome: Outcome) -> Any:

@@ -107,7 +107,9 @@ class Session:
 
     def _reply(self, request: Message, result: Any, outcome: Outcome) -> Message:
         handle, objects, tapes = request.get("handle", ""), self._decoder.objects, self._decoder.tapes
+        warned = len(self._warnings)
         view = shown(result, handle, tapes)
+        del self._warnings[warned:]  # about attributes that the caller never asked for
         reply = {"result": view.result}
         if request.get("keep") or not view.is_exact:
             objects[handle] = result
