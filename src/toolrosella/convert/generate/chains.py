@@ -131,9 +131,9 @@ def _is_one_use(steps: list[Step], tools: list[Tool]) -> bool:
     if not 2 <= len(tools) == len(steps) <= MOST_CALLS or len({tool.target for tool in tools}) < len(tools):
         return False
     gives_example_data = any(tool.kind == "function" and not step.args for step, tool in zip(steps, tools, strict=True))
-    return (
-        tools[-1].does_work and not gives_example_data and not any(_DISPLAYS.match(class_name(t.target)) for t in tools)
-    )
+    names = [class_name(tool.target) for tool in tools]
+    gives_answer = tools[-1].does_work and not _PREPARES.match(names[-1])
+    return gives_answer and not gives_example_data and not any(map(_DISPLAYS.match, names))
 
 
 def _parameters(steps: list[Step], tools: list[Tool]) -> Iterator[tuple[int, str, bool]]:

@@ -23,7 +23,7 @@ _SUPPORTING_VERB = re.compile(
 )
 _SUPPORTING_WORD = re.compile(
     r"helpers?|wrapper|callback|version|logg(er|ing)|arg[sv]|parser|cache|mixin|abstract|utils?|deprecated|dummy|tmp"
-    r"|config|verbos(e|ity)|seed|repr|progress|wrap|host|port|url|html|terminal|colou?rs?|palette"
+    r"|config|verbos(e|ity)|seed|repr|progress|wrap|host|port|url|html|terminal|colou?rs?|palette|include|libraries|usage|example"
 )
 # What any container, string or calculator has, whatever the science.
 _EVERYDAY = re.compile(
@@ -93,6 +93,8 @@ class Ranking:
                 (2.5, _SUPPORTING_VERB.fullmatch(words[0])),
                 (2.0, any(map(_SUPPORTING_WORD.fullmatch, words))),
                 (2.0, _EVERYDAY.fullmatch("_".join(words))),
+                (1.5, words[0] == "add" and len(words) > 1),
+                (3.0, symbol.owner.endswith(("View", "Iterator", "Proxy"))),
                 (1.0, any(map(_DRAWS.fullmatch, words))),
                 (3.0, bool(_EXAMPLE_DATA.search(symbol.target))),
                 (1.0, symbol.kind == "function" and not symbol.parameters),

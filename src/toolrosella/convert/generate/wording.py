@@ -48,10 +48,10 @@ def first_sentence(text: str, limit: int) -> str:
 
 def description(symbol: Symbol, owner: Symbol | None, samples: list[Sample], hinted: str) -> str:
     """`owner` is the class of a method, and `hinted` the text that the hints give it."""
-    summary = one_line(hinted or symbol.summary, MAX_SUMMARY) or _from_name(symbol, samples)
+    summary = _capitalised(one_line(hinted or symbol.summary, MAX_SUMMARY)) or _from_name(symbol, owner, samples)
     if owner and owner.summary and not hinted and (len(summary) < _TERSE or not symbol.summary):
         summary = f"{sentence(summary)} {one_line(class_name(owner.target), 60)}: {first_sentence(owner.summary, 160)}"
-    if symbol.kind == "constructor" and not hinted and symbol.summary:
+    if symbol.kind == "constructor" and not hinted and not summary.startswith(("Create", "Construct")):
         summary = f"Create a new {one_line(class_name(symbol.target), 60)}. {summary}"
     returns = one_line(symbol.returns, MAX_RETURNS)
     says_more = symbol.kind != "constructor" and returns.rstrip(".") not in ("", "None")
@@ -63,7 +63,7 @@ def context(samples: list[Sample]) -> str:
     return clean(" ".join(texts), MAX_CONTEXT)
 
 
-def _from_name(symbol: Symbol, samples: list[Sample]) -> str:
+def _from_name(symbol: Symbol, cls: Symbol | None, samples: list[Sample]) -> str:
     """With no docstring and no comment: its name in words, and what the prose beside an example says of it."""
     name, owner = class_name(symbol.target), class_name(symbol.owner)
     if symbol.kind in ("script", "command"):
@@ -72,14 +72,18 @@ def _from_name(symbol: Symbol, samples: list[Sample]) -> str:
         text = f"Create a new {name}"
     else:
         spoken = " ".join(word.lower() if word.istitle() else word for word in words_of(name))
-        spoken = spoken[:1].upper() + spoken[1:] if spoken[1:2].islower() else spoken
         where = f"a method of {owner}" if owner else f"from {symbol.file or symbol.target}"
-        text = f"{spoken} ({where})"
+        text = _capitalised(spoken) + ("" if cls and cls.summary else f" ({where})")
     stems = {word.lower()[:5] for word in words_of(name) if len(word) > 3 or len(name) <= 3}
     sentences = (_last_sentence(sample.context) for sample in samples)
     is_whole_run = symbol.kind in ("script", "command")
     nearby = next((each for each in sentences if each and (is_whole_run or any(s in each.lower() for s in stems))), "")
     return one_line(f'{text}. Beside its example: "{nearby}"' if nearby else text, MAX_SUMMARY)
+
+
+def _capitalised(text: str) -> str:
+    """Only a plain word is changed: `pH` and `x0` keep their case."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z]{2,}( |$)", text) else text
 
 
 def _prose(text: str) -> str:

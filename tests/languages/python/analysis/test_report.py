@@ -128,6 +128,7 @@ def test_layouts(tmp_path, files, packages, loose):
         ("def f(): ...\nif __name__ == '__main__':\n    f()", "library"),
         ("def f(): ...\nresult = f()", "script"),
         ("data = np.loadtxt('a.txt')", "script"),
+        ("n = 2\nprint(n * 3)", "script"),
         ("args = parser.parse_args()", "script"),
         ("for i in range(3):\n\tprint i", "script"),
     ],

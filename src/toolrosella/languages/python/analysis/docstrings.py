@@ -22,7 +22,7 @@ _ITEM = re.compile(
 )
 _PARAMETER_FIELDS = frozenset({"param", "parameter", "arg", "argument", "keyword", "key", "kwarg"})
 _ROLE = re.compile(r":[a-z:]+:`([^`<]*?)(?:\s*<[^`>]*>)?`|\b[CLIBM]\{([^{}]*)\}")
-_QUOTED_PATH = re.compile(r"~(?:\w*\.)+(?=\w)")
+_QUOTED_PATH = re.compile(r"~(?:\w*\.)+(?=\w)|(?<!\S)~(?=[A-Za-z_]{2})")
 _NOISE = re.compile(r"(?<=\w\])_(?!\w)|`+_?|\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?!\w|[(-])|\s*<https?://[^>]*>")
 _NOT_PROSE = re.compile(r"\s*(>>>|\.\. |[:@]\w+.*:|```|[\w.]+\(.*\)( *->.*)?$|[-=~]{3,})")
 
@@ -116,7 +116,7 @@ def _summary(lines: list[str], names: Collection[str]) -> str:
     prose = [plain(" ".join(each)) for each in paragraphs if each and not _NOT_PROSE.match(each[0])]
     prose = [text for text in prose if not re.fullmatch(r"[\w.]+\(.*\)( *->.*)?", text)]
     if len(prose) > 1 and len(prose[0]) < 40 and not prose[1].endswith(":"):
-        return f"{prose[0].rstrip('.:')}. {prose[1]}"
+        return f"{prose[0].rstrip('.:')}{':' if prose[1].startswith(('* ', '- ')) else '.'} {prose[1]}"
     return prose[0] if prose else ""
 
 

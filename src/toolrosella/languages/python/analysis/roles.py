@@ -15,7 +15,7 @@ _UNINDENTED_WORK = re.compile(r"\n(?:for |while |with |print\b)")
 _UNINDENTED_PRINT = re.compile(r"\nprint\b")
 _SETS_UP = re.compile(
     r"(warnings|logging|log(ger)?|sys|os|matplotlib|mpl|sns|atexit|__all__)\..*"
-    r"|.*\b(use|seed|manual_seed|rc|update|append|extend|insert|filterwarnings|print|DEFINE_\w+|set\w*|register\w*)"
+    r"|.*\b(use|seed|manual_seed|rc|update|append|extend|insert|filterwarnings|DEFINE_\w+|set\w*|register\w*)"
 )
 _READS_OR_RUNS = re.compile(
     r"(.*\.)?(open|read_\w+|load\w*|genfromtxt|imread|urlopen|VideoCapture|Tk|figure|subplots|fit)"
