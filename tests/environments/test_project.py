@@ -174,3 +174,19 @@ def test_a_conda_package_is_its_own_source(real_bench):
 def test_a_library_from_conda_forge_can_be_loaded(real_bench):
     built = real_bench.build({"model.py": CODE}, conda=["gsl"], packages=["six"])
     assert built.prints("import ctypes, six; print(ctypes.CDLL('libgsl.so').gsl_fcmp is not None)") == "True"
+
+
+@pytest.mark.parametrize(("home", "is_taken"), [("lab.example.org/motion", True), ("other.example.org/film", False)])
+def test_the_wheel_of_a_project_with_no_python_is_known_by_its_makers(index, bench, home, is_taken):
+    index.wheel("motion", "1.0", files={"motion.py": ""}, headers=[f"Home-page: https://{home}"])
+    files = {name: text for name, text in long_native_build().items() if not name.startswith("motion/")}
+    files["setup.py"] = "setup(ext_modules=[], url='https://lab.example.org/motion')"
+    environment = bench.build(files).environment
+    assert environment.substituted == is_taken
+    assert ("motion" in environment.workers["python"].config["packages"]) == is_taken
+
+
+def test_a_package_in_a_folder_of_another_name_runs_without_a_build(bench):
+    setup = "from setuptools import setup\nsetup(name='motion', packages=['motion'], package_dir={'motion': 'src'})"
+    built = bench.build({"setup.py": setup, "src/__init__.py": CODE}, project="path")
+    assert built.prints("import motion; print(motion.speed(6, 2))") == "3.0"

@@ -1,5 +1,6 @@
 """Which packages a repository gets, and what is given up when its wishes cannot be met."""
 
+import re
 import socket
 import sys
 
@@ -12,8 +13,10 @@ from toolrosella.toolkit.findings import StageError
 HERE = f"3.{sys.version_info.minor}"
 
 
-def scripts(requirements="", code="x = 1\n"):
-    return {"model.py": code, "requirements.txt": requirements, ".python-version": HERE}
+def scripts(requirements="", code=""):
+    """By default, the code imports all that is required."""
+    code = code or "".join(f"import {name.replace('-', '_')}\n" for name in re.findall(r"(?m)^[\w-]+", requirements))
+    return {"model.py": code + "\nx = 1", "requirements.txt": requirements, ".python-version": HERE}
 
 
 def test_packages_are_those_of_the_commits_date(index, bench):
@@ -188,3 +191,15 @@ def test_a_past_date_is_resolved_once_and_the_present_each_time(index, bench):
     assert [bench.build(scripts("alpha"), date).versions["alpha"] for date in ("2026-06-01", "")] == ["1.0", "1.0"]
     index.wheel("alpha", "2.0")
     assert [bench.build(scripts("alpha"), date).versions["alpha"] for date in ("2026-06-01", "")] == ["1.0", "2.0"]
+
+
+def test_a_standard_module_in_a_requirements_file_is_not_fetched(index, bench):
+    index.wheel("random", "6.6")
+    assert bench.build(scripts("random")).versions.keys() == {"python"}
+
+
+def test_what_is_listed_but_never_imported_is_installed_only_if_that_is_cheap(index, bench):
+    index.wheel("alpha", "1.0")
+    index.wheel("torch", "1.0")
+    index.sdist("old-tool", "0.3", project_with_backend("old-tool", "0.3"))
+    assert bench.build(scripts("alpha\ntorch\nold-tool", "x = 1")).versions.keys() == {"python", "alpha"}

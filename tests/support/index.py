@@ -22,12 +22,12 @@ from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.site import Site
 
 
-def write_wheel(folder, name, version, files, requires=(), tag="py3-none-any", python=""):
+def write_wheel(folder, name, version, files, requires=(), tag="py3-none-any", headers=()):
     import zipfile
 
     stem = name.replace("-", "_") + "-" + version
-    headers = ["Metadata-Version: 2.1", "Name: " + name, "Version: " + version]
-    headers += ["Requires-Dist: " + one for one in requires] + (["Requires-Python: " + python] if python else [])
+    headers = ["Metadata-Version: 2.1", "Name: " + name, "Version: " + version, *headers]
+    headers += ["Requires-Dist: " + one for one in requires]
     info = {"METADATA": "\n".join(headers), "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: " + tag}
     files = dict(files, **{stem + ".dist-info/" + key: text + "\n" for key, text in info.items()})
     files[stem + ".dist-info/RECORD"] = "".join(path + ",,\n" for path in [*files, stem + ".dist-info/RECORD"])

@@ -71,8 +71,10 @@ def build_project(job: Job, base: Base, seconds: float) -> Built:
 def build_release(job: Job, base: Base, release: Release, compile_native: bool) -> Built | None:
     """A dependency that has no wheel. Nothing, if it has native code that is not worth compiling."""
     spec = f"{release.name}=={release.version}"
+    if release.name in names.curated().desktop:
+        return None
     content_id, tree = fetch_release(job.site, spec)
-    if not compile_native and native.build_seconds(Files(tree)):
+    if native.build_seconds(Files(tree)) > (native.BEARABLE_SECONDS if compile_native else 0):
         return None
     workshop = Workshop(job.site, base, tree, seconds_left(job.site) / 3)
     return _cached(job, workshop, content_id, Recipe(release=spec), read_declared(tree))

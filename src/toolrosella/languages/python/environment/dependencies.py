@@ -98,7 +98,9 @@ class _Chooser:
         """A name on conda-forge is as little an identity as one on PyPI, but it is a reviewed one."""
         unbuilt = [name for name, reason in resolution.missing.items() if "wheel" in reason]
         declared = [name for name in resolution.missing if name in self._job.declared.conda]
-        return [names.to_conda(name) for name in dict.fromkeys(unbuilt + declared)]
+        return [
+            names.to_conda(name) for name in dict.fromkeys(unbuilt + declared) if name not in names.curated().desktop
+        ]
 
     def _add_conda(self, specs: list[str], reason: str) -> bool:
         """All of them if possible, else each that can be had."""

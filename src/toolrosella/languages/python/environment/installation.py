@@ -8,9 +8,12 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from packaging.utils import canonicalize_name
+
 from toolrosella import sandbox
 from toolrosella.environments import uv
 from toolrosella.environments.shared import COMPLETE, digest
+from toolrosella.languages.about import read_text
 from toolrosella.languages.python.environment import bytecode
 from toolrosella.languages.python.environment.base import Base
 from toolrosella.languages.python.environment.lock import Layout, Lock, environment_folder, write_lock
@@ -38,7 +41,7 @@ def install(site: Site, lock: Lock, base: Base, wheels: list[Path]) -> Environme
             wheels = [*wheels, _wheel_for_path(site, lock.layout)]
         uv.create(site, base.interpreter.path, folder, lock.packages, wheels)
         base.attach(folder)
-        if lock.project in ("source", "wheel"):
+        if lock.project != "conda":
             _carry_over(site.toolkit.source, base.interpreter.site_packages(folder), lock)
         if base.interpreter.minor < bytecode.FIRST_WITH_PREFIX:
             bytecode.compile_in_place(site, base.interpreter, folder, [base.interpreter.site_packages(folder)])
@@ -71,7 +74,9 @@ def _wheel_for_path(site: Site, layout: Layout) -> Path:
 def _carry_over(source: Path, site_packages: Path, lock: Lock) -> None:
     """Authors work in their checkout, so their wheels often lack the tests and data that the evidence needs."""
     for name, place in lock.layout.packages.items():
-        if not name.isidentifier() or not (site_packages / name).is_dir():
+        # In place, a package can be imported only by the name of its folder.
+        is_wanted = PurePosixPath(place).stem != name if lock.project == "path" else (site_packages / name).is_dir()
+        if not name.isidentifier() or not is_wanted:
             continue
         root = Path(os.path.realpath(source / place))
         for file in sandbox.files.regular_files(root) if root.is_relative_to(source.resolve()) else ():
@@ -96,13 +101,11 @@ def _described(site: Site, lock: Lock, base: Base) -> Environment:
     def portable(text: object) -> str:
         return str(text).replace(str(toolkit.folder), "{toolkit}")
 
-    installed = {
-        name: path for name in lock.layout.packages if lock.project != "path" and (path := _find(places, name))
-    }
+    installed = _installed(lock, places)
     roots = _import_roots(lock.layout, set(installed))
     in_source = {name: at for name, at in lock.layout.packages.items() if _root_of(at) in roots}
     paths = {name: toolkit.source / at for name, at in in_source.items()} | installed
-    packages = [name for name in lock.layout.packages if name in paths]
+    packages = [name for name in dict.fromkeys([*lock.layout.packages, *installed]) if name in paths]
     numeric = [name for name in _NUMERIC.split() if _find(places, name)]
     variables = _HEADLESS | lock.variables | base.variables(folder) | {"PYTHONPYCACHEPREFIX": "{toolkit}/bytecode"}
     worker = WorkerSpec(
@@ -120,6 +123,24 @@ def _described(site: Site, lock: Lock, base: Base) -> Environment:
         versions={"python": base.conda_versions.get("python") or base.interpreter.full_version} | versions,
         details={"installed": {name: portable(paths[name]) for name in packages}, "project": lock.project},
     )
+
+
+def _installed(lock: Lock, places: list[Path]) -> dict[str, Path]:
+    """The project's packages in the environment. Reading the source finds none that is a compiled module alone."""
+    layout = lock.layout
+    if lock.project == "path":
+        wanted = [name for name, place in layout.packages.items() if PurePosixPath(place).stem != name]
+    else:
+        wanted = [name for name in layout.packages if _find(places, name)] or _recorded(layout.name, places)
+    return {name: path for name in wanted if (path := _find(places, name))}
+
+
+def _recorded(distribution: str, places: list[Path]) -> list[str]:
+    infos = (info for place in places for info in place.glob("*.dist-info"))
+    records = [info / "RECORD" for info in infos if canonicalize_name(info.name.split("-")[0]) == distribution]
+    text = "".join(read_text(record.parent, record.name) for record in records)
+    tops = re.findall(r"(?m)^([A-Za-z]\w*)(?:/__init__\.py|\.py|\.[\w.-]*so),", text)
+    return [name for name in dict.fromkeys(tops) if name not in ("test", "tests", "docs", "examples")]
 
 
 def _find(places: list[Path], name: str) -> Path | None:

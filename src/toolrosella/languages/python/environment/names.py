@@ -5,6 +5,7 @@ repository's own declarations or the curated map in distributions.toml.
 """
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 _DEVELOPMENT_FAMILIES = re.compile(r"(types|flake8|sphinx(contrib|ext)?|mkdocs\w*|jupyter(lab)?)-.*|.*-(stubs|theme)")
+_BACKPORTS = ("contextvars", "dataclasses")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Curated:
     imports: dict[str, str]
     same_name: frozenset[str]
     development: frozenset[str]
+    pytest_plugins: frozenset[str]
+    desktop: frozenset[str]
     frameworks: frozenset[str]
     bulky: frozenset[str]
     backends: frozenset[str]
@@ -41,7 +45,14 @@ def is_well_known(distribution: str) -> bool:
 
 
 def is_development(distribution: str) -> bool:
+    if distribution.startswith("pytest-"):
+        return distribution.removeprefix("pytest-") not in curated().pytest_plugins
     return distribution in curated().development or bool(_DEVELOPMENT_FAMILIES.fullmatch(distribution))
+
+
+def is_standard(distribution: str) -> bool:
+    """People list `random` or `tkinter` as requirements, and on the index those names are anybody's."""
+    return distribution in sys.stdlib_module_names and distribution not in _BACKPORTS
 
 
 def guess(module: str) -> str:

@@ -8,6 +8,8 @@ from toolrosella.environments.conda import SYSTEM_PATH
 from toolrosella.languages import about
 from toolrosella.languages.python.environment.declared import Files
 
+SHORT_SECONDS = 30
+BEARABLE_SECONDS = 180  # sooner this than conda-forge, which is large and often behind
 _DECLARES_EXTENSIONS = re.compile(
     r"Extension\b|ext[_-]modules|cythonize|cffi_modules|add_extension|build_ext|numpy\.distutils|mesonpy|maturin"
     r"|scikit[_-]build|skbuild|extension[_-]helpers|(?i:cmake)|setuptools[_-]rust|(?i:[\"']cython\b)"

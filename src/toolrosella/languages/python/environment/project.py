@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from toolrosella.environments import uv
+from toolrosella.environments import conda, uv
 from toolrosella.environments.failures import failure
 from toolrosella.environments.shared import seconds_left
 from toolrosella.languages.python.environment import base, building, names, native, published
@@ -17,8 +17,6 @@ from toolrosella.toolkit.findings import Problem, StageError
 
 Way = Literal["source", "wheel", "conda", "path"]
 
-LONG_BUILD_SECONDS = 30
-BEARABLE_BUILD_SECONDS = 180  # sooner this than conda-forge, which is large and often behind
 BUILD_SHARE = 0.6  # of the time that is left
 _FATAL = ("index_unreachable", "resources", "source")
 _GENERATES_FILES = re.compile(
@@ -75,9 +73,9 @@ def ways(job: Job) -> list[Way]:
     if not native.declares_extensions(files):
         return [*buildable, "path"]
     seconds = native.build_seconds(files)
-    if seconds <= LONG_BUILD_SECONDS:
+    if seconds <= native.SHORT_SECONDS:
         return [*buildable, "wheel", "conda", "path"]
-    if seconds <= BEARABLE_BUILD_SECONDS:
+    if seconds <= native.BEARABLE_SECONDS:
         return ["wheel", *buildable, "conda", "path"]
     return ["wheel", "conda", *buildable, "path"]
 
@@ -94,6 +92,8 @@ def _needs_building(job: Job) -> bool:
 def base_for(job: Job, minors: list[int], specs: list[str]) -> Base:
     """On the first of these Pythons for which conda-forge has `specs` and the hinted packages."""
     wanted = list(dict.fromkeys([*specs, *job.hints.conda]))
+    if wanted and len(minors) > 1 and base.conda_minor(job.site) is None:
+        conda.solve(job.site, wanted)  # fails at once for what no Python can have
     for minor in minors:
         try:
             return base.prepare(job.site, minor, wanted, job.as_of)
@@ -133,7 +133,7 @@ def _from_conda(job: Job) -> Project:
         package = names.to_conda(name)
         ground = base_for(job, job.minors, [package])
         if ground.conda_prefix and published.is_same_project(
-            job, ground.interpreter.site_packages(ground.conda_prefix)
+            job, name, ground.interpreter.site_packages(ground.conda_prefix)
         ):
             project = Project("conda", ground, name, ground.conda_versions[package])
             _record_substitution(job, project, f"conda-forge's build of {package} {project.version}")

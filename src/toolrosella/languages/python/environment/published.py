@@ -17,6 +17,9 @@ from toolrosella.toolkit.store import remove_tree
 
 FILES_COMPARED = 40
 SHARED_LINES = 0.4  # unrelated packages share next to none, and releases years apart more than half
+FEWEST_LINES = 50
+_MAKERS = re.compile(r"(?im)^(?:Home-page|Project-URL|Author-email|Maintainer-email):.*")
+_ADDRESS = re.compile(r"(?<=://)[\w.-]+/[\w./~-]{3,}|[\w.+-]+@[\w.-]+\w")
 _TELLING_LINE = re.compile(r"(?m)^[ \t]*+(?!import |from |#)(\S.{29,}?)[ \t\r]*$")
 
 
@@ -40,14 +43,23 @@ def find(job: Job) -> Published | None:
     return next(filter(None, (_verified(job, name) for name in possible_names(job))), None)
 
 
-def is_same_project(job: Job, site_packages: Path) -> bool:
-    """Whether the code installed there is, for the most part, the repository's."""
+def is_same_project(job: Job, name: str, site_packages: Path) -> bool:
+    """Whether the code installed there is mostly the repository's or, with too little Python to tell, has its makers."""
     shared = total = 0
     for ours, theirs in _counterparts(job, site_packages):
         lines = set(_TELLING_LINE.findall(ours))
         shared += len(lines & set(_TELLING_LINE.findall(theirs)))
         total += len(lines)
-    return total > 0 and shared >= SHARED_LINES * total
+    if total and shared >= SHARED_LINES * total:
+        return True
+    packaging = "".join(job.files.text(file) for file in ("pyproject.toml", "setup.py", "setup.cfg"))
+    headers = "\n".join(_MAKERS.findall(_metadata(name, site_packages)))
+    return total < FEWEST_LINES and any(address.rstrip("/") in packaging for address in _ADDRESS.findall(headers))
+
+
+def _metadata(name: str, site_packages: Path) -> str:
+    infos = (info for info in site_packages.glob("*.dist-info") if canonicalize_name(info.name.split("-")[0]) == name)
+    return "".join(read_text(site_packages, f"{info.name}/METADATA") for info in infos)
 
 
 def _counterparts(job: Job, site_packages: Path) -> list[tuple[str, str]]:
@@ -71,10 +83,9 @@ def _verified(job: Job, name: str) -> Published | None:
     folder = Path(tempfile.mkdtemp(prefix="published-", dir=site.scratch))
     try:
         uv.unpack(site, interpreters.obtain(site, minor).path, folder, release.pin())
-        if site.source.kind != "pypi" and not is_same_project(job, folder):
+        if site.source.kind != "pypi" and not is_same_project(job, name, folder):
             return None
-        metadata = "".join(read_text(folder, f"{info.name}/METADATA") for info in folder.glob("*.dist-info"))
-        return Published(release, minor, metadata)
+        return Published(release, minor, _metadata(name, folder))
     finally:
         remove_tree(folder)
 

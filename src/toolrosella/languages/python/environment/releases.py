@@ -25,6 +25,11 @@ class Release:
     def fits(self, minor: int) -> bool:
         return any(not _supported(minor).isdisjoint(offered) for offered, _ in self.wheels)
 
+    def fits_any(self) -> bool:
+        """Whether it has a wheel for this machine, on whatever Python 3."""
+        offered = (tag for found, _ in self.wheels for tag in found if not tag.interpreter.startswith(("cp2", "py2")))
+        return any(tag.platform in _platforms() or tag.platform == "any" for tag in offered)
+
     def pin(self) -> Pin:
         hashes = [file.hashes.get("sha256", "") for _, file in self.wheels]
         return Pin(
@@ -89,8 +94,13 @@ def _parsed(filename: str) -> tuple[str, Version | None, frozenset[tags.Tag]]:
 
 
 @cache
+def _platforms() -> list[str]:
+    return list(tags.platform_tags())
+
+
+@cache
 def _supported(minor: int) -> frozenset[tags.Tag]:
-    platforms = list(tags.platform_tags())
+    platforms = _platforms()
     abi = f"cp3{minor}{'m' if minor < 8 else ''}"
     native = tags.cpython_tags((3, minor), [abi], platforms)
     return frozenset((*native, *tags.compatible_tags((3, minor), f"cp3{minor}", platforms)))

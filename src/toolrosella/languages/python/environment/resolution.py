@@ -145,9 +145,11 @@ class Resolver:
         self._tried.add(name)
         release = next(iter(self._asked_for(name, complaint)), None)
         is_only_way = not self._has_wheel(name)
-        if not release or not release.has_source or (release.wheels and not (is_only_way and self._builder)):
+        if not release or not release.has_source or (release.wheels and not is_only_way):
             return False
         if self._builder is None:
+            if release.wheels and any(one.fits_any() for one in self._catalog.releases(name)):
+                return False  # another Python would spare the build
             self._terms.provided.add(name)
             return True
         is_needed = any(wish.required or wish.origin == "hint" for wish in involved)

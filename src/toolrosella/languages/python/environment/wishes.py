@@ -89,7 +89,7 @@ class Needs:
 
     def required(self) -> list[Wish]:
         extras = [requirement for extra in self.hints.extras for requirement in self._extra(extra)]
-        found = applicable(self.declared.required, self.markers) or self._listed()
+        found = applicable(self.declared.required, self.markers) or self._listed_and_used()
         wishes = [wish_for(requirement, required=True) for requirement in found + extras]
         return self._as_hinted([wish for wish in wishes if not names.is_development(wish.name) or self._uses(wish)])
 
@@ -103,7 +103,7 @@ class Needs:
         """The most binding first. `files` are the project's."""
         required = self.required()
         optional: dict[str, Wish] = {}
-        for wish in (*self._for_tests(files), *self._imported(), *self._usual()):
+        for wish in (*self._for_tests(files), *self._imported(), *self._listed_and_cheap(), *self._usual()):
             optional.setdefault(wish.name, wish)
         asked = [self._asked(requirement) for requirement in hinted(self.hints.packages)]
         taken = {wish.name for wish in required + asked}
@@ -146,7 +146,7 @@ class Needs:
         return {str(canonicalize_name(self.report.distribution))} - {""}
 
     def _as_hinted(self, wishes: list[Wish]) -> list[Wish]:
-        kept = (wish for wish in wishes if wish.name not in self.own())
+        kept = (wish for wish in wishes if wish.name not in self.own() and not names.is_standard(wish.name))
         kept = (wish for wish in kept if not is_listed_by(self.hints.drop, wish.name))
         return [replace(wish, specifier="") if is_listed_by(self.hints.relax, wish.name) else wish for wish in kept]
 
@@ -167,20 +167,19 @@ class Needs:
         return any(names.among(module, [wish.name]) for module in imported)
 
     def _listed(self) -> list[Requirement]:
-        """Of a requirements file, which often lists more than the code needs, the part worth insisting on."""
-        listed = applicable(self.declared.listed, self.markers)
-        known = {name_of(requirement): wish_for(requirement).name for requirement in listed}
-        imported = {names.among(module, known) for module in self._counts()[0]}
-        kinds = names.curated()
+        """What a requirements file or the like lists, where the packaging files do not say."""
+        is_said = self.declared.required or (self.declared.is_complete and not self.report.details.get("loose", True))
+        return [] if is_said else applicable(self.declared.listed, self.markers)
 
-        def is_needed(name: str) -> bool:
-            if name in imported or known[name] != name:
-                return True
-            costly = name in kinds.frameworks or name in kinds.bulky
-            return name in kinds.backends or (len(listed) <= FROZEN and not costly)
+    def _listed_and_used(self) -> list[Requirement]:
+        """Such files often list more than the code needs. This part is worth insisting on."""
+        meant = {name_of(requirement): wish_for(requirement).name for requirement in self._listed()}
+        used = {names.among(module, meant) for module in self._counts()[0]} | names.curated().backends
+        return [one for one in self._listed() if name_of(one) in used or meant[name_of(one)] != name_of(one)]
 
-        packaged = not self.report.details.get("loose", True)
-        return [] if packaged and self.declared.is_complete else [r for r in listed if is_needed(name_of(r))]
+    def _listed_and_cheap(self) -> list[Wish]:
+        wishes = [replace(wish_for(requirement), is_rare=True) for requirement in self._listed()]
+        return [wish for wish in wishes if _is_worth(wish.name, 0)] if len(wishes) <= FROZEN else []
 
     def _imported(self) -> list[Wish]:
         counts, total = self._counts()

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 
 from packaging.requirements import Requirement
 
@@ -14,6 +15,7 @@ _TAKES_VALUE = re.compile(
     r"-[cnpift]|--(channel|constraint|name|prefix|(extra-)?index-url|find-links|target|(no|only)-binary|file|group"
     r"|trusted-host|upgrade-strategy)"
 )
+_USUAL_CHANNELS = ("conda-forge", "defaults", "anaconda", "pytorch")
 _CI = (".github/workflows/*.y*ml", ".travis.yml", ".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml")
 _EXPORT = re.compile(r"\bexport +([A-Z_][A-Z0-9_]*)=(\S+)")
 
@@ -32,6 +34,9 @@ def read(files: Files, declared: Declared) -> None:
 def _install_lines(files: Files, text: str, declared: Declared, into: list[Requirement]) -> None:
     for installer, rest in _INSTALL.findall(text)[:200]:
         words = _words(rest.partition("; ")[0])
+        channels = {after for flag, after in pairwise(words) if flag in ("-c", "--channel")}
+        if not installer.startswith("pip") and channels and channels.isdisjoint(_USUAL_CHANNELS):
+            continue  # the same name on conda-forge may be another package
         for before, word in zip(["", *words], words, strict=False):
             if before in ("-r", "--requirement"):
                 into += files.requirements(word)
