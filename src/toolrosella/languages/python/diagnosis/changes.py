@@ -10,6 +10,7 @@ from toolrosella.languages.python.diagnosis.case import Case, Symptom
 from toolrosella.languages.python.environment import interpreters, names
 from toolrosella.toolkit.hints import Fix, Hints
 
+OLD_BEFORE = "2018"  # or translated from Python 2
 STEP_BACK = timedelta(days=2 * 365)
 _CHANGED_MODULE = (
     r"cannot import name '\w+' from '([\w.]+)'|module '([\w.]+)' has no attribute|No module named '(\w+)\.[\w.]+'"
@@ -35,7 +36,9 @@ def removed_from_python(case: Case, symptom: Symptom) -> Fix | None:
 
 def removed_from_package(case: Case, symptom: Symptom) -> Fix | None:
     """A pin may cost other tools, which is why review undoes a round that loses any."""
-    for pin, sign in _table("pins").items():
+    job = case.job
+    is_old = "" < job.as_of < OLD_BEFORE or (job.site.toolkit.folder / "source-changes.json").exists()
+    for pin, sign in ((_table("pins_for_old_code") if is_old else {}) | _table("pins")).items():
         if not (match := symptom.search(sign)):
             continue
         if pin.startswith("setuptools") and not case.version_of("setuptools"):

@@ -44,7 +44,7 @@ def find(job: Job) -> Published | None:
 
 
 def is_same_project(job: Job, name: str, site_packages: Path) -> bool:
-    """Whether the code installed there is mostly the repository's or, with too little Python to tell, has its makers."""
+    """Whether what is installed there has mostly the repository's code or, with too little to tell, its makers."""
     shared = total = 0
     for ours, theirs in _counterparts(job, site_packages):
         lines = set(_TELLING_LINE.findall(ours))

@@ -20,6 +20,8 @@ FROZEN = 30  # a longer list is a dump of the author's machine, and only what is
 FRAMEWORK_SHARE = 0.15  # of the files that must import a framework for it to be installed unasked
 BULKY_SHARE = 0.04
 _USUAL_EXTRAS = re.compile(r"tests?|testing|recommended|default")
+# A script's functions are lifted out of their user interface.
+_LIFTED_AWAY = ("streamlit", "PyQt5", "PyQt6", "PySide2", "PySide6", "wx")
 _PYTEST_CONFIGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 _PYTEST_PLUGINS = {
     "pytest-asyncio": r"asyncio_mode",
@@ -168,7 +170,7 @@ class Needs:
 
     def _listed(self) -> list[Requirement]:
         """What a requirements file or the like lists, where the packaging files do not say."""
-        is_said = self.declared.required or (self.declared.is_complete and not self.report.details.get("loose", True))
+        is_said = self.declared.required or (self.declared.is_complete and not self._is_loose())
         return [] if is_said else applicable(self.declared.listed, self.markers)
 
     def _listed_and_used(self) -> list[Requirement]:
@@ -184,7 +186,8 @@ class Needs:
     def _imported(self) -> list[Wish]:
         counts, total = self._counts()
         has_distutils = int(self.markers["python_version"].split(".")[1]) < 12
-        counts.pop("distutils" if has_distutils else "", None)
+        for module in (*(["distutils"] if has_distutils else []), *(_LIFTED_AWAY if self._is_loose() else ())):
+            counts.pop(module, None)
         found = ((self.for_import(module), count) for module, count in counts.most_common(10 * MAX_IMPORTED))
         shares = [(wish, count / total) for wish, count in found if wish and _is_worth(wish.name, count / total)]
         return [replace(wish, is_rare=share < BULKY_SHARE) for wish, share in shares[:MAX_IMPORTED]]
@@ -200,6 +203,9 @@ class Needs:
         found = applicable(group, self.markers, name)
         inner = [extra for r in found if name_of(r) in self.own() and depth < 2 for extra in sorted(r.extras)[:20]]
         return found + [requirement for extra in inner for requirement in self._extra(extra, depth + 1)]
+
+    def _is_loose(self) -> bool:
+        return bool(self.report.details.get("loose", True))
 
     def _has_tests(self) -> bool:
         return any(evidence.kind == "test" for evidence in self.report.evidence)
