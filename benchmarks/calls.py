@@ -28,7 +28,7 @@ from toolrosella.toolkit.store import Store
 RIVALS = Path(__file__).parent / "rivals"
 CASES = {
     "fluids": ("fluids.Reynolds", {"V": 2.5, "D": 0.25, "rho": 1.1613, "mu": 1.9e-5}),
-    "metpy": ("metpy.calc.angle_to_direction", {"input_direction": 225.0}),
+    "metpy": ("metpy.calc.angle_to_direction", {"input_angle": 225.0}),
 }
 OURS, FASTMCP, BARE = "ToolRosella", "FastMCP", "Bare SDK"
 WARM, LIST, FIRST = "Warm call", "Start to tool list", "Start to first result"

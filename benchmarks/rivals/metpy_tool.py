@@ -3,6 +3,6 @@
 import metpy.calc
 
 
-def tool(input_direction: float) -> str:
+def tool(input_angle: float) -> str:
     """The compass point of a wind direction in degrees."""
-    return metpy.calc.angle_to_direction(input_direction)
+    return metpy.calc.angle_to_direction(input_angle)
