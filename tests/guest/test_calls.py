@@ -44,6 +44,7 @@ def test_a_subclass_may_order_its_parameters_otherwise(worker):
         ([1, 2], ["array", "list"], "list"),
         ([1, 2], ["float", "array"], "ndarray"),
         ([1, 2], ["tuple", "array"], "tuple"),
+        ([1, 2], ["series", "array"], "ndarray"),
         ([1, 2], ["series"], "Series"),
         ([{"a": 1}], ["array", "table"], "DataFrame"),
         ({"a": [1]}, ["table"], "DataFrame"),
@@ -193,3 +194,8 @@ def test_a_method_that_only_the_object_has_is_looked_up_on_it(worker):
 def test_wrong_arguments_are_not_reread_into_nonsense(worker):
     assert worker.call("ratio", {"top": "a", "bottom": "b"})["error"]["type"] == "TypeError"
     assert worker.call("ratio", {"top": [1, 2], "bottom": 2})["result"] == [0.5, 1]
+
+
+def test_arguments_are_reread_one_after_the_other_as_errors_name_them(worker):
+    reply = worker.call("distance", {"start": [0, 0], "end": [1, 1]})
+    assert (reply["result"], set(reply["read_as"])) == (2, {"start", "end"})

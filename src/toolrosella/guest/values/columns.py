@@ -4,8 +4,6 @@ import array
 import datetime
 import json
 import os
-import shutil
-import tempfile
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..faults import Fault, brief
@@ -95,16 +93,15 @@ def write(columns: Sequence[Tuple[str, Any]], path: str, decoder: Decoder, timez
     lengths = {len(values) for _, values in columns}
     if len(lengths) != 1:
         raise Fault("A table needs columns, all of one length. Save this as .json.")
-    folder = tempfile.mkdtemp(prefix=".table-", dir=os.getcwd())
-    try:
+    import tempfile  # slow to import, and most workers never write a table
+
+    with tempfile.TemporaryDirectory(prefix=".table-", dir=os.getcwd()) as folder:
         layout = [
             dict(_store(values, folder, str(place)), name=name, timezone=timezones.get(name))
             for place, (name, values) in enumerate(columns)
         ]
         _put(folder, "table.json", json.dumps({"rows": lengths.pop(), "columns": layout}).encode())
         _answer(decoder, {"need": "write_table", "folder": folder, "path": os.path.abspath(path)})
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _index_names(names: List[str], spec: Spec) -> List[str]:

@@ -8,7 +8,7 @@ import types
 from typing import Any, Dict, List, NamedTuple, Optional
 
 from ..faults import FAILED, attempt
-from ..iterators import is_iterator
+from ..iterators import is_bare, is_iterator
 from ..reach import is_internal
 from .containers import view_mapping
 from .kinds import Json
@@ -72,7 +72,10 @@ def _iterator(value: Any, viewer: Viewer) -> Json:
     is_whole = tape is not None and tape.ended
     note = None if is_whole else "An iterator: read it with inspect, by a path such as [0] or [0:100]."
     length = len(items) if is_whole else None
-    return viewer.box(value, viewer.each(items, len(items)), not is_whole, length=length, note=note)
+    names = [] if is_bare(value) else _members_of(type(value)).computed[:MAX_UNREAD_NAMES]
+    return viewer.box(
+        value, viewer.each(items, len(items)), not is_whole, length=length, note=note, attributes=names or None
+    )
 
 
 def _content(value: Any, viewer: Viewer) -> Json:
@@ -131,7 +134,8 @@ def _is_public(name: Any) -> bool:
 
 
 def _is_data(item: Any) -> bool:
-    return item is not FAILED and not is_internal(item) and not isinstance(item, _NAMED[1:])
+    is_pointer = type(type(item)).__name__ in ("PyCPointerType", "PyCFuncPtrType")
+    return item is not FAILED and not (is_internal(item) or isinstance(item, _NAMED[1:]) or is_pointer)
 
 
 def _members_of(cls: type) -> _Members:

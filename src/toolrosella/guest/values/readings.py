@@ -32,6 +32,7 @@ class Reading(NamedTuple):
     argument: Json
     # Words of which a library's error must have one, for this to be tried next. None: any error is reason enough.
     cues: Optional[Sequence[str]] = ()
+    quoted: str = ""  # an error of any kind that holds this text is about this very value
 
 
 def first_reading(value: Json, takes: Sequence[str]) -> Json:
@@ -69,7 +70,8 @@ def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[R
         if made is not None and made not in seen and (not form.startswith("file") or os.path.isfile(value)):
             seen.append(made)
             is_likely = is_table and form in ("table", "array", "series")
-            yield Reading(made, None if is_likely else _cues(value, form, takes, first))
+            quoted = str(value) if form in ("tuple", "datetime", "quantity") and not is_tagged(first) else ""
+            yield Reading(made, None if is_likely else _cues(value, form, takes, first), quoted)
     if first != value:
         yield Reading(value, ("",))
 
@@ -119,6 +121,8 @@ def _in_order(value: Json, takes: Sequence[str]) -> List[str]:
     is_named = isinstance(value, dict) or (isinstance(value, list) and bool(value) and _are_records(value))
     if is_named or (_is_table_file(value) and not value.endswith(".npy")):
         return sorted(takes, key=lambda form: form != "table")
+    if isinstance(value, list) and "array" in takes:
+        return sorted(takes, key=lambda form: form in ("series", "table", "labelled", "sparse"))
     if isinstance(value, str) and not os.path.isfile(value):
         return sorted(takes, key=lambda form: form in ("file", "file:rb"))
     return sorted(takes, key=lambda form: form.startswith(("file:w", "file:a")))
@@ -146,7 +150,7 @@ def _is_sure(value: Json, form: str) -> bool:
 def _guesses(value: Json) -> List[str]:
     if isinstance(value, str):
         forms = ["table", "array"] if is_table_name(value) else []
-        return forms + ["datetime:pandas", "datetime", "quantity", "path:pathlib", "file", "bytes"]
+        return forms + ["datetime", "datetime:pandas", "quantity", "path:pathlib", "file", "bytes"]
     if isinstance(value, list):
         return (
             ["table"] if value and _are_records(value) else ["times", "array", "series", "tuple", "list:tuple", "set"]

@@ -1,20 +1,18 @@
 """The arguments of one call, and the other readings of them that are worth a try if the library rejects these."""
 
-import itertools
 import json
-from typing import Any, Dict, Iterator, List, Sequence
+from typing import Any, Container, Dict, List, Sequence
 
 from ..faults import Fault
 from ..values import Decoder
 from ..values.columns import is_table_name
 from ..values.decoding import is_reference, is_tagged
 from ..values.kinds import Json, tagged
-from ..values.readings import first_reading, later_readings
+from ..values.readings import Reading, first_reading, later_readings
 from ..values.times import is_moment
 from .failures import said
 from .signatures import Signature
 
-MAX_RETRIES = 4
 _NUMBERS = (int, float)
 _REJECTIONS = (TypeError, AttributeError, AssertionError)
 _REJECTION_WORDS = ("must be", "should be", "expect", "requires", "unit", "unsupported", "truth value")
@@ -34,23 +32,24 @@ class Arguments:
     def values(self) -> Dict[str, Any]:
         return {name: self._value(name) for name in self.read}
 
-    def rereadings(self, error: Exception) -> Iterator[Dict[str, Json]]:
+    def rereadings(self, error: Exception, settled: Container[str]) -> List[Dict[str, Json]]:
         """Changes to `read`, the likeliest first. Only an error that reads like a complaint about a type earns any."""
         text = "{} {}".format(type(error).__name__, said(error)).lower()
         is_rejection = isinstance(error, _REJECTIONS) or any(word in text for word in _REJECTION_WORDS)
+
+        def fits(reading: Reading) -> bool:
+            if reading.cues is None or (reading.quoted and reading.quoted.lower() in text):
+                return True
+            return is_rejection and any(cue.lower() in text for cue in reading.cues)
+
         options = {}
         for name, value in self.given.items():
-            if name != self._signature.rest:
-                readings = later_readings(value, self._forms(name, value), self.read[name])
-                options[name] = [
-                    reading.argument
-                    for reading in readings
-                    if reading.cues is None or (is_rejection and any(cue.lower() in text for cue in reading.cues))
-                ]
+            if name != self._signature.rest and name not in settled:
+                readings = filter(fits, later_readings(value, self._forms(name, value), self.read[name]))
+                options[name] = [reading.argument for reading in readings]
         options = {name: found for name, found in options.items() if found}
         together = [{name: found[0] for name, found in options.items()}] if len(options) > 1 else []
-        alone = ({name: found[rank]} for rank in range(3) for name, found in options.items() if rank < len(found))
-        return itertools.islice(itertools.chain(together, alone), MAX_RETRIES)
+        return together + [{name: found[rank]} for rank in range(3) for name, found in options.items() if found[rank:]]
 
     def _forms(self, name: str, value: Json) -> Sequence[str]:
         takes = (

@@ -14,6 +14,7 @@ from .outcome import Outcome
 from .signatures import Signature, applied
 
 MAX_CACHED = 4096
+MAX_RETRIES = 4
 
 
 class Target:
@@ -170,15 +171,22 @@ def _delegates(cls: type) -> bool:
 
 
 def _reread(once: Callable[[], Any], arguments: Arguments, error: Exception, outcome: Outcome) -> Any:
-    first = arguments.read
-    for changes in list(arguments.rereadings(error)):
+    first, pending = arguments.read, arguments.rereadings(error, ())
+    for _ in range(MAX_RETRIES):
+        if not pending:
+            break
+        changes = pending.pop(0)
         arguments.read = dict(first, **changes)
-        result = attempt(once)
-        if result is not FAILED:
-            outcome.read_as.update(changes)
-            note = "The library rejected the arguments ({}), so the call was repeated with {}."
-            outcome.warnings.append(note.format(said(error)[:150], in_words(changes)))
-            return result
+        try:
+            result = once()
+        except Exception as later:  # noqa: BLE001 - the first error is the one to report
+            if said(later) != said(error):  # progress, perhaps: now another argument is at fault
+                pending[:0] = [dict(changes, **more) for more in arguments.rereadings(later, changes)[:1]]
+            continue
+        outcome.read_as.update(changes)
+        note = "The library rejected the arguments ({}), so the call was repeated with {}."
+        outcome.warnings.append(note.format(said(error)[:150], in_words(changes)))
+        return result
     return FAILED
 
 

@@ -100,7 +100,9 @@ def _live(function: Any, skip_first: bool) -> Dict[str, inspect.Parameter]:
         signature = attempt(inspect.signature, maker)
         parameters = [] if signature is FAILED else list(signature.parameters.values())
         if is_unbound and parameters and parameters[0].kind < inspect.Parameter.VAR_POSITIONAL:
-            del parameters[0]
+            # A compiled method's signature comes from its documentation, which may leave `self` out.
+            is_documented = inspect.ismethoddescriptor(maker) and not hasattr(maker, "__code__")
+            del parameters[: not is_documented or parameters[0].name in ("self", "cls", "arg0")]
         found.append({each.name: each for each in parameters})
         if any(not KINDS[each.kind].startswith("var_") for each in parameters):
             return found[-1]

@@ -8,7 +8,6 @@ import sys
 from contextlib import suppress
 from typing import Callable, NoReturn, Set
 
-from .. import witness  # noqa: F401 - loaded once, and not in each child
 from ..faults import attempt
 from .channel import Channel, Message
 
@@ -16,6 +15,8 @@ _RESET = "reset"
 
 
 def serve(channel: Channel, serve_until_reset: Callable[[], None]) -> NoReturn:
+    from .. import witness  # noqa: F401 - loaded once, and not in each child
+
     answer: Message = {"ready": True, "resets": True}
     tried: Set[str] = set()
     while True:
