@@ -79,7 +79,9 @@ class _Reader:
         """Documents name a program far more often than they run it with nothing."""
         is_bare = len(command.words) == 1 + len(program.words) and not command.words[0].startswith("./")
         has_streams = command.piped or command.source or command.sink or command.text is not None
-        return bool(self.script.document) and is_bare and not has_streams
+        # Where it needs `java` or the like before it, a line that starts with its name is its own output.
+        is_banner = len(program.typed) > 1 and command.words[0].isidentifier() and program.is_spelled(command.words[0])
+        return bool(self.script.document) and ((is_bare and not has_streams) or is_banner)
 
     def _other(self, command: Command) -> None:
         if command.words[0] == "cd" and len(command.words) == 2:
@@ -171,7 +173,7 @@ class _Reader:
             chosen, self.made_up = stand_ins[min(self.choice, len(stand_ins) - 1)], True
             self.needs += [self.makers[chosen]] if chosen in made else []
             return chosen
-        if role == "input" and looks_like_file(word):
+        if is_placeholder(word) or (role == "input" and looks_like_file(word)):
             self.lacking = word
         return word
 

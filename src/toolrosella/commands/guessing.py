@@ -9,7 +9,7 @@ from toolrosella.commands.inputs import Inputs
 from toolrosella.commands.matching import texts_in
 from toolrosella.commands.program import STREAMS, Argument, Program
 from toolrosella.commands.roles import looks_like_file, words_of
-from toolrosella.commands.specimens import format_named_in
+from toolrosella.commands.specimens import format_named_in, specimen
 from toolrosella.commands.trials import Line, Trial
 from toolrosella.guest.command.failure import Failure
 from toolrosella.guest.command.line import words_for
@@ -17,6 +17,7 @@ from toolrosella.toolkit.model import Json, JsonObject, Origin
 
 ROUNDS = 4
 
+_OUTPUT = "output.txt"
 # What these do is not to be tried blindly, even in a sandbox: they wait, or need the network.
 _NOT_A_COMPUTATION = re.compile(
     r"(?i)(?:^|[\W_])(?:serve|server|gui|web|mcp|shell|download|install|upload|login|daemon)"
@@ -84,6 +85,8 @@ class _Guesser:
                 continue
             unused = [value for value in values if not isinstance(value, str) or value not in args.values()] or values
             value = unused[min(attempt, len(unused) - 1)]
+            if value == _OUTPUT:
+                value = _output_like(args)
             if argument.many:
                 value = [value] * (argument.count if isinstance(argument.count, int) else 1)
             args[argument.name] = [value] if argument.repeats else value
@@ -92,7 +95,7 @@ class _Guesser:
     def _values(self, argument: Argument) -> list[Json]:
         about = f"{argument.name} {argument.metavar} {argument.variable}"
         if argument.role == "output":
-            return [_shown_name(argument) or ("results/" if re.search(r"(?i)dir|folder", about) else "output.txt")]
+            return [_shown_name(argument) or ("results/" if re.search(r"(?i)dir|folder", about) else _OUTPUT)]
         if argument.default is not None and not isinstance(argument.default, list):
             return [argument.default]
         if argument.choices:
@@ -106,7 +109,9 @@ class _Guesser:
             return [*files[:1], *seen, *files[1:]] if _shown_name(argument) else [*seen, *files]
         if re.search(r"(?i)prefix|name|label|title", about):
             return [*documented, *seen, "result", *self._files(argument, about)]
-        return [*documented, *seen, _number(argument), *self._files(argument, about)][: ROUNDS + 1]
+        files, number = self._files(argument, about), _number(argument)
+        is_data = re.search(r"(?i)\b(?:file|image|volume|table|data)\b", argument.help)
+        return [*documented, *seen, *([*files, number] if is_data else [number, *files])]
 
     def _seen(self, argument: Argument) -> list[Json]:
         values = [line.args.get(argument.name) for line in self._proven]
@@ -127,6 +132,13 @@ class _Guesser:
         varied = {posixpath.splitext(file)[1] or file: file for file in reversed(ranked)}
         others = [file for file in ranked if file in varied.values()]
         return list(dict.fromkeys([*made[:1], *alike[:2], *used[:2], *alike[2:], *others]))[:ROUNDS]
+
+
+def _output_like(args: JsonObject) -> str:
+    """Programs for images and the like choose their format by the suffix, and the input's is a likely one."""
+    names = (posixpath.basename(text) for value in args.values() for text in texts_in(value) if looks_like_file(text))
+    suffixes = next(names, "").partition(".")[2]
+    return f"output.{suffixes}" if suffixes and specimen(f"x.{suffixes}") is None else _OUTPUT
 
 
 def _shown_name(argument: Argument) -> str:

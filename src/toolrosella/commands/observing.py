@@ -29,6 +29,7 @@ MAX_SAMPLES = 5  # that prove something, for one tool
 MAX_LINES = 16  # tried for one tool
 EXTRA_SECONDS = 4.0  # for a line of a tool that has worked already
 GUESS_SECONDS = 8.0
+MAX_WASTED_SECONDS = 15.0  # on guesses since the last one that worked
 MIN_SECONDS = 0.5
 
 
@@ -58,6 +59,7 @@ class _Observer:
         self._found = Observation()
         self._proven: list[Proven] = []
         self._proofs: Counter[str] = Counter()
+        self._wasted = 0.0
         self._guessed: list[Trial] = []
         self._unusable: list[Shown] = []
         self._too_slow: set[str] = set()
@@ -121,11 +123,15 @@ class _Observer:
     def _guess(self, program: Program) -> None:
         if self._proofs[program.target] or program.target in self._too_slow or self._left() < MIN_SECONDS:
             return
+        if self._wasted > MAX_WASTED_SECONDS:
+            return
+        start = time.monotonic()
         with self._lock:
             trials = [each for each in guesses(program, self._inputs, self._proven) if each not in self._guessed]
             self._guessed += trials
         if tried := self._first_to_work(trials, GUESS_SECONDS):
             trial, outcome = tried
+            self._wasted = 0.0 if outcome.proves else self._wasted + time.monotonic() - start
             if outcome.proves:
                 self._record(trial, outcome)
             else:

@@ -53,7 +53,11 @@ def _role(argument: Argument) -> Role:
     marked = {word for word in words if _OUTPUT_WORD.fullmatch(word)}
     if (marked and (is_file or set(own) <= marked | _FILLER)) or _OUTPUT_HELP.match(argument.help):
         return "output"
-    if _INPUT_HELP.match(argument.help) or (is_file and words & {"in", "input", "infile"}):
+    if (
+        own in (["input"], ["inputs"], ["in"])
+        or _INPUT_HELP.match(argument.help)
+        or (is_file and words & {"in", "input", "infile"})
+    ):
         return "input"
     if marked or _WRITTEN.search(" ".join([*words, argument.help])):
         return ""

@@ -58,6 +58,7 @@ def _description(argument: Argument) -> str:
     shown = " ".join(filter(None, [*argument.flags[:1], argument.metavar if argument.role != "placed" else ""]))
     explained = " ".join(argument.help.split()) or _UNEXPLAINED.get(argument.role, "")
     is_obvious = argument.flags and argument.flags[0].lstrip("-").replace("-", "_") == argument.name
+    shown = shown if explained or not argument.flags else f"The option {shown}"
     return explained if explained and (is_obvious or not shown) else f"{explained} ({shown})" if explained else shown
 
 

@@ -59,7 +59,9 @@ class Outcome(Struct):
 
 
 def run_trial(site: Site, spec: WorkerSpec, trial: Trial, seconds: float) -> Outcome:
-    job = {"lines": [line.as_job() for line in trial.lines], "checks": trial.checks, "seconds": seconds}
+    job: JsonObject = {"lines": [line.as_job() for line in trial.lines], "checks": trial.checks, "seconds": seconds}
+    # The authors' own arguments show that a program is meant to finish.
+    job["may_wait"] = site.network or (trial.origin.line > 0 and bool(trial.lines[-1].args))
     answers, trouble = run_directly(site, spec, job, seconds, Outcome)
     return answers[0] if answers else Outcome(failure="Stopped", message=trouble)
 

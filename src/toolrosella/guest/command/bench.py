@@ -29,6 +29,7 @@ class Order(NamedTuple):
     text: Optional[str] = None  # for standard input
     source: str = ""  # or the file there
     sink: str = ""
+    may_wait: bool = True  # false where it could as well be a server
 
 
 class Run(NamedTuple):
@@ -103,7 +104,9 @@ class Bench:
         command = [running.expand(word, self.toolkit, self._copy) for word in start.binding["command"]]
         env = dict(self._watch_env, **{REPORT: report}) if start.watched else {}
         stdin = self._stdin(order)
-        end = running.run(command + order.words, cwd, stdin, self._stdout, start.seconds, env, start.on_output)
+        end = running.run(
+            command + order.words, cwd, stdin, self._stdout, start.seconds, env, start.on_output, order.may_wait
+        )
         written = stage.changed(before, stage.stamps(*roots, *_outside(order)))
         files = {self._collect(path, [cwd] + roots) for path in written}
         names = {os.path.relpath(path, self.work) if stage.is_inside(path, self.work) else path: path for path in files}

@@ -35,7 +35,9 @@ def ask_for_help(job: Json, binding: Json) -> Json:
     for words in _WAYS_TO_ASK:
         with ExitStack() as stack:
             try:
-                end = running.run(command + words, os.getcwd(), _terminal(stack), stdout, job["seconds"])
+                end = running.run(
+                    command + words, os.getcwd(), _terminal(stack), stdout, job["seconds"], may_wait=False
+                )
             except Failure as failure:
                 return {"error": str(failure)}
         texts.append(running.head(stdout, MAX_HELP_BYTES).decode("utf-8", "replace") + "\n" + end.stderr)
@@ -71,6 +73,7 @@ def run_lines(job: Json) -> Json:
                 _expose(name, job["toolkit"])
             binding, args = line["binding"], line["args"]
             order = Order(line["words"], promised_by(binding, args), line["placed"], *line["streams"])
+            order = order._replace(may_wait=job["may_wait"])
             run = bench.run(binding, order, watched=True, seconds=max(deadline - time.monotonic(), 0.1))
         return {
             "witness": bench.witness(run),

@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Callable, Dict, List, NamedTuple, Optional
 
 from .failure import Failure
+from .idleness import Idleness
 
 KEPT_ERROR_BYTES = 16_000
 
@@ -38,8 +39,9 @@ def run(
     seconds: Optional[float] = None,
     env: Optional[Dict[str, str]] = None,
     on_error_output: Optional[Callable[[bytes], None]] = None,
+    may_wait: bool = True,
 ) -> Exit:
-    """`stdin` and `stdout` name files, so neither is ever held in memory."""
+    """`stdin` and `stdout` name files, so neither is held in memory. Idling is a timeout unless it `may_wait`."""
     environment = {name: value for name, value in os.environ.items() if name not in _OURS}
     environment.update(env or {}, PWD=cwd)
     start = time.monotonic()
@@ -58,7 +60,14 @@ def run(
         except OSError as error:
             raise Failure("CannotStart", f"{os.path.basename(words[0])} could not be started: {error}.") from None
         files.enter_context(process)
-        errors = _follow(process, None if seconds is None else start + seconds, on_error_output)
+        idleness = Idleness(process.pid)
+
+        def is_over() -> bool:
+            return seconds is not None and (
+                time.monotonic() > start + seconds or (not may_wait and idleness.has_lasted())
+            )
+
+        errors = _follow(process, is_over, on_error_output)
         timed_out = process.poll() is None
         if seconds is not None:
             with suppress(OSError):
@@ -67,18 +76,19 @@ def run(
 
 
 def _follow(
-    process: "subprocess.Popen[bytes]", deadline: Optional[float], on_output: Optional[Callable[[bytes], None]]
+    process: "subprocess.Popen[bytes]", is_over: Callable[[], bool], on_output: Optional[Callable[[bytes], None]]
 ) -> bytes:
     """Read standard error until the program ends, even if it leaves a child that holds the pipe."""
     assert process.stderr is not None
     kept = b""
-    while deadline is None or time.monotonic() < deadline:
+    while not is_over():
         ended = process.poll() is not None
         if select.select([process.stderr], [], [], 0 if ended else 0.1)[0]:
             chunk = os.read(process.stderr.fileno(), 65536)
             if not chunk:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(None if deadline is None else max(deadline - time.monotonic(), 0))
+                while process.poll() is None and not is_over():
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(0.1)
                 break
             kept = (kept + chunk)[-KEPT_ERROR_BYTES:]
             if on_output:

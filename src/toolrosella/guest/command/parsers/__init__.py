@@ -18,6 +18,7 @@ from typing import Any, Callable, Dict, List
 
 from ... import preparation
 from .. import python
+from ..idleness import Idleness
 from . import clicks, standard
 
 Json = Dict[str, Any]
@@ -49,12 +50,13 @@ def _in_child(program: Json, seconds: float) -> str:
 
         finish(_describe(program, finish))
     os.close(writing)
-    said, deadline = b"", time.monotonic() + seconds
-    while not said.endswith(b"\n") and select.select([reading], [], [], max(deadline - time.monotonic(), 0))[0]:
-        chunk = os.read(reading, 1 << 16)
-        if not chunk:
-            break
-        said += chunk
+    said, deadline, idleness = b"", time.monotonic() + seconds, Idleness(child)
+    while not said.endswith(b"\n") and time.monotonic() < deadline and not idleness.has_lasted():
+        if select.select([reading], [], [], 0.25)[0]:
+            chunk = os.read(reading, 1 << 16)
+            if not chunk:
+                break
+            said += chunk
     with suppress(OSError):
         os.killpg(child, signal.SIGKILL)
     os.waitpid(child, 0)

@@ -103,7 +103,7 @@ class _File:
         elif answer.usage:
             yield replace(program, documentation=answer.usage, help_is_known=True)
         elif answer.silent:
-            yield replace(program, load_error=f"It did not reach its parser within {PROGRAM_SECONDS:g} s, or crashed.")
+            yield replace(program, load_error="It waits, crashes or works for long before it reads its arguments.")
         elif answer.error and (self._start.kind == "file" or re.search(r"Import|ModuleNotFound|Syntax", answer.error)):
             yield replace(program, load_error=answer.error)
         elif arguments := ([] if has_parser(self.text) else read_argv(self._tree)):

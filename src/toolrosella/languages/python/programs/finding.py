@@ -19,6 +19,7 @@ _READS_ARGV = re.compile(r"\bargv\[(?!0\])|= *(?:sys\.)?argv\b(?!\[)|\b(?:main|r
 _RUNS_TESTS = re.compile(r"\b(?:unittest\.main|doctest\.testmod|pytest\.main)\(")
 _TOP_LEVEL_CALL = re.compile(r"^(?![\s#@]|def |class |import |from ).*(?:\w\(|argv)", re.M)
 _NAMED_SCRIPT = re.compile(r"[\w./-]+\.py\b")
+_NEVER_FINISHES = re.compile(r"(?i)(?:^|[/_-])(?:web|webapp|gui|server|serve|daemon|mcp)(?:\.py)?$")
 _SCRIPT_FOLDERS = ("bin", "scripts", "cli")
 _FOR_DEVELOPERS = re.compile(
     r"(?i)(?:^|[/_-])(?:dev|release|bump|lint|changelog|coverage|benchmarks?|setup)(?:[/_.-]|$)"
@@ -68,7 +69,7 @@ def find_programs(source: Path, report: CodeReport) -> list[Start]:
             module = modules.get(file, "")
             as_module = "." in module and (not report.details.get("loose") or re.search(r"(?m)^from \.", text))
             starts.append(Start(file, "module" if as_module else "file", module if as_module else file, file, module))
-    return starts[:MAX_PROGRAMS]
+    return [start for start in starts if not _NEVER_FINISHES.search(start.name)][:MAX_PROGRAMS]
 
 
 def _scripts(source: Path, report: CodeReport) -> list[str]:
