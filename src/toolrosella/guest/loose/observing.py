@@ -12,8 +12,9 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from typing import Any, Dict, List, Tuple
+from typing import Any, Dict, List, NamedTuple, Tuple
 
+from .. import clock
 from ..preparation import prepare
 from ..trace.seeds import Seeds
 from ..witness import Watch
@@ -22,6 +23,13 @@ from .whole import Run
 
 Job = Dict[str, Any]  # id, file, settings, seconds, and perhaps `lighter`: the job to try if this one is too slow
 _EVERY_CELL = range(1 << 30)
+_PATIENCE = 0.25  # seconds between looks at the clock
+
+
+class _Turn(NamedTuple):
+    process: int
+    job: Job
+    started: float
 
 
 def observe(request_file: str, projects: List[Project]) -> None:
@@ -31,22 +39,22 @@ def observe(request_file: str, projects: List[Project]) -> None:
     for name in request["preload"]:
         with suppress(Exception):
             importlib.import_module(name)
-    deadline = time.monotonic() + request["seconds"]
     waiting: List[Job] = request["jobs"]
-    running: Dict[int, Tuple[int, Job, float]] = {}  # the pipe that closes when it ends -> process, job, its deadline
-    while running or (waiting and time.monotonic() < deadline):
-        while waiting and len(running) < request["cores"] and time.monotonic() < deadline:
-            job = waiting.pop(0)
-            pipe, process = _start(projects[0], job)
-            running[pipe] = process, job, time.monotonic() + job["seconds"]
-        patience = min((end for _, _, end in running.values()), default=0) - time.monotonic()
-        ended = select.select(list(running), [], [], max(patience, 0))[0]
-        for pipe in [pipe for pipe, (_, _, end) in running.items() if pipe in ended or end <= time.monotonic()]:
-            process, job, _ = running.pop(pipe)
-            _finish(pipe, process, job, timed_out=pipe not in ended)
-            if pipe not in ended and job.get("lighter"):
-                waiting.insert(0, job["lighter"])
-                deadline = max(deadline, time.monotonic() + 1)
+    running: Dict[int, _Turn] = {}  # by the pipe that closes when it ends
+    left = request["seconds"] * request["cores"]
+    while running or (waiting and left > 0):
+        while waiting and left > 0 and len(running) < request["cores"]:
+            pipe, process = _start(projects[0], waiting[0])
+            running[pipe] = _Turn(process, waiting.pop(0), time.monotonic())
+        ended = select.select(list(running), [], [], _PATIENCE)[0]
+        for pipe, turn in list(running.items()):
+            spent = clock.fair(time.monotonic() - turn.started, clock.waited(turn.process))
+            if pipe in ended or spent > turn.job["seconds"]:
+                left -= spent
+                _finish(pipe, running.pop(pipe).process, turn.job, timed_out=pipe not in ended)
+                if pipe not in ended and turn.job.get("lighter"):
+                    waiting.insert(0, turn.job["lighter"])
+                    left = max(left, _PATIENCE)
 
 
 def _start(project: Project, job: Job) -> Tuple[int, int]:

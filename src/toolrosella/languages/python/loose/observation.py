@@ -8,6 +8,7 @@ import msgspec
 
 from toolrosella import sandbox
 from toolrosella.environments.failures import advice, classify
+from toolrosella.guest.clock import MOST_STRETCH
 from toolrosella.guest.loose.project import FAILING_CELLS, PLANS
 from toolrosella.languages.python.analysis import scan
 from toolrosella.languages.python.loose.study import Script, Study
@@ -20,7 +21,7 @@ from toolrosella.toolkit.site import ONE_THREAD, Site
 from toolrosella.toolkit.text import clean
 
 MAX_OUTCOME_BYTES = 16 << 20
-LEAST_SECONDS = 6.0  # for one script
+LEAST_SECONDS = 8.0  # for one script
 IMPORT_SECONDS = 60.0
 SHOWN_SETTINGS = 4
 TOLERATED_SHARE = 0.25  # of a notebook's cells may fail
@@ -49,7 +50,7 @@ def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], 
     if not wholes:
         return seen
     site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
-    patience = max(seconds * min(site.cores / len(wholes), 1), LEAST_SECONDS)
+    patience = max(seconds * min(site.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
     folder = _run(site, spec, wholes, seconds, patience)
     for number, (script, whole) in enumerate(wholes):
         file, outcome, settings = script.document.file, _outcome(folder, str(number)), {}
@@ -88,7 +89,7 @@ def _run(site: Site, spec: WorkerSpec, wholes: list[tuple[Script, Whole]], secon
     bytecode = site.toolkit.folder / "bytecode"
     bytecode.mkdir(exist_ok=True)
     command = [*sandbox.command_of(site.toolkit, spec)[:-1], "loose", str(folder / "request.json")]
-    limit = seconds + 2 * patience + IMPORT_SECONDS
+    limit = MOST_STRETCH * (seconds + 2 * patience) + IMPORT_SECONDS
     sandbox.run(command, sandbox.for_site(site, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
     return folder
 
