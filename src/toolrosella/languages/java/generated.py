@@ -59,7 +59,7 @@ def _maven(site: Site, cwd: Path) -> tuple[list[str], list[Path]]:
     (cwd / "settings.xml").write_text("<settings/>" if mirror == resolver.CENTRAL else _SETTINGS.format(escape(mirror)))
     program, home = _program(site, "mvn", "maven")
     options = ["--batch-mode", "--quiet", "--settings", "settings.xml", f"-Dmaven.repo.local={cwd}/repository"]
-    return [program, *options, "--file", "project/pom.xml", "compile"], [home, *local]
+    return [program, *options, "--file", "project/pom.xml", "process-sources"], [home, *local]
 
 
 def _gradle(site: Site, cwd: Path) -> tuple[list[str], list[Path]]:

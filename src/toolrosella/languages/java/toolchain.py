@@ -43,16 +43,20 @@ class Jdk:
 
 def find_jdk(site: Site, oldest: int) -> Jdk:
     wanted = max(oldest, OLDEST)
+    return _on_machine(wanted) or _from_conda(site, wanted)
+
+
+def _on_machine(oldest: int) -> Jdk | None:
     javac = shutil.which("javac")
     named = [os.environ.get("JAVA_HOME"), javac and Path(javac).resolve().parent.parent]
     installed = [*Path("/usr/lib/jvm").glob("*"), *Path("/Library/Java/JavaVirtualMachines").glob("*/Contents/Home")]
     for home in [*map(Path, filter(None, named)), *sorted(installed)]:
-        if (jdk := _jdk_at(home.resolve())) and int(jdk.version.partition(".")[0]) >= wanted:
+        if (jdk := _jdk_at(home.resolve())) and int(jdk.version.partition(".")[0]) >= oldest:
             return jdk
-    return from_conda(site, wanted)
+    return None
 
 
-def from_conda(site: Site, oldest: int) -> Jdk:
+def _from_conda(site: Site, oldest: int) -> Jdk:
     prefix = site.toolkit.folder / "jdk"
     conda.install(site, prefix, [f"openjdk>={oldest}"])
     if not (jdk := _jdk_at(prefix / "lib" / "jvm") or _jdk_at(prefix)):

@@ -1,0 +1,172 @@
+"""Build files, Maven repositories, and builds that fail."""
+
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support.loopback import Response, serving
+
+from toolrosella.convert.conversion import convert
+from toolrosella.languages.java import adapter, gradle, layout
+from toolrosella.languages.java.declared import read_declared
+from toolrosella.languages.java.maven import Artifact
+from toolrosella.languages.java.resolver import Resolver
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.model import SourceInfo
+from toolrosella.toolkit.site import Site
+
+HALF = "package lab; public class Half { public static double of(double x) { return x / 2; } }"
+SNIPPET = "```java\nHalf.of(3);\n```\n"
+
+
+def tree(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return root
+
+
+def needs(name, version="1", more=""):
+    return f"<dependency><groupId>g</groupId><artifactId>{name}</artifactId><version>{version}</version>{more}</dependency>"
+
+
+def pom(name, *dependencies, more=""):
+    own = f"<groupId>g</groupId><artifactId>{name}</artifactId><version>1</version>"
+    return f"<project>{own}{more}<dependencies>{''.join(dependencies)}</dependencies></project>"
+
+
+def published(name, *dependencies, version="1"):
+    stem = f"g/{name}/{version}/{name}-{version}"
+    return {f"{stem}.pom": pom(name, *dependencies), f"{stem}.jar": f"{name} {version}"}
+
+
+@pytest.fixture
+def site(tmp_path):
+    source = SourceInfo(spec="x", kind="folder", key="x", name="x", content_id="x")
+    return Site(Toolkit(tmp_path, tmp_path), source, tmp_path, tmp_path / "cache", time.monotonic() + 60)
+
+
+def test_a_server_is_resolved_as_maven_would(site, monkeypatch):
+    excluding = "<exclusions><exclusion><groupId>g</groupId><artifactId>unwanted</artifactId></exclusion></exclusions>"
+    only_tests, optional = needs("tests", more="<scope>test</scope>"), needs("extra", more="<optional>true</optional>")
+    files = published("top", needs("middle", more=excluding), needs("shared", "2"), only_tests, optional)
+    files |= published("middle", needs("shared", "1"), needs("unwanted"), needs("gone")) | published("unwanted")
+    files |= published("shared") | published("shared", version="2") | published("tests") | published("extra")
+    files["g/top/maven-metadata.xml"] = "<metadata><release>1</release></metadata>"
+    with serving(
+        lambda request: Response(files.get(request.path[1:], ""), 200 if request.path[1:] in files else 404)
+    ) as url:
+        monkeypatch.setenv("TOOLROSELLA_MAVEN", url)
+        found = Resolver(site, []).resolve([Artifact("g", "top", "1.+"), Artifact("..", "..", "..")], set())
+    assert [jar.read_text() for jar in found.jars.values()] == ["top 1", "middle 1", "shared 2"]
+    assert list(map(str, found.missing)) == ["..:..:..", "g:gone:1"]
+
+
+def test_a_system_s_own_version_stands_in_and_is_announced(site, tmp_path, monkeypatch):
+    folder = tree(tmp_path / "m2", published("fast", version="8.5") | published("fast", version="9.0"))
+    monkeypatch.setenv("TOOLROSELLA_MAVEN", folder.as_uri())
+    found = Resolver(site, []).resolve([Artifact("g", "fast-core", "8.6")], set())
+    assert found.notes == ["Used g:fast:8.5 for g:fast-core:8.6."]
+
+
+def test_modules_inherit_from_their_parent(tmp_path):
+    managed = f"<dependencyManagement><dependencies>{needs('units', '${units}')}</dependencies></dependencyManagement>"
+    properties = "<properties><units>4.2</units><maven.compiler.release>21</maven.compiler.release></properties>"
+    parent = "<parent><groupId>g</groupId><artifactId>all</artifactId><version>1</version></parent>"
+    files = {
+        "pom.xml": ("<?xml version='1.0' encoding='UTF-16'?>\r\n" + pom("all", more=properties + managed)).encode(
+            "utf-16"
+        ),
+        "core/pom.xml": pom("core", needs("units", ""), more=parent + "<name>Caf&eacute;</name>"),
+        "broken/pom.xml": "<project>",
+    }
+    declared = read_declared(tree(tmp_path, files), list(files), lambda artifact: "")
+    assert (declared.name, declared.java, list(map(str, declared.dependencies))) == ("all", 21, ["g:units:4.2"])
+    assert declared.faults[0].startswith("broken/pom.xml is not valid XML")
+
+
+def test_gradle_s_usual_declarations_are_read():
+    script = """
+        def v = '3.6'
+        implementation "g:one:$v"
+        api group: 'g', name: 'two', version: '2'
+        // implementation 'g:old:1'
+        testImplementation(platform("g:bom:5"))
+        testImplementation("g:three")
+        implementation(libs.four.core)
+    """
+    catalog = '[versions]\nfour = "4"\n[libraries]\nfour-core = { module = "g:four", version.ref = "four" }'
+    found = [(str(each), each.scope) for each in gradle.dependencies(script, {}, catalog)]
+    assert found == [("g:one:3.6", ""), ("g:two:2", ""), ("g:three", "test"), ("g:four:4", "")]
+
+
+@pytest.mark.parametrize(
+    ("file", "role"),
+    [
+        ("src/main/java/com/example/test/A.java", "main"),
+        ("src/com/example/A.java", "main"),
+        ("core/src/test/java/A.java", "test"),
+        ("lab-examples/src/main/java/A.java", "example"),
+        ("src/main/java/module-info.java", "other"),
+        ("target/A.java", "other"),
+    ],
+)
+def test_a_file_s_place_gives_its_role(file, role):
+    assert layout.role_of(file) == role
+
+
+def test_bindings_of_a_python_project_are_not_a_java_project(tmp_path):
+    assert adapter.applies(tree(tmp_path, {"java/Half.java": HALF}))
+    assert not adapter.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
+
+
+def test_a_failed_build_shows_the_first_error(tmp_path, store):
+    files = {
+        "pom.xml": pom("bad"),
+        "src/main/java/lab/Half.java": HALF,
+        "src/main/java/lab/Bad.java": "class Bad {\nint n = 1.5; }",
+    }
+    failure = convert(tree(tmp_path, files), name="bad-java", store=store).failure
+    assert failure.kind == "build_error" and failure.hint
+    assert failure.message.startswith("src/main/java/lab/Bad.java:2: error: incompatible types")
+
+
+def test_without_a_library_or_junit_the_rest_is_still_served(tmp_path, store, monkeypatch):
+    monkeypatch.setenv("TOOLROSELLA_MAVEN", (tmp_path / "empty").as_uri())
+    test = "import static org.junit.Assert.*; public class HalfTest { @org.junit.Test public void halves() {"
+    files = {
+        "build.gradle": "dependencies { implementation 'g:plots:1' }",
+        "src/main/java/lab/Half.java": f"// caf\xe9\r\n{HALF}".encode("cp1252"),
+        "src/main/java/lab/Chart.java": "package lab; public class Chart extends g.plots.Plot {}",
+        "src/test/java/HalfTest.java": f'{test} assertEquals("half", 1.5, lab.Half.of(3), 0.0); }} }}',
+    }
+    conversion = convert(tree(tmp_path, files), name="partial-java", store=store)
+    assert (conversion.tools["confirmed"], conversion.failure) == (1, None)
+    assert any("g:plots:1 could not be fetched" in problem.message for problem in conversion.problems)
+
+
+@pytest.mark.slow
+def test_a_jdk_comes_from_conda_forge_when_the_machine_s_will_not_do(tmp_path, store, monkeypatch):
+    monkeypatch.setattr("toolrosella.languages.java.toolchain._on_machine", lambda oldest: None)
+    conversion = convert(tree(tmp_path, {"Half.java": HALF, "README.md": SNIPPET}), name="conda-java", store=store)
+    assert conversion.tools["reproduced"] == 1
+    assert (store.open("conda-java").folder / "jdk.lock.json").exists()
+
+
+@pytest.mark.slow
+def test_maven_itself_makes_generated_sources(tmp_path, store):
+    plugins = Path("/usr/share/maven-repo/org/apache/maven/plugins")
+    if not (plugins / "maven-resources-plugin").exists() or subprocess.run(["which", "mvn"]).returncode:
+        pytest.skip("needs Debian's maven and libmaven-resources-plugin-java")
+    version = max(path.name for path in (plugins / "maven-resources-plugin").iterdir())
+    copying = "<outputDirectory>target/generated-sources/made</outputDirectory><resources><resource><directory>templates/resources</directory></resource></resources>"
+    execution = f"<execution><phase>generate-sources</phase><goals><goal>copy-resources</goal></goals><configuration>{copying}</configuration></execution>"
+    plugin = f"<plugin><artifactId>maven-resources-plugin</artifactId><version>{version}</version><executions>{execution}</executions></plugin>"
+    files = {
+        "pom.xml": pom("made", more=f"<build><plugins>{plugin}</plugins></build>"),
+        "templates/resources/lab/Two.java": "package lab; class Two { static int VALUE = 2; }",
+        "src/main/java/lab/Half.java": HALF.replace("/ 2", "/ Two.VALUE"),
+        "README.md": SNIPPET,
+    }
+    assert convert(tree(tmp_path, files), name="generated-java", store=store).tools["reproduced"] == 1

@@ -1,0 +1,52 @@
+"""A toolkit behind a real MCP client, for tests that are not asynchronous."""
+
+from contextlib import asynccontextmanager, contextmanager
+
+import mcp
+from anyio.from_thread import start_blocking_portal
+
+from toolrosella.runtime import Policy, Runtime
+from toolrosella.server import build_server
+
+
+def kind(name, value, **more):
+    return {"$kind": name, "value": value, **more}
+
+
+class Served:
+    def __init__(self, portal, client, folder):
+        self._portal, self._client, self.folder = portal, client, folder
+
+    def answer(self, tool, /, **args):
+        return self._portal.call(self._client.call_tool, "call_tool", {"tool": tool, "args": args})
+
+    def reply(self, tool, /, **args):
+        answer = self.answer(tool, **args)
+        assert not answer.is_error, answer.structured_content
+        return answer.structured_content
+
+    def result(self, tool, /, **args):
+        return self.reply(tool, **args)["result"]
+
+    def handle(self, tool, /, **args):
+        return self.reply(tool, **args)["handle"]
+
+    def error(self, tool, /, **args):
+        """As `Type: message`."""
+        answer = self.answer(tool, **args)
+        assert answer.is_error, answer.structured_content
+        return "{type}: {message}".format(**answer.structured_content["error"])
+
+
+@contextmanager
+def served(toolkit, folder):
+    """`folder` is the user's working directory."""
+
+    @asynccontextmanager
+    async def connected():
+        with Runtime(toolkit, Policy(directory=folder, read=(folder,))) as runtime:
+            async with mcp.Client(build_server(runtime)) as client:
+                yield client
+
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(connected()) as client:
+        yield Served(portal, client, folder)
