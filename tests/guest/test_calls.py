@@ -9,6 +9,7 @@ from support.pipes import PipedWorker, kind
     [
         ({"first": 1}, [1, 2, [], False, {}]),
         ({"first": 1, "rest": [3, 4]}, [1, 2, [3, 4], False, {}]),
+        ({"first": 1, "args": [3]}, [1, 2, [3], False, {}]),
         ({"flag": True, "first": 1, "colour": "red"}, [1, 2, [], True, {"colour": "red"}]),
     ],
 )
@@ -45,6 +46,7 @@ def test_a_subclass_may_order_its_parameters_otherwise(worker):
         ([1, 2], ["float", "array"], "ndarray"),
         ([1, 2], ["tuple", "array"], "tuple"),
         ([1, 2], ["series", "array"], "ndarray"),
+        ([0.5, 1], ["float", "complex", "array"], "ndarray"),
         ([1, 2], ["series"], "Series"),
         ([{"a": 1}], ["array", "table"], "DataFrame"),
         ({"a": [1]}, ["table"], "DataFrame"),
@@ -199,3 +201,8 @@ def test_wrong_arguments_are_not_reread_into_nonsense(worker):
 def test_arguments_are_reread_one_after_the_other_as_errors_name_them(worker):
     reply = worker.call("distance", {"start": [0, 0], "end": [1, 1]})
     assert (reply["result"], set(reply["read_as"])) == (2, {"start", "end"})
+
+
+def test_a_descriptor_that_serves_the_class_needs_no_self(worker):
+    assert not worker.ask(op="describe", target="specimens.Barrel.read")["parameters"][0]["required"]
+    assert worker.call("Barrel.read", {"text": "3"})["result"]["value"]["volume"] == 3

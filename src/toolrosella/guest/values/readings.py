@@ -221,8 +221,6 @@ def _from_list(items: List[Json], base: str, detail: str, takes: Sequence[str]) 
         units = {each and each[1] for each in amounts}
         numbers = [each[0] for each in amounts if each]
         return tagged(base, numbers, unit=units.pop()) if len(units) == 1 and numbers else None
-    if base == "complex":
-        return tagged(base, items) if len(items) == 2 else None
     return tagged(base, items) if base in ("series", "table", "labelled", "sparse", "index") else None
 
 

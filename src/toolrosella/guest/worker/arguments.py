@@ -22,6 +22,8 @@ class Arguments:
     def __init__(
         self, given: Dict[str, Json], takes: Dict[str, List[str]], signature: Signature, decoder: Decoder
     ) -> None:
+        if "args" in given and "args" not in signature.names and signature.rest and signature.rest not in given:
+            given = {signature.rest if name == "args" else name: value for name, value in given.items()}
         self.given, self._takes, self._signature, self._decoder = given, takes, signature, decoder
         signature.check(list(given))
         if signature.rest in given and not isinstance(given[signature.rest], list):

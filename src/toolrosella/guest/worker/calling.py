@@ -24,7 +24,8 @@ class Target:
         self.thing = trail[-1]
         self.owner: Any = trail[-2] if len(trail) > 1 else None
         self.takes = binding.get("takes") or {}
-        self.signature = Signature(self.thing, binding.get("parameters"), skip_first=kind == "method")
+        self.needs_self = kind == "method" and not _works_on_the_class(self.owner, self.name, self.thing)
+        self.signature = Signature(self.thing, binding.get("parameters"), skip_first=self.needs_self)
         self._overrides: Dict[type, Signature] = {}
 
     def signature_on(self, instance: Any, method: Any, names: List[str]) -> Signature:
@@ -54,7 +55,7 @@ class Caller:
             for name, kind in listed
         ]
         if target.kind == "method":
-            parameters.insert(0, {"name": "self", "kind": "normal", "required": True})
+            parameters.insert(0, {"name": "self", "kind": "normal", "required": target.needs_self})
         documentation = (inspect.getdoc(target.thing) or "")[:20_000]
         return {
             "identity": path if target.thing is _made_on_demand else paths.identity(path),
@@ -65,7 +66,7 @@ class Caller:
 
     def call(self, request: Dict[str, Any], outcome: Outcome) -> Any:
         target, given = self._target(request), dict(request.get("args") or {})
-        if target.kind != "method" and not ("self" in given and isinstance(target.owner, type)):
+        if not target.needs_self and not ("self" in given and isinstance(target.owner, type)):
             # Looked up anew, since a setting may have replaced it.
             function = target.thing if target.kind == "script" else getattr(target.owner, target.name, target.thing)
             function = target.thing if inspect.ismodule(function) else function
@@ -164,6 +165,13 @@ class Caller:
 
 def _made_on_demand(self: Any, *args: Any, **kwargs: Any) -> None:
     """The class has no such method, but its objects answer to more names than it lists. It is looked up on `self`."""
+
+
+def _works_on_the_class(cls: Any, name: str, found: Any) -> bool:
+    """Some descriptors give the class a working callable of its own, such as a reader for `Table.read`."""
+    base = paths.defining_class(cls, name) if isinstance(cls, type) else None
+    is_made = base is not None and found is not vars(base)[name]
+    return is_made and callable(found) and not inspect.isroutine(found) and not hasattr(found, "__wrapped__")
 
 
 def _delegates(cls: type) -> bool:
