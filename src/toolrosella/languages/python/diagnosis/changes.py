@@ -8,6 +8,7 @@ from pathlib import Path
 
 from toolrosella.languages.python.diagnosis.case import Case, Symptom
 from toolrosella.languages.python.environment import interpreters, names
+from toolrosella.languages.python.loose.mending import TRANSLATED, changes
 from toolrosella.toolkit.hints import Fix, Hints
 
 OLD_BEFORE = "2018"  # or translated from Python 2
@@ -37,7 +38,7 @@ def removed_from_python(case: Case, symptom: Symptom) -> Fix | None:
 def removed_from_package(case: Case, symptom: Symptom) -> Fix | None:
     """A pin may cost other tools, which is why review undoes a round that loses any."""
     job = case.job
-    is_old = "" < job.as_of < OLD_BEFORE or (job.site.toolkit.folder / "source-changes.json").exists()
+    is_old = "" < job.as_of < OLD_BEFORE or any(TRANSLATED in done for done in changes(job.site.toolkit).values())
     for pin, sign in ((_table("pins_for_old_code") if is_old else {}) | _table("pins")).items():
         if not (match := symptom.search(sign)):
             continue
