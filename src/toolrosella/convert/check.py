@@ -85,7 +85,7 @@ def _for_clients(schema: JsonObject) -> JsonObject:
         del mended["type"]
         mended["anyOf"] = [{"type": name} | (items if name == "array" else {}) for name in types]
     elif types == "array":
-        mended["items"] = _for_clients(items) if isinstance(items := mended.get("items"), dict) else {}
+        mended["items"] = _for_clients(mended["items"]) if isinstance(mended.get("items"), dict) else {}
     if "anyOf" in mended:
         mended["anyOf"] = [_for_clients(option) for option in mended["anyOf"]]
     if "properties" in mended:

@@ -78,7 +78,7 @@ def test_a_call_that_the_authors_made_is_admitted_whatever_they_declared(annotat
         (ARRAY, ["array"], [1.0, 2.0]),
         (ARRAY, ["float", "array"], [1.0, 2.0]),
         (ARRAY, ["array", "list"], ARRAY),
-        (ARRAY, ["series", "array"], ARRAY),
+        (ARRAY, ["series"], ARRAY),
         ([{"$kind": "tuple", "value": [1, 2]}], ["list", "list:tuple"], [[1, 2]]),
         (ARRAY | {"dtype": "float32"}, ["array"], ARRAY | {"dtype": "float32"}),
         ({"$kind": "datetime", "value": "2020-01-01"}, ["datetime"], "2020-01-01"),

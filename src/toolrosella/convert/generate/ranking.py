@@ -11,6 +11,7 @@ from toolrosella.toolkit.findings import CodeReport
 
 _SHOWN_IN = {"readme": 6.0, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1.0}
 _WELL_SHOWN = 20
+_MOST_FOR_PROPS = 1.0
 _SUPPORTING_MODULE = re.compile(
     r"(?i)(\w*_)?(utils?|utilities|helpers?|misc|common|compat\w*|internals?|base|testing|config\w*|settings|logg\w+"
     r"|decorators?|exceptions?|errors?|debug\w*|numerics|vendor\w*|extern\w*|cli|gui|typing|validat\w+|cache|backends?"
@@ -32,14 +33,16 @@ _EVERYDAY = re.compile(
 )
 _DRAWS = re.compile(r"draw|plot|render")
 _CHOICES_OF_METHOD = ("method", "model", "algorithm", "solver")
-_EXAMPLE_DATA = re.compile(r"(?i)\b(datasets?|example_?data|sample_?data|data)\.(load|get|fetch)_\w+$")
+_EXAMPLE_DATA = re.compile(
+    r"(?i)\.(datasets?|example_?data|sample_?data|data)\.(load|get|fetch|generate)_\w+$|\.examples\."
+)
 
 
 class Ranking:
     def __init__(self, reports: list[CodeReport], subjects: list[Subject]) -> None:
         self._prominence: Counter[str] = Counter()
         for report in reports:
-            self._prominence.update(report.prominence)  # type: ignore[arg-type]
+            self._prominence.update(report.prominence)
         self._sharing = Counter(_mention(subject) for subject in subjects)
         self._mentions = mentions(subject.symbol for subject in subjects)
         self._own_names = {name.lower() for report in reports for name in (report.distribution, *report.packages)}
@@ -55,7 +58,8 @@ class Ranking:
         if symbol.kind in ("script", "command"):
             score += 2
         score -= 0.15 * max(0, (symbol.owner or symbol.target).count(".") - 1)
-        return round(score - self._support(subject), 3)
+        score -= self._support(subject)
+        return round(min(score, _MOST_FOR_PROPS) if _is_prop(subject) else score, 3)
 
     def _shown(self, subject: Subject) -> float:
         """A bare name may mean any of those that share it, but a traced call is certain."""
@@ -96,14 +100,17 @@ class Ranking:
                 (1.5, words[0] == "add" and len(words) > 1),
                 (3.0, symbol.owner.endswith(("View", "Iterator", "Proxy"))),
                 (1.0, any(map(_DRAWS.fullmatch, words))),
-                (3.0, bool(_EXAMPLE_DATA.search(symbol.target))),
                 (1.0, symbol.kind == "function" and not symbol.parameters),
-                # It makes an empty object, which its methods' tools make for themselves.
-                (2.5, symbol.kind == "constructor" and not _is_given_input(subject)),
                 (4.0, any("deprecated" in note for note in symbol.notes)),
             )
             if applies
         )
+
+
+def _is_prop(subject: Subject) -> bool:
+    """Every tutorial needs example data, and empty objects, which the tools of their methods make for themselves."""
+    symbol = subject.symbol
+    return bool(_EXAMPLE_DATA.search(symbol.target)) or (symbol.kind == "constructor" and not _is_given_input(subject))
 
 
 def _is_given_input(subject: Subject) -> bool:

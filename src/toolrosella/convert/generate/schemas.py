@@ -124,7 +124,7 @@ def _outright(known: JsonObject, values: list[Json]) -> JsonObject:
 
 def _shape(parameter: Parameter, forms: list[str], values: list[Json]) -> JsonObject:
     types = _types(parameter, forms, values)
-    options = [_HANDLE if name == "handle" else {"type": name} for name in types]
+    options: list[JsonObject] = [_HANDLE if name == "handle" else {"type": name} for name in types]
     if "array" in types:
         options[types.index("array")] = {"type": "array", "items": _items(parameter, forms, values)}
     offered = parameter.schema.get("enum") or parameter.schema.get("examples") or []

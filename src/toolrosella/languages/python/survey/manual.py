@@ -39,7 +39,7 @@ class Manual:
         entries: dict[str, list[tuple[str, str]]] = {}
         for text in self._pages():
             for match in _DIRECTIVE.finditer(text.expandtabs(8) + "\n"):
-                *_, holder, name = ["", *match["path"].split(".")]
+                *_, holder, name = f".{match['path']}".split(".")
                 if body := textwrap.dedent(match["body"]).strip():
                     entries.setdefault(name, []).append((holder, body))
         return entries
