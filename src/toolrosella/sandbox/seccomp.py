@@ -81,7 +81,7 @@ def supported() -> bool:
 
 def common_rules(families: tuple[int, ...]) -> list[Rule]:
     return [
-        Rule("socket", errno.EACCES, allowed=families),
+        Rule("socket", errno.ENETUNREACH, allowed=families),  # as in an empty namespace, so it gets the same advice
         *(Rule(call, errno.ENOSYS) for call in _KERNEL_SERVICES.split()),
         *(Rule(call, argument=mode, mask=stat.S_ISUID, allowed=(0,)) for call, mode in _MODE_ARGUMENT.items()),
     ]

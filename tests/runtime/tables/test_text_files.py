@@ -168,6 +168,13 @@ def test_columns_are_picked_by_name_or_position(read):
     assert read(CLEAN, types={"id": "number"}, missing=["NA"]).values["id"] == [7, 12, 100]
 
 
+def test_the_summary_of_a_wide_table_stays_short_and_keeps_its_notes(read):
+    summary = read("Title\n" + ",".join(f"gene_{n}" for n in range(300)) + "\n" + "1.5," * 299 + "\n").summary
+    assert len(str(summary)) < 1200
+    assert summary["other_columns"] == {"types": {"float64": 300 - len(summary["columns"])}, "missing": 1}
+    assert "Title" in summary["notes"][0]
+
+
 def test_every_guess_is_noted(read):
     assert "Dose study" in read(SAVED["title"]).notes
     assert "Windows-1252" in read(SAVED["latin-1"]).notes

@@ -3,6 +3,7 @@
 import gc
 import json
 import socket
+from collections import Counter
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,7 +12,7 @@ import polars as pl
 from . import exchange, formats, writing
 from .request import Reading, Refusal
 
-_MOST_LISTED = 60
+_SUMMARY_CHARACTERS = 950  # a longer summary would not fit in a reply, and its notes would be lost with it
 
 
 def serve(descriptor: int) -> None:
@@ -42,15 +43,16 @@ def _answer(request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
 def _read(file: BinaryIO, reading: Reading) -> dict[str, Any]:
     table = formats.read(file, reading)
     columns = exchange.save(table, Path.cwd())
-    missing = [(column.name, column.null_count() + _nans(column)) for column in table.columns]
-    if len(columns) > _MOST_LISTED:
-        reading.note(f"The types of {_MOST_LISTED} of its {len(columns):,} columns are listed.")
-    summary = {
-        "rows": table.shape[0] if table.shape else table.rows,
-        "columns": {column["name"][:80]: column["type"] for column in columns[:_MOST_LISTED]},
-        "missing": dict([(name[:80], count) for name, count in missing if count][:_MOST_LISTED]),
-    }
-    return summary | {key: value for key, value in (("shape", table.shape), ("notes", reading.notes)) if value}
+    summary: dict[str, Any] = {"rows": table.shape[0] if table.shape else table.rows, "columns": {}, "missing": {}}
+    summary |= {key: value for key, value in (("shape", table.shape), ("notes", reading.notes)) if value}
+    missing = [column.null_count() + _nans(column) for column in table.columns]
+    for at, (column, count) in enumerate(zip(columns, missing, strict=True)):
+        if len(json.dumps(summary, ensure_ascii=False)) > _SUMMARY_CHARACTERS:
+            types = Counter(other["type"] for other in columns[at:])
+            return summary | {"other_columns": {"types": types, "missing": sum(missing[at:])}}
+        summary["columns"][column["name"][:60]] = column["type"]
+        summary["missing"] |= {column["name"][:60]: count} if count else {}
+    return summary
 
 
 def _nans(column: pl.Series) -> int:

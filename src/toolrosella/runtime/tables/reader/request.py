@@ -9,7 +9,8 @@ import polars as pl
 
 MAX_BYTES = 4 << 30
 MAX_COLUMNS = 20_000
-_MOST_NOTES = 12
+_NOTE_CHARACTERS = 700
+_MORE = "There is more to note; pick a column to see its notes."
 
 Key = str | int  # a column's name, or its position from 0
 
@@ -84,10 +85,8 @@ class Reading:
         return cls(name, **given)
 
     def note(self, text: str) -> None:
-        if len(self.notes) < _MOST_NOTES:
-            self.notes.append(text)
-        elif len(self.notes) == _MOST_NOTES:
-            self.notes.append("There is more to note; pick a column to see its notes.")
+        if _MORE not in self.notes:
+            self.notes.append(text if sum(map(len, [*self.notes, text])) <= _NOTE_CHARACTERS else _MORE)
 
     def named_columns(self) -> list[str]:
         keys = [*listed(self.column), *listed(self.index), *listed(self.dates), *self.types]
