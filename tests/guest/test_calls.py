@@ -62,6 +62,7 @@ def test_a_subclass_may_order_its_parameters_otherwise(worker):
         ("liquid", ["enum:specimens.Phase"], "Phase"),
         (2, ["enum:specimens.Phase"], "Phase"),
         ({"volume": 1}, ["class:specimens.Tank"], "Tank"),
+        ({"depth": 1}, ["class:specimens.Tank"], "dict"),
         ("a name", ["class:specimens.Tank"], "str"),
         ("NaN", [], "float"),
         ("NaN", ["str"], "str"),
@@ -206,3 +207,14 @@ def test_arguments_are_reread_one_after_the_other_as_errors_name_them(worker):
 def test_a_descriptor_that_serves_the_class_needs_no_self(worker):
     assert not worker.ask(op="describe", target="specimens.Barrel.read")["parameters"][0]["required"]
     assert worker.call("Barrel.read", {"text": "3"})["result"]["value"]["volume"] == 3
+
+
+def test_a_class_that_was_chosen_for_a_list_is_named(worker):
+    reply = worker.call("echo", {"value": [[1, 2]]}, takes={"value": ["class:specimens.RoadGraph"]})
+    assert reply["result"]["value"] == {"edges": [[1, 2]]}
+    assert "specimens.RoadGraph" in reply["warnings"][0]
+
+
+def test_an_array_of_quantities_does_not_lose_their_units(worker):
+    found = worker.call("echo", {"value": [kind("quantity", "5 km")]}, takes={"value": ["array"]})
+    assert found["result"]["value"][0]["value"] == {"value": 5, "unit": "kilometer"}

@@ -54,7 +54,9 @@ def _from_members(content: Any, spec: Spec, dtype: Any, numpy: Any) -> Any:
         return content
     if spec.get("dates") is True and dtype is None:
         dtype = numpy.dtype("datetime64")
-    if dtype is not None and dtype.kind == "O" and "shape" in spec:
+    has_objects = dtype is None and isinstance(content, list) and not all(map(_is_numeric, set(map(type, content))))
+    # NumPy would take a sequence record apart, and strip a quantity of its unit.
+    if has_objects or (dtype is not None and dtype.kind == "O" and "shape" in spec):
         found = numpy.empty(len(content), object)
         for place, item in enumerate(content):
             found[place] = item
@@ -67,6 +69,12 @@ def _from_members(content: Any, spec: Spec, dtype: Any, numpy: Any) -> Any:
             return numpy.array(content, float)
         return found if all(issubclass(cls, str) for cls in classes) else cells  # NumPy would turn numbers into text
     return found
+
+
+def _is_numeric(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] in ("builtins", "numpy", "pandas", "array", "torch") or issubclass(
+        cls, (float, int, tuple)
+    )
 
 
 def _from_file(path: str, spec: Spec, decoder: Decoder, numpy: Any) -> Any:

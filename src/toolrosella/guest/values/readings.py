@@ -122,7 +122,7 @@ def _in_order(value: Json, takes: Sequence[str]) -> List[str]:
     if is_named or (_is_table_file(value) and not value.endswith(".npy")):
         return sorted(takes, key=lambda form: form != "table")
     if isinstance(value, list) and "array" in takes:
-        return sorted(takes, key=lambda form: form in ("series", "table", "labelled", "sparse"))
+        return sorted(takes, key=lambda form: form in ("series", "table", "labelled", "sparse", "index"))
     if isinstance(value, str) and not os.path.isfile(value):
         return sorted(takes, key=lambda form: form in ("file", "file:rb"))
     return sorted(takes, key=lambda form: form.startswith(("file:w", "file:a")))
@@ -144,7 +144,7 @@ def _is_sure(value: Json, form: str) -> bool:
         return isinstance(value, dict) and not _COLLECTION_CLASS.search(form)
     if isinstance(value, (int, float)):
         return form in ("decimal", "fraction") or form.startswith(("enum:", "random"))
-    return form != "dtype"
+    return form != "dtype" and not (isinstance(value, list) and form.startswith("enum:"))
 
 
 def _guesses(value: Json) -> List[str]:
@@ -216,6 +216,8 @@ def _from_list(items: List[Json], base: str, detail: str, takes: Sequence[str]) 
         return tagged(base, items) if items and all(map(is_moment, items)) else None
     if base == "array":
         return _array(items, takes)
+    if base in ("series", "index") and any(isinstance(item, list) for item in items):
+        return None
     if base == "quantity":
         amounts = [amount(item) if isinstance(item, str) else None for item in items]
         units = {each and each[1] for each in amounts}

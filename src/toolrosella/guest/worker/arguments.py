@@ -3,7 +3,8 @@
 import json
 from typing import Any, Container, Dict, List, Sequence
 
-from ..faults import Fault
+from .. import paths
+from ..faults import FAILED, Fault, attempt
 from ..values import Decoder
 from ..values.columns import is_table_name
 from ..values.decoding import is_reference, is_tagged
@@ -25,6 +26,7 @@ class Arguments:
         if "args" in given and "args" not in signature.names and signature.rest and signature.rest not in given:
             given = {signature.rest if name == "args" else name: value for name, value in given.items()}
         self.given, self._takes, self._signature, self._decoder = given, takes, signature, decoder
+        self.notes: List[str] = []
         signature.check(list(given))
         if signature.rest in given and not isinstance(given[signature.rest], list):
             value = given[signature.rest]
@@ -32,6 +34,7 @@ class Arguments:
         self.read = {name: first_reading(value, self._forms(name, value)) for name, value in self.given.items()}
 
     def values(self) -> Dict[str, Any]:
+        del self.notes[:]
         return {name: self._value(name) for name in self.read}
 
     def rereadings(self, error: Exception, settled: Container[str]) -> List[Dict[str, Json]]:
@@ -69,6 +72,8 @@ class Arguments:
             return argument
         self._decoder.takes = self._forms(name, given)
         try:
+            if argument is not given and is_tagged(argument) and argument["$kind"] == "object":
+                return self._instance(name, argument)
             return self._decoder.decode(argument)
         except Fault as fault:
             if argument is given or not _is_guess(argument):
@@ -81,6 +86,18 @@ class Arguments:
             return self._value(name)
         finally:
             self._decoder.takes = ()
+
+    def _instance(self, name: str, argument: Json) -> Any:
+        """A constructor that takes any keyword would make an empty object of a dictionary that is meant as data."""
+        content, cls = argument["value"], attempt(paths.resolve, argument["class"])
+        if isinstance(content, dict) and not is_tagged(content) and cls is not FAILED:
+            named = Signature(cls).names - {"args"}
+            if named and content and not named.intersection(content):
+                raise Fault("These are not the arguments of {}.".format(argument["class"]))
+        found = self._decoder.decode(argument)
+        if isinstance(content, list):  # whether a graph is directed, say, is not in the list
+            self.notes.append("{} was read as a {}. For another class, pass a handle.".format(name, argument["class"]))
+        return found
 
 
 def _is_guess(argument: Json) -> bool:

@@ -147,6 +147,7 @@ class Caller:
             values = arguments.values()
             positional, keywords = signature.arrange(values)
             result = outcome.run(lambda: applied(call, positional, keywords), dict(bound, **values), function)
+            outcome.warnings += arguments.notes
             if result is None:
                 outcome.note_changes(values, arguments.read, self._decoder)
             return result
