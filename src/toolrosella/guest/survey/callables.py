@@ -13,6 +13,7 @@ from typing import Any, Dict, List
 Record = Dict[str, Any]
 
 _KINDS = ("positional", "normal", "var_positional", "keyword", "var_keyword")
+_COMPILED_METHOD = type(str.join)
 _MAX_DOC = 20000
 _NETWORK = frozenset(("urlopen", "urlretrieve", "requests", "httpx", "ftplib", "FTP", "download_file", "_request"))
 _PROCESSES = frozenset(("subprocess", "Popen", "popen", "check_output", "check_call"))
@@ -95,6 +96,8 @@ def _signature(function: Any, namespace: Dict[str, Any], skip_first: bool) -> Re
     except (ValueError, TypeError, NameError, AttributeError):
         return {}
     parameters = list(signature.parameters.values())
+    if isinstance(function, _COMPILED_METHOD) and parameters:  # its written signature may leave the object out
+        skip_first = skip_first and parameters[0].name in ("self", "cls", "arg0")
     if skip_first and parameters and parameters[0].kind < inspect.Parameter.VAR_POSITIONAL:
         del parameters[0]
     return {
