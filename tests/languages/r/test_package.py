@@ -44,7 +44,7 @@ def test_statuses_follow_the_evidence(toolkit, tools):
     # The test of `shannon` fails, so it confirms nothing.
     assert [name for name, tool in tools.items() if tool.status == "confirmed"] == ["simpson"]
     unverified = {name for name, tool in tools.items() if not tool.verified}
-    assert unverified == {"describe_site", "crash", "run_program", "richness.survey", "richness.default"}
+    assert unverified == {"describe_site", "crash", "run_program"}
 
 
 def test_receipts_hold_what_a_call_depends_on(toolkit):

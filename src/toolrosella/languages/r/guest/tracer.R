@@ -83,7 +83,9 @@ look_at <- function(code, frame) {
     before <- list(TRACE$made, random_state())
     value <- tryCatch(list(suppressWarnings(eval(parts[[place]], frame))), error = function(error) NULL)
     values[place] <- list(value)
-    if (!is.null(value) && !identical(before, list(TRACE$made, random_state()))) {
+    if (is.call(parts[[place]]) && is_text(value[[1]]) && is.null(attributes(value[[1]]))) {
+      code[[place + 1]] <- value[[1]]  # such as that of tempfile()
+    } else if (!is.null(value) && !identical(before, list(TRACE$made, random_state()))) {
       variable <- paste0("x", place, ".")
       assign(variable, value[[1]], frame)
       attr(frame, "temporary") <- c(attr(frame, "temporary"), variable)
