@@ -88,11 +88,6 @@ def record(site: Site, tracer: Tracer, evidence: list[JsonObject], seconds: floa
     )
 
 
-def joined(*observations: Observation) -> Observation:
-    fields = Observation.__struct_fields__
-    return Observation(**{name: [item for each in observations for item in getattr(each, name)] for name in fields})
-
-
 def _run_lane(site: Site, tracer: Tracer, evidence: list[JsonObject], deadline: float) -> list[_Event]:
     """A file that ends the tracer costs only itself: another is started for the rest."""
     events: list[_Event] = []

@@ -66,7 +66,7 @@ def observe(
     if PROGRAMS not in environment.workers:
         return traced
     ran = commands.observe(site, found, PROGRAMS, environment.workers[PROGRAMS], hints, seconds / 2)
-    return recordings.joined(traced, ran)
+    return traced.plus(ran)
 
 
 def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hints, seconds: float) -> Observation:

@@ -50,13 +50,13 @@ def observe(
     site: Site, report: CodeReport, environment: Environment, found: Survey, hints: Hints, seconds: float
 ) -> Observation:
     share = seconds / len(environment.workers)
-    observations = []
+    seen = Observation()
     if WORKER in environment.workers:
         tracer = recordings.Tracer(_as("trace", environment.workers[WORKER]), {"package": report.distribution})
-        observations.append(recordings.record(site, tracer, _planned(site, report, hints), share))
+        seen = recordings.record(site, tracer, _planned(site, report, hints), share)
     if SCRIPTS in environment.workers:
-        observations.append(commands.observe(site, found, SCRIPTS, environment.workers[SCRIPTS], hints, share))
-    return recordings.joined(*observations)
+        seen = seen.plus(commands.observe(site, found, SCRIPTS, environment.workers[SCRIPTS], hints, share))
+    return seen
 
 
 def _as(program: str, worker: WorkerSpec) -> WorkerSpec:

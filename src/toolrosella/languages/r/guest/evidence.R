@@ -12,6 +12,7 @@ main <- function(plan_file) {
   RECORD$events <- file(file.path(RECORD$output, "events.jsonl"), "a")
   load_library(plan[["package"]])
   prepare_figures()
+  preload_fonts()
   pages <- manual_pages()
   for (package in unique(c(LIBRARY$name, .packages()))) data_sets(package)
   shadows <- stand_ins()

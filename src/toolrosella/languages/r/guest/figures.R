@@ -15,6 +15,12 @@ prepare_figures <- function() {
   setHook("before.grid.newpage", function() if (on_own_device()) turn_page())
 }
 
+# For a process that is about to fork many times: its copies then find the fonts loaded.
+preload_fonts <- function() {
+  grDevices::pdf(NULL)
+  grDevices::dev.off()
+}
+
 on_own_device <- function() identical(grDevices::dev.cur(), FIGURES$device)
 current_page <- function() if (on_own_device()) grDevices::recordPlot()
 

@@ -4,7 +4,11 @@
 watched <- function(perform, arguments, closely) {
   begin_drawing()
   seen <- if (closely) watched_closely(perform, arguments) else drawn(perform)
-  if (closely) seen$witness <- witness_of(seen, arguments)
+  if (closely) {
+    seen$witness <- tryCatch(witness_of(seen, arguments), error = function(error) {
+      list(void = paste("Its result cannot be described:", conditionMessage(error)))
+    })
+  }
   seen
 }
 

@@ -56,7 +56,7 @@ digest_vector <- function(values) {
   # Where a file lies differs between the example and its replay.
   paths <- which(grepl("^(/|examples/)[^\n]*$", values, useBytes = TRUE))
   values[paths] <- basename(values[paths])
-  if (length(values) <= MAX_WHOLE && sum(nchar(values, "bytes")) < 5000) return(I(values))
+  if (length(values) <= MAX_WHOLE && sum(nchar(values, "bytes"), na.rm = TRUE) < 5000) return(I(values))
   checksum(charToRaw(paste(as_utf8(values), collapse = "\n")))
 }
 

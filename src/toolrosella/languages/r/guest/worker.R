@@ -14,7 +14,9 @@ main <- function() {
   })
   if (!is.null(failure)) return(answer(failure))
   answer(list(ready = TRUE, resets = isTRUE(start[["replay"]])))
-  if (!isTRUE(start[["replay"]])) return(serve())
+  HOST$replay <- isTRUE(start[["replay"]])
+  if (!HOST$replay) return(serve())
+  preload_fonts()
   # A forked copy does the work, so that a reset is only the end of that copy.
   while (identical(suppressWarnings(parallel::mccollect(parallel::mcparallel(serve())))[[1]], "reset")) answer(json_object())
 }
@@ -135,7 +137,8 @@ reply_to <- function(request, perform, arguments) {
     reply <- c(reply, list(handle = handle, size = as.numeric(utils::object.size(seen$value))))
   }
   if (length(shown$note)) reply$warnings <- I(shown$note)
-  if (length(seen$drawing$pages)) reply$files <- I(save_figures(seen$drawing$pages))
+  # Nobody looks at the figures of a replay's earlier steps.
+  if (length(seen$drawing$pages) && (!HOST$replay || !is.null(seen$witness))) reply$files <- I(save_figures(seen$drawing$pages))
   c(reply, seen[intersect(c("witness", "effects"), names(seen))])
 }
 
