@@ -1,7 +1,7 @@
 """Time and peak memory of reading a CSV file of 1,000,000 rows, against one of 100,000, in one run.
 
 Time is that of a warm reader, and memory is what it adds to an idle one, so fixed costs do not flatter the ratios.
-Exits 1 if either is over 12.
+Exits 1 if any is over 12.
 """
 
 import random
@@ -35,16 +35,21 @@ def peak_memory() -> int:
     return max(int(status.partition("VmHWM:")[2].split()[0]) << 10 for status in statuses)
 
 
-def measure(table: Path, small: Path) -> tuple[float, int]:
+def processor_time() -> float:
+    """Unlike the clock, it is hardly moved by other work on the machine."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
+def measure(table: Path, small: Path) -> tuple[float, float, int]:
     service = TableService()
     try:
         with tempfile.TemporaryDirectory() as into:
             service.read(small, {"dates": ["day"]}, [small.parent], Path(into))
-            idle, began = peak_memory(), time.perf_counter()
+            idle, used, began = peak_memory(), processor_time(), time.perf_counter()
             # Held open, the reader can still be measured; the service would end one that has grown.
             with service._reader() as reader, table.open("rb") as file:
                 reader.ask({"op": "read", "name": table.name, "options": {"dates": ["day"]}}, file)
-                return time.perf_counter() - began, peak_memory() - idle
+                return time.perf_counter() - began, processor_time() - used, peak_memory() - idle
     finally:
         service.close()
 
@@ -54,11 +59,11 @@ def main() -> int:
         small = write_table(Path(name, "small.csv"), 10)
         tables = [write_table(Path(name, f"{rows}.csv"), rows) for rows in SIZES]
         runs = [[measure(table, small) for table in tables] for _ in range(REPEATS)]
-    best = [[min(run[size][figure] for run in runs) for figure in (0, 1)] for size in (0, 1)]
-    for rows, (seconds, memory) in zip(SIZES, best, strict=True):
-        print(f"{rows:>9,} rows: {seconds:6.2f} s, {memory / 2**20:6.0f} MiB")
+    best = [[min(run[size][figure] for run in runs) for figure in range(3)] for size in (0, 1)]
+    for rows, (seconds, used, memory) in zip(SIZES, best, strict=True):
+        print(f"{rows:>9,} rows: {seconds:6.2f} s, {used:6.2f} s of processor time, {memory / 2**20:6.0f} MiB")
     ratios = [large / little for little, large in zip(*best, strict=True)]
-    print(f"    ratio: {ratios[0]:.1f} in time, {ratios[1]:.1f} in memory (target: at most {TARGET})")
+    print(f"        ratios: {', '.join(f'{ratio:.1f}' for ratio in ratios)} (target: at most {TARGET})")
     return int(max(ratios) > TARGET)
 
 
