@@ -89,6 +89,12 @@ def test_data_that_the_readme_shows_is_the_authors_own(inputs):
     assert (kind, (inputs.kept / args["table"]).read_text()) == ("readme", "1\t2\n3\t4\n")
 
 
+def test_a_block_is_not_taken_for_a_file_when_it_is_said_to_be_another(inputs):
+    data = "```\n1\t2\n3\t4\n```\n\nRows count from 1.\n\nWith that in `mine.tsv`:\n\n    fit.py mine.tsv\n"
+    assert [kind for kind, _ in calls(inputs, {"README.md": "Two rows:\n\n" + data})] == ["readme"]
+    assert [kind for kind, _ in calls(inputs, {"README.md": "This is `out.tsv`:\n\n" + data})] == ["rule"]
+
+
 def test_pipes_and_written_files_become_steps(inputs):
     found = calls(inputs, {"run.sh": "echo 1 | fit.py | fit.py -o /scratch/a.csv\nfit.py -n 2 a.csv > b.txt\n"})
     assert found[-1][1] == [

@@ -1,9 +1,12 @@
 """The worker on real processes. Each program here is a line of `sh`."""
 
+import os
+
 import pytest
 
 from toolrosella.commands import Argument, Program
 from toolrosella.commands.symbols import as_symbol
+from toolrosella.guest.command.running import run
 from toolrosella.guest.command.worker import Worker
 
 HANDLE = "obj_" + "1" * 32
@@ -106,6 +109,11 @@ def test_witnesses_ignore_stopwatches_and_notice_the_rest(worker):
 def test_runs_that_prove_nothing(worker, tmp_path, script):
     (tmp_path / "work/in.txt").write_text("1\n")
     assert witness(worker, script, Argument(name="file"), file="in.txt")["void"]
+
+
+def test_a_program_that_only_waits_is_stopped_early(tmp_path):
+    end = run(["sleep", "200"], str(tmp_path), os.devnull, os.devnull, seconds=250, may_wait=False)
+    assert end.timed_out
 
 
 def test_a_header_printed_for_no_input_proves_nothing(worker):

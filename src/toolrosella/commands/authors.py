@@ -72,16 +72,8 @@ class _Reader:
             found = invoked(command.words, self.programs)
             if not found:
                 self._other(command)
-            elif not _ABOUT_ITSELF.intersection(found[1]) and not self._is_a_mention(command, found[0]):
+            elif not _ABOUT_ITSELF.intersection(found[1]) and not self.script.only_mentions(command, found[0]):
                 yield self._shown(*found, place)
-
-    def _is_a_mention(self, command: Command, program: Program) -> bool:
-        """Documents name a program far more often than they run it with nothing."""
-        is_bare = len(command.words) == 1 + len(program.words) and not command.words[0].startswith("./")
-        has_streams = command.piped or command.source or command.sink or command.text is not None
-        # Where it needs `java` or the like before it, a line that starts with its name is its own output.
-        is_banner = len(program.typed) > 1 and command.words[0].isidentifier() and program.is_spelled(command.words[0])
-        return bool(self.script.document) and ((is_bare and not has_streams) or is_banner)
 
     def _other(self, command: Command) -> None:
         if command.words[0] == "cd" and len(command.words) == 2:

@@ -141,7 +141,8 @@ def _taught(programs: list[Program], repository: Repository) -> list[Program]:
     learners = [program for program in programs if not program.standard]
     for script in find_scripts(repository, names_of(learners)) if learners else ():
         for command in script.commands:
-            if (found := invoked(command.words, learners)) and not any(map(_is_explanation, found[1])):
+            found = invoked(command.words, learners)
+            if found and not script.only_mentions(command, found[0]) and not any(map(_is_explanation, found[1])):
                 target = found[0].target
                 known[target] = learn(known[target], found[1])
     return list(known.values())

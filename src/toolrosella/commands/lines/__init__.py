@@ -36,6 +36,14 @@ class Script:
     commands: list[Command]
     document: str = ""  # its text, if it is written for people
 
+    def only_mentions(self, command: Command, program: Program) -> bool:
+        """Documents name a program far more often than they run it with nothing."""
+        is_bare = len(command.words) == 1 + len(program.words) and not command.words[0].startswith("./")
+        has_streams = command.piped or command.source or command.sink or command.text is not None
+        # Where it needs `java` or the like before it, a line that starts with its name is its own output.
+        is_banner = len(program.typed) > 1 and command.words[0].isidentifier() and program.is_spelled(command.words[0])
+        return bool(self.document) and ((is_bare and not has_streams) or is_banner)
+
 
 def names_of(programs: Iterable[Program]) -> set[str]:
     """Words of which a file must have one, if it is to run any of these programs."""

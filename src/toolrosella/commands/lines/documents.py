@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 
 from toolrosella.commands.lines.shell import Command, read_shell
 from toolrosella.commands.roles import looks_like_file
@@ -41,10 +42,11 @@ def shown_file(text: str, name: str, before: int) -> str:
         content = textwrap.dedent("\n".join(block.lines)).strip("\n") + "\n"
         if printed := re.search(rf"^[$%] cat {re.escape(name)}\n((?:(?![$%] ).*\n)+)", content, re.M):
             return printed[1]
-        end = block.first + len(block.lines)
-        around = lines[max(0, block.first - 1 - _NEARBY_LINES) : block.first - 1] + lines[end : end + _NEARBY_LINES - 1]
-        prose = [line for line in around if not line.startswith((" ", "\t", "$")) and _PROSE & set(line.split())]
-        if block.fenced and any(map(mention.search, prose)) and _is_data(content):
+        above = " ".join(_prose(reversed(lines[: max(block.first - 2, 0)])))
+        below = " ".join(_prose(lines[block.first + len(block.lines) :]))
+        # The text above a block says what it is; that below counts only if the one above names no file.
+        names_another = any(looks_like_file(word.strip("`*:,.()")) for word in above.split())
+        if block.fenced and _is_data(content) and mention.search(above if names_another else f"{above} {below}"):
             return content
     return ""
 
@@ -55,6 +57,12 @@ def prose_before(text: str, line: int) -> str:
         if len(earlier.split()) > 2 and (earlier.lstrip().startswith(("#", "*")) or not _is_code(earlier)):
             return earlier.strip("#*-: \t")[:300]
     return ""
+
+
+def _prose(lines: Iterable[str]) -> list[str]:
+    """The first two lines of text, if they come before any code or heading."""
+    text = takewhile(lambda line: not (_FENCE.fullmatch(line) or _is_code(line) or line[:1] == "#"), lines)
+    return list(islice(filter(str.strip, text), 2))
 
 
 def _blocks(lines: list[str]) -> Iterator[_Block]:
