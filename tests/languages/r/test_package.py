@@ -170,3 +170,23 @@ def test_a_failed_build_shows_the_compiler_s_first_error(rscript, store, tmp_pat
     failure = convert(source, name="bad-r", store=store).failure
     assert failure.kind == "build_error" and failure.hint
     assert "half.c:2:" in failure.message and "error: expected" in failure.message
+
+
+@pytest.mark.slow
+def test_a_table_crosses_between_python_and_r_in_one_toolkit(rscript, store, tmp_path):
+    source = tmp_path / "both"
+    source.mkdir()
+    package(source, "half <- function(data) transform(data, y = y / 2)")
+    (source / "requirements.txt").write_text("pandas\n")
+    (source / "README.md").write_text(
+        "```python\nimport line\nline.total(line.points(2))\n```\n```r\nhalf(data.frame(y = 1:2))\n```\n"
+    )
+    table = "pandas.DataFrame({'x': range(n), 'y': range(0, 3 * n, 3), 'site': 'a'})"
+    code = f"import pandas\ndef points(n):\n    return {table}\ndef total(table):\n    return float(table['y'].sum())\n"
+    (source / "line.py").write_text(code)
+    assert convert(source, store=store).converted
+    with served(store.open("both"), tmp_path) as both:
+        halved = both.handle("tiny::half", data=both.handle("line.points", n=4))
+        fit = both.result("stats::lm", formula="y ~ x", data=halved)
+        assert fit["value"]["coefficients"]["x"] == pytest.approx(1.5)
+        assert both.result("line.total", table=halved) == 9

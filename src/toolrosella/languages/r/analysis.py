@@ -5,7 +5,7 @@ from collections import Counter
 from toolrosella.languages import about
 from toolrosella.languages.r import scripts
 from toolrosella.languages.r.description import description, package_folder, packages_in, requirements
-from toolrosella.languages.r.evidence import find_evidence, packages_used
+from toolrosella.languages.r.evidence import find_evidence, linked_names, packages_used
 from toolrosella.toolkit.findings import CodeReport, Evidence
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.site import Site
@@ -17,6 +17,7 @@ _USUAL = frozenset(
     | {"KernSmooth", "testthat", "tinytest"}
 )
 _COMMON_SHARE = 0.25  # another suggested package is installed if this much of the evidence uses it
+_LINK_WEIGHT = 0.7
 _WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5, "doctest": 0.2}
 
 
@@ -43,7 +44,7 @@ def analyze(site: Site, hints: Hints) -> CodeReport:
         entry_points={file: file for file in programs},
         dependencies=requirements(fields),
         evidence=evidence,
-        prominence=_prominence(name, evidence),
+        prominence=_prominence(name, evidence, linked_names(source, files)),
         details={"folder": folder, "scripts": programs, "optional": sorted(set(optional) - {name})},
     )
 
@@ -56,8 +57,8 @@ def _worth_installing(suggested: list[str], evidence: list[Evidence]) -> list[st
     return [name for name in suggested if name in _USUAL or (uses[name] >= is_common and name != "knitr")]
 
 
-def _prominence(package: str, evidence: list[Evidence]) -> dict[str, float]:
-    weights: dict[str, float] = {}
+def _prominence(package: str, evidence: list[Evidence], links: Counter[str]) -> dict[str, float]:
+    weights = {f"{package}::{name}": _LINK_WEIGHT * count for name, count in links.items()}
     for each in evidence:
         for name in each.mentions if each.kind in _WEIGHTS else ():
             weights[f"{package}::{name}"] = weights.get(f"{package}::{name}", 0) + _WEIGHTS[each.kind]

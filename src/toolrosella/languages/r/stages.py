@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,7 @@ from toolrosella.languages import recordings
 from toolrosella.languages.r import scripts, toolchain
 from toolrosella.languages.r.environment import SCRIPTS, WORKER, published_spec
 from toolrosella.languages.r.evidence import chunks_of
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, StageError, Survey
+from toolrosella.toolkit.findings import CodeReport, Environment, Evidence, Observation, Problem, StageError, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
 from toolrosella.toolkit.site import Site
@@ -53,7 +54,7 @@ def observe(
     seen = Observation()
     if WORKER in environment.workers:
         tracer = recordings.Tracer(_as("trace", environment.workers[WORKER]), {"package": report.distribution})
-        seen = recordings.record(site, tracer, _planned(site, report, hints), share)
+        seen = recordings.record(site, tracer, _planned(site, report, found, hints), share)
     if SCRIPTS in environment.workers:
         seen = seen.plus(commands.observe(site, found, SCRIPTS, environment.workers[SCRIPTS], hints, share))
     return seen
@@ -79,12 +80,23 @@ def _package_survey(site: Site, report: CodeReport, worker: WorkerSpec) -> Surve
     return Survey(symbols=[replace(each, file=each.file and folder + each.file) for each in found.symbols])
 
 
-def _planned(site: Site, report: CodeReport, hints: Hints) -> list[JsonObject]:
+def _best_first(report: CodeReport, found: Survey) -> list[Evidence]:
+    """The time may not reach every Rd page, so those of the most prominent functions go first."""
+    worth: dict[str, float] = defaultdict(float)
+    for symbol in found.symbols:
+        worth[symbol.file] += 0.1 + report.prominence.get(symbol.target, 0)
+    pages = iter(
+        sorted((each for each in report.evidence if each.kind == "doctest"), key=lambda page: -worth[page.file])
+    )
+    return [next(pages) if each.kind == "doctest" else each for each in report.evidence]
+
+
+def _planned(site: Site, report: CodeReport, found: Survey, hints: Hints) -> list[JsonObject]:
     """The tracer reads Rd pages itself, and is given the code of everything else."""
     hinted = [(kind, name, [(1, code)]) for kind, name, code in recordings.hinted_examples(hints, "r")]
     own = [
         (each.kind, each.file, [] if each.kind == "doctest" else chunks_of(site.toolkit.source, each.file))
-        for each in report.evidence
+        for each in _best_first(report, found)
         if not recordings.is_skipped(each.file, hints)
     ]
     return [

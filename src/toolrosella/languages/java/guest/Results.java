@@ -12,6 +12,7 @@ import java.util.*;
 final class Results {
     private static final int MAX_CHARACTERS = 11_000, MAX_LEVELS = 8;
     private static final int[] ITEM_LIMITS = {3000, 200, 30, 8, 2}; // tried in turn, until the result fits
+    private static final Set<Class<?>> SCALARS = Set.of(String.class, Character.class, Boolean.class, Double.class, Float.class, Long.class, Integer.class, Short.class, Byte.class);
 
     private final int limit;
     private long room;
@@ -24,7 +25,7 @@ final class Results {
 
     /** Whether JSON says all that there is to say, so that no handle is needed. */
     static boolean isScalar(Object value) {
-        return value == null || value instanceof String || value instanceof Character || Arguments.PRIMITIVES.stream().anyMatch(type -> Library.boxed(type).isInstance(value));
+        return value == null || SCALARS.contains(value.getClass());
     }
 
     static Object present(Object value, String handle) {

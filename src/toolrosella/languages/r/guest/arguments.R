@@ -55,11 +55,14 @@ as_taken <- function(values, takes) {
     if ("datetime" %in% takes && !"str" %in% takes && all(grepl(ISO_TIME, values[!is.na(values)]))) return(as_time(values))
     if (first_of(takes, c("factor", "list:str")) == "factor") return(factor(values))
   }
-  if (is.double(values) && "r:integer" %in% takes && !"r:double" %in% takes && all(values %% 1 %in% c(0, NA))) {
+  if (is.double(values) && identical(unique(storage_forms(takes)), "integer") && all(values %% 1 %in% c(0, NA))) {
     if (all(abs(values) < .Machine$integer.max, na.rm = TRUE)) storage.mode(values) <- "integer"
   }
   values
 }
+
+# JSON has one kind of number, and compiled code may need R's integers.
+storage_forms <- function(takes) sub(".*:", "", takes[endsWith(takes, ":integer") | endsWith(takes, ":double")])
 
 # Whether the items fit in one vector with none changing its type.
 all_scalars <- function(items) {
@@ -130,7 +133,7 @@ from_kind <- function(form, takes) {
   switch(if (is_text(kind)) kind else "",
     table = , array = , series = from_shape(kind, value, form[setdiff(names(form), c("$kind", "value"))], takes),
     factor = as_factor(plain(), form),
-    integer = as_taken(plain(), "r:integer"),
+    integer = as_taken(plain(), "array:integer"),
     tuple = , list = lapply(value, from_argument),
     set = unique(plain()),
     dict = if (is_object(value)) lapply(value, from_argument) else from_pairs(value),
@@ -183,7 +186,7 @@ from_shape <- function(kind, value, options, takes) {
   }
   if (!is.null(labels)) if (is.null(dim(data))) names(data) <- labels else rownames(data) <- labels
   if (!is.null(options[["columns"]])) colnames(data) <- unlist(options[["columns"]])
-  if (kind == "table") data else as_taken(data, intersect(takes, c("r:integer", "r:double")))
+  if (kind == "table") data else as_taken(data, sprintf("array:%s", storage_forms(takes)))
 }
 
 narrowed <- function(table, options, indexed) {

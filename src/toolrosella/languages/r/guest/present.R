@@ -34,6 +34,10 @@ show_value <- function(value, view, level) {
   if (is.function(value)) return(paste0("function(", toString(names(parameters_of(value))), ")"))
   if (is.data.frame(value)) return(show_table(value, view, level))
   if (is_deferred_plot(value)) return("A plot, which is among the files.")
+  if (is.raw(value) && is.object(value)) {
+    view$truncated <- TRUE  # its bytes mean something only to its own methods
+    return(I(utils::head(utils::capture.output(print(value)), view$limit)))
+  }
   if (is.environment(value)) return(show_list(Filter(Negate(is.function), fields_of(value)), view, level))
   if (typeof(value) == "S4") return(show_list(slots_of(value), view, level))
   if (is.list(value)) return(show_list(as.list(unclass(value)), view, level))

@@ -24,7 +24,6 @@ as_argument <- function(value, mentioned = character()) {
   argument(found$json, forms, found$needs)
 }
 
-# R takes a vector wherever it takes one value, so both forms are given.
 forms_of <- function(value) {
   if (is.null(value)) return("null")
   if (inherits(value, "formula")) return("formula")
@@ -36,8 +35,9 @@ forms_of <- function(value) {
   if (is.list(value)) return(if (is.null(names(value))) "tuple" else "dict")
   one <- switch(typeof(value), logical = "bool", character = "str", complex = "complex", "float")
   many <- if (is.array(value) || one == "float") "array" else paste0("list:", one)
-  c(if (!is.null(names(value))) "series", if (length(value) == 1) c(one, many) else c(many, if (!is.array(value)) one),
-    if (is.numeric(value)) paste0("r:", typeof(value)))
+  form <- if (length(value) == 1 && !is.array(value)) one else many
+  # R takes one text wherever it takes several.
+  c(if (!is.null(names(value))) "series", form, if (form == "list:str") one, if (is.numeric(value)) paste0(form, ":", typeof(value)))
 }
 
 is_input_file <- function(text) nchar(text, "bytes") < 1000 && validUTF8(text) && utils::file_test("-f", text) && file.size(text) > 0

@@ -106,7 +106,7 @@ parameter_for <- function(name, default, required, description, variants) {
   code <- default[[1]]
   choices <- if (is.call(code) && identical(code[[1]], quote(c))) unlist(Filter(is.character, as.list(code)))
   if (length(choices) > 1 && any(vapply(variants, function(variant) "match.arg" %in% all.names(body(variant)), NA))) {
-    description <- trimws(paste0(description, " One of: ", toString(choices), "."))
+    description <- trimws(paste0(sub("([^.])$", "\\1.", description), " One of: ", toString(choices), "."))
     code <- choices[1]
   }
   takes <- c(FORMS_BY_NAME[[name]], if (grepl("^(an? |the )?([a-z-]+ ){0,2}formula", description, TRUE)) "formula",
