@@ -27,7 +27,10 @@ def advised(site, hints, problems):
 
 
 @pytest.fixture
-def hints_for(bench):
+def hints_for(index, bench):
+    for name in ("pyyaml", "openpyxl", "torch", "sparse"):
+        index.wheel(name, "1.0")
+
     def ask(*problems, files=None, python="3.12", hints=None):
         site = bench.site(PACKAGE | (files or {}), "2025-01-01")
         pins = [Pin(name, version) for name, version in INSTALLED.items()]
@@ -44,6 +47,7 @@ def hints_for(bench):
         ("ModuleNotFoundError: No module named 'utils'", Hints()),
         ("ModuleNotFoundError: No module named 'pkg_resources'", Hints(packages=["setuptools<81"])),
         ("ModuleNotFoundError: No module named 'imp'", Hints(python="3.11")),
+        ("ModuleNotFoundError: No module named 'emcee'", Hints(conda=["emcee"])),  # a guess that has no wheel
         ("ModuleNotFoundError: No module named 'osgeo'", Hints(conda=["gdal"])),
         ("ModuleNotFoundError: No module named 'motion._version'", Hints(project="source")),
         ("ImportError: Missing optional dependency 'openpyxl'.", Hints(packages=["openpyxl"])),

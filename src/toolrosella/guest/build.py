@@ -30,7 +30,8 @@ def _tag(version: str) -> None:
     """The source is copied without its history, and many builds ask git for their version."""
     git = ["git", "-c", "user.name=build", "-c", "user.email=build@localhost"]
     tag = "v" + version.partition("+")[0]
-    for command in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", tag], ["tag", "-a", "-m", tag, tag]):
+    add = ["add", "-f", *filter(os.path.exists, ("pyproject.toml", "setup.py", "setup.cfg"))]
+    for command in (["init"], add, ["commit", "--allow-empty", "-m", tag], ["tag", "-a", "-m", tag, tag]):
         try:
             subprocess.call(git + command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         except OSError:

@@ -3,7 +3,7 @@
 from toolrosella.languages.python.diagnosis import changes, modules, surroundings
 from toolrosella.languages.python.diagnosis.case import Case, Symptom
 from toolrosella.languages.python.environment.job import Job
-from toolrosella.toolkit.findings import CodeReport, Problem
+from toolrosella.toolkit.findings import CodeReport, Problem, StageError
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.site import Site
 
@@ -27,6 +27,8 @@ _RULES = (
 
 def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
     """Hints that are not yet given. What stops a whole package from loading is answered first."""
+    if any(problem.kind == "source" for problem in problems if problem.stage == "environment"):
+        return []  # a mistake in the hints, which is the user's to mend
     case = Case(Job(site, report, hints), problems[:MAX_PROBLEMS])
     fixes: list[Fix] = []
     for symptom in case.symptoms():
@@ -38,7 +40,10 @@ def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Proble
 
 
 def _answer(case: Case, symptom: Symptom) -> Fix | None:
-    return next(filter(None, (rule(case, symptom) for rule in _RULES)), None)
+    try:
+        return next(filter(None, (rule(case, symptom) for rule in _RULES)), None)
+    except StageError:  # the index is out of reach
+        return None
 
 
 def _clash(one: Hints, other: Hints) -> bool:

@@ -6,7 +6,7 @@ import sys
 from toolrosella.languages import about
 from toolrosella.languages.python.diagnosis.case import Case, Symptom
 from toolrosella.languages.python.environment import names, native
-from toolrosella.languages.python.environment.wishes import Wish
+from toolrosella.languages.python.environment.wishes import Wish, is_listed_by
 from toolrosella.toolkit.hints import Fix, Hints
 
 _MISSING = (
@@ -82,19 +82,27 @@ def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
     wish = job.needs(case.minor).for_import(module)
     if (wish is None or wish.origin == "guess") and (root := _local_root(case, top)) is not None:
         return Fix(reason=f"{top} is the repository's own module, in {root}/.", hints=Hints(import_roots=[root]))
-    if wish and not case.version_of(wish.name) and wish.name not in job.hints.packages:
-        return _from_index(symptom, wish, top)
     on_conda = names.curated().conda_imports.get(top) or names.among(top, job.declared.conda)
+    if wish and wish.origin == "guess" and _is_wanted(symptom, wish) and not _has_wheel(case, wish.name):
+        on_conda = on_conda or names.to_conda(wish.name)  # as a hint it would be built, which a guess never is
+    elif wish and not case.version_of(wish.name) and not is_listed_by(job.hints.packages, wish.name):
+        return _from_index(wish, top) if _is_wanted(symptom, wish) else None
     if on_conda and symptom.is_widespread:
         return Fix(reason=f"{top} is missing, and conda-forge has it as {on_conda}.", hints=Hints(conda=[on_conda]))
     return None
 
 
-def _from_index(symptom: Symptom, wish: Wish, module: str) -> Fix | None:
+def _is_wanted(symptom: Symptom, wish: Wish) -> bool:
     kinds = names.curated()
     is_costly = wish.name in kinds.frameworks or wish.name in kinds.bulky or names.is_development(wish.name)
-    if (is_costly and not symptom.is_widespread) or (wish.address and not names.is_well_known(wish.name)):
-        return None
+    return (symptom.is_widespread or not is_costly) and (not wish.address or names.is_well_known(wish.name))
+
+
+def _has_wheel(case: Case, name: str) -> bool:
+    return any(release.fits(case.minor) for release in case.job.catalog.releases(name))
+
+
+def _from_index(wish: Wish, module: str) -> Fix:
     source = "the curated map guesses" if wish.origin == "guess" else "the repository declares"
     return Fix(reason=f"{module} is missing, and {source} {wish.name} for it.", hints=Hints(packages=[str(wish)]))
 

@@ -21,6 +21,7 @@ _BACKPORTS = ("contextvars", "dataclasses")
 @dataclass(frozen=True)
 class Curated:
     imports: dict[str, str]
+    versions: dict[str, str]
     same_name: frozenset[str]
     development: frozenset[str]
     pytest_plugins: frozenset[str]

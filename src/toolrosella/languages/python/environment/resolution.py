@@ -145,7 +145,8 @@ class Resolver:
         self._tried.add(name)
         release = next(iter(self._asked_for(name, complaint)), None)
         is_only_way = not self._has_wheel(name)
-        if not release or not release.has_source or (release.wheels and not is_only_way):
+        prefers_wheel = bool(release and release.wheels) or all(wish.origin == "hint" for wish in involved)
+        if not release or not release.has_source or (prefers_wheel and not is_only_way):
             return False
         if self._builder is None:
             if release.wheels and any(one.fits_any() for one in self._catalog.releases(name)):
@@ -181,7 +182,7 @@ class Resolver:
         return True
 
     def _relax(self, wishes: list[Wish]) -> bool:
-        strict = [wish for wish in wishes if wish.specifier]
+        strict = [wish for wish in wishes if wish.specifier and wish.origin != "guess"]
         if not strict:
             return False
         wish = max(strict, key=lambda wish: (wish.origin != "hint", "==" in wish.specifier, "<" in wish.specifier))

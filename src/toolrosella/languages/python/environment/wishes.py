@@ -137,8 +137,7 @@ class Needs:
         name = names.among(module, known.keys() - self.own())
         if not name:
             guess = names.guess(module)
-            # Newer releases of setuptools have no pkg_resources.
-            specifier = "<81" if module == "pkg_resources" else ""
+            specifier = names.curated().versions.get(module.partition(".")[0], "")
             return Wish(guess, specifier, origin="guess", module=module) if guess not in ("", *self.own()) else None
         wish = wish_for(known[name])
         # An exact version in a file for the docs or for CI says little about what the code needs.
