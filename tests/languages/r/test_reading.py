@@ -74,3 +74,9 @@ def test_what_is_missing_becomes_a_hint_once():
     ]
     assert [fix.hints.conda for fix in diagnosis.diagnose(Hints(), problems)] == [["gsl"], ["r-rcolorbrewer"]]
     assert not diagnosis.diagnose(Hints(conda=["r-rcolorbrewer"]), problems[:1])
+
+
+def test_a_package_among_a_python_project_s_tools_is_passed_over(tmp_path):
+    assert not adapter.applies(
+        tree(tmp_path, {"tools/lab/DESCRIPTION": DESCRIPTION, "tools/lab/R/a.R": "", "lab.py": ""})
+    )

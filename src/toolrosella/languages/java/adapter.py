@@ -18,8 +18,10 @@ def applies(source: Path) -> bool:
     own = [file for file in files if file.endswith(".java") and role_of(file) == "main"]
     if not own or (source / "DESCRIPTION").exists():
         return False  # an R package's Java is only its back end
-    # A few files in a larger project of another language are its bindings.
-    return any(name in files for name in BUILD_FILES) or 3 * len(own) >= sum(f.endswith(_OTHER_CODE) for f in files)
+    others = sum(file.endswith(_OTHER_CODE) for file in files)
+    # A few files in a larger project of another language are its bindings or its helpers.
+    counted = [file for file in own if not (others and file.startswith(("tools/", "contrib/", "extern")))]
+    return any(name in files for name in BUILD_FILES) or 3 * len(counted) >= others
 
 
 def analyze(site: Site, hints: Hints) -> CodeReport:

@@ -1,5 +1,6 @@
 """R packages and Rscript scripts. Every conversion asks `applies`, so the rest is imported only when it is needed."""
 
+import re
 from pathlib import Path
 
 from toolrosella.languages import about
@@ -10,16 +11,20 @@ from toolrosella.toolkit.model import Manifest, Step
 from toolrosella.toolkit.site import Site
 
 NAME = "r"
+_SUPPORTING = re.compile(r"(?i)(?:^|/)(?:tools|examples?|contrib|sandbox|misc|validation|paper|figures?)/")
 _OTHER_CODE = (".py", ".ipynb", ".java", ".c", ".cpp", ".cc", ".f90")
 
 
 def applies(source: Path) -> bool:
-    if package_folder(source) is not None:
+    folder = package_folder(source)
+    if folder == "":
         return True
     files = [file for file in about.source_files(source) if not SIDE_FOLDERS.search(file)]
     own = [file for file in files if file.lower().endswith((".r", ".rscript"))]
-    # A few scripts beside a larger project in another language make its figures, and are not worth an R.
-    return bool(own) and 3 * len(own) >= sum(file.endswith(_OTHER_CODE) for file in files)
+    others = sum(file.endswith(_OTHER_CODE) and not (folder and file.startswith(folder)) for file in files)
+    # Beside a larger project in another language, a little R makes its figures or its test data.
+    own = [file for file in own if not (others and _SUPPORTING.search(file))]
+    return bool(own) and (10 if folder else 3) * len(own) >= others
 
 
 def fetch(site: Site) -> None:
