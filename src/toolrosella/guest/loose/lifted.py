@@ -46,8 +46,7 @@ class _Lifter:
         self._defined: Set[int] = set()
         self._values: Dict[str, Dict[str, Any]] = {}  # a name -> its globals, as the script would have set them
         self._failures: Dict[str, Exception] = {}
-        if plan["file"].endswith(".ipynb"):
-            namespace.update(screens.notebook_names())
+        screens.supply_notebook_names(plan["file"])
 
     def load(self, name: str) -> None:
         needs = self._plan["names"].get(name)

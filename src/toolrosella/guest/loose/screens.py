@@ -1,5 +1,6 @@
 """What a screen would have supplied: a notebook's own names, Streamlit, and windows for figures."""
 
+import builtins
 import functools
 import itertools
 import sys
@@ -35,11 +36,14 @@ class _Nothing:
         pass
 
 
-def notebook_names() -> Dict[str, Any]:
+def supply_notebook_names(file: str) -> None:
+    """IPython makes these builtins, so the modules that a notebook imports use them too."""
+
     def display(*values: Any, **_: Any) -> None:
         print(*values, sep="\n")
 
-    return {"display": display, "get_ipython": _Nothing()}
+    if file.endswith(".ipynb"):
+        vars(builtins).update(display=display, get_ipython=_Nothing())
 
 
 def _number(label: Any, min_value: Any = None, max_value: Any = None, value: Any = None, *_: Any, **__: Any) -> Any:

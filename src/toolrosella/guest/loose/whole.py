@@ -102,7 +102,7 @@ class Run:
         module.__file__ = os.path.join(root, self._file)
         namespace = vars(module)
         namespace.update({SETTING: self._setting, _IN_MAIN: lambda: self._frames.append(sys._getframe(1))})
-        namespace.update(screens.notebook_names() if self._file.endswith(".ipynb") else {})
+        screens.supply_notebook_names(self._file)
         screens.forget_session()
         own = _take_modules(project.source, root)
         earlier = sys.modules["__main__"], sys.argv, list(sys.path), dict(os.environ)

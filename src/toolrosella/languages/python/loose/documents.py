@@ -14,6 +14,7 @@ MAX_CODE_CHARACTERS = 600_000
 
 MAGIC = re.compile(r"(\s*)(?:%{1,2}[A-Za-z]|![\w./$ ]|\w+ ?= ?[%!]\w|\?+\w|[\w.]+\?+\s*$|(?:pip|conda) install )")
 _TIMING = re.compile(r"^(\s*)%%?(?:time|timeit|prun)\b(?: +-\w+ ?\d*)* *")
+_COLAB = re.compile(r"(?m)^(from google\.colab import .*|drive\.mount\(.*\)|files\.download\(.*\)) *$")
 _PYTHON_CELL = re.compile(r"%%(time|timeit|prun|capture)\b")
 
 
@@ -130,6 +131,7 @@ def _notebook(file: str, text: str) -> Document:
 
 def _plain_python(source: str) -> str:
     """With as many lines. Shell lines and magics are left out, but the code that a magic times is kept."""
+    source = _COLAB.sub("", source)
     if parse_or_none(source):
         return source
     opening = source.lstrip()

@@ -31,7 +31,8 @@ class Folders:
             folder: sum(self._leads_somewhere(folder, name) for name in names)
             for folder in (own + self._others if names else ())
         }
-        best = max(scores, key=scores.__getitem__, default="")
+        is_at_home = file.endswith(".ipynb") and scores.get(own[0])  # where Jupyter starts it
+        best = own[0] if is_at_home else max(scores, key=scores.__getitem__, default="")
         return best if scores.get(best) else None
 
     def has_file(self, folder: str, name: str) -> bool:

@@ -9,9 +9,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from toolrosella.languages.python.loose import inventing
+from toolrosella.languages.python.loose import inventing, usage
 from toolrosella.languages.python.loose.habits import Habits
-from toolrosella.languages.python.loose.usage import Code
 from toolrosella.toolkit.findings import CodeReport, Parameter, Sample, Survey, Symbol
 from toolrosella.toolkit.model import Json, Origin, Step
 from toolrosella.toolkit.site import Site
@@ -66,7 +65,7 @@ def _prominence(report: CodeReport, symbol: Symbol) -> float:
 
 class _Guesser:
     def __init__(self, site: Site, report: CodeReport, symbols: list[Symbol], samples: list[Sample]) -> None:
-        self._code, self._report = Code(site.toolkit.source), report
+        self._code, self._report = usage.Code(site.toolkit.source), report
         self._by_name = {_name(each): each for each in reversed(symbols) if each.kind != "method"}
         self._by_target = {each.target: each for each in symbols}
         self._steps = {name: each.steps for each in reversed(samples) for name in (each.identity, each.target)}
@@ -119,7 +118,8 @@ class _Guesser:
         passed = self._habits.passed[_name(symbol), place] + self._habits.passed[_name(symbol), name]
         documented = parameter.schema.get("enum") or parameter.schema.get("examples") or []
         is_many = bool(signs & {"sequence", "array", "matrix", "series", "table"})
-        written = [each for each in self._habits.values[name] if isinstance(each, list | str) or not is_many]
+        fitting = (list,) if usage.form_of(signs) else (list, str) if is_many else object
+        written = [each for each in self._habits.values[name] if isinstance(each, fitting) and len(name) > 1]
         known = [_Value(each) for each in passed[:1] + documented[:TRIES] + seen + written[:1]]
         for maker, path in self._habits.makers[name][:3] if len(name) > 1 else ():
             if self._by_name.get(maker) is not symbol:

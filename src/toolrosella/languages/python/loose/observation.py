@@ -24,7 +24,7 @@ MAX_OUTCOME_BYTES = 16 << 20
 LEAST_SECONDS = 8.0  # for one script
 IMPORT_SECONDS = 60.0
 SHOWN_SETTINGS = 4
-TOLERATED_SHARE = 0.25  # of a notebook's cells may fail
+TOLERATED_SHARE = 0.25  # of a notebook's code may be in cells that fail
 _SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
 
 
@@ -107,8 +107,7 @@ def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObjec
     origin = Origin(
         kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file
     )
-    has_failed = len(outcome.cells) > TOLERATED_SHARE * len(whole.plan["cells"])
-    if outcome.witness is None or has_failed:
+    if outcome.witness is None or not _is_tolerable(script, outcome.cells):
         error = outcome.error or next((each.error for each in outcome.cells), "")
         return Sample(target=file, identity=file, origin=origin, reason=clean(f"Its own run failed: {error}", 300))
     # The direct run was given no settings, so spelling out the first few also proves that they arrive unchanged.
@@ -119,6 +118,13 @@ def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObjec
     return Sample(
         target=file, identity=file, origin=origin, steps=steps, expected=outcome.witness, effects=outcome.effects
     )
+
+
+def _is_tolerable(script: Script, failures: list[_Failure]) -> bool:
+    """A cell may fail on purpose or from age. One that lacks a package or data leaves the notebook's work undone."""
+    sizes = {cell.number: len(cell.source) for cell in script.document.cells}
+    lacks = any(classify(each.error) in ("missing_module", "missing_data", "needs_network") for each in failures)
+    return not lacks and sum(sizes.get(each.cell, 0) for each in failures) <= TOLERATED_SHARE * sum(sizes.values())
 
 
 def _problem(file: str, failure: _Failure) -> Problem:

@@ -69,7 +69,11 @@ class Code:
         signs: Signs = defaultdict(set)
         stores = [node for node in ast.walk(function) if isinstance(node, ast.Assign)]
         ends = {getattr(each, "id", ""): node.end_lineno or 0 for node in reversed(stores) for each in node.targets}
+        methods = {id(node.func) for node in ast.walk(function) if isinstance(node, ast.Call)}
         for parent in ast.walk(function):
+            if isinstance(parent, ast.Attribute) and parent.attr in ("values", "index") and id(parent) not in methods:
+                root = parent.value.value if isinstance(parent.value, ast.Subscript) else parent.value
+                signs[getattr(root, "id", "")].add("series")
             for node in ast.iter_child_nodes(parent):
                 if isinstance(node, ast.Name) and node.lineno <= ends.get(node.id, node.lineno):
                     signs[node.id] |= _shown_by(parent, node) | self._passed_on(file, parent, node, depth)
@@ -99,7 +103,7 @@ def form_of(signs: set[str]) -> str:
 def _shown_by(parent: ast.AST, node: ast.Name) -> set[str]:
     match parent:
         case ast.Attribute(attr=name):
-            return {_SIGN_OF_ATTRIBUTE.get(name, "series" if name == "values" else "object")}
+            return {_SIGN_OF_ATTRIBUTE.get(name, "object")}
         case ast.Subscript(slice=key) if parent.value is node:
             is_text = isinstance(key, ast.Constant) and isinstance(key.value, str)
             return {"keyed" if is_text else "matrix" if isinstance(key, ast.Tuple) else "sequence"}
