@@ -3,6 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.convert.generate import ranked
 from toolrosella.convert.secrecy import without_secrets
 from toolrosella.languages import adapters
 from toolrosella.toolkit.findings import Findings, Observation
@@ -33,5 +34,6 @@ def _observation(site: Site, found: Findings, hints: Hints, seconds: float) -> O
         return Observation()
     report = found.report
     site.progress("observe", f"running the examples in {len(report.evidence) + len(hints.examples)} files")
-    seen = adapters()[report.language].observe(site, report, found.environment, found.survey, hints, seconds)
+    survey = replace(found.survey, symbols=ranked(report, found.survey.symbols))
+    seen = adapters()[report.language].observe(site, report, found.environment, survey, hints, seconds)
     return without_secrets(site, seen)

@@ -32,7 +32,10 @@ class Language(Protocol):
     def observe(
         self, site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
     ) -> Observation:
-        """Run `report.evidence` and the hints' examples directly. Input files are kept in `site.toolkit.files`."""
+        """Run `report.evidence` and the hints' examples directly. Input files are kept in `site.toolkit.files`.
+
+        The survey's symbols come best first, which says what to spend a short budget on.
+        """
 
     def diagnose(self, site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
         """What these failures mean, as hints that are not yet given."""

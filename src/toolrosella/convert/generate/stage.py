@@ -35,6 +35,14 @@ def generate(reports: list[CodeReport], symbols: list[Symbol], samples: list[Sam
     return _ordered(named, hints)
 
 
+def ranked(report: CodeReport, symbols: list[Symbol]) -> list[Symbol]:
+    """Best first, by what is known before any evidence has run."""
+    subjects = Subjects(symbols, [])
+    ranking = Ranking([report], subjects.all)
+    scores = {each.symbol.target: ranking.score(each, subjects.constructor_of(each)) for each in subjects.all}
+    return sorted(symbols, key=lambda symbol: -scores.get(symbol.target, -100))
+
+
 def _ordered(candidates: list[Candidate], hints: Hints) -> list[Candidate]:
     promoted = set(hints.promote)
 

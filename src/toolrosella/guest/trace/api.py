@@ -23,6 +23,7 @@ class Callee:
 
     def __init__(self, target: str, kind: str, identity: str, parameters: Optional[Sequence[Sequence[str]]]) -> None:
         self.target, self.kind, self.identity, self.parameters = target, kind, identity, parameters
+        self.file = ""
         self.name = target.rpartition(".")[2]
 
     def is_rest(self, name: str) -> bool:
@@ -43,7 +44,7 @@ class Api:
     def __init__(self, plan: Dict[str, Any]) -> None:
         self.packages = set(plan["config"].get("packages", ()))
         self.reachable = self.packages | {each.partition(".")[0] for each in plan["prefixes"] if each.endswith(".")}
-        self.by_identity: Dict[str, Callee] = {}
+        self.by_identity: Dict[str, Callee] = {}  # best first
         self.by_name: Dict[str, List[Tuple[str, Callee]]] = {}
         self._by_place: Dict[Tuple[str, str], Callee] = {}
         self._source = plan["source"]
@@ -56,6 +57,7 @@ class Api:
 
     def _add(self, symbol: Dict[str, Any]) -> None:
         callee = Callee(symbol["target"], symbol["kind"], symbol["identity"] or symbol["target"], symbol["parameters"])
+        callee.file = symbol["file"]
         self.by_identity[callee.identity] = callee
         for path in [callee.target] + symbol["aliases"]:
             self.by_name.setdefault(path.rpartition(".")[2], []).append((path, callee))

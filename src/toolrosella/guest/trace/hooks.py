@@ -73,11 +73,10 @@ class Hooks:
             return self._collecting(function)
         if function is next:
             return self._next
-        if kind is types.MethodType and not is_data(function.__self__):
+        callee = self._api.function(function, site.name)
+        found = self._recording(site, callee, function) if callee else None
+        if found is None and kind is types.MethodType and not is_data(function.__self__):
             found = self._member(site, function.__self__, function.__name__, function)
-        else:
-            callee = self._api.function(function, site.name)
-            found = self._recording(site, callee, function) if callee else None
         if found is None and not issubclass(kind, (type, types.FunctionType, types.BuiltinFunctionType)):
             found = self._member(site, function, "__call__", function)
         return found or self._foreign(site, function)
@@ -87,6 +86,8 @@ class Hooks:
         is_class = issubclass(type(owner), type)
         cls = owner if is_class else type(owner)
         callee = self._api.member(cls, name)
+        if callee is None and not is_class and type(function) is types.MethodType:
+            callee = self._api.member(type(function.__self__), name)  # a wrapper hands out another object's methods
         if callee is None and not is_class and not is_data(owner) and self._history.knows(owner):
             callee = self._api.foreign_member(cls, name)
         if callee is None:

@@ -1,4 +1,4 @@
-"""Which file of evidence to run next: the one that promises the most new tools for its time."""
+"""Which file of evidence to run next: the one that promises the most, and the best, new tools for its time."""
 
 import heapq
 import itertools
@@ -6,20 +6,22 @@ from typing import Any, Dict, List, Optional, Set, Tuple
 
 from .quota import Quota
 
-_USUAL_SECONDS = {"doctest": 0.3, "docs": 1.0, "test": 1.5, "example": 2.5, "script": 2.5, "notebook": 4.0}
+_USUAL_SECONDS = {"doctest": 0.3, "docs": 0.7, "test": 1.2, "example": 1.5, "script": 2.0, "notebook": 2.5}
+_USUAL_NAMES = 12  # tools that a file of the usual length names
 _FIRST = ("hint", "model", "readme")
 _UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some through helpers
-_SHOWCASE_GAIN = 0.15  # a tutorial's call is a better example than a test's, even of a tool that has one
+_SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
 
 
 class Job:
-    def __init__(self, evidence: Dict[str, Any]) -> None:
+    def __init__(self, evidence: Dict[str, Any], quota: Quota) -> None:
         self.kind: str = evidence["kind"]
         self.file: str = evidence["file"]
         self.module: str = evidence.get("module", "")
         self.code: str = evidence.get("code", "")
         self.argv: List[str] = evidence.get("argv", [])
-        self.mentions: List[str] = evidence.get("mentions", [])
+        self.meanings = quota.meanings(evidence.get("mentions", ()), self.file)
+        self.length = (0.5 + len(self.meanings) / _USUAL_NAMES / 2) ** 0.5
         self.done: Set[str] = set()  # examples not to run again
         self.turns = 0
 
@@ -28,15 +30,18 @@ class Job:
         """Whether its examples are independent, so that a later turn can go on where one stopped."""
         return self.kind in ("doctest", "test")
 
+    @property
+    def comes_first(self) -> bool:
+        return self.kind in _FIRST and not self.turns and self.file.count("/") <= 1
+
 
 class Queue:
-    def __init__(self, jobs: List[Job], quota: Quota, weights: Dict[str, float]) -> None:
-        self._quota, self._weights = quota, weights
-        self._spent = {kind: [seconds * 2, 2.0] for kind, seconds in _USUAL_SECONDS.items()}
+    def __init__(self, jobs: List[Job], quota: Quota) -> None:
+        self._quota = quota
+        self._spent = {kind: [seconds * 3, 3.0] for kind, seconds in _USUAL_SECONDS.items()}
         self._order = itertools.count()
         self._heap: List[Tuple[float, int, Job]] = []
         for job in jobs:
-            job.mentions = quota.known(job.mentions)
             self.push(job)
 
     def __len__(self) -> int:
@@ -59,12 +64,13 @@ class Queue:
     def took(self, job: Job, seconds: float) -> None:
         if job.kind in self._spent:
             self._spent[job.kind][0] += seconds
-            self._spent[job.kind][1] += 1
+            self._spent[job.kind][1] += job.length
 
     def _promise(self, job: Job) -> float:
-        if job.kind in _FIRST:
-            return 1e9 / (1 + job.file.count("/")) if not job.turns else 1.0
-        floor = _SHOWCASE_GAIN if job.kind in ("docs", "notebook", "example") else 0.0
-        gains = [max(self._quota.need(name), floor) * (1 + self._weights.get(name, 0.0)) for name in job.mentions]
-        total, count = self._spent[job.kind]
-        return (sum(gains) if gains else _UNNAMED_GAIN) / (total / count) / (1 + job.turns) ** 2
+        if job.comes_first:
+            return 1e9 / (1 + job.file.count("/"))
+        gain = self._quota.gain(job.meanings) if job.meanings else _UNNAMED_GAIN
+        if job.kind in ("docs", "notebook", "example") and not job.turns:
+            gain += _SHOWCASE_GAIN * sum(weight for _, weight in job.meanings)
+        seconds, length = self._spent.get(job.kind, self._spent["docs"])
+        return float(gain / (job.length * seconds / length) / (1 + job.turns) ** 1.5)

@@ -1,9 +1,10 @@
 """Whether the evidence has replaced some of the code with a stand-in. What is recorded then is not the library's."""
 
 import sys
-from typing import Any, Dict, Set
+from typing import Any, Dict, Set, Tuple
 
 from ..preparation import when_imported
+from .data import SCALARS
 
 _TEST_RUNNERS = ("_pytest.", "_hypothesis", "hypothesis.")  # they patch themselves
 _active: Set[int] = set()
@@ -27,6 +28,11 @@ def note_replacement(original: Any, replacement: Any) -> None:
         _active.add(id(original))
 
 
+def _replaces_code(arguments: Tuple[Any, ...]) -> bool:
+    """A patched constant is a setting, and the replay shows whether it mattered."""
+    return not arguments or type(arguments[-1]) not in SCALARS | {list, tuple, dict}
+
+
 def _follow(cls: type, methods: Dict[str, bool]) -> None:
     for name, starts in methods.items():
         setattr(cls, name, _followed(getattr(cls, name), starts))
@@ -37,7 +43,7 @@ def _followed(method: Any, starts: bool) -> Any:
         result = method(self, *args, **kwargs)
         if not starts:
             _active.discard(id(self))
-        elif not sys._getframe(1).f_globals.get("__name__", "").startswith(_TEST_RUNNERS):
+        elif _replaces_code(args) and not sys._getframe(1).f_globals.get("__name__", "").startswith(_TEST_RUNNERS):
             _active.add(id(self))
         return result
 

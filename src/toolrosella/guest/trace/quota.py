@@ -1,35 +1,45 @@
-"""How much more is wanted of each tool, so that time goes to those that have no good sample yet."""
+"""How much more is wanted of each tool, so that time goes to the best of those that have no good sample yet."""
 
-from typing import Dict, Iterable, List, Set
+import os
+from typing import Dict, Iterable, List, Set, Tuple
 
-from .api import Api
+from .api import Api, Callee
 
 ENOUGH = 2
 MOST = 5
 MOST_TRIES = 10
 SHOWCASES = ("readme", "docs", "hint", "model")
+_CHEAP = 0.01  # seconds to record a call; a tool that costs more gets no spare samples
+_TOP_WEIGHT, _HALVED_AT = 40.0, 25.0  # of the best tool, and the rank at which that has halved
+
+Meanings = List[Tuple[str, float]]  # identities, each with its weight times the chance that it is meant
 
 
 class Quota:
     def __init__(self, api: Api) -> None:
-        self._identities = {
-            name: sorted({callee.identity for _, callee in found}) for name, found in api.by_name.items()
-        }
+        self._named = {name: list(dict.fromkeys(callee for _, callee in found)) for name, found in api.by_name.items()}
+        self._weights = {each: 1 + _TOP_WEIGHT / (1 + rank / _HALVED_AT) for rank, each in enumerate(api.by_identity)}
         self._kept: Dict[str, int] = {}
         self._tried: Dict[str, int] = {}
         self._confirmed: Set[str] = set()
+        self._costly: Set[str] = set()
         self._parameters: Dict[str, Set[str]] = {}
 
     def wants(self, identity: str, kind: str, checked: bool, parameters: Iterable[str]) -> bool:
         kept = self._kept.get(identity, 0)
         if kept >= MOST or self._tried.get(identity, 0) >= MOST_TRIES + (MOST_TRIES if kept == 0 else 0):
             return kind in ("hint", "model")
-        shows_more = not self._parameters.get(identity, set()).issuperset(parameters)
-        return kept <= ENOUGH or kind in SHOWCASES or shows_more or (checked and identity not in self._confirmed)
+        if kept == 0 or (checked and identity not in self._confirmed):
+            return True
+        if identity in self._costly:
+            return kept < ENOUGH and kind != "test"
+        return kept <= ENOUGH or kind in SHOWCASES or not self._parameters[identity].issuperset(parameters)
 
-    def count(self, identity: str, is_good: bool, checked: bool, parameters: Iterable[str]) -> bool:
+    def count(self, identity: str, is_good: bool, checked: bool, parameters: Iterable[str], cost: float) -> bool:
         """True for a tool's first good sample."""
-        self._tried[identity] = self._tried.get(identity, 0) + 1
+        self._tried[identity] = self._tried.get(identity, 0) + (1 if cost < _CHEAP else 3)
+        if cost >= _CHEAP:
+            self._costly.add(identity)
         if is_good:
             self._kept[identity] = self._kept.get(identity, 0) + 1
             self._parameters.setdefault(identity, set()).update(parameters)
@@ -37,17 +47,26 @@ class Quota:
                 self._confirmed.add(identity)
         return is_good and self._kept[identity] == 1
 
-    def known(self, names: Iterable[str]) -> List[str]:
-        return [name for name in names if name in self._identities]
+    def meanings(self, names: Iterable[str], file: str) -> Meanings:
+        """Of tools that share a name, a file most likely means the one whose module it is named after."""
+        found: Meanings = []
+        file = file.lower()
+        for callees in filter(None, map(self._named.get, set(names))):
+            near = [callee for callee in callees if _stem(callee) in file] or callees
+            found += [(callee.identity, self._weights[callee.identity] / len(near)) for callee in near[:8]]
+        return found
 
-    def need(self, name: str) -> float:
-        """From 0 to 1, for the tools of this name."""
-        needs = [self._need(identity) for identity in self._identities[name]]
-        return sum(needs) / len(needs)
+    def gain(self, meanings: Meanings) -> float:
+        return sum(weight * self._need(identity) for identity, weight in meanings)
 
     def _need(self, identity: str) -> float:
         kept, tried = self._kept.get(identity, 0), self._tried.get(identity, 0)
         if kept == 0:
             return 0.7**tried if tried < MOST_TRIES else 0.0
         is_done = tried >= MOST_TRIES or kept >= MOST or (kept >= ENOUGH and identity in self._confirmed)
-        return 0.0 if is_done else 0.1 / kept
+        return 0.0 if is_done else 0.02 / kept
+
+
+def _stem(callee: Callee) -> str:
+    folder, name = os.path.split(os.path.splitext(callee.file)[0].lower())
+    return (os.path.basename(folder) if name in ("__init__", "core", "base") else name).strip("_") or "/ /"

@@ -8,6 +8,7 @@ import traceback
 from contextlib import contextmanager, suppress
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
+from ..clock import Timer
 from ..values import NotEncodable, as_argument
 from .api import Api, Callee
 from .data import is_data
@@ -35,7 +36,9 @@ class Recorder:
         self.context = ""
         self._source, self._file = plan["source"] + "/", file
         self._pending: List[Tuple[Site, Dict[str, Any]]] = []
-        self._reads = 0
+        self._reads = self.finds = 0
+        self.last_find = Timer()
+        self.overhead = 0.0  # seconds of our own work
 
     def call(self, site: Site, callee: Callee, function: Any, arguments: Dict[str, Any], run: Callable[[], Any]) -> Any:
         """`arguments` are by name, `self` among them; `run` makes the real call."""
@@ -54,7 +57,7 @@ class Recorder:
         except BaseException:
             if sampling is not None:
                 sampling.abandon()
-                self._count(site, callee, arguments, False)
+                self._count(site, callee, arguments, False, sampling.cost)
             raise
         finally:
             self.busy = False
@@ -69,11 +72,12 @@ class Recorder:
     def read(self, site: Site, parent: Any, path: str, value: Any) -> None:
         """What the README goes on to read from an object is the answer that a chain of its steps should give."""
         if self.kind in SHOWCASES and self._reads < _MOST_READS and not site.kept and not callable(value):
-            self._reads += 1
             with self._guarded():
                 event = Event(_READ.target, {"handle": Live(parent), "path": path.lstrip(".")})
-                sample = self._sampling(site, _READ, event, {}, None).finish(value)
+                sampling = self._sampling(site, _READ, event, {}, None)
+                sample = sampling.finish(value)
                 site.kept += 1
+                self._reads += 1 + int(sampling.cost / 0.01)
                 if sample["steps"]:
                     self._pending.append((site, sample))
 
@@ -86,12 +90,13 @@ class Recorder:
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         """A fault of ours costs a sample, and never reaches the evidence."""
-        self.busy = True
+        self.busy, start = True, time.process_time()
         try:
             yield
         except Exception:  # noqa: BLE001 - describing a value runs the library's own code
             traceback.print_exc(file=sys.__stderr__)  # shown with TOOLROSELLA_DEBUG
         finally:
+            self.overhead += time.process_time() - start
             self.busy = False
 
     def _wants(self, site: Site, callee: Callee, arguments: Dict[str, Any]) -> bool:
@@ -130,13 +135,14 @@ class Recorder:
         sample = sampling.finish(result)
         expected = sample.get("expected", {})
         site.kept += 1
-        self._count(site, callee, arguments, bool(sample["steps"]) and not expected.get("void"))
+        self._count(site, callee, arguments, bool(sample["steps"]) and not expected.get("void"), sampling.cost)
         self._pending.append((site, sample))
         return list(expected.get("changed", ()))
 
-    def _count(self, site: Site, callee: Callee, arguments: Dict[str, Any], is_good: bool) -> None:
-        tally = (callee.identity, is_good, site.checked, list(arguments))
-        self.quota.count(*tally)
+    def _count(self, site: Site, callee: Callee, arguments: Dict[str, Any], is_good: bool, cost: float) -> None:
+        tally = (callee.identity, is_good, site.checked, list(arguments), cost)
+        if self.quota.count(*tally):
+            self.finds, self.last_find = self.finds + 1, Timer()
         self.log.note("tally", *tally)
 
     def _remember(

@@ -17,12 +17,13 @@ from typing import Any, Dict, Iterable, Iterator, List, Set, Tuple
 from . import snippets
 from .checks import asserted, checked_calls
 from .instrument import instrumented
-from .session import Session
+from .session import OutOfTime, Session
 from .snippets import Snippet
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _LOOKBACK = 8  # statements that may have made what a doctest shows
+_CALLED = re.compile(r"(\w+)\(")
 _FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
 
 
@@ -88,16 +89,21 @@ class _Shell:
 def _run_docstrings(session: Session, text: str) -> None:
     job = session.job
     module = importlib.import_module(job.module) if job.module else None
-    for docstring, line in sorted(snippets.docstrings(text), key=lambda found: found[1]):
-        if str(line) in job.done:
+    quota = session.recorder.quota
+    passages = {line: list(snippets.in_text(docstring, line)) for docstring, line in snippets.docstrings(text)}
+    meanings = {
+        line: quota.meanings((name for snippet in found for name in _CALLED.findall(snippet.source)), job.file)
+        for line, found in sorted(passages.items())
+        if found and str(line) not in job.done
+    }
+    for line in sorted(meanings, key=lambda line: -quota.gain(meanings[line])):
+        if meanings[line] and not quota.gain(meanings[line]):
             continue
-        found = list(snippets.in_text(docstring, line))
-        if found and session.is_over():
+        if session.is_over():
             return
-        if found:
-            session.log.note("begun", str(line))
-            session.recorder.history.forget_if_full()
-            _Passage(session, dict(vars(module)) if module else {}).run(found)
+        session.log.note("begun", str(line))
+        session.recorder.history.forget_if_full()
+        _Passage(session, dict(vars(module)) if module else {}).run(passages[line])
 
 
 class _Passage:
@@ -107,6 +113,7 @@ class _Passage:
         self._session, self._namespace = session, namespace
         self._is_prose = session.job.kind not in ("script", "example", "notebook")
         self._flags = 0
+        self._is_stuck = False
         self._passed: Set[int] = set()
 
     def run(self, found: Iterable[Snippet]) -> None:
@@ -121,7 +128,7 @@ class _Passage:
                 key = "at {}".format(statement.lineno)
                 if key in self._session.job.done:
                     continue
-                if self._session.job.kind != "doctest" and self._session.is_over():
+                if self._is_stuck or (not self._session.job.resumes and self._session.is_over()):
                     break
                 if self._attempt(snippet, statement, key, checked):
                     self._passed |= calls
@@ -148,9 +155,7 @@ class _Passage:
         session, printed = self._session, io.StringIO()
         session.recorder.context = snippet.context
         try:
-            with session.example(key, 0.5 if self._is_prose else 1), redirect_stdout(
-                printed if snippet.want else sys.stdout
-            ):
+            with session.example(key), redirect_stdout(printed if snippet.want else sys.stdout):
                 if self._is_prose or session.job.kind == "notebook":
                     session.names.supply(statement, self._namespace)
                 exec(self._compiled(statement, checked, bool(snippet.want)), self._namespace)
@@ -162,6 +167,7 @@ class _Passage:
             is_fragment = self._is_prose and isinstance(error, (SyntaxError, NameError)) and not session.job.code
             if "Traceback" not in snippet.want and not is_fragment:
                 session.log.failure(error)
+            self._is_stuck = isinstance(error, OutOfTime) and session.job.resumes
             return False
         return not snippet.want or _matches(snippet.want, printed.getvalue())
 

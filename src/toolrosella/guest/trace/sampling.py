@@ -1,6 +1,7 @@
 """One call on its way to becoming a sample."""
 
 import os
+import time
 from contextlib import suppress
 from typing import Any, Dict, List, Optional
 
@@ -23,12 +24,14 @@ class Sampling:
         self._recipe = Recipe(history, api, inputs)
         self._settings = Recipe(history, api, inputs, prefix="setting_")
         self._watch: Optional[Watch] = None
+        self.cost = 0.0  # in seconds
 
     def refuse(self, reason: str) -> None:
         self._sample["reason"] = reason
 
     def begin(self, arguments: Dict[str, Any], function: Any, surroundings: Dict[str, Any]) -> None:
         """The arguments are written down now, since the call may change them."""
+        start = time.process_time()
         self._event.arguments = dict(surroundings, **self._event.arguments)
         arguments = dict(surroundings, **arguments)
         self._sample["forms"] = {name: self._forms(name, value) for name, value in arguments.items() if name != "self"}
@@ -40,6 +43,7 @@ class Sampling:
             return
         self._sample["settings"] = self._setting_steps()
         self._watch = Watch(arguments, function)
+        self.cost = time.process_time() - start
 
     def abandon(self) -> None:
         if self._watch is not None:
@@ -48,7 +52,9 @@ class Sampling:
     def finish(self, result: Any) -> Dict[str, Any]:
         if self._watch is None:
             return self._sample
+        start = time.process_time()
         expected, effects = self._watch.finish(result)
+        self.cost += time.process_time() - start
         steps = self._recipe.steps()
         for name in effects["outputs"]:
             self._sample["forms"][name] = ["path"]

@@ -8,7 +8,7 @@ import sys
 import time
 import warnings
 from contextlib import suppress
-from typing import Any, Dict, Iterable, List, NamedTuple
+from typing import Any, Dict, Iterable, List, NamedTuple, Optional
 
 from ..clock import fair, waited
 from .api import Api, is_test_module
@@ -19,14 +19,14 @@ from .names import Names
 from .quota import Quota
 from .recorder import Recorder
 from .running import run_file
-from .session import Session
+from .session import LONGEST_TURN, Session
 from .suite import run_tests
 
-SHORTEST_TURN = 2.0
-TURNS_IN_BUDGET = 4
+SHORTEST_TURN = 1.0
+TURNS_IN_BUDGET = 14
 FEW_TOOLS = 8  # with fewer when the budget ends, as much time again is worth spending
 MOST_TURNS = 6
-_GRACE = 1.5
+_GRACE = 1.0
 _POLL = 0.008
 
 
@@ -43,7 +43,8 @@ class Scheduler:
         self._api = Api(plan)
         self._quota = Quota(self._api)
         self._names = Names(plan, self._api)
-        self._queue = Queue([Job(evidence) for evidence in plan["evidence"]], self._quota, plan["weights"])
+        self._queue = Queue([Job(evidence, self._quota) for evidence in plan["evidence"]], self._quota)
+        self._hurried: Dict[Job, float] = {}  # cut short, by a turn of so many seconds
         self._running: Dict[int, _Turn] = {}
         self._started = self._tools = 0
         self._imported: Dict[str, int] = {}
@@ -66,7 +67,7 @@ class Scheduler:
 
     def _fill(self) -> bool:
         while len(self._running) < self._plan["cores"] and self._left() > 0:
-            job = self._queue.pop()
+            job = self._queue.pop() or self._second_chance()
             if job is None:
                 break
             if job.kind == "test":
@@ -74,10 +75,24 @@ class Scheduler:
             self._begin(job)
         return bool(self._running)
 
+    def _second_chance(self) -> Optional[Job]:
+        """When all has had a turn, what was cut short may have a much longer one."""
+        gains = {job: self._quota.gain(job.meanings) for job, had in self._hurried.items() if self._turn() > 2 * had}
+        job = max(gains, key=gains.__getitem__, default=None)
+        if job is None or gains[job] < 1:
+            return None
+        del self._hurried[job]
+        job.done.clear()
+        return job
+
+    def _turn(self) -> float:
+        """Files share the time that is left. While they yield little, each gets more, as the library may be slow."""
+        is_lean = self._tools < FEW_TOOLS and self._left() < 1.5 * self._plan["seconds"]
+        turns = min(TURNS_IN_BUDGET / (3 if is_lean else 1), 1 + len(self._queue) / self._plan["cores"])
+        return float(max(SHORTEST_TURN, min(self._plan["seconds"] / turns, self._left() / 2)))
+
     def _begin(self, job: Job) -> None:
-        # With few files, each may have more of the time.
-        share = self._plan["seconds"] / min(TURNS_IN_BUDGET, 1 + len(self._queue) / self._plan["cores"])
-        seconds = max(SHORTEST_TURN, min(share, self._left()))
+        seconds = max(self._turn(), self._plan["seconds"] / 6 if job.comes_first else 0)
         self._started += 1
         stem = os.path.join(self._plan["out"], str(self._started))
         process = os.fork()
@@ -102,6 +117,8 @@ class Scheduler:
             (run_tests if job.kind == "test" else run_file)(session)
         except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
             log.failure(error)
+        if self._plan.get("verbose"):
+            print("traced", job.file, session.account(), file=sys.__stderr__, flush=True)
         log.note("ended", [name for name in list(sys.modules) if name not in known and self._is_shared(name)])
 
     def _is_shared(self, name: str) -> bool:
@@ -113,7 +130,7 @@ class Scheduler:
         self._waits[process] = waited(process)
         seconds = fair(time.monotonic() - turn.start, self._waits[process])
         has_ended = os.waitpid(process, os.WNOHANG)[0] != 0
-        is_late = seconds > 1.5 * turn.seconds + _GRACE
+        is_late = seconds > LONGEST_TURN * turn.seconds + _GRACE
         if not (has_ended or is_late):
             return
         with suppress(OSError):
@@ -126,7 +143,7 @@ class Scheduler:
 
     def _settle(self, turn: _Turn, was_killed: bool) -> None:
         job = turn.job
-        notes: Dict[str, List[List[Any]]] = {"tally": [], "begun": [], "ended": [], "unfinished": []}
+        notes: Dict[str, List[List[Any]]] = {"tally": [], "begun": [], "ended": [], "unfinished": [], "slow": []}
         for kind, *note in read_notes(turn.stem):
             notes[kind].append(note)
         self._tools += sum(self._quota.count(*tally) for tally in notes["tally"])
@@ -139,6 +156,8 @@ class Scheduler:
         has_more = (notes["unfinished"] or not notes["ended"]) if job.resumes else not (notes["ended"] or was_killed)
         if begun and has_more and job.turns < MOST_TURNS:
             self._queue.push(job)
+        elif was_killed or notes["slow"] or notes["unfinished"]:
+            self._hurried[job] = turn.seconds
         with open(os.path.join(self._plan["out"], "ran.txt"), "a", encoding="utf-8", errors="replace") as ran:
             print(job.file, file=ran)
         self._share_imports(name for (names,) in notes["ended"] for name in names)

@@ -14,7 +14,8 @@ from .log import Log
 from .names import Names
 from .recorder import Recorder
 
-_AGAIN = 0.5  # seconds, for evidence that catches everything
+LONGEST_TURN = 2.5  # times its length, for a turn that keeps finding new tools
+_AGAIN = 0.25  # seconds, for evidence that catches everything
 
 
 class OutOfTime(BaseException):
@@ -34,21 +35,26 @@ class Session:
 
     def is_over(self) -> bool:
         """Asked before each example. The rest then waits for another turn."""
-        if self._timer.elapsed() < self.seconds:
+        elapsed, is_fruitful = self._timer.elapsed(), self.recorder.last_find.elapsed() < self.seconds / 3
+        if elapsed < self.seconds or (is_fruitful and self.recorder.finds and elapsed < 2 * self.seconds):
             return False
         self.log.note("unfinished")
         return True
 
+    def account(self) -> str:
+        figures = (self.recorder.finds, self._timer.elapsed(), self.recorder.overhead)
+        return "{} new tools in {:.2f} s, of which {:.2f} s for recording".format(*figures)
+
     @contextmanager
-    def example(self, key: str, share: float) -> Iterator[None]:
-        """`share` is how much of this turn it may take."""
+    def example(self, key: str) -> Iterator[None]:
         self.log.note("begun", key)
         self._hooks.begin_example()
-        timer, seconds = Timer(), self.seconds * share
+        timer, seconds = Timer(), self.seconds
 
         def interrupt(number: int, frame: Any) -> None:
             # A module that is left half loaded would spoil the examples after this one.
             if timer.elapsed() >= seconds and not _is_importing(frame):
+                self.log.note("slow")
                 raise OutOfTime("the example ran out of time")
 
         signal.signal(signal.SIGALRM, interrupt)

@@ -7,13 +7,14 @@ import os
 import re
 import sys
 from contextlib import suppress
-from typing import Any, Dict, Iterator, List
+from typing import Any, Dict, Iterator, List, Tuple
 
 from .api import is_test_module
 from .instrument import called_in, instrumented
 from .running import best_folder
 from .session import Session
 
+_UNNAMED_GAIN = 0.05
 MOST_VARIANTS = 3  # of one parametrized test
 _OPTIONS = (
     "-q --assert=plain --tb=native -s -o addopts= -o filterwarnings= -o required_plugins= -o minversion= "
@@ -77,12 +78,12 @@ def _plugin(pytest: Any, session: Session) -> Any:
         def pytest_collection_modifyitems(self, items: List[Any]) -> None:
             self.collected = bool(items)
             fresh = [item for item in _without_repeats(items) if item.nodeid not in session.job.done]
-            items[:] = [item for item in fresh if _is_needed(session, item)]
+            items[:] = _best_first(session, fresh)
 
         @pytest.hookimpl(hookwrapper=True)
         def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
             self.passed = False
-            with session.example(item.nodeid, 0.5):
+            with session.example(item.nodeid):
                 outcome = yield
             if outcome.excinfo:
                 outcome.force_result(True)
@@ -92,7 +93,7 @@ def _plugin(pytest: Any, session: Session) -> Any:
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_runtest_setup(self, item: Any) -> None:
-            if not _is_needed(session, item):
+            if not _gain(session, item):
                 pytest.skip("not needed")
 
         @pytest.hookimpl(tryfirst=True)
@@ -131,9 +132,18 @@ def _without_repeats(items: List[Any]) -> Iterator[Any]:
             yield item
 
 
-def _is_needed(session: Session, item: Any) -> bool:
-    """False if every tool that the test names has its samples. One that names none may use helpers."""
-    code = getattr(getattr(item, "function", None), "__code__", None)
-    quota = session.recorder.quota
-    names = quota.known(called_in(code)) if code else []
-    return not names or any(quota.need(name) for name in names)
+def _best_first(session: Session, items: List[Any]) -> List[Any]:
+    """The tests of a class stay together, since setting one up may be slow."""
+    gains = {item: _gain(session, item) for item in items}
+    groups = {item: getattr(item, "cls", None) or item for item in items}
+    best: Dict[Any, Tuple[float, int]] = {}
+    for number, item in enumerate(items):
+        best[groups[item]] = min(best.get(groups[item], (0, 0)), (-gains[item], number))
+    return sorted(filter(gains.get, items), key=lambda item: (best[groups[item]], -gains[item]))
+
+
+def _gain(session: Session, item: Any) -> float:
+    """Zero if every tool that the test names has its samples. One that names none may use helpers."""
+    code, quota = getattr(getattr(item, "function", None), "__code__", None), session.recorder.quota
+    meanings = quota.meanings(called_in(code), session.job.file) if code else []
+    return quota.gain(meanings) if meanings else _UNNAMED_GAIN

@@ -19,6 +19,7 @@ MAX_PROPERTIES = 40
 DEEPEST_OBJECT = 12
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
 _SKIPPED_ATTRIBUTES = {"logger", "log", "parent", "flags"}
+_FORWARDING = ("__getattr__", "__getattribute__")
 _FAILED = object()
 
 
@@ -130,9 +131,17 @@ class _Digester:
             if members is not _FAILED:
                 content["items"] = members
             attributes = self._attributes(value, described=bool(content))
+            attributes = attributes or ({} if "items" in content else self._wrapped(value))
         finally:
             self.depth -= 1
         return dict(content, attributes=attributes) if attributes else content
+
+    def _wrapped(self, value: Any) -> Dict[str, Any]:
+        """A proxy has no attributes of its own, and hands out those of the object that it holds."""
+        is_proxy = any(isinstance(getattr(type(value), name, None), types.FunctionType) for name in _FORWARDING)
+        stored = _attempt(vars, value) if is_proxy else _FAILED
+        held = [] if stored is _FAILED else [item for item in stored.values() if hasattr(item, "__dict__")]
+        return {"wrapped": self.of(held[0])} if held else {}
 
     def _texts(self, value: Any) -> Dict[str, Any]:
         kind: Any = type(value)

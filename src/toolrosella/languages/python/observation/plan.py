@@ -40,7 +40,6 @@ def make_plan(site: Site, report: CodeReport, environment: Environment, symbols:
         },
         "preload": [] if report.details.get("loose") else spec.config.get("packages", []),
         "symbols": [_outline(symbol) for symbol in symbols],
-        "weights": _weights(report),
         "verbose": bool(os.environ.get("TOOLROSELLA_DEBUG")),
     }
 
@@ -67,10 +66,3 @@ def _outline(symbol: Symbol) -> JsonObject:
         "file": symbol.file,
         "parameters": [[parameter.name, parameter.kind] for parameter in symbol.parameters],
     }
-
-
-def _weights(report: CodeReport) -> dict[str, float]:
-    """From 0 to 3 for each bare name, so that what the README puts forward is traced first."""
-    top = max(report.prominence.values(), default=0) or 1
-    ranked = sorted(report.prominence.items(), key=lambda item: item[1])
-    return {name.rpartition(".")[2]: 3 * (weight / top) ** 0.5 for name, weight in ranked if weight > 0}
