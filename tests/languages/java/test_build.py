@@ -1,6 +1,6 @@
 """Build files, Maven repositories, and builds that fail."""
 
-import subprocess
+import shutil
 import time
 from pathlib import Path
 
@@ -28,7 +28,8 @@ def tree(root, files):
 
 
 def needs(name, version="1", more=""):
-    return f"<dependency><groupId>g</groupId><artifactId>{name}</artifactId><version>{version}</version>{more}</dependency>"
+    coordinates = f"<groupId>g</groupId><artifactId>{name}</artifactId><version>{version}</version>"
+    return f"<dependency>{coordinates}{more}</dependency>"
 
 
 def pom(name, *dependencies, more=""):
@@ -157,12 +158,16 @@ def test_a_jdk_comes_from_conda_forge_when_the_machine_s_will_not_do(tmp_path, s
 @pytest.mark.slow
 def test_maven_itself_makes_generated_sources(tmp_path, store):
     plugins = Path("/usr/share/maven-repo/org/apache/maven/plugins")
-    if not (plugins / "maven-resources-plugin").exists() or subprocess.run(["which", "mvn"]).returncode:
+    if not (plugins / "maven-resources-plugin").exists() or not shutil.which("mvn"):
         pytest.skip("needs Debian's maven and libmaven-resources-plugin-java")
     version = max(path.name for path in (plugins / "maven-resources-plugin").iterdir())
-    copying = "<outputDirectory>target/generated-sources/made</outputDirectory><resources><resource><directory>templates/resources</directory></resource></resources>"
-    execution = f"<execution><phase>generate-sources</phase><goals><goal>copy-resources</goal></goals><configuration>{copying}</configuration></execution>"
-    plugin = f"<plugin><artifactId>maven-resources-plugin</artifactId><version>{version}</version><executions>{execution}</executions></plugin>"
+    plugin = f"""<plugin><artifactId>maven-resources-plugin</artifactId><version>{version}</version>
+      <executions><execution><phase>generate-sources</phase><goals><goal>copy-resources</goal></goals>
+        <configuration>
+          <outputDirectory>target/generated-sources/made</outputDirectory>
+          <resources><resource><directory>templates/resources</directory></resource></resources>
+        </configuration>
+      </execution></executions></plugin>"""
     files = {
         "pom.xml": pom("made", more=f"<build><plugins>{plugin}</plugins></build>"),
         "templates/resources/lab/Two.java": "package lab; class Two { static int VALUE = 2; }",

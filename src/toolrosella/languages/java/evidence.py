@@ -37,14 +37,11 @@ def _kind_and_code(file: str, text: str) -> tuple[EvidenceKind | None, str]:
 
 
 def snippets_in(text: str) -> list[tuple[int, str]]:
-    blocks = fenced_blocks(text)
-    return [
-        (line, code)
-        for label, line, code in blocks
-        if label.lower().startswith("java")
-        and label.lower()[4:5] != "s"
-        or (not label and re.search(r"= .*\);$", code, re.M))
-    ][:MAX_SNIPPETS]
+    return [(line, code) for label, line, code in fenced_blocks(text) if _is_java(label, code)][:MAX_SNIPPETS]
+
+
+def _is_java(label: str, code: str) -> bool:
+    return bool(re.match(r"(?i)java\b", label) if label else re.search(r"(?m)= .*\);$", code))
 
 
 def as_sources(file: str, snippets: list[tuple[int, str]], packages: list[str], number: int) -> Iterator[JsonObject]:

@@ -28,7 +28,8 @@ _OPERATORS |= {"truediv": "/ (double)"}
 def render(manifest: Manifest, steps: list[Step]) -> str:
     renderer = _Renderer(manifest)
     body = "".join(f"        {renderer.statement(step, step is steps[-1])}\n" for step in steps)
-    return f"public class Steps {{\n    public static void main(String[] arguments) throws Exception {{\n{body}    }}\n}}\n"
+    main = "public static void main(String[] arguments) throws Exception"
+    return f"public class Steps {{\n    {main} {{\n{body}    }}\n}}\n"
 
 
 class _Renderer:
@@ -40,7 +41,8 @@ class _Renderer:
     def statement(self, step: Step, is_last: bool) -> str:
         tool = self._tools.get(step.tool)
         if tool and tool.kind == "command":
-            return f'new ProcessBuilder("sh", "-c", {_text(commands.render(tool, step.args))}).inheritIO().start().waitFor();'
+            line = _text(commands.render(tool, step.args))
+            return f'new ProcessBuilder("sh", "-c", {line}).inheritIO().start().waitFor();'
         target = tool.target if tool and step.tool == tool.name else step.tool
         code, returns = self._expression(target, tool, step.args)
         if returns == "void" or (not is_last and (not step.name or (not returns and "self" in step.args))):

@@ -11,14 +11,32 @@ import java.util.regex.Pattern;
 
 /** JSON made into the Java types of one overload. `cost` says how far the values had to be stretched. */
 final class Arguments {
+
     static final List<Class<?>> PRIMITIVES = List.of(
-            int.class, long.class, double.class, float.class, short.class, byte.class, char.class, boolean.class);
+        int.class,
+        long.class,
+        double.class,
+        float.class,
+        short.class,
+        byte.class,
+        char.class,
+        boolean.class
+    );
     private static final Pattern HANDLE = Pattern.compile("obj_[0-9a-f]{32}");
     private static final Set<String> SPECIAL_NUMBERS = Set.of("NaN", "Infinity", "-Infinity");
     private static final List<Class<?>> WHOLE = List.of(
-            Integer.class, Long.class, Double.class, Float.class, Short.class, Byte.class, BigInteger.class, BigDecimal.class);
+        Integer.class,
+        Long.class,
+        Double.class,
+        Float.class,
+        Short.class,
+        Byte.class,
+        BigInteger.class,
+        BigDecimal.class
+    );
     private static final List<Class<?>> FRACTIONAL = List.of(Double.class, Float.class, BigDecimal.class);
-    private static final int LOOSE = 10, BUILT = 30;
+    private static final int LOOSE = 10,
+        BUILT = 30;
 
     /** An object itself, where JSON is expected. */
     record Live(Object value) {}
@@ -76,7 +94,11 @@ final class Arguments {
         }
         cost += LOOSE;
         Object plain = Results.plainOrNull(value);
-        if (plain == null) throw Fault.invalid("It is a " + Library.nameOf(value.getClass()) + ", not a " + Calls.shortName(type) + ".");
+        if (plain == null) {
+            throw Fault.invalid(
+                "It is a " + Library.nameOf(value.getClass()) + ", not a " + Calls.shortName(type) + "."
+            );
+        }
         return convert(plain, type);
     }
 
@@ -84,7 +106,10 @@ final class Arguments {
         Object value = form.get("value");
         switch (String.valueOf(form.get("$kind"))) {
             case "array", "series", "table":
-                return convert(value instanceof String file && !isHandle(file) ? scope.tables().read(file, form, type) : value, type);
+                return convert(
+                    value instanceof String file && !isHandle(file) ? scope.tables().read(file, form, type) : value,
+                    type
+                );
             case "tuple", "set", "datetime", "path":
                 return convert(value, type);
             case "dict":
@@ -99,12 +124,17 @@ final class Arguments {
                 return fromObject(Parts.partOf(convert(value, Object.class), String.valueOf(form.get("path"))), type);
             case "typed":
                 Class<?> exact = scope.library().findClass(String.valueOf(form.get("type")));
-                if (exact == null || !Library.boxed(raw(type)).isAssignableFrom(Library.boxed(exact))) throw mismatch(form, type);
+                if (exact == null || !Library.boxed(raw(type)).isAssignableFrom(Library.boxed(exact))) {
+                    throw mismatch(form, type);
+                }
                 cost += exact == raw(type) ? 0 : 1;
                 return new Arguments(scope, trying).convert(value, exact);
             default:
-                throw Fault.invalid("Java has no $kind " + Json.brief(form.get("$kind"))
-                        + ". It has array, series, table, tuple, set, dict, datetime, text, function, symbol and typed.");
+                throw Fault.invalid(
+                    "Java has no $kind " +
+                        Json.brief(form.get("$kind")) +
+                        ". It has array, series, table, tuple, set, dict, datetime, text, function, symbol and typed."
+                );
         }
     }
 
@@ -115,7 +145,8 @@ final class Arguments {
         if (wanted == Float.class) return number.floatValue();
         if (wanted == Random.class) return new Random((Long) fromNumber(number, Long.class));
         if (!WHOLE.contains(wanted)) {
-            Number natural = number instanceof Long whole && whole == whole.intValue() ? (Number) whole.intValue() : number;
+            Number natural =
+                number instanceof Long whole && whole == whole.intValue() ? (Number) whole.intValue() : number;
             if (wanted.isInstance(natural)) return natural;
             throw mismatch(number, wanted);
         }
@@ -137,19 +168,27 @@ final class Arguments {
         if (wanted.isInstance(text)) return text;
         if (wanted == Character.class && text.length() == 1) return text.charAt(0);
         if (wanted == char[].class) return text.toCharArray();
-        if (FRACTIONAL.contains(wanted) && SPECIAL_NUMBERS.contains(text)) return fromNumber(Double.valueOf(text), wanted);
+        if (FRACTIONAL.contains(wanted) && SPECIAL_NUMBERS.contains(text)) {
+            return fromNumber(Double.valueOf(text), wanted);
+        }
         if (wanted.isEnum()) return constant(text, wanted);
         if (wanted == File.class) return new File(text);
         if (wanted == Path.class) return Path.of(text);
         cost += LOOSE;
         if (wanted == byte[].class) return text.getBytes(java.nio.charset.StandardCharsets.UTF_8);
         if (wanted.isArray() || Collection.class.isAssignableFrom(wanted)) {
-            if (!Files.isRegularFile(Path.of(text))) throw Fault.invalid(Json.brief(text) + " is neither a list nor a table file.");
+            if (!Files.isRegularFile(Path.of(text))) {
+                throw Fault.invalid(Json.brief(text) + " is neither a list nor a table file.");
+            }
             return convert(scope.tables().read(text, Map.of(), type), type);
         }
-        if (Closeable.class.isAssignableFrom(wanted) && Library.isPlatform(wanted)) return trying ? null : opened(text, wanted);
+        if (Closeable.class.isAssignableFrom(wanted) && Library.isPlatform(wanted)) {
+            return trying ? null : opened(text, wanted);
+        }
         try {
-            if (wanted == BigDecimal.class || wanted == BigInteger.class) return wanted.getConstructor(String.class).newInstance(text);
+            if (wanted == BigDecimal.class || wanted == BigInteger.class) {
+                return wanted.getConstructor(String.class).newInstance(text);
+            }
             if (TemporalAccessor.class.isAssignableFrom(wanted) || TemporalAmount.class.isAssignableFrom(wanted)) {
                 return wanted.getMethod("parse", CharSequence.class).invoke(null, text);
             }
@@ -161,13 +200,17 @@ final class Arguments {
 
     private static Object constant(String name, Class<?> type) {
         Object[] constants = type.getEnumConstants();
-        return Arrays.stream(constants).filter(each -> ((Enum<?>) each).name().equals(name)).findFirst()
-                .orElseThrow(() -> Fault.invalid(Json.brief(name) + " is not one of " + Arrays.toString(constants) + "."));
+        return Arrays.stream(constants)
+            .filter(each -> ((Enum<?>) each).name().equals(name))
+            .findFirst()
+            .orElseThrow(() -> Fault.invalid(Json.brief(name) + " is not one of " + Arrays.toString(constants) + "."));
     }
 
     private Object opened(String file, Class<?> wanted) throws IOException {
         if (wanted.isAssignableFrom(BufferedReader.class)) return Files.newBufferedReader(Path.of(file));
-        if (wanted.isAssignableFrom(BufferedInputStream.class)) return new BufferedInputStream(new FileInputStream(file));
+        if (wanted.isAssignableFrom(BufferedInputStream.class)) {
+            return new BufferedInputStream(new FileInputStream(file));
+        }
         Flushable output;
         if (wanted.isAssignableFrom(PrintWriter.class)) output = new PrintWriter(file);
         else if (wanted.isAssignableFrom(BufferedWriter.class)) output = Files.newBufferedWriter(Path.of(file));
@@ -180,13 +223,22 @@ final class Arguments {
     private Object fromList(List<?> items, Type type) throws Exception {
         Class<?> wanted = raw(type);
         if (wanted.isArray()) {
-            Type itemType = type instanceof GenericArrayType generic ? generic.getGenericComponentType() : wanted.getComponentType();
+            Type itemType =
+                type instanceof GenericArrayType generic
+                    ? generic.getGenericComponentType()
+                    : wanted.getComponentType();
             Object array = Array.newInstance(wanted.getComponentType(), items.size());
             List<Object> values = each(items, itemType);
             for (int i = 0; i < values.size(); i++) Array.set(array, i, values.get(i));
             return array;
         }
-        var kinds = List.<Collection<Object>>of(new ArrayList<>(), new LinkedHashSet<>(), new LinkedList<>(), new TreeSet<>(), new Vector<>());
+        var kinds = List.<Collection<Object>>of(
+            new ArrayList<>(),
+            new LinkedHashSet<>(),
+            new LinkedList<>(),
+            new TreeSet<>(),
+            new Vector<>()
+        );
         for (Collection<Object> collection : kinds) {
             if (!wanted.isInstance(collection)) continue;
             cost += wanted == Object.class ? LOOSE : 1;
@@ -199,7 +251,8 @@ final class Arguments {
     /** A list costs as much as its dearest item, so that its length does not count. */
     private List<Object> each(List<?> items, Type type) throws Exception {
         var values = new ArrayList<>(items.size());
-        int before = cost, most = cost;
+        int before = cost,
+            most = cost;
         for (Object item : items) {
             cost = before;
             values.add(convert(item, type));
@@ -211,11 +264,14 @@ final class Arguments {
 
     private static Type parameter(Type type, int position) {
         return type instanceof ParameterizedType generic && generic.getActualTypeArguments().length > position
-                ? generic.getActualTypeArguments()[position] : Object.class;
+            ? generic.getActualTypeArguments()[position]
+            : Object.class;
     }
 
     private Object fromMap(Map<String, Object> map, Type type) throws Exception {
-        if (!raw(type).isAssignableFrom(LinkedHashMap.class) && !raw(type).isAssignableFrom(TreeMap.class)) return built(map, type);
+        if (!raw(type).isAssignableFrom(LinkedHashMap.class) && !raw(type).isAssignableFrom(TreeMap.class)) {
+            return built(map, type);
+        }
         boolean numbered = Number.class.isAssignableFrom(raw(parameter(type, 0)));
         var pairs = new ArrayList<List<Object>>();
         try {
@@ -227,10 +283,14 @@ final class Arguments {
     }
 
     private Object fromPairs(List<?> pairs, Type type) throws Exception {
-        Map<Object, Object> map = raw(type).isAssignableFrom(LinkedHashMap.class) ? new LinkedHashMap<>() : new TreeMap<>();
+        Map<Object, Object> map = raw(type).isAssignableFrom(LinkedHashMap.class)
+            ? new LinkedHashMap<>()
+            : new TreeMap<>();
         if (!raw(type).isInstance(map)) throw mismatch(pairs, type);
         for (Object pair : pairs) {
-            if (!(pair instanceof List<?> both) || both.size() != 2) throw Fault.invalid("A dict is an object, or a list of pairs.");
+            if (!(pair instanceof List<?> both) || both.size() != 2) {
+                throw Fault.invalid("A dict is an object, or a list of pairs.");
+            }
             map.put(convert(both.get(0), parameter(type, 0)), convert(both.get(1), parameter(type, 1)));
         }
         return map;
@@ -241,7 +301,11 @@ final class Arguments {
         if (Library.isPlatform(raw(type)) || cost >= 3 * BUILT) throw mismatch(json, type);
         for (Executable constructor : Library.targetIn(raw(type), null).overloads()) {
             Class<?>[] taken = constructor.getParameterTypes();
-            boolean fits = taken.length == 1 && (json instanceof String ? taken[0] == String.class : taken[0].isArray() || taken[0].isAssignableFrom(List.class));
+            boolean fits =
+                taken.length == 1 &&
+                (json instanceof String
+                    ? taken[0] == String.class
+                    : taken[0].isArray() || taken[0].isAssignableFrom(List.class));
             if (fits) return built(Json.object("args", List.of(json)), type);
         }
         throw mismatch(json, type);
@@ -250,7 +314,11 @@ final class Arguments {
     Object built(Map<String, Object> arguments, Type type) throws Exception {
         Library.Target constructors = Library.targetIn(raw(type), null);
         if (!Library.isReachable(raw(type)) || constructors.overloads().isEmpty()) {
-            throw Fault.invalid("A " + Calls.shortName(type) + " has no public constructor. Pass the handle of one that a tool returned.");
+            throw Fault.invalid(
+                "A " +
+                    Calls.shortName(type) +
+                    " has no public constructor. Pass the handle of one that a tool returned."
+            );
         }
         Executable chosen = Calls.choose(constructors, arguments, false, scope);
         cost += BUILT;

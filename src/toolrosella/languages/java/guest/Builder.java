@@ -6,6 +6,7 @@ import java.util.*;
 
 /** Compiles a library, leaving out the files that do not compile, and writes what it offers to built.json. */
 public final class Builder {
+
     private static final int MAX_PASSES = 25;
 
     private Builder() {}
@@ -13,7 +14,9 @@ public final class Builder {
     public static void main(String[] words) throws IOException {
         Map<String, Object> plan = Json.parse(Files.readString(Path.of(words[0])));
         var sources = new LinkedHashSet<Compilation.Source>();
-        for (String file : Json.<String>list(plan.get("files"))) sources.add(Compilation.Source.read(Path.of((String) plan.get("source")), file));
+        for (String file : Json.<String>list(plan.get("files"))) {
+            sources.add(Compilation.Source.read(Path.of((String) plan.get("source")), file));
+        }
         List<Path> classpath = Json.<String>list(plan.get("classpath")).stream().map(Path::of).toList();
         var errors = new ArrayList<String>();
         var left = new LinkedHashSet<String>();
@@ -29,11 +32,28 @@ public final class Builder {
             int count = sources.size();
             for (var error : compilation.errors()) {
                 if (errors.size() < 200) errors.add(Compilation.describe(error));
-                if (error.getSource() instanceof Compilation.Source source && sources.remove(source)) left.add(source.file);
+                if (error.getSource() instanceof Compilation.Source source && sources.remove(source)) {
+                    left.add(source.file);
+                }
             }
             if (sources.size() == count || pass == MAX_PASSES) sources.clear();
         }
-        Files.writeString(Path.of("built.json"), Json.write(Json.object(
-                "compiled", sources.size(), "left_out", left, "errors", errors, "members", api.members, "mains", api.mains)));
+        Files.writeString(
+            Path.of("built.json"),
+            Json.write(
+                Json.object(
+                    "compiled",
+                    sources.size(),
+                    "left_out",
+                    left,
+                    "errors",
+                    errors,
+                    "members",
+                    api.members,
+                    "mains",
+                    api.mains
+                )
+            )
+        );
     }
 }

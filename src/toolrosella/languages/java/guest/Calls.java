@@ -6,9 +6,11 @@ import java.util.stream.Collectors;
 
 /** Choosing among overloads by the names and values of the arguments. */
 final class Calls {
+
     private Calls() {}
 
-    static Executable choose(Library.Target target, Map<String, Object> given, boolean hasSelf, Arguments.Scope scope) throws Exception {
+    static Executable choose(Library.Target target, Map<String, Object> given, boolean hasSelf, Arguments.Scope scope)
+        throws Exception {
         Executable best = null;
         int lowest = Integer.MAX_VALUE;
         var refusals = new LinkedHashSet<String>();
@@ -54,7 +56,8 @@ final class Calls {
             if (noMore) ordered.add(List.of());
             return ordered.size() == parameters.length ? ordered : null;
         }
-        boolean byPosition = given.size() == 1 && given.get("args") instanceof List<?> all && all.size() == parameters.length;
+        boolean byPosition =
+            given.size() == 1 && given.get("args") instanceof List<?> all && all.size() == parameters.length;
         return byPosition ? Json.list(given.get("args")) : null;
     }
 

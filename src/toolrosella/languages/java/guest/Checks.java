@@ -4,12 +4,14 @@ import java.util.*;
 
 /** JUnit's common assertions, for a machine that cannot get JUnit. Here a message comes last, as in JUnit 5. */
 public class Checks {
+
     public interface Block {
         void execute() throws Throwable;
     }
 
     /** As in JUnit 3 and 4. */
     public static class MessageFirst extends Checks {
+
         public static void assertEquals(String message, Object expected, Object actual) {
             Checks.assertEquals(expected, actual);
         }
@@ -45,14 +47,29 @@ public class Checks {
     }
 
     private static boolean areEqual(Object expected, Object actual, double delta) {
-        if (expected instanceof Number one && actual instanceof Number other && Results.isScalar(one) && Results.isScalar(other)) {
-            boolean isFractional = one instanceof Double || one instanceof Float || other instanceof Double || other instanceof Float;
+        if (
+            expected instanceof Number one &&
+            actual instanceof Number other &&
+            Results.isScalar(one) &&
+            Results.isScalar(other)
+        ) {
+            boolean isFractional =
+                one instanceof Double || one instanceof Float || other instanceof Double || other instanceof Float;
             if (!isFractional) return Math.abs(one.longValue() - other.longValue()) <= delta;
-            return Double.compare(one.doubleValue(), other.doubleValue()) == 0 || Math.abs(one.doubleValue() - other.doubleValue()) <= delta;
+            return (
+                Double.compare(one.doubleValue(), other.doubleValue()) == 0 ||
+                Math.abs(one.doubleValue() - other.doubleValue()) <= delta
+            );
         }
-        if (expected == null || actual == null || !expected.getClass().isArray() || !actual.getClass().isArray()) return Objects.equals(expected, actual);
-        List<Object> ones = Results.itemsOf(expected), others = Results.itemsOf(actual);
-        return ones.size() == others.size() && java.util.stream.IntStream.range(0, ones.size()).allMatch(i -> areEqual(ones.get(i), others.get(i), delta));
+        if (expected == null || actual == null || !expected.getClass().isArray() || !actual.getClass().isArray()) {
+            return Objects.equals(expected, actual);
+        }
+        List<Object> ones = Results.itemsOf(expected),
+            others = Results.itemsOf(actual);
+        return (
+            ones.size() == others.size() &&
+            java.util.stream.IntStream.range(0, ones.size()).allMatch(i -> areEqual(ones.get(i), others.get(i), delta))
+        );
     }
 
     public static void assertArrayEquals(Object expected, Object actual, Object... more) {

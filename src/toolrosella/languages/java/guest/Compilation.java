@@ -12,16 +12,26 @@ import javax.tools.*;
 
 /** One pass of the JDK's compiler over texts in memory, stopped before it writes classes. */
 final class Compilation {
+
     private static final JavaCompiler COMPILER = ToolProvider.getSystemJavaCompiler();
     private static final StandardJavaFileManager FILES = COMPILER.getStandardFileManager(null, Locale.ROOT, null);
 
     /** `file` is what messages call it, and `name` the file name that Java's rules are applied to. */
     static final class Source extends SimpleJavaFileObject {
+
         final String file;
         String text;
 
         Source(String file, String name, String text) {
-            super(URI.create("text:/" + Integer.toHexString(file.hashCode()) + "/" + java.net.URLEncoder.encode(name, StandardCharsets.UTF_8)), Kind.SOURCE);
+            super(
+                URI.create(
+                    "text:/" +
+                        Integer.toHexString(file.hashCode()) +
+                        "/" +
+                        java.net.URLEncoder.encode(name, StandardCharsets.UTF_8)
+                ),
+                Kind.SOURCE
+            );
             this.file = file;
             this.text = text;
         }
@@ -51,8 +61,20 @@ final class Compilation {
 
     Compilation(Collection<Source> sources, List<Path> classpath, Path output) throws IOException {
         String path = classpath.stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
-        var options = List.of("-cp", path, "-sourcepath", "", "-d", output.toString(), "-parameters", "-proc:none", "-nowarn",
-                "-Xmaxerrs", "100000", "-XDshould-stop.ifError=FLOW");
+        var options = List.of(
+            "-cp",
+            path,
+            "-sourcepath",
+            "",
+            "-d",
+            output.toString(),
+            "-parameters",
+            "-proc:none",
+            "-nowarn",
+            "-Xmaxerrs",
+            "100000",
+            "-XDshould-stop.ifError=FLOW"
+        );
         task = (JavacTask) COMPILER.getTask(Writer.nullWriter(), FILES, diagnostics, options, null, sources);
         trees = DocTrees.instance(task);
         var byName = sources.stream().collect(Collectors.toMap(Source::toUri, source -> source));
@@ -61,11 +83,16 @@ final class Compilation {
     }
 
     List<Diagnostic<? extends JavaFileObject>> errors() {
-        return diagnostics.getDiagnostics().stream().filter(each -> each.getKind() == Diagnostic.Kind.ERROR).toList();
+        return diagnostics
+            .getDiagnostics()
+            .stream()
+            .filter(each -> each.getKind() == Diagnostic.Kind.ERROR)
+            .toList();
     }
 
     static String describe(Diagnostic<? extends JavaFileObject> error) {
-        String place = error.getSource() instanceof Source source ? source.file + ":" + error.getLineNumber() + ": " : "";
+        String place =
+            error.getSource() instanceof Source source ? source.file + ":" + error.getLineNumber() + ": " : "";
         return place + "error: " + error.getMessage(Locale.ROOT).replaceAll("\\s+", " ");
     }
 }

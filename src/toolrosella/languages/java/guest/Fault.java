@@ -2,6 +2,7 @@ package toolrosella;
 
 /** A failure of ours, with the type that the caller sees. */
 final class Fault extends RuntimeException {
+
     final String type;
 
     Fault(String type, String message) {

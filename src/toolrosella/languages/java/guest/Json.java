@@ -5,6 +5,7 @@ import java.util.*;
 
 /** JSON as maps, lists, strings, booleans and numbers: Long or BigInteger if written whole, else Double. */
 final class Json {
+
     private final String text;
     private int at;
 

@@ -8,13 +8,31 @@ import java.util.regex.*;
 
 /** An arithmetic function given as text, such as "x -> Math.sin(x) * 2" or "lambda x: sin(x) * 2". */
 final class Lambda {
-    private static final Pattern HEAD = Pattern.compile("(?s)\\s*(?:lambda\\b([^:]*):|\\(?([\\w\\s,]*)\\)?\\s*->)(.{1,2000})");
-    private static final Pattern TOKEN = Pattern.compile("(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][-+]?\\d+)?[dD]?|[A-Za-z_][\\w.]*|\\*\\*|[<>=!]=|\\S");
+
+    private static final Pattern HEAD = Pattern.compile(
+        "(?s)\\s*(?:lambda\\b([^:]*):|\\(?([\\w\\s,]*)\\)?\\s*->)(.{1,2000})"
+    );
+    private static final Pattern TOKEN = Pattern.compile(
+        "(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][-+]?\\d+)?[dD]?|[A-Za-z_][\\w.]*|\\*\\*|[<>=!]=|\\S"
+    );
     private static final List<Map<String, DoubleBinaryOperator>> LEVELS = List.of(
-            Map.of("<", (a, b) -> a < b ? 1 : 0, ">", (a, b) -> a > b ? 1 : 0, "<=", (a, b) -> a <= b ? 1 : 0,
-                    ">=", (a, b) -> a >= b ? 1 : 0, "==", (a, b) -> a == b ? 1 : 0, "!=", (a, b) -> a != b ? 1 : 0),
-            Map.of("+", Double::sum, "-", (a, b) -> a - b),
-            Map.of("*", (a, b) -> a * b, "/", (a, b) -> a / b, "%", (a, b) -> a % b));
+        Map.of(
+            "<",
+            (a, b) -> a < b ? 1 : 0,
+            ">",
+            (a, b) -> a > b ? 1 : 0,
+            "<=",
+            (a, b) -> a <= b ? 1 : 0,
+            ">=",
+            (a, b) -> a >= b ? 1 : 0,
+            "==",
+            (a, b) -> a == b ? 1 : 0,
+            "!=",
+            (a, b) -> a != b ? 1 : 0
+        ),
+        Map.of("+", Double::sum, "-", (a, b) -> a - b),
+        Map.of("*", (a, b) -> a * b, "/", (a, b) -> a / b, "%", (a, b) -> a % b)
+    );
 
     private interface Term extends ToDoubleFunction<Object[]> {}
 
@@ -35,16 +53,22 @@ final class Lambda {
         if (!List.of(Double.class, Float.class, Boolean.class, Object.class).contains(result)) {
             throw Fault.invalid("A function given as text cannot return a " + result.getSimpleName() + ".");
         }
-        return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, called, values) -> {
+        return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type }, (proxy, called, values) -> {
             if (called.isDefault()) return InvocationHandler.invokeDefault(proxy, called, values);
             if (called.getDeclaringClass() == Object.class) return called.invoke(text, values);
             double number = term.applyAsDouble(values);
-            return result == Boolean.class ? (Object) (number != 0) : result == Float.class ? (Object) (float) number : (Object) number;
+            return result == Boolean.class
+                ? (Object) (number != 0)
+                : result == Float.class
+                  ? (Object) (float) number
+                  : (Object) number;
         });
     }
 
     private static Method functionOf(Class<?> type) {
-        var open = Arrays.stream(type.getMethods()).filter(each -> Modifier.isAbstract(each.getModifiers()) && !each.getName().equals("equals")).toList();
+        var open = Arrays.stream(type.getMethods())
+            .filter(each -> Modifier.isAbstract(each.getModifiers()) && !each.getName().equals("equals"))
+            .toList();
         return type.isInterface() && open.size() == 1 ? open.get(0) : null;
     }
 
@@ -54,7 +78,9 @@ final class Lambda {
         for (String name : Objects.requireNonNullElse(head.group(1), head.group(2)).split(",")) {
             if (!name.isBlank()) parameters.add(name.strip().replaceAll(".*\\s", ""));
         }
-        TOKEN.matcher(head.group(3)).results().forEach(token -> tokens.add(token.group()));
+        TOKEN.matcher(head.group(3))
+            .results()
+            .forEach(token -> tokens.add(token.group()));
         tokens.add("the end");
         Term term = binary(0);
         expect("the end");
@@ -74,7 +100,8 @@ final class Lambda {
         Term term = binary(level + 1);
         while (LEVELS.get(level).containsKey(tokens.peek())) {
             DoubleBinaryOperator operator = LEVELS.get(level).get(tokens.poll());
-            Term left = term, right = binary(level + 1);
+            Term left = term,
+                right = binary(level + 1);
             term = values -> operator.applyAsDouble(left.applyAsDouble(values), right.applyAsDouble(values));
         }
         return term;
@@ -97,11 +124,16 @@ final class Lambda {
             expect(")");
             return inner;
         }
-        String token = tokens.poll(), name = token.replaceAll("^(\\w*[Mm]ath|np)\\.", "");
+        String token = tokens.poll(),
+            name = token.replaceAll("^(\\w*[Mm]ath|np)\\.", "");
         if (token.matches("\\.?\\d.*")) return constant(Double.parseDouble(token));
         if (parameters.contains(token)) return parameter(parameters.indexOf(token));
-        if (name.equalsIgnoreCase("pi") || name.equalsIgnoreCase("e")) return constant(name.length() == 1 ? Math.E : Math.PI);
-        if (!takes("(")) throw Fault.invalid("The function may use its parameters, numbers and Math, but not " + token + ".");
+        if (name.equalsIgnoreCase("pi") || name.equalsIgnoreCase("e")) {
+            return constant(name.length() == 1 ? Math.E : Math.PI);
+        }
+        if (!takes("(")) {
+            throw Fault.invalid("The function may use its parameters, numbers and Math, but not " + token + ".");
+        }
         var inner = new ArrayList<Term>();
         do inner.add(binary(0)); while (takes(","));
         expect(")");
@@ -121,10 +153,21 @@ final class Lambda {
 
     private static Term mathematical(String name, List<Term> inner) {
         try {
-            Method method = Math.class.getMethod(name, Collections.nCopies(inner.size(), double.class).toArray(new Class<?>[0]));
+            Method method = Math.class.getMethod(
+                name,
+                Collections.nCopies(inner.size(), double.class).toArray(new Class<?>[0])
+            );
             return values -> {
                 try {
-                    return ((Number) method.invoke(null, inner.stream().map(each -> each.applyAsDouble(values)).toArray())).doubleValue();
+                    return (
+                        (Number) method.invoke(
+                            null,
+                            inner
+                                .stream()
+                                .map(each -> each.applyAsDouble(values))
+                                .toArray()
+                        )
+                    ).doubleValue();
                 } catch (ReflectiveOperationException impossible) {
                     throw new IllegalStateException(impossible);
                 }

@@ -11,11 +11,14 @@ import java.util.regex.Pattern;
 
 /** The converted library, and what a path such as org.lab.Lens.focus may reach. */
 final class Library {
+
     /** The classes of the JDK that steps may use to make the library's inputs. */
     static final Pattern OPEN = Pattern.compile(
-            "java\\.(lang\\.(Math|StringBuilder)|math\\.Big\\w+|time\\.[A-Z]\\w+"
-            + "|util\\.(Random|SplittableRandom|BitSet|Date|Array(List|Deque)|LinkedList|(Linked)?Hash(Map|Set)|Tree(Map|Set))"
-            + "|io\\.(ByteArray(In|Out)putStream|String(Reader|Writer)|File(In|Out)putStream|(File|Buffered)Reader))");
+        "java\\.(lang\\.(Math|StringBuilder)|math\\.Big\\w+|time\\.[A-Z]\\w+" +
+            "|util\\.(Random|SplittableRandom|BitSet|Date|Array(List|Deque)|LinkedList" +
+            "|(Linked)?Hash(Map|Set)|Tree(Map|Set))" +
+            "|io\\.(ByteArray(In|Out)putStream|String(Reader|Writer)|File(In|Out)putStream|(File|Buffered)Reader))"
+    );
 
     /** Constructors if `name` is null. */
     record Target(Class<?> owner, String name, List<Executable> overloads) {
@@ -47,7 +50,10 @@ final class Library {
     }
 
     static boolean isPublic(Class<?> type) {
-        return Modifier.isPublic(type.getModifiers()) && (type.getEnclosingClass() == null || isPublic(type.getEnclosingClass()));
+        return (
+            Modifier.isPublic(type.getModifiers()) &&
+            (type.getEnclosingClass() == null || isPublic(type.getEnclosingClass()))
+        );
     }
 
     static boolean isPlatform(Class<?> type) {
@@ -99,7 +105,11 @@ final class Library {
             if (method.getName().equals(name) && method.getDeclaringClass() != Object.class) found.add(method);
         }
         // A bridge stands in for a method of the same arity, or else for one inherited from a class that is not public.
-        var own = found.stream().filter(each -> !each.isSynthetic()).map(Executable::getParameterCount).toList();
+        var own = found
+            .stream()
+            .filter(each -> !each.isSynthetic())
+            .map(Executable::getParameterCount)
+            .toList();
         found.removeIf(each -> each.isSynthetic() && own.contains(each.getParameterCount()));
         found.sort(Comparator.comparing(Executable::toString));
         return new Target(owner, name, found);
@@ -122,8 +132,9 @@ final class Library {
         var types = new ArrayList<Class<?>>(List.of(method.getDeclaringClass()));
         for (int i = 0; i < types.size(); i++) {
             for (Method other : types.get(i).getMethods()) {
-                boolean same = other.getName().equals(method.getName())
-                        && Arrays.equals(other.getParameterTypes(), method.getParameterTypes());
+                boolean same =
+                    other.getName().equals(method.getName()) &&
+                    Arrays.equals(other.getParameterTypes(), method.getParameterTypes());
                 if (same && other.trySetAccessible()) return other;
             }
             types.addAll(List.of(types.get(i).getInterfaces()));

@@ -6,7 +6,10 @@ import java.util.regex.*;
 
 /** The public parts of an object, for `inspect`: fields, getters, items and entries. */
 final class Parts {
-    private static final Pattern PART = Pattern.compile("\\G(?:\\.?([\\w$]+)(?:\\(\\))?|\\[\\s*(?:'([^']*)'|\"([^\"]*)\"|([^\\]]*))\\s*\\])");
+
+    private static final Pattern PART = Pattern.compile(
+        "\\G(?:\\.?([\\w$]+)(?:\\(\\))?|\\[\\s*(?:'([^']*)'|\"([^\"]*)\"|([^\\]]*))\\s*\\])"
+    );
     private static final Pattern SLICE = Pattern.compile("(-?\\d{1,9})?\\s*:\\s*(-?\\d{1,9})?");
     private static final int MAX_ITEMS = 5_000_000;
     private static final Map<Iterator<?>, List<Object>> READ = new WeakHashMap<>();
@@ -21,7 +24,9 @@ final class Parts {
             if (name != null) value = member(value, name);
             else for (String key : part.group(4).split(",")) value = item(value, key.strip());
         }
-        if (end < path.strip().length()) throw Fault.invalid("The path " + path + " should look like name[0].other or [2:5].");
+        if (end < path.strip().length()) {
+            throw Fault.invalid("The path " + path + " should look like name[0].other or [2:5].");
+        }
         return value;
     }
 
@@ -41,15 +46,23 @@ final class Parts {
         boolean isAccessor = type.isRecord() || name.matches("(get|is)[A-Z].*|size|length");
         for (Method method : type.getMethods()) {
             String own = method.getName();
-            boolean named = own.equalsIgnoreCase("get" + name) || own.equalsIgnoreCase("is" + name) || (own.equals(name) && (isAccessor || hasField(type, name)));
-            boolean reads = method.getParameterCount() == 0 && method.getReturnType() != void.class && !Library.isStatic(method);
+            boolean named =
+                own.equalsIgnoreCase("get" + name) ||
+                own.equalsIgnoreCase("is" + name) ||
+                (own.equals(name) && (isAccessor || hasField(type, name)));
+            boolean reads =
+                method.getParameterCount() == 0 && method.getReturnType() != void.class && !Library.isStatic(method);
             if (named && reads && method.getDeclaringClass() != Object.class) return Library.accessible(method);
         }
         return null;
     }
 
     private static boolean hasField(Class<?> type, String name) {
-        return type != null && (Arrays.stream(type.getDeclaredFields()).anyMatch(field -> field.getName().equals(name)) || hasField(type.getSuperclass(), name));
+        return (
+            type != null &&
+            (Arrays.stream(type.getDeclaredFields()).anyMatch(field -> field.getName().equals(name)) ||
+                hasField(type.getSuperclass(), name))
+        );
     }
 
     static Object member(Object value, String name) throws ReflectiveOperationException {
@@ -65,7 +78,10 @@ final class Parts {
         if (getter != null) return getter.invoke(value);
         if (name.equals("items") && value instanceof Iterable) return sequence(value, MAX_ITEMS);
         Object known = value instanceof Map<?, ?> map ? map.keySet() : storedNames(value.getClass());
-        throw new Fault("KeyError", "This " + value.getClass().getSimpleName() + " has no part " + name + ". It has " + Json.brief(known) + ".");
+        throw new Fault(
+            "KeyError",
+            "This " + value.getClass().getSimpleName() + " has no part " + name + ". It has " + Json.brief(known) + "."
+        );
     }
 
     static Object item(Object value, String key) throws ReflectiveOperationException {
@@ -79,8 +95,11 @@ final class Parts {
         int start = slice.group(1) == null ? 0 : Integer.parseInt(slice.group(1));
         int stop = slice.group(2) == null ? MAX_ITEMS : Integer.parseInt(slice.group(2));
         List<Object> items = sequence(value, start < 0 || stop < 0 ? MAX_ITEMS : stop);
-        int from = bounded(start, items.size()), to = Math.max(from, slice.group(2) == null ? items.size() : bounded(stop, items.size()));
-        return value instanceof CharSequence text ? text.subSequence(from, to) : new ArrayList<>(items.subList(from, to));
+        int from = bounded(start, items.size()),
+            to = Math.max(from, slice.group(2) == null ? items.size() : bounded(stop, items.size()));
+        return value instanceof CharSequence text
+            ? text.subSequence(from, to)
+            : new ArrayList<>(items.subList(from, to));
     }
 
     private static int bounded(int index, int size) {
@@ -94,13 +113,23 @@ final class Parts {
 
     /** At least the first `count` items, if there are that many. An iterator keeps what was read from it. */
     static List<Object> sequence(Object value, int count) {
-        List<Object> items = Results.itemsOf(value instanceof CharSequence text ? text.toString().toCharArray() : value);
+        List<Object> items = Results.itemsOf(
+            value instanceof CharSequence text ? text.toString().toCharArray() : value
+        );
         if (items != null) return items;
-        Iterator<?> iterator = value instanceof Iterator<?> own ? own : value instanceof Iterable<?> all ? all.iterator() : null;
-        if (iterator == null) throw new Fault("TypeError", "This " + (value == null ? "null" : value.getClass().getSimpleName()) + " has no items.");
+        Iterator<?> iterator =
+            value instanceof Iterator<?> own ? own : value instanceof Iterable<?> all ? all.iterator() : null;
+        if (iterator == null) {
+            throw new Fault(
+                "TypeError",
+                "This " + (value == null ? "null" : value.getClass().getSimpleName()) + " has no items."
+            );
+        }
         items = READ.computeIfAbsent(iterator, key -> new ArrayList<>());
         while (items.size() < Math.min(count, MAX_ITEMS) && iterator.hasNext()) items.add(iterator.next());
-        if (items.size() == MAX_ITEMS) throw new Fault("LimitExceeded", "It has over " + MAX_ITEMS + " items. Take a slice from its start.");
+        if (items.size() == MAX_ITEMS) {
+            throw new Fault("LimitExceeded", "It has over " + MAX_ITEMS + " items. Take a slice from its start.");
+        }
         return items;
     }
 }

@@ -5,20 +5,28 @@ import java.util.*;
 
 /** The calls of one test or example, as samples whose steps rebuild the objects that each call was given. */
 final class Recorder {
-    private static final int CALLS_PER_SITE = 25, MAX_CALLS = 400, SAMPLES_PER_TARGET = 3, MAX_STEPS = 40;
+
+    private static final int CALLS_PER_SITE = 25,
+        MAX_CALLS = 400,
+        SAMPLES_PER_TARGET = 3,
+        MAX_STEPS = 40;
 
     static final class Call {
+
         Trace.Site site;
-        String target, reason = "";
+        String target,
+            reason = "";
         int id;
         boolean served;
         Watch watch;
-        Map<String, Object> values = Json.object(), args = Json.object();
+        Map<String, Object> values = Json.object(),
+            args = Json.object();
         final SortedSet<Integer> needs = new TreeSet<>();
     }
 
     /** How to make an object again: the call that returned it, and those that have changed it since. */
     static final class History {
+
         final int maker;
         final Set<Integer> calls = new TreeSet<>();
         Object state;
@@ -50,9 +58,15 @@ final class Recorder {
     Call enter(Trace.Site site, Object[] operands) throws Exception {
         if (calls.size() >= MAX_CALLS || counts.merge(site, 1, Integer::sum) > CALLS_PER_SITE) return null;
         Object self = site.hasReceiver() ? operands[0] : null;
-        Class<?>[] types = site.types().stream().map(library::findClass).toArray(Class<?>[]::new);
+        Class<?>[] types = site
+            .types()
+            .stream()
+            .map(library::findClass)
+            .toArray(Class<?>[]::new);
         Class<?> owner = ownerOf(site, self, types);
-        if (owner == null || (!ownClasses.contains(owner.getName()) && self != null && !histories.containsKey(self))) return null;
+        if (owner == null || (!ownClasses.contains(owner.getName()) && self != null && !histories.containsKey(self))) {
+            return null;
+        }
         Executable called = site.name() == null ? owner.getConstructor(types) : owner.getMethod(site.name(), types);
         Library.Target target = Library.targetIn(owner, site.name());
         var call = new Call();
@@ -78,7 +92,9 @@ final class Recorder {
         if (self != null && Library.isReachable(self.getClass())) {
             Class<?> running = self.getClass().getMethod(site.name(), types).getDeclaringClass();
             if (ownClasses.contains(running.getName()) && Library.isPublic(running)) return running;
-            if (ownClasses.contains(self.getClass().getName()) || Library.isPlatform(self.getClass())) return self.getClass();
+            if (ownClasses.contains(self.getClass().getName()) || Library.isPlatform(self.getClass())) {
+                return self.getClass();
+            }
         }
         return declared != null && Library.isReachable(declared) ? declared : null;
     }
@@ -103,13 +119,21 @@ final class Recorder {
         call.id = calls.size();
         calls.add(call);
         for (int earlier : List.copyOf(call.needs)) call.needs.addAll(calls.get(earlier).needs);
-        if (call.needs.size() >= MAX_STEPS && call.reason.isEmpty()) call.reason = "Its inputs take over " + MAX_STEPS + " calls to make.";
+        if (call.needs.size() >= MAX_STEPS && call.reason.isEmpty()) {
+            call.reason = "Its inputs take over " + MAX_STEPS + " calls to make.";
+        }
         for (String name : call.watch.outputs) {
-            call.args.computeIfPresent(name, (key, json) -> Watch.pathIn(call.values.get(name)).getFileName().toString());
+            call.args.computeIfPresent(name, (key, json) ->
+                Watch.pathIn(call.values.get(name)).getFileName().toString()
+            );
         }
         updateHistories(call, result);
         boolean proves = call.reason.isEmpty() && call.watch.witness.get("void").equals("");
-        if (call.served && counts.merge(List.of(call.target, proves, call.site.checked()), 1, Integer::sum) <= (proves ? SAMPLES_PER_TARGET : 1)) {
+        if (
+            call.served &&
+            counts.merge(List.of(call.target, proves, call.site.checked()), 1, Integer::sum) <=
+                (proves ? SAMPLES_PER_TARGET : 1)
+        ) {
             if (call.site.checked()) checked.add(samples.size());
             samples.add(sample(call));
         }
@@ -126,15 +150,29 @@ final class Recorder {
             history.state = after.json;
             if (!call.reason.isEmpty()) histories.remove(value);
         });
-        if (call.reason.isEmpty() && !Results.isScalar(result)) histories.putIfAbsent(result, new History(call.id, call.watch.witness.get("value")));
+        if (call.reason.isEmpty() && !Results.isScalar(result)) {
+            histories.putIfAbsent(result, new History(call.id, call.watch.witness.get("value")));
+        }
     }
 
     private Map<String, Object> sample(Call call) {
-        var sample = Json.object("target", call.target, "reason", call.reason, "effects", call.watch.effects,
-                "origin", Json.object("kind", kind, "file", call.site.file(), "line", call.site.line()));
+        var sample = Json.object(
+            "target",
+            call.target,
+            "reason",
+            call.reason,
+            "effects",
+            call.watch.effects,
+            "origin",
+            Json.object("kind", kind, "file", call.site.file(), "line", call.site.line())
+        );
         if (!call.reason.isEmpty()) return sample;
         var steps = new ArrayList<>();
-        for (int id : call.needs) steps.add(Json.object("tool", calls.get(id).target, "args", calls.get(id).args, "as", Literals.stepName(id)));
+        for (int id : call.needs) {
+            steps.add(
+                Json.object("tool", calls.get(id).target, "args", calls.get(id).args, "as", Literals.stepName(id))
+            );
+        }
         steps.add(Json.object("tool", call.target, "args", call.args));
         sample.putAll(Json.object("steps", steps, "expected", call.watch.witness));
         return sample;

@@ -7,14 +7,20 @@ import java.nio.file.Path;
 import java.util.*;
 import java.util.function.BiConsumer;
 
-/** Evidence often needs what is not here, or is a fragment. The parts that do not compile are blanked, and the rest runs. */
+/** Evidence may be a fragment, or need what is not here. What does not compile is blanked, and the rest runs. */
 final class Repairs {
+
     private static final int MAX_PASSES = 12;
 
     private Repairs() {}
 
     /** Null if nothing is left. Sources beyond repair are removed; `report` hears each one's first error. */
-    static Compilation compile(Set<Compilation.Source> sources, List<Path> classpath, Path output, BiConsumer<String, String> report) throws IOException {
+    static Compilation compile(
+        Set<Compilation.Source> sources,
+        List<Path> classpath,
+        Path output,
+        BiConsumer<String, String> report
+    ) throws IOException {
         var reported = new HashSet<String>();
         for (int pass = 0; !sources.isEmpty(); pass++) {
             var compilation = new Compilation(sources, classpath, output);
@@ -24,7 +30,9 @@ final class Repairs {
                 if (!(error.getSource() instanceof Compilation.Source source)) return null;
                 if (reported.add(source.file)) report.accept(source.file, Compilation.describe(error));
                 texts.putIfAbsent(source, source.text);
-                boolean isSyntax = error.getCode().matches("compiler\\.err\\.(expected|illegal\\.(start|char)|not\\.stmt|premature|unclosed).*");
+                boolean isSyntax = error
+                    .getCode()
+                    .matches("compiler\\.err\\.(expected|illegal\\.(start|char)|not\\.stmt|premature|unclosed).*");
                 if (isSyntax && error.getPosition() >= 0) blankLine(source, (int) error.getPosition());
                 else blankPart(source, compilation, error.getPosition());
             }
@@ -45,21 +53,37 @@ final class Repairs {
         CompilationUnitTree unit = compilation.units.get(source);
         SourcePositions places = compilation.trees.getSourcePositions();
         boolean isFragment = !source.file.endsWith(".java");
-        Tree[] chosen = {null};
+        Tree[] chosen = { null };
         new TreePathScanner<Void, Void>() {
             @Override
             public Void scan(Tree tree, Void nothing) {
-                if (tree == null || position < places.getStartPosition(unit, tree) || position >= places.getEndPosition(unit, tree)) return null;
+                if (
+                    tree == null ||
+                    position < places.getStartPosition(unit, tree) ||
+                    position >= places.getEndPosition(unit, tree)
+                ) {
+                    return null;
+                }
                 Tree parent = getCurrentPath().getLeaf();
                 boolean isMember = parent instanceof ClassTree type && type.getMembers().contains(tree);
-                if (tree instanceof ImportTree || (isFragment ? parent instanceof BlockTree || isMember : isMember && chosen[0] == null)) chosen[0] = tree;
+                if (
+                    tree instanceof ImportTree ||
+                    (isFragment ? parent instanceof BlockTree || isMember : isMember && chosen[0] == null)
+                ) {
+                    chosen[0] = tree;
+                }
                 return super.scan(tree, nothing);
             }
         }.scan(new TreePath(unit), null);
-        if (chosen[0] != null) blank(source, (int) places.getStartPosition(unit, chosen[0]), (int) places.getEndPosition(unit, chosen[0]));
+        if (chosen[0] != null) {
+            blank(source, (int) places.getStartPosition(unit, chosen[0]), (int) places.getEndPosition(unit, chosen[0]));
+        }
     }
 
     private static void blank(Compilation.Source source, int start, int end) {
-        source.text = source.text.substring(0, start) + source.text.substring(start, end).replaceAll("[^\n]", " ") + source.text.substring(end);
+        source.text =
+            source.text.substring(0, start) +
+            source.text.substring(start, end).replaceAll("[^\n]", " ") +
+            source.text.substring(end);
     }
 }

@@ -10,13 +10,26 @@ import java.util.*;
 
 /** Values as clients see them. */
 final class Results {
-    private static final int MAX_CHARACTERS = 11_000, MAX_LEVELS = 8;
-    private static final int[] ITEM_LIMITS = {3000, 200, 30, 8, 2}; // tried in turn, until the result fits
-    private static final Set<Class<?>> SCALARS = Set.of(String.class, Character.class, Boolean.class, Double.class, Float.class, Long.class, Integer.class, Short.class, Byte.class);
+
+    private static final int MAX_CHARACTERS = 11_000,
+        MAX_LEVELS = 8;
+    private static final int[] ITEM_LIMITS = { 3000, 200, 30, 8, 2 }; // tried in turn, until the result fits
+    private static final Set<Class<?>> SCALARS = Set.of(
+        String.class,
+        Character.class,
+        Boolean.class,
+        Double.class,
+        Float.class,
+        Long.class,
+        Integer.class,
+        Short.class,
+        Byte.class
+    );
 
     private final int limit;
     private long room;
-    private boolean plain = true, truncated;
+    private boolean plain = true,
+        truncated;
 
     private Results(int limit) {
         this.limit = limit;
@@ -47,7 +60,14 @@ final class Results {
 
     /** The whole of a number, text or container of them as JSON; null for anything else. */
     static Object plainOrNull(Object value) {
-        if (!isScalar(value) && !Library.isPlatform(value.getClass()) && !value.getClass().isArray() && !(value instanceof Enum)) return null;
+        if (
+            !isScalar(value) &&
+            !Library.isPlatform(value.getClass()) &&
+            !value.getClass().isArray() &&
+            !(value instanceof Enum)
+        ) {
+            return null;
+        }
         var view = new Results(Integer.MAX_VALUE);
         Object json = view.show(value, 0);
         return view.plain && !view.truncated ? json : null;
@@ -56,14 +76,21 @@ final class Results {
     /** The whole public content. An object that is only a sequence gives its items. */
     static Object content(Object value) {
         var view = new Results(5_000_000);
-        Object json = view.show(value instanceof Iterable<?> items && !(value instanceof Path) ? view.first(items.iterator()) : value, 0);
-        if (view.truncated) throw new Fault("LimitExceeded", "It is too large or too deeply nested to copy. Take a part with `path`.");
+        Object json = view.show(
+            value instanceof Iterable<?> items && !(value instanceof Path) ? view.first(items.iterator()) : value,
+            0
+        );
+        if (view.truncated) {
+            throw new Fault("LimitExceeded", "It is too large or too deeply nested to copy. Take a part with `path`.");
+        }
         return json;
     }
 
     /** The items of an array or a collection, or null. */
     static List<Object> itemsOf(Object value) {
-        if (value instanceof Collection<?> items) return value instanceof List ? Json.list(value) : new ArrayList<>(items);
+        if (value instanceof Collection<?> items) {
+            return value instanceof List ? Json.list(value) : new ArrayList<>(items);
+        }
         if (value == null || !value.getClass().isArray()) return null;
         return new AbstractList<>() {
             public Object get(int index) {
@@ -83,12 +110,20 @@ final class Results {
 
     private Object show(Object value, int level) {
         room--;
-        if (value == null || value instanceof Boolean || value instanceof Double || value instanceof BigInteger) return value;
+        if (value == null || value instanceof Boolean || value instanceof Double || value instanceof BigInteger) {
+            return value;
+        }
         if (value instanceof Float) return Double.valueOf(value.toString());
-        if (value instanceof Long || value instanceof Integer || value instanceof Short || value instanceof Byte) return ((Number) value).longValue();
+        if (value instanceof Long || value instanceof Integer || value instanceof Short || value instanceof Byte) {
+            return ((Number) value).longValue();
+        }
         if (value instanceof Enum<?> constant) return constant.name();
         if (value instanceof Optional<?> optional) return show(optional.orElse(null), level);
-        if (value instanceof BigDecimal exact) return exact.precision() <= 15 && Math.abs(exact.scale()) < 250 ? (Object) exact.doubleValue() : exact.toString();
+        if (value instanceof BigDecimal exact) {
+            return exact.precision() <= 15 && Math.abs(exact.scale()) < 250
+                ? (Object) exact.doubleValue()
+                : exact.toString();
+        }
         if (value instanceof char[] letters) return text(new String(letters));
         if (value instanceof Date date) return java.time.Instant.ofEpochMilli(date.getTime()).toString();
         if (isText(value)) return text(value.toString());
@@ -104,8 +139,15 @@ final class Results {
     }
 
     private static boolean isText(Object value) {
-        return Library.isPlatform(value.getClass()) && (value instanceof CharSequence || value instanceof Character || value instanceof File
-                || value instanceof Path || value instanceof TemporalAccessor || value instanceof TemporalAmount);
+        return (
+            Library.isPlatform(value.getClass()) &&
+            (value instanceof CharSequence ||
+                value instanceof Character ||
+                value instanceof File ||
+                value instanceof Path ||
+                value instanceof TemporalAccessor ||
+                value instanceof TemporalAmount)
+        );
     }
 
     private String text(String text) {
@@ -130,7 +172,8 @@ final class Results {
         var shown = Json.object();
         var pairs = new ArrayList<>();
         for (Object each : first(map.entrySet().iterator())) {
-            Object key = show(((Map.Entry<?, ?>) each).getKey(), level + 1), value = show(((Map.Entry<?, ?>) each).getValue(), level + 1);
+            Object key = show(((Map.Entry<?, ?>) each).getKey(), level + 1),
+                value = show(((Map.Entry<?, ?>) each).getValue(), level + 1);
             pairs.add(Arrays.asList(key, value));
             if (!(key instanceof Map || key instanceof List)) shown.put(String.valueOf(key), value);
         }
@@ -144,15 +187,21 @@ final class Results {
                 Object part = Parts.member(value, name);
                 if (part != value) shown.put(name, show(part, level + 1));
             } catch (ReflectiveOperationException refused) {
-                shown.put(name, "<" + (refused.getCause() == null ? refused : refused.getCause()).getClass().getSimpleName() + ">");
+                shown.put(
+                    name,
+                    "<" + (refused.getCause() == null ? refused : refused.getCause()).getClass().getSimpleName() + ">"
+                );
             }
         }
         try {
             // An object that is its own iterator, or a stream, would be used up.
-            boolean repeatable = value instanceof Iterable && !(value instanceof Iterator || value instanceof AutoCloseable);
+            boolean repeatable =
+                value instanceof Iterable && !(value instanceof Iterator || value instanceof AutoCloseable);
             if (repeatable) shown.put("items", shown(first(((Iterable<?>) value).iterator()), level));
             boolean describesItself = value.getClass().getMethod("toString").getDeclaringClass() != Object.class;
-            if (describesItself && (shown.isEmpty() || level == 0 && !repeatable && !truncated)) shown.put("text", text(String.valueOf(value.toString())));
+            if (describesItself && (shown.isEmpty() || (level == 0 && !repeatable && !truncated))) {
+                shown.put("text", text(String.valueOf(value.toString())));
+            }
         } catch (NoSuchMethodException | RuntimeException unready) {
             truncated = true;
         }

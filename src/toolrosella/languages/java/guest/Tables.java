@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 
 /** Table files, which the host reads and writes for us as folders of columns. One of these serves one request. */
 final class Tables {
+
     private final UnaryOperator<Map<String, Object>> host;
     private final Map<Object, Map<String, Object>> folders = new HashMap<>();
 
@@ -23,7 +24,11 @@ final class Tables {
     Object read(String file, Map<String, Object> form, Type type) throws IOException {
         var options = new LinkedHashMap<>(form);
         options.keySet().removeAll(List.of("$kind", "value"));
-        Object answer = folders.computeIfAbsent(Json.object("need", "read_table", "path", file, "options", options), need -> ask(Json.map(need))).get("folder");
+        Object answer = folders
+            .computeIfAbsent(Json.object("need", "read_table", "path", file, "options", options), need ->
+                ask(Json.map(need))
+            )
+            .get("folder");
         Path folder = Path.of((String) answer);
         Map<String, Object> layout = Json.parse(Files.readString(folder.resolve("table.json")));
         int rows = ((Number) layout.get("rows")).intValue();
@@ -32,7 +37,9 @@ final class Tables {
             columns.put((String) column.get("name"), column(folder, column, rows));
         }
         if (columns.size() > 1) columns.remove(options.get("index"));
-        if (layout.get("shape") != null) return nested(columns.values().iterator().next(), Json.list(layout.get("shape")));
+        if (layout.get("shape") != null) {
+            return nested(columns.values().iterator().next(), Json.list(layout.get("shape")));
+        }
         String name = type.getTypeName();
         if (Map.class.isAssignableFrom(Arguments.raw(type))) return columns;
         if (columns.size() == 1 && name.split("\\[|<").length <= 2) return columns.values().iterator().next();
@@ -40,20 +47,24 @@ final class Tables {
         for (int row = 0; row < rows; row++) {
             var record = new LinkedHashMap<String, Object>();
             for (var column : columns.entrySet()) record.put(column.getKey(), column.getValue().get(row));
-            table.add(name.contains("[]") || name.contains("List<java.util.List") ? new ArrayList<>(record.values()) : record);
+            table.add(
+                name.contains("[]") || name.contains("List<java.util.List") ? new ArrayList<>(record.values()) : record
+            );
         }
         return table;
     }
 
     private Map<String, Object> ask(Map<String, Object> need) {
-        Map<String, Object> answer = host.apply(need), error = Json.map(answer.get("error"));
+        Map<String, Object> answer = host.apply(need),
+            error = Json.map(answer.get("error"));
         if (!error.isEmpty()) throw new Fault((String) error.get("type"), (String) error.get("message"));
         return answer;
     }
 
     private static List<Object> column(Path folder, Map<String, Object> column, int rows) throws IOException {
         byte[] bytes = Files.readAllBytes(folder.resolve((String) column.get("file")));
-        byte[] missing = column.get("missing") instanceof String file ? Files.readAllBytes(folder.resolve(file)) : new byte[rows];
+        byte[] missing =
+            column.get("missing") instanceof String file ? Files.readAllBytes(folder.resolve(file)) : new byte[rows];
         ByteBuffer buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         String type = (String) column.get("type");
         String[] texts = type.equals("text") ? new String(bytes, "UTF-8").split("\0", -1) : null;
@@ -76,7 +87,12 @@ final class Tables {
         var parts = new ArrayList<>();
         int count = shape.get(0).intValue();
         for (int i = 0; i < count; i++) {
-            parts.add(nested(flat.subList(i * (flat.size() / count), (i + 1) * (flat.size() / count)), shape.subList(1, shape.size())));
+            parts.add(
+                nested(
+                    flat.subList(i * (flat.size() / count), (i + 1) * (flat.size() / count)),
+                    shape.subList(1, shape.size())
+                )
+            );
         }
         return parts;
     }
@@ -88,11 +104,16 @@ final class Tables {
             var described = new ArrayList<>();
             int rows = 0;
             for (var column : columnsOf(plain).entrySet()) {
-                if (!described.isEmpty() && column.getValue().size() != rows) throw new Fault("TypeError", "Its rows differ in length. Save it as .json.");
+                if (!described.isEmpty() && column.getValue().size() != rows) {
+                    throw new Fault("TypeError", "Its rows differ in length. Save it as .json.");
+                }
                 rows = column.getValue().size();
                 described.add(writeColumn(column.getKey(), column.getValue(), folder.resolve("c" + described.size())));
             }
-            Files.writeString(folder.resolve("table.json"), Json.write(Json.object("rows", rows, "columns", described)));
+            Files.writeString(
+                folder.resolve("table.json"),
+                Json.write(Json.object("rows", rows, "columns", described))
+            );
             ask(Json.object("need", "write_table", "folder", folder.toString(), "path", file.toString()));
         } finally {
             try (Stream<Path> files = Files.list(folder)) {
@@ -110,7 +131,8 @@ final class Tables {
             return columns;
         }
         for (Object row : plain instanceof List<?> rows ? rows : Collections.singletonList(plain)) {
-            Map<String, Object> record = row instanceof Map ? Json.map(row) : row instanceof List ? Json.object() : Json.object("value", row);
+            Map<String, Object> record =
+                row instanceof Map ? Json.map(row) : row instanceof List ? Json.object() : Json.object("value", row);
             if (row instanceof List<?> cells) cells.forEach(cell -> record.put(String.valueOf(record.size()), cell));
             record.forEach((name, cell) -> columns.computeIfAbsent(name, key -> new ArrayList<>()).add(cell));
         }
@@ -119,7 +141,9 @@ final class Tables {
 
     private static Map<String, Object> writeColumn(String name, List<Object> values, Path file) throws IOException {
         boolean whole = values.stream().allMatch(value -> value == null || value instanceof Long);
-        boolean numeric = values.stream().allMatch(value -> value == null || value instanceof Long || value instanceof Double);
+        boolean numeric = values
+            .stream()
+            .allMatch(value -> value == null || value instanceof Long || value instanceof Double);
         var bytes = new ByteArrayOutputStream();
         byte[] missing = new byte[values.size()];
         ByteBuffer cell = ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN);
@@ -128,11 +152,27 @@ final class Tables {
             if (value == null) missing[row] = 1;
             else if (whole) cell.putLong(0, (Long) value);
             else if (numeric) cell.putDouble(0, ((Number) value).doubleValue());
-            bytes.write(numeric ? cell.array() : ((value instanceof String text ? text : Json.write(value)).replace('\0', ' ') + "\0").getBytes("UTF-8"));
+            bytes.write(
+                numeric
+                    ? cell.array()
+                    : ((value instanceof String text ? text : Json.write(value)).replace('\0', ' ') + "\0").getBytes(
+                          "UTF-8"
+                      )
+            );
         }
         Files.write(file, bytes.toByteArray());
         Files.write(Path.of(file + ".missing"), missing);
-        return Json.object("name", name, "type", whole ? "int64" : numeric ? "float64" : "text",
-                "file", file.getFileName(), "missing", file.getFileName() + ".missing", "timezone", null);
+        return Json.object(
+            "name",
+            name,
+            "type",
+            whole ? "int64" : numeric ? "float64" : "text",
+            "file",
+            file.getFileName(),
+            "missing",
+            file.getFileName() + ".missing",
+            "timezone",
+            null
+        );
     }
 }

@@ -4,11 +4,22 @@ import java.util.*;
 
 /** What instrumented evidence calls. It pairs the start of each call with its end, and hands both to the Recorder. */
 public final class Trace {
-    /** A call in the evidence. `lambdas` has an entry for each operand, the receiver first: its text if it is a lambda. */
-    record Site(String owner, String name, List<String> types, boolean hasReceiver, boolean spreads, List<String> lambdas,
-            String file, int line, boolean checked) {}
+
+    /** A call in the evidence. `lambdas` has each operand's text if it is a lambda, else null; the receiver is first. */
+    record Site(
+        String owner,
+        String name,
+        List<String> types,
+        boolean hasReceiver,
+        boolean spreads,
+        List<String> lambdas,
+        String file,
+        int line,
+        boolean checked
+    ) {}
 
     private static final class Frame {
+
         int site, awaited;
         Object[] operands;
         Recorder.Call call;

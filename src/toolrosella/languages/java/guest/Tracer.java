@@ -8,6 +8,7 @@ import java.util.stream.*;
 
 /** Compiles evidence with Trace's calls added, and runs it. See languages/recordings.py for what it writes. */
 public final class Tracer {
+
     private static final int MAX_PROBLEMS = 2; // of one file
 
     private final Map<String, Object> plan;
@@ -27,8 +28,11 @@ public final class Tracer {
         Json.<String>list(plan.get("classpath")).forEach(entry -> classpath.add(Path.of(entry)));
         Path own = classpath.get(0);
         try (Stream<Path> files = Files.walk(own)) {
-            ownClasses = files.map(file -> own.relativize(file).toString()).filter(name -> name.endsWith(".class"))
-                    .map(name -> name.replaceAll("\\.class$", "").replace('/', '.')).collect(Collectors.toSet());
+            ownClasses = files
+                .map(file -> own.relativize(file).toString())
+                .filter(name -> name.endsWith(".class"))
+                .map(name -> name.replaceAll("\\.class$", "").replace('/', '.'))
+                .collect(Collectors.toSet());
         }
     }
 
@@ -37,7 +41,9 @@ public final class Tracer {
         var tracer = new Tracer(Json.parse(Files.readString(Path.of(words[0]))));
         tracer.showRepository();
         tracer.compile();
-        for (Map<String, Object> evidence : tracer.evidence()) tracer.run((String) evidence.get("file"), (String) evidence.get("kind"));
+        for (Map<String, Object> evidence : tracer.evidence()) {
+            tracer.run((String) evidence.get("file"), (String) evidence.get("kind"));
+        }
         Runtime.getRuntime().halt(0);
     }
 
@@ -47,7 +53,10 @@ public final class Tracer {
 
     private void emit(Object... keysAndValues) {
         try {
-            events.append(Json.write(Json.object(keysAndValues)).replaceAll("\\p{Cs}", "?")).append('\n').flush();
+            events
+                .append(Json.write(Json.object(keysAndValues)).replaceAll("\\p{Cs}", "?"))
+                .append('\n')
+                .flush();
         } catch (IOException full) {
             throw new UncheckedIOException(full);
         }
@@ -71,19 +80,25 @@ public final class Tracer {
         var sources = new LinkedHashSet<Compilation.Source>();
         for (String file : Json.<String>list(plan.get("files"))) sources.add(Compilation.Source.read(source, file));
         for (Map<String, Object> text : Json.<Map<String, Object>>list(plan.get("texts"))) {
-            sources.add(new Compilation.Source((String) text.get("file"), (String) text.get("name"), (String) text.get("code")));
+            sources.add(
+                new Compilation.Source((String) text.get("file"), (String) text.get("name"), (String) text.get("code"))
+            );
         }
         Compilation plain = Repairs.compile(sources, visible, classes, this::report);
         if (plain == null) return;
         var traced = new HashMap<Compilation.Source, String>();
         for (var each : sources) traced.put(each, Instrumenter.instrumented(plain, each, this::isTraced));
         traced.forEach((each, text) -> each.text = text);
-        Compilation compiled = Repairs.compile(sources, visible, classes, (file, error) -> report(file, "It cannot be traced: " + error));
+        Compilation compiled = Repairs.compile(sources, visible, classes, (file, error) ->
+            report(file, "It cannot be traced: " + error)
+        );
         if (compiled == null) return;
         compiled.units.forEach((each, unit) -> {
             String prefix = unit.getPackageName() == null ? "" : unit.getPackageName() + ".";
             for (var declared : unit.getTypeDecls()) {
-                if (declared instanceof com.sun.source.tree.ClassTree type) classesOf.computeIfAbsent(each.file, file -> new ArrayList<>()).add(prefix + type.getSimpleName());
+                if (declared instanceof com.sun.source.tree.ClassTree type) {
+                    classesOf.computeIfAbsent(each.file, file -> new ArrayList<>()).add(prefix + type.getSimpleName());
+                }
             }
         });
         compiled.task.generate();
@@ -92,7 +107,9 @@ public final class Tracer {
 
     private boolean isTraced(String name) {
         // Collections are written out by value, so the calls that fill them need no record.
-        if (name.startsWith("java.")) return Library.OPEN.matcher(name).matches() && !name.matches(".*(Math|List|Map|Set|Deque|StringBuilder)");
+        if (name.startsWith("java.")) {
+            return Library.OPEN.matcher(name).matches() && !name.matches(".*(Math|List|Map|Set|Deque|StringBuilder)");
+        }
         return ownClasses.contains(name);
     }
 
@@ -102,7 +119,9 @@ public final class Tracer {
         var library = new Library(classpath, Tracer.class.getClassLoader());
         var cases = new ArrayList<Callable<Object>>();
         try {
-            for (String name : classesOf.getOrDefault(file, List.of())) collect(library.findClass(name), library, cases);
+            for (String name : classesOf.getOrDefault(file, List.of())) {
+                collect(library.findClass(name), library, cases);
+            }
         } catch (Exception | LinkageError thrown) {
             report(file, describe(thrown));
         }
@@ -122,7 +141,8 @@ public final class Tracer {
         for (Class<?> inner : type.getDeclaredClasses()) collect(inner, library, cases);
     }
 
-    private void await(FutureTask<Object> task, Recorder recorder, String file, long deadline) throws InterruptedException {
+    private void await(FutureTask<Object> task, Recorder recorder, String file, long deadline)
+        throws InterruptedException {
         try {
             task.get(Math.max(deadline - System.nanoTime(), 1_000_000_000), TimeUnit.NANOSECONDS);
             emitSamples(recorder, true);

@@ -10,6 +10,7 @@ import java.util.concurrent.Callable;
 
 /** The worker: docs/guest-protocol.md, for Java. */
 public final class Worker {
+
     private final BufferedReader requests;
     private final OutputStream replies;
     private final Map<String, Object> handles = new HashMap<>();
@@ -18,7 +19,9 @@ public final class Worker {
     private Library library;
 
     private Worker() throws IOException {
-        requests = new BufferedReader(new InputStreamReader(new FileInputStream("/dev/fd/" + System.getenv("TOOLROSELLA_REQUESTS")), UTF_8));
+        requests = new BufferedReader(
+            new InputStreamReader(new FileInputStream("/dev/fd/" + System.getenv("TOOLROSELLA_REQUESTS")), UTF_8)
+        );
         replies = new FileOutputStream("/dev/fd/" + System.getenv("TOOLROSELLA_REPLIES"), true);
     }
 
@@ -53,14 +56,19 @@ public final class Worker {
     }
 
     static Map<String, Object> failure(Throwable thrown) {
-        while ((thrown instanceof InvocationTargetException || thrown instanceof ExceptionInInitializerError) && thrown.getCause() != null) {
+        while (
+            (thrown instanceof InvocationTargetException || thrown instanceof ExceptionInInitializerError) &&
+            thrown.getCause() != null
+        ) {
             thrown = thrown.getCause();
         }
         if (thrown instanceof Fault fault) return Json.object("type", fault.type, "message", fault.getMessage());
         var message = new StringBuilder(Objects.requireNonNullElse(thrown.getMessage(), "It gave no message."));
         if (thrown.getCause() != null) message.append(" Caused by ").append(thrown.getCause()).append('.');
-        Arrays.stream(thrown.getStackTrace()).filter(frame -> frame.getModuleName() == null && !frame.getClassName().startsWith("toolrosella."))
-                .findFirst().ifPresent(frame -> message.append(" (at ").append(frame).append(')'));
+        Arrays.stream(thrown.getStackTrace())
+            .filter(frame -> frame.getModuleName() == null && !frame.getClassName().startsWith("toolrosella."))
+            .findFirst()
+            .ifPresent(frame -> message.append(" (at ").append(frame).append(')'));
         return Json.object("type", thrown.getClass().getSimpleName(), "message", message);
     }
 
@@ -72,7 +80,9 @@ public final class Worker {
             case "reset" -> load();
             case "call" -> call(request, args, scope);
             case "inspect" -> inspect(request, args, scope);
-            case "operate" -> reply(request, Map.of(), () -> Operations.apply((String) args.get("op"), Json.list(args.get("args")), scope));
+            case "operate" -> reply(request, Map.of(), () ->
+                Operations.apply((String) args.get("op"), Json.list(args.get("args")), scope)
+            );
             case "describe" -> describe(library.target((String) request.get("target")));
             case "export" -> export(handles.get(request.get("value")));
             case "release" -> {
@@ -85,7 +95,10 @@ public final class Worker {
 
     private Map<String, Object> start(Map<String, Object> request) throws IOException {
         Path toolkit = Path.of((String) request.get("toolkit"));
-        classpath = Json.<String>list(Json.map(request.get("config")).get("classpath")).stream().map(toolkit::resolve).toList();
+        classpath = Json.<String>list(Json.map(request.get("config")).get("classpath"))
+            .stream()
+            .map(toolkit::resolve)
+            .toList();
         load();
         return Json.object("ready", true, "resets", true);
     }
@@ -99,19 +112,23 @@ public final class Worker {
         return Json.object();
     }
 
-    private Map<String, Object> call(Map<String, Object> request, Map<String, Object> args, Arguments.Scope scope) throws Exception {
+    private Map<String, Object> call(Map<String, Object> request, Map<String, Object> args, Arguments.Scope scope)
+        throws Exception {
         Library.Target target = library.target((String) request.get("target"));
         Object givenSelf = args.remove("self");
         Executable chosen = Calls.choose(target, args, givenSelf != null, scope);
         var arguments = new Arguments(scope, false);
         Object self = Calls.needsSelf(chosen) ? self(givenSelf, target, arguments) : null;
         Object[] values = Calls.values(chosen, args, arguments);
-        Map<String, Object> named = Json.object(), inPlace = Json.object();
+        Map<String, Object> named = Json.object(),
+            inPlace = Json.object();
         if (self != null) named.put("self", self);
         for (int i = 0; i < values.length; i++) named.put(chosen.getParameters()[i].getName(), values[i]);
         if (chosen instanceof Method method && method.getReturnType() == void.class) {
             args.forEach((name, json) -> {
-                if (json instanceof List && named.containsKey(name)) inPlace.put(name, new Digest(named.get(name)).json);
+                if (json instanceof List && named.containsKey(name)) {
+                    inPlace.put(name, new Digest(named.get(name)).json);
+                }
             });
         }
         Map<String, Object> reply = reply(request, named, () -> Calls.invoke(chosen, self, values));
@@ -129,13 +146,19 @@ public final class Worker {
     private static Object self(Object given, Library.Target target, Arguments arguments) throws Exception {
         try {
             boolean isPlainObject = given instanceof Map<?, ?> map && !map.containsKey("$kind");
-            return isPlainObject ? arguments.built(Json.map(given), target.owner()) : arguments.convert(given, target.owner());
+            return isPlainObject
+                ? arguments.built(Json.map(given), target.owner())
+                : arguments.convert(given, target.owner());
         } catch (Fault fault) {
             throw new Fault(fault.type, "self: " + fault.getMessage());
         }
     }
 
-    private Map<String, Object> reply(Map<String, Object> request, Map<String, Object> arguments, Callable<Object> perform) throws Exception {
+    private Map<String, Object> reply(
+        Map<String, Object> request,
+        Map<String, Object> arguments,
+        Callable<Object> perform
+    ) throws Exception {
         Watch watch = Boolean.TRUE.equals(request.get("witness")) ? new Watch(arguments) : null;
         long memory = usedMemory();
         Object value = perform.call();
@@ -172,7 +195,8 @@ public final class Worker {
         return reply;
     }
 
-    private Map<String, Object> inspect(Map<String, Object> request, Map<String, Object> args, Arguments.Scope scope) throws Exception {
+    private Map<String, Object> inspect(Map<String, Object> request, Map<String, Object> args, Arguments.Scope scope)
+        throws Exception {
         Path file = args.get("save") instanceof String name && !name.isEmpty() ? Path.of(name).toAbsolutePath() : null;
         Map<String, Object> reply = reply(request, Map.of(), () -> {
             Object whole = new Arguments(scope, false).convert(args.get("handle"), Object.class);
@@ -188,7 +212,9 @@ public final class Worker {
         String suffix = file.toString().replaceAll(".*\\.", "").toLowerCase(Locale.ROOT);
         Files.createDirectories(file.getParent());
         if (value instanceof java.awt.image.RenderedImage image) {
-            if (!javax.imageio.ImageIO.write(image, suffix, file.toFile())) throw Fault.invalid("Save an image as .png.");
+            if (!javax.imageio.ImageIO.write(image, suffix, file.toFile())) {
+                throw Fault.invalid("Save an image as .png.");
+            }
         } else if (suffix.equals("json")) {
             Files.writeString(file, Json.write(Results.content(value)));
         } else if (value instanceof byte[] bytes) {
@@ -202,7 +228,10 @@ public final class Worker {
 
     private static Map<String, Object> export(Object value) {
         if (value != null && Results.plainOrNull(value) == null && !(value instanceof Iterable)) {
-            throw new Fault("TypeError", "Only numbers, text and containers of them can leave the JVM. Take a part with inspect.");
+            throw new Fault(
+                "TypeError",
+                "Only numbers, text and containers of them can leave the JVM. Take a part with inspect."
+            );
         }
         Object plain = Results.content(value);
         boolean isNumeric = value != null && value.getClass().getName().matches("\\[+[DFIJ]");
@@ -217,7 +246,18 @@ public final class Worker {
             for (Parameter each : overload.getParameters()) names.add(each.isNamePresent() ? each.getName() : "args");
             forms.add(target.path() + Calls.signature(overload));
         }
-        return Json.object("identity", target.path(), "kind", target.name() == null ? "constructor" : isMethod ? "method" : "function",
-                "parameters", names.stream().map(name -> Json.object("name", name)).toList(), "documentation", String.join("\n", forms));
+        return Json.object(
+            "identity",
+            target.path(),
+            "kind",
+            target.name() == null ? "constructor" : isMethod ? "method" : "function",
+            "parameters",
+            names
+                .stream()
+                .map(name -> Json.object("name", name))
+                .toList(),
+            "documentation",
+            String.join("\n", forms)
+        );
     }
 }

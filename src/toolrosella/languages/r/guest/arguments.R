@@ -8,11 +8,20 @@ ISO_TIME <- "^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:\\d\\d.*)?$"
 is_handle <- function(value) is_text(value) && startsWith(value, "obj_") && grepl("^obj_[0-9a-f]{32}$", value)
 
 from_argument <- function(value, takes = character()) {
-  if (is.character(value)) return(from_text(value, takes))
-  if (!is.list(value)) return(if (is.null(value)) NULL else as_taken(value, takes))
-  if (!is_object(value)) return(from_array(value, takes))
-  if (!is.null(value[["$kind"]])) return(from_kind(value, takes))
-  switch(first_of(takes, c("dict", "series", "table")),
+  if (is.character(value)) {
+    return(from_text(value, takes))
+  }
+  if (!is.list(value)) {
+    return(if (is.null(value)) NULL else as_taken(value, takes))
+  }
+  if (!is_object(value)) {
+    return(from_array(value, takes))
+  }
+  if (!is.null(value[["$kind"]])) {
+    return(from_kind(value, takes))
+  }
+  switch(
+    first_of(takes, c("dict", "series", "table")),
     series = if (all_scalars(value)) as_vector(value) else lapply(value, from_argument),
     table = as_table(value),
     lapply(value, from_argument)
@@ -23,36 +32,66 @@ first_of <- function(takes, forms) c(intersect(takes, forms), "")[1]
 
 from_text <- function(text, takes) {
   if (is_handle(text)) {
-    if (!exists(text, HANDLES, inherits = FALSE)) fail("UnknownHandle", text, " names no object in this worker.")
+    if (!exists(text, HANDLES, inherits = FALSE)) {
+      fail("UnknownHandle", text, " names no object in this worker.")
+    }
     return(HANDLES[[text]])
   }
-  if ("formula" %in% takes && grepl("~", text, fixed = TRUE)) return(as_formula(text))
-  if ("expression" %in% takes && !"str" %in% takes) return(unevaluated(text))
-  if ("path" %in% takes) return(text)
+  if ("formula" %in% takes && grepl("~", text, fixed = TRUE)) {
+    return(as_formula(text))
+  }
+  if ("expression" %in% takes && !"str" %in% takes) {
+    return(unevaluated(text))
+  }
+  if ("path" %in% takes) {
+    return(text)
+  }
   shape <- first_of(takes, c("table", "array", "series"))
   if (nzchar(shape) && grepl(TABLE_FILE, text, ignore.case = TRUE) && (!"str" %in% takes || file.exists(text))) {
     return(from_kind(list("$kind" = shape, value = text), takes))
   }
-  if ("function" %in% takes && (!"str" %in% takes || grepl("^(function|lambda|\\\\)\\b|::", text))) return(as_function(text))
-  if (text %in% names(SPECIAL_NUMBERS) && !"str" %in% takes) return(SPECIAL_NUMBERS[[text]])
+  if ("function" %in% takes && (!"str" %in% takes || grepl("^(function|lambda|\\\\)\\b|::", text))) {
+    return(as_function(text))
+  }
+  if (text %in% names(SPECIAL_NUMBERS) && !"str" %in% takes) {
+    return(SPECIAL_NUMBERS[[text]])
+  }
   as_taken(text, takes)
 }
 
 from_array <- function(items, takes) {
-  if (!length(items)) return(if ("tuple" %in% takes) list() else if ("list:str" %in% takes) character() else numeric())
+  if (!length(items)) {
+    return(
+      if ("tuple" %in% takes) {
+        list()
+      } else if ("list:str" %in% takes) {
+        character()
+      } else {
+        numeric()
+      }
+    )
+  }
   wanted <- first_of(takes, c("tuple", "array", "table", "list:str"))
-  if (wanted == "tuple") return(lapply(items, from_argument))
-  if (all_scalars(items)) return(as_taken(as_vector(items), takes))
+  if (wanted == "tuple") {
+    return(lapply(items, from_argument))
+  }
+  if (all_scalars(items)) {
+    return(as_taken(as_vector(items), takes))
+  }
   if (is_rectangle(items)) {
     return(if (wanted == "table") as.data.frame(as_array(items)) else as_taken(as_array(items), takes))
   }
-  if (all(vapply(items, is_record, NA))) return(as_table(items))
+  if (all(vapply(items, is_record, NA))) {
+    return(as_table(items))
+  }
   lapply(items, from_argument)
 }
 
 as_taken <- function(values, takes) {
   if (is.character(values) && is.null(dim(values))) {
-    if ("datetime" %in% takes && !"str" %in% takes && all(grepl(ISO_TIME, values[!is.na(values)]))) return(as_time(values))
+    if ("datetime" %in% takes && !"str" %in% takes && all(grepl(ISO_TIME, values[!is.na(values)]))) {
+      return(as_time(values))
+    }
     if (first_of(takes, c("factor", "list:str")) == "factor") return(factor(values))
   }
   if (is.double(values) && identical(unique(storage_forms(takes)), "integer") && all(values %% 1 %in% c(0, NA))) {
@@ -68,8 +107,12 @@ storage_forms <- function(takes) sub(".*:", "", takes[endsWith(takes, ":integer"
 all_scalars <- function(items) {
   types <- vapply(items, typeof, "")
   texts <- unlist(items[types == "character"])
-  if ("list" %in% types || any(grepl("^obj_[0-9a-f]{32}$", texts))) return(FALSE)
-  if (length(texts) && all(texts %in% names(SPECIAL_NUMBERS))) types[types == "character"] <- "double"
+  if ("list" %in% types || any(grepl("^obj_[0-9a-f]{32}$", texts))) {
+    return(FALSE)
+  }
+  if (length(texts) && all(texts %in% names(SPECIAL_NUMBERS))) {
+    types[types == "character"] <- "double"
+  }
   length(setdiff(types, "NULL")) <= 1
 }
 
@@ -83,7 +126,9 @@ as_vector <- function(items) {
 }
 
 is_rectangle <- function(items) {
-  if (!all(vapply(items, function(row) is.list(row) && !is_object(row), NA))) return(FALSE)
+  if (!all(vapply(items, function(row) is.list(row) && !is_object(row), NA))) {
+    return(FALSE)
+  }
   cells <- unlist(items, recursive = FALSE)
   length(cells) > 0 && length(unique(lengths(items))) == 1 && (all_scalars(cells) || is_rectangle(cells))
 }
@@ -106,21 +151,31 @@ as_table <- function(value) {
   } else if (is_rectangle(value)) {
     return(as.data.frame(as_array(value)))
   } else {
-    if (!all(vapply(value, is_record, NA))) fail("InvalidArguments", "A table is a list of records, or a file.")
+    if (!all(vapply(value, is_record, NA))) {
+      fail("InvalidArguments", "A table is a list of records, or a file.")
+    }
     keys <- unique(unlist(lapply(value, names)))
     columns <- lapply(structure(keys, names = keys), function(key) as_vector(lapply(value, `[[`, key)))
   }
-  if (length(setdiff(lengths(columns), 1)) > 1) fail("InvalidArguments", "The table's columns differ in length.")
+  if (length(setdiff(lengths(columns), 1)) > 1) {
+    fail("InvalidArguments", "The table's columns differ in length.")
+  }
   data.frame(columns, check.names = FALSE, stringsAsFactors = FALSE)
 }
 
 as_time <- function(texts) {
-  if (!all(grepl(ISO_TIME, texts[!is.na(texts)]))) fail("InvalidArguments", "A time looks like 2024-05-31T12:00:00.")
-  if (all(nchar(texts) == 10, na.rm = TRUE)) return(as.Date(texts))
+  if (!all(grepl(ISO_TIME, texts[!is.na(texts)]))) {
+    fail("InvalidArguments", "A time looks like 2024-05-31T12:00:00.")
+  }
+  if (all(nchar(texts) == 10, na.rm = TRUE)) {
+    return(as.Date(texts))
+  }
   texts <- sub("([-+]\\d\\d):(\\d\\d)$", "\\1\\2", sub("Z$", "+0000", sub(" ", "T", texts)))
   formats <- c(outer(c("%Y-%m-%dT%H:%M:%OS", "%Y-%m-%dT%H:%M"), c("%z", ""), paste0), "%Y-%m-%d")
   times <- .POSIXct(rep(NA_real_, length(texts)), "UTC")
-  for (format in formats) times[is.na(times)] <- as.POSIXct(texts[is.na(times)], tz = "UTC", format = format)
+  for (format in formats) {
+    times[is.na(times)] <- as.POSIXct(texts[is.na(times)], tz = "UTC", format = format)
+  }
   times
 }
 
@@ -130,14 +185,22 @@ from_kind <- function(form, takes) {
   kind <- form[["$kind"]]
   value <- form[["value"]]
   plain <- function() from_argument(value, "list:str"[kind == "factor"])
-  switch(if (is_text(kind)) kind else "",
-    table = , array = , series = from_shape(kind, value, form[setdiff(names(form), c("$kind", "value"))], takes),
+  switch(
+    if (is_text(kind)) kind else "",
+    table = ,
+    array = ,
+    series = from_shape(kind, value, form[setdiff(names(form), c("$kind", "value"))], takes),
     factor = as_factor(plain(), form),
     integer = as_taken(plain(), "array:integer"),
-    tuple = , list = lapply(value, from_argument),
+    tuple = ,
+    list = lapply(value, from_argument),
     set = unique(plain()),
     dict = if (is_object(value)) lapply(value, from_argument) else from_pairs(value),
-    complex = if (is.list(value)) complex(real = value[[1]], imaginary = value[[2]]) else as.complex(sub("j", "i", value)),
+    complex = if (is.list(value)) {
+      complex(real = value[[1]], imaginary = value[[2]])
+    } else {
+      as.complex(sub("j", "i", value))
+    },
     datetime = as_time(as_vector(as.list(value))),
     missing = NA,
     text = paste(readLines(existing(value), warn = FALSE, encoding = "UTF-8"), collapse = "\n"),
@@ -147,23 +210,35 @@ from_kind <- function(form, takes) {
     "function" = as_function(value),
     symbol = find_symbol(value),
     part = part_of(from_argument(value), form[["path"]]),
-    fail("InvalidArguments", "R has no $kind ", to_json(kind), ". It has array, series, table, factor, integer, tuple, ",
-         "set, dict, complex, datetime, missing, text, rds, formula, expression, function and symbol.")
+    fail(
+      "InvalidArguments",
+      "R has no $kind ",
+      to_json(kind),
+      ". It has array, series, table, factor, integer, tuple, ",
+      "set, dict, complex, datetime, missing, text, rds, formula, expression, function and symbol."
+    )
   )
 }
 
 existing <- function(path) {
-  if (!is_text(path) || !file.exists(path)) fail("FileNotFoundError", "There is no file ", to_json(path), ".")
+  if (!is_text(path) || !file.exists(path)) {
+    fail("FileNotFoundError", "There is no file ", to_json(path), ".")
+  }
   path
 }
 
 from_pairs <- function(pairs) {
-  structure(lapply(pairs, function(pair) from_argument(pair[[2]])), names = vapply(pairs, function(pair) format(pair[[1]]), ""))
+  structure(
+    lapply(pairs, function(pair) from_argument(pair[[2]])),
+    names = vapply(pairs, function(pair) format(pair[[1]]), "")
+  )
 }
 
 as_factor <- function(values, form) {
   levels <- if (is.null(form[["levels"]])) sort(unique(values)) else unlist(form[["levels"]])
-  if (length(strays <- setdiff(values, c(levels, NA)))) fail("InvalidArguments", strays[1], " is not one of the levels.")
+  if (length(strays <- setdiff(values, c(levels, NA)))) {
+    fail("InvalidArguments", strays[1], " is not one of the levels.")
+  }
   factor(values, levels, ordered = isTRUE(form[["ordered"]]))
 }
 
@@ -177,22 +252,32 @@ from_shape <- function(kind, value, options, takes) {
   } else {
     from_argument(value, c(kind, "list:str"))
   }
-  if (is.data.frame(data)) data <- narrowed(data, options, is.null(labels))
+  if (is.data.frame(data)) {
+    data <- narrowed(data, options, is.null(labels))
+  }
   if (kind == "table") {
     data <- as.data.frame(data)
   } else if (is.data.frame(data)) {
     row_names <- if (.row_names_info(data) > 0) rownames(data)
     data <- if (ncol(data) == 1) structure(data[[1]], names = row_names) else as.matrix(data)
   }
-  if (!is.null(labels)) if (is.null(dim(data))) names(data) <- labels else rownames(data) <- labels
-  if (!is.null(options[["columns"]])) colnames(data) <- unlist(options[["columns"]])
+  if (!is.null(labels)) {
+    if (is.null(dim(data))) names(data) <- labels else rownames(data) <- labels
+  }
+  if (!is.null(options[["columns"]])) {
+    colnames(data) <- unlist(options[["columns"]])
+  }
   if (kind == "table") data else as_taken(data, sprintf("array:%s", storage_forms(takes)))
 }
 
 narrowed <- function(table, options, indexed) {
   column <- function(name) {
-    if (is.numeric(name)) name <- if (ncol(table) == 1) names(table) else names(table)[name + 1]
-    if (!name %in% names(table)) fail("InvalidArguments", "There is no column ", name, ". There are ", toString(names(table)), ".")
+    if (is.numeric(name)) {
+      name <- if (ncol(table) == 1) names(table) else names(table)[name + 1]
+    }
+    if (!name %in% names(table)) {
+      fail("InvalidArguments", "There is no column ", name, ". There are ", toString(names(table)), ".")
+    }
     name
   }
   if (indexed && !is.null(options[["index"]])) {

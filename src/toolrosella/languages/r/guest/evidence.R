@@ -4,7 +4,7 @@ CHECKS <- paste0(
   "^(testthat::|tinytest::)?(stopifnot|check(Equals\\w*|True|Identical)|",
   "expect_(equal\\w*|identical|equivalent|true|false|match|[lg]te?|setequal|that))$"
 )
-MAX_PROBLEMS <- 3  # of one file; later errors mostly follow from the first
+MAX_PROBLEMS <- 3 # of one file; later errors mostly follow from the first
 
 main <- function(plan_file) {
   plan <- read_json(plan_file)
@@ -14,11 +14,17 @@ main <- function(plan_file) {
   prepare_figures()
   preload_fonts()
   pages <- manual_pages()
-  for (package in unique(c(LIBRARY$name, .packages()))) data_sets(package)
+  for (package in unique(c(LIBRARY$name, .packages()))) {
+    data_sets(package)
+  }
   shadows <- stand_ins()
   for (evidence in plan[["evidence"]]) {
     emit(list(began = evidence[["file"]]))
-    if (evidence[["kind"]] == "test") for (framework in c("testthat", "tinytest")) requireNamespace(framework, quietly = TRUE)
+    if (evidence[["kind"]] == "test") {
+      for (framework in c("testthat", "tinytest")) {
+        requireNamespace(framework, quietly = TRUE)
+      }
+    }
     job <- parallel::mcparallel(run_evidence(evidence, pages, shadows, plan[["source"]]), silent = TRUE)
     await(job, evidence[["file"]], plan[["seconds_each"]])
   }
@@ -37,7 +43,7 @@ await <- function(job, file, seconds) {
   } else if (!isTRUE(outcome[[1]])) {
     report_problem(file, if (is.null(outcome[[1]])) "R crashed or quit." else as.character(outcome[[1]]))
   }
-  tempdir(check = TRUE)  # a copy that quits takes the folder with it
+  tempdir(check = TRUE) # a copy that quits takes the folder with it
 }
 
 run_evidence <- function(evidence, pages, shadows, source) {
@@ -47,9 +53,15 @@ run_evidence <- function(evidence, pages, shadows, source) {
   TRACE$context <- rd_prose(page, "\\title")
   enter_folder(file.path(source, dirname(evidence[["file"]])), evidence[["kind"]])
   scope <- globalenv()
-  if (evidence[["kind"]] == "test") scope <- test_scope(shadows) else attach(shadows, name = "stand-ins", warn.conflicts = FALSE)
+  if (evidence[["kind"]] == "test") {
+    scope <- test_scope(shadows)
+  } else {
+    attach(shadows, name = "stand-ins", warn.conflicts = FALSE)
+  }
   for (chunk in if (is.null(page)) evidence[["chunks"]] else list(list(line = 1, code = rd_examples(page)))) {
-    statements <- attempt(function() parse(text = paste0(strrep("\n", chunk[["line"]] - 1), chunk[["code"]]), keep.source = TRUE))
+    statements <- attempt(function() {
+      parse(text = paste0(strrep("\n", chunk[["line"]] - 1), chunk[["code"]]), keep.source = TRUE)
+    })
     run_statements(statements, attr(statements, "srcref"), scope)
   }
   TRUE
@@ -61,7 +73,11 @@ enter_folder <- function(original, kind) {
   setwd(folder)
   beside <- if (kind == "doctest") character() else list.files(original, full.names = TRUE)
   beside <- beside[!grepl("\\.(R|Rd|Rmd|Rnw)$|^(R|man|src|_snaps)$", basename(beside), ignore.case = TRUE)]
-  sizes <- vapply(beside, function(path) sum(file.size(c(path, list.files(path, full.names = TRUE, recursive = TRUE)))), 0)
+  sizes <- vapply(
+    beside,
+    function(path) sum(file.size(c(path, list.files(path, full.names = TRUE, recursive = TRUE)))),
+    0
+  )
   file.copy(beside[which(sizes < MAX_KEPT_BYTES)], folder, recursive = TRUE, copy.mode = FALSE)
 }
 
@@ -73,21 +89,35 @@ test_scope <- function(shadows) {
   block <- function(description, code) {
     code <- substitute(code)
     braced <- is_call_to(code, "{")
-    run_statements(if (braced) as.list(code)[-1] else list(code), if (braced) attr(code, "srcref")[-1], new.env(parent = parent.frame()))
+    run_statements(
+      if (braced) as.list(code)[-1] else list(code),
+      if (braced) attr(code, "srcref")[-1],
+      new.env(parent = parent.frame())
+    )
   }
   ignored <- function(...) invisible()
   harness <- list(
-    test_that = block, it = block, context = ignored, skip_on_cran = ignored, local_edition = ignored,
-    test_check = ignored, test_package = ignored, test_path = function(...) file.path(".", ...)
+    test_that = block,
+    it = block,
+    context = ignored,
+    skip_on_cran = ignored,
+    local_edition = ignored,
+    test_check = ignored,
+    test_package = ignored,
+    test_path = function(...) file.path(".", ...)
   )
-  if (!"describe" %in% LIBRARY$exports) harness$describe <- block
+  if (!"describe" %in% LIBRARY$exports) {
+    harness$describe <- block
+  }
   new.env(parent = list2env(c(shadows, harness), parent = LIBRARY$namespace))
 }
 
 run_statements <- function(statements, places, scope) {
   for (index in seq_along(statements)) {
     statement <- statements[[index]]
-    if (index <= length(places)) TRACE$line <- places[[index]][1]
+    if (index <= length(places)) {
+      TRACE$line <- places[[index]][1]
+    }
     earlier <- length(RECORD$calls)
     outcome <- attempt(function() list(eval(statement, scope)))
     if (is.call(statement) && grepl(CHECKS, source_text(statement[[1]])) && has_passed(outcome)) {
@@ -96,13 +126,17 @@ run_statements <- function(statements, places, scope) {
   }
 }
 
-has_passed <- function(outcome) !is.null(outcome) && !(inherits(outcome[[1]], "tinytest") && !isTRUE(as.logical(outcome[[1]])))
+has_passed <- function(outcome) {
+  !is.null(outcome) && !(inherits(outcome[[1]], "tinytest") && !isTRUE(as.logical(outcome[[1]])))
+}
 
 attempt <- function(work) {
   tryCatch(suppressMessages(suppressWarnings(work())), skip = function(skip) NULL, error = function(error) {
     TRACE$problems <- TRACE$problems + 1
     wanting <- inherits(error, "packageNotFoundError")
-    if (TRACE$problems <= MAX_PROBLEMS || wanting) report_problem(TRACE$evidence[["file"]], paste(conditionMessage(error), collapse = " "))
+    if (TRACE$problems <= MAX_PROBLEMS || wanting) {
+      report_problem(TRACE$evidence[["file"]], paste(conditionMessage(error), collapse = " "))
+    }
     NULL
   })
 }
@@ -115,7 +149,9 @@ note_checked <- function(statement, scope, earlier) {
   makers <- if (!length(inside)) {
     lapply(values, function(value) Find(function(call) identical(call$value, value), RECORD$calls, right = TRUE)$id)
   }
-  for (id in c(inside, unlist(makers))) emit(list(checked = call_key(id)))
+  for (id in c(inside, unlist(makers))) {
+    emit(list(checked = call_key(id)))
+  }
 }
 
 call_key <- function(id) paste(TRACE$evidence[["file"]], id)
@@ -124,8 +160,13 @@ report_call <- function(call, seen) {
   sample <- list(
     target = call$target,
     origin = list(kind = TRACE$evidence[["kind"]], file = TRACE$evidence[["file"]], line = call$line %||% 0),
-    forms = json_object(call$forms), reason = call$reason, context = TRACE$context, effects = seen$effects
+    forms = json_object(call$forms),
+    reason = call$reason,
+    context = TRACE$context,
+    effects = seen$effects
   )
-  if (!nzchar(call$reason)) sample <- c(sample, list(steps = steps_of(call), expected = seen$witness))
+  if (!nzchar(call$reason)) {
+    sample <- c(sample, list(steps = steps_of(call), expected = seen$witness))
+  }
   emit(list(key = call_key(call$id), sample = sample))
 }

@@ -3,7 +3,17 @@
 FIGURES <- new.env()
 MAX_PAGES <- 20
 # Entries of a display list that put no ink on the page.
-SETTINGS <- c("C_par", "C_layout", "palette", "palette2", "C_plot_new", "C_plot_window", "C_strWidth", "C_strHeight", "C_clip")
+SETTINGS <- c(
+  "C_par",
+  "C_layout",
+  "palette",
+  "palette2",
+  "C_plot_new",
+  "C_plot_window",
+  "C_strWidth",
+  "C_strHeight",
+  "C_clip"
+)
 
 prepare_figures <- function() {
   options(device = function(...) {
@@ -41,8 +51,12 @@ collect_page <- function() {
   page <- current_page()
   entries <- as.list(page[[1]])
   marks <- Filter(function(entry) !entry_name(entry) %in% SETTINGS, entries[seq_along(entries) > FIGURES$seen %||% 0])
-  if (!length(marks)) return()
-  if (length(FIGURES$pages) == MAX_PAGES) return(warning("Only the first ", MAX_PAGES, " figures are kept.", call. = FALSE))
+  if (!length(marks)) {
+    return()
+  }
+  if (length(FIGURES$pages) == MAX_PAGES) {
+    return(warning("Only the first ", MAX_PAGES, " figures are kept.", call. = FALSE))
+  }
   FIGURES$pages <- c(FIGURES$pages, list(page))
   FIGURES$marks <- c(FIGURES$marks, marks)
 }
@@ -73,7 +87,11 @@ save_figure <- function(page, path) {
     grDevices::dev.off()
     if (own > 1) grDevices::dev.set(own)
   })
-  if (is_deferred_plot(page)) print(page) else grDevices::replayPlot(page)
+  if (is_deferred_plot(page)) {
+    print(page)
+  } else {
+    grDevices::replayPlot(page)
+  }
   normalizePath(path, mustWork = FALSE)
 }
 

@@ -19,13 +19,16 @@ from_json <- function(text) {
   at <- 0L
   items_until <- function(end) {
     items <- list()
-    while (starts[at + 1L] != end) items[length(items) + 1L] <- list(value())
+    while (starts[at + 1L] != end) {
+      items[length(items) + 1L] <- list(value())
+    }
     at <<- at + 1L
     items
   }
   value <- function() {
     token <- tokens[at <<- at + 1L]
-    switch(starts[at],
+    switch(
+      starts[at],
       '"' = json_text(token),
       "[" = if (token == "[") items_until("]") else json_numbers(token),
       "{" = paired(items_until("}")),
@@ -39,7 +42,9 @@ from_json <- function(text) {
 }
 
 paired <- function(items) {
-  if (!length(items)) return(json_object())
+  if (!length(items)) {
+    return(json_object())
+  }
   structure(items[c(FALSE, TRUE)], names = unlist(items[c(TRUE, FALSE)]))
 }
 
@@ -47,7 +52,9 @@ json_numbers <- function(token) as.list(as.numeric(strsplit(substr(token, 2L, nc
 
 json_text <- function(token) {
   text <- substr(token, 2L, nchar(token) - 1L)
-  if (!grepl("\\", text, fixed = TRUE)) return(text)
+  if (!grepl("\\", text, fixed = TRUE)) {
+    return(text)
+  }
   found <- gregexpr("\\\\(u[0-9a-fA-F]{4}|.)", text, perl = TRUE)
   escapes <- substring(regmatches(text, found)[[1]], 2L)
   letters <- chartr("ntrbf", "\n\t\r\b\f", escapes)
@@ -58,19 +65,27 @@ json_text <- function(token) {
 }
 
 to_json <- function(value) {
-  if (is.null(value)) return("null")
+  if (is.null(value)) {
+    return("null")
+  }
   if (!is.list(value)) {
     items <- json_scalars(value)
-    return(if (length(items) == 1 && !inherits(value, "AsIs")) items else paste0("[", paste(items, collapse = ","), "]"))
+    return(
+      if (length(items) == 1 && !inherits(value, "AsIs")) items else paste0("[", paste(items, collapse = ","), "]")
+    )
   }
   items <- vapply(value, to_json, "", USE.NAMES = FALSE)
-  if (is.null(names(value))) return(paste0("[", paste(items, collapse = ","), "]"))
+  if (is.null(names(value))) {
+    return(paste0("[", paste(items, collapse = ","), "]"))
+  }
   if (!length(items)) "{}" else paste0("{", paste0(json_quoted(names(value)), ":", items, collapse = ","), "}")
 }
 
 json_scalars <- function(values) {
   values <- as.vector(unclass(values))
-  if (is.double(values)) return(json_doubles(values))
+  if (is.double(values)) {
+    return(json_doubles(values))
+  }
   items <- if (is.character(values)) json_quoted(values) else tolower(values)
   items[is.na(values)] <- "null"
   items
@@ -82,7 +97,9 @@ json_doubles <- function(values) {
   items[finite] <- sprintf("%.15g", values[finite])
   rounded <- which(finite)[as.numeric(items[finite]) != values[finite]]
   items[rounded] <- sprintf("%.17g", values[rounded])
-  if (all(finite)) return(items)
+  if (all(finite)) {
+    return(items)
+  }
   items[is.nan(values)] <- '"NaN"'
   items[values %in% Inf] <- '"Infinity"'
   items[values %in% -Inf] <- '"-Infinity"'
@@ -94,7 +111,9 @@ json_quoted <- function(texts) {
   if (any(grepl('["\\\\\\x01-\\x1f]', texts, perl = TRUE))) {
     texts <- gsub("\n", "\\n", gsub('(["\\\\])', "\\\\\\1", texts, perl = TRUE), fixed = TRUE)
     if (any(grepl("[\\x01-\\x1f]", texts, perl = TRUE))) {
-      for (code in 1:31) texts <- gsub(intToUtf8(code), sprintf("\\u%04x", code), texts, fixed = TRUE)
+      for (code in 1:31) {
+        texts <- gsub(intToUtf8(code), sprintf("\\u%04x", code), texts, fixed = TRUE)
+      }
     }
   }
   sprintf('"%s"', texts)

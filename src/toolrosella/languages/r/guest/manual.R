@@ -7,18 +7,29 @@ rd_sections <- function(page, tag) Filter(function(node) rd_tag(node) == tag, un
 
 rd_text <- function(node) {
   tag <- rd_tag(node)
-  if (tag %in% c("COMMENT", "USERMACRO", "\\figure", "\\Sexpr", "\\out", "\\if")) return("")
-  if (!is.list(node)) return(paste(node, collapse = ""))
+  if (tag %in% c("COMMENT", "USERMACRO", "\\figure", "\\Sexpr", "\\out", "\\if")) {
+    return("")
+  }
+  if (!is.list(node)) {
+    return(paste(node, collapse = ""))
+  }
   parts <- vapply(unclass(node), rd_text, "")
-  switch(tag,
-    "\\dots" = , "\\ldots" = "...",
+  switch(
+    tag,
+    "\\dots" = ,
+    "\\ldots" = "...",
     "\\R" = "R",
     "\\cr" = "\n\n",
     "\\tab" = " ",
     "\\item" = if (length(parts) == 2) paste0("\n\n", parts[1], ": ", parts[2], "\n\n") else "\n\n- ",
-    "\\eqn" = , "\\deqn" = , "\\href" = , "\\ifelse" = , "\\tabular" = parts[length(parts)],
+    "\\eqn" = ,
+    "\\deqn" = ,
+    "\\href" = ,
+    "\\ifelse" = ,
+    "\\tabular" = parts[length(parts)],
     "\\enc" = parts[1],
-    "\\dQuote" = , "\\sQuote" = paste0('"', paste(parts, collapse = ""), '"'),
+    "\\dQuote" = ,
+    "\\sQuote" = paste0('"', paste(parts, collapse = ""), '"'),
     paste(parts, collapse = "")
   )
 }
@@ -47,11 +58,17 @@ rd_arguments <- function(page) {
 rd_examples <- function(page) {
   code <- function(node) {
     tag <- rd_tag(node)
-    if (tag %in% c("\\dontrun", "COMMENT")) return(gsub("[^\n]", "", paste(unlist(node), collapse = "")))
-    if (tag %in% c("\\dots", "\\ldots")) return("...")
+    if (tag %in% c("\\dontrun", "COMMENT")) {
+      return(gsub("[^\n]", "", paste(unlist(node), collapse = "")))
+    }
+    if (tag %in% c("\\dots", "\\ldots")) {
+      return("...")
+    }
     if (is.list(node)) paste(vapply(unclass(node), code, ""), collapse = "") else paste(node, collapse = "")
   }
   section <- rd_sections(page, "\\examples")
-  if (!length(section)) return("")
+  if (!length(section)) {
+    return("")
+  }
   paste0(strrep("\n", max(c(attr(section[[1]], "srcref"), 1)[1] - 1, 0)), code(section[[1]]))
 }

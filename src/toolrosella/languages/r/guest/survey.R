@@ -30,15 +30,24 @@ symbol_for <- function(name, page, file) {
   variants <- c(list(definition), methods_of(name, definition))
   texts <- unlist(page[c("title", "description", "details")])
   list(
-    target = target, kind = "function", worker = "r", identity = paste0(LIBRARY$name, "::", first_name(name, definition)),
+    target = target,
+    kind = "function",
+    worker = "r",
+    identity = paste0(LIBRARY$name, "::", first_name(name, definition)),
     parameters = parameters_for(variants, page$arguments),
     summary = summary_for(name, method, page),
     returns = page$value %||% "",
-    documentation = paste(c(texts[nzchar(texts)], if (isTRUE(nzchar(page$value))) paste("Returns:", page$value)), collapse = "\n\n"),
+    documentation = paste(
+      c(texts[nzchar(texts)], if (isTRUE(nzchar(page$value))) paste("Returns:", page$value)),
+      collapse = "\n\n"
+    ),
     file = file,
     binding = json_object(if (!name %in% LIBRARY$exports) list(generic = method$generic)),
     does_work = !is_trivial(name, definition, method),
-    effects = list(shell = I(reaching(definition, SHELL_CALLS)), evaluates = I(reaching(definition, c("parse", "str2lang"))))
+    effects = list(
+      shell = I(reaching(definition, SHELL_CALLS)),
+      evaluates = I(reaching(definition, c("parse", "str2lang")))
+    )
   )
 }
 
@@ -56,23 +65,36 @@ methods_of <- function(name, definition) {
       if (is.call(first) && length(first) == 3 && identical(first[[2]], quote(.local))) eval(first[[3]]) else method
     }))
   }
-  if (is_generic(definition)) lapply(Filter(function(method) method$generic == name, LIBRARY$methods), `[[`, "definition")
+  if (is_generic(definition)) {
+    lapply(Filter(function(method) method$generic == name, LIBRARY$methods), `[[`, "definition")
+  }
 }
 
 summary_for <- function(name, method, page) {
   role <- if (!is.null(method)) sprintf("%s() for an object of class %s.", method$generic, method$class)
-  if (is.null(page$title)) return(role %||% "")
+  if (is.null(page$title)) {
+    return(role %||% "")
+  }
   paragraphs <- strsplit(page$description, "\n\n", fixed = TRUE)[[1]]
   # A page may cover several functions, with a paragraph for each.
-  own <- if (page$shared) paragraphs[vapply(strsplit(paragraphs, "[^[:alnum:]._]+"), function(words) name %in% utils::head(words, 4), NA)]
+  own <- if (page$shared) {
+    paragraphs[vapply(strsplit(paragraphs, "[^[:alnum:]._]+"), function(words) name %in% utils::head(words, 4), NA)]
+  }
   opening <- c(own, paragraphs, "")[1]
-  paste(c(role, if (!startsWith(tolower(opening), tolower(page$title))) sub("[.]?$", ".", page$title), opening), collapse = " ")
+  paste(
+    c(role, if (!startsWith(tolower(opening), tolower(page$title))) sub("[.]?$", ".", page$title), opening),
+    collapse = " "
+  )
 }
 
 is_trivial <- function(name, definition, method) {
   code <- body(definition)
-  while (is.call(code) && length(code) == 2 && source_text(code[[1]]) %in% c("`{`", "{", "return")) code <- code[[2]]
-  getter <- is.call(code) && is.symbol(code[[1]]) && as.character(code[[1]]) %in% c("$", "@", "[[", "attr", "inherits", "slot")
+  while (is.call(code) && length(code) == 2 && source_text(code[[1]]) %in% c("`{`", "{", "return")) {
+    code <- code[[2]]
+  }
+  getter <- is.call(code) &&
+    is.symbol(code[[1]]) &&
+    as.character(code[[1]]) %in% c("$", "@", "[[", "attr", "inherits", "slot")
   repeats_generic <- !is.null(method) && method$generic %in% c(LIBRARY$exports, "print", "format", "toString", "str")
   getter || !is.call(code) || repeats_generic || name == "show" || methods::is(definition, "classGeneratorFunction")
 }
@@ -87,12 +109,21 @@ parameters_for <- function(variants, documented) {
     default <- if (has_no_default(all[name])) NULL else all[name]
     parameter_for(name, default, name %in% required, documented[[name]] %||% "", variants)
   })
-  if (!"..." %in% names(own)) return(parameters)
+  if (!"..." %in% names(own)) {
+    return(parameters)
+  }
   more <- documented[["..."]] %||% ""
-  c(parameters, list(
-    list(name = dots_name(variants[[1]]), kind = "var_positional", description = trimws(paste("Unnamed values for `...`.", more))),
-    list(name = "kwargs", kind = "var_keyword", description = more)
-  ))
+  c(
+    parameters,
+    list(
+      list(
+        name = dots_name(variants[[1]]),
+        kind = "var_positional",
+        description = trimws(paste("Unnamed values for `...`.", more))
+      ),
+      list(name = "kwargs", kind = "var_keyword", description = more)
+    )
+  )
 }
 
 # R looks at an argument only when it is used, so only the first one is surely needed.
@@ -109,11 +140,16 @@ parameter_for <- function(name, default, required, description, variants) {
     description <- trimws(paste0(sub("([^.])$", "\\1.", description), " One of: ", toString(choices), "."))
     code <- choices[1]
   }
-  takes <- c(FORMS_BY_NAME[[name]], if (grepl("^(an? |the )?([a-z-]+ ){0,2}formula", description, TRUE)) "formula",
-             if (grepl("data[ .]frame", description, TRUE)) "table")
+  takes <- c(
+    FORMS_BY_NAME[[name]],
+    if (grepl("^(an? |the )?([a-z-]+ ){0,2}formula", description, TRUE)) "formula",
+    if (grepl("data[ .]frame", description, TRUE)) "table"
+  )
   literal <- is.atomic(code) && length(code) == 1 && !is.na(code) && !is.infinite(code) && !is.complex(code)
   list(
-    name = name, required = required, description = description,
+    name = name,
+    required = required,
+    description = description,
     default = if (is.null(default)) "" else substr(source_text(code), 1, 200),
     takes = I(as.character(unique(takes))),
     schema = json_object(if (literal) list(default = code))
@@ -122,10 +158,14 @@ parameter_for <- function(name, default, required, description, variants) {
 
 # The parameters whose text is put, as it is or pasted into more, in a call of one of `sinks`.
 reaching <- function(definition, sinks) {
-  if (!any(sinks %in% all.names(body(definition)))) return(character())
+  if (!any(sinks %in% all.names(body(definition)))) {
+    return(character())
+  }
   origins <- as.list(structure(names(formals(definition)), names = names(formals(definition))))
   pasted <- function(code) {
-    if (is.symbol(code)) return(if (nzchar(code)) origins[[as.character(code)]])
+    if (is.symbol(code)) {
+      return(if (nzchar(code)) origins[[as.character(code)]])
+    }
     if (is.call(code) && source_text(code[[1]]) %in% TEXT_CALLS) unlist(lapply(as.list(code)[-1], pasted))
   }
   reached <- character()
@@ -139,8 +179,12 @@ reaching <- function(definition, sinks) {
       commands <- (names(given) %||% character(length(given))) %in% c("", "text", "command", "args")
       reached <<- c(reached, unlist(lapply(given[commands], pasted)))
     }
-    for (inner in Filter(is.call, as.list(code))) walk(inner)
+    for (inner in Filter(is.call, as.list(code))) {
+      walk(inner)
+    }
   }
-  if (is.call(body(definition))) walk(body(definition))
+  if (is.call(body(definition))) {
+    walk(body(definition))
+  }
   sub("^\\.\\.\\.$", dots_name(definition), unique(reached))
 }

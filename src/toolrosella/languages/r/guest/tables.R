@@ -5,7 +5,9 @@ HOST <- new.env()
 ask_host <- function(need) {
   write_json(need, HOST$replies)
   answer <- from_json(readLines(HOST$requests, n = 1))
-  if (!is.null(answer[["error"]])) fail(answer[["error"]][["type"]], answer[["error"]][["message"]])
+  if (!is.null(answer[["error"]])) {
+    fail(answer[["error"]][["type"]], answer[["error"]][["message"]])
+  }
   answer
 }
 
@@ -23,20 +25,27 @@ read_table <- function(path, options) {
 
 read_column <- function(column, folder, rows) {
   path <- file.path(folder, column[["file"]])
-  values <- switch(column[["type"]],
+  values <- switch(
+    column[["type"]],
     float64 = readBin(path, "double", rows, endian = "little"),
     int64 = read_int64(path, rows),
     datetime = read_int64(path, rows) / 1e6,
     bool = readBin(path, "raw", rows) != 0,
     text = `Encoding<-`(readBin(readBin(path, "raw", file.size(path)), "character", rows), "UTF-8")
   )
-  if (!is.null(column[["missing"]])) values[readBin(file.path(folder, column[["missing"]]), "raw", rows) != 0] <- NA
+  if (!is.null(column[["missing"]])) {
+    values[readBin(file.path(folder, column[["missing"]]), "raw", rows) != 0] <- NA
+  }
   if (column[["type"]] == "int64" && any(abs(values) > 2^53, na.rm = TRUE)) {
     warning("R rounds the whole numbers of column ", column[["name"]], ". Read it as text to keep them.", call. = FALSE)
   }
-  if (column[["type"]] != "datetime") return(values)
+  if (column[["type"]] != "datetime") {
+    return(values)
+  }
   zone <- column[["timezone"]]
-  if (is.null(zone) && all(values %% 86400 == 0, na.rm = TRUE)) return(.Date(values / 86400))
+  if (is.null(zone) && all(values %% 86400 == 0, na.rm = TRUE)) {
+    return(.Date(values / 86400))
+  }
   .POSIXct(values, if (isTRUE(zone %in% OlsonNames())) zone else "UTC")
 }
 
@@ -56,7 +65,7 @@ write_table <- function(table, path) {
   folder <- tempfile(".columns", getwd())
   dir.create(folder)
   on.exit(unlink(folder, recursive = TRUE))
-  table <- do.call(data.frame, c(as.list(table), check.names = FALSE))  # a matrix column becomes several
+  table <- do.call(data.frame, c(as.list(table), check.names = FALSE)) # a matrix column becomes several
   columns <- Map(write_column, table, names(table), file.path(folder, seq_along(table)))
   write_json(list(rows = nrow(table), columns = unname(columns)), file.path(folder, "table.json"))
   ask_host(list(need = "write_table", folder = folder, path = path))
@@ -67,8 +76,13 @@ write_column <- function(values, name, path) {
     type <- "datetime"
     write_int64(round(as.numeric(as.POSIXct(values, tz = "UTC")) * 1e6), path)
   } else {
-    type <- if (is.factor(values)) "text" else switch(typeof(values), double = "float64", integer = "int64", logical = "bool", "text")
-    switch(type,
+    type <- if (is.factor(values)) {
+      "text"
+    } else {
+      switch(typeof(values), double = "float64", integer = "int64", logical = "bool", "text")
+    }
+    switch(
+      type,
       float64 = writeBin(as.numeric(values), path, endian = "little"),
       int64 = write_int64(values, path),
       bool = writeBin(as.raw(values %in% TRUE), path),
@@ -76,21 +90,33 @@ write_column <- function(values, name, path) {
     )
   }
   missing <- if (anyNA(values)) paste0(path, ".missing")
-  if (!is.null(missing)) writeBin(as.raw(is.na(values)), missing)
+  if (!is.null(missing)) {
+    writeBin(as.raw(is.na(values)), missing)
+  }
   list(
-    name = name, type = type, file = basename(path), missing = if (!is.null(missing)) basename(missing),
+    name = name,
+    type = type,
+    file = basename(path),
+    missing = if (!is.null(missing)) basename(missing),
     timezone = if (inherits(values, "POSIXt")) "UTC"
   )
 }
 
 # Any rectangular value as a data frame, with the names of its rows as the first column.
 as_flat_table <- function(value) {
-  if (inherits(value, "dist")) value <- as.matrix(value)
+  if (inherits(value, "dist")) {
+    value <- as.matrix(value)
+  }
   if (is.atomic(value) && is.null(dim(value))) {
     return(data.frame(c(if (!is.null(names(value))) list(name = names(value)), list(value = unname(value)))))
   }
   table <- tryCatch(as.data.frame(value), error = function(error) {
-    fail("TypeError", "An object of class ", class(value)[1], " is not a table. Take a part of it with `path`, or use .rds.")
+    fail(
+      "TypeError",
+      "An object of class ",
+      class(value)[1],
+      " is not a table. Take a part of it with `path`, or use .rds."
+    )
   })
   if (is.character(attr(table, "row.names"))) cbind(data.frame(row = rownames(table)), table) else table
 }

@@ -15,7 +15,9 @@ watched <- function(perform, arguments, closely) {
 drawn <- function(perform) {
   seen <- withVisible(perform())
   if (is_deferred_plot(seen$value)) {
-    tryCatch(print(seen$value), error = function(error) warning("It cannot be drawn: ", conditionMessage(error), call. = FALSE))
+    tryCatch(print(seen$value), error = function(error) {
+      warning("It cannot be drawn: ", conditionMessage(error), call. = FALSE)
+    })
   }
   c(seen, list(drawing = end_drawing()))
 }
@@ -34,8 +36,11 @@ watched_closely <- function(perform, arguments) {
   seen$changed <- later[!as.logical(Map(identical, states, later))]
   outputs <- names(texts)[normalizePath(as.character(texts), mustWork = FALSE) %in% seen$files]
   seen$effects <- list(
-    observed = TRUE, writes = length(seen$files) > 0, mutates = length(seen$changed) > 0,
-    outputs = I(as.character(outputs)), seconds = seconds
+    observed = TRUE,
+    writes = length(seen$files) > 0,
+    mutates = length(seen$changed) > 0,
+    outputs = I(as.character(outputs)),
+    seconds = seconds
   )
   seen
 }
@@ -45,7 +50,9 @@ with_printed <- function(perform) {
   depth <- sink.number()
   sink(buffer, split = TRUE)
   on.exit({
-    while (sink.number() > depth) sink()
+    while (sink.number() > depth) {
+      sink()
+    }
     close(buffer)
   })
   seen <- perform()
@@ -58,6 +65,9 @@ file_stamps <- function(texts) {
   paths <- c(utils::head(list.files(full.names = TRUE, recursive = TRUE), 2000), named)
   about <- file.info(paths, extra_cols = FALSE)
   kept <- about$isdir %in% FALSE & about$size > 0
-  stamps <- structure(sprintf("%.0f %.6f", about$size, as.numeric(about$mtime)), names = normalizePath(paths, mustWork = FALSE))
+  stamps <- structure(
+    sprintf("%.0f %.6f", about$size, as.numeric(about$mtime)),
+    names = normalizePath(paths, mustWork = FALSE)
+  )
   stamps[kept & !duplicated(names(stamps))]
 }

@@ -12,13 +12,19 @@ main <- function() {
     prepare_figures()
     NULL
   })
-  if (!is.null(failure)) return(answer(failure))
+  if (!is.null(failure)) {
+    return(answer(failure))
+  }
   answer(list(ready = TRUE, resets = isTRUE(start[["replay"]])))
   HOST$replay <- isTRUE(start[["replay"]])
-  if (!HOST$replay) return(serve())
+  if (!HOST$replay) {
+    return(serve())
+  }
   preload_fonts()
   # A forked copy does the work, so that a reset is only the end of that copy.
-  while (identical(suppressWarnings(parallel::mccollect(parallel::mcparallel(serve())))[[1]], "reset")) answer(json_object())
+  while (identical(suppressWarnings(parallel::mccollect(parallel::mcparallel(serve())))[[1]], "reset")) {
+    answer(json_object())
+  }
 }
 
 next_request <- function() {
@@ -35,7 +41,9 @@ answer <- function(reply) {
 serve <- function() {
   folder <- getwd()
   while (!is.null(request <- next_request())) {
-    if (request[["op"]] == "reset") return("reset")
+    if (request[["op"]] == "reset") {
+      return("reset")
+    }
     answer(answering(function() respond(request)))
     setwd(folder)
   }
@@ -44,11 +52,17 @@ serve <- function() {
 answering <- function(work) {
   warnings <- character()
   note <- function(warning) {
-    if (length(warnings) < MAX_WARNINGS) warnings <<- union(warnings, conditionMessage(warning))
+    if (length(warnings) < MAX_WARNINGS) {
+      warnings <<- union(warnings, conditionMessage(warning))
+    }
     tryInvokeRestart("muffleWarning")
   }
-  reply <- tryCatch(withCallingHandlers(work(), warning = note), error = function(error) list(error = as_failure(error)))
-  if (length(warnings)) reply$warnings <- I(c(reply$warnings, warnings))
+  reply <- tryCatch(withCallingHandlers(work(), warning = note), error = function(error) {
+    list(error = as_failure(error))
+  })
+  if (length(warnings)) {
+    reply$warnings <- I(c(reply$warnings, warnings))
+  }
   reply
 }
 
@@ -56,12 +70,16 @@ as_failure <- function(error) {
   caller <- conditionCall(error)
   place <- if (is.call(caller) && is.symbol(caller[[1]])) paste0(" (in ", as.character(caller[[1]]), ")")
   type <- class(error)[1]
-  list(type = if (type == "simpleError") "RError" else type, message = paste0(paste(conditionMessage(error), collapse = " "), place))
+  list(
+    type = if (type == "simpleError") "RError" else type,
+    message = paste0(paste(conditionMessage(error), collapse = " "), place)
+  )
 }
 
 respond <- function(request) {
   args <- request[["args"]]
-  switch(request[["op"]],
+  switch(
+    request[["op"]],
     call = called(request),
     inspect = inspected(request, args),
     operate = reply_to(request, function() operated(args[["op"]], args[["args"]]), list()),
@@ -86,11 +104,15 @@ called <- function(request) {
 call_arguments <- function(definition, given, takes) {
   decoded <- function(value, name) {
     forms <- as.character(unlist(takes[[name]])) %or% FORMS_BY_NAME[[name]]
-    tryCatch(from_argument(value, forms), InvalidArguments = function(error) fail("InvalidArguments", name, ": ", error$message))
+    tryCatch(from_argument(value, forms), InvalidArguments = function(error) {
+      fail("InvalidArguments", name, ": ", error$message)
+    })
   }
   dots <- dots_name(definition)
   unnamed <- given[[dots]]
-  if (!is.list(unnamed) || is_object(unnamed)) unnamed <- if (!is.null(unnamed)) list(unnamed)
+  if (!is.list(unnamed) || is_object(unnamed)) {
+    unnamed <- if (!is.null(unnamed)) list(unnamed)
+  }
   named <- given[names(given) != dots]
   named <- named[order(match(names(named), names(parameters_of(definition))))]
   leading <- names(named) %in% names(parameters_of(definition))
@@ -105,25 +127,44 @@ call_with <- function(name, definition, values) {
   frame <- new.env(parent = globalenv())
   frame[[name]] <- definition
   labels <- names(values) %||% character(length(values))
-  code <- Map(function(value, label, place) {
-    if (inherits(value, "toolrosella_unevaluated")) return(value[[1]])
-    if (inherits(value, "formula") && identical(environment(value), globalenv())) return(`environment<-`(value, frame))
-    if (is.null(value) || (is.atomic(value) && length(value) == 1 && is.null(attributes(value)))) return(value)
-    variable <- if (label %in% c("", name)) paste0("x", place) else label
-    frame[[variable]] <- value
-    as.name(variable)
-  }, values, labels, seq_along(values))
+  code <- Map(
+    function(value, label, place) {
+      if (inherits(value, "toolrosella_unevaluated")) {
+        return(value[[1]])
+      }
+      if (inherits(value, "formula") && identical(environment(value), globalenv())) {
+        return(`environment<-`(value, frame))
+      }
+      if (is.null(value) || (is.atomic(value) && length(value) == 1 && is.null(attributes(value)))) {
+        return(value)
+      }
+      variable <- if (label %in% c("", name)) paste0("x", place) else label
+      frame[[variable]] <- value
+      as.name(variable)
+    },
+    values,
+    labels,
+    seq_along(values)
+  )
   eval(as.call(c(as.name(name), code)), frame)
 }
 
 inspected <- function(request, args) {
   saved <- NULL
-  reply <- reply_to(request, function() {
-    value <- part_of(from_argument(args[["handle"]]), args[["path"]])
-    if (is_text(args[["save"]]) && nzchar(args[["save"]])) saved <<- save_value(value, args[["save"]])
-    value
-  }, list())
-  if (!is.null(saved)) reply$files <- I(c(saved, reply$files))
+  reply <- reply_to(
+    request,
+    function() {
+      value <- part_of(from_argument(args[["handle"]]), args[["path"]])
+      if (is_text(args[["save"]]) && nzchar(args[["save"]])) {
+        saved <<- save_value(value, args[["save"]])
+      }
+      value
+    },
+    list()
+  )
+  if (!is.null(saved)) {
+    reply$files <- I(c(saved, reply$files))
+  }
   reply
 }
 
@@ -136,9 +177,13 @@ reply_to <- function(request, perform, arguments) {
     assign(handle, seen$value, HANDLES)
     reply <- c(reply, list(handle = handle, size = as.numeric(utils::object.size(seen$value))))
   }
-  if (length(shown$note)) reply$warnings <- I(shown$note)
+  if (length(shown$note)) {
+    reply$warnings <- I(shown$note)
+  }
   # Nobody looks at the figures of a replay's earlier steps.
-  if (length(seen$drawing$pages) && (!HOST$replay || !is.null(seen$witness))) reply$files <- I(save_figures(seen$drawing$pages))
+  if (length(seen$drawing$pages) && (!HOST$replay || !is.null(seen$witness))) {
+    reply$files <- I(save_figures(seen$drawing$pages))
+  }
   c(reply, seen[intersect(c("witness", "effects"), names(seen))])
 }
 
@@ -147,7 +192,15 @@ described <- function(target) {
   names <- names(parameters_of(definition))
   parameters <- lapply(setdiff(names, "..."), function(name) list(name = name))
   if ("..." %in% names) {
-    parameters <- c(parameters, list(list(name = dots_name(definition), kind = "var_positional"), list(name = "...", kind = "var_keyword")))
+    parameters <- c(
+      parameters,
+      list(list(name = dots_name(definition), kind = "var_positional"), list(name = "...", kind = "var_keyword"))
+    )
   }
-  list(identity = target, kind = "function", parameters = parameters, documentation = paste0(target, "(", toString(names), ")"))
+  list(
+    identity = target,
+    kind = "function",
+    parameters = parameters,
+    documentation = paste0(target, "(", toString(names), ")")
+  )
 }
