@@ -218,3 +218,7 @@ def test_a_class_that_was_chosen_for_a_list_is_named(worker):
 def test_an_array_of_quantities_does_not_lose_their_units(worker):
     found = worker.call("echo", {"value": [kind("quantity", "5 km")]}, takes={"value": ["array"]})
     assert found["result"]["value"][0]["value"] == {"value": 5, "unit": "kilometer"}
+
+
+def test_a_decorators_own_parameter_names_do_not_clash(worker):
+    assert worker.call("slope", {"y": 6, "x": 2}) == {"result": 3}

@@ -183,7 +183,9 @@ def _encode_quantity(value: Any, encoder: Encoder) -> Json:
         raise NotEncodable("a quantity that cannot be made from a number and a unit")
     if getattr(magnitude, "shape", None) == () and magnitude.dtype.name in ("float64", "int64") and library != "pint":
         magnitude = magnitude.item()
-    if library != "quantities":
+    if library == "quantities":
+        _unit(unit, library, ())  # fails for constants, such as pi, that act as units
+    else:
         _check_spelling(unit, library)
     spec = tagged("quantity", encoder.encode(magnitude), unit=str(unit), library=_named(library))
     return dict(spec, **{"class": path}) if path else spec

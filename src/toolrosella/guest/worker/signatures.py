@@ -34,6 +34,9 @@ class Signature:
         if self.rest is None and "args" not in self.names and self.is_compiled:
             self.rest = "args"
             self.names.add("args")
+        # A decorator may have its own name for the first argument, which a keyword of that name would then clash with.
+        wrapper = getattr(function, "__code__", None) if hasattr(function, "__wrapped__") else None
+        self._taken_by_wrapper = wrapper.co_varnames[: wrapper.co_argcount] if inspect.iscode(wrapper) else ()
         self._is_strict = is_telling and not any(kind == "var_keyword" for _, kind in own) and self.extra is None
 
     def annotated(self, name: str) -> List[str]:
@@ -51,6 +54,9 @@ class Signature:
                 others = choices(name, [each for each, _ in self.parameters]) or " It takes no arguments."
                 raise Fault("There is no parameter {!r}.{}".format(name[:80], others))
 
+    def _goes_by_position(self, name: str) -> bool:
+        return name not in self.live or self.is_required(name) or name in self._taken_by_wrapper
+
     def arrange(self, arguments: Dict[str, Any]) -> Tuple[List[Any], Dict[str, Any]]:
         """Required arguments go by position, and so do those of compiled functions, which often take no keywords."""
         keywords = dict(arguments)
@@ -64,7 +70,7 @@ class Signature:
         last = len(self._ordered) if rest else needed[-1] + 1 if needed else 0
         positional = []
         for place, (name, _) in enumerate(self._ordered):
-            if name in keywords and (place < last or name not in self.live or self.is_required(name)):
+            if name in keywords and (place < last or self._goes_by_position(name)):
                 positional.append(keywords.pop(name))
             elif place < last and name in self.live and not self.is_required(name):
                 positional.append(self.live[name].default)
