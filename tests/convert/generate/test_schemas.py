@@ -48,6 +48,7 @@ def test_a_documented_number_has_its_type_default_and_unit():
         ({"documented": "node", "samples": [(1, "int")]}, [1, "a", [0, 1]], []),
         ({"samples": [(1, "int")]}, [2.5, "a"], []),
         ({"samples": [(0.5, "float")]}, [1, [1.0, 2.0]], ["a"]),
+        ({"samples": [(0.5, "float")], "text": "A number, or a string to parse."}, [1, "x + 1"], []),
         ({"default": "10"}, [2.5], ["a"]),
         ({"default": "None"}, [1, "a", [1], None], []),
     ],

@@ -44,6 +44,7 @@ _CONVERTED = {
     "class": ("handle object", ""),
 }
 _OBVIOUS_TYPE = re.compile(r"(?i)(?:(?:float|int|integer|str|string|bool|boolean|number|none|or|optional)\b\W*)*")
+_OTHER_VALUES = re.compile(r"(?i)\b(str|string|text|name|expr|expression|symbol|object|any|anything|dict|either)s?\b")
 _UNIT = re.compile(r"Quantity\[([^\]]{1,40})\]")
 
 
@@ -171,6 +172,8 @@ def _is_closed(parameter: Parameter, forms: list[str]) -> bool:
         return False  # only the guest knows which plain JSON is enough to build one
     if parameter.annotation or parameter.documented_type:
         return UNKNOWN not in parameter.takes and bool(set(parameter.takes) - {"null"})
+    if _OTHER_VALUES.search(parameter.description):
+        return False
     return _is_numeric(parameter, forms) or heads <= {"array", "series", "table"}
 
 
