@@ -222,3 +222,8 @@ def test_an_array_of_quantities_does_not_lose_their_units(worker):
 
 def test_a_decorators_own_parameter_names_do_not_clash(worker):
     assert worker.call("slope", {"y": 6, "x": 2}) == {"result": 3}
+
+
+def test_a_failure_names_the_argument_of_an_unknown_form(worker):
+    error = worker.call("ratio", {"top": "fast", "bottom": 2}, takes={"top": ["float"], "bottom": ["float"]})["error"]
+    assert error["message"].endswith("The parameter 'top' was given 'fast', and is known to take float.")

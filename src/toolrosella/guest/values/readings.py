@@ -44,7 +44,7 @@ def first_reading(value: Json, takes: Sequence[str]) -> Json:
         return tagged("str", value) if "str" in takes and "float" not in takes else value
     if kind not in _OWN_FORMS or not takes:
         return value
-    if not any(form.partition(":")[0] in _OWN_FORMS[kind] for form in takes):
+    if not has_own_form(value, takes):
         made = (_made(value, form, takes) for form in _in_order(value, takes) if _is_sure(value, form))
         return next((each for each in made if each is not None), value)
     if kind is list:
@@ -54,6 +54,11 @@ def first_reading(value: Json, takes: Sequence[str]) -> Json:
     if kind is dict and details(takes, "dict") == ["int"] and value and all(map(_WHOLE.match, value)):
         return tagged("dict", [[int(key), item] for key, item in value.items()])
     return value
+
+
+def has_own_form(value: Json, takes: Sequence[str]) -> bool:
+    own = _OWN_FORMS.get(type(value))
+    return own is None or any(form.partition(":")[0] in own for form in takes)
 
 
 def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[Reading]:
@@ -80,7 +85,7 @@ def _cues(value: Json, form: str, takes: Sequence[str], first: Json) -> Sequence
     """An error must name what was wanted; or what was given, where the reading cannot give nonsense."""
     base, _, detail = form.partition(":")
     given = type(value).__name__
-    if base == "class" and not any(each in takes for each in _OWN_FORMS[type(value)]):
+    if base == "class" and not has_own_form(value, takes):
         return ("",)
     wanted = _CUES.get(base, [detail.rpartition(".")[2] if base == "class" else base])
     lacking = ["has no attribute" if is_tagged(first) else "'{}' object has no attribute".format(given)]

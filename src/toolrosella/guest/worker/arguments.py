@@ -4,12 +4,12 @@ import json
 from typing import Any, Container, Dict, List, Sequence
 
 from .. import paths
-from ..faults import FAILED, Fault, attempt
+from ..faults import FAILED, Fault, attempt, brief
 from ..values import Decoder
 from ..values.columns import is_table_name
 from ..values.decoding import is_reference, is_tagged
 from ..values.kinds import Json, tagged
-from ..values.readings import Reading, first_reading, later_readings
+from ..values.readings import Reading, first_reading, has_own_form, later_readings
 from ..values.times import is_moment
 from .failures import said
 from .signatures import Signature
@@ -55,6 +55,18 @@ class Arguments:
         options = {name: found for name, found in options.items() if found}
         together = [{name: found[0] for name, found in options.items()}] if len(options) > 1 else []
         return together + [{name: found[rank]} for rank in range(3) for name, found in options.items() if found[rank:]]
+
+    def misfits(self) -> List[str]:
+        """A sentence on each plain argument that is of no form that its parameter is known to take."""
+        found = []
+        for name, value in self.read.items():
+            takes = [form for form in self._forms(name, value) if ":" not in form or form.startswith(("class", "enum"))]
+            if set(takes) - {"null"} and not is_reference(value) and not has_own_form(value, takes):
+                forms = " or ".join(form.rpartition(":")[2] for form in takes[:6])
+                found.append(
+                    "The parameter {!r} was given {}, and is known to take {}.".format(name, brief(value, 60), forms)
+                )
+        return found[:3]
 
     def _forms(self, name: str, value: Json) -> Sequence[str]:
         takes = (

@@ -160,6 +160,7 @@ class Caller:
         except Exception as error:
             result = _reread(once, arguments, error, outcome)
             if result is FAILED:
+                outcome.advice += arguments.misfits()
                 raise
             return result
 
@@ -196,6 +197,7 @@ def _reread(once: Callable[[], Any], arguments: Arguments, error: Exception, out
         note = "The library rejected the arguments ({}), so the call was repeated with {}."
         outcome.warnings.append(note.format(said(error)[:150], in_words(changes)))
         return result
+    arguments.read = first
     return FAILED
 
 

@@ -2,7 +2,7 @@
 
 import os
 import traceback
-from typing import Any, Dict
+from typing import Any, Dict, Sequence
 
 from ..faults import FAILED, Fault, attempt
 
@@ -15,7 +15,7 @@ _ADVICE = {
 }
 
 
-def failure(error: BaseException) -> Dict[str, Any]:
+def failure(error: BaseException, more: Sequence[str] = ()) -> Dict[str, Any]:
     if isinstance(error, Fault):
         return {"error": {"type": error.kind, "message": str(error)[:MAX_MESSAGE]}}
     text = said(error)
@@ -23,7 +23,7 @@ def failure(error: BaseException) -> Dict[str, Any]:
         text = "The library tried to end the process, with exit({!r}).".format(error.code)
     advice = [advice for sign, advice in _ADVICE.items() if sign in text]
     notes = [str(note) for note in getattr(error, "__notes__", ())]
-    message = " ".join(filter(None, [text[:MAX_MESSAGE], *notes, _place(error), *advice]))
+    message = " ".join(filter(None, [text[:MAX_MESSAGE], *notes, _place(error), *advice, *more]))
     return {"error": {"type": type(error).__name__, "message": message or "It gave no reason."}}
 
 

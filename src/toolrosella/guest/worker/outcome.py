@@ -17,6 +17,7 @@ class Outcome:
         self.changed: Dict[str, Any] = {}
         self.read_as: Dict[str, Json] = {}
         self.warnings: List[str] = []
+        self.advice: List[str] = []  # for the message of a failure
         self.files: List[str] = []
         self.witnessed: Dict[str, Any] = {}
         self.remake: Optional[Callable[[], Any]] = None

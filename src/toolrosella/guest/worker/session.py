@@ -50,7 +50,7 @@ class Session:
                 return
             try:
                 answer = self._answer(request)
-            except BaseException as error:  # noqa: BLE001 - whatever the library raises, exit() too, costs one call
+            except BaseException as error:  # noqa: BLE001 - showing a result runs the library's code too
                 answer = failure(error)
             if os.getpid() != process:
                 os._exit(0)  # a fork of the library's has come back here
@@ -81,9 +81,9 @@ class Session:
             result = action(request, outcome)
             if is_bare(result) or (request["op"] == "inspect" and is_iterator(result)):
                 self._read_ahead(result, outcome)
-        except BaseException:
+        except BaseException as error:  # noqa: BLE001 - whatever the library raises, exit() too, costs one call
             self._figures.collect(None, outcome, is_wanted=False)
-            raise
+            return failure(error, outcome.advice)
         self._figures.collect(result, outcome, is_wanted=not (outcome.files and request["op"] == "inspect"))
         return self._reply(request, result, outcome)
 
