@@ -63,7 +63,7 @@ def test_subcommands_from_a_table_or_from_forms():
 def test_a_man_page():
     page = (
         ".TH GRID 1\n.SH NAME\ngrid \\- count the cells of a grid\n.SH SYNOPSIS\n.B grid\n[\\fIoptions\\fR] <file>\n"
-        ".SH OPTIONS\n.TP\n.B \\-n <rows>\nThe number of rows.\n.TP\n.B \\-v\nSay more.\n"
+        ".SH OPTIONS\n.TP\n.BI \\-n \\ ROWS\nThe number of rows.\n.TP\n.B \\-v\nSay more.\n"
     )
     assert shapes(manual_as_help(page)) == {"file": ([], 1, True), "n": (["-n"], 1, False), "v": (["-v"], 0, False)}
 

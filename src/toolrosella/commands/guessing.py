@@ -49,9 +49,10 @@ def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[
                 line = Line(program, words_for(program.as_binding(), args), args)
             except Failure:
                 continue
-            given = [text for value in args.values() for text in texts_in(value)]
-            makers = [each.lines for each in proven if set(each.written).intersection(given)]
-            yield Trial([*(makers[0] if makers else []), line], Origin(kind="rule", file=program.file))
+            given = [text for value in args.values() for text in texts_in(value) if looks_like_file(text)]
+            # What wrote one of its files, or an index beside one.
+            makers = [each.lines for each in proven if any(name.startswith(tuple(given)) for name in each.written)]
+            yield Trial([*(makers[0] if makers else []), line], Origin(kind="rule", file=program.file or program.name))
 
 
 def own_run(program: Program, inputs: Inputs) -> Trial | None:
@@ -68,7 +69,7 @@ class _Guesser:
     def __init__(self, program: Program, inputs: Inputs, proven: list[Proven]) -> None:
         self._program, self._inputs = program, inputs
         self._proven = [each.lines[0] for each in proven]
-        self._made = [name for each in proven if len(each.lines) == 1 for name in each.written[:1]]
+        self._made = [name for each in proven if len(each.lines) == 1 for name in each.written[:8]]
         own = [argument for argument in program.arguments if argument.role not in STREAMS and argument.count != 0]
         # Research scripts seldom mark what they cannot do without.
         first_input = [each for each in own if each.role == "input" and each.default is None][:1]
@@ -110,7 +111,7 @@ class _Guesser:
         if re.search(r"(?i)prefix|name|label|title", about):
             return [*documented, *seen, "result", *self._files(argument, about)]
         files, number = self._files(argument, about), _number(argument)
-        is_data = re.search(r"(?i)\b(?:file|image|volume|table|data)\b", argument.help)
+        is_data = re.search(r"(?i)\b(?:file|image|volume|table|data|index)\b|idx", f"{argument.help} {about}")
         return [*documented, *seen, *([*files, number] if is_data else [number, *files])]
 
     def _seen(self, argument: Argument) -> list[Json]:
@@ -123,7 +124,7 @@ class _Guesser:
         name = _shown_name(argument) or (f"input.{suffix}" if suffix else "")
         alike = self._inputs.stand_ins(name, f"{about} {argument.help}") if name else []
         used = [text for line in self._proven for value in line.args.values() for text in texts_in(value)]
-        used = [text for text in used if text in self._inputs.repository.data_files]
+        used = [text for text in used if self._inputs.exists(text)]
         # One program of a set often writes the format that the others read.
         words = set(words_of(about))
         made = [name for name in self._made if words.intersection(name.lower().split(".")[1:])]
@@ -131,6 +132,8 @@ class _Guesser:
         # Files of one suffix would all fail alike.
         varied = {posixpath.splitext(file)[1] or file: file for file in reversed(ranked)}
         others = [file for file in ranked if file in varied.values()]
+        if _shown_name(argument) and not name.endswith((".txt", ".dat")):
+            used = others = []  # its format is known
         return list(dict.fromkeys([*made[:1], *alike[:2], *used[:2], *alike[2:], *others]))[:ROUNDS]
 
 

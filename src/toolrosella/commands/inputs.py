@@ -27,6 +27,9 @@ class Inputs:
                 return posixpath.normpath(posixpath.join(folder, word)) + "/" * word.endswith("/")
         return ""
 
+    def exists(self, name: str) -> bool:
+        return name in self.repository.data_files or (name.startswith("examples/") and (self.kept / name).is_file())
+
     def elsewhere(self, word: str) -> str:
         """The repository's data file of that base name, since documents outlive the moves of files."""
         namesakes = self.repository.by_name.get(posixpath.basename(word), [])

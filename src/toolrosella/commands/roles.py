@@ -21,6 +21,7 @@ _WRITTEN = re.compile(r"\b(?:output|generated|save[sd]?|writ(?:e|es|ten)|created
 _OUTPUT_HELP = re.compile(
     r"(?:(?:the|an?|path|name|of|to|for|optional)\W+)*output (?:\S+ )?(?:file|dir|fold|path)", re.I
 )
+_WRITES_TO = re.compile(r"(?:write|save|dump|output)\b[^.;]* (?:to|into) (?:the |this |an? )?<?file", re.I)
 _INPUT_HELP = re.compile(r"(?:(?:the|an?|path|name|of|to|optional)\W+)*input (?:\S+ ){0,3}file", re.I)
 
 
@@ -52,6 +53,8 @@ def _role(argument: Argument) -> Role:
     is_file = shown_as_file or bool(words & _FILE_WORDS)
     marked = {word for word in words if _OUTPUT_WORD.fullmatch(word)}
     if (marked and (is_file or set(own) <= marked | _FILLER)) or _OUTPUT_HELP.match(argument.help):
+        return "output"
+    if argument.flags and is_file and _WRITES_TO.match(argument.help):
         return "output"
     if (
         own in (["input"], ["inputs"], ["in"])

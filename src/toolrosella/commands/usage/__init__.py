@@ -15,7 +15,9 @@ MAX_LINE = 1_000
 _COMMANDS_HEADING = re.compile(r"\s*(?:\w+ )?(?:sub-?)?commands?(?: are| include)?\s*(?::|$)", re.I)
 _COMMAND_ROW = re.compile(r"\s+([A-Za-z][\w.-]*)(?:, \w+)*(?:\s{2,}|\t|\s+-\s|:\s)\s*(\S.*)")
 _COMMAND_WORD = re.compile(r"(?:sub_?)?(?:command|cmd)|tool|action|mode|module", re.I)
-_NOT_A_SUMMARY = re.compile(r"version|copyright|contact|author|error|invalid|unrecogni|unknown|illegal|^\S+:", re.I)
+_NOT_A_SUMMARY = re.compile(
+    r"version|copyright|contact|author|error|invalid|unrecogni|unknown|illegal|^\S+:|^see ", re.I
+)
 _NOT_WORK = frozenset({"help", "version", "completion", "license"})
 
 

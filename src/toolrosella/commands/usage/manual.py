@@ -4,6 +4,7 @@ import re
 import shlex
 
 _ESCAPE = re.compile(r"\\(?:f(?:\[\w*\]|\(..|.)|s[+-]?\d|\*?\(..|\*?\[[^\]]*\]|\*.|[&|^,/c%:])")
+_HARD_SPACE = "\xa0"
 _FONTS = frozenset({"B", "I", "SM", "SB"})
 _ALTERNATING = frozenset({"BR", "BI", "IB", "IR", "RB", "RI"})
 _BREAKS = frozenset({"PP", "P", "LP", "sp"})
@@ -47,9 +48,9 @@ def _sections(roff: str) -> dict[str, list[str]]:
 
 
 def _request(line: str) -> tuple[str, str]:
-    line = _ESCAPE.sub("", line).replace("\\-", "-").replace("\\ ", " ").replace("\\e", "\\")
+    line = _ESCAPE.sub("", line).replace("\\-", "-").replace("\\ ", _HARD_SPACE).replace("\\e", "\\")
     if not line.startswith((".", "'")):
-        return "", line.strip()
+        return "", line.strip().replace(_HARD_SPACE, " ")
     macro, _, rest = line[1:].strip().partition(" ")
     try:
         words = shlex.split(rest)
@@ -57,4 +58,4 @@ def _request(line: str) -> tuple[str, str]:
         words = rest.split()
     if macro == "IP":
         words = words[:1]
-    return macro or "comment", ("" if macro in _ALTERNATING else " ").join(words)
+    return macro or "comment", ("" if macro in _ALTERNATING else " ").join(words).replace(_HARD_SPACE, " ")

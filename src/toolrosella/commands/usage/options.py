@@ -117,6 +117,8 @@ def _option(row: _Row) -> Argument:
 def _count(values: list[str]) -> Count:
     if len(values) == 1 and (number := re.fullmatch(r"\[(\d)\]", values[0])):
         return int(number[1])
+    if values == ["..."]:  # a range of switches: -0 ... -9
+        return 0
     if any("..." in value for value in values):
         return "+"
     if values and values[0].startswith("[") and "|" not in values[0]:
