@@ -41,6 +41,10 @@ class Model:
         """The same model and limits, for a new job."""
         return Model(self.name, max_requests=self.max_requests, max_tokens=self.max_tokens)
 
+    def reset(self) -> None:
+        """Start counting again, for the next question."""
+        self._used = Counter(dict.fromkeys(self._used, 0))
+
     def check(self) -> None:
         """Fail now, before any long work, if the name, the extra or the key is missing."""
         connect(self.name)
@@ -104,6 +108,10 @@ class Model:
         if tokens <= 0:
             raise LimitReached(f"The limit of {self.max_tokens} tokens is reached.", "Raise TOOLROSELLA_MAX_TOKENS.")
         return requests, tokens
+
+    def add(self, usage: Mapping[str, int]) -> None:
+        """Count what another instance used on this one's behalf."""
+        self._used.update(usage)
 
     def charge(self, requests: int, usage: "RequestUsage | RunUsage") -> None:
         self._used.update(requests=requests, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)

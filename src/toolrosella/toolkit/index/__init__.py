@@ -2,6 +2,6 @@
 
 from toolrosella.toolkit.index.memory import ToolFinder, search_tools
 from toolrosella.toolkit.index.ranking import Hit
-from toolrosella.toolkit.index.stored import find_tools
+from toolrosella.toolkit.index.stored import find_tools, tools_named
 
-__all__ = ["Hit", "ToolFinder", "find_tools", "search_tools"]
+__all__ = ["Hit", "ToolFinder", "find_tools", "search_tools", "tools_named"]

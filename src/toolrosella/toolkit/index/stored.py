@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from toolrosella.errors import ToolRosellaError
@@ -25,15 +25,24 @@ def find_tools(
     store = store or Store.default()
     if toolkit is not None:
         toolkit = store.open(toolkit).folder.parent.name
-    if not _stamps(store):
+    return _consult(store, lambda table: table.search(query, limit, toolkit), progress)
+
+
+def tools_named(spelling: str, *, store: Store) -> list[Hit]:
+    """The tools in the store that have this name or path."""
+    return _consult(store, lambda table: table.named(spelling), quiet)
+
+
+def _consult(store: Store, look_up: Callable[[ToolTable], list[Hit]], progress: Progress) -> list[Hit]:
+    if not (stamps := _stamps(store)):
         return []
 
     def search(location: str) -> list[Hit]:
         # The default journal, since write-ahead logging does not work on network file systems.
         with closing(sqlite3.connect(location, timeout=WAIT_SECONDS, isolation_level=None)) as database:
-            _bring_up_to_date(database, store, progress)
+            _bring_up_to_date(database, store, stamps, progress)
             with _transaction(database, "DEFERRED"):
-                return ToolTable(database).search(query, limit, toolkit)
+                return look_up(ToolTable(database))
 
     file = store.root / FILE_NAME
     try:
@@ -47,13 +56,13 @@ def find_tools(
     return search(":memory:")
 
 
-def _bring_up_to_date(database: sqlite3.Connection, store: Store, progress: Progress) -> None:
+def _bring_up_to_date(database: sqlite3.Connection, store: Store, stamps: dict[str, str], progress: Progress) -> None:
     table = ToolTable(database)
     if not _has_schema(database):
         with _transaction(database, "IMMEDIATE"):
             if not _has_schema(database):
                 table.create()
-    stale = sorted({name for name, _ in table.stamps().items() ^ _stamps(store).items()})
+    stale = sorted({name for name, _ in table.stamps().items() ^ stamps.items()})
     for done, name in enumerate(stale, 1):
         progress("index", f"{name} ({done} of {len(stale)})")
         # One toolkit a transaction: an interrupted run keeps its work, and others search in between.

@@ -71,6 +71,10 @@ class ToolTable:
         proposed = self._propose(rarest, statistics, max(CANDIDATES, limit), toolkit) if rarest else []
         return rank(self._entries({*named, *proposed}, named), asked, statistics)[: max(limit, 0)]
 
+    def named(self, spelling: str) -> list[Hit]:
+        keys = self._named(spelling[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode().casefold(), None)
+        return [entry.hit for entry in self._entries(keys, keys)]
+
     def _statistics(self, asked: set[str]) -> Statistics:
         by_toolkit = {
             term: dict(self._db.execute("SELECT toolkit, tools FROM counts WHERE term = ?", (term,))) for term in asked

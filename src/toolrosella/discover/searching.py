@@ -8,7 +8,7 @@ from toolrosella.discover.github import GitHub, GitHubError
 from toolrosella.discover.named import named_sources
 from toolrosella.discover.results import Assessment, Choice, Need, Search
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.llm import Model, ModelError
+from toolrosella.llm import Model, ModelError, choose_model
 from toolrosella.toolkit.index import find_tools
 from toolrosella.toolkit.index.words import MAX_QUERY_CHARACTERS
 from toolrosella.toolkit.site import Progress, quiet
@@ -21,13 +21,15 @@ LOOKS_WITH_TOKEN = 15
 STORE_COVERAGE = 0.5
 
 
+def search(query: str, *, model: str | None = None, store: Store | None = None, progress: Progress = quiet) -> Search:
+    """Tools in the store, then repositories on GitHub, that fit a request. With no model it goes by keywords."""
+    return search_repositories(query, model=choose_model(model), store=store, progress=progress)
+
+
 def search_repositories(
     query: str, *, model: Model | None = None, store: Store | None = None, progress: Progress = quiet
 ) -> Search:
-    """Tools in the store, then repositories on GitHub, that fit a request. Trouble along the way goes into `notes`.
-
-    Raises GitHubError only if that leaves nothing to show.
-    """
+    """Trouble along the way goes into `notes`. Raises GitHubError only if that leaves nothing to show."""
     query = query.strip().encode(errors="replace").decode()
     if not query or len(query) > MAX_QUERY_CHARACTERS:
         raise UsageError(f"A query needs 1 to {MAX_QUERY_CHARACTERS} characters.", "Say what the code should do.")

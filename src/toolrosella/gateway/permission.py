@@ -1,0 +1,67 @@
+"""The user's yes to a change of the store."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from toolrosella.runtime import Caller, CallError, Policy, Question, Session
+from toolrosella.runtime.grants import saved_grants
+from toolrosella.runtime.risk import refusal
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.indexes import without_credentials
+from toolrosella.toolkit.model import Manifest
+from toolrosella.toolkit.text import clean
+
+_REMOTE = re.compile(r"(?i)(?:pypi|conda):|(?:https?|ssh|git)://|\w[\w.-]*@\w[\w.-]*:|[a-z0-9][a-z0-9.-]*/\w")
+
+
+async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: Caller) -> None:
+    """A conversion copies its source where tools can read it, so `--allow convert` covers only granted folders."""
+    granted = (*policy.read, *policy.write)
+    places = [place for source in sources for place in _places(source)]
+    outside = [place for place in places if not any(map(place.is_relative_to, granted))]
+    if policy.allows("convert") and not outside:
+        return
+    first, *others = (_shown(without_credentials(source), 500) for source in sources)
+    text = f"Convert {first}{''.join(f', or else {other}' for other in others)} into tools? "
+    text += "That copies the code, installs what it needs and runs its examples"
+    text += " in the sandbox." if policy.sandbox else ", with no sandbox."
+    if added := [*hints.packages, *hints.build_packages, *hints.conda]:
+        text += f" It also installs {_shown(', '.join(added), 1000)}."
+    if not (answer := await _ask(caller, "convert", text)):
+        flags = " ".join(["--allow convert", *(f"--read {place}" for place in outside[:1])])
+        cause = "Converting needs the user's consent, and there is nobody to ask."
+        remedy = f"The user can run `toolrosella convert {first}`, or start this command with {flags}."
+        raise CallError("NotAllowed", f"{cause} {remedy}") if answer is None else _declined("convert_repository")
+
+
+async def to_teach(manifest: Manifest, code: str, session: Session, caller: Caller) -> None:
+    if saved_grants(manifest, session.store).added_to(session.policy).allows("teach"):
+        return
+    text = f"Run this code and keep it among the examples of {manifest.name}?\n{clean(code, 4000)}\n"
+    if not (answer := await _ask(caller, "teach", text)):
+        raise refusal("teach", {"teach": "changes a toolkit"}, answer)
+
+
+def _places(source: str) -> list[Path]:
+    """Each local path that a source could be read as. It has none only if it is surely remote."""
+    text = source.strip()
+    if "file:" in text.lower():
+        text = unquote(re.sub(r"(?i)^\S*?file:(?://)?", "", text))
+    spellings = dict.fromkeys(os.path.expanduser(each) for each in (text, text.rpartition("@")[0]) if each)
+    found = [each for each in (source, *spellings) if os.path.exists(each)]
+    unsure = [] if found or _REMOTE.match(source) else spellings
+    return [Path(os.path.realpath(each)) for each in (*found, *unsure) if "\0" not in each]
+
+
+async def _ask(caller: Caller, risk: str, text: str) -> bool | None:
+    return await caller.ask(Question((risk,), text)) if caller.ask else None
+
+
+def _declined(tool: str) -> CallError:
+    return refusal(tool, {}, False)
+
+
+def _shown(text: str, limit: int) -> str:
+    return " ".join(clean(text, limit).split())

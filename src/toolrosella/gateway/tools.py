@@ -1,0 +1,53 @@
+"""The tools that only the gateway has."""
+
+from msgspec.structs import replace
+
+from toolrosella.runtime.builtins import built_in
+from toolrosella.runtime.validation import Validator
+from toolrosella.toolkit.model import Effects
+
+_SOURCE = {"type": "string", "minLength": 1, "maxLength": 500}
+
+SEARCH = built_in(
+    "search_repositories",
+    "Look on GitHub for code that does something for which find_tools has no tool. "
+    "Each item of `chosen` has a `source` and `alternatives` for convert_repository.",
+    ["query"],
+    Effects(observed=True, network=True),
+    query={"type": "string", "description": "The method or the field, in a few words. It is sent to GitHub."},
+)
+CONVERT = built_in(
+    "convert_repository",
+    "Turn a repository or package into verified tools, with the user's consent. It takes about a minute, so the reply "
+    "may be a job. If it fails, read the cause and call it again with `hints`.",
+    ["source"],
+    Effects(observed=True, network=True, writes=True, processes=True),
+    source=_SOURCE | {"description": "A git URL, owner/repo, pypi:NAME, conda:NAME, a folder or an archive."},
+    alternatives={
+        "type": "array",
+        "items": _SOURCE,
+        "maxItems": 2,
+        "description": "Sources to try in turn if that one does not convert.",
+    },
+    hints={
+        "type": "object",
+        "description": 'Repairs for `source`, such as {"python": "3.9", "packages": ["tqdm"], "pins": ["numpy<2"], '
+        '"conda": ["gfortran"], "subfolder": "lib", "examples": [{"code": "..."}]}.',
+    },
+)
+CONVERT.input_schema["properties"]["name"] = {"type": "string", "description": "By default, the source's own name."}
+TEACH = built_in(
+    "teach",
+    "Add or improve tools of a toolkit, with the user's consent: give a few lines that use its library. "
+    "They run in the sandbox, and the calls that they make become the examples of those tools.",
+    ["toolkit", "code"],
+    Effects(observed=True, writes=True, processes=True),
+    toolkit={"type": "string", "description": "The part of a tool's name before the colon."},
+    code={"type": "string", "description": "A whole program, with its imports and small inputs."},
+    language={"type": "string", "description": "python, r, java or shell; by default the toolkit's own."},
+)
+OWN = {tool.name: tool for tool in (SEARCH, CONVERT, TEACH)}
+VALIDATORS = {
+    name: Validator(replace(tool, input_schema={**tool.input_schema, "additionalProperties": False}), strict=True)
+    for name, tool in OWN.items()
+}
