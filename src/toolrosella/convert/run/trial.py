@@ -107,7 +107,7 @@ class Trial:
     def _why_untested(self) -> str:
         samples = self.candidate.samples
         voids = [each.expected.void for each in samples if each.expected and each.expected.void]
-        if self.reasons:
+        if self.reasons and any(each.expected and not each.expected.void for each in samples):
             return f"Its example did not hold: {self.reasons[0]}"
         if self.waiting:
             return "The budget ended before its example was replayed."
@@ -115,6 +115,8 @@ class Trial:
             return f"Its example proves nothing: {voids[0]}."
         if reasons := [each.reason for each in samples if each.reason]:
             return f"Its example cannot be replayed: {reasons[0].rstrip('.')}."
+        if self.reasons:
+            return f"No example calls it, and made-up inputs failed: {self.reasons[0]}"
         return self.candidate.tool.reason or "No example that ran calls it."
 
 

@@ -38,7 +38,9 @@ def report(
         page, title = _toolkit_page(store.open(name)), name
     else:
         title = Path(batch).stem if batch else "toolrosella"
-        page = _many_page(title, _batch_outcomes(store, Path(batch)) if batch else _store_outcomes(store))
+        page = _many_page(
+            title if batch else "All toolkits", _batch_outcomes(store, Path(batch)) if batch else _store_outcomes(store)
+        )
     path = Path(output or f"{title}-report.html").resolve()
     write_bytes(path, page.encode())
     return path

@@ -6,7 +6,7 @@ import sys
 import traceback
 from typing import Any, Dict, Iterator, List, Set
 
-MAX_PROBLEMS = 25
+MAX_PROBLEMS = 8
 
 
 class Log:
@@ -29,6 +29,8 @@ class Log:
             self._write(self._findings, {"problem": problem})
 
     def failure(self, error: BaseException) -> None:
+        if isinstance(error, NameError) and self._problems:
+            return  # it follows from the earlier failure
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]
         message = traceback.format_exception_only(type(error), error)[-1].strip()
         if _is_ours(getattr(sys.modules.get(type(error).__module__), "__file__", None) or ""):

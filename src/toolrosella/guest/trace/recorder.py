@@ -26,6 +26,7 @@ _SETTING = re.compile(r"(?i)(set|use|enable|disable|config|init|register|define|
 _USED_UP = re.compile(r"Random|RandomState|Generator")
 _READ = Callee("inspect", "function", "inspect", [])
 _MOST_READS = 30
+_PASSED_OVER = set(range(50)) - {0, 1, 2, 3, 6, 12, 24, 48}  # turns of a loop
 
 
 class Recorder:
@@ -100,7 +101,11 @@ class Recorder:
             self.busy = False
 
     def _wants(self, site: Site, callee: Callee, arguments: Dict[str, Any]) -> bool:
-        return site.kept < SAMPLES_A_SITE and self.quota.wants(callee.identity, self.kind, site.checked, arguments)
+        return (
+            site.kept < SAMPLES_A_SITE
+            and site.hits not in _PASSED_OVER
+            and self.quota.wants(callee.identity, self.kind, site.checked, arguments)
+        )
 
     def _event(self, callee: Callee, arguments: Dict[str, Any]) -> Event:
         event = Event(callee.target, {name: self.inputs.portable(name, value) for name, value in arguments.items()})
@@ -134,7 +139,7 @@ class Recorder:
         """Returns the names of the arguments that were seen to change."""
         sample = sampling.finish(result)
         expected = sample.get("expected", {})
-        site.kept += 1
+        site.kept += not expected.get("void")  # a simulation starts from zeros, and says more later
         self._count(site, callee, arguments, bool(sample["steps"]) and not expected.get("void"), sampling.cost)
         self._pending.append((site, sample))
         return list(expected.get("changed", ()))
