@@ -90,6 +90,22 @@ def test_a_program_works_on_a_private_copy_that_is_restored(worker, tmp_path):
     assert (tmp_path / "toolkit/source/data/table.txt").read_text() == "original\n"
 
 
+def test_restoring_the_copy_leaves_a_linked_folder_of_the_users_alone(worker, tmp_path):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/table.txt").write_text("theirs\n")
+    (tmp_path / "work/data").symlink_to(tmp_path / "theirs")
+    assert call(worker, "cat data/table.txt", folder="")["result"] == "theirs\n"
+    (tmp_path / "work/data").unlink()
+    assert call(worker, "cat data/table.txt", folder="")["result"] == "original\n"
+    assert (tmp_path / "theirs/table.txt").read_text() == "theirs\n"
+
+
+def test_standard_output_never_replaces_what_is_not_a_file(worker, tmp_path):
+    os.mkfifo(tmp_path / "work/pipe")
+    assert call(worker, "echo 1", stdout_file="pipe")["error"]["type"] == "InvalidArguments"
+    assert (tmp_path / "work/pipe").is_fifo()
+
+
 @pytest.mark.parametrize("folder", [None, "data"])
 def test_a_file_takes_the_place_of_one_with_a_fixed_name(worker, tmp_path, folder):
     (tmp_path / "work/mine.txt").write_text("mine\n")

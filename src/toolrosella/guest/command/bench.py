@@ -148,7 +148,17 @@ class Bench:
             if os.path.lexists(place) and not os.path.islink(place):
                 raise Failure("FileExistsError", f"The work folder already has a {os.path.basename(place)}.")
             self._placed.append(place)
-        stage.link(file, place)
+        stage.link(file, self._ours(place))
+
+    def _ours(self, path: str) -> str:
+        """A user's folder may appear as a link, and nothing in it is ours to replace."""
+        real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        is_folder = os.path.isdir(real) and not os.path.islink(real)
+        if is_folder or not (stage.is_inside(real, self.work) or stage.is_inside(real, self.scratch)):
+            raise Failure(
+                "FileExistsError", f"{os.path.basename(path)} would replace a folder, or lie in one of yours."
+            )
+        return real
 
     def _mirror(self, cwd: str) -> None:
         """Let relative names mean in the copy what they mean in the work folder. The repository's code stays."""
@@ -166,7 +176,7 @@ class Bench:
         if os.path.islink(path) and not stage.is_inside(os.path.realpath(path), self.scratch):
             return os.path.realpath(path)
         root = next(root for root in roots if stage.is_inside(path, root))
-        place = self.work + path[len(root) :]
+        place = self._ours(self.work + path[len(root) :])
         stage.clear(place)
         shutil.copyfile(path, place)
         return place
@@ -183,8 +193,8 @@ class Bench:
     def _sink(self, stdout: str, name: str) -> str:
         """Only once the program has succeeded, so a failure replaces nothing, and the file may also be an input."""
         path = os.path.normpath(os.path.join(self.work, name))
-        if os.path.isdir(path):
-            raise Failure("InvalidArguments", f"{name} is a folder. Name a file for the standard output.")
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise Failure("InvalidArguments", f"{name} is a folder or a device. Name a file for the standard output.")
         stage.clear(path)
         shutil.move(stdout, path)
         open(stdout, "wb").close()

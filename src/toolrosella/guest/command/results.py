@@ -97,10 +97,12 @@ class Kept:
             product = self.find(value.get("value"), value.get("path") or "")
         elif _is_handle(value) and value in self._products:
             product = self._products[value]
-        elif isinstance(value, str) and os.path.isfile(os.path.join(self._work, value)):
+        elif isinstance(value, str) and self._is_in_work(value):
             product = Product(os.path.join(self._work, value), {})
         else:
-            raise Failure("UnknownHandle", f"{str(value)[:100]} is neither a program's result nor a file.")
+            raise Failure(
+                "UnknownHandle", f"{str(value)[:100]} is neither a program's result nor a file in the work folder."
+            )
         for name, lines in _parts(path):
             product = _file_of(product, name) if lines is None else self._lines_of(product, lines)
         return product
@@ -112,6 +114,10 @@ class Kept:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             shutil.copyfile(source, path)
         return path
+
+    def _is_in_work(self, name: str) -> bool:
+        path = os.path.realpath(os.path.join(self._work, name))
+        return stage.is_inside(path, self._work) and os.path.isfile(path)
 
     def _lines_of(self, product: Product, lines: slice) -> Product:
         chosen = _text(product.only_file()).splitlines(keepends=True)[lines]

@@ -92,14 +92,14 @@ class Stage:
 
     def restore(self) -> None:
         """Undo whatever was done to the copy."""
-        now = stamps(self.root)
         for parent, folders, files in os.walk(self.root):
             for path in (os.path.join(parent, name) for name in folders + files):
-                if path not in self._folders and path not in self._clean and not path.endswith("__pycache__"):
+                is_own_folder = (path in self._folders or path.endswith("__pycache__")) and not os.path.islink(path)
+                if not is_own_folder and path not in self._clean:
                     clear(path)
             folders[:] = [name for name in folders if name != "__pycache__"]
         self._make_folders()
-        for path in changed(now, self._clean):
+        for path in changed(stamps(self.root), self._clean):
             self._place(path[len(self.root) + 1 :])
             self._clean.update(stamps(path))
 
