@@ -1,6 +1,7 @@
 """Where names lead, and what is granted."""
 
 import asyncio
+import os
 from pathlib import Path
 
 import pytest
@@ -95,6 +96,18 @@ async def test_a_file_is_listed_by_the_call_that_wrote_it(bench):
     await asyncio.sleep(0.1)
     assert len((await reply_of(runtime, "write", path="out.txt", text="x"))["files"]) == 1
     assert "files" not in await reader
+
+
+async def test_among_many_old_results_a_new_file_is_still_noticed(bench):
+    folder = bench.data / "frames"
+    folder.mkdir()
+    for number in range(100):
+        (folder / f"{number}.txt").touch()
+    for old in (folder, bench.data):
+        os.utime(old, (0, 1e9))
+    runtime = bench.runtime(work=bench.data)
+    assert await reply_of(runtime, "add", a=1) == {"result": 1}
+    assert (await reply_of(runtime, "nap", seconds=0, then="frames/new"))["files"] == [str(folder / "new")]
 
 
 async def test_a_table_is_read_by_name_reported_and_saved_again(bench):

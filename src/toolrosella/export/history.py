@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import textwrap
 import time
 from collections.abc import Sequence
 
@@ -118,9 +119,10 @@ def _preface(session: list[Entry], entries: list[Entry], manifests: Sequence[Man
     for manifest in manifests:
         versions = next((entry.versions for entry in session if entry.toolkit == manifest.name and entry.versions), {})
         environment = ", ".join(f"{name} {version}" for name, version in versions.get("environment", {}).items())
-        lines += ["", f"Library: {versions.get('source', manifest.source.spec)} {versions.get('version', '')}"]
-        lines += [f"Environment: {environment}"] if environment else []
-        lines += ["Please cite:", *manifest.citation.splitlines()] if manifest.citation else []
+        library = f"{versions.get('source', manifest.source.spec)} (version {versions.get('version', 'unknown')})"
+        lines += ["", f"Library: {library}"]
+        lines += textwrap.wrap(f"Environment: {environment}", 110, break_on_hyphens=False) if environment else []
+        lines += ["Please cite:", *(manifest.citation or f"{library}. No citation was found in it.").splitlines()]
     if inputs := {file.path: file for entry in entries for file in entry.inputs.values()}:
         lines += ["", "Inputs:", *map(_about, inputs.values())]
     # One line each, whatever a file's name holds, so that nothing leaves its comment.

@@ -144,14 +144,15 @@ class Crew:
             try:
                 answer = await worker.request(errand.request, errand.seconds, tabling.supply)
             finally:
-                after = work.scan()
+                after = work.scan() if errand.may_write else work.glance()
         seconds = time.monotonic() - began
         if not errand.may_write and beside_a_writer():
             after = before  # the new files are that call's, and its reply lists them
         answer.files += [path for path, stamp in stamps_at(errand.targets).items() if outside.get(path) != stamp]
-        if before != after or answer.files:
+        changes = set() if before is after else before.items() ^ after.items()
+        if changes or answer.files:
             errand.unrepeatable = "a call that made or changed it wrote files"
-        written = sorted(f"{work.path}/{name}" for name, stamp in after.items() if before.get(name) != stamp)
+        written = sorted({f"{work.path}/{name}" for name, _ in changes if name in after})
         made = made_by(errand.request, answer.handle, answer.self_handle)
         return Outcome(answer, made, worker.printed(), written, tabling.read, seconds, worker)
 

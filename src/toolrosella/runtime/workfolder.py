@@ -6,6 +6,7 @@ Guests can change anything in it at any time, so the host walks it by descriptor
 import os
 import shutil
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from toolrosella.toolkit.store import remove_tree
 
 Stamp = tuple[int, int]  # size and time of change
 PRIVATE = ".toolrosella"  # values on their way between workers
+FEW = 50  # results, which cost nothing to look at after every call
+CLOCK_GRAIN = 2 * 10**9  # nanoseconds, on the coarsest file systems
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -31,6 +34,7 @@ class WorkFolder:
         self._links: dict[str, str] = {}
         self._copies: dict[str, Stamp] = {}
         self._folders: set[str] = set()
+        self._listed: dict[str, int | None] = {}  # when each folder had last changed, unless too lately to tell
         self._writers_begun = self._writers_ended = 0
         self.results: dict[str, Stamp] = {}
         self.scan()
@@ -47,9 +51,12 @@ class WorkFolder:
 
     def scan(self) -> dict[str, Stamp]:
         """Look for results again. The mapping is never changed afterwards, so it can serve as a snapshot."""
-        found, folders = {}, [""]
+        found, folders, self._listed = {}, [""], {}
+        long_ago = time.time_ns() - CLOCK_GRAIN
         while folders:
             prefix = folders.pop()
+            changed = self._changed(prefix)
+            self._listed[prefix] = changed if changed < long_ago else None
             with suppress(OSError), os.scandir(f"{self.path}/{prefix}") as entries:
                 for entry in entries:
                     if entry.is_dir(follow_symlinks=False) and entry.name not in (PRIVATE, "__pycache__"):
@@ -59,6 +66,18 @@ class WorkFolder:
                             found[prefix + entry.name] = stamp_of(entry.stat(follow_symlinks=False))
         self.results = {name: stamp for name, stamp in found.items() if self._copies.get(name) != stamp}
         return self.results
+
+    def glance(self) -> dict[str, Stamp]:
+        """As `scan`, but among many results it looks further only if a file was added or removed."""
+        if len(self.results) > FEW and all(self._changed(prefix) == then for prefix, then in self._listed.items()):
+            return self.results
+        return self.scan()
+
+    def _changed(self, folder: str) -> int:
+        try:
+            return os.lstat(f"{self.path}/{folder}").st_mtime_ns
+        except OSError:
+            return 0
 
     def has_own(self, name: str) -> bool:
         """Whether a tool left something under this name, as opposed to nothing or what we put there."""
