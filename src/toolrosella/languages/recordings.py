@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -49,6 +49,7 @@ class Tracer:
     spec: WorkerSpec  # the plan's path is added to its command
     plan: JsonObject  # what it needs beyond the common keys
     lanes: int = MAX_LANES  # how many may run at once
+    start_seconds: float = 2.0  # allowed beyond the budget, for it to load or compile
 
 
 def fenced_blocks(text: str) -> Iterator[tuple[str, int, str]]:
@@ -72,8 +73,8 @@ def record(site: Site, tracer: Tracer, evidence: list[JsonObject], seconds: floa
     """Run the evidence in the order given, for as long as the time lasts."""
     lanes = max(min(site.cores, tracer.lanes, len(evidence) // FILES_FOR_A_LANE), 1)
     each = min(max(seconds / 6, SECONDS_EACH[0]), SECONDS_EACH[1])
-    tracer = Tracer(tracer.spec, tracer.plan | {"source": str(site.toolkit.source), "seconds_each": each})
-    deadline = min(time.monotonic() + seconds, site.deadline)
+    tracer = replace(tracer, plan=tracer.plan | {"source": str(site.toolkit.source), "seconds_each": each})
+    deadline = min(time.monotonic() + seconds + tracer.start_seconds, site.deadline)
     site.progress("observe", f"running {len(evidence)} examples and tests")
     with ThreadPoolExecutor(lanes) as pool:
         runs = pool.map(lambda lane: _run_lane(site, tracer, evidence[lane::lanes], deadline), range(lanes))

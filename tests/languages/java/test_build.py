@@ -135,10 +135,11 @@ def test_a_failed_build_shows_the_first_error(tmp_path, store):
 
 def test_without_a_library_or_junit_the_rest_is_still_served(tmp_path, store, monkeypatch):
     monkeypatch.setenv("TOOLROSELLA_MAVEN", (tmp_path / "empty").as_uri())
+    annotated = HALF.replace("public class", "import g.plots.Pure; @Pure public class")
     test = "import static org.junit.Assert.*; public class HalfTest { @org.junit.Test public void halves() {"
     files = {
         "build.gradle": "dependencies { implementation 'g:plots:1' }",
-        "src/main/java/lab/Half.java": f"// caf\xe9\r\n{HALF}".encode("cp1252"),
+        "src/main/java/lab/Half.java": f"// caf\xe9\r\n{annotated}".encode("cp1252"),
         "src/main/java/lab/Chart.java": "package lab; public class Chart extends g.plots.Plot {}",
         "src/test/java/HalfTest.java": f'{test} assertEquals("half", 1.5, lab.Half.of(3), 0.0); }} }}',
     }

@@ -36,7 +36,7 @@ def test_statuses_follow_the_evidence(toolkit, tools):
     reproduced = {name for name, tool in tools.items() if tool.status == "reproduced"}
     # `mean` is called only by a test that fails, and `resonant` only by a snippet that continues another.
     assert reproduced >= {"Series.mean", "Orbit.resonant", "Orbit.period", "Orbit.raise", "Period"}
-    assert reproduced >= {"Series.jitter", "Series.normalize", "Series.periods", "Series.save"}
+    assert reproduced >= {"Series.jitter", "Series.normalize", "Series.periods", "Series.save", "Series.later"}
     assert tools["Series.quit"].status == "untested"
 
 
@@ -72,6 +72,7 @@ def test_json_becomes_the_declared_type(java):
     assert java.result(f"{SERIES}.mean") == "NaN"
     assert java.result(f"{SERIES}.slope", f=kind("function", "lambda x: -x**2 + sqrt(4) * x"), x=3) == -4
     assert java.result(f"{SERIES}.jitter", value=0, random=5) == java.result(f"{SERIES}.jitter", value=0, random=5)
+    assert java.result(f"{SERIES}.later", start="2024-02-28T23:00+01:00", wait="P2D") == "2024-03-01T22:00:00Z"
     assert java.result(f"{SERIES}.normalize", values=[2, 6]) == {"values": [0.5, 1.5]}
 
 

@@ -105,6 +105,7 @@ def test_tables_as_records_and_as_files(r):
     assert r.result("quadrat::growth", formula="y ~ t", data=[{"t": t, "y": 1 + 2 * t} for t in range(3)]) == line
     (r.folder / "pines.csv").write_bytes(b"\xef\xbb\xbft;y;plot\r\n-1;-1;a\r\n0,5;2;a\r\n2;;a\r\n3;7;a\r\n4;0;b\r\n")
     assert r.result("quadrat::growth", formula="y ~ t", data="pines.csv", subset='plot == "a"') == line
+    assert r.result("quadrat::growth", data={"t": [0, 1], "y": [1, 3]}, x="y ~ t") == line
     summary = r.reply("base::summary", object=r.handle("quadrat::survey", counts=COUNTS))
     assert summary["result"]["value"] == [{"plot": 1, "total": 4}, {"plot": 2, "total": 4}]
     saved = r.reply("inspect", handle=summary["handle"], save="summary.csv")["files"]

@@ -31,6 +31,8 @@ def _kind_and_code(file: str, text: str) -> tuple[EvidenceKind | None, str]:
     if not file.endswith(".java"):
         code = "\n".join(code for _, code in snippets_in(text))
         return (None if not code else "readme" if re.fullmatch(r"(?i)readme\.\w+", file) else "docs"), code
+    if re.search(r"(?i)benchmark|performance", PurePosixPath(file).stem):
+        return None, text
     if layout.is_test(text) and (layout.role_of(file) != "main" or "junit" in text):
         return "test", text
     return ("example" if layout.role_of(file) != "main" and layout.has_main(text) else None), text

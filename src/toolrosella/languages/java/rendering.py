@@ -10,6 +10,11 @@ _SPECIAL = {"NaN": "NaN", "Infinity": "POSITIVE_INFINITY", "-Infinity": "NEGATIV
 _FROM_TEXT = {
     "java.io.File": "new java.io.File({})",
     "java.nio.file.Path": "java.nio.file.Path.of({})",
+    "java.util.Date": "java.util.Date.from(java.time.ZonedDateTime.parse({}).toInstant())",
+    "java.util.Calendar": "java.util.GregorianCalendar.from(java.time.ZonedDateTime.parse({}))",
+    "java.util.GregorianCalendar": "java.util.GregorianCalendar.from(java.time.ZonedDateTime.parse({}))",
+    "java.util.TimeZone": "java.util.TimeZone.getTimeZone({})",
+    "java.math.BigInteger": "new java.math.BigInteger({})",
     "char[]": "{}.toCharArray()",
     "byte[]": "{}.getBytes()",
     "char": "{}.charAt(0)",
@@ -160,6 +165,8 @@ def _from_text(text: str, kind: str) -> str:
         return f"{kind.rpartition('.')[2].title()}.{_SPECIAL[text]}"
     if kind in _FROM_TEXT:
         return _FROM_TEXT[kind].format(_text(text))
+    if kind.startswith("java.time."):
+        return f"{_path(kind)}.{'of' if 'Zone' in kind and 'Date' not in kind else 'parse'}({_text(text)})"
     is_constant = "." in kind and not kind.startswith("java.lang.") and text.isidentifier()
     return f"{_path(kind)}.{text}" if is_constant else _text(text)
 

@@ -21,6 +21,7 @@ from toolrosella.toolkit.site import Site
 
 MAX_PROGRAMS = 30
 FILES_A_SECOND = 2  # all of the evidence is compiled before any runs, so only this much of it is taken
+COMPILE_SECONDS = 15.0
 TRACER_MEMORY = "-Xmx2g"
 
 
@@ -94,6 +95,7 @@ def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hin
         replace(worker, command=[java, *toolchain.BRIEF, TRACER_MEMORY, "-ea", *options, "toolrosella.Tracer"]),
         plan,
         lanes=1,
+        start_seconds=COMPILE_SECONDS,
     )
     runs = [{"kind": kind, "file": name} for kind, name, _ in hinted] + [
         {"kind": e.kind, "file": e.file} for e in chosen

@@ -158,6 +158,8 @@ def _forms(variable: Variable) -> list[str]:
     name = short_type(variable.type)
     if name in ("File", "Path") or _STREAMS.fullmatch(name):
         return ["path"]
+    if re.fullmatch(r"java\.\w+\.(\w*Date(Time)?|\w*Calendar|Instant)", variable.type):
+        return ["datetime"]
     is_own = "." in variable.type and not variable.type.startswith("java.") and not variable.choices
     return ["function"] if variable.function else [f"class:{name}"] if is_own and name.isidentifier() else []
 

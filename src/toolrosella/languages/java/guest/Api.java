@@ -87,32 +87,19 @@ final class Api {
         var declaring = (TypeElement) member.getEnclosingElement();
         boolean isConstructor = member.getKind() == ElementKind.CONSTRUCTOR;
         return Json.object(
-            "owner",
-            owner.getQualifiedName(),
-            "name",
-            isConstructor ? "" : member.getSimpleName(),
-            "declared_in",
-            (has(declaring, Modifier.PUBLIC) ? declaring : owner).getQualifiedName(),
-            "static",
-            has(member, Modifier.STATIC),
-            "varargs",
-            member.isVarArgs(),
-            "parameters",
-            member.getParameters().stream().map(this::describe).toList(),
-            "returns",
-            member.getReturnType().toString(),
-            "comment",
-            inheritedComment(member, declaring),
-            "owner_comment",
-            isConstructor ? comment(owner) : "",
-            "trivial",
-            isTrivial((MethodTree) path.getLeaf()),
-            "deprecated",
-            elements.isDeprecated(member),
-            "file",
-            file,
-            "line",
-            Math.max(0, path.getCompilationUnit().getLineMap().getLineNumber(Math.max(0, position)))
+            "owner", owner.getQualifiedName(),
+            "name", isConstructor ? "" : member.getSimpleName(),
+            "declared_in", (has(declaring, Modifier.PUBLIC) ? declaring : owner).getQualifiedName(),
+            "static", has(member, Modifier.STATIC),
+            "varargs", member.isVarArgs(),
+            "parameters", member.getParameters().stream().map(this::describe).toList(),
+            "returns", member.getReturnType().toString(),
+            "comment", inheritedComment(member, declaring),
+            "owner_comment", isConstructor ? comment(owner) : "",
+            "trivial", isTrivial((MethodTree) path.getLeaf()),
+            "deprecated", elements.isDeprecated(member),
+            "file", file,
+            "line", Math.max(0, path.getCompilationUnit().getLineMap().getLineNumber(Math.max(0, position)))
         );
     }
 
@@ -131,14 +118,10 @@ final class Api {
                     );
         }
         return Json.object(
-            "name",
-            parameter.getSimpleName(),
-            "type",
-            parameter.asType().toString(),
-            "choices",
-            choices,
-            "function",
-            isFunction
+            "name", parameter.getSimpleName(),
+            "type", parameter.asType().toString(),
+            "choices", choices,
+            "function", isFunction
         );
     }
 

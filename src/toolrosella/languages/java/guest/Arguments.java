@@ -4,8 +4,6 @@ import java.io.*;
 import java.lang.reflect.*;
 import java.math.*;
 import java.nio.file.*;
-import java.time.temporal.TemporalAccessor;
-import java.time.temporal.TemporalAmount;
 import java.util.*;
 import java.util.regex.Pattern;
 
@@ -185,16 +183,7 @@ final class Arguments {
         if (Closeable.class.isAssignableFrom(wanted) && Library.isPlatform(wanted)) {
             return trying ? null : opened(text, wanted);
         }
-        try {
-            if (wanted == BigDecimal.class || wanted == BigInteger.class) {
-                return wanted.getConstructor(String.class).newInstance(text);
-            }
-            if (TemporalAccessor.class.isAssignableFrom(wanted) || TemporalAmount.class.isAssignableFrom(wanted)) {
-                return wanted.getMethod("parse", CharSequence.class).invoke(null, text);
-            }
-        } catch (ReflectiveOperationException unreadable) {
-            throw mismatch(text, type);
-        }
+        if (Texts.canRead(wanted)) return Texts.read(text, wanted);
         return builtFromOne(text, type);
     }
 

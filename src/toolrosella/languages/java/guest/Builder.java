@@ -20,6 +20,7 @@ public final class Builder {
         List<Path> classpath = Json.<String>list(plan.get("classpath")).stream().map(Path::of).toList();
         var errors = new ArrayList<String>();
         var left = new LinkedHashSet<String>();
+        var blanked = new LinkedHashMap<String, String>();
         var api = new Api();
         for (int pass = 0; !sources.isEmpty(); pass++) {
             var compilation = new Compilation(sources, classpath, Path.of((String) plan.get("output")));
@@ -29,8 +30,12 @@ public final class Builder {
                 compilation.task.generate();
                 if (compilation.errors().isEmpty()) break;
             }
+            if (pass < 2 && Repairs.dropAbsentAnnotations(compilation, blanked)) continue;
             int count = sources.size();
             for (var error : compilation.errors()) {
+                if (
+                    error.getSource() instanceof Compilation.Source source && blanked.containsKey(source.file)
+                ) errors.add(blanked.remove(source.file));
                 if (errors.size() < 200) errors.add(Compilation.describe(error));
                 if (error.getSource() instanceof Compilation.Source source && sources.remove(source)) {
                     left.add(source.file);
@@ -42,16 +47,11 @@ public final class Builder {
             Path.of("built.json"),
             Json.write(
                 Json.object(
-                    "compiled",
-                    sources.size(),
-                    "left_out",
-                    left,
-                    "errors",
-                    errors,
-                    "members",
-                    api.members,
-                    "mains",
-                    api.mains
+                    "compiled", sources.size(),
+                    "left_out", left,
+                    "errors", errors,
+                    "members", api.members,
+                    "mains", api.mains
                 )
             )
         );

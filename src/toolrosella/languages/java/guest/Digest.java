@@ -82,6 +82,9 @@ final class Digest {
             return value.toString();
         }
         if (value instanceof Date date) return date.getTime();
+        if (value instanceof Calendar calendar) return calendar.getTimeInMillis();
+        if (value instanceof TimeZone zone) return zone.getRawOffset();
+        if (value instanceof Locale) return value.toString();
         if (value instanceof ByteArrayOutputStream stream) return describe(stream.toByteArray(), level);
         if (value instanceof Collection || value instanceof Map || value instanceof Map.Entry) {
             return describeContainer(value, level);

@@ -114,6 +114,7 @@ final class Literals {
         if (value == null || value instanceof Boolean) return value;
         Object json = itself && !(value instanceof Enum) ? null : spelled(value, needs);
         if (json == null) return reference(value, wanted, needs);
+        if (Texts.typeOf(value) != null) return Texts.canRead(wanted) ? json : typed(json, Texts.typeOf(value));
         // Where the parameter's type does not say what the JSON must become, the argument does.
         boolean isImplied =
             wanted.isPrimitive() ||
@@ -134,6 +135,7 @@ final class Literals {
     private Object spelled(Object value, Set<Integer> needs) throws Exception {
         Path file = Watch.pathIn(value);
         if (file != null) return Files.isRegularFile(file) && Files.size(file) > 0 ? kept(file) : value.toString();
+        if (Texts.typeOf(value) != null) return Texts.write(value);
         if (value instanceof Character letter) return letter.toString();
         if (Results.isScalar(value) || value instanceof Enum || value instanceof char[]) {
             return Results.plainOrNull(value);

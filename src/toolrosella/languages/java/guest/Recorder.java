@@ -3,7 +3,7 @@ package toolrosella;
 import java.lang.reflect.*;
 import java.util.*;
 
-/** The calls of one test or example, as samples whose steps rebuild the objects that each call was given. */
+/** The calls of one file of evidence, as samples whose steps rebuild the objects that each call was given. */
 final class Recorder {
 
     private static final int CALLS_PER_SITE = 25,
@@ -47,6 +47,7 @@ final class Recorder {
     private final List<Call> calls = new ArrayList<>();
     private final Map<Object, History> histories = new IdentityHashMap<>();
     private final Map<Object, Integer> counts = new HashMap<>();
+    private int earlierCalls;
 
     Recorder(Library library, Set<String> ownClasses, java.nio.file.Path output, String kind) {
         this.library = library;
@@ -55,8 +56,18 @@ final class Recorder {
         literals = new Literals(library, histories, output);
     }
 
+    /** Histories are kept, since tests share the objects in static fields. */
+    void beginCase() {
+        samples.clear();
+        checked.clear();
+        counts.clear();
+        earlierCalls = calls.size();
+    }
+
     Call enter(Trace.Site site, Object[] operands) throws Exception {
-        if (calls.size() >= MAX_CALLS || counts.merge(site, 1, Integer::sum) > CALLS_PER_SITE) return null;
+        if (
+            calls.size() >= earlierCalls + MAX_CALLS || counts.merge(site, 1, Integer::sum) > CALLS_PER_SITE
+        ) return null;
         Object self = site.hasReceiver() ? operands[0] : null;
         Class<?>[] types = site
             .types()
@@ -157,14 +168,10 @@ final class Recorder {
 
     private Map<String, Object> sample(Call call) {
         var sample = Json.object(
-            "target",
-            call.target,
-            "reason",
-            call.reason,
-            "effects",
-            call.watch.effects,
-            "origin",
-            Json.object("kind", kind, "file", call.site.file(), "line", call.site.line())
+            "target", call.target,
+            "reason", call.reason,
+            "effects", call.watch.effects,
+            "origin", Json.object("kind", kind, "file", call.site.file(), "line", call.site.line())
         );
         if (!call.reason.isEmpty()) return sample;
         var steps = new ArrayList<>();

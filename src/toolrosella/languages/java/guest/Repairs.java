@@ -5,7 +5,7 @@ import com.sun.source.util.*;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.*;
-import java.util.function.BiConsumer;
+import java.util.function.*;
 
 /** Evidence may be a fragment, or need what is not here. What does not compile is blanked, and the rest runs. */
 final class Repairs {
@@ -43,6 +43,31 @@ final class Repairs {
         return null;
     }
 
+    /**
+     * Blanks the imports and annotations that name what is absent, such as a checker's @Nullable. No code changes:
+     * a file that needs such an import for more still fails. `first` gets each blanked file's first error.
+     */
+    static boolean dropAbsentAnnotations(Compilation compilation, Map<String, String> first) {
+        boolean changed = false;
+        for (var error : compilation.errors()) {
+            if (
+                !(error.getSource() instanceof Compilation.Source source) ||
+                !error.getCode().matches("compiler\\.err\\.(doesnt\\.exist|cant\\.resolve).*")
+            ) continue;
+            String before = source.text;
+            blankAt(
+                source,
+                compilation,
+                error.getPosition(),
+                (tree, parent) -> tree instanceof ImportTree || tree instanceof AnnotationTree
+            );
+            if (before.equals(source.text)) continue;
+            first.putIfAbsent(source.file, Compilation.describe(error));
+            changed = true;
+        }
+        return changed;
+    }
+
     private static void blankLine(Compilation.Source source, int position) {
         int end = source.text.indexOf('\n', position);
         blank(source, source.text.lastIndexOf('\n', position - 1) + 1, end < 0 ? source.text.length() : end);
@@ -50,34 +75,39 @@ final class Repairs {
 
     /** A test loses the whole method, since a part of one proves nothing. A fragment loses one statement. */
     private static void blankPart(Compilation.Source source, Compilation compilation, long position) {
+        boolean isFragment = !source.file.endsWith(".java");
+        blankAt(source, compilation, position, (tree, parent) -> {
+            boolean isMember = parent instanceof ClassTree type && type.getMembers().contains(tree);
+            if (isFragment && (parent instanceof BlockTree || isMember)) return true;
+            return tree instanceof ImportTree || (isMember && !((ClassTree) parent).getSimpleName().isEmpty());
+        });
+    }
+
+    /** Of the trees around a position that fit, given with their parents, the innermost is blanked. */
+    private static void blankAt(
+        Compilation.Source source,
+        Compilation compilation,
+        long position,
+        BiPredicate<Tree, Tree> fits
+    ) {
         CompilationUnitTree unit = compilation.units.get(source);
         SourcePositions places = compilation.trees.getSourcePositions();
-        boolean isFragment = !source.file.endsWith(".java");
-        Tree[] chosen = { null };
+        int[] range = { 0, 0 };
         new TreePathScanner<Void, Void>() {
             @Override
             public Void scan(Tree tree, Void nothing) {
-                if (
-                    tree == null ||
-                    position < places.getStartPosition(unit, tree) ||
-                    position >= places.getEndPosition(unit, tree)
-                ) {
-                    return null;
-                }
-                Tree parent = getCurrentPath().getLeaf();
-                boolean isMember = parent instanceof ClassTree type && type.getMembers().contains(tree);
-                if (
-                    tree instanceof ImportTree ||
-                    (isFragment ? parent instanceof BlockTree || isMember : isMember && chosen[0] == null)
-                ) {
-                    chosen[0] = tree;
+                if (tree == null) return null;
+                long start = places.getStartPosition(unit, tree);
+                long end = places.getEndPosition(unit, tree);
+                if (position < start || position >= end) return null;
+                if (fits.test(tree, getCurrentPath().getLeaf())) {
+                    range[0] = (int) start;
+                    range[1] = (int) end;
                 }
                 return super.scan(tree, nothing);
             }
         }.scan(new TreePath(unit), null);
-        if (chosen[0] != null) {
-            blank(source, (int) places.getStartPosition(unit, chosen[0]), (int) places.getEndPosition(unit, chosen[0]));
-        }
+        blank(source, range[0], range[1]);
     }
 
     private static void blank(Compilation.Source source, int start, int end) {

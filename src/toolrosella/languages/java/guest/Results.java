@@ -125,7 +125,7 @@ final class Results {
                 : exact.toString();
         }
         if (value instanceof char[] letters) return text(new String(letters));
-        if (value instanceof Date date) return java.time.Instant.ofEpochMilli(date.getTime()).toString();
+        if (Texts.typeOf(value) != null) return Texts.write(value);
         if (isText(value)) return text(value.toString());
         if (level > MAX_LEVELS || room < 0) {
             truncated = true;

@@ -163,16 +163,11 @@ final class Tables {
         Files.write(file, bytes.toByteArray());
         Files.write(Path.of(file + ".missing"), missing);
         return Json.object(
-            "name",
-            name,
-            "type",
-            whole ? "int64" : numeric ? "float64" : "text",
-            "file",
-            file.getFileName(),
-            "missing",
-            file.getFileName() + ".missing",
-            "timezone",
-            null
+            "name", name,
+            "type", whole ? "int64" : numeric ? "float64" : "text",
+            "file", file.getFileName(),
+            "missing", file.getFileName() + ".missing",
+            "timezone", null
         );
     }
 }

@@ -27,7 +27,7 @@ public final class Trace {
 
     private static final List<Site> SITES = new ArrayList<>();
     private static final Deque<Frame> FRAMES = new ArrayDeque<>();
-    private static volatile Thread thread;
+    private static volatile Thread thread, abandoned;
     private static Recorder recorder;
 
     private Trace() {}
@@ -44,7 +44,14 @@ public final class Trace {
         thread = Thread.currentThread();
     }
 
+    /** A thread cannot be stopped from outside, so it is made to throw at its next call of the library. */
+    static void abandon(Thread late) {
+        abandoned = late;
+        late.interrupt();
+    }
+
     public static int begin(int site) {
+        if (Thread.currentThread() == abandoned) throw new Error("The time for this file has run out.");
         if (Thread.currentThread() != thread) return site;
         var frame = new Frame();
         frame.site = site;

@@ -106,9 +106,12 @@ public final class Tracer {
     }
 
     private boolean isTraced(String name) {
-        // Collections are written out by value, so the calls that fill them need no record.
+        // Collections and times are written out by value, so the calls that make them need no record.
         if (name.startsWith("java.")) {
-            return Library.OPEN.matcher(name).matches() && !name.matches(".*(Math|List|Map|Set|Deque|StringBuilder)");
+            return (
+                Library.OPEN.matcher(name).matches() &&
+                !name.matches(".*(Math|List|Map|Set|Deque|StringBuilder|\\.time\\..*|Date|Big.*)")
+            );
         }
         return ownClasses.contains(name);
     }
@@ -125,14 +128,10 @@ public final class Tracer {
         } catch (Exception | LinkageError thrown) {
             report(file, describe(thrown));
         }
+        var recorder = new Recorder(library, ownClasses, output, kind);
         for (Callable<Object> each : cases) {
-            var recorder = new Recorder(library, ownClasses, output, kind);
-            var task = new FutureTask<>(() -> {
-                Trace.follow(recorder);
-                return each.call();
-            });
-            new Thread(null, task, "evidence", 64 << 20).start();
-            await(task, recorder, file, deadline);
+            recorder.beginCase();
+            if (!runCase(each, recorder, file, deadline)) return;
         }
     }
 
@@ -141,8 +140,15 @@ public final class Tracer {
         for (Class<?> inner : type.getDeclaredClasses()) collect(inner, library, cases);
     }
 
-    private void await(FutureTask<Object> task, Recorder recorder, String file, long deadline)
+    /** False if the time ran out. */
+    private boolean runCase(Callable<Object> work, Recorder recorder, String file, long deadline)
         throws InterruptedException {
+        var task = new FutureTask<>(() -> {
+            Trace.follow(recorder);
+            return work.call();
+        });
+        var thread = new Thread(null, task, "evidence", 64 << 20);
+        thread.start();
         try {
             task.get(Math.max(deadline - System.nanoTime(), 1_000_000_000), TimeUnit.NANOSECONDS);
             emitSamples(recorder, true);
@@ -150,10 +156,13 @@ public final class Tracer {
             emitSamples(recorder, false);
             report(file, describe(failed.getCause()));
         } catch (TimeoutException late) {
+            Trace.abandon(thread);
+            thread.join(2000);
             emitSamples(recorder, false);
             report(file, "It was stopped at its time limit.");
-            Runtime.getRuntime().halt(0); // a thread cannot be stopped, so the host starts us again for the rest
+            if (thread.isAlive()) Runtime.getRuntime().halt(0); // the host starts us again for the other files
         }
+        return System.nanoTime() < deadline;
     }
 
     private void emitSamples(Recorder recorder, boolean passed) {

@@ -78,28 +78,18 @@ final class Watch {
             states.put("stdout", Digest.ofText(printed));
         }
         witness = Json.object(
-            "value",
-            value,
-            "changed",
-            states,
-            "files",
-            files,
-            "plain",
-            plain(result),
-            "void",
-            states.isEmpty() && files.isEmpty() ? empty : ""
+            "value", value,
+            "changed", states,
+            "files", files,
+            "plain", plain(result),
+            "void", states.isEmpty() && files.isEmpty() ? empty : ""
         );
         effects = Json.object(
-            "observed",
-            true,
-            "writes",
-            !files.isEmpty(),
-            "mutates",
-            !changed.isEmpty(),
-            "outputs",
-            outputs,
-            "seconds",
-            seconds
+            "observed", true,
+            "writes", !files.isEmpty(),
+            "mutates", !changed.isEmpty(),
+            "outputs", outputs,
+            "seconds", seconds
         );
     }
 

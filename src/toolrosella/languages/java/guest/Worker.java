@@ -247,17 +247,14 @@ public final class Worker {
             forms.add(target.path() + Calls.signature(overload));
         }
         return Json.object(
-            "identity",
-            target.path(),
-            "kind",
-            target.name() == null ? "constructor" : isMethod ? "method" : "function",
+            "identity", target.path(),
+            "kind", target.name() == null ? "constructor" : isMethod ? "method" : "function",
             "parameters",
             names
                 .stream()
                 .map(name -> Json.object("name", name))
                 .toList(),
-            "documentation",
-            String.join("\n", forms)
+            "documentation", String.join("\n", forms)
         );
     }
 }

@@ -208,7 +208,7 @@ from_kind <- function(form, takes) {
     formula = as_formula(value, lapply(form[["variables"]], from_argument)),
     expression = unevaluated(value),
     "function" = as_function(value),
-    symbol = find_symbol(value),
+    symbol = named_as(value, find_symbol(value)),
     part = part_of(from_argument(value), form[["path"]]),
     fail(
       "InvalidArguments",

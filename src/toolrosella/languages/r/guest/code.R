@@ -106,13 +106,16 @@ as_formula <- function(text, variables = list()) {
   if (!is_call_to(code, "~")) {
     fail("InvalidArguments", 'A formula looks like "y ~ x + z".')
   }
-  eval(code, if (length(variables)) list2env(variables, parent = globalenv()) else globalenv())
+  eval(
+    code,
+    if (length(variables)) structure(list2env(variables, parent = globalenv()), variables = TRUE) else globalenv()
+  )
 }
 
 # A name, function(x) x^2, or the same as a Python lambda.
 as_function <- function(text) {
   if (is_text(text) && !is.null(named <- find_function(text))) {
-    return(named)
+    return(named_as(text, named))
   }
   code <- parsed(if (is_text(text)) sub("^\\s*lambda\\b([^:]*):", "function(\\1)", text))
   if (!is_call_to(code, "function")) {

@@ -1,6 +1,6 @@
 # The converted package, and what a path such as pwr::pwr.t.test may reach.
 
-LIBRARY <- new.env()
+LIBRARY <- list2env(list(named = list()))
 
 # What steps may call besides the package and stats. Nothing here runs text as code or starts a program.
 BASE_FUNCTIONS <- c(
@@ -231,6 +231,18 @@ dots_name <- function(definition) if ("args" %in% names(parameters_of(definition
 has_no_default <- function(parameters) vapply(parameters, function(default) identical(default, quote(expr = )), NA)
 
 is_generic <- function(definition) typeof(definition) == "closure" && "UseMethod" %in% all.names(body(definition))
+
+s3_methods_of <- function(generic) {
+  lapply(Filter(function(method) method$generic == generic, LIBRARY$methods), `[[`, "definition")
+}
+
+first_parameter <- function(definition) c(names(parameters_of(definition)), "")[1]
+
+# Functions and data sets that an argument gave by name keep that name in the call, as in glm(family = poisson).
+named_as <- function(path, value) {
+  LIBRARY$named[[sub(".*::", "", path)]] <- value
+  value
+}
 
 source_text <- function(code) paste(trimws(deparse(code, width.cutoff = 500L)), collapse = " ")
 

@@ -65,9 +65,7 @@ methods_of <- function(name, definition) {
       if (is.call(first) && length(first) == 3 && identical(first[[2]], quote(.local))) eval(first[[3]]) else method
     }))
   }
-  if (is_generic(definition)) {
-    lapply(Filter(function(method) method$generic == name, LIBRARY$methods), `[[`, "definition")
-  }
+  if (is_generic(definition)) s3_methods_of(name)
 }
 
 summary_for <- function(name, method, page) {
@@ -109,6 +107,9 @@ parameters_for <- function(variants, documented) {
     default <- if (has_no_default(all[name])) NULL else all[name]
     parameter_for(name, default, name %in% required, documented[[name]] %||% "", variants)
   })
+  if ("formula" %in% vapply(variants[-1], first_parameter, "") && length(parameters)) {
+    parameters[[1]]$takes <- I(union(parameters[[1]]$takes, "formula"))
+  }
   if (!"..." %in% names(own)) {
     return(parameters)
   }
@@ -129,7 +130,7 @@ parameters_for <- function(variants, documented) {
 # R looks at an argument only when it is used, so only the first one is surely needed.
 required_names <- function(definition) {
   first <- utils::head(parameters_of(definition), 1)
-  lenient <- any(c("missing", "match.call", "hasArg", "nargs") %in% all.names(body(definition)))
+  lenient <- any(c("missing", "match.call", "hasArg", "nargs", "UseMethod") %in% all.names(body(definition)))
   if (!lenient) setdiff(names(first)[has_no_default(first)], "...")
 }
 

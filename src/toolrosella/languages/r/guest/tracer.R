@@ -162,11 +162,6 @@ planned <- function(name, definition, given) {
   if (is.null(places)) {
     return(NULL)
   }
-  # The generic may call its first parameter by another name than the method does.
-  first <- names(parameters_of(definition))[1]
-  if (own && !is.null(method) && first != "..." && !first %in% names(places) && length(places)) {
-    names(places)[1] <- first
-  }
   values <- lapply(given$values, `[[`, 1)
   call <- list(target = target, served = served, values = structure(values[places], names = names(places)), reason = "")
   c(

@@ -96,11 +96,24 @@ respond <- function(request) {
 called <- function(request) {
   target <- request[["target"]]
   definition <- target_function(target)
+  name <- sub(".*::", "", target)
+  LIBRARY$named <- list()
   values <- call_arguments(definition, request[["args"]], request[["binding"]][["takes"]])
-  reply_to(request, function() call_with(sub(".*::", "", target), definition, values), values)
+  ordered <- if (is_generic(definition)) object_first(values, name, definition) else values
+  reply_to(request, function() call_with(name, definition, ordered), values)
 }
 
-# The values of `...` come first and unnamed, and each other under its name.
+# A generic's methods may each have their own name for the object, so it goes by position.
+object_first <- function(values, name, definition) {
+  firsts <- c(first_parameter(definition), vapply(s3_methods_of(name), first_parameter, ""))
+  place <- stats::na.omit(match(firsts, names(values)))[1]
+  if (is.na(place)) {
+    return(values)
+  }
+  structure(c(unname(values[place]), values[-place]), first = names(values)[place])
+}
+
+# The declared parameters come first, then the unnamed values of `...`, then its named ones.
 call_arguments <- function(definition, given, takes) {
   decoded <- function(value, name) {
     forms <- as.character(unlist(takes[[name]])) %or% FORMS_BY_NAME[[name]]
@@ -127,18 +140,20 @@ call_with <- function(name, definition, values) {
   frame <- new.env(parent = globalenv())
   frame[[name]] <- definition
   labels <- names(values) %||% character(length(values))
+  labels[seq_along(attr(values, "first"))] <- attr(values, "first")
   code <- Map(
     function(value, label, place) {
       if (inherits(value, "toolrosella_unevaluated")) {
         return(value[[1]])
       }
-      if (inherits(value, "formula") && identical(environment(value), globalenv())) {
-        return(`environment<-`(value, frame))
+      if (inherits(value, "formula")) {
+        return(within_frame(value, frame))
       }
       if (is.null(value) || (is.atomic(value) && length(value) == 1 && is.null(attributes(value)))) {
         return(value)
       }
-      variable <- if (label %in% c("", name)) paste0("x", place) else label
+      own <- names(Filter(function(named) identical(named, value), LIBRARY$named))
+      variable <- c(setdiff(c(own, label), c("", name)), paste0("x", place))[1]
       frame[[variable]] <- value
       as.name(variable)
     },
@@ -147,6 +162,15 @@ call_with <- function(name, definition, values) {
     seq_along(values)
   )
   eval(as.call(c(as.name(name), code)), frame)
+}
+
+# Model functions look for their other arguments from the formula's environment.
+within_frame <- function(formula, frame) {
+  scope <- environment(formula)
+  if (identical(scope, globalenv())) {
+    return(`environment<-`(formula, frame))
+  }
+  if (isTRUE(attr(scope, "variables"))) `environment<-`(formula, list2env(as.list(scope), parent = frame)) else formula
 }
 
 inspected <- function(request, args) {
