@@ -62,6 +62,8 @@ async def test_numbers_that_json_lacks_never_become_null(bench):
         ["Infinity"],
         "p",
     ]
+    assert await result_of(runtime, "operate", op="getitem", args=[{1: "number", "1": "text"}, 1]) == "number"
+    assert "InvalidArguments" in await error_of(runtime, "add", a=10**5000)
     assert "is not JSON" in await error_of(runtime, "echo", value=object())
     assert "InvalidArguments" in await error_of(runtime, "echo", value="\ud800")
 

@@ -46,4 +46,4 @@ def _member(value: object) -> str:
 def _say(text: str, to_stdout: bool = False) -> None:
     """A library's text must not steer the terminal."""
     safe = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text.replace("\r\n", "\n"))
-    print(safe.removesuffix("\n"), file=sys.stdout if to_stdout else sys.stderr)
+    print(safe.removesuffix("\n"), file=sys.stdout if to_stdout else sys.stderr, flush=True)

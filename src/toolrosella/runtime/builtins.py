@@ -6,7 +6,7 @@ from toolrosella.runtime.validation import Validator
 from toolrosella.toolkit.model import Effects, JsonObject, Tool
 
 
-def built_in(name: str, description: str, required: list[str], effects: Effects, **properties: JsonObject) -> Tool:
+def built_in(name: str, description: str, required: list[str], effects: Effects, /, **properties: JsonObject) -> Tool:
     schema = {"type": "object", "properties": properties, "required": required}
     return Tool(
         name=name,

@@ -55,7 +55,7 @@ class Journal:
                 self._introduced.add(key)
                 entry.versions = _versions(manifest)
             os.write(descriptor, msgspec.json.encode(entry) + b"\n")
-        except UnicodeError:
+        except (TypeError, ValueError):
             return  # its arguments were refused as not being JSON
         except OSError as error:
             if not self._warned:

@@ -89,7 +89,7 @@ def _summary(tool: Tool) -> JsonObject:
 def _details(tool: Tool) -> JsonObject:
     details = {"name": tool.name, "target": tool.target, "description": clean(tool.description, 2000)}
     more: JsonObject = {"input_schema": tool.input_schema, "example": msgspec.to_builtins(tool.example)}
-    if tool.name not in BUILT_IN:
+    if tool.worker:
         more |= {
             "status": tool.status,
             "receipts": tool.tried and {"held": tool.held, "tried": tool.tried},

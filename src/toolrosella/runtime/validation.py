@@ -126,4 +126,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def _shown(value: Json, limit: int) -> str:
-    return clean(json.dumps(value, ensure_ascii=False), limit)
+    try:
+        return clean(json.dumps(value, ensure_ascii=False), limit)
+    except ValueError:
+        return "a number of thousands of digits"

@@ -10,7 +10,10 @@ from toolrosella.toolkit.model import Json
 
 HANDLE = re.compile(r"obj_[0-9a-f]{32}")
 MAX_DEPTH = 64
-_PLAIN = {str, int, float, bool, list, dict, type(None)}
+# Testing the types of a whole list at once is several times faster than a loop, and most long lists are flat.
+_NUMBERS = {int, float, bool, type(None)}
+_SCALARS = _NUMBERS | {str}
+_PLAIN = _SCALARS | {list, dict}
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
@@ -25,22 +28,35 @@ def containers(value: Json) -> Iterator[list[Json] | dict[str, Json]]:
         if not level:
             return
         yield from level
-        level = [item for outer in level for item in _items(outer) if isinstance(item, (list, dict))]
+        nested = (items for items in map(_items, level) if not _SCALARS.issuperset(map(type, items)))
+        level = [item for items in nested for item in items if isinstance(item, (list, dict))]
     raise CallError("LimitExceeded", f"A value is nested more than {MAX_DEPTH} levels deep. Flatten it.")
 
 
 def as_json(args: dict[str, Json]) -> dict[str, Json]:
     """Arguments as plain JSON. An encoder would turn NaN into null, so it and the infinities become their strings."""
-    for outer in containers(args):
-        items = _items(outer)
-        kinds = set(map(type, items))
-        if not kinds <= _PLAIN or (float in kinds and not all(math.isfinite(x) for x in items if type(x) is float)):
-            return {name: rewrite(value, _plain) for name, value in args.items()}
-    return args
+    if all(_is_plain(outer) for outer in list(containers(args))):
+        return args
+    return {str(name): rewrite(value, _plain) for name, value in args.items()}
+
+
+def _is_plain(outer: list[Json] | dict[str, Json]) -> bool:
+    items = _items(outer)
+    kinds = set(map(type, items))
+    if not kinds <= _PLAIN or _has_other_keys(outer):
+        return False
+    floats = () if float not in kinds else items if len(kinds) == 1 else (x for x in items if type(x) is float)
+    return all(map(math.isfinite, floats))
+
+
+def _has_other_keys(value: Json) -> bool:
+    return isinstance(value, dict) and not {str}.issuperset(map(type, value))
 
 
 def _plain(value: Json) -> Json:
-    """Besides JSON, the Python API takes tuples, paths, and NumPy's numbers and arrays."""
+    """Besides JSON, the Python API takes tuples, paths, keys that are not text, and NumPy's numbers and arrays."""
+    if _has_other_keys(value):
+        return {"$kind": "dict", "value": rewrite([list(pair) for pair in value.items()], _plain)}
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else _NOT_FINITE[str(float(value))]
     if isinstance(value, os.PathLike):
@@ -54,7 +70,8 @@ def _plain(value: Json) -> Json:
 
 def strings(value: Json) -> list[str]:
     """The distinct strings in a value, keys aside."""
-    return list(dict.fromkeys(item for outer in containers([value]) for item in _items(outer) if isinstance(item, str)))
+    mixed = (items for items in map(_items, containers([value])) if not _NUMBERS.issuperset(map(type, items)))
+    return list(dict.fromkeys(item for items in mixed for item in items if isinstance(item, str)))
 
 
 def handles_in(value: Json) -> list[str]:

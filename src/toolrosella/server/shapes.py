@@ -23,7 +23,8 @@ def as_mcp_tool(tool: Tool) -> mcp.Tool:
     lines = [clean(tool.description, MAX_DESCRIPTION)]
     if tool.worker and (caveat := STATUS_NOTES.get(tool.status, "")) not in lines[0]:
         lines.append(caveat)
-    lines += [f"It {clean(phrase, 150)}, which needs the user's consent." for phrase in standing_risks(tool).values()]
+    risks = standing_risks(tool).values() if tool.worker else ()
+    lines += [f"It {clean(phrase, 150)}, which needs the user's consent." for phrase in risks]
     description = "\n".join(lines)
     return mcp.Tool(name=tool.name, description=description, input_schema=tool.input_schema, annotations=_hints(tool))
 

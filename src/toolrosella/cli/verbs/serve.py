@@ -1,7 +1,6 @@
 """`toolrosella serve`: one toolkit, or the gateway to all of them, as an MCP server."""
 
 import argparse
-import importlib
 import os
 import sys
 
@@ -40,7 +39,8 @@ def run(options: argparse.Namespace) -> int:
     elif os.isatty(0):
         print("Waiting for an MCP client on standard input. `toolrosella connect` sets one up.", file=sys.stderr)
     if options.name is None:
-        gateway = importlib.import_module("toolrosella.gateway")
+        from toolrosella import gateway
+
         gateway.serve(http=http, policy=policy, job_after=job_after, on_listening=_announce)
     else:
         server.serve(options.name, http=http, policy=policy, job_after=job_after, on_listening=_announce)
