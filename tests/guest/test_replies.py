@@ -132,6 +132,13 @@ def test_operators_work_on_handles_and_values(worker):
     assert "truediv" in worker.operate("div", 1, 2)["error"]["message"]
 
 
+def test_a_new_value_takes_the_kind_of_the_attributes_present_one(worker):
+    tank = worker.call("Tank", {"volume": kind("quantity", "2 l")})["handle"]
+    for name in ("volume", "label"):
+        worker.operate("setattr", tank, name, "5 m**3")
+    assert [worker.inspect(tank, path)["result"] for path in ("volume.magnitude", "label")] == [5, "5 m**3"]
+
+
 def test_an_endless_generator_is_previewed_and_indexed(worker):
     reply = worker.call("squares")
     assert (reply["result"]["truncated"], reply["result"]["value"][:3]) == (True, [0, 1, 4])

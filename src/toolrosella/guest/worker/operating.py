@@ -4,10 +4,12 @@ import operator
 from typing import Any, Callable, Dict, List
 
 from .. import parts, reach
-from ..faults import Fault, brief, choices
+from ..faults import FAILED, Fault, attempt, brief, choices
 from ..iterators import Tapes, is_iterator
-from ..values import Decoder
+from ..values import Decoder, forms_of
 from ..values.containers import hashable
+from ..values.decoding import is_reference
+from ..values.readings import first_reading
 from .outcome import Outcome
 from .signatures import applied
 
@@ -17,6 +19,7 @@ CONVERSIONS: Dict[str, Callable[..., Any]] = {
     for each in (len, list, str, float, int, bool, complex, repr, tuple, set, dict, sorted, round, iter, sum, min, max)
 }
 SYNONYMS = {"and": "and_", "or": "or_", "not": "not_", "is": "is_"}
+_KEPT_FORMS = ("array", "quantity", "datetime", "date", "enum")
 _ON_THE_OBJECT_ITSELF = ("getitem", "next", "setattr", "delattr", "getattr", "len", "list", "tuple", "is_", "is_not")
 
 
@@ -27,6 +30,8 @@ def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
     if not isinstance(given, list) or not given:
         raise Fault("`args` must be a list of the operands, in order.")
     first = decoder.whole(given[0]) if name in _ON_THE_OBJECT_ITSELF else decoder.decode(given[0])
+    if name == "setattr" and len(given) == 3:
+        given = _like_its_present_value(first, given, outcome)
     operands = [reach.allowed(each) for each in [first, *decoder.items(given[1:])]]
     if name in ("getitem", "setitem", "delitem", "contains") and len(operands) > 1 and isinstance(first, dict):
         operands[1] = hashable(operands[1])
@@ -35,6 +40,18 @@ def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
         raise Fault("`kwargs` is an object, and only `call` takes it.")
     outcome.remake = lambda: function(*operands, **keywords)
     return reach.allowed(outcome.run(outcome.remake, {"args": operands}))
+
+
+def _like_its_present_value(holder: Any, given: List[Any], outcome: Outcome) -> List[Any]:
+    """An attribute that holds an array, a quantity, a time or a member shows what plain JSON for it means."""
+    if not isinstance(given[2], (str, list)) or is_reference(given[2]):
+        return given
+    present = attempt(reach.attribute, holder, given[1])
+    forms = [] if present is FAILED else forms_of(present)
+    new = first_reading(given[2], forms) if forms and forms[0].partition(":")[0] in _KEPT_FORMS else given[2]
+    if new != given[2]:
+        given = outcome.read_as["args"] = [given[0], given[1], new]
+    return given
 
 
 def _function(name: str, tapes: Tapes) -> Callable[..., Any]:
