@@ -3,7 +3,7 @@
 import msgspec
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.toolkit.model import JsonObject
+from toolrosella.toolkit.model import JsonObject, Tool
 from toolrosella.toolkit.store import Store
 
 _SHOWN = ("name", "target", "status", "description", "input_schema", "example")
@@ -25,7 +25,14 @@ def tools(name: str, *, all: bool = False, store: Store | None = None) -> list[J
     """The listed tools of the toolkit `name`, best first; with `all`, the rest after them."""
     every = (store or Store.default()).open(name).manifest.tools
     shown = [tool for tool in every if tool.listed] + [tool for tool in every if all and not tool.listed]
-    return [{key: msgspec.to_builtins(getattr(tool, key)) for key in (*_SHOWN, *_ALSO_SHOWN)} for tool in shown]
+    return [_as_json(tool) for tool in shown]
+
+
+def _as_json(tool: Tool) -> JsonObject:
+    plain = {key: msgspec.to_builtins(getattr(tool, key)) for key in (*_SHOWN, *_ALSO_SHOWN)}
+    for step in plain["example"] or ():
+        step.setdefault("args", {})
+    return plain
 
 
 def list_toolkits(*, store: Store | None = None) -> list[JsonObject]:

@@ -40,7 +40,7 @@ FailureKind = Literal[
 ]
 
 
-class Problem(Record, kw_only=True):
+class Problem(Record, kw_only=True, omit_defaults=False):
     """Something that went wrong. Review reads these, and the report shows them."""
 
     stage: str
@@ -195,7 +195,7 @@ class Candidate(Record, kw_only=True):
     samples: list[Sample] = field(default_factory=list)
 
 
-class Round(Record, kw_only=True):
+class Round(Record, kw_only=True, omit_defaults=False):
     """One pass through the stages. The first has no fixes."""
 
     diagnoses: list[Problem] = field(default_factory=list)

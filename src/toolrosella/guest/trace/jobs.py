@@ -9,7 +9,7 @@ from .quota import Quota
 _USUAL_SECONDS = {"doctest": 0.3, "docs": 0.7, "test": 1.2, "example": 1.5, "script": 2.0, "notebook": 2.5}
 _USUAL_NAMES = 12  # tools that a file of the usual length names
 _FIRST = ("hint", "model", "readme")
-_UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some through helpers
+UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some through helpers
 _SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
 
 
@@ -69,7 +69,7 @@ class Queue:
     def _promise(self, job: Job) -> float:
         if job.comes_first:
             return 1e9 / (1 + job.file.count("/"))
-        gain = self._quota.gain(job.meanings) if job.meanings else _UNNAMED_GAIN
+        gain = self._quota.gain(job.meanings) if job.meanings else UNNAMED_GAIN
         if job.kind in ("docs", "notebook", "example") and not job.turns:
             gain += _SHOWCASE_GAIN * sum(weight for _, weight in job.meanings)
         seconds, length = self._spent.get(job.kind, self._spent["docs"])

@@ -7,14 +7,16 @@ import os
 import re
 import sys
 from contextlib import suppress
-from typing import Any, Dict, Iterator, List, Tuple
+from typing import Any, Callable, Dict, Generator, Iterator, List, Tuple, TypeVar
 
 from .api import is_test_module
 from .instrument import called_in, instrumented
+from .jobs import UNNAMED_GAIN
 from .running import best_folder
 from .session import Session
 
-_UNNAMED_GAIN = 0.05
+Hook = TypeVar("Hook")
+
 MOST_VARIANTS = 3  # of one parametrized test
 _OPTIONS = (
     "-q --assert=plain --tb=native -s -o addopts= -o filterwarnings= -o required_plugins= -o minversion= "
@@ -34,7 +36,7 @@ def run_tests(session: Session) -> None:
     sys.argv = [session.path]
     _reach_package_tests(session)
     _rewrite_on_import(session)
-    plugin = _plugin(pytest, session)
+    plugin = _Plugin(session)
     for more in ([], ["--noconftest", "-c", os.devnull]):
         pytest.main([*_OPTIONS.split(), *more, "--rootdir", session.source, session.path], plugins=[plugin])
         if plugin.collected:
@@ -70,49 +72,57 @@ def _rewrite_on_import(session: Session) -> None:
     loader.get_code = get_rewritten_code  # type: ignore[assignment,method-assign]
 
 
-def _plugin(pytest: Any, session: Session) -> Any:
-    class Plugin:
-        collected = False
-        passed = False
+def _hook(**options: bool) -> Callable[[Hook], Hook]:
+    """`pytest.hookimpl`, which cannot be imported before we know that the environment has pytest."""
 
-        def pytest_collection_modifyitems(self, items: List[Any]) -> None:
-            self.collected = bool(items)
-            fresh = [item for item in _without_repeats(items) if item.nodeid not in session.job.done]
-            items[:] = _best_first(session, fresh)
+    def mark(hook: Hook) -> Hook:
+        vars(hook)["pytest_impl"] = options
+        return hook
 
-        @pytest.hookimpl(hookwrapper=True)
-        def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-            self.passed = False
-            with session.example(item.nodeid):
-                outcome = yield
-            if outcome.excinfo:
-                outcome.force_result(True)
-            session.recorder.flush(lambda site: self.passed)
-            if session.is_over():
-                item.session.shouldstop = "time"
+    return mark
 
-        @pytest.hookimpl(tryfirst=True)
-        def pytest_runtest_setup(self, item: Any) -> None:
-            if not _gain(session, item):
-                pytest.skip("not needed")
 
-        @pytest.hookimpl(tryfirst=True)
-        def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
-            """Answers first, since pytest's own report of a failure is slow to make."""
-            error = call.excinfo.value if call.excinfo else None
-            if call.when == "call":
-                self.passed = error is None
-            if error is not None:
-                _report(session, error)
-            report = sys.modules["_pytest.reports"].TestReport
-            return report(item.nodeid, item.location, {}, "failed" if error else "passed", None, call.when)
+class _Plugin:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.collected = self._passed = False
 
-        def pytest_collectreport(self, report: Any) -> None:
-            if not report.passed:
-                log = str(report.longrepr).strip()
-                session.log.problem(log.rpartition("\n")[2].lstrip("E "), log)
+    def pytest_collection_modifyitems(self, items: List[Any]) -> None:
+        self.collected = bool(items)
+        fresh = [item for item in _without_repeats(items) if item.nodeid not in self._session.job.done]
+        items[:] = _best_first(self._session, fresh)
 
-    return Plugin()
+    @_hook(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
+        self._passed = False
+        with self._session.example(item.nodeid):
+            outcome = yield
+        if outcome.excinfo:
+            outcome.force_result(True)
+        self._session.recorder.flush(lambda site: self._passed)
+        if self._session.is_over():
+            item.session.shouldstop = "time"
+
+    @_hook(tryfirst=True)
+    def pytest_runtest_setup(self, item: Any) -> None:
+        if not _gain(self._session, item):
+            sys.modules["pytest"].skip("not needed")
+
+    @_hook(tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
+        """Answers first, since pytest's own report of a failure is slow to make."""
+        error = call.excinfo.value if call.excinfo else None
+        if call.when == "call":
+            self._passed = error is None
+        if error is not None:
+            _report(self._session, error)
+        report = sys.modules["_pytest.reports"].TestReport
+        return report(item.nodeid, item.location, {}, "failed" if error else "passed", None, call.when)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            log = str(report.longrepr).strip()
+            self._session.log.problem(log.rpartition("\n")[2].lstrip("E "), log)
 
 
 def _report(session: Session, error: BaseException) -> None:
@@ -146,4 +156,4 @@ def _gain(session: Session, item: Any) -> float:
     """Zero if every tool that the test names has its samples. One that names none may use helpers."""
     code, quota = getattr(getattr(item, "function", None), "__code__", None), session.recorder.quota
     meanings = quota.meanings(called_in(code), session.job.file) if code else []
-    return quota.gain(meanings) if meanings else _UNNAMED_GAIN
+    return quota.gain(meanings) if meanings else UNNAMED_GAIN

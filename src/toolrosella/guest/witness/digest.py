@@ -139,7 +139,7 @@ class _Digester:
     def _wrapped(self, value: Any) -> Dict[str, Any]:
         """A proxy has no attributes of its own, and hands out those of the object that it holds."""
         is_proxy = any(isinstance(getattr(type(value), name, None), types.FunctionType) for name in _FORWARDING)
-        stored = _attempt(vars, value) if is_proxy else _FAILED
+        stored: Any = _attempt(vars, value) if is_proxy else _FAILED
         held = [] if stored is _FAILED else [item for item in stored.values() if hasattr(item, "__dict__")]
         return {"wrapped": self.of(held[0])} if held else {}
 
