@@ -94,6 +94,8 @@ def test_objects_are_handles_with_parts(r):
     assert {path: r.result("inspect", handle=made["handle"], path=path) for path in parts} == parts
     assert "It has counts, site.name, totals" in r.error("inspect", handle=made["handle"], path="total")
     assert r.result("operate", op="mul", args=[kind("part", made["handle"], path="totals"), 2]) == [10, 4, 2]
+    first = kind("part", made["handle"], path="totals[0]")
+    assert r.result("quadrat::simpson", counts=[first, 5]) == 0.5
     transect = r.reply("quadrat::Transect", metres=30, stops=4)
     assert transect["result"]["value"] == {"metres": 30, "stops": 4}
     r.reply("operate", op="setattr", args=[transect["handle"], "stops", 7])
@@ -191,3 +193,19 @@ def test_a_table_crosses_between_python_and_r_in_one_toolkit(rscript, store, tmp
         fit = both.result("stats::lm", formula="y ~ x", data=halved)
         assert fit["value"]["coefficients"]["x"] == pytest.approx(1.5)
         assert both.result("line.total", table=halved) == 9
+
+
+def test_a_folder_of_scripts_is_converted_without_a_package(rscript, store, tmp_path):
+    source = tmp_path / "loose-r"
+    (source / "data").mkdir(parents=True)
+    (source / "data/heights.csv").write_text("cm\n1\n3\n")
+    (source / "helpers.R").write_text("centre <- function(x) mean(x)\n")
+    (source / "report.R").write_text('source("helpers.R")\nprint(centre(read.csv("data/heights.csv")$cm))\n')
+    (source / "top.R").write_text("args <- commandArgs(TRUE)\nheights <- read.csv(args[1])\nprint(max(heights$cm))\n")
+    (source / "README.md").write_text("```sh\nRscript top.R data/heights.csv\n```\n")
+    assert convert(source, store=store).failure is None
+    toolkit = store.open("loose-r")
+    assert {tool.target: tool.verified for tool in toolkit.manifest.tools} == {"report.R": True, "top.R": True}
+    (tmp_path / "mine.csv").write_text("cm\n8\n5\n")
+    with served(toolkit, tmp_path) as scripts:
+        assert scripts.result("top.R", heights="mine.csv").strip() == "[1] 8"

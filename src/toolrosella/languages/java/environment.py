@@ -135,7 +135,8 @@ def _first_error(built: Built, jars: Jars) -> Problem:
 
 def _copy_resources(site: Site, files: list[str], report: CodeReport, declared: Declared) -> None:
     """Resource folders, and the files that lie among the sources."""
-    packages = {folder: package.replace(".", "/") for package, folder in report.packages.items() if package}
+    named = {package: folder for package, folder in report.packages.items() if re.fullmatch(r"\w+(\.\w+)*", package)}
+    packages = {folder: package.replace(".", "/") for package, folder in named.items()}
     for file in files:
         folder, _, name = file.rpartition("/")
         inside = (

@@ -12,6 +12,7 @@ from toolrosella.languages import repositories
 from toolrosella.languages.java import resolver, toolchain
 from toolrosella.languages.java.toolchain import Jdk
 from toolrosella.toolkit.findings import Problem, StageError
+from toolrosella.toolkit.indexes import without_credentials
 from toolrosella.toolkit.site import Site
 
 _GENERATED = re.compile(r"(?:^|/)(?:target/generated-sources|build/generated[\w-]*)/(?!.*/test/).*\.java$")
@@ -55,7 +56,7 @@ def _maven(site: Site, cwd: Path) -> tuple[list[str], list[Path]]:
     local = [path for address in addresses if (path := repositories.local_path(address)) and path.is_dir()]
     if not (remote and site.network) and not local:
         return [], []
-    mirror = remote[0] if remote and site.network else local[-1].as_uri()
+    mirror = without_credentials(remote[0]) if remote and site.network else local[-1].as_uri()
     (cwd / "settings.xml").write_text("<settings/>" if mirror == resolver.CENTRAL else _SETTINGS.format(escape(mirror)))
     program, home = _program(site, "mvn", "maven")
     options = ["--batch-mode", "--quiet", "--settings", "settings.xml", f"-Dmaven.repo.local={cwd}/repository"]

@@ -32,7 +32,7 @@ def build_files(files: list[str], name: str) -> list[str]:
 
 
 def package_of(text: str) -> str:
-    found = re.search(r"(?m)^\s*package\s+([\w.]+)\s*;", text)
+    found = re.search(r"(?m)^\s*package\s+(\w+(?:\.\w+)*)\s*;", text)
     return found[1] if found else ""
 
 

@@ -69,7 +69,9 @@ class _Renderer:
         overloads = [
             each for each in (tool.binding.get("overloads", []) if tool else []) if set(given) <= set(each["types"])
         ]
-        overload = min(overloads, key=lambda each: (len(each["types"]), _misfits(each["types"], given)), default={})
+        overload: JsonObject = min(
+            overloads, key=lambda each: (len(each["types"]), _misfits(each["types"], given)), default={}
+        )
         if overload:
             words = [self._value(given[name], kind) for name, kind in overload["types"].items() if name in given]
         else:

@@ -28,7 +28,7 @@ _MISSING_HINT = 'Set TOOLROSELLA_CRAN to a repository that has it, or name its c
 
 def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
     is_published = site.source.kind == "conda"
-    required = [] if is_published else [name for name in report.dependencies if name not in hints.drop]
+    required = [] if is_published else report.dependencies
     optional = [name for name in report.details["optional"] if name not in hints.drop]
     optional += [named[1] for spec in hints.conda if (named := _BY_NAME.fullmatch(spec))]
     specs = [spec for spec in hints.conda if not _BY_NAME.fullmatch(spec)]
@@ -46,12 +46,17 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
             site.progress("environment", f"this machine's R failed ({error.problem.message}); trying conda-forge's")
     as_of = "" if hints.as_of == "today" else hints.as_of
     index = Index(site)
-    r, releases = _gathered(site, index, required + optional, specs, as_of)
+    try:
+        r, releases = _gathered(site, index, required + optional, specs, as_of)
+    except StageError as error:
+        if not optional or error.problem.kind != "unresolvable":
+            raise
+        r, releases = _gathered(site, index, required, specs, as_of)
     present = {*r.versions, *(release.name.lower() for release in releases)}
     if lacking := [name for name in required if name.lower() not in present]:
         raise _unavailable(lacking, index)
     notes = [
-        f"The R package {name} was not found, so it is left out." for name in optional if name.lower() not in present
+        f"The R package {name} could not be had, so it is left out." for name in optional if name.lower() not in present
     ]
     return _completed(site, report, hints, r, [(release, index) for release in releases], notes)
 
@@ -141,12 +146,12 @@ def _fill_library(
     problems = []
     for release, index in releases:
         try:
-            _install(site, spec, release.name, index.download(release))
+            _install(site, spec, release.name, index.download(release), "")
         except StageError as error:
             problems.append(error.problem)
     if report.distribution and site.source.kind != "conda":
         try:
-            _install(site, spec, report.distribution, site.toolkit.source / report.details["folder"])
+            _install(site, spec, report.distribution, site.toolkit.source, report.details["folder"])
         except StageError as error:
             is_consequence = problems and "not available for package" in error.problem.message
             raise StageError(problems[0] if is_consequence else error.problem) from None
@@ -154,22 +159,21 @@ def _fill_library(
     return problems
 
 
-def _install(site: Site, spec: WorkerSpec, name: str, package: Path) -> None:
+def _install(site: Site, spec: WorkerSpec, name: str, origin: Path, folder: str) -> None:
+    """`origin` is an archive, or a repository with the package in `folder`."""
     site.progress("environment", f"building the R package {name}")
     cwd = site.scratch / "r-build"
     remove_tree(cwd)
     cwd.mkdir()
-    if package.is_dir():
-        # A build writes beside the sources, and may reach up from a subfolder.
-        copy = Path(shutil.copytree(site.toolkit.source, cwd / "source", symlinks=True))
-        package = copy / package.relative_to(site.toolkit.source)
+    # A build writes beside the sources, and may reach up from a subfolder.
+    package = Path(shutil.copytree(origin, cwd / "source", symlinks=True), folder) if origin.is_dir() else origin
     options = ["--no-multiarch", "--preclean", "--no-lock", "--no-staged-install", f"--library={_library(site)}"]
     confinement = sandbox.for_site(
         site,
         spec,
         cwd,
         None,
-        read=(package,),
+        read=(origin,),
         write=(_library(site),),
         env={"MAKEFLAGS": f"-j{site.cores}"},
         network=False,

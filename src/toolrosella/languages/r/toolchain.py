@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,10 +44,11 @@ def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Tool
     if not (found := shutil.which("Rscript")):
         return None
     rscript = Path(found).resolve()
+    cwd = Path(tempfile.mkdtemp(prefix="r-probe-", dir=site.scratch))
     try:
         # Their own program, run as they would run it, since only their settings say where their packages are.
         said = subprocess.run(
-            [rscript, "--no-init-file", "-e", _PROBE], cwd=site.scratch, capture_output=True, text=True, timeout=60
+            [rscript, "--no-init-file", "-e", _PROBE], cwd=cwd, capture_output=True, text=True, timeout=60
         )
         version, home, paths, *installed = said.stdout.splitlines()
         is_recent = tuple(map(int, version.split("."))) >= max(OLDEST, oldest)
@@ -56,12 +58,12 @@ def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Tool
     if not is_recent or any(package.lower() not in versions for package in packages):
         return None
     prefix = rscript.parent.parent
-    is_own_prefix = (prefix / "conda-meta").is_dir() or Path(home).is_relative_to(prefix / "lib")
-    read = [home, *paths.split(":"), str(prefix if is_own_prefix and prefix != Path.home() else rscript.parent)]
+    installation = [prefix] if (prefix / "conda-meta").is_dir() else [rscript.parent, prefix / "lib", prefix / "lib64"]
+    read = [home, *paths.split(":"), *map(str, installation)]
     env = {"PATH": f"{rscript.parent}:{conda.SYSTEM_PATH}"}
     env |= {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
     spec = WorkerSpec(command=[], env=env, read=read)
-    works = sandbox.run([rscript, "-e", "1"], sandbox.for_site(site, spec, site.scratch, 60, network=False)).code == 0
+    works = sandbox.run([rscript, "-e", "1"], sandbox.for_site(site, spec, cwd, 60, network=False)).code == 0
     return Toolchain(rscript.parent, env, read, versions, paths.split(":")) if works else None
 
 

@@ -84,7 +84,10 @@ from_array <- function(items, takes) {
   if (all(vapply(items, is_record, NA))) {
     return(as_table(items))
   }
-  lapply(items, from_argument)
+  values <- lapply(items, from_argument)
+  # Handles may stand for the numbers or texts of a vector.
+  bare <- vapply(values, function(value) is.atomic(value) && length(value) == 1 && is.null(attributes(value)), NA)
+  if (all(bare) && length(unique(vapply(values, mode, ""))) == 1) as_taken(unlist(values), takes) else values
 }
 
 as_taken <- function(values, takes) {
@@ -203,6 +206,7 @@ from_kind <- function(form, takes) {
     },
     datetime = as_time(as_vector(as.list(value))),
     missing = NA,
+    path = value,
     text = paste(readLines(existing(value), warn = FALSE, encoding = "UTF-8"), collapse = "\n"),
     rds = readRDS(existing(value)),
     formula = as_formula(value, lapply(form[["variables"]], from_argument)),
@@ -258,6 +262,7 @@ from_shape <- function(kind, value, options, takes) {
   if (kind == "table") {
     data <- as.data.frame(data)
   } else if (is.data.frame(data)) {
+    data[] <- lapply(data, function(column) if (is.integer(column)) as.numeric(column) else column)
     row_names <- if (.row_names_info(data) > 0) rownames(data)
     data <- if (ncol(data) == 1) structure(data[[1]], names = row_names) else as.matrix(data)
   }

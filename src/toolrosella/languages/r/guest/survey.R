@@ -1,6 +1,7 @@
 # What the installed package offers, written as the Symbols of toolkit/findings.py.
 
 SHELL_CALLS <- c("system", "system2", "shell", "pipe")
+NETWORK_CALLS <- c("download.file", "curl_download", "curl_fetch_memory", "GET", "POST", "req_perform", "getURL")
 TEXT_CALLS <- c("paste", "paste0", "sprintf", "c", "file.path")
 
 main <- function(package, output) {
@@ -45,6 +46,7 @@ symbol_for <- function(name, page, file) {
     binding = json_object(if (!name %in% LIBRARY$exports) list(generic = method$generic)),
     does_work = !is_trivial(name, definition, method),
     effects = list(
+      network = any(NETWORK_CALLS %in% all.names(body(definition))),
       shell = I(reaching(definition, SHELL_CALLS)),
       evaluates = I(reaching(definition, c("parse", "str2lang")))
     )

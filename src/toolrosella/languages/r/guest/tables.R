@@ -40,7 +40,7 @@ read_column <- function(column, folder, rows) {
     warning("R rounds the whole numbers of column ", column[["name"]], ". Read it as text to keep them.", call. = FALSE)
   }
   if (column[["type"]] != "datetime") {
-    return(values)
+    return(if (column[["type"]] == "int64") as_taken(values, "array:integer") else values)
   }
   zone <- column[["timezone"]]
   if (is.null(zone) && all(values %% 86400 == 0, na.rm = TRUE)) {
