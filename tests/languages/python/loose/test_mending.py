@@ -134,3 +134,15 @@ def test_a_path_on_the_authors_machine_leads_to_the_repositorys_file(study, path
 def test_a_path_that_could_be_either_of_two_files_is_left(study):
     found = study({"run.py": "print(open('/home/ana/a.txt').read())", "old/a.txt": "", "new/a.txt": ""})
     assert not mending.changes(found.site.toolkit)
+
+
+def test_a_slip_in_one_function_does_not_cost_its_package(study):
+    module = (
+        "def bad(x):\n    y = x\n      return y\n\n@staticmethod\ndef other(): pass\ndef good(x):\n    return 2 * x\n"
+    )
+    found = study({"pkg/__init__.py": "from .utils import *", "pkg/utils.py": module})
+    assert found.evaluate("call('pkg.good', 2)") == 4
+    assert found.evaluate("call('pkg.bad', 2)").startswith("SyntaxError: bad does not parse")
+    assert [each.message for each in found.problems] == [
+        "Skipped bad in pkg/utils.py: it does not parse (line 3: unexpected indent)."
+    ]

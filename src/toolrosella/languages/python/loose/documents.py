@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import textwrap
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -71,7 +72,8 @@ def read_document(file: str, text: str) -> Document:
 
 def syntax_error(source: str) -> str:
     try:
-        ast.parse(source)
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
     except SyntaxError as error:
         return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
     except (ValueError, RecursionError, MemoryError) as error:

@@ -23,7 +23,7 @@ _UNFIT = re.compile(
     r"(?i)(main|run|train|serve|start|launch|download|fetch|install|delete|remove|clean|clear|kill|exit|test|demo|usage"
     r"|wait|sleep|setup|set|print|show|parse_?arg\w*)(_.*|(?-i:[A-Z]).*)?"
 )
-_NEVER_ENDS = re.compile(r"while (True|1):|(?<![\w.])input\(|\bsleep\(|\.fit\(.*epochs|\bPool\(")
+_RISKY = re.compile(r"while (True|1):|(?<![\w.])input\(|\bsleep\(|\.fit\(.*epochs|\bPool\(|os\.system|subprocess")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class _Guesser:
         function = self._code.function(symbol)
         text = ast.unparse(function) if function else ""
         required = [each for each in symbol.parameters if each.required]
-        if len(required) > MAX_REQUIRED or _NEVER_ENDS.search(text) or not (function or symbol.documentation):
+        if len(required) > MAX_REQUIRED or _RISKY.search(text) or not (function or symbol.documentation):
             return []
         signs = self._code.signs(symbol)
         options = {each.name: self._options(symbol, each, signs[each.name], text, depth) for each in required}

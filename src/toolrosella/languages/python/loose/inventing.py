@@ -80,12 +80,13 @@ def invented(parameter: Parameter, signs: set[str], place: int) -> list[Json]:
 
 
 def _many(form: str, parameter: Parameter, signs: set[str], place: int) -> list[Json]:
-    """Fractions, then rising whole numbers, then labels; or a square matrix."""
+    """Fractions, then rising whole numbers, then labels; or a square matrix, then a tall one."""
     fractions = [round(0.5 + 0.3 * math.sin(0.7 * at + place), 3) for at in range(_LENGTH)]
     rising = [30 + 25 * at + (at * at + place) % 7 for at in range(_LENGTH)]
     labels = [(at + place * (at % 5 == 0)) % 4 for at in range(_LENGTH)]
     square = [[fractions[3 * row + column] + (row == column) for column in range(3)] for row in range(3)]
-    values: list[Json] = [square, fractions] if "matrix" in signs else [fractions, rising, labels]
+    tall = [[round(value**power, 3) for power in (1, 2, -1)] for value in fractions[:16]]
+    values: list[Json] = [square, tall, fractions] if "matrix" in signs else [fractions, rising, labels]
     if form == "series" or re.search(r"(?i)label|pred|class", parameter.name):
         values.sort(key=lambda value: value is not (rising if form == "series" else labels))
     if form == "list" and "list" not in signs and not parameter.takes:

@@ -16,6 +16,7 @@ from toolrosella.languages.python.analysis import layout, scan
 from toolrosella.languages.python.loose import documents
 from toolrosella.languages.python.loose.ages import MASK, CodeFile, age_of, masked, mixes_tabs, python2_files, retabbed
 from toolrosella.languages.python.loose.moving import Mover, has_foreign_paths
+from toolrosella.languages.python.loose.salvage import salvaged
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints
@@ -26,7 +27,9 @@ PATCH, CHANGES = "source.patch", "source-changes.json"
 TRANSLATED = "Translated from Python 2, with its integer division kept; the toolkit's source.patch has the changes."
 MOVED = "Paths on its authors' machine now lead to the repository's own files; source.patch has the changes."
 RETABBED = "Tabs in its indentation were replaced with spaces."
+SALVAGED = "A function that does not parse now raises its error when it is called."
 RECODED = "Saved again as UTF-8."
+SMALL_REPOSITORY = 50  # files of code, all of which are parsed
 MAX_TRANSLATED_CHARACTERS = 6_000_000  # a few minutes' work
 
 _SAYS_PYTHON_3 = re.compile(r"""python_requires *= *["']? *>=? *3|requires-python *= *["'][>~^=]* *3|3 :: Only""")
@@ -36,14 +39,18 @@ _CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 def prepare(site: Site, hints: Hints) -> list[Problem]:
     """Translate Python 2, even out tabs and encodings, and bring paths home. Does nothing the second time."""
     toolkit = site.toolkit
-    if site.source.wheel_only or _declares_python_3(toolkit.source) or _is_done(toolkit):
+    if site.source.wheel_only or _is_done(toolkit):
         return []
     names = list(about.source_files(toolkit.source))
-    files = [file for name in names if name.endswith((".py", ".ipynb")) and (file := _read(toolkit.source, name))]
+    code = [name for name in names if name.endswith((".py", ".ipynb"))]
+    is_new = _declares_python_3(toolkit.source)
+    if is_new and len(code) > SMALL_REPOSITORY:
+        return []
+    files = [file for name in code if (file := _read(toolkit.source, name))]
     ages = Counter(file.age[:1] for file in files if file.name.endswith(".py"))
-    if ages["3"] > max(10 * ages["2"], 50) and layout.project_folder(names) is not None:
+    if ages["3"] > max(10 * ages["2"], SMALL_REPOSITORY) and layout.project_folder(names) is not None:
         return []  # a living library, with a few forgotten scripts
-    old = python2_files(files, about.readme(toolkit.source))
+    old = set() if is_new else python2_files(files, about.readme(toolkit.source))
     mender = _Mender(site, files, Mover(names, site.source.name))
     for file in files:
         mender.mend(file, is_python2=file.name in old)
@@ -110,10 +117,14 @@ class _Mender:
             edits[RETABBED] = lambda name, cells: list(map(retabbed, cells))
         if has_foreign_paths(file.text):
             edits[MOVED] = lambda name, cells: [self._mover.moved(name, cell) for cell in cells]
+        if not is_notebook and len(self._files) <= SMALL_REPOSITORY:
+            edits[SALVAGED] = self._salvaged
         cells, done = _code_of(file) if edits else [], []
         for change, edit in edits.items():
             edited = edit(file.name, cells)
-            cells, done = edited, done + [change] * (edited != cells)
+            if not is_notebook and len(self._files) <= SMALL_REPOSITORY:
+            edits[SALVAGED] = self._salvaged
+        cells, done = edited, done + [change] * (edited != cells)
         if done or not _is_legible(file):
             self._write(file, _with_code(file, cells) if done else file.text, done or [RECODED])
 
@@ -130,6 +141,13 @@ class _Mender:
         for first in [at for at, cell in enumerate(new) if not cell.startswith("%%")][:1]:
             new[first] = python2.with_helpers(new[first], "\n".join(new))
         return new
+
+    def _salvaged(self, name: str, cells: list[str]) -> list[str]:
+        text, slips = salvaged(cells[0])
+        for function, error in slips.items():
+            message = f"Skipped {function} in {name}: it does not parse ({error})."
+            self.problems.append(Problem(stage="analyze", message=message, where=name, language="python"))
+        return [text]
 
     def _has_room_for(self, file: CodeFile) -> bool:
         name = file.name

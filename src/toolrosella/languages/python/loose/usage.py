@@ -74,6 +74,11 @@ class Code:
             if isinstance(parent, ast.Attribute) and parent.attr in ("values", "index") and id(parent) not in methods:
                 root = parent.value.value if isinstance(parent.value, ast.Subscript) else parent.value
                 signs[getattr(root, "id", "")].add("series")
+            match parent:
+                case ast.Assign(targets=[ast.Tuple(elts=[_, _])], value=ast.Attribute(ast.Name(id=name), "shape")):
+                    signs[name].add("matrix")
+                case ast.Subscript(value=ast.Attribute(ast.Name(id=name), "shape"), slice=ast.Constant(value=1)):
+                    signs[name].add("matrix")
             for node in ast.iter_child_nodes(parent):
                 if isinstance(node, ast.Name) and node.lineno <= ends.get(node.id, node.lineno):
                     signs[node.id] |= _shown_by(parent, node) | self._passed_on(file, parent, node, depth)

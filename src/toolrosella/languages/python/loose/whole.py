@@ -30,6 +30,7 @@ _OBSTACLES: tuple[tuple[re.Pattern[str], FailureKind, str], ...] = (
     (re.compile(r"\bcv2?\.(imshow|namedWindow)\(|\.mainloop\("), "unsupported", "opens a window"),
 )
 _NO_RESULT = re.compile(r"time\.\w+|.*\b(now|today|perf_counter|default_timer|getcwd|empty|empty_like)")
+_PREPARES = re.compile(r"(sys\.path|os\.path|platform|warnings|logging|re)\.|(matplotlib|mpl)\.use")
 _COUNTS_STEPS = re.compile(
     r"(?i)(.*_)?(n_?t|t_?(end|max|final)|(n|num|max)?_?(steps|iter(ation)?s?|epochs?|samples|sims|runs|trials))"
 )
@@ -60,6 +61,7 @@ def obstacle(document: Document, statements: list[Statement], called: set[str]) 
 def does_something(statements: list[Statement]) -> bool:
     """As opposed to a file of settings or definitions."""
     work = [each for each in statements if not each.is_definition and not each.is_import]
+    work = [each for each in work if not all(_PREPARES.match(dotted(call)) for call in each.calls)]
     calls = [dotted(call) for each in work for call in each.calls]
     is_self_test = any(re.match(r"doctest|unittest|pytest", name) for name in calls)
     has_effect = any(not isinstance(each.node, ast.Assign) and each.calls for each in work)
