@@ -122,9 +122,7 @@ class _Mender:
         cells, done = _code_of(file) if edits else [], []
         for change, edit in edits.items():
             edited = edit(file.name, cells)
-            if not is_notebook and len(self._files) <= SMALL_REPOSITORY:
-            edits[SALVAGED] = self._salvaged
-        cells, done = edited, done + [change] * (edited != cells)
+            cells, done = edited, done + [change] * (edited != cells)
         if done or not _is_legible(file):
             self._write(file, _with_code(file, cells) if done else file.text, done or [RECODED])
 
