@@ -12,8 +12,12 @@ from toolrosella.convert.updating import update
 from toolrosella.convert.verification import verify
 from toolrosella.discover import search
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.export.bundles.installing import install
+from toolrosella.export.connecting.connection import connect
+from toolrosella.export.exporting import export
 from toolrosella.export.history import history_as_code
 from toolrosella.export.report import report
+from toolrosella.export.toolset import Toolset, open_tools
 from toolrosella.plan import Answer, ask
 from toolrosella.runtime import Policy, Question
 from toolrosella.runtime.api import call, run
@@ -37,19 +41,24 @@ __all__ = [
     "Question",
     "Store",
     "ToolRosellaError",
+    "Toolset",
     "UsageError",
     "ask",
     "batch",
     "call",
     "clean",
     "clear_history",
+    "connect",
     "convert",
     "doctor",
+    "export",
     "find",
     "grant",
     "history",
     "history_as_code",
+    "install",
     "list_toolkits",
+    "open_tools",
     "remove",
     "report",
     "run",

@@ -71,7 +71,9 @@ class Adviser:
         best = [(tool, table.symbols[tool.target]) for tool in tools[:IMPORTANT] if tool.target in table.symbols]
         described = {description.target for description in hints.descriptions}
         undescribed = [s for tool, s in best if not s.summary and tool.target not in described][:SHOWN]
-        python = [s for tool, s in best if tool.status == "untested" and tool.worker == "python" and tool.does_work]
+        # A rule's made-up inputs show that a tool runs, but not how it is used.
+        lacking = [(tool, s) for status in ("untested", "ran") for tool, s in best if tool.status == status]
+        python = [s for tool, s in lacking if tool.worker == "python" and tool.does_work and not _hinted(s, hints)]
         working = [] if hints.chains else [tool for tool, _ in best if tool.example][:SHOWN]
         if not (undescribed or python or len(working) > 1):
             return []
@@ -159,6 +161,11 @@ class Adviser:
         except ToolRosellaError as error:
             self.notes.append(str(error))
             return {}
+
+
+def _hinted(symbol: Symbol, hints: Hints) -> bool:
+    call = symbol.target.rpartition(".")[2] + "("
+    return any(call in example.code for example in hints.examples)
 
 
 def _outline(report: CodeReport) -> JsonObject:

@@ -102,7 +102,8 @@ def hinted_chain(chain: Chain, lookup: Lookup) -> Candidate:
     tool = joined.tool(chain.name, chain.name, sentence(one_line(chain.description, MAX_SUMMARY)), parts)
     origin = Origin(kind="model" if chain.by == "model" else "hint", file="hints.toml")
     sample = Sample(target=tool.target, origin=origin, steps=[Step(tool=tool.target, args=joined.example)])
-    return Candidate(tool=replace(tool, score=tool.score + 2), samples=[sample])
+    notes = [*tool.notes, *["A model chose its steps and wrote its description."] * (chain.by == "model")]
+    return Candidate(tool=replace(tool, score=tool.score + 2, notes=notes), samples=[sample])
 
 
 def _usual_chain(sample: Sample, calls: list[Step], lookup: Lookup) -> Candidate | None:

@@ -72,20 +72,22 @@ class _Maker:
         self._takes = {subject: takes_of(subject) for subject in subjects.all}
         # Later hints win, and a person's win over a model's.
         described = sorted(hints.descriptions, key=lambda each: each.by == "user")
-        self._described = {subjects.at(each.target): each.text for each in described}
+        self._described = {subjects.at(each.target): each for each in described}
 
     def candidate(self, subject: Subject) -> Candidate:
         symbol, constructor = subject.symbol, self._subjects.constructor_of(subject)
         owner = self._subjects.at(symbol.owner) if symbol.owner else None
         samples = [_in_one_call(self.plainer(each), constructor) for each in best_first(subject.samples)]
         schema, renamed = input_schema(subject, self._takes[subject], samples, constructor)
+        told = self._described.get(subject)
+        notes = [*symbol.notes, *["Its description is model-written."] * bool(told and told.by == "model")]
         tool = Tool(
             name="",
             target=symbol.target,
             kind=symbol.kind,
             worker=symbol.worker,
             description=wording.description(
-                symbol, owner.symbol if owner else None, samples, self._described.get(subject, "")
+                symbol, owner.symbol if owner else None, samples, told.text if told else ""
             ),
             input_schema=schema,
             status="failed" if symbol.load_error else "untested",
@@ -99,7 +101,7 @@ class _Maker:
             score=self._ranking.score(subject, constructor),
             does_work=symbol.does_work and symbol.kind != "constructor",
             effects=symbol.effects,
-            notes=[wording.one_line(note, 300) for note in symbol.notes],
+            notes=[wording.one_line(note, 300) for note in notes],
         )
         return Candidate(tool=tool, samples=samples)
 

@@ -1,0 +1,125 @@
+"""Calls through the gateway, to toolkits with real workers."""
+
+import asyncio
+
+import mcp
+import pytest
+from support.clients import COMMAND, error_of, handle_of, reply_of, result_of
+from support.shelves import shelve, tool
+from support.workbench import guests_of, install
+
+from toolrosella.gateway import Gateway, shelf
+from toolrosella.runtime import Policy, Session
+from toolrosella.runtime.builtins import BUILT_IN
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def opened(bench):
+    def gateway(**terms):
+        session = bench.cleanup.enter_context(Session("gateway", Policy(directory=bench.data), bench.store))
+        return bench.cleanup.enter_context(Gateway(session, **terms))
+
+    return gateway
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not condition():
+            await asyncio.sleep(0.05)
+
+
+async def test_a_client_finds_describes_and_calls_without_a_broken_toolkit_being_in_the_way(bench):
+    shelve(bench.store, "broken", [])
+    bench.store.open("broken").manifest_file.write_text("{")
+    server = mcp.StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve"], env=bench.env)
+    async with mcp.Client(server) as client:
+        listed = {each.name for each in (await client.list_tools()).tools}
+        assert listed == {*BUILT_IN, "search_repositories", "convert_repository", "teach"}
+        assert "Toolkits: broken, workbench." in client.instructions
+        found = (await client.call_tool("find_tools", {"query": "sum of lengths"})).structured_content["result"][0]
+        assert found["name"] == "workbench:add"
+        assert not guests_of()
+        described = (await client.call_tool("describe_tool", {"tool": found["name"]})).structured_content["result"]
+        (step,) = described["example"]
+        assert step["tool"] == "workbench:workbench.add"
+        assert (await client.call_tool("call_tool", step)).structured_content == {"result": 3}
+        failed = await client.call_tool("call_tool", {"tool": "broken:anything"})
+        assert failed.is_error
+        assert "Cannot read" in failed.structured_content["error"]["message"]
+
+
+async def test_a_query_can_name_its_toolkit(bench, opened):
+    shelve(bench.store, "books", [tool("books.add", "Sum two accounts.", listed=True)])
+    gateway = opened()
+
+    async def names(query):
+        return [found["name"] for found in await result_of(gateway, "find_tools", query=query)]
+
+    assert sorted(await names("sum")) == ["books:add", "workbench:add"]
+    assert await names("books: sum") == await names("books:") == ["books:add"]
+    assert await names("note: lengths") == ["workbench:add"]
+
+
+async def test_a_path_needs_no_toolkit_while_only_one_can_be_meant(bench, opened):
+    gateway = opened()
+    assert await result_of(gateway, "workbench.add", a=1, b=1) == 2
+    assert await result_of(gateway, "workbench.unlisted", x=1) == 0
+    assert "Did you mean workbench:add?" in await error_of(gateway, "add", a=1)
+    assert (await error_of(gateway, "nowhere:add")).startswith("UnknownTool: There is no toolkit named 'nowhere'")
+    assert (await error_of(gateway, "../up:add")).startswith("UnknownTool")
+    tally = await handle_of(gateway, "WORKBENCH:tally", total=1)
+    install(bench.store, "twin")
+    assert "twin:add" in await error_of(gateway, "workbench.add", a=1)
+    assert await result_of(gateway, "workbench.Tally.add", self=tally, amount=2) == 3
+
+
+async def test_objects_are_read_where_they_live_and_arrays_cross_toolkits(bench, opened):
+    install(bench.store, "twin")
+    gateway = opened()
+    grid = await handle_of(gateway, "workbench:grid", rows=2)
+    tally = await handle_of(gateway, "workbench:tally", total=7)
+    assert await result_of(gateway, "twin:total", values=grid) == 15
+    assert await result_of(gateway, "inspect", handle=tally, path="total") == 7
+    assert await result_of(gateway, "operate", op="mul", args=[6, 7]) == 42
+    assert (await error_of(gateway, "twin:tally_add", self=tally, amount=1)).startswith("NotTransferable")
+    assert (await error_of(gateway, "inspect", handle="obj_" + "0" * 32)).startswith("HandleLost")
+
+
+async def test_idle_workers_end_and_their_objects_come_back(opened):
+    gateway = opened(idle=0.02)
+    tally = await handle_of(gateway, "workbench:tally", total=1)
+    assert await result_of(gateway, "workbench:tally_hold", self=tally, seconds=0.5) == 1
+    await until(lambda: not guests_of())
+    reply = await reply_of(gateway, "workbench:tally_add", self=tally, amount=2)
+    assert reply["result"] == 3
+    assert "rebuilt" in reply["warnings"][0]
+
+
+async def test_only_so_many_toolkits_are_awake(bench, opened, monkeypatch):
+    monkeypatch.setattr(shelf, "MAX_AWAKE", 1)
+    install(bench.store, "twin")
+    gateway = opened()
+    first = await result_of(gateway, "workbench:process_tag")
+    assert await result_of(gateway, "workbench:process_tag") == first
+    await result_of(gateway, "twin:process_tag")
+    assert await result_of(gateway, "workbench:process_tag") != first
+
+
+async def test_a_new_version_is_served_at_once_and_old_objects_keep_the_old_one(bench, opened):
+    gateway = opened()
+    tally = await handle_of(gateway, "workbench:tally", total=1)
+    install(bench.store, preamble="def add(a, b=0):\n    return 'new'\nTally.add = None")
+    assert await result_of(gateway, "workbench:add", a=1) == "new"
+    assert await result_of(gateway, "workbench:tally_add", self=tally, amount=2) == 3
+    bench.store.remove("workbench")
+    assert (await error_of(gateway, "workbench:add", a=1)).startswith("UnknownTool")
+
+
+async def test_an_empty_store_says_how_to_fill_it(bench, opened):
+    bench.store.remove("workbench")
+    gateway = opened()
+    assert "none yet" in gateway.instructions
+    assert await result_of(gateway, "find_tools", query="anything") == []
+    assert "convert_repository" in await error_of(gateway, "operate", op="add", args=[1, 2])

@@ -1,0 +1,107 @@
+"""Converting and teaching through the gateway."""
+
+import asyncio
+
+import mcp
+import mcp_types
+import psutil
+import pytest
+from support.clients import error_of
+from support.repositories import kinetics
+
+from toolrosella.gateway import Gateway
+from toolrosella.runtime import Caller, Policy, Session
+from toolrosella.runtime.toolbox import dispatch
+from toolrosella.server import build_server
+
+pytestmark = pytest.mark.anyio
+LESSON = "import kinetics\nrate = kinetics.arrhenius(1e13, 8e4, 300)\n"
+
+
+@pytest.fixture
+def opened(bench):
+    def gateway(**terms):
+        session = bench.cleanup.enter_context(Session("gateway", Policy(**terms), bench.store))
+        return bench.cleanup.enter_context(Gateway(session))
+
+    return gateway
+
+
+async def finished(client, tool, /, **args):
+    reply = (await client.call_tool(tool, args)).structured_content
+    while "job" in reply:
+        reply = (await client.call_tool("job", {"id": reply["job"]})).structured_content
+    return reply
+
+
+async def test_an_agent_converts_teaches_and_calls_with_the_users_yes(bench, opened):
+    source, questions = str(kinetics(bench.data / "kinetics")), []
+
+    async def user(context, params):
+        questions.append(params.message)
+        return mcp_types.ElicitResult(action="accept", content={})
+
+    async with mcp.Client(build_server(opened(), job_after=0.5), elicitation_callback=user) as client:
+        hints = {"descriptions": [{"target": "kinetics.arrhenius", "text": "Rate constant.", "by": "user"}]}
+        job = (await client.call_tool("convert_repository", {"source": source, "hints": hints})).structured_content
+        made = (await finished(client, "job", id=job["job"]))["result"]
+        assert (made["name"], made["converted"], made["tools"]["confirmed"]) == ("kinetics", True, 3)
+        assert "kinetics:lifetime" in [each["name"] for each in made["best_tools"]]
+        assert await finished(client, "call_tool", tool="kinetics:lifetime", args={"rate": 0.5}) == {"result": 2.0}
+        lesson = await finished(client, "teach", toolkit="kinetics", code=LESSON)
+        assert lesson["result"]["tools"] == {"kinetics:arrhenius": "ran"}
+        taught = (await finished(client, "describe_tool", tool="kinetics:arrhenius"))["result"]
+        assert taught["example"][0]["args"]["temperature"] == 300
+    assert source in questions[0]
+    assert LESSON in questions[1]
+    kept = bench.store.open("kinetics").hints()
+    assert [each.by for each in (*kept.descriptions, *kept.examples)] == ["model", "model"]
+
+
+async def test_nothing_changes_without_consent(bench, opened):
+    async def decline(question):
+        return False
+
+    gateway, source = opened(), str(kinetics(bench.data / "kinetics"))
+    assert "--allow convert" in await error_of(gateway, "convert_repository", source=source)
+    assert "--allow teach" in await error_of(gateway, "teach", toolkit="workbench", code=LESSON)
+    assert "no parameter 'approved'" in await error_of(gateway, "convert_repository", source=source, approved=True)
+    reply = await dispatch(gateway, "convert_repository", {"source": source}, Caller(decline))
+    assert reply.content["error"]["type"] == "Declined"
+    assert bench.store.names() == ["workbench"]
+
+
+@pytest.mark.parametrize(
+    "form", ["{}", "{}@main", "file://{}", "file://{}@main", "{granted}/../private", "{granted}/link", "./private"]
+)
+async def test_a_standing_grant_does_not_reach_folders_that_may_not_be_read(bench, opened, form, monkeypatch):
+    private, granted = bench.data / "private", bench.data / "granted"
+    private.mkdir()
+    granted.mkdir()
+    (granted / "link").symlink_to(private)
+    monkeypatch.chdir(bench.data)
+    gateway, source = opened(allow="convert", read=granted), form.format(private, granted=granted)
+    for args in ({"source": source}, {"source": str(granted), "alternatives": [source]}):
+        assert f"--read {private}" in await error_of(gateway, "convert_repository", **args)
+
+
+async def test_a_failure_gives_its_cause_and_a_wrong_hint_the_right_ones(bench, opened):
+    gateway, source = opened(allow="convert", read=bench.data), str(bench.data / "absent")
+    failure = await error_of(gateway, "convert_repository", source=source)
+    assert failure.startswith(f"ConversionFailed: {source} did not convert. {source} does not exist.")
+    assert "The hints are: python" in await error_of(gateway, "convert_repository", source=source, hints={"pin": []})
+
+
+async def test_cancelling_the_job_ends_the_conversion(bench, opened):
+    def converting():
+        return [each for each in psutil.Process().children() if "toolrosella.convert.batch.child" in each.cmdline()]
+
+    gateway, source = opened(allow="convert", read=bench.data), str(kinetics(bench.data / "kinetics"))
+    async with mcp.Client(build_server(gateway, job_after=0.01)) as client, asyncio.timeout(60):
+        job = (await client.call_tool("convert_repository", {"source": source})).structured_content["job"]
+        while not (children := converting()):
+            await asyncio.sleep(0.05)
+        assert await finished(client, "job", id=job, cancel=True) == {"result": "cancelled"}
+        while children[0].is_running():
+            await asyncio.sleep(0.05)
+    assert bench.store.names() == ["workbench"]

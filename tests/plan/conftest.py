@@ -1,0 +1,1 @@
+from support.clients import anyio_backend, bench  # noqa: F401
