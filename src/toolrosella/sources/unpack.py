@@ -62,6 +62,11 @@ def unpack(archive: Path, folder: Path, scratch: Path, label: str, forgive_links
     ]
 
 
+def is_passed_over(parts: tuple[str, ...]) -> bool:
+    """Whether a member with this path is never unpacked."""
+    return bool(_PASSED_OVER & set(parts)) or parts[-1].startswith("._")
+
+
 def _extract(archive: Path, staging: Path, label: str) -> dict[Path, str]:
     """Write the files. Links come afterwards, so that nothing is ever written through one."""
     links, size = {}, 0
@@ -76,7 +81,7 @@ def _extract(archive: Path, staging: Path, label: str) -> dict[Path, str]:
                 "resources",
             )
         parts = _parts(member.name, label)
-        if not parts or _PASSED_OVER & set(parts) or parts[-1].startswith("._"):
+        if not parts or is_passed_over(parts):
             continue
         if member.link:
             links[staging.joinpath(*parts)] = member.link

@@ -1,0 +1,58 @@
+"""`toolrosella connect`: give a toolkit to an MCP client."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from toolrosella.cli import Verbs
+from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.cli.policy import add_policy_flags, policy_from
+
+if TYPE_CHECKING:
+    from toolrosella.export.connecting.connection import Connection
+
+
+def register(verbs: Verbs) -> None:
+    parser = verbs.add_parser("connect", help="add a toolkit to an MCP client's configuration")
+    parser.add_argument(
+        "client", metavar="CLIENT", help="claude-code, claude-desktop, cursor, vscode, codex, gemini or openclaw"
+    )
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the toolkit (default: the gateway to all of them)")
+    actions = parser.add_mutually_exclusive_group()
+    for action, text in (("print", "only show the entry"), ("remove", "take the entry out again")):
+        actions.add_argument(f"--{action}", dest="action", action="store_const", const=action, help=text)
+    places = parser.add_mutually_exclusive_group()
+    places.add_argument("--project", action="store_true", help="edit this folder's configuration, not the user's")
+    places.add_argument("--config", metavar="FILE", help="edit this file")
+    parser.add_argument("--as", dest="server", metavar="SERVER", help="the entry's name (default: the toolkit's)")
+    add_json_flag(parser)
+    add_policy_flags(parser)
+    parser.set_defaults(run=run, action="add")
+
+
+def run(options: argparse.Namespace) -> int:
+    from toolrosella.export.connecting.connection import connect
+
+    terms = {name: getattr(options, name) for name in ("action", "server", "project", "config")}
+    done = connect(options.client, options.name, policy=policy_from(options), **terms)
+    if options.json:
+        print_json(done)
+    elif done.failure or options.action == "print":
+        print(done.text, end="")
+    else:
+        print(_account(done))
+    for note in done.notes:
+        print(f"note: {note}", file=sys.stderr)
+    if done.failure:
+        advice = "Add the entry above by hand" if done.entry else "Edit it by hand"
+        print(f"error: {done.failure}\n{advice}, or mend that and try again.", file=sys.stderr)
+    return 1 if done.failure else 0
+
+
+def _account(done: "Connection") -> str:
+    if not done.entry:
+        return f"Removed {done.server} from {done.file}." if done.changed else f"{done.file} has no {done.server}."
+    started = f"{done.server} starts and lists {done.tools} tools."
+    if done.changed:
+        return f"{started} It is now in {done.file}; restart {done.client} to use it."
+    return f"{started} It was already in {done.file}."

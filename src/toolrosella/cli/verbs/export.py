@@ -1,0 +1,46 @@
+"""`toolrosella export`: write a toolkit in a portable form."""
+
+import argparse
+import sys
+
+from toolrosella.cli import Verbs
+from toolrosella.cli.output import add_json_flag, print_json
+
+_SHOWN = 10
+
+
+def register(verbs: Verbs) -> None:
+    parser = verbs.add_parser("export", help="write a toolkit as a bundle, a Dockerfile, a skill or tool schemas")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument(
+        "--format",
+        default="bundle",
+        choices=("bundle", "docker", "mcpb", "skill", "openai", "anthropic"),
+        help="(default: bundle, which `toolrosella install` takes)",
+    )
+    parser.add_argument("-o", "--output", metavar="PATH", help="its path, or a folder to put it in (default: here)")
+    parser.add_argument("--force", action="store_true", help="replace an earlier export")
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from toolrosella.cli.progress import showing_progress
+    from toolrosella.export.exporting import export
+    from toolrosella.toolkit.text import clean
+
+    with showing_progress() as progress:
+        done = export(options.name, options.format, output=options.output, force=options.force, progress=progress)
+    if options.json:
+        print_json(done)
+        return 0
+    if done.format not in ("openai", "anthropic"):
+        more = [f"and {len(done.data_files) - _SHOWN} more; --json lists all"] if done.data_files[_SHOWN:] else []
+        lines = [
+            f"It holds the source (licence: {done.license or 'none found'}) and {len(done.data_files)} data files.",
+            *done.data_files[:_SHOWN],
+            *more,
+        ]
+        print(*(clean(line, 300) for line in lines), sep="\n  ", file=sys.stderr)
+    print(done.path)
+    return 0

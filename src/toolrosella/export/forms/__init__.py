@@ -1,0 +1,1 @@
+"""The forms that a toolkit is exported in. Those that run elsewhere wrap a bundle and our wheel."""

@@ -1,0 +1,58 @@
+"""The texts of exports, which lie beside this file."""
+
+import re
+from functools import cache
+
+import jinja2
+
+from toolrosella.convert.readme import example_command
+from toolrosella.export.bundles.index import SUFFIX, portable_source
+from toolrosella.export.bundles.wheel import WHEEL_FILE
+from toolrosella.toolkit.model import Manifest
+from toolrosella.toolkit.text import clean
+
+
+def filled(template: str, manifest: Manifest, **more: object) -> str:
+    source = portable_source(manifest.source)
+    return (
+        _templates()
+        .get_template(f"{template}.jinja")
+        .render(
+            manifest=manifest,
+            name=manifest.name,
+            slug=slug(manifest.name),
+            origin=f"{source.spec if source == manifest.source else source.name} {source.commit[:12] or source.version}",
+            counts=", ".join(f"{count} {status}" for status, count in manifest.counts().items() if count),
+            bundle=manifest.name + SUFFIX,
+            wheel=WHEEL_FILE,
+            **more,
+        )
+    )
+
+
+def slug(name: str) -> str:
+    """A name that skills, images and extensions all accept."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:64].strip("-")
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    return " ".join(clean(text, limit).split())
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {
+        "line": one_line,
+        "prose": lambda text, limit=300: one_line(text, limit).replace("<", "&lt;"),
+        # Indented, since nothing inside can end such a block.
+        "block": lambda text: "\n".join(f"    {line}" for line in clean(text, 5000).splitlines()),
+    }
+    templates.globals["example_command"] = example_command
+    return templates
