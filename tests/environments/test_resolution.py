@@ -11,6 +11,7 @@ from toolrosella.languages.python.environment import interpreters
 from toolrosella.toolkit.findings import StageError
 
 HERE = f"3.{sys.version_info.minor}"
+LOCKED_AT_2 = {"uv.lock": '[[package]]\nname = "alpha"\nversion = "2.0"\n'}
 
 
 def scripts(requirements="", code=""):
@@ -203,3 +204,22 @@ def test_what_is_listed_but_never_imported_is_installed_only_if_that_is_cheap(in
     index.wheel("torch", "1.0")
     index.sdist("old-tool", "0.3", project_with_backend("old-tool", "0.3"))
     assert bench.build(scripts("alpha\ntorch\nold-tool", "x = 1")).versions.keys() == {"python", "alpha"}
+
+
+@pytest.mark.parametrize("files", [scripts("alpha==2.0"), scripts("alpha") | LOCKED_AT_2])
+def test_an_extra_index_with_no_dates_hides_nothing(index, bench, monkeypatch, tmp_path, files):
+    extra = Index(tmp_path / "extra")
+    extra.wheel("alpha", "2.0", date="")
+    for version in ("1.0", "2.0", "3.0"):
+        index.wheel("alpha", version)
+    monkeypatch.setenv("UV_INDEX", extra.folder.as_uri())
+    assert bench.build(files, "2026-06-01", python=HERE).versions["alpha"] == "2.0"
+
+
+def test_an_optional_package_does_not_bring_a_framework(index, bench):
+    index.wheel("alpha", "1.0")
+    index.wheel("pint", "1.0", requires=["beta"])
+    index.wheel("beta", "1.0", requires=["torch"])
+    index.wheel("torch", "1.0")
+    assert bench.build(scripts("alpha", "import alpha, pint")).versions.keys() == {"python", "alpha"}
+    assert "torch" in bench.build(scripts("pint")).versions

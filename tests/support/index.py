@@ -86,7 +86,8 @@ class Index:
     def _list(self, path, date):
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
         with (path.parent / "index.html").open("a") as page:
-            page.write(f'<a href="{path.name}#sha256={digest}" data-upload-time="{date}T12:00:00Z">{path.name}</a>\n')
+            uploaded = f' data-upload-time="{date}T12:00:00Z"' if date else ""
+            page.write(f'<a href="{path.name}#sha256={digest}"{uploaded}>{path.name}</a>\n')
 
 
 def use_only(index, monkeypatch):

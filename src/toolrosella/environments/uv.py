@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -89,7 +90,7 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
     places = [indexes.without_credentials(place) for place in (*settings.urls, *settings.find_links)]
     listings = [sorted(os.listdir(place)) for place in settings.find_links if os.path.isdir(place)]
     asked = replace(request, excluded=sorted(request.excluded), links=())
-    key = digest(python, asked, list(map(str, request.links)), places, listings, sysconfig.get_platform())
+    key = digest(python, asked, executable(), list(map(str, request.links)), places, listings, sysconfig.get_platform())
     file = site.cache / "resolutions" / key
     try:
         answer: list[Pin] | str = msgspec.json.decode(file.read_bytes(), type=list[Pin] | str)
@@ -106,20 +107,35 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
 
 
 def _resolve(site: Site, python: str, request: Request) -> list[Pin]:
-    try:
-        pins = _compile(site, python, request)
-    except Unresolvable as refusal:
-        if not indexes.configured().extra or "wheels with a matching" not in str(refusal):
-            raise
-        # uv looks for a preferred version in the first index alone.
-        preferred = {name: version for name, version in request.preferred.items() if name not in str(refusal)}
-        pins = _compile(site, python, replace(request, preferred=preferred), _ANY_INDEX)
+    pins = (_across_indexes if indexes.configured().extra else _compile)(site, python, request)
     if not pins or not request.as_of or not request.for_installing:
         return pins
     # A date hides the files that were added to a release later, and an install may choose one of those.
     undated = _compile(site, python, Request(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX)
     hashes = {pin.name: pin.hashes for pin in undated}
     return [msgspec.structs.replace(pin, hashes=tuple(sorted({*pin.hashes, *hashes[pin.name]}))) for pin in pins]
+
+
+def _across_indexes(site: Site, python: str, request: Request) -> list[Pin]:
+    """uv looks for a preferred version in the first index alone, and rules it out if that copy is of no use."""
+    try:
+        pins = _compile(site, python, request)
+    except Unresolvable as refusal:
+        named = request.preferred.keys() & set(re.findall(r"[\w.-]+", str(refusal)))
+        is_hidden = "wheels with a matching" in str(refusal)
+        if not named and not is_hidden:
+            raise
+        pins = _compile(site, python, _not_preferring(request, named), *([_ANY_INDEX] if is_hidden else []))
+    missed = {pin.name for pin in pins if request.preferred.get(pin.name, pin.version) != pin.version}
+    if missed:
+        insisted = [*request.constraints, *(f"{name}=={request.preferred[name]}" for name in sorted(missed))]
+        with suppress(Unresolvable):
+            pins = _compile(site, python, replace(_not_preferring(request, missed), constraints=insisted), _ANY_INDEX)
+    return pins
+
+
+def _not_preferring(request: Request, names: set[str]) -> Request:
+    return replace(request, preferred={name: to for name, to in request.preferred.items() if name not in names})
 
 
 def _compile(site: Site, python: str, request: Request, *options: str) -> list[Pin]:

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from toolrosella.environments import uv
 from toolrosella.environments.failures import failure
-from toolrosella.languages.python.environment import interpreters, releases
+from toolrosella.languages.python.environment import interpreters, names, releases
 from toolrosella.languages.python.environment.releases import Catalog, Release
 from toolrosella.languages.python.environment.wishes import Wish
 from toolrosella.toolkit.site import Site
@@ -94,7 +94,9 @@ class Resolver:
                 result.pins = uv.resolve(
                     self._site, interpreters.full_version(self._terms.minor), self._request(most_concessions is None)
                 )
-                return result
+                if not self._shed_frameworks():
+                    return result
+                continue
             except uv.Unresolvable as refusal:
                 complaint = _Complaint(str(refusal))
             if not self._mend(complaint):
@@ -105,6 +107,7 @@ class Resolver:
 
     def _request(self, for_installing: bool) -> uv.Request:
         terms = self._terms
+        pinned = {wish.name for wish in self._result.wishes if wish.specifier.startswith("==") and "*" not in str(wish)}
         extras = {wish.name: wish for wish in self._result.wishes if wish.extras}
         overrides = (replace(extras.get(name, Wish(name)), specifier=to) for name, to in terms.overrides.items())
         return uv.Request(
@@ -112,12 +115,29 @@ class Resolver:
             constraints=terms.pins,
             overrides=list(map(str, overrides)),
             excluded=terms.provided,
-            preferred=terms.preferred,
+            preferred={name: version for name, version in terms.preferred.items() if name not in pinned},
             as_of=terms.as_of,
             later=terms.later,
             links=self._links,
             for_installing=for_installing,
         )
+
+    def _shed_frameworks(self) -> bool:
+        """Leave out optional packages that would bring a framework which nothing else needs."""
+        result = self._result
+        via = {pin.name: pin.via for pin in result.pins}
+        for framework in sorted(via.keys() & names.curated().frameworks):
+            needers = [framework]
+            for name in needers:
+                needers += [parent for parent in via.get(name, ()) if parent not in needers]
+            roots = [wish for wish in result.wishes if wish.name in needers]
+            if roots and not any(
+                w.required or w.origin == "hint" or w.name in names.curated().frameworks for w in roots
+            ):
+                result.wishes, result.pins = [wish for wish in result.wishes if wish not in roots], []
+                result.notes += [f"The optional {wish.name} needs {framework}, and was left out." for wish in roots]
+                return True
+        return False
 
     def _mend(self, complaint: _Complaint) -> bool:
         involved = [wish for wish in self._result.wishes if wish.name in complaint.asked]
