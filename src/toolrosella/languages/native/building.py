@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -41,8 +42,10 @@ class _Lock(Record, kw_only=True):
 def build(site: Site, hints: Hints) -> Environment:
     inputs = digest(site.source.content_id, str(site.toolkit.folder), hints.subfolder, hints.conda, hints.env)
     lock_file = site.toolkit.folder / LOCK
-    if lock_file.exists() and (lock := msgspec.json.decode(lock_file.read_bytes(), type=_Lock)).inputs == inputs:
-        return lock.environment
+    with suppress(OSError, msgspec.MsgspecError):
+        lock = msgspec.json.decode(lock_file.read_bytes(), type=_Lock)
+        if lock.inputs == inputs and (site.toolkit.folder / TREE).is_dir():
+            return lock.environment
     lock_file.unlink(missing_ok=True)
     sources, subfolder = Sources(site.toolkit.source), hints.subfolder.strip("/")
     failures: list[Problem] = []
