@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from toolrosella import sandbox
 from toolrosella.convert.finish import stored_findings
 from toolrosella.export.report.tallies import seconds
-from toolrosella.languages.python import adapter, bytecode
+from toolrosella.languages.python import adapter
 from toolrosella.languages.python.observation.plan import copy_source
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.site import ONE_THREAD, Site
@@ -45,8 +45,7 @@ def floor(store, toolkit):
             (copy.folder / lock.name).write_bytes(lock.read_bytes())
         site = Site(copy, toolkit.manifest.source, scratch, store.cache, time.monotonic() + 600)
         start = time.monotonic()
-        environment = adapter.restore(site)
-        bytecode.supply(site, environment)
+        environment = adapter.restore(site, found.report)
         spec = environment.workers["python"]
 
         def run(evidence):

@@ -17,6 +17,7 @@ from .void import says_something, why_void
 
 _OUTPUT_NAME = re.compile(r"(?i)^(out|output|save|dest|destination)_?(file|path|name|to|as|filename|fname)?$")
 _OUTPUT_VALUE = re.compile(r"[^\n]+\.[A-Za-z]\w{0,6}$")
+_IMMUTABLE = (str, bytes, int, float, os.PathLike)
 _MAX_PRINTED = 20_000
 _UNKNOWN = {"named": "too large"}
 
@@ -73,7 +74,8 @@ class Watch:
         }
 
     def _changes(self, result: Any) -> Dict[str, Any]:
-        names = [name for name, value in self._arguments.items() if _state(value) != self._given[name]]
+        mutable = {name: value for name, value in self._arguments.items() if not isinstance(value, _IMMUTABLE)}
+        names = [name for name, value in mutable.items() if _state(value) != self._given[name]]
         changed = {name: digest(self._arguments[name]) for name in names}
         drawn = figures.newly_drawn(self._artists, result)
         return dict(changed, figures=digest(drawn)) if drawn else changed

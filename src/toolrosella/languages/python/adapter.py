@@ -9,7 +9,7 @@ from toolrosella.languages.python import environment as environments
 from toolrosella.languages.python import survey as surveys
 from toolrosella.languages.python.analysis import applies
 from toolrosella.languages.python.diagnosis import diagnose
-from toolrosella.languages.python.environment import fetch, restore
+from toolrosella.languages.python.environment import fetch
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Manifest, Step
@@ -28,7 +28,14 @@ def analyze(site: Site, hints: Hints) -> CodeReport:
 
 
 def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
-    built = environments.build(site, report, hints)
+    return _completed(site, report, environments.build(site, report, hints))
+
+
+def restore(site: Site, report: CodeReport) -> Environment:
+    return _completed(site, report, environments.restore(site))
+
+
+def _completed(site: Site, report: CodeReport, built: Environment) -> Environment:
     bytecode.supply(site, built)
     for part in (loose, programs):
         built = replace(built, workers=built.workers | part.workers(site, report, built))
