@@ -114,3 +114,10 @@ def test_first_searches_may_race(store):
 def test_an_empty_store_is_left_untouched(tmp_path):
     assert found("mass", Store(tmp_path / "none")) == []
     assert not (tmp_path / "none").exists()
+
+
+def test_the_toolkit_that_a_question_is_about_wins_a_tie(store):
+    shelve(store, "audio", [tool("audio.smooth", "Filter a trace."), tool("audio.play", "Play a song.")])
+    shelve(store, "quakes", [tool("quakes.smooth", "Filter a trace."), tool("quakes.load", "Load a seismogram.")])
+    assert found("smooth this seismogram", store)[0] == "quakes:smooth"
+    assert found("smooth this song", store)[0] == "audio:smooth"

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
+from toolrosella.toolkit.index.statistics import Statistics
 from toolrosella.toolkit.index.words import terms
 from toolrosella.toolkit.model import JsonObject, Status, Tool
 
@@ -21,13 +20,16 @@ FIELDS = {
     "name": Field(4.0, 3),
     "path": Field(1.5, 5),
     "summary": Field(2.0, 10),
-    "body": Field(0.6, 100),
+    "body": Field(0.8, 100),
     "context": Field(0.6, 50),
 }
 SATURATION = 2.0
 LENGTH_EFFECT = 0.6
 BODY_CHARACTERS = 3000
-STATUS_WEIGHT = {"confirmed": 1.0, "reproduced": 1.0, "ran": 0.9, "untested": 0.75}
+STATUS_WEIGHT = {"confirmed": 1.0, "reproduced": 1.0, "ran": 0.95, "untested": 0.9}
+PROMINENCE_EFFECT = 0.12  # for each point of a tool's score
+WHOLE_NAME_EFFECT = 0.5  # for a query that holds every word of a tool's name
+SUBJECT_EFFECT = 0.4  # what a tool loses if its toolkit is about something else
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -57,20 +59,6 @@ class Entry(NamedTuple):
     fields: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Statistics:
-    sizes: dict[str, int]  # toolkit -> its tools
-    by_toolkit: dict[str, dict[str, int]]  # term -> toolkit -> its tools that hold the term
-
-    @cached_property
-    def holders(self) -> dict[str, int]:
-        return {term: sum(counts.values()) for term, counts in self.by_toolkit.items()}
-
-    def rarity(self, term: str) -> float:
-        holders = self.holders.get(term, 0)
-        return math.log(1 + (sum(self.sizes.values()) - holders + 0.5) / (holders + 0.5))
-
-
 def fields_of(tool: Tool) -> list[list[str]]:
     """A tool's terms, in the order of FIELDS."""
     summary, _, rest = tool.description.partition("\n")
@@ -84,24 +72,30 @@ def fields_of(tool: Tool) -> list[list[str]]:
 def priors(tools: Sequence[Tool]) -> list[float]:
     """How likely each tool of a toolkit (best first) is to be wanted, whatever the query."""
     return [
-        STATUS_WEIGHT[tool.status] * (1.0 if tool.does_work else 0.85) * (1 + 0.5 / math.sqrt(1 + place / 10))
+        STATUS_WEIGHT[tool.status]
+        * (1.0 if tool.does_work or tool.kind == "constructor" else 0.85)
+        * (1 + 0.5 / math.sqrt(1 + place / 10))
+        * (1 + PROMINENCE_EFFECT * min(max(tool.score, -2), 8))
         for place, tool in enumerate(tools)
     ]
 
 
-def rank(entries: list[Entry], asked: list[str], statistics: Statistics) -> list[Hit]:
-    rarity = {term: statistics.rarity(term) for term in asked}
-    scored = [(entry.named, _scored(entry, rarity)) for entry in entries]
+def rank(entries: list[Entry], statistics: Statistics) -> list[Hit]:
+    scored = [(entry.named, _scored(entry, statistics)) for entry in entries]
     return [hit for _, hit in sorted(scored, key=lambda pair: (not pair[0], -pair[1].score))]
 
 
-def _scored(entry: Entry, rarity: dict[str, float]) -> Hit:
+def _scored(entry: Entry, statistics: Statistics) -> Hit:
+    weights = statistics.weights
     frequency: dict[str, float] = {}
     for field, text in zip(FIELDS.values(), entry.fields, strict=True):
         held = text.split()
         weight = field.weight / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(held) / field.usual_length)
-        for term in rarity.keys() & held:
+        for term in weights.keys() & held:
             frequency[term] = frequency.get(term, 0.0) + weight * held.count(term)
-    score = sum(rarity[term] * count / (count + SATURATION) for term, count in frequency.items())
-    coverage = sum(rarity[term] for term in frequency) / sum(rarity.values()) if frequency else 0.0
-    return msgspec.structs.replace(entry.hit, score=round(score * entry.prior, 4), coverage=round(coverage, 3))
+    name = entry.fields[0].split()
+    score = sum(weights[term] * count / (count + SATURATION) for term, count in frequency.items()) * entry.prior
+    score *= 1 + WHOLE_NAME_EFFECT * sum(term in weights for term in name) / max(len(name), 1)
+    score *= 1 - SUBJECT_EFFECT + SUBJECT_EFFECT * statistics.affinities.get(entry.hit.toolkit, 0.0)
+    coverage = sum(weights[term] for term in frequency) / sum(weights.values()) if frequency else 0.0
+    return msgspec.structs.replace(entry.hit, score=round(score, 4), coverage=round(coverage, 3))

@@ -4,7 +4,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 
-from toolrosella.toolkit.index.ranking import FIELDS, Entry, Hit, Statistics, fields_of, priors, rank
+from toolrosella.toolkit.index.ranking import FIELDS, Entry, Hit, fields_of, priors, rank
+from toolrosella.toolkit.index.statistics import MOST_TOOLKITS, Statistics, Term
 from toolrosella.toolkit.index.words import MAX_QUERY_CHARACTERS, terms
 from toolrosella.toolkit.model import Tool
 
@@ -64,23 +65,28 @@ class ToolTable:
     def search(self, query: str, limit: int, toolkit: str | None = None) -> list[Hit]:
         """The best tools first. A query that is a tool's name or path finds that tool before any other."""
         query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
-        asked = terms(query)
-        statistics = self._statistics(set(asked))
+        statistics = self._statistics(set(terms(query)))
         rarest = sorted(statistics.holders, key=lambda term: (statistics.holders[term], term))[:MAX_TERMS]
         named = self._named(query.strip().casefold(), toolkit)
         proposed = self._propose(rarest, statistics, max(CANDIDATES, limit), toolkit) if rarest else []
-        return rank(self._entries({*named, *proposed}, named), asked, statistics)[: max(limit, 0)]
+        return rank(self._entries({*named, *proposed}, named), statistics)[: max(limit, 0)]
 
     def named(self, spelling: str) -> list[Hit]:
         keys = self._named(spelling[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode().casefold(), None)
         return [entry.hit for entry in self._entries(keys, keys)]
 
     def _statistics(self, asked: set[str]) -> Statistics:
-        by_toolkit = {
-            term: dict(self._db.execute("SELECT toolkit, tools FROM counts WHERE term = ?", (term,))) for term in asked
-        }
         sizes = dict(self._db.execute("SELECT name, size FROM toolkits"))
-        return Statistics(sizes, {term: counts for term, counts in by_toolkit.items() if counts})
+        return Statistics(sizes, {text: self._term(text) for text in asked})
+
+    def _term(self, text: str) -> Term:
+        tools, toolkits = self._db.execute(
+            "SELECT total(tools), count(*) FROM counts WHERE term = ?", (text,)
+        ).fetchone()
+        if toolkits > MOST_TOOLKITS:
+            return Term(int(tools), toolkits)
+        by_toolkit = self._db.execute("SELECT toolkit, tools FROM counts WHERE term = ?", (text,))
+        return Term(int(tools), toolkits, dict(by_toolkit))
 
     def _named(self, spelling: str, toolkit: str | None) -> set[int]:
         rows = self._db.execute(
