@@ -62,3 +62,10 @@ PIECES = [*"[](){}:,`'\"* \n-=", "Args:", "Returns", "\n---\n", ":param ", "x", 
 def test_no_text_breaks_the_readers(text):
     assert "\n" not in parse_docstring(text, {"x"}).summary
     assert all(read_type(text, lambda name: "").forms)
+
+
+def test_a_deprecated_way_to_call_it_is_neither_its_summary_nor_its_fate():
+    text = "area(f)\n\n.. deprecated:: 1.6\n\n   {}\n   See below.\n\nExplanation\n===========\n\nCompute an area.\n"
+    partly = parse_docstring(text.format("Using ``area()`` with a list is deprecated."))
+    assert (partly.summary, partly.deprecated) == ("Compute an area.", False)
+    assert parse_docstring(text.format("Use ``surface`` instead.")).deprecated

@@ -26,6 +26,13 @@ _QUOTED_PATH = re.compile(r"~(?:\w*\.)+(?=\w)|(?<!\S)~(?=[A-Za-z_]{2})")
 _NOISE = re.compile(r"(?<=\w\])_(?!\w)|`+_?|\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?!\w|[(-])|\s*<https?://[^>]*>")
 _NOT_PROSE = re.compile(r"\s*(>>>|\.\. |[:@]\w+.*:|```|[\w.]+\(.*\)( *->.*)?$|[-=~]{3,})")
 
+# A note that begins "Using ... with" or "The ... argument" is about one way to call it.
+_DEPRECATED = re.compile(
+    r"(?im)\A(?!\.\. ).{0,80}\b(deprecated|obsolete)\b"
+    r"|^\.\. deprecated::(?!.*\s+(passing\b|(using|calling)\b.*\bwith\b|the \S+ (argument|parameter|keyword|flag)\b))"
+)
+_DIRECTIVE = re.compile(r"(?m)^( *)\.\. (deprecated|version(added|changed))::.*\n(\n*\1 +\S.*\n?)*")
+
 
 @dataclass
 class Documented:
@@ -43,8 +50,8 @@ class Docstring:
 
 def parse_docstring(text: str, names: Collection[str] = ()) -> Docstring:
     """`names` are the parameters known to exist, which are recognised even outside any section."""
-    parsed = Docstring(deprecated=bool(re.search(r"(?im)\A.{0,80}\b(deprecated|obsolete)\b|^\.\. deprecated::", text)))
-    for index, (kind, underlined, lines) in enumerate(_sections(text.split("\n"))):
+    parsed = Docstring(deprecated=bool(_DEPRECATED.search(text)))
+    for index, (kind, underlined, lines) in enumerate(_sections(_DIRECTIVE.sub("", text).split("\n"))):
         if index == 0 or not parsed.summary and index == 1 and kind == "other" and underlined:  # noqa: RUF021
             parsed.summary = _summary(lines, names)
         for head, body in _items(lines) if kind != "skip" else ():
