@@ -35,7 +35,7 @@ def test_statuses_follow_the_evidence(toolkit, tools):
     assert confirmed == {"Series.gap", "Series.label", "Series.slope", "Series.next"}
     reproduced = {name for name, tool in tools.items() if tool.status == "reproduced"}
     # `mean` is called only by a test that fails, and `resonant` only by a snippet that continues another.
-    assert reproduced >= {"Series.mean", "Orbit.resonant", "Orbit.period", "Orbit.raise", "Period"}
+    assert reproduced >= {"Series.mean", "Orbit.resonant", "Orbit.period", "Orbit.raise", "Orbit.laps", "Period"}
     assert reproduced >= {"Series.jitter", "Series.normalize", "Series.periods", "Series.save", "Series.later"}
     assert tools["Series.quit"].status == "untested"
 
@@ -56,7 +56,8 @@ def test_javadoc_and_types_describe_a_tool(tools):
 
 def test_one_result_is_passed_to_another_method(java):
     built = java.reply(f"{ORBIT}.resonant", self={"mu": 1, "radius": 1}, ratio=8)
-    assert built["result"]["value"] == {"radius": 4}
+    assert built["result"]["value"] == {"radius": 4, "laps": 0}
+    assert java.result(f"{ORBIT}.laps", self=built["handle"]) == 1  # showing the object did not call it
     assert java.result(f"{SERIES}.gap", inner=built["self"], outer=built["handle"]) == 3
     java.reply(f"{ORBIT}.raise", self=built["handle"], kilometres=5)
     assert java.result("inspect", handle=built["handle"], path="radius") == 9

@@ -33,11 +33,10 @@ final class Parts {
     /** The fields that are public or have a getter. Other getters may compute or consume, so they wait to be asked. */
     static Set<String> storedNames(Class<?> type) {
         var names = new LinkedHashSet<String>();
-        for (Class<?> owner = type; owner != null && !Library.isPlatform(owner); owner = owner.getSuperclass()) {
-            for (Field field : owner.getDeclaredFields()) {
-                boolean open = Modifier.isPublic(field.getModifiers()) || getter(type, field.getName()) != null;
-                if (open && !Library.isStatic(field) && !field.isSynthetic()) names.add(field.getName());
-            }
+        for (Field field : fieldsOf(type)) {
+            if (!Library.isStatic(field) && (isOpen(field, type) || getter(type, field.getName()) != null)) names.add(
+                field.getName()
+            );
         }
         return names;
     }
@@ -49,20 +48,33 @@ final class Parts {
             boolean named =
                 own.equalsIgnoreCase("get" + name) ||
                 own.equalsIgnoreCase("is" + name) ||
-                (own.equals(name) && (isAccessor || hasField(type, name)));
-            boolean reads =
-                method.getParameterCount() == 0 && method.getReturnType() != void.class && !Library.isStatic(method);
-            if (named && reads && method.getDeclaringClass() != Object.class) return Library.accessible(method);
+                (isAccessor && own.equals(name));
+            if (named && isQuery(method) && !own.equals("getNext")) return Library.accessible(method);
         }
         return null;
     }
 
-    private static boolean hasField(Class<?> type, String name) {
-        return (
-            type != null &&
-            (Arrays.stream(type.getDeclaredFields()).anyMatch(field -> field.getName().equals(name)) ||
-                hasField(type.getSuperclass(), name))
+    private static boolean isQuery(Method method) {
+        boolean reads = method.getParameterCount() == 0 && method.getReturnType() != void.class;
+        return reads && !Library.isStatic(method) && method.getDeclaringClass() != Object.class;
+    }
+
+    /** A method named as a field may be its accessor or may change it, so only the field is read. */
+    private static boolean isOpen(Field field, Class<?> type) {
+        if (Modifier.isPublic(field.getModifiers())) return true;
+        return Arrays.stream(type.getMethods()).anyMatch(
+            method ->
+                method.getName().equals(field.getName()) && isQuery(method) && method.getReturnType() == field.getType()
         );
+    }
+
+    private static List<Field> fieldsOf(Class<?> type) {
+        var fields = new ArrayList<Field>();
+        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+            fields.addAll(List.of(owner.getDeclaredFields()));
+        }
+        fields.removeIf(field -> field.isSynthetic() || !field.trySetAccessible());
+        return fields;
     }
 
     static Object member(Object value, String name) throws ReflectiveOperationException {
@@ -71,10 +83,12 @@ final class Parts {
             for (var entry : map.entrySet()) if (String.valueOf(entry.getKey()).equals(name)) return entry.getValue();
         }
         if (name.equals("length") && value.getClass().isArray()) return Array.getLength(value);
-        for (Field field : value.getClass().getFields()) {
-            if (field.getName().equals(name) && field.trySetAccessible()) return field.get(value);
-        }
         Method getter = getter(value.getClass(), name);
+        for (Field field : fieldsOf(value.getClass())) {
+            if (!field.getName().equals(name)) continue;
+            boolean isRead = getter == null ? isOpen(field, value.getClass()) : Modifier.isPublic(field.getModifiers());
+            if (isRead) return field.get(value);
+        }
         if (getter != null) return getter.invoke(value);
         if (name.equals("items") && value instanceof Iterable) return sequence(value, MAX_ITEMS);
         Object known = value instanceof Map<?, ?> map ? map.keySet() : storedNames(value.getClass());

@@ -11,6 +11,7 @@ import java.util.function.*;
 final class Repairs {
 
     private static final int MAX_PASSES = 12;
+    private static final String KEEP = "\"\".equals(";
 
     private Repairs() {}
 
@@ -75,6 +76,7 @@ final class Repairs {
 
     /** A test loses the whole method, since a part of one proves nothing. A fragment loses one statement. */
     private static void blankPart(Compilation.Source source, Compilation compilation, long position) {
+        if (keepSubject(source, compilation, position)) return;
         boolean isFragment = !source.file.endsWith(".java");
         blankAt(source, compilation, position, (tree, parent) -> {
             boolean isMember = parent instanceof ClassTree type && type.getMembers().contains(tree);
@@ -83,31 +85,65 @@ final class Repairs {
         });
     }
 
-    /** Of the trees around a position that fit, given with their parents, the innermost is blanked. */
+    /** Without its library, `assertThat(x).isPositive();` checks nothing, but x can still be computed. */
+    private static boolean keepSubject(Compilation.Source source, Compilation compilation, long position) {
+        Tree found = innermost(source, compilation, position, (tree, parent) -> tree instanceof StatementTree);
+        Tree tree = found instanceof ExpressionStatementTree statement ? statement.getExpression() : null;
+        while (tree instanceof MethodInvocationTree call && call.getMethodSelect() instanceof MemberSelectTree select) {
+            tree = select.getExpression();
+        }
+        if (
+            !(tree instanceof MethodInvocationTree first) || !first.toString().matches("(?s)assertThat\\([^)].*")
+        ) return false;
+        int[] whole = range(found, source, compilation);
+        int[] subject = range(first.getArguments().get(0), source, compilation);
+        if (position >= subject[0] && position < subject[1]) return false;
+        if (source.text.substring(whole[0], subject[0]).isBlank()) return true; // another error cost the whole method
+        blank(source, whole[0], subject[0]);
+        blank(source, subject[1], whole[1]);
+        // Lengths stay the same, since the other errors' positions are still to be used.
+        var text = new StringBuilder(source.text).replace(whole[0], whole[0] + KEEP.length(), KEEP);
+        source.text = text.replace(whole[1] - 2, whole[1], ");").toString();
+        return true;
+    }
+
     private static void blankAt(
         Compilation.Source source,
         Compilation compilation,
         long position,
         BiPredicate<Tree, Tree> fits
     ) {
-        CompilationUnitTree unit = compilation.units.get(source);
-        SourcePositions places = compilation.trees.getSourcePositions();
-        int[] range = { 0, 0 };
+        Tree tree = innermost(source, compilation, position, fits);
+        if (tree == null) return;
+        int[] range = range(tree, source, compilation);
+        blank(source, range[0], range[1]);
+    }
+
+    /** Of the trees around a position that fit, given with their parents. Null if none does. */
+    private static Tree innermost(
+        Compilation.Source source,
+        Compilation compilation,
+        long position,
+        BiPredicate<Tree, Tree> fits
+    ) {
+        Tree[] found = { null };
         new TreePathScanner<Void, Void>() {
             @Override
             public Void scan(Tree tree, Void nothing) {
                 if (tree == null) return null;
-                long start = places.getStartPosition(unit, tree);
-                long end = places.getEndPosition(unit, tree);
-                if (position < start || position >= end) return null;
-                if (fits.test(tree, getCurrentPath().getLeaf())) {
-                    range[0] = (int) start;
-                    range[1] = (int) end;
-                }
+                int[] range = range(tree, source, compilation);
+                if (position < range[0] || position >= range[1]) return null;
+                if (fits.test(tree, getCurrentPath().getLeaf())) found[0] = tree;
                 return super.scan(tree, nothing);
             }
-        }.scan(new TreePath(unit), null);
-        blank(source, range[0], range[1]);
+        }.scan(new TreePath(compilation.units.get(source)), null);
+        return found[0];
+    }
+
+    private static int[] range(Tree tree, Compilation.Source source, Compilation compilation) {
+        CompilationUnitTree unit = compilation.units.get(source);
+        SourcePositions places = compilation.trees.getSourcePositions();
+        return new int[] { (int) places.getStartPosition(unit, tree), (int) places.getEndPosition(unit, tree) };
     }
 
     private static void blank(Compilation.Source source, int start, int end) {

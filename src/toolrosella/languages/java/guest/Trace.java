@@ -5,7 +5,7 @@ import java.util.*;
 /** What instrumented evidence calls. It pairs the start of each call with its end, and hands both to the Recorder. */
 public final class Trace {
 
-    /** A call in the evidence. `lambdas` has each operand's text if it is a lambda, else null; the receiver is first. */
+    /** A call in the evidence. `lambdas` has, for the receiver and each argument, its text if it is a lambda. */
     record Site(
         String owner,
         String name,
