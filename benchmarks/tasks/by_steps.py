@@ -126,8 +126,8 @@ async def main_tool(name: str, steps: list[Task]) -> tuple[str, str]:
         except CallError:
             return "", ""
         own = [tool for tool in tools if tool.identity] or tools
-        chosen = next((tool for tool in own if tool.does_work), own[0])
-        return chosen.target, chosen.status
+        chosen = next((tool for tool in own if tool.does_work), own[0] if own else None)
+        return (chosen.target, chosen.status) if chosen else ("", "")
 
 
 if __name__ == "__main__":

@@ -56,6 +56,8 @@ WORKFLOWS = {
     "enumeration": [step("specimens.kind_of", {"value": "solid"})],
     "stars": [step("specimens.gather", {"first": 1, "second": 5, "rest": [2, 3], "lambda": 4})],
     "stars after a default": [step("specimens.gather", {"first": 1, "rest": [2, 3]})],
+    "args for stars": [step("specimens.gather", {"first": 1, "second": 5, "args": [2, 3]})],
+    "args for compiled code": [step("numpy.add", {"args": [1, 2]})],
     "self from arguments": [step("specimens.Tank.__call__", {"self": {"volume": 3}, "height": 2})],
     "dependency": [step("numpy.add", {"x1": [1, 2], "x2": 2}, "numpy"), step("numpy.linalg.norm", {"x": ref("numpy")})],
     "long path": [step("scipy.special.erf", {"x": 1}, "a b"), step("scipy.stats.norm.cdf", {"x": ref("a b")})],

@@ -17,7 +17,7 @@ from .viewing import Viewer
 MAX_ATTRIBUTES = 60
 MAX_UNREAD_NAMES = 80
 MAX_CONTENT = 3000  # as Viewer.spend counts; an object with more gets a preview
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| 0x(?:7f|5[56])[0-9a-f]{10}\b")
 _WORK = re.compile(r"CALL|FOR_ITER|IMPORT|STORE_ATTR|STORE_GLOBAL|YIELD")
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 

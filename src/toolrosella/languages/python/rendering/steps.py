@@ -142,6 +142,8 @@ class _Writer:
         parameters = binding.get("parameters")
         rest = next((name for name, kind in parameters or () if kind == "var_positional"), "args")
         leading = [name for name, kind in parameters or () if kind in ("normal", "positional")]
+        if "args" in args and all(name != "args" for name, _ in parameters or ()):
+            args = {rest if name == "args" else name: value for name, value in args.items()}
         if not args:
             return f"{function}()" if parameters is not None else f"{self.script.helper('by_name')}({function}, {{}})"
         if parameters is None or (args.get(rest) and not set(leading) <= args.keys()):
