@@ -45,4 +45,4 @@ def has_main(text: str) -> bool:
 
 
 def is_test(text: str) -> bool:
-    return bool(re.search(r"@(?:Parameterized)?Test\b|\bextends\s+\w*Test(?:Case)?\b", text))
+    return bool(re.search(r"@[\w.]*Test\b|\bextends\s+\w*Test(?:Case)?\b", text))
