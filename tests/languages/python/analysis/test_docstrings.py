@@ -45,6 +45,7 @@ def test_a_signature_line_is_no_summary_and_examples_are_no_parameters():
         ("{'fast', 'exact'}, default 'fast'", ["str"], ["fast", "exact"]),
         ("Literal[1, 2]", ["int"], [1, 2]),
         (":class:`~astropy.units.Quantity`", ["quantity"], []),
+        ("Sequence[object]", ["list", "str"], []),
         ("Sequence[Lens]", ["list:class:lab.Lens"], []),
         ("int or node", ["int", "object"], []),
     ],

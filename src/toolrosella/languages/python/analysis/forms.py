@@ -49,6 +49,7 @@ _NEVER_A_CLASS = frozenset(
 _NOT_A_TYPE = re.compile(r"(?i)[,;(\s]*\b(optional\b(?!\[)|required\b|keyword.only|default(?!dict)).*")
 _WRAPPER = re.compile(r"(?:\w+\.)*(Optional|Union|Annotated)\[(.*)\]")
 _OF = re.compile(r"(?i)(?:\w+\.)*(list|sequence|iterable|tuple)(?:\[(.*?)(?:, \.\.\.)?\]| of (.*)|\((.*)\))")
+_OF_ANYTHING = re.compile(r"(?:\w+\.)*(?:Sequence|Iterable)\[(?:\w+\.)*(?:object|Any|Hashable|_?T)\]")
 _SEPARATOR = re.compile(r"[\[({]|[\])}]|,|\||/| or ")
 _QUOTED = re.compile(r"""(?<!\w)(['"])([^'"]{0,60})\1""")
 _MAX_DEPTH = 4
@@ -120,6 +121,8 @@ def _read(text: str, class_form: ClassForm, declared: Declared, depth: int) -> N
 
 
 def _forms_of(part: str, class_form: ClassForm, depth: int) -> list[str]:
+    if _OF_ANYTHING.fullmatch(part):
+        return ["list", "str"]  # text is a sequence too
     if container := _OF.fullmatch(part):
         items = Declared()
         _read(container[2] or container[3] or container[4] or "", class_form, items, depth + 1)
