@@ -15,6 +15,7 @@ from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.export.bundles import index
 from toolrosella.export.bundles.index import Index, portable_source, sha256_of
 from toolrosella.sandbox.files import regular_files
+from toolrosella.sources.source import MAX_BYTES
 from toolrosella.sources.unpack import unpack
 from toolrosella.toolkit import model
 from toolrosella.toolkit.findings import Conversion, Findings
@@ -47,7 +48,8 @@ class Bundle:
         self._folder.mkdir()
         try:
             unpack(path, self._folder, scratch, self._label)
-        except gzip.BadGzipFile as error:
+            _read_to_end(path)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise self._damaged(str(error)) from None
         if not (self._folder / index.INDEX_FILE).is_file():
             raise ToolRosellaError(
@@ -136,6 +138,16 @@ class Bundle:
 
     def _damaged(self, fault: str) -> ToolRosellaError:
         return ToolRosellaError(f"{self._label} is damaged: {fault}.", "Copy it again, or ask for a new export.")
+
+
+def _read_to_end(path: Path) -> None:
+    """tarfile stops short of gzip's own checksum, which alone covers links and the index."""
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+    if is_gzip:
+        with gzip.open(path) as file:
+            while file.read(1 << 20) and file.tell() < 2 * MAX_BYTES:
+                pass
 
 
 def _is_inside(path: Path, folder: Path) -> bool:

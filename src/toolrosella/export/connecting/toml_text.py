@@ -1,12 +1,18 @@
-"""Changing one member of a TOML text. Each change is read back, to prove that nothing else has moved."""
+"""Changing one member of a TOML text. Each change is read back, to prove that nothing else has moved.
 
+tomlkit takes the comments above a table for part of the table before it, and would move or delete them. So whole
+tables are added and removed as text, and tomlkit does the rest.
+"""
+
+import re
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable, Table
+from tomlkit.items import InlineTable
 
 from toolrosella.toolkit.model import Json
 
@@ -17,56 +23,45 @@ def get(text: str, path: Sequence[str]) -> Json:
 
 
 def put(text: str, path: Sequence[str], value: Json) -> str:
-    return _changed(text, path, value)
+    gap = "\n" * bool(text) + "\n" * (bool(text) and not text.endswith("\n"))
+    return _changed(text, path, value, text + gap + tomlkit.dumps(_nested(path, value)))
 
 
 def delete(text: str, path: Sequence[str]) -> str:
-    return _changed(text, path, None)
+    header = r"[ \t]*\.[ \t]*".join(f"""["']?{re.escape(key)}["']?""" for key in path)
+    aside = r"(?:[ \t]*(?:#.*)?\n)*"  # blank lines and comments count only if more of the table follows
+    table = rf"(?m)(?:^\n)?^[ \t]*\[[ \t]*{header}[ \t]*[.\]].*\n?(?:{aside}[ \t]*[^\[#\s].*\n?)*"
+    return _changed(text, path, None, re.sub(table, "", text))
 
 
-def _changed(text: str, path: Sequence[str], value: Json) -> str:
+def _changed(text: str, path: Sequence[str], value: Json, as_text: str) -> str:
     expected = tomllib.loads(text, parse_float=str)
-    try:
-        document = tomlkit.parse(text)
-        for data in (expected, document):
-            if value is None:
-                del _parent(data, path)[path[-1]]
-            else:
-                _set(data, path, value)
-        changed = tomlkit.dumps(document)
-    except TOMLKitError as error:
-        raise ValueError(str(error)) from None
-    if value is None:
-        changed = _with_closing_comments(changed, text, path)
-    if _pruned(tomllib.loads(changed, parse_float=str)) != _pruned(expected):
-        raise ValueError("its layout would not survive the change")
-    return changed
+    _change(expected, path, value)
+    if _reads_as(as_text, expected):
+        return as_text
+    with suppress(TOMLKitError):
+        _change(document := tomlkit.parse(text), path, value)
+        if _reads_as(changed := tomlkit.dumps(document), expected):
+            return changed
+    raise ValueError("its layout would not survive the change")
 
 
-def _set(data: Any, path: Sequence[str], value: Json) -> None:
-    """As one assignment at the deepest table that exists."""
+def _change(data: Any, path: Sequence[str], value: Json) -> None:
+    """None deletes. Anything else is one assignment, at the deepest table that exists."""
     while len(path) > 1 and path[0] in data:
         data, path = data[path[0]], path[1:]
-    for key in reversed(path[1:]):
-        value = {key: value}
-    if isinstance(data, InlineTable) and isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update(value)
-        value = table
-    data[path[0]] = value
+    value = _nested(path[1:], value)
+    if value is None:
+        del data[path[0]]
+    elif isinstance(data, InlineTable) and isinstance(value, dict):
+        (table := tomlkit.inline_table()).update(value)
+        data[path[0]] = table
+    else:
+        data[path[0]] = value
 
 
-def _with_closing_comments(changed: str, text: str, path: Sequence[str]) -> str:
-    """tomlkit counts the comments above a table as part of the table before it, and deletes them with that one."""
-    entry = _parent(tomlkit.parse(text), path)[path[-1]]
-    body = entry.as_string() if isinstance(entry, Table) else ""
-    lines = body.splitlines(keepends=True)
-    last = max((number for number, line in enumerate(lines) if line.strip()[:1] not in ("", "#")), default=-1)
-    comments = "".join(lines[last + 1 :])
-    if not comments.strip():
-        return changed if changed.endswith(text[-80:]) else changed.rstrip("\n") + "\n" * bool(changed.strip())
-    rest = text.partition(body)[2]
-    return changed.removesuffix(rest) + comments.lstrip("\n") + rest if changed.endswith(rest) else changed + comments
+def _nested(path: Sequence[str], value: Json) -> Json:
+    return {path[0]: _nested(path[1:], value)} if path else value
 
 
 def _parent(data: Any, path: Sequence[str]) -> Any:
@@ -75,6 +70,13 @@ def _parent(data: Any, path: Sequence[str]) -> Any:
         if not isinstance(data, dict):
             raise ValueError(f"{key} should be a table")
     return data
+
+
+def _reads_as(text: str, expected: Json) -> bool:
+    try:
+        return bool(_pruned(tomllib.loads(text, parse_float=str)) == _pruned(expected))
+    except tomllib.TOMLDecodeError:
+        return False
 
 
 def _pruned(data: Json) -> Json:

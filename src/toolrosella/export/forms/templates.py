@@ -14,6 +14,7 @@ from toolrosella.toolkit.text import clean
 
 def filled(template: str, manifest: Manifest, **more: object) -> str:
     source = portable_source(manifest.source)
+    origin = source.spec if source == manifest.source else source.name
     return (
         _templates()
         .get_template(f"{template}.jinja")
@@ -21,7 +22,7 @@ def filled(template: str, manifest: Manifest, **more: object) -> str:
             manifest=manifest,
             name=manifest.name,
             slug=slug(manifest.name),
-            origin=f"{source.spec if source == manifest.source else source.name} {source.commit[:12] or source.version}",
+            origin=f"{origin} {source.commit[:12] or source.version}",
             counts=", ".join(f"{count} {status}" for status, count in manifest.counts().items() if count),
             bundle=manifest.name + SUFFIX,
             wheel=WHEEL_FILE,
