@@ -124,7 +124,7 @@ def forget_session() -> None:
 @contextmanager
 def overheard() -> Iterator[Tee]:
     """What a script prints is its result, if it keeps no values."""
-    with redirect_stdout(Tee(sys.stdout)) as tee:  # type: ignore[type-var]
+    with redirect_stdout(Tee(sys.stdout)) as tee:
         yield tee
 
 

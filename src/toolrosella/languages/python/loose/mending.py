@@ -119,7 +119,8 @@ class _Mender:
             edits[MOVED] = lambda name, cells: [self._mover.moved(name, cell) for cell in cells]
         if not is_notebook and len(self._files) <= SMALL_REPOSITORY:
             edits[SALVAGED] = self._salvaged
-        cells, done = _code_of(file) if edits else [], []
+        cells = _code_of(file) if edits else []
+        done: list[str] = []
         for change, edit in edits.items():
             edited = edit(file.name, cells)
             cells, done = edited, done + [change] * (edited != cells)

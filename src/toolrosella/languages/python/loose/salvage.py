@@ -14,7 +14,8 @@ _TOP_LEVEL = re.compile(r"[^\s#)\]}'\"]")
 
 def salvaged(text: str) -> tuple[str, dict[str, str]]:
     """The text with each such function raising its error, and those errors by name. Unchanged if that is not enough."""
-    lines, slips = text.split("\n"), {}
+    lines = text.split("\n")
+    slips: dict[str, str] = {}
     while (error := syntax_error("\n".join(lines))) and len(slips) < MAX_SLIPS:
         slip = _SLIP.match(error)
         starts = [at for at, line in enumerate(lines) if _TOP_LEVEL.match(line)]
