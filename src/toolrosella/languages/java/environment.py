@@ -61,8 +61,9 @@ def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
     built, problems = _compiled(site, jdk, report.details["main"], jars)
     if built.errors:
         problem = _first_error(built, jars)
-        # A project with a build of its own is all one piece, so an error in its code is not passed over.
-        if not built.compiled or (problem.kind == "build_error" and any(file in files for file in layout.BUILD_FILES)):
+        # An error in a project's own code is not passed over, unless a substituted library may be the cause.
+        is_own_error = problem.kind == "build_error" and not jars.notes
+        if not built.compiled or (is_own_error and any(file in files for file in layout.BUILD_FILES)):
             logs = [problem.log, *(f"{each.message} {each.hint}\n{each.log}".strip() for each in problems)]
             raise StageError(replace(problem, log="\n".join(logs)))
         problems.insert(0, problem)
