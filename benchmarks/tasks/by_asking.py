@@ -68,7 +68,7 @@ def main() -> int:
 
 
 def attempt(task: Task, folder: Path, flags: list[str]) -> Verdict:
-    """It runs in a folder with only its own files, since `ask` may read its working directory and the answers lie here."""
+    """`ask` may read its working directory, so it runs away from the known answers."""
     verdict, began = Verdict(task["id"], task["domain"]), time.monotonic()
     with tempfile.TemporaryDirectory() as here:
         for file in (each for name in task["files"] for each in folder.glob(f"{name}*")):

@@ -58,7 +58,7 @@ def test_an_answer_names_the_call_behind_each_number(asking, script, model):
     assert [(n.text, n.origin, n.call) for n in answer.numbers[2:]] == [("3.75", "call", 2), ("12.3", "unknown", None)]
     assert answer.flagged == ["12.3"]
     assert answer.usage == {"requests": 3, "input_tokens": 300, "output_tokens": 30}
-    assert steps == ["reasoning", "plan", "plan", "call", "error", "tools", "call", "result"]
+    assert steps == ["index", "reasoning", "plan", "plan", "call", "error", "tools", "call", "result"]
     assert "workbench:add" in script.seen[0].said[0]
     assert "InvalidArguments" in script.seen[1].replies[-1]
 

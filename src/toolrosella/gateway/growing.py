@@ -67,8 +67,8 @@ class Grower:
         try:
             async with self._turns:
                 for source in sources:
-                    terms = ("", Hints()) if tried else (args.get("name", ""), hints)
-                    tried.append(await _in_a_thread(partial(self._convert, source, *terms, cancelled), caller))
+                    name, own = ("", Hints()) if tried else (args.get("name", ""), hints)
+                    tried.append(await _in_a_thread(partial(self._convert, source, name, own, cancelled), caller))
                     if tried[-1].converted:
                         break
         finally:

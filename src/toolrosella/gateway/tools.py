@@ -29,13 +29,13 @@ CONVERT = built_in(
         "maxItems": 2,
         "description": "Sources to try in turn if that one does not convert.",
     },
+    name={"type": "string", "description": "The name for the toolkit of `source`; by default its own."},
     hints={
         "type": "object",
         "description": 'Repairs for `source`, such as {"python": "3.9", "packages": ["tqdm"], "pins": ["numpy<2"], '
         '"conda": ["gfortran"], "subfolder": "lib", "examples": [{"code": "..."}]}.',
     },
 )
-CONVERT.input_schema["properties"]["name"] = {"type": "string", "description": "By default, the source's own name."}
 TEACH = built_in(
     "teach",
     "Add or improve tools of a toolkit, with the user's consent: give a few lines that use its library. "

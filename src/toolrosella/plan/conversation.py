@@ -23,9 +23,11 @@ from toolrosella.plan.scripts import write_scripts
 from toolrosella.plan.transcript import Transcript
 from toolrosella.runtime import Ask, Policy, Session
 from toolrosella.runtime.toolbox import dispatch
+from toolrosella.toolkit.index import find_tools
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.site import Progress, quiet
 from toolrosella.toolkit.store import Store
+from toolrosella.toolkit.text import clean
 
 MAX_QUESTION = 100_000
 SUGGESTED = 8
@@ -92,8 +94,6 @@ class Conversation:
             self._session = self._cleanup.enter_context(Session("ask", self._widened(policy, earlier), self._store))
             self._transcript = earlier or Transcript(id=self._session.id, work=str(self._session.work.path))
             self._kept = bool(model and self._session.journal)
-            if self._kept and not earlier:
-                self._lock(self._transcript.id)
             self._gateway = self._cleanup.enter_context(Gateway(self._session, model=model))
             self._desk = Desk(self._gateway, self._transcript.calls, consent, progress)
             self._runner = self._cleanup.enter_context(asyncio.Runner())
@@ -119,12 +119,14 @@ class Conversation:
 
     async def _answer(self, question: str, model: Model) -> Answer:
         record, answer, first = self._transcript, Answer(question=question), len(self._transcript.calls)
+        if self._kept and not record.questions:
+            self._lock(record.id)
         model.reset()
         self._desk.plan = []
         prompt, offers = ("plan", OFFERS) if self._tools else ("unaided", [])
         async with Chat(model, prompt, offers, record.messages) as chat:
-            chat.say(question, await self._context(question))
             record.questions.append(question)
+            chat.say(question, await self._context(question))
             try:
                 answer.answer = await work_out(chat, self._desk, lambda: self._save(chat), self._progress)
                 answer.complete = True
@@ -145,10 +147,11 @@ class Conversation:
         return {key: value for key, value in context.items() if value}
 
     async def _find(self, question: str, limit: int) -> list[JsonObject]:
-        reply = await dispatch(self._gateway, "find_tools", {"query": question, "limit": limit})
-        if reply.failed:
-            raise ToolRosellaError(reply.content["error"]["message"])
-        return list(reply.content["result"])
+        hits = await asyncio.to_thread(find_tools, question, limit, store=self._store, progress=self._progress)
+        return [
+            {"name": hit.tool, "status": hit.status, "description": clean(hit.description.partition("\n")[0], 250)}
+            for hit in hits
+        ]
 
     def _account(self, answer: Answer, first: int) -> None:
         """Add what the answer rests on. Calls from number `first` on are this question's."""

@@ -1,5 +1,6 @@
 """Which call each number of an answer came from. It matches values, so a short number can match by chance."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,10 +35,9 @@ class _Written:
     slack: float  # half a unit in its last significant place
     percent: bool
 
-    def distance(self, found: float) -> float | None:
-        """How far off a value is, if this is a way to write it."""
-        gaps = [abs(self.value - each) for each in ((found, found * 100) if self.percent else (found,))]
-        return min(gaps) if min(gaps) <= self.slack * (1 + 1e-9) + abs(self.value) * 1e-12 else None
+    def stands_for(self, found: float) -> bool:
+        allowed = self.slack * (1 + 1e-9) + abs(found) * 1e-12
+        return any(abs(self.value - each) <= allowed for each in ((found, found * 100) if self.percent else (found,)))
 
 
 def trace_numbers(answer: str, calls: Sequence[ToolCall], given: Iterable[str]) -> list[Number]:
@@ -54,22 +54,18 @@ def trace_numbers(answer: str, calls: Sequence[ToolCall], given: Iterable[str]) 
     def traced(written: _Written) -> Number:
         if written.value in known or (written.percent and written.value / 100 in known):
             return Number(text=written.text, origin="given")
-        if number := _nearest(written, produced):
+        if number := _source(written, produced):
             return Number(text=written.text, origin="call", call=number)
-        number = _nearest(written, passed)
+        number = _source(written, passed)
         return Number(text=written.text, origin="argument" if number else "unknown", call=number)
 
     claims = {written.text: written for written in _numbers_in(_NOT_A_CLAIM.sub(" ", _plain(answer)))}
     return [traced(written) for written in claims.values()]
 
 
-def _nearest(written: _Written, values_by_call: list[tuple[int, set[float]]]) -> int | None:
+def _source(written: _Written, values_by_call: list[tuple[int, set[float]]]) -> int | None:
     """Of the calls that have it, the one with the fewest other values, and of those the latest."""
-    having = [
-        (len(values), -number)
-        for number, values in values_by_call
-        if any(written.distance(value) is not None for value in values)
-    ]
+    having = [(len(values), -number) for number, values in values_by_call if any(map(written.stands_for, values))]
     return -min(having)[1] if having else None
 
 
@@ -97,7 +93,8 @@ def _numbers_in(text: str) -> Iterator[_Written]:
         whole, decimals = match["whole"].replace(",", ""), match["decimals"] or ""
         power = int(match["power"] or 0)
         value = float(f"{match['sign'] or ''}{whole or 0}.{decimals or 0}e{power}")
-        yield _Written(match[0][:_LONGEST], value, _slack(whole, decimals, power), bool(match["percent"]))
+        if math.isfinite(value):
+            yield _Written(match[0][:_LONGEST], value, _slack(whole, decimals, power), bool(match["percent"]))
 
 
 def _slack(whole: str, decimals: str, power: int) -> float:

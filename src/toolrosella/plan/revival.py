@@ -30,7 +30,8 @@ class Revival:
         """The arguments with living handles. The earlier settings of the tool's toolkit are made again too."""
         wanted = handles_in(args)
         for call in self._needed(tool, set(wanted)):
-            await self._repeat(call)
+            if fault := await self._repeat(call):
+                self._lost |= dict.fromkeys(_touched(call), fault)
             self._waiting.remove(call)
         for handle in wanted:
             if handle in self._lost:
@@ -47,24 +48,21 @@ class Revival:
         settings = {call.number for call in self._waiting if _is_setting(call) and _toolkit(call.tool) in toolkits}
         return [call for call in self._waiting if call.number in related | settings]
 
-    async def _repeat(self, call: ToolCall) -> None:
-        if not (fault := next((self._lost[each] for each in handles_in(call.args) if each in self._lost), "")):
-            if await self._is_output_only(call):
-                return
-            self._progress("repeat", f"[{call.number}] {call.tool}")
-            args = substitute(call.args, self._living)
-            if call.tool == "inspect":
-                args.pop("save", None)
-            reply = (await dispatch(self._gateway, call.tool, args, Caller(self._ask, keep=bool(_made(call))))).content
-            if "error" in reply:
-                fault = f"repeating call {call.number} failed. {reply['error']['message'][:500]}"
-            elif "save" not in call.args.keys() - args.keys() and not _same(reply["result"], call.reply["result"]):
-                fault = f"repeating call {call.number} gives another result."
-            self._living |= {
-                call.reply[key]: reply[key] for key in ("handle", "self") if key in call.reply.keys() & reply
-            }
-        if fault:
-            self._lost |= dict.fromkeys(_touched(call), fault)
+    async def _repeat(self, call: ToolCall) -> str:
+        """Why its objects are lost, if they are."""
+        if fault := next((self._lost[each] for each in handles_in(call.args) if each in self._lost), ""):
+            return fault
+        if await self._is_output_only(call):
+            return ""
+        self._progress("repeat", f"[{call.number}] {call.tool}")
+        args = substitute(call.args, self._living)
+        saved = call.tool == "inspect" and args.pop("save", None)
+        reply = (await dispatch(self._gateway, call.tool, args, Caller(self._ask, keep=bool(_made(call))))).content
+        if "error" in reply:
+            return f"repeating call {call.number} failed. {reply['error']['message'][:500]}"
+        self._living |= {call.reply[key]: reply[key] for key in ("handle", "self") if key in call.reply.keys() & reply}
+        is_same = saved or _same(reply["result"], call.reply["result"])
+        return "" if is_same else f"repeating call {call.number} gives another result."
 
     async def _is_output_only(self, call: ToolCall) -> bool:
         """Files are not written again by a call that is known to leave its objects as they are."""

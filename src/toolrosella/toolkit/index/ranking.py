@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -29,7 +30,9 @@ BODY_CHARACTERS = 3000
 STATUS_WEIGHT = {"confirmed": 1.0, "reproduced": 1.0, "ran": 0.95, "untested": 0.9}
 PROMINENCE_EFFECT = 0.12  # for each point of a tool's score
 WHOLE_NAME_EFFECT = 0.5  # for a query that holds every word of a tool's name
-SUBJECT_EFFECT = 0.4  # what a tool loses if its toolkit is about something else
+PHRASE_EFFECT = 0.15  # for two terms that follow each other in the tool as in the query
+NORM = 1.4  # above 1, a few strong matches beat many weak ones
+SUBJECT_EFFECT = 0.5  # what a tool loses if its toolkit is about something else
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -80,21 +83,28 @@ def priors(tools: Sequence[Tool]) -> list[float]:
     ]
 
 
-def rank(entries: list[Entry], statistics: Statistics) -> list[Hit]:
-    scored = [(entry.named, _scored(entry, statistics)) for entry in entries]
+def rank(entries: list[Entry], asked: list[str], statistics: Statistics) -> list[Hit]:
+    phrases = set(pairwise(asked))
+    scored = [(entry.named, _scored(entry, phrases, statistics)) for entry in entries]
     return [hit for _, hit in sorted(scored, key=lambda pair: (not pair[0], -pair[1].score))]
 
 
-def _scored(entry: Entry, statistics: Statistics) -> Hit:
+def _scored(entry: Entry, phrases: set[tuple[str, str]], statistics: Statistics) -> Hit:
     weights = statistics.weights
     frequency: dict[str, float] = {}
+    shared: set[tuple[str, str]] = set()
     for field, text in zip(FIELDS.values(), entry.fields, strict=True):
         held = text.split()
         weight = field.weight / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(held) / field.usual_length)
+        shared |= phrases.intersection(pairwise(held))
         for term in weights.keys() & held:
             frequency[term] = frequency.get(term, 0.0) + weight * held.count(term)
     name = entry.fields[0].split()
-    score = sum(weights[term] * count / (count + SATURATION) for term, count in frequency.items()) * entry.prior
+    score = sum((weights[term] * count / (count + SATURATION)) ** NORM for term, count in frequency.items()) ** (
+        1 / NORM
+    )
+    score += PHRASE_EFFECT * sum(min(weights[first], weights[second]) for first, second in shared)
+    score *= entry.prior
     score *= 1 + WHOLE_NAME_EFFECT * sum(term in weights for term in name) / max(len(name), 1)
     score *= 1 - SUBJECT_EFFECT + SUBJECT_EFFECT * statistics.affinities.get(entry.hit.toolkit, 0.0)
     coverage = sum(weights[term] for term in frequency) / sum(weights.values()) if frequency else 0.0

@@ -65,11 +65,12 @@ class ToolTable:
     def search(self, query: str, limit: int, toolkit: str | None = None) -> list[Hit]:
         """The best tools first. A query that is a tool's name or path finds that tool before any other."""
         query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
-        statistics = self._statistics(set(terms(query)))
-        rarest = sorted(statistics.holders, key=lambda term: (statistics.holders[term], term))[:MAX_TERMS]
+        asked = terms(query)
+        statistics = self._statistics(set(asked))
+        rarest = sorted(statistics.holders, key=lambda term: (-statistics.weights[term], term))[:MAX_TERMS]
         named = self._named(query.strip().casefold(), toolkit)
         proposed = self._propose(rarest, statistics, max(CANDIDATES, limit), toolkit) if rarest else []
-        return rank(self._entries({*named, *proposed}, named), statistics)[: max(limit, 0)]
+        return rank(self._entries({*named, *proposed}, named), asked, statistics)[: max(limit, 0)]
 
     def named(self, spelling: str) -> list[Hit]:
         keys = self._named(spelling[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode().casefold(), None)
