@@ -33,8 +33,8 @@ def needs(name, version="1", more=""):
 
 
 def pom(name, *dependencies, more=""):
-    own = f"<groupId>g</groupId><artifactId>{name}</artifactId><version>1</version>"
-    return f"<project><modelVersion>4.0.0</modelVersion>{own}{more}<dependencies>{''.join(dependencies)}</dependencies></project>"
+    own = f"<modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>{name}</artifactId><version>1</version>"
+    return f"<project>{own}{more}<dependencies>{''.join(dependencies)}</dependencies></project>"
 
 
 def published(name, *dependencies, version="1"):
