@@ -22,7 +22,7 @@ PLACES = {
     "gemini": (".gemini/settings.json", ["mcpServers"]),
     "openclaw": (".openclaw/openclaw.json", ["mcp", "servers"]),
 }
-OTHER = '{\n    "theme": "d\\u00e9j\u00e0", "big": 1.10e400,\n    "mcpServers": {\n        "x": {"command": "x"}\n    }\n}\n'
+OTHER = '{\n    "t": "d\\u00e9j\u00e0", "n": 1.10e400,\n    "mcpServers": {\n        "x": {"command": "x"}\n    }\n}\n'
 COMMENTED = """// mine
 {
 \t"inputs": [], /* none yet */
