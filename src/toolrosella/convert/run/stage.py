@@ -64,25 +64,30 @@ def _with_verdict(tool: Tool, known: Tool) -> Tool:
 
 
 class _Docket:
-    """First one receipt for every tool, best tool first; then better statuses; then more receipts."""
+    """First one receipt for each tool that has an example, best tool first; then made-up inputs; then more receipts."""
 
     def __init__(self, site: Site, trials: list[Trial], seconds: float) -> None:
         self._site, self._trials, self._seconds = site, trials, seconds
         self._timer: Timer | None = None
 
     def jobs(self) -> Iterator[Callable[[Lane], Awaitable[None]]]:
-        for rank, trial in enumerate(self._trials):
-            if self._is_late(3 if rank < FOREMOST else 1.25):
+        shown = [trial for trial in self._trials if trial.has_example()]
+        for rank, trial in enumerate(shown):
+            if self._is_late(3 if rank < FOREMOST else 1.5):
                 break
-            self._site.progress("run", f"{rank + 1} of {len(self._trials)} tools: {trial.candidate.tool.target}")
-            yield partial(self._try, trial, lambda trial: trial.status in ("untested", "ran") and trial.could_rise())
+            self._site.progress("run", f"{rank + 1} of {len(shown)} tools: {trial.candidate.tool.target}")
+            yield partial(self._try, trial, lambda trial: not trial.is_verified and trial.has_example())
         self._site.progress("run", "more receipts")
-        for trial in self._trials[:FOREMOST]:
-            if trial.held and not self._is_late(1):
-                yield partial(self._try, trial, lambda trial: len(trial.held) < RECEIPTS or trial.could_rise())
-        for trial in self._trials[FOREMOST:]:
-            if trial.held and trial.could_rise() and not self._is_late(1):
-                yield partial(self._try, trial, Trial.could_rise)
+        foremost, others = self._trials[:FOREMOST], self._trials[FOREMOST:]
+        rounds: list[tuple[list[Trial], Callable[[Trial], bool]]] = [
+            (foremost, Trial.could_rise),
+            (foremost, lambda trial: 0 < len(trial.held) < RECEIPTS),
+            (others, Trial.could_rise),
+        ]
+        for trials, wants_more in rounds:
+            for trial in trials:
+                if trial.waiting and wants_more(trial) and not self._is_late(1):
+                    yield partial(self._try, trial, wants_more)
 
     async def _try(self, trial: Trial, wants_more: Callable[[Trial], bool], lane: Lane) -> None:
         while trial.tried < MOST_TRIES and wants_more(trial) and (sample := trial.next_sample()):

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from toolrosella.convert.run.compare import brief, difference
 from toolrosella.convert.run.replay import Lane, Replayed
 from toolrosella.toolkit.findings import Candidate, Sample
-from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, Effects, Receipt, Status, Step, Tool, Witness
+from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Step, Tool, Witness
 
 RTOL = 1e-7
 LEAST_SECONDS = 20.0  # a replay may have to import what the evidence had already loaded
+GUESS_SECONDS = 10.0  # made-up inputs may ask for endless work
 _SLOWDOWN = 5
 _NOW = "<now>"
 
@@ -55,12 +56,22 @@ class Trial:
         self.waiting = [each for each in self.waiting if each is not sample]
         return sample
 
+    @property
+    def is_verified(self) -> bool:
+        return self.status in VERIFIED
+
+    def has_example(self) -> bool:
+        """Whether a call that really ran is yet to be replayed."""
+        return any(each.expected for each in self.waiting)
+
     def could_rise(self) -> bool:
         return any(STATUSES.index(_promise(each)) < STATUSES.index(self.status) for each in self.waiting)
 
     async def attempt(self, lane: Lane, sample: Sample, deadline: float) -> None:
         self.tried += 1
-        seconds = min(seconds_for(sample.effects.seconds), deadline - time.monotonic())
+        seconds = min(
+            seconds_for(sample.effects.seconds) if sample.expected else GUESS_SECONDS, deadline - time.monotonic()
+        )
         first = await lane.replay(sample.steps, seconds)
         fault = _fault(sample.expected, first)
         if not fault and sample.expected:

@@ -164,12 +164,17 @@ class _Passage:
                 raise
             return False
         except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
-            is_fragment = self._is_prose and isinstance(error, (SyntaxError, NameError)) and not session.job.code
-            if "Traceback" not in snippet.want and not is_fragment:
+            if "Traceback" not in snippet.want and not self._is_fragment(error):
                 session.log.failure(error)
             self._is_stuck = isinstance(error, OutOfTime) and session.job.resumes
             return False
         return not snippet.want or _matches(snippet.want, printed.getvalue())
+
+    def _is_fragment(self, error: BaseException) -> bool:
+        """Documents use names that they never define, and a guess at one may be wrong. That is no fault to repair."""
+        module = re.match(r"module '(\w+)", str(error)) if isinstance(error, AttributeError) else None
+        is_own = module is not None and module.group(1) in self._session.recorder.api.packages
+        return self._is_prose and not self._session.job.code and (is_own or isinstance(error, (SyntaxError, NameError)))
 
     def _compiled(self, statement: Any, checked: Set[int], shows: bool) -> Any:
         if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
