@@ -30,7 +30,8 @@ LIBRARY = """
 
     def _usage():
         counts = read_counts(name)
-        smooth(x, 4)
+        signal = richness(signal)
+        smooth(signal, 4)
 """
 
 
@@ -45,6 +46,7 @@ def test_inputs_come_from_data_files_call_sites_and_other_functions(study):
     assert first["eco.read_counts"] == [Step(tool="eco.read_counts", args={"path": "data/counts.csv"})]
     maker, user = first["eco.richness"]
     assert (maker.tool, user.args) == ("eco.read_counts", {"counts": {"$step": maker.name}})
+    assert len(first["eco.smooth"]) == 1
     assert set(first["eco.smooth"][0].args) == {"signal", "window"}
     assert first["eco.smooth"][0].args["window"] == 4
     assert first["eco.report"][0].args == {"out_file": "output.txt"}

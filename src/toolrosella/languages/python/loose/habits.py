@@ -26,8 +26,9 @@ class Habits:
 
     def _assignment(self, target: ast.expr, value: ast.expr) -> None:
         parts = [(each, f"[{at}]") for at, each in enumerate(target.elts)] if isinstance(target, ast.Tuple) else []
+        used = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}  # `x = check(x)` makes no x
         for each, path in parts or [(target, "")]:
-            if isinstance(each, ast.Name) and isinstance(value, ast.Call):
+            if isinstance(each, ast.Name) and isinstance(value, ast.Call) and each.id not in used:
                 self.makers[each.id].append((dotted(value).rpartition(".")[2], path))
         if isinstance(target, ast.Name):
             self.values[target.id] += filter(None, literal(value))  # zero and "" are mostly placeholders
