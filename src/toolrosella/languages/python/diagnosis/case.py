@@ -8,6 +8,7 @@ from functools import cached_property
 from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
+from toolrosella.environments import conda
 from toolrosella.languages.python.environment import interpreters
 from toolrosella.languages.python.environment.job import Job
 from toolrosella.languages.python.environment.lock import Lock, read_lock
@@ -77,6 +78,14 @@ class Case:
         requirement = Requirement(pin)
         version = self.version_of(requirement.name)
         return version is not None and not requirement.specifier.contains(version, prereleases=True)
+
+    def conda_may_have(self, packages: list[str]) -> bool:
+        """One hinted package that conda-forge lacks would fail the whole round."""
+        try:
+            conda.solve(self.job.site, packages)
+        except StageError as error:
+            return error.problem.kind != "unresolvable"
+        return True
 
     def _is_fatal(self, problem: Problem) -> bool:
         report = self.job.report

@@ -87,7 +87,7 @@ def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
         on_conda = on_conda or names.to_conda(wish.name)  # as a hint it would be built, which a guess never is
     elif wish and not case.version_of(wish.name) and not is_listed_by(job.hints.packages, wish.name):
         return _from_index(wish, top) if _is_wanted(symptom, wish) else None
-    if on_conda and symptom.is_widespread:
+    if on_conda and symptom.is_widespread and case.conda_may_have([on_conda]):
         return Fix(reason=f"{top} is missing, and conda-forge has it as {on_conda}.", hints=Hints(conda=[on_conda]))
     return None
 

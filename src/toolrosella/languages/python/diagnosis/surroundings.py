@@ -15,7 +15,7 @@ def system_library(case: Case, symptom: Symptom) -> Fix | None:
             reason = f"{usual} needs the libraries of a desktop, and {headless} does not."
             return Fix(reason=reason, hints=Hints(drop=[usual], packages=[headless]))
     packages = [need.conda for need in missing_from_system(symptom.text) if need.conda not in case.job.hints.conda]
-    if not packages:
+    if not packages or not case.conda_may_have(packages):
         return None
     return Fix(reason=f"This machine lacks {', '.join(packages)}, which conda-forge has.", hints=Hints(conda=packages))
 

@@ -130,7 +130,8 @@ def _from_conda(job: Job) -> Project:
         minors = sorted(job.minors, key=lambda minor: minor != fetched)
         return Project("conda", base_for(job, minors, [spec]), job.report.distribution, job.version)
     for name in published.possible_names(job)[:1]:
-        package = names.to_conda(name)
+        known = (names.curated().conda_imports.get(module) for module in job.report.packages)
+        package = next(filter(None, known), names.to_conda(name))
         ground = base_for(job, job.minors, [package])
         if ground.conda_prefix and published.is_same_project(
             job, name, ground.interpreter.site_packages(ground.conda_prefix)
