@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec import field
+from msgspec import MsgspecError, field
 from msgspec.structs import replace
 
 from toolrosella.convert.analyze import analyze
@@ -100,7 +100,10 @@ def _same_or_none(store: Store, name: str, identity: str) -> Manifest | None:
 
 
 def _rebuild_and_verify(site: Site, name: str, records: Records) -> Installation:
-    findings = _rebuilt(site, records)
+    try:
+        findings = _rebuilt(site, records)
+    except MsgspecError as error:
+        raise ToolRosellaError(f"A lock in the bundle cannot be read: {error}.", "Ask for a new export.") from None
     built = [found.environment for found in findings if found.environment]
     manifest = replace(
         records.manifest,

@@ -80,7 +80,7 @@ class Bundle:
             self._decoded("receipts.json", list[Receipt], here),
             self._decoded("conversion.json", Conversion, here),
             self._decoded("findings.json.gz", list[Findings], here),
-            self._hints(),
+            self._hints(here),
         )
 
     def _refuse_newer(self, name: str, known: int) -> None:
@@ -107,9 +107,10 @@ class Bundle:
             if "\0" in name or top not in index.FOLDERS or not _is_inside(self._folder / name, self._folder / top):
                 raise self._damaged(f"{name!r} leads outside its folder")
 
-    def _hints(self) -> Hints:
+    def _hints(self, here: bytes) -> Hints:
+        (path := self._folder / "hints.toml").write_bytes(self._read("hints.toml", here))
         try:
-            hints = read_hints(self._folder / "hints.toml")
+            hints = read_hints(path)
         except UsageError as error:
             raise self._damaged(error.cause.replace(f"{self._folder}/", "").rstrip(".")) from None
         for place in map(PurePosixPath, (hints.subfolder.strip("/"), *hints.import_roots)):

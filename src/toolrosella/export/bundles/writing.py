@@ -8,7 +8,7 @@ import re
 import tarfile
 import time
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -141,6 +141,6 @@ def _add(tar: tarfile.TarFile, name: str, place: Path, root: Path) -> None:
 
 
 def _member(name: str, size: int, modified: float) -> tarfile.TarInfo:
-    member = tarfile.TarInfo(str(PurePosixPath(name)))
+    member = tarfile.TarInfo(name)
     member.size, member.mtime = size, int(modified)
     return member

@@ -40,6 +40,15 @@ def one_line(text: str, limit: int = 300) -> str:
     return " ".join(clean(text, limit).split())
 
 
+def _prose(text: str, limit: int = 300) -> str:
+    return one_line(text, limit).replace("<", "&lt;")
+
+
+def _block(text: str) -> str:
+    """Indented, since nothing inside can end such a block."""
+    return "\n".join(f"    {line}" for line in clean(text, 5000).splitlines())
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -49,11 +58,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {
-        "line": one_line,
-        "prose": lambda text, limit=300: one_line(text, limit).replace("<", "&lt;"),
-        # Indented, since nothing inside can end such a block.
-        "block": lambda text: "\n".join(f"    {line}" for line in clean(text, 5000).splitlines()),
-    }
+    templates.filters.update(line=one_line, prose=_prose, block=_block)
     templates.globals["example_command"] = example_command
     return templates
