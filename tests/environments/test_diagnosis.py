@@ -63,6 +63,8 @@ def hints_for(index, bench):
             "ImportError: libGL.so.1: cannot open shared object file",
             Hints(drop=["opencv-python"], packages=["opencv-python-headless"]),
         ),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'dot'", Hints(conda=["graphviz"])),
+        ("sh: 1: mysolver: not found", Hints()),
         ("fixture 'mocker' not found", Hints(packages=["pytest-mock"])),
         ("URLError: Temporary failure in name resolution", Hints()),
         ("ZeroDivisionError: division by zero", Hints()),

@@ -13,6 +13,7 @@ MAX_PROBLEMS = 3000
 # For each problem, the first rule that has an answer gives it.
 _RULES = (
     surroundings.system_library,
+    surroundings.program,
     surroundings.unresolvable,
     changes.removed_from_python,
     changes.removed_from_package,

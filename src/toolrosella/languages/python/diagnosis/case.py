@@ -15,6 +15,7 @@ from toolrosella.languages.python.environment.lock import Lock, read_lock
 from toolrosella.toolkit.findings import Problem, StageError
 
 WIDESPREAD_SHARE = 0.2  # of the evidence files, or of the modules
+FILES_USUALLY_RUN = 50
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,9 @@ class Case:
         symptoms = []
         for message, count in counts.most_common():
             problem = examples[message]
-            whole = len(report.modules if problem.stage == "survey" else report.evidence)
+            whole = len(report.modules) if problem.stage == "survey" else min(len(report.evidence), FILES_USUALLY_RUN)
             is_fatal = self._is_fatal(problem)
-            symptoms.append(Symptom(problem, is_fatal, is_fatal or count >= WIDESPREAD_SHARE * min(whole, 50)))
+            symptoms.append(Symptom(problem, is_fatal, is_fatal or count >= WIDESPREAD_SHARE * whole))
         return sorted(symptoms, key=lambda symptom: not symptom.is_fatal)
 
     @cached_property

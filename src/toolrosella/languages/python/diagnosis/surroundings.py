@@ -5,6 +5,10 @@ from toolrosella.languages.python.diagnosis.case import Case, Symptom
 from toolrosella.toolkit.hints import Fix, Hints
 
 _HEADLESS = {"opencv-python": "opencv-python-headless", "opencv-contrib-python": "opencv-contrib-python-headless"}
+_MISSING_PROGRAM = (
+    r"([\w.+-]+): (?:command )?not found|make: ([\w.+-]+): No such|No such file or directory: '([\w+-]+)'"
+)
+_PROGRAMS = {"dot": "graphviz", "ffmpeg": "ffmpeg", "glpsol": "glpk", "gnuplot": "gnuplot", "ipopt": "ipopt"}
 
 
 def system_library(case: Case, symptom: Symptom) -> Fix | None:
@@ -18,6 +22,16 @@ def system_library(case: Case, symptom: Symptom) -> Fix | None:
     if not packages or not case.conda_may_have(packages):
         return None
     return Fix(reason=f"This machine lacks {', '.join(packages)}, which conda-forge has.", hints=Hints(conda=packages))
+
+
+def program(case: Case, symptom: Symptom) -> Fix | None:
+    """One that the code starts, if it is well known or the repository's conda environment has it."""
+    match = symptom.search(_MISSING_PROGRAM)
+    name = next(filter(None, match.groups())) if match else ""
+    package = _PROGRAMS.get(name) or (name if name in case.job.declared.conda else "")
+    if not package or not symptom.is_widespread or not case.conda_may_have([package]):
+        return None
+    return Fix(reason=f"The code runs {name}, which conda-forge has.", hints=Hints(conda=[package]))
 
 
 def unresolvable(case: Case, symptom: Symptom) -> Fix | None:
