@@ -132,6 +132,13 @@ def test_a_program_that_only_waits_is_stopped_early(tmp_path):
     assert end.timed_out
 
 
+def test_a_file_named_like_a_variable_is_not_taken_to_be_evaluated(worker):
+    script = 'printf "eval:fit(args.label, a+b)\\0" > "$TOOLROSELLA_REPORT"; echo 1'
+    names = Argument(name="file"), Argument(name="formula")
+    reply = call(worker, script, *names, request={"witness": True}, file="data/label.txt", formula="a+b")
+    assert reply["effects"]["evaluates"] == ["formula"]
+
+
 def test_a_header_printed_for_no_input_proves_nothing(worker):
     assert witness(worker, "echo name size")["void"]
     assert not witness(worker, "echo pi 3.14")["void"]

@@ -134,7 +134,7 @@ class _Guesser:
         others = [file for file in ranked if file in varied.values()]
         if _shown_name(argument) and not name.endswith((".txt", ".dat")):
             used = others = []  # its format is known
-        return list(dict.fromkeys([*made[:1], *alike[:2], *used[:2], *alike[2:], *others]))[:ROUNDS]
+        return list(dict.fromkeys([*alike[:2], *made[:1], *used[:2], *alike[2:], *others]))[:ROUNDS]
 
 
 def _output_like(args: JsonObject) -> str:

@@ -23,7 +23,7 @@ def effects_of(binding: Json, args: Json, run: Run) -> Json:
         "writes": bool(run.files),
         "processes": True,
         "network": "network" in run.report,
-        "shell": _found_in(texts, run.report.get("shell", [])),
+        "shell": _found_in({name: _with_stems(own) for name, own in texts.items()}, run.report.get("shell", [])),
         "evaluates": _found_in(texts, run.report.get("eval", [])),
         "outputs": [name for name in free if name not in inputs and written & set(map(os.path.basename, texts[name]))],
     }
@@ -41,7 +41,10 @@ def _found_in(texts: Dict[str, List[str]], places: List[str]) -> List[str]:
 
 
 def _holds(place: str, text: str) -> bool:
+    return re.search(rf"(?<![A-Za-z0-9]){re.escape(text[:1000])}(?![A-Za-z0-9])", place) is not None
+
+
+def _with_stems(texts: List[str]) -> List[str]:
     """A file's name counts without its folder and suffix, which programs often change."""
-    stem = os.path.splitext(os.path.basename(text))[0] if "." in text else ""
-    parts = [text[:1000]] + ([stem] if len(stem) > 3 else [])
-    return any(re.search(rf"(?<![A-Za-z0-9]){re.escape(part)}(?![A-Za-z0-9])", place) for part in parts)
+    stems = (os.path.splitext(os.path.basename(text))[0] for text in texts if "." in text)
+    return texts + [stem for stem in stems if len(stem) > 3]
