@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -124,7 +125,8 @@ class _Guesser:
         name = _shown_name(argument) or (f"input.{suffix}" if suffix else "")
         alike = self._inputs.stand_ins(name, f"{about} {argument.help}") if name else []
         used = [text for line in self._proven for value in line.args.values() for text in texts_in(value)]
-        used = [text for text in used if self._inputs.exists(text)]
+        uses = Counter(map(posixpath.basename, used))
+        used = sorted(filter(self._inputs.exists, set(used)), key=lambda file: (-uses[posixpath.basename(file)], file))
         # One program of a set often writes the format that the others read.
         words = set(words_of(about))
         made = [name for name in self._made if words.intersection(name.lower().split(".")[1:])]
