@@ -11,7 +11,8 @@ import platform
 import re
 import sys
 from collections.abc import Coroutine, Iterable
-from datetime import datetime
+from datetime import date, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,7 +25,7 @@ from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
 
 if TYPE_CHECKING:
-    from rattler import RepoDataRecord
+    from rattler import Gateway, RepoDataRecord
 
 T = TypeVar("T")
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -125,6 +126,29 @@ def _checked(spec: str) -> str:
     return plain
 
 
+def offered(site: Site, names: Iterable[str]) -> set[str]:
+    """Which of these packages exist at all, which is far quicker to learn than by solving for each."""
+    import rattler
+
+    wanted = sorted(map(_checked, names))
+    file = site.cache / "resolutions" / digest("conda", channel(), wanted, str(date.today()))
+    if (known := _read(file, set[str])) is None:
+        gateway = _gateway(site.cache, os.getpid(), date.today())
+        found = _wait(site, gateway.query([channel()], [rattler.Subdir.current(), "noarch"], wanted, recursive=False))
+        known = {record.name.normalized for records in found for record in records}
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(msgspec.json.encode(known))
+    return known
+
+
+@lru_cache(maxsize=1)
+def _gateway(cache: Path, process: int, day: date) -> "Gateway":
+    """Reading the channel's index takes a second, so it is kept, but not across a fork or for more than a day."""
+    import rattler
+
+    return rattler.Gateway(cache_dir=cache / "conda" / "repodata")
+
+
 def _solved(site: Site, specs: list[str], as_of: str) -> list[_Package]:
     import rattler
 
@@ -132,7 +156,7 @@ def _solved(site: Site, specs: list[str], as_of: str) -> list[_Package]:
     solving = rattler.solve(
         [channel()],
         specs,
-        gateway=rattler.Gateway(cache_dir=site.cache / "conda" / "repodata"),
+        gateway=_gateway(site.cache, os.getpid(), date.today()),
         virtual_packages=rattler.VirtualPackage.detect(),
         exclude_newer=datetime.fromisoformat(f"{as_of[:10]}T23:59:59+00:00") if as_of else None,
         timestamp_policy="allow-missing",

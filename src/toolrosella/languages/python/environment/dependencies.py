@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolrosella.environments import uv
+from toolrosella.environments import conda, uv
 from toolrosella.environments.failures import advice
 from toolrosella.languages.python.environment import building, frameworks, names
 from toolrosella.languages.python.environment.base import Base
@@ -107,6 +107,9 @@ class _Chooser:
         if not specs:
             return False
         try:
+            offered = conda.offered(self._job.site, map(names.conda_name_in, specs))
+            if not (specs := [spec for spec in specs if names.conda_name_in(spec) in offered]):
+                return False
             self._found.base = base_for(self._job, [self._minor], [*self._found.base.conda_specs, *specs])
         except StageError as error:
             if error.problem.kind not in ("unresolvable", "index_unreachable"):
