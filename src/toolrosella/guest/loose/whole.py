@@ -147,4 +147,6 @@ def _reset_style() -> None:
         matplotlib: Any = sys.modules["matplotlib"]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            matplotlib.rcParams.update({k: v for k, v in matplotlib.rcParamsOrig.items() if k != "backend"})
+            usual = matplotlib.rcParamsOrig
+            # Even reading "backend" makes some versions choose one again, which closes every figure.
+            matplotlib.rcParams.update({key: usual[key] for key in usual if key != "backend"})

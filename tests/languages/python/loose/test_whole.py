@@ -165,3 +165,16 @@ def test_the_frames_of_an_animation_are_worked_through(study):
         last = max(seen)
     """
     assert study({"a.py": script}).evaluate("call('a.py', steps=6)['last']") == 5
+
+
+def test_shown_figures_outlast_the_scripts_closing_them_and_its_style_does_not(study):
+    script = """
+        import matplotlib.pyplot as plt
+        plt.rcParams["lines.linewidth"] = 9
+        for n in range(2):
+            plt.plot([0, n])
+            plt.show()
+            plt.close("all")
+    """
+    asked = "[(plt := sys.modules['matplotlib.pyplot']).get_fignums(), plt.rcParams['lines.linewidth']]"
+    assert study({"a.py": script}).evaluate(f"(call('a.py'), {asked})[1]") == [[1, 2], 1.5]

@@ -141,10 +141,11 @@ def _piece(cell: Cell, settings: list[Setting]) -> JsonObject:
 
 
 def _results(steps: list[Step], settings: list[Setting]) -> list[Json]:
-    """The names that it computes, the last first. Counters of loops, clocks and uninitialised arrays are none."""
+    """The names that it computes, the last first and mere slices last. Counters, clocks and empty arrays are none."""
     order: dict[str, None] = {}
     left_out = {each.name for each in settings}
     volatile: set[str] = set()
+    excerpts: dict[str, bool] = {}
     for _, step in steps:
         for node in () if isinstance(step, Definition) else at_run_time(step):
             if isinstance(node, ast.For | ast.comprehension):
@@ -157,7 +158,9 @@ def _results(steps: list[Step], settings: list[Setting]) -> list[Json]:
                 volatile = volatile | names if is_timing else volatile - names
                 order = {name: None for name in order if name not in names}
                 order |= {} if is_volatile else dict.fromkeys(sorted(names))
-    return [name for name in reversed(order) if name not in left_out and name[:1].isalpha()][:MAX_RESULTS]
+                excerpts |= dict.fromkeys(stored(node), isinstance(node.value, ast.Subscript))
+    results = [name for name in reversed(order) if name not in left_out and name[:1].isalpha()]
+    return sorted(results, key=lambda name: excerpts.get(name, False))[:MAX_RESULTS]
 
 
 def _assigned_names(node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> set[str]:
