@@ -46,7 +46,10 @@ def test_plain_lines_may_have_comments_repeats_and_relative_paths(tmp_path):
     assert [row.source for row in rows] == ["pypi:a", str(tmp_path / "my code")]
 
 
-@pytest.mark.parametrize("content", [b"", b"source\tdomain\n", b"PK\x03\x04\0\0", b'source,domain\n"open,x\n'])
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"source\tdomain\n", b"link,domain\npypi:a,earth\n", b"PK\x03\x04\0\0", b'source,domain\n"open,x\n'],
+)
 def test_a_list_without_sources_is_refused(tmp_path, content):
     (path := tmp_path / "list").write_bytes(content)
     with pytest.raises(UsageError, match=r"source|CSV"):

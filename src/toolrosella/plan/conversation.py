@@ -22,6 +22,7 @@ from toolrosella.plan.provenance import trace_numbers
 from toolrosella.plan.scripts import write_scripts
 from toolrosella.plan.transcript import Transcript
 from toolrosella.runtime import Ask, Policy, Session
+from toolrosella.runtime.api import in_a_loop
 from toolrosella.runtime.toolbox import dispatch
 from toolrosella.toolkit.index import find_tools
 from toolrosella.toolkit.model import JsonObject
@@ -60,7 +61,7 @@ def ask(
         ) as conversation:
             return conversation.ask(question)
 
-    if not _in_a_loop():
+    if not in_a_loop():
         return answer()
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(answer).result()
@@ -191,12 +192,3 @@ class Conversation:
         given = [*map(Path, earlier.files if earlier else ()), *self._unshown]
         work = policy.work or (Path(earlier.work) if earlier else None)
         return replace(policy, read=(*policy.read, *attachments.with_companions(given)), work=work).reading_here()
-
-
-def _in_a_loop() -> bool:
-    """As in a notebook, where a second loop needs a thread of its own."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

@@ -68,7 +68,7 @@ def run(
         ):
             return await run_steps(parsed, lambda step, args: _perform(runtime, step, args, progress))
 
-    return [reply.content for reply in _wait_for(running())]
+    return [reply.content for reply in wait_for(running())]
 
 
 async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Progress) -> Reply:
@@ -87,15 +87,15 @@ async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Pro
         reporting.cancel()
 
 
-def _wait_for(work: Coroutine[Any, Any, T]) -> T:
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
     """A notebook already runs an event loop, so there the work gets a thread of its own."""
-    if not _in_a_loop():
+    if not in_a_loop():
         return asyncio.run(work)
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, work).result()
 
 
-def _in_a_loop() -> bool:
+def in_a_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -22,8 +22,10 @@ def read_list(path: Path) -> list[Row]:
     lines = _read(path).split("\n")
     records = _table(lines, path)
     if records is None:
+        if table := next((line for line in lines if re.fullmatch(r"[\w ]+([\t,;][\w ]+)+", line.strip())), None):
+            raise UsageError(f"{path} has no column named source: {table[:100]!r}.", _FORM)
         records = [{"source": re.sub(r"(^|\s)#.*", "", line).strip().strip('"')} for line in lines]
-    rows = [_row(record, path.parent) for record in records if record["source"][:1] not in ("", "#")]
+    rows = [_row(record, path.parent) for record in records if record["source"][:1] not in ("", "#", "`")]
     if not rows:
         raise UsageError(f"{path} lists no source.", _FORM)
     return list({(row.source, row.name): row for row in rows}.values())

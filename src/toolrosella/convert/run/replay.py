@@ -5,16 +5,16 @@ import base64
 import importlib
 import math
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from toolrosella.convert.secrecy import secret_in
 from toolrosella.runtime import CallError, Policy, Runtime
+from toolrosella.runtime.api import wait_for
 from toolrosella.runtime.steps import resolve
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Effects, Json, JsonObject, Manifest, Step, Witness
@@ -24,7 +24,6 @@ from toolrosella.toolkit.text import clean
 if TYPE_CHECKING:
     from mcp import Client
 
-T = TypeVar("T")
 WITNESS, EFFECTS = "toolrosella/witness", "toolrosella/effects"
 
 
@@ -104,7 +103,7 @@ def in_lanes(
     async def all_work() -> None:
         await asyncio.gather(*(work() for _ in range(cores)))
 
-    _wait_for(all_work())
+    wait_for(all_work())
 
 
 @asynccontextmanager
@@ -118,15 +117,6 @@ async def _lane(toolkit: Toolkit, manifest: Manifest, policy: Policy) -> AsyncIt
 
         async with Client(build_server(runtime, job_after=math.inf)) as client:
             yield Lane(runtime, client)
-
-
-def _wait_for(work: Coroutine[Any, Any, T]) -> T:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return asyncio.run(work)
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, work).result()
 
 
 def load_sdk_meanwhile() -> None:
