@@ -314,7 +314,7 @@ def _encode_times(value: Any, encoder: Encoder) -> Json:
     elif 0 < len(value) <= MAX_INLINE_ITEMS:
         content = [item.isoformat() for item in value]
     else:
-        content = encode_array(value.values, encoder)
+        content = encode_array((value.tz_convert(None) if name else value).values, encoder)
         content = tagged("times", content, timezone="UTC") if name else content
     unit = getattr(value, "unit", None)
     return tagged(

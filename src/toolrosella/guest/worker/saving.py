@@ -163,6 +163,7 @@ def _frame_columns(value: Any) -> Tuple[Columns, Dict[str, str]]:
         if getattr(column.dtype, "tz", None) is not None:
             known = attempt(zone_name, column.dtype.tz)
             timezones[name] = "UTC" if known is FAILED else known
+            column = sys.modules["pandas"].DatetimeIndex(column).tz_convert(None)
         content.append((name, column.values if type(column.values).__name__ == "ndarray" else column.tolist()))
     return content, timezones
 
