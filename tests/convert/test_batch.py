@@ -48,7 +48,7 @@ def test_plain_lines_may_have_comments_repeats_and_relative_paths(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"source\tdomain\n", b"link,domain\npypi:a,earth\n", b"PK\x03\x04\0\0", b'source,domain\n"open,x\n'],
+    [b"", b"source\tdomain\n", b"link,domain\na,b", b"PK\x03\x04\0\0", b'source,domain\n"open,x\n'],
 )
 def test_a_list_without_sources_is_refused(tmp_path, content):
     (path := tmp_path / "list").write_bytes(content)
