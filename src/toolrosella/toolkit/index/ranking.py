@@ -96,8 +96,10 @@ def _scored(entry: Entry, phrases: set[tuple[str, str]], statistics: Statistics)
     for field, text in zip(FIELDS.values(), entry.fields, strict=True):
         held = text.split()
         weight = field.weight / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(held) / field.usual_length)
-        shared |= phrases.intersection(pairwise(held))
-        for term in weights.keys() & held:
+        matched = weights.keys() & held
+        if len(matched) > 1:
+            shared |= phrases.intersection(pairwise(held))
+        for term in matched:
             frequency[term] = frequency.get(term, 0.0) + weight * held.count(term)
     name = entry.fields[0].split()
     score = sum((weights[term] * count / (count + SATURATION)) ** NORM for term, count in frequency.items()) ** (

@@ -9,10 +9,10 @@ from toolrosella.toolkit.index.statistics import MOST_TOOLKITS, Statistics, Term
 from toolrosella.toolkit.index.words import MAX_QUERY_CHARACTERS, terms
 from toolrosella.toolkit.model import Tool
 
-CANDIDATES = 250
+CANDIDATES = 150
 MAX_TERMS = 40
 # Scoring costs a few microseconds a matching row, so only the rarest terms that fit this many rows propose candidates.
-ROW_BUDGET = 8000
+ROW_BUDGET = 4000
 
 _COLUMNS = ", ".join(FIELDS)
 SCHEMA = (
