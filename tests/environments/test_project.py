@@ -190,3 +190,11 @@ def test_a_package_in_a_folder_of_another_name_runs_without_a_build(bench):
     setup = "from setuptools import setup\nsetup(name='motion', packages=['motion'], package_dir={'motion': 'src'})"
     built = bench.build({"setup.py": setup, "src/__init__.py": CODE}, project="path")
     assert built.prints("import motion; print(motion.speed(6, 2))") == "3.0"
+
+
+def test_a_mended_copy_does_not_get_the_wheel_of_the_original(bench):
+    bench.build(project_with_backend("motion"))
+    site = bench.site(project_with_backend("motion"))
+    (site.toolkit.source / "motion/__init__.py").write_text("print('mended')")
+    (site.toolkit.folder / "source.patch").write_text("+print('mended')")
+    assert bench.build_at(site, Hints()).prints("import motion") == "mended"

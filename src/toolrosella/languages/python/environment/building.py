@@ -11,6 +11,7 @@ from packaging.utils import parse_wheel_filename
 
 from toolrosella import sources
 from toolrosella.environments.shared import digest, made_once, seconds_left
+from toolrosella.languages.about import read_text
 from toolrosella.languages.python.environment import interpreters, names, native
 from toolrosella.languages.python.environment.base import Base
 from toolrosella.languages.python.environment.declared import Declared, Files, parse, read_declared
@@ -24,6 +25,7 @@ from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.site import Site
 
 MAX_TRIES = 5
+MAX_PATCH_BYTES = 64 << 20
 # Where these backends would ask git, whose history is not copied.
 _VERSION_VARIABLES = (
     "SETUPTOOLS_SCM_PRETEND_VERSION",
@@ -65,7 +67,9 @@ def build_project(job: Job, base: Base, seconds: float) -> Built:
     site = job.site
     variables = dict.fromkeys(_VERSION_VARIABLES, job.version or "0.0.0") | job.hints.env
     workshop = Workshop(site, base, site.toolkit.source, seconds)
-    return _cached(job, workshop, site.source.content_id, Recipe(folder=job.folder, variables=variables), job.declared)
+    patch = read_text(site.toolkit.folder, "source.patch", MAX_PATCH_BYTES)  # how the private copy was mended
+    content_id = digest(site.source.content_id, patch) if patch else site.source.content_id
+    return _cached(job, workshop, content_id, Recipe(folder=job.folder, variables=variables), job.declared)
 
 
 def build_release(job: Job, base: Base, release: Release, compile_native: bool) -> Built | None:
