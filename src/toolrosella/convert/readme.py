@@ -34,7 +34,7 @@ def showcase(manifest: Manifest) -> Tool | None:
 
 
 def client_config(name: str) -> str:
-    entry: dict[str, object] = {"command": sys.executable, "args": ["-m", "toolrosella", "serve", name]}
+    entry: dict[str, object] = {"command": sys.executable, "args": ["-P", "-m", "toolrosella", "serve", name]}
     if home := os.environ.get("TOOLROSELLA_HOME"):
         entry["env"] = {"TOOLROSELLA_HOME": os.path.abspath(os.path.expanduser(home))}
     return json.dumps({"mcpServers": {name: entry}})
