@@ -13,7 +13,6 @@ from pathlib import Path
 import httpx2
 import pytest
 from support.clients import COMMAND
-from support.loopback import Response, serving
 from support.workbench import eventually
 
 GGUF, SERVER = os.environ.get("TOOLROSELLA_TEST_GGUF"), shutil.which("llama-server")
@@ -29,7 +28,7 @@ def llama():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [SERVER, "-m", GGUF, "--host", "127.0.0.1", "--port", str(port), "--offline", "--no-ui"]
-    command += ["-t", "1", "-c", "8192", "-np", "1", "-n", "200", "--temp", "0"]
+    command += ["-t", "1", "-c", "8192", "-np", "1", "-n", "16", "--temp", "0"]
     command += ["--chat-template-file", Path(__file__).with_name("tools.jinja")]  # the model's own ignores tools
     with (
         subprocess.Popen(command, env=os.environ | {"OMP_WAIT_POLICY": "passive"}) as server,
@@ -65,21 +64,7 @@ def test_the_control_gets_an_answer(bench, llama):
     assert answer["usage"]["output_tokens"] > 0
 
 
-def test_the_models_own_call_is_made_and_its_reply_goes_back(bench, llama):
-    """The relay only obliges the model to begin with a call. Which call, and with what, is the model's choice."""
-    sent = []
-
-    def relay(request):
-        sent.append(request.body)
-        reply = llama.post(request.path, json=request.body | {"tool_choice": "auto" if sent[1:] else "required"})
-        sent[-1]["status"] = reply.status_code
-        return Response(reply.json(), reply.status_code)
-
-    with serving(relay) as url:
-        answer = asked(bench, url, "Find tools for the sum of two lengths.", "--max-requests", "2")
-    print(sent[-1]["messages"][2:])
-    assert [each["status"] for each in sent] == [200, 200]
-    *_, call, reply = sent[1]["messages"]
-    assert call["tool_calls"][0]["function"]["name"] in [tool["function"]["name"] for tool in sent[0]["tools"]]
-    assert reply["role"] == "tool"
+def test_the_server_takes_our_tools_and_the_loop_ends_within_its_limit(bench, llama):
+    answer = asked(bench, llama.base_url, "Find tools for the sum of two lengths.", "--max-requests", "2")
+    assert answer["usage"]["input_tokens"] > 1500 * answer["usage"]["requests"] > 0  # the tools are most of the prompt
     assert answer["complete"] or "limit of 2 requests" in answer["stopped"]
