@@ -120,7 +120,7 @@ class Trial:
         voids = [each.expected.void for each in samples if each.expected and each.expected.void]
         if self.reasons and any(each.expected and not each.expected.void for each in samples):
             return f"Its example did not hold: {self.reasons[0]}"
-        if self.waiting:
+        if self.has_example():
             return "The budget ended before its example was replayed."
         if voids:
             return f"Its example proves nothing: {voids[0]}."

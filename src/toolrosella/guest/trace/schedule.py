@@ -10,7 +10,7 @@ import warnings
 from contextlib import suppress
 from typing import Any, Dict, Iterable, List, NamedTuple, Optional
 
-from ..clock import fair, waited
+from ..clock import Timer, fair, waited
 from .api import Api, is_test_module
 from .jobs import Job, Queue
 from .log import Log, read_notes
@@ -26,7 +26,8 @@ SHORTEST_TURN = 1.0
 TURNS_IN_BUDGET = 14
 FEW_TOOLS = 8  # with fewer when the budget ends, as much time again is worth spending
 MOST_TURNS = 6
-_GRACE = 1.0
+_GRACE = 3.0  # for imports, which are never interrupted
+_LIKELY_SECONDS = 3.0
 _POLL = 0.008
 
 
@@ -55,6 +56,9 @@ class Scheduler:
         warnings.simplefilter("ignore")
         watch_for_mocks()
         self._preload(self._plan["preload"])
+        timer = Timer()
+        for name in self._plan["likely"]:
+            self._preload([name] if timer.elapsed() < _LIKELY_SECONDS else [])
         self._start = time.monotonic()  # a library that is slow to import gets its whole budget too
         while self._fill() or self._running:
             time.sleep(_POLL)

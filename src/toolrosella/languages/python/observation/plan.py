@@ -13,6 +13,8 @@ from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.site import Site
 
 LINKED_BYTES = 8 << 20  # larger files are data that evidence only reads
+_BEST_TOOLS = 30
+_MANY_FILES = 10
 
 
 def evidence_to_run(report: CodeReport, hints: Hints) -> list[JsonObject]:
@@ -39,6 +41,7 @@ def make_plan(site: Site, report: CodeReport, environment: Environment, symbols:
             if name in report.packages
         },
         "preload": [] if report.details.get("loose") else spec.config.get("packages", []),
+        "likely": [] if report.details.get("loose") else _likely_imports(report, symbols),
         "symbols": [_outline(symbol) for symbol in symbols],
         "verbose": bool(os.environ.get("TOOLROSELLA_DEBUG")),
     }
@@ -54,6 +57,14 @@ def copy_source(source: Path, copy: Path) -> None:
             shutil.copy2(original, duplicate)
 
     shutil.copytree(source, copy, symlinks=True, copy_function=place)
+
+
+def _likely_imports(report: CodeReport, symbols: list[Symbol]) -> list[str]:
+    """The modules of the best tools, which most files of evidence would otherwise spend their turn importing."""
+    names = {module.file: module.name for module in report.modules if module.role in ("package", "library")}
+    plotting = sum("matplotlib" in each.imports for each in report.evidence) >= _MANY_FILES
+    own = [names[symbol.file] for symbol in symbols[:_BEST_TOOLS] if symbol.file in names]
+    return list(dict.fromkeys(own + ["matplotlib.pyplot"] * plotting)) if len(report.evidence) >= _MANY_FILES else []
 
 
 def _outline(symbol: Symbol) -> JsonObject:
