@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import mcp
 import pytest
-from support.workbench import install
+from support.workbench import earlier_guests, guests_of, install
 
 from toolrosella.runtime import Caller, Policy, Runtime, Session
 from toolrosella.runtime.toolbox import dispatch
@@ -92,6 +92,7 @@ def anyio_backend():
 
 @pytest.fixture
 def bench(tmp_path):
+    earlier_guests.extend(guests_of())
     bench = Bench(tmp_path)
     with bench.cleanup:
         yield bench

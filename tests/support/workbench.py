@@ -115,6 +115,9 @@ def install(store, name="workbench", *, preamble="", worker=WORKER, tools=TOOLS)
     return store.open(name)
 
 
+earlier_guests = []  # those of fixtures that outlive one test
+
+
 def guests_of(pid=None):
     """The Python workers under a process, without the sandbox's own processes."""
     found = []
@@ -124,7 +127,7 @@ def guests_of(pid=None):
                 found.append(child)
         except psutil.Error:
             continue
-    return found
+    return [each for each in found if each not in earlier_guests]
 
 
 def eventually(condition, seconds=20):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -39,6 +40,11 @@ def explained(model: str) -> Iterator[None]:
 
     try:
         yield
+    except (TypeError, AttributeError, KeyError) as error:
+        # The clients do not validate a reply, so one of another shape fails where it is first read.
+        if "pydantic_ai" not in traceback.extract_tb(error.__traceback__)[-1].filename:
+            raise
+        raise ModelError(f"The reply of {model} is not in its API's format.", "Check the base URL.") from None
     except (ai.AgentRunError, ai.UserError) as error:
         kinds: list[tuple[type[Exception], type[ModelError], str, str]] = [
             (ai.UsageLimitExceeded, LimitReached, "reached its limit", "Raise TOOLROSELLA_MAX_REQUESTS or _TOKENS."),
