@@ -56,11 +56,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sources", nargs="+")
     parser.add_argument("--budget")
+    parser.add_argument("--keep", metavar="HOME", help="convert into this store, which should be empty")
     options = parser.parse_args()
     os.environ["TOOLROSELLA_CACHE"] = str(Store.default().cache)
     print("| Source | Verified | Listed | Seconds | Peak MiB | Changed inputs equal |\n|---|---|---|---|---|---|")
     for source in options.sources:
-        with tempfile.TemporaryDirectory(dir=Store.default().cache.parent) as home:
+        with tempfile.TemporaryDirectory(dir=Store.default().cache.parent) as temporary:
+            home = options.keep or temporary
             conversion, seconds, memory = measured_conversion(source, home, options.budget)
             toolkit = Store(Path(home)).open(conversion["name"])
             tools, (equal, compared) = toolkit.manifest.tools, on_changed_inputs(toolkit)
@@ -138,7 +140,7 @@ def on_changed_inputs(toolkit):
             witness = Witness(value=served.witness.value)
             if fault := served.error or difference(direct, witness, served.result, receipt.rtol):
                 faults.append(fault)
-                print(f"{receipt.target}: {fault}", file=sys.stderr)
+                print(f"{receipt.target}: {fault}\n{render(toolkit.manifest, steps)[-2500:]}", file=sys.stderr)
 
         return compare
 

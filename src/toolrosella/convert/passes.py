@@ -17,7 +17,7 @@ from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
 from toolrosella.toolkit.site import Site
 
-OBSERVING = 0.55  # the share of the budget; replaying has the rest, and what observing leaves
+OBSERVING = 0.6  # the share of the budget; replaying has the rest, and what observing leaves
 _OF_TIME_LEFT = 0.6
 _WHOLE_TOOLKIT = "*"
 _MENDED_BY_PACKAGES = ("missing_module", "system_library", "missing_data", "changed_api")

@@ -8,6 +8,7 @@ from .quota import Quota
 
 _USUAL_SECONDS = {"doctest": 0.3, "docs": 0.7, "test": 1.2, "example": 1.5, "script": 2.0, "notebook": 2.5}
 _USUAL_NAMES = 12  # tools that a file of the usual length names
+_BYTES_A_TURN = 80_000  # of tests, that take as long to rewrite and collect as the usual file takes to run
 _FIRST = ("hint", "model", "readme")
 UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some through helpers
 _SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
@@ -22,6 +23,8 @@ class Job:
         self.argv: List[str] = evidence.get("argv", [])
         self.meanings = quota.meanings(evidence.get("mentions", ()), self.file)
         self.length = (0.5 + len(self.meanings) / _USUAL_NAMES / 2) ** 0.5
+        if self.kind == "test":
+            self.length += evidence.get("size", 0) / _BYTES_A_TURN
         self.done: Set[str] = set()  # examples not to run again
         self.turns = 0
 

@@ -8,7 +8,7 @@ import sys
 import time
 import warnings
 from contextlib import suppress
-from typing import Any, Dict, Iterable, List, NamedTuple, Optional
+from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Union
 
 from ..clock import Timer, fair, waited
 from .api import Api, is_test_module
@@ -28,6 +28,7 @@ FEW_TOOLS = 8  # with fewer when the budget ends, as much time again is worth sp
 MOST_TURNS = 6
 _GRACE = 3.0  # for imports, which are never interrupted
 _LIKELY_SECONDS = 3.0
+_MOST_GROWTH = 700 << 20  # bytes for one file of evidence, once others have shown that the library needs less
 _POLL = 0.008
 
 
@@ -44,6 +45,9 @@ class Scheduler:
         self._api = Api(plan)
         self._quota = Quota(self._api)
         self._names = Names(plan, self._api)
+        for evidence in plan["evidence"]:
+            with suppress(OSError):
+                evidence["size"] = os.path.getsize(os.path.join(plan["source"], evidence["file"]))
         self._queue = Queue([Job(evidence, self._quota) for evidence in plan["evidence"]], self._quota)
         self._hurried: Dict[Job, float] = {}  # cut short, by a turn of so many seconds
         self._running: Dict[int, _Turn] = {}
@@ -135,7 +139,8 @@ class Scheduler:
         seconds = fair(time.monotonic() - turn.start, self._waits[process])
         has_ended = os.waitpid(process, os.WNOHANG)[0] != 0
         is_late = seconds > LONGEST_TURN * turn.seconds + _GRACE
-        if not (has_ended or is_late):
+        is_greedy = self._tools >= FEW_TOOLS and _resident(process) - _resident("self") > _MOST_GROWTH
+        if not (has_ended or is_late or is_greedy):
             return
         with suppress(OSError):
             os.killpg(process, signal.SIGKILL)  # with whatever the evidence started
@@ -153,7 +158,7 @@ class Scheduler:
         self._tools += sum(self._quota.count(*tally) for tally in notes["tally"])
         begun = [key for (key,) in notes["begun"]]
         if not notes["ended"]:
-            cause = "TimeoutError: it ran out of time" if was_killed else "The interpreter crashed"
+            cause = "TimeoutError: it ran out of time or memory" if was_killed else "The interpreter crashed"
             Log(turn.stem, job.file).problem("{} {}".format(cause, begun[-1] if begun else "at its start"))
         job.turns += 1
         job.done.update(begun if job.resumes else begun[-1:])
@@ -184,3 +189,11 @@ class Scheduler:
                     importlib.import_module(name)
         if missing and hasattr(gc, "freeze"):
             gc.freeze()  # or each fork's first collection copies every page
+
+
+def _resident(process: Union[int, str]) -> int:
+    try:
+        with open("/proc/{}/statm".format(process)) as file:
+            return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except (OSError, ValueError, IndexError):
+        return 0

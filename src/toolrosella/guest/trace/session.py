@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Dict, Iterator
 
 from ..clock import Timer
+from ..witness.digest import Patience
 from .hooks import Hooks
 from .instrument import HOOKS
 from .jobs import Job
@@ -30,6 +31,7 @@ class Session:
         self.path = os.path.join(self.source, job.file)
         self.seconds = seconds
         self._timer = Timer()
+        Patience.seconds = seconds / 5
         self._hooks = Hooks(recorder)
         setattr(builtins, HOOKS, self._hooks)
 

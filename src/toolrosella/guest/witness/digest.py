@@ -8,6 +8,7 @@ import io
 import json
 import math
 import os
+import time
 import types
 from typing import Any, Dict, List, Optional, Set
 
@@ -27,10 +28,22 @@ class TooLarge(BaseException):
     """Not an Exception, so that the guards around a library's own code let it through."""
 
 
+class TooSlow(TooLarge):
+    pass
+
+
+class Patience:
+    """Processor time for one value. The tracer sets it, since it has other calls to record."""
+
+    seconds = math.inf
+
+
 def digest(value: Any) -> Any:
     """Raises TooLarge rather than describe only a part."""
     try:
         return _Digester(DEEPEST_OBJECT).of(value)
+    except TooSlow:
+        raise  # a shallower description would not be the one that a replay gives
     except (TooLarge, RecursionError):
         # Most often a reference to a registry or a parent model: name such neighbours and do not enter them.
         return _Digester(1).of(value)
@@ -75,6 +88,7 @@ class _Digester:
     def __init__(self, deepest: int) -> None:
         self.deepest = deepest
         self.nodes = 0
+        self.end = time.process_time() + Patience.seconds
         self.depth = 0  # in objects, not in containers
         self.open: Set[int] = set()
 
@@ -104,6 +118,8 @@ class _Digester:
             return self._items(value)
         if kind in (tuple, dict, set, frozenset):
             return {kind.__name__: self._members(value)}
+        if time.process_time() > self.end:
+            raise TooSlow
         content = _attempt(arrays.content, value, self.of)
         if content is None or content is _FAILED:
             content = _standard(value, self.of) or self._object(value)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Dict, Iterator, List, Tuple
 
 from . import figures, files, iterators
-from .digest import TooLarge, condensed, digest
+from .digest import TooLarge, TooSlow, condensed, digest
 from .effects import Listener
 from .plain import expected_reply
 from .void import says_something, why_void
@@ -30,7 +30,10 @@ class Watch:
         self._texts = {name: _texts_in(value) for name, value in arguments.items()}
         self._names = [text for texts in self._texts.values() for text in texts]
         with _quietly():
-            self._given = {name: _state(value) for name, value in arguments.items()}
+            try:
+                self._given, self._is_slow = {name: _state(value) for name, value in arguments.items()}, False
+            except TooSlow:
+                self._given, self._is_slow = {}, True
         self._stamps = files.stamps(self._names)
         self._artists = figures.artists()
         self._stdout = Tee(sys.stdout)
@@ -58,6 +61,8 @@ class Watch:
         return witness, effects
 
     def _witness(self, result: Any, paths: List[str]) -> Dict[str, Any]:
+        if self._is_slow:
+            raise TooSlow
         changed = self._changes(result)
         written = {os.path.basename(path): files.content(path) for path in paths}
         value = iterators.drained(result, digest) if isinstance(result, abc.Iterator) else digest(result)
@@ -136,6 +141,8 @@ def _quietly() -> Iterator[None]:
 def _state(value: Any) -> Any:
     try:
         return digest(value)
+    except TooSlow:
+        raise
     except (TooLarge, RecursionError):
         return _UNKNOWN
 
