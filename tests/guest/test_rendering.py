@@ -158,3 +158,9 @@ def test_each_kind_is_spelled_as_the_same_value(printed, name, tmp_path):
 def test_what_cannot_be_written_is_an_error(bad):
     with pytest.raises(ToolRosellaError):
         render(MANIFEST, [bad])
+
+
+def test_a_short_time_index_keeps_its_frequency(printed):
+    times = kind("times", ["2016-01-01T12:00:00-07:00", "2016-01-01T18:00:00-07:00"], timezone="-07:00", freq="6h")
+    printed([step("specimens.echo", {"value": times}, "found"), step("specimens.kind_of", {"value": ref("found")})])
+    assert printed.variables["found"].freqstr == "6h"

@@ -219,7 +219,8 @@ class Values:
         source = self.call("pandas.to_datetime", self.of(value), utc=True) if len(offsets) > 1 else self.of(value)
         source = self.call("pandas.DatetimeIndex", source, name=name)
         is_aware = offsets or (isinstance(value, dict) and value.get("$kind") == "times")
-        return f"{source}.{'tz_convert' if is_aware else 'tz_localize'}({zone!r})" if zone else source
+        source = f"{source}.{'tz_convert' if is_aware else 'tz_localize'}({zone!r})" if zone else source
+        return self.call("pandas.DatetimeIndex", source, freq=spec["freq"]) if spec.get("freq") else source
 
     def _as_quantity(self, spec: JsonObject) -> str:
         value, unit = (spec["value"], spec["unit"]) if "unit" in spec else amount(spec["value"]) or (None, None)
