@@ -9,7 +9,7 @@ from toolrosella.errors import UsageError
 from toolrosella.runtime.calls import CallError, Reply
 from toolrosella.runtime.values import containers, rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Step
-from toolrosella.toolkit.text import decode_text
+from toolrosella.toolkit.text import read_users_file
 
 MAX_STEPS_BYTES = 64 << 20
 Perform = Callable[[Step, JsonObject], Awaitable[Reply]]  # a step, and its arguments resolved
@@ -70,14 +70,13 @@ def with_arguments(steps: Sequence[Step], args: JsonObject) -> list[Step]:
 
 
 def read_steps(path: Path) -> list[Step]:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_STEPS_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.", "Give a JSON file with a list of steps.") from None
-    if len(raw) > MAX_STEPS_BYTES:
-        raise UsageError(f"{path} is over {MAX_STEPS_BYTES >> 20} MiB.", "Pass large data as files.")
-    return as_steps(parse_json(decode_text(raw), str(path)))
+    text = read_users_file(
+        path,
+        MAX_STEPS_BYTES,
+        if_unreadable="Give a JSON file with a list of steps.",
+        if_too_large="Pass large data as files.",
+    )
+    return as_steps(parse_json(text, str(path)))
 
 
 def as_steps(value: Json) -> list[Step]:

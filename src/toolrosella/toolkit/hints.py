@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from toolrosella.errors import UsageError
 from toolrosella.toolkit.model import Step
-from toolrosella.toolkit.text import decode_text
+from toolrosella.toolkit.text import read_users_file
 
 Author = Literal["user", "rule", "model"]
 MAX_HINTS_BYTES = 8 << 20
@@ -98,7 +98,13 @@ class Fix(Struct, kw_only=True):
 
 
 def read_hints(path: Path) -> Hints:
-    text = _read_text(path)
+    text = read_users_file(
+        path,
+        MAX_HINTS_BYTES,
+        called=f"the hints file {path}",
+        if_unreadable="Check the path.",
+        if_too_large="Keep data out of the hints file.",
+    )
     try:
         return msgspec.convert(_steps_from_text(tomllib.loads(text)), Hints)
     except (msgspec.ValidationError, msgspec.DecodeError) as error:
@@ -126,17 +132,6 @@ def _steps_from_text(data: dict[str, object]) -> dict[str, object]:
         if isinstance(chain, dict) and isinstance(chain.get("steps"), str):
             chain["steps"] = msgspec.json.decode(chain["steps"])
     return data
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_HINTS_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read the hints file {path}: {error.strerror}.", "Check the path.") from None
-    if len(raw) > MAX_HINTS_BYTES:
-        raise UsageError(f"{path} is over {MAX_HINTS_BYTES >> 20} MiB.", "Keep data out of the hints file.")
-    return decode_text(raw)
 
 
 def _line_of(message: str, text: str) -> int:

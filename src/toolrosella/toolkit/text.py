@@ -3,6 +3,9 @@
 import codecs
 import re
 import unicodedata
+from pathlib import Path
+
+from toolrosella.errors import UsageError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -25,6 +28,18 @@ def decode_text(raw: bytes) -> str:
     except UnicodeDecodeError:
         text = raw.decode("cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_users_file(path: Path, limit: int, *, if_unreadable: str, if_too_large: str, called: str = "") -> str:
+    """A text file that the user named. The two texts are the next step for each failure."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {called or path}: {error.strerror}.", if_unreadable) from None
+    if len(raw) > limit:
+        raise UsageError(f"{path} is over {limit >> 20} MiB.", if_too_large)
+    return decode_text(raw)
 
 
 def clean(text: str, limit: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toolrosella.errors import UsageError
 from toolrosella.toolkit.batches import Row
-from toolrosella.toolkit.text import decode_text
+from toolrosella.toolkit.text import read_users_file
 
 MAX_LIST_BYTES = 16 << 20
 _SOURCE_COLUMNS = ("source", "url", "repository", "repo")
@@ -32,14 +32,8 @@ def read_list(path: Path) -> list[Row]:
 
 
 def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_LIST_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.", _FORM) from None
-    if len(raw) > MAX_LIST_BYTES:
-        raise UsageError(f"{path} is over {MAX_LIST_BYTES >> 20} MiB.", "Split the list.")
-    if "\0" in (text := decode_text(raw)):
+    text = read_users_file(path, MAX_LIST_BYTES, if_unreadable=_FORM, if_too_large="Split the list.")
+    if "\0" in text:
         raise UsageError(f"{path} is not a text file.", "Save a spreadsheet as CSV.")
     return text
 
