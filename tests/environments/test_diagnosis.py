@@ -112,3 +112,42 @@ def test_a_diagnosis_mends_a_real_environment(index, bench):
     built = bench.build(files, python=f"3.{sys.version_info.minor}")
     hints = advised(built.site, Hints(), [problem(built.prints(attempt))])
     assert bench.build_at(built.site, hints).prints(attempt) == "9.0"
+
+
+def test_a_dependency_that_was_left_out_is_taken_from_when_it_had_wheels(index, hints_for):
+    index.sdist("radarkit", "1.0", {"setup.py": ""})
+    index.wheel("radarkit", "2.0", date="2025-06-01")
+    index.wheel("radarkit", "3.0", date="2025-09-01")
+    left_out = problem("The dependency radarkit has no wheel that fits, and was left out.", "environment", "radarkit")
+    missing = problem("ModuleNotFoundError: No module named 'radarkit'")
+    assert hints_for(left_out, missing, files={"requirements.txt": "radarkit"}) == Hints(as_of="2025-06-01")
+
+
+def test_a_package_is_not_built_for_one_side_module(index, hints_for):
+    index.sdist("winhooks", "1.0", {"setup.py": ""})
+    files = {f"motion/part{number}.py": "" for number in range(20)} | {"requirements-dev.txt": "winhooks"}
+    message = "ModuleNotFoundError: No module named 'winhooks'"
+    assert hints_for(problem(message, where="motion.part1"), files=files) == Hints()
+    assert hints_for(problem(message), files=files) == Hints(packages=["winhooks"])
+
+
+def test_a_helper_in_a_hinted_root_is_no_reason_to_build_the_project(hints_for):
+    hints, files = Hints(import_roots=["linking"]), {"linking/probe/__init__.py": "from probe.compiled import f"}
+    missing = problem("ModuleNotFoundError: No module named 'probe.compiled'", where="probe")
+    assert hints_for(missing, files=files, hints=hints) == hints
+
+
+@pytest.mark.parametrize(("name", "expected"), [("config.yaml", Hints(project="path")), ("absent.yaml", Hints())])
+def test_a_package_that_reads_from_its_checkout_is_run_in_place(bench, name, expected):
+    site = bench.site(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
+    write_lock(site.toolkit, Lock(FORMAT, "3.12", "source", Layout()))
+    missing = problem(f"FileNotFoundError: [Errno 2] No such file or directory: '/e/site-packages/motion/../{name}'")
+    assert advised(site, Hints(), [missing]) == expected
+
+
+@pytest.mark.parametrize(("date", "pins"), [("2019-11-06", ["numpy<1.12"]), ("2024-01-01", [])])
+def test_floats_as_indices_are_old_code_or_a_mistake(bench, date, pins):
+    site = bench.site(PACKAGE, date)
+    write_lock(site.toolkit, Lock(FORMAT, "3.7", "path", Layout(), packages=[Pin("numpy", "1.17.3")]))
+    failure = problem("TypeError: slice indices must be integers or None or have an __index__ method")
+    assert advised(site, Hints(), [failure]).pins == pins

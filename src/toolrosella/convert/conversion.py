@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import math
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella import __version__, sources
+from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.download import download, earlier_toolkit
 from toolrosella.convert.stopwatch import Stopwatch
 from toolrosella.errors import ToolRosellaError, UsageError
@@ -29,14 +29,11 @@ from toolrosella.toolkit.store import Store
 if TYPE_CHECKING:
     from toolrosella.convert.advice import Adviser
 
-DEFAULT_BUDGET = 36.0
-DEFAULT_TIME_LIMIT = 600.0
-
 
 @dataclass(frozen=True)
 class _Terms:
     hints: Hints
-    budget: float
+    budget: float | None
     rounds: int
     network: bool
     secrets: tuple[str, ...]
@@ -66,10 +63,12 @@ def convert(
     progress: Progress = quiet,
 ) -> Conversion:
     """Convert a source into a toolkit of the store. A job that fails says why in `failure`; wrong usage raises."""
-    budget, time_limit = checked_times(budget, time_limit)
+    time_limit = checked_time_limit(time_limit, budget)
     store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
-    terms = _Terms(given, budget, rounds, network, tuple(secrets), adviser.model_name if adviser else "")
+    terms = _Terms(
+        given, budget and float(budget), rounds, network, tuple(secrets), adviser.model_name if adviser else ""
+    )
     try:
         if sandbox:
             backend_name()
@@ -100,15 +99,6 @@ def convert(
         raise
     except (ToolRosellaError, OSError) as error:
         return watch.stamp(failed(str(source), name, _as_problem(error, watch.stage)))
-
-
-def checked_times(budget: float | None, time_limit: float | None) -> tuple[float, float]:
-    """With their defaults. A large budget raises the time limit with it."""
-    budget = DEFAULT_BUDGET if budget is None else budget
-    time_limit = DEFAULT_TIME_LIMIT + 2 * max(0, budget - DEFAULT_BUDGET) if time_limit is None else time_limit
-    if not (0 < budget < math.inf and 0 < time_limit < math.inf):
-        raise UsageError("The budget and the time limit must be positive.", "Give each as a number of seconds.")
-    return float(budget), float(time_limit)
 
 
 def failed(source: str, name: str | None, failure: Problem) -> Conversion:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from toolrosella.convert import environment
 from toolrosella.convert.analyze import analyze
+from toolrosella.convert.budget import default_budget
 from toolrosella.convert.check import check
 from toolrosella.convert.generate import generate
 from toolrosella.convert.observe import observe, observe_more
@@ -17,7 +18,7 @@ from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
 from toolrosella.toolkit.site import Site
 
-OBSERVING = 0.6  # the share of the budget; replaying has the rest, and what observing leaves
+OBSERVING = 0.65  # the share of the budget; replaying has the rest, and what observing leaves
 _OF_TIME_LEFT = 0.6
 _WHOLE_TOOLKIT = "*"
 _MENDED_BY_PACKAGES = ("missing_module", "system_library", "missing_data", "changed_api")
@@ -56,10 +57,13 @@ def problems_in(found: Findings) -> list[Problem]:
     return [*found.survey.problems, *built, *found.observation.problems, *found.report.problems]
 
 
-def make_pass(site: Site, name: str, budget: float, remembered: list[Sample], hints: Hints, last: Pass | None) -> Pass:
+def make_pass(
+    site: Site, name: str, budget: float | None, remembered: list[Sample], hints: Hints, last: Pass | None
+) -> Pass:
     """`last` is the pass that built the environment now on disk; `remembered` comes from an earlier conversion."""
     built = _build(site, hints, last)
     start = time.monotonic()
+    budget = budget or default_budget(sum(not each.load_error for found in built for each in found.survey.symbols))
     budget = min(budget, (site.deadline - start) * _OF_TIME_LEFT)
     pairs = zip(last.findings, built, strict=False) if last else ()
     if (

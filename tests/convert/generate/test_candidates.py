@@ -160,7 +160,7 @@ def test_a_hinted_chain_with_a_parameter_in_no_step_is_an_error():
 def test_an_example_is_one_call_where_self_can_be_the_constructors_arguments(built, steps):
     symbols = [symbol("lab.Lens", "focus", kind="constructor"), symbol("lab.Lens.power", kind="method")]
     seen = sample("lab.Lens.power", {"self": {"$step": "a"}}, before=[Step(tool=built, args={"focus": 2}, name="a")])
-    example = candidates(symbols, [seen])[0].samples[0].steps
+    example = next(each.samples[0].steps for each in candidates(symbols, [seen]) if each.samples)
     assert len(example) == steps
     assert example[-1].args == {"self": {"focus": 2} if steps == 1 else {"$step": "a"}}
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from toolrosella.convert.batch.executors import locally, on_dask
 from toolrosella.convert.batch.job import Job
 from toolrosella.convert.batch.listing import read_list
-from toolrosella.convert.conversion import checked_times
+from toolrosella.convert.budget import checked_time_limit
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
 from toolrosella.toolkit.batches import Batch, Outcome, Row, batch_file, read_batch
@@ -43,7 +43,7 @@ def batch(
     if jobs is not None and jobs < 1:
         raise UsageError("--jobs must be at least 1.")
     parallel = min(len(rows), jobs or max(min(cores, 2), cores // 2))
-    terms["budget"], terms["time_limit"] = checked_times(terms.get("budget"), terms.get("time_limit"))
+    terms["time_limit"] = checked_time_limit(terms.get("time_limit"), terms.setdefault("budget", None))
     terms_id = hashlib.sha256(msgspec.json.encode(terms, order="sorted")).hexdigest()[:16]
     is_here = scheduler in (None, "local")
     if is_here and not terms.get("memory"):

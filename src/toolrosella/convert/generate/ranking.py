@@ -10,6 +10,7 @@ from toolrosella.convert.generate.wording import class_name
 from toolrosella.toolkit.findings import CodeReport
 
 _SHOWN_IN = {"readme": 6.0, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1.0}
+_AMONG_TESTS = re.compile(r"(?i)(^|/)tests?/")  # documents there cover the corners, not the usual uses
 _WELL_SHOWN = 20
 _MOST_FOR_PROPS = 1.0
 _SUPPORTING_MODULE = re.compile(
@@ -24,12 +25,14 @@ _SUPPORTING_VERB = re.compile(
 )
 _SUPPORTING_WORD = re.compile(
     r"helpers?|wrapper|callback|version|logg(er|ing)|arg[sv]|parser|cache|mixin|abstract|utils?|deprecated|dummy|tmp"
-    r"|config|verbos(e|ity)|seed|repr|progress|wrap|host|port|url|html|terminal|colou?rs?|palette|include|libraries|usage|example"
+    r"|config|verbos(e|ity)|seed|repr|progress|wrap|host|port|url|html|terminal|colou?rs?|palette|include|libraries"
+    r"|usage|example|worker|handler|hook|internal|main|context"
 )
 # What any container, string or calculator has, whatever the science.
 _EVERYDAY = re.compile(
     r"[lr]?(strip|split|find)|lower|upper|join|replace|(starts|ends)with|index|format|sort(ed)?|reverse|flatten|gcd"
     r"|(to|as)_?(dict|list|tuple|str(ing)?|json)|get(_params)?|info|size|(sin|cos|tan)d?|mean|sd|var|sum|min|max"
+    r"|setdefault|popitem|(to|as)?_?(tuple|list)|readlines?"
 )
 _DRAWS = re.compile(r"draw|plot|render")
 _CHOICES_OF_METHOD = ("method", "model", "algorithm", "solver")
@@ -67,7 +70,7 @@ class Ranking:
         by_path = sum(self._prominence[path] for path in subject.paths)
         by_name = self._prominence[mention] / self._sharing[mention] if mention not in subject.paths else 0
         places = {(sample.origin.kind, sample.origin.file) for sample in subject.samples}
-        traced = sum(_SHOWN_IN.get(kind, 0) for kind, _ in places)
+        traced = sum(_SHOWN_IN.get(kind, 0) * (0.3 if _AMONG_TESTS.search(file) else 1) for kind, file in places)
         return by_path + by_name * (1 if traced else 0.3) + traced
 
     def _generality(self, subject: Subject) -> float:
@@ -101,6 +104,7 @@ class Ranking:
                 (3.0, symbol.owner.endswith(("View", "Iterator", "Proxy"))),
                 (1.0, any(map(_DRAWS.fullmatch, words))),
                 (1.0, symbol.kind == "function" and not symbol.parameters),
+                (1.0, symbol.kind == "method" and not symbol.summary),
                 (4.0, any("deprecated" in note for note in symbol.notes)),
             )
             if applies

@@ -19,6 +19,7 @@ MOST_TRIES = 4
 FOREMOST = 40  # the tools likely to be listed are always tried, and get up to three receipts
 RECEIPTS = 3
 _TOOLS_A_LANE = 6
+_REPLAY_SECONDS, _FIGURE_SECONDS = 0.05, 0.2  # beside the time of the direct call
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,17 @@ def _with_verdict(tool: Tool, known: Tool) -> Tool:
     return replace(tool, **{name: getattr(known, name) for name in fields})
 
 
+def _quick_first(trials: list[Trial]) -> list[Trial]:
+    """After the foremost, a slow tool gives way to the many quick ones that its time would prove."""
+
+    def price(rank: int) -> float:
+        sample = trials[rank].waiting[0]
+        draws = bool(sample.expected and "figures" in sample.expected.changed)
+        return rank * (_REPLAY_SECONDS + sample.effects.seconds + _FIGURE_SECONDS * draws)
+
+    return trials[:FOREMOST] + [trials[rank] for rank in sorted(range(FOREMOST, len(trials)), key=price)]
+
+
 class _Docket:
     """First one receipt for each tool that has an example, best tool first; then made-up inputs; then more receipts."""
 
@@ -71,7 +83,7 @@ class _Docket:
         self._timer: Timer | None = None
 
     def jobs(self) -> Iterator[Callable[[Lane], Awaitable[None]]]:
-        shown = [trial for trial in self._trials if trial.has_example()]
+        shown = _quick_first([trial for trial in self._trials if trial.has_example()])
         for rank, trial in enumerate(shown):
             if self._is_late(3 if rank < FOREMOST else 1.5):
                 break

@@ -12,7 +12,7 @@ from msgspec import MsgspecError, field
 from msgspec.structs import replace
 
 from toolrosella.convert.analyze import analyze
-from toolrosella.convert.conversion import checked_times
+from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.finish import finish
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.verification import verify_receipts
@@ -63,7 +63,7 @@ def install(
     path, store = Path(bundle).expanduser(), store or Store.default()
     if not path.is_file():
         raise UsageError(f"There is no file {path}.", "Give a bundle that `toolrosella export` wrote.")
-    deadline = time.monotonic() + checked_times(None, DEFAULT_TIME_LIMIT if time_limit is None else time_limit)[1]
+    deadline = time.monotonic() + checked_time_limit(DEFAULT_TIME_LIMIT if time_limit is None else time_limit)
     if sandbox:
         backend_name()
     with store.scratch() as scratch:

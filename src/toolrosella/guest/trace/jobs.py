@@ -2,29 +2,32 @@
 
 import heapq
 import itertools
+import os
 from typing import Any, Dict, List, Optional, Set, Tuple
 
 from .quota import Quota
 
 _USUAL_SECONDS = {"doctest": 0.3, "docs": 0.7, "test": 1.2, "example": 1.5, "script": 2.0, "notebook": 2.5}
 _USUAL_NAMES = 12  # tools that a file of the usual length names
-_BYTES_A_TURN = 80_000  # of tests, that take as long to rewrite and collect as the usual file takes to run
+CHARACTERS_A_SECOND = 16_000  # of tests, that are kept for each second of a turn
+_PARSED_IN_A_TURN = 600_000  # characters
 _FIRST = ("hint", "model", "readme")
 UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some through helpers
 _SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
 
 
 class Job:
-    def __init__(self, evidence: Dict[str, Any], quota: Quota) -> None:
+    def __init__(self, evidence: Dict[str, Any], quota: Quota, source: str) -> None:
         self.kind: str = evidence["kind"]
         self.file: str = evidence["file"]
         self.module: str = evidence.get("module", "")
         self.code: str = evidence.get("code", "")
         self.argv: List[str] = evidence.get("argv", [])
-        self.meanings = quota.meanings(evidence.get("mentions", ()), self.file)
+        self.text = self.code or _text_of(os.path.join(source, self.file))
+        self.meanings = quota.meanings(evidence.get("mentions", ()), self.file, self.text)
         self.length = (0.5 + len(self.meanings) / _USUAL_NAMES / 2) ** 0.5
         if self.kind == "test":
-            self.length += evidence.get("size", 0) / _BYTES_A_TURN
+            self.length += len(self.text) / _PARSED_IN_A_TURN
         self.done: Set[str] = set()  # examples not to run again
         self.turns = 0
 
@@ -36,6 +39,15 @@ class Job:
     @property
     def comes_first(self) -> bool:
         return self.kind in _FIRST and not self.turns and self.file.count("/") <= 1
+
+
+def _text_of(path: str) -> str:
+    """Only to look for names in, so its encoding does not matter."""
+    try:
+        with open(path, encoding="latin-1") as file:
+            return file.read(2 * _PARSED_IN_A_TURN if path.endswith(".py") else 100_000)
+    except OSError:
+        return ""
 
 
 class Queue:
@@ -76,4 +88,4 @@ class Queue:
         if job.kind in ("docs", "notebook", "example") and not job.turns:
             gain += _SHOWCASE_GAIN * sum(weight for _, weight in job.meanings)
         seconds, length = self._spent.get(job.kind, self._spent["docs"])
-        return float(gain / (job.length * seconds / length) / (1 + job.turns) ** 1.5)
+        return float(gain / (job.length * seconds / length) / (1 + job.turns))

@@ -92,7 +92,7 @@ def _run_docstrings(session: Session, text: str) -> None:
     quota = session.recorder.quota
     passages = {line: list(snippets.in_text(docstring, line)) for docstring, line in snippets.docstrings(text)}
     meanings = {
-        line: quota.meanings((name for snippet in found for name in _CALLED.findall(snippet.source)), job.file)
+        line: session.meanings(name for snippet in found for name in _CALLED.findall(snippet.source))
         for line, found in sorted(passages.items())
         if found and str(line) not in job.done
     }

@@ -18,6 +18,7 @@ from .mocks import watch_for_mocks
 from .names import Names
 from .quota import Quota
 from .recorder import Recorder
+from .retries import skip_waits_between_retries
 from .running import run_file
 from .session import LONGEST_TURN, Session
 from .suite import run_tests
@@ -45,10 +46,7 @@ class Scheduler:
         self._api = Api(plan)
         self._quota = Quota(self._api)
         self._names = Names(plan, self._api)
-        for evidence in plan["evidence"]:
-            with suppress(OSError):
-                evidence["size"] = os.path.getsize(os.path.join(plan["source"], evidence["file"]))
-        self._queue = Queue([Job(evidence, self._quota) for evidence in plan["evidence"]], self._quota)
+        self._queue = Queue([Job(evidence, self._quota, plan["source"]) for evidence in plan["evidence"]], self._quota)
         self._hurried: Dict[Job, float] = {}  # cut short, by a turn of so many seconds
         self._running: Dict[int, _Turn] = {}
         self._started = self._tools = 0
@@ -59,6 +57,7 @@ class Scheduler:
     def run(self) -> None:
         warnings.simplefilter("ignore")
         watch_for_mocks()
+        skip_waits_between_retries()
         self._preload(self._plan["preload"])
         timer = Timer()
         for name in self._plan["likely"]:
@@ -167,6 +166,8 @@ class Scheduler:
             self._queue.push(job)
         elif was_killed or notes["slow"] or notes["unfinished"]:
             self._hurried[job] = turn.seconds
+        else:
+            self._quota.miss(job.meanings)
         with open(os.path.join(self._plan["out"], "ran.txt"), "a", encoding="utf-8", errors="replace") as ran:
             print(job.file, file=ran)
         self._share_imports(name for (names,) in notes["ended"] for name in names)

@@ -2,9 +2,10 @@
 
 import builtins
 import os
+import re
 import signal
 from contextlib import contextmanager
-from typing import Any, Dict, Iterator
+from typing import Any, Dict, Iterable, Iterator, Optional
 
 from ..clock import Timer
 from ..witness.digest import Patience
@@ -13,6 +14,7 @@ from .instrument import HOOKS
 from .jobs import Job
 from .log import Log
 from .names import Names
+from .quota import Meanings
 from .recorder import Recorder
 
 LONGEST_TURN = 2.5  # times its length, for a turn that keeps finding new tools
@@ -31,6 +33,8 @@ class Session:
         self.path = os.path.join(self.source, job.file)
         self.seconds = seconds
         self._timer = Timer()
+        self._first: Optional[float] = None  # when the first example began
+        self._words = set(re.findall(r"\w+", job.text))
         Patience.seconds = seconds / 5
         self._hooks = Hooks(recorder)
         setattr(builtins, HOOKS, self._hooks)
@@ -43,13 +47,17 @@ class Session:
         self.log.note("unfinished")
         return True
 
+    def meanings(self, names: Iterable[str]) -> Meanings:
+        return self.recorder.quota.meanings(names, self.job.file, self._words)
+
     def account(self) -> str:
-        figures = (self.recorder.finds, self._timer.elapsed(), self.recorder.overhead)
-        return "{} new tools in {:.2f} s, of which {:.2f} s for recording".format(*figures)
+        figures = (self.recorder.finds, self._timer.elapsed(), self._first or 0, self.recorder.overhead)
+        return "{} new tools in {:.2f} s, of which {:.2f} s to begin and {:.2f} s for recording".format(*figures)
 
     @contextmanager
     def example(self, key: str) -> Iterator[None]:
         self.log.note("begun", key)
+        self._first = self._first or self._timer.elapsed()
         self._hooks.begin_example()
         timer, seconds = Timer(), self.seconds
 

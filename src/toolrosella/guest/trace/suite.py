@@ -12,6 +12,7 @@ from typing import Any, Callable, Dict, Generator, Iterator, List, Tuple, TypeVa
 from .api import is_test_module
 from .instrument import called_in, instrumented
 from .jobs import UNNAMED_GAIN
+from .pruning import prune
 from .running import best_folder
 from .session import Session
 
@@ -67,6 +68,8 @@ def _rewrite_on_import(session: Session) -> None:
         if not (path == session.path or is_helper or (is_repository and is_test_module(name))):
             return get_code(self, name)
         tree = ast.parse(self.get_data(path), path)
+        if path == session.path and prune(tree, importlib.util.decode_source(self.get_data(path)), session):
+            session.log.note("unfinished")
         return compile(instrumented(tree, path, set()), path, "exec", dont_inherit=True)
 
     loader.get_code = get_rewritten_code  # type: ignore[assignment,method-assign]
@@ -155,5 +158,5 @@ def _best_first(session: Session, items: List[Any]) -> List[Any]:
 def _gain(session: Session, item: Any) -> float:
     """Zero if every tool that the test names has its samples. One that names none may use helpers."""
     code, quota = getattr(getattr(item, "function", None), "__code__", None), session.recorder.quota
-    meanings = quota.meanings(called_in(code), session.job.file) if code else []
+    meanings = session.meanings(called_in(code)) if code else []
     return quota.gain(meanings) if meanings else UNNAMED_GAIN

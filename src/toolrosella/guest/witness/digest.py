@@ -19,7 +19,7 @@ MAX_KEPT_CHARACTERS = 3000
 MAX_PROPERTIES = 40
 DEEPEST_OBJECT = 12
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
-_SKIPPED_ATTRIBUTES = {"logger", "log", "parent", "flags"}
+_SKIPPED_ATTRIBUTES = {"logger", "log", "parent", "flags", "cache"}
 _FORWARDING = ("__getattr__", "__getattribute__")
 _FAILED = object()
 

@@ -70,3 +70,7 @@ def test_a_deprecated_way_to_call_it_is_neither_its_summary_nor_its_fate():
     partly = parse_docstring(text.format("Using ``area()`` with a list is deprecated."))
     assert (partly.summary, partly.deprecated) == ("Compute an area.", False)
     assert parse_docstring(text.format("Use ``surface`` instead.")).deprecated
+
+
+def test_a_field_without_its_colon_is_no_summary():
+    assert parse_docstring(":param start (optional) the first node\n:return list of nodes").summary == ""

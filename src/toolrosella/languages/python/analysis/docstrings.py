@@ -21,6 +21,7 @@ _ITEM = re.compile(
     r"(?:(?P<mark> *:| +[-–—]+ | *= ) *(?P<rest>.*))?"  # noqa: RUF001
 )
 _PARAMETER_FIELDS = frozenset({"param", "parameter", "arg", "argument", "keyword", "key", "kwarg"})
+_LOOSE_FIELD = re.compile(rf"\s*[:@](?:{'|'.join(_PARAMETER_FIELDS)}|return|rtype|raise)")  # its colon may be missing
 _ROLE = re.compile(r":[a-z:]+:`([^`<]*?)(?:\s*<[^`>]*>)?`|\b[CLIBM]\{([^{}]*)\}")
 _QUOTED_PATH = re.compile(r"~(?:\w*\.)+(?=\w)|(?<!\S)~(?=[A-Za-z_]{2})")
 _NOISE = re.compile(r"(?<=\w\])_(?!\w)|`+_?|\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?!\w|[(-])|\s*<https?://[^>]*>")
@@ -113,7 +114,7 @@ def _summary(lines: list[str], names: Collection[str]) -> str:
     paragraphs: list[list[str]] = [[]]
     for line in lines[:40]:
         item = _ITEM.fullmatch(line)
-        is_field = _FIELD.match(line) and line.lstrip()[1:].startswith((*_PARAMETER_FIELDS, "return", "rtype", "raise"))
+        is_field = _LOOSE_FIELD.match(line)
         if line.lstrip().startswith(">>>") or is_field or (item and item["mark"] and item["names"] in names):
             break
         if not line.strip():

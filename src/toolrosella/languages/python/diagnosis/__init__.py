@@ -18,6 +18,7 @@ _RULES = (
     changes.removed_from_python,
     changes.removed_from_package,
     modules.own_module,
+    modules.own_data,
     modules.dependency,
     modules.pytest_plugin,
     changes.syntax,

@@ -90,5 +90,10 @@ class Case:
 
     def _is_fatal(self, problem: Problem) -> bool:
         report = self.job.report
-        is_package = problem.where in report.packages and (not report.details.get("loose") or len(report.packages) < 4)
+        if report.details.get("loose"):
+            is_package = problem.where in report.packages and len(report.packages) < 4
+        else:  # what a hinted root adds, such as a test's helper, is no part of the project
+            added = tuple(f"{root}/" for root in self.job.hints.import_roots)
+            own = [name for name, place in report.packages.items() if not place.startswith(added)]
+            is_package = problem.where in (own or report.packages)
         return problem.stage == "environment" or (problem.stage == "survey" and is_package)

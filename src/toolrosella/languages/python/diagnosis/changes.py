@@ -12,6 +12,7 @@ from toolrosella.languages.python.loose.mending import TRANSLATED, changes
 from toolrosella.toolkit.hints import Fix, Hints
 
 OLD_BEFORE = "2018"  # or translated from Python 2
+MAYBE_OLD_BEFORE = "2021"  # the last commit often touches only the README
 STEP_BACK = timedelta(days=2 * 365)
 _CHANGED_MODULE = (
     r"cannot import name '\w+' from '([\w.]+)'|module '([\w.]+)' has no attribute|No module named '(\w+)\.[\w.]+'"
@@ -38,7 +39,8 @@ def removed_from_python(case: Case, symptom: Symptom) -> Fix | None:
 def removed_from_package(case: Case, symptom: Symptom) -> Fix | None:
     """A pin may cost other tools, which is why review undoes a round that loses any."""
     job = case.job
-    is_old = "" < job.as_of < OLD_BEFORE or any(TRANSLATED in done for done in changes(job.site.toolkit).values())
+    is_translated = any(TRANSLATED in done for done in changes(job.site.toolkit).values())
+    is_old = is_translated or "" < job.as_of < (MAYBE_OLD_BEFORE if symptom.is_widespread else OLD_BEFORE)
     for pin, sign in ((_table("pins_for_old_code") if is_old else {}) | _table("pins")).items():
         if not (match := symptom.search(sign)):
             continue

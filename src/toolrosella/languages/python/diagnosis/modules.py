@@ -1,5 +1,6 @@
 """Rules for imports that fail."""
 
+import posixpath
 import re
 import sys
 
@@ -56,6 +57,20 @@ def own_module(case: Case, symptom: Symptom) -> Fix | None:
     return Fix(reason=reason, hints=Hints(project="source" if way == "source" else "path"))
 
 
+def own_data(case: Case, symptom: Symptom) -> Fix | None:
+    """The installed package looks beside itself for a file that only its checkout has."""
+    job, match = case.job, symptom.search(r"/site-packages/(\w+/\.\./[^'\"\s]+)")
+    if not match or symptom.problem.kind != "missing_data" or not case.lock or case.lock.project != "source":
+        return None
+    package, _, rest = match[1].partition("/")
+    file = posixpath.normpath(f"{job.report.packages.get(package, '/')}/{rest}")
+    if job.hints.project or native.declares_extensions(job.files) or not job.files.text(file):
+        return None
+    return Fix(
+        reason=f"The package reads {file} from its checkout, so it is run in place.", hints=Hints(project="path")
+    )
+
+
 def dependency(case: Case, symptom: Symptom) -> Fix | None:
     hidden = [name for sign, name in _LOADED_BY_NAME.items() if symptom.search(sign)]
     is_import = symptom.problem.kind == "missing_module" or symptom.search("ImportError")
@@ -82,14 +97,31 @@ def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
     wish = job.needs(case.minor).for_import(module)
     if (wish is None or wish.origin == "guess") and (root := _local_root(case, top)) is not None:
         return Fix(reason=f"{top} is the repository's own module, in {root}/.", hints=Hints(import_roots=[root]))
+    if wish and symptom.is_fatal and (fix := _when_it_has_wheels(case, wish.name)):
+        return fix
     on_conda = names.curated().conda_imports.get(top) or names.among(top, job.declared.conda)
     if wish and wish.origin == "guess" and _is_wanted(symptom, wish) and not _has_wheel(case, wish.name):
         on_conda = on_conda or names.to_conda(wish.name)  # as a hint it would be built, which a guess never is
     elif wish and not case.version_of(wish.name) and not is_listed_by(job.hints.packages, wish.name):
-        return _from_index(wish, top) if _is_wanted(symptom, wish) else None
+        # A hinted package is built if it has no wheel, which takes minutes, and often fails on another system's code.
+        is_worth_it = _is_wanted(symptom, wish) and (symptom.is_widespread or _has_wheel(case, wish.name))
+        return _from_index(wish, top) if is_worth_it else None
     if on_conda and symptom.is_widespread and case.conda_may_have([on_conda]):
         return Fix(reason=f"{top} is missing, and conda-forge has it as {on_conda}.", hints=Hints(conda=[on_conda]))
     return None
+
+
+def _when_it_has_wheels(case: Case, name: str) -> Fix | None:
+    """A dependency that could be neither built nor had from conda-forge may have got wheels since."""
+    job = case.job
+    was_left_out = any(each.stage == "environment" and each.where == name for each in case.problems)
+    if not was_left_out or not job.as_of or job.hints.as_of:
+        return None
+    dates = [each.date[:10] for each in job.catalog.releases(name) if each.date[:10] > job.as_of and each.fits_any()]
+    if not dates:
+        return None
+    reason = f"{name} has wheels only from {min(dates)}, so the packages of that time are tried."
+    return Fix(reason=reason, hints=Hints(as_of=min(dates)))
 
 
 def _is_wanted(symptom: Symptom, wish: Wish) -> bool:

@@ -57,7 +57,8 @@ class Manual:
         found: dict[str, str] = {}
         prose = re.sub(r"(?s)```.*?```", "", about.readme(self._source)[:200_000])
         for line in prose.split("\n"):
-            words = about.without_markup(line.replace("|", " ")).strip("-*#> ")
+            cells = [cell for cell in line.split("|") if re.search(r"\w", cell)]  # not a table's ticks and crosses
+            words = about.without_markup(" ".join(cells)).strip("-*#> ")
             if 4 <= len(words.split()) <= 60 and not line.startswith(("    ", "\t")) and "=" not in words:
                 for quoted, leading in re.findall(
                     r"`(?:\w+\.)*(\w+)(?:\(.*?\))?`|^\s*[-*|] *\**(\w+)\** *[:|(-]", line
