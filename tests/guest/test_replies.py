@@ -91,6 +91,23 @@ def test_an_object_shows_its_data_without_being_set_to_work(worker):
     assert worker.inspect(reply["handle"], "level")["result"] == 0.0
 
 
+def test_a_number_that_the_library_writes_differently_says_so(worker):
+    reply = worker.call("Angle", {"args": [0.5]})
+    assert (reply["result"], reply["about"]) == (0.5, "Angle 28.6 deg. An angle in radians.")
+    assert "about" not in worker.call("echo", {"value": 0.5})
+    stored = worker.operate("setattr", worker.call("Mount")["handle"], "tilt", 1)
+    assert (stored["result"], stored["about"]) == (None, "tilt is now the Angle 57.3 deg. An angle in radians.")
+
+
+def test_the_preview_of_a_long_vector_has_its_extremes():
+    values = np.zeros(50_000)
+    values[[30_000, 40_000]] = 7.5, -2
+    preview = view(values).result
+    assert (preview["max"], preview["min"]) == ({"at": 30_000, "value": 7.5}, {"at": 40_000, "value": -2})
+    values[0] = np.nan
+    assert "max" not in view(values).result
+
+
 def test_a_named_tuple_is_a_list_with_its_fields(worker):
     reply = worker.call("fit")
     assert (reply["result"], reply["fields"]) == ([2.0, 1.0], ["slope", "intercept"])

@@ -110,6 +110,14 @@ async def test_among_many_old_results_a_new_file_is_still_noticed(bench):
     assert (await reply_of(runtime, "nap", seconds=0, then="frames/new"))["files"] == [str(folder / "new")]
 
 
+async def test_a_whole_table_where_one_column_is_wanted_says_how_to_pass_one(bench):
+    (bench.data / "t.csv").write_text("day,mass,size\n1,1.5,2\n2,2.5,3\n")
+    table = {"$kind": "array", "value": "t.csv"}
+    reply = await reply_of(bench.runtime(read=bench.data), "numpy.convolve", a=table, v=table)
+    assert '"column": NAME' in reply["error"]["message"]
+    assert len(reply["tables"]) == 1
+
+
 async def test_a_table_is_read_by_name_reported_and_saved_again(bench):
     (bench.data / "t.csv").write_text("id;mass\n007;1,5\n008;2,5\n")
     runtime = bench.runtime(read=bench.data)

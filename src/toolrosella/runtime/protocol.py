@@ -34,6 +34,7 @@ class Answer(Struct):
     warnings: list[str] = field(default_factory=list)
     size: Annotated[float, Meta(ge=0)] = 0
     fields: list[str] = field(default_factory=list)
+    about: str = ""
     changed: JsonObject = field(default_factory=dict)
     read_as: JsonObject = field(default_factory=dict)
     effects: JsonObject | None = None

@@ -1,6 +1,7 @@
 """A guest's answer made into a reply that clients accept."""
 
 import os
+import re
 import secrets
 import shutil
 from contextlib import suppress
@@ -22,6 +23,8 @@ MAX_TEXT = 19_000
 MAX_RESULT = 14_000
 LIST_BUDGET = 1400  # characters for each of `warnings` and `tables`, and the least for `files`
 MAX_IMAGE_BYTES = 650_000  # together; base64 makes that 870,000
+ONE_COLUMN = '{"$kind": "array", "value": FILE, "column": NAME}'
+_WRONG_SHAPE = re.compile(r"(?i)\b1-?d\b|dimension|shape|univariate|broadcast|too deep")
 PREVIEW = "-preview.jpg"
 IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
@@ -50,6 +53,8 @@ def _failure(outcome: Outcome, advice: str) -> JsonObject:
     assert outcome.answer.error
     message = clean(shorten(outcome.answer.error.message, MAX_MESSAGE - 2500), MAX_MESSAGE)
     kind = clean(outcome.answer.error.type, 100)
+    if outcome.tables and _WRONG_SHAPE.search(message):
+        advice = f"{advice} For one column of a table, pass {ONE_COLUMN}.".strip()
     return {"error": {"type": kind, "message": clean(f"{message} {advice}", MAX_MESSAGE)}}
 
 
@@ -64,7 +69,7 @@ def _success(outcome: Outcome) -> JsonObject:
     if _length(answer.result) > MAX_RESULT:
         preview = shorten(msgspec.json.encode(answer.result).decode(), MAX_RESULT // 8)
         content["result"] = {"handle": content.get("handle"), "type": "large", "value": preview, "truncated": True}
-    for key, extra in (("fields", answer.fields), ("changed", answer.changed)):
+    for key, extra in (("fields", answer.fields), ("about", clean(answer.about, 400)), ("changed", answer.changed)):
         if extra:
             content[key] = extra if _length(content) + _length(extra) < MAX_RESULT else {"truncated": True}
     return content

@@ -39,7 +39,8 @@ class Tabling:
         into = Path(tempfile.mkdtemp(dir=self._session.exchange))
         self._folders.append(into)
         summary = await asyncio.to_thread(self._session.tables.read, path, need.options, roots, into)
-        self.read.append({**summary, "file": need.path})
+        if (summary := {**summary, "file": need.path}) not in self.read:
+            self.read.append(summary)
         return {"folder": str(into)}
 
     async def _write(self, need: Answer) -> JsonObject:

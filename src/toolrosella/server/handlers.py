@@ -8,6 +8,7 @@ from mcp.server import Server
 
 from toolrosella import __version__
 from toolrosella.runtime import Reply
+from toolrosella.runtime.replies import ONE_COLUMN
 from toolrosella.runtime.toolbox import Toolbox, offered
 from toolrosella.server import resources
 from toolrosella.server.calling import Calls, Context
@@ -16,7 +17,8 @@ from toolrosella.server.shapes import as_mcp_result, as_mcp_tool
 USAGE = (
     "Only the main tools are listed: find_tools searches all of them, and call_tool calls any. "
     "A reply's `handle` names a live object: pass it wherever a value is taken, or read parts of it with inspect. "
-    "Give a table by its file name, not by its content. A reply with `job` is still running: ask the job tool for it."
+    f"Give a table by its file name, not by its content, and one column of it as {ONE_COLUMN}. "
+    "A reply with `job` is still running: ask the job tool for it."
 )
 
 

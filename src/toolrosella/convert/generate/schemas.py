@@ -14,6 +14,7 @@ from toolrosella.toolkit.text import clean
 MAX_DESCRIPTION = 400
 MOST_CHOICES = 100
 MOST_SEEN_KEYWORDS = 12
+_MOST_OPTIONS_NAMED = 6
 
 _HANDLE = {"type": "string", "pattern": "^obj_[0-9a-f]{32}$"}
 _PLAIN = {"null": "null", "bool": "boolean", "int": "integer", "float": "number", "str": "string"}
@@ -91,10 +92,10 @@ def _self(method: Subject, constructor: Subject | None) -> JsonObject:
     text = f"The {name}: a handle from an earlier reply"
     if constructor:
         own = [each for each in constructor.symbol.parameters if not each.kind.startswith("var_")]
-        keys = [each.name for each in own if each.required] or [each.name for each in own[:4]]
-        text += (
-            f", or its constructor's arguments as an object ({', '.join(keys)})" if keys else ", or {} for a new one"
-        )
+        required, others = ([each.name for each in own if each.required == wanted] for wanted in (True, False))
+        optional = ", ".join(others[:_MOST_OPTIONS_NAMED] + ["…"] * (len(others) > _MOST_OPTIONS_NAMED))
+        keys = "; ".join(filter(None, (", ".join(required), optional and f"optional: {optional}")))
+        text += f", or its constructor's arguments as an object ({keys})" if keys else ", or {} for a new one"
     return {"anyOf": [_HANDLE, {"type": "object"}], "description": one_line(text + ".", MAX_DESCRIPTION)}
 
 

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import Any, List, Optional
+from typing import Any, Dict, List, Optional
 
 from ..faults import Fault, brief, choices
 from . import columns
@@ -13,6 +13,7 @@ from .kinds import Json, NotEncodable, Spec, decodes, encodes, optional, require
 from .viewing import Viewer
 
 _INFERRED = ("float64", "int64", "bool")
+_MOST_SEARCHED = 10_000_000
 
 
 @decodes("array", "dtype", "shape", "type", *columns.READER_OPTIONS)
@@ -173,7 +174,17 @@ def view_array(value: Any, viewer: Viewer) -> Json:
     is_cut = viewer.width is not None and any(size > _width(viewer, value.ndim) for size in value.shape)
     if not is_cut and value.dtype.kind != "c":
         return content
-    return viewer.box(value, content, is_cut, shape=list(value.shape), dtype=str(value.dtype))
+    return viewer.box(value, content, is_cut, shape=list(value.shape), dtype=str(value.dtype), **_extremes(value))
+
+
+def _extremes(value: Any) -> Dict[str, Json]:
+    """A preview shows the start, and what is wanted of a spectrum or a curve is mostly its peak."""
+    numpy = sys.modules["numpy"]
+    is_plain = type(value) is numpy.ndarray and value.ndim == 1 and value.dtype.kind in "iuf" and value.itemsize <= 8
+    if not is_plain or not 0 < value.size <= _MOST_SEARCHED or not numpy.isfinite(value).all():
+        return {}
+    places = {"min": int(value.argmin()), "max": int(value.argmax())}
+    return {name: {"at": at, "value": value[at].item()} for name, at in places.items()}
 
 
 def members_shown(value: Any, viewer: Viewer) -> Json:

@@ -43,6 +43,18 @@ def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> 
     return Shown({"handle": handle, "type": type(value).__name__[:200], "value": None, "truncated": True}, False, False)
 
 
+def about_number(value: Any) -> str:
+    """What a reply's plain number leaves out of a library's own, such as that an angle in radians reads 33:03:05."""
+    kind = type(value)
+    if kind is float or not isinstance(value, float) or kind.__module__ == "numpy":
+        return ""
+    text = attempt(str, value)
+    if not isinstance(text, str) or text == float.__repr__(value):
+        return ""
+    meaning = str(vars(kind).get("__doc__") or "").strip().partition("\n")[0]
+    return "{} {}. {}".format(kind.__name__, text[:100], meaning[:200]).strip()
+
+
 class Viewer:
     """One try at showing a value. With a `width`, that many members of each collection are shown."""
 

@@ -10,6 +10,7 @@ from ..values import Decoder, forms_of
 from ..values.containers import hashable
 from ..values.decoding import is_reference
 from ..values.readings import first_reading
+from ..values.viewing import about_number
 from .outcome import Outcome
 from .signatures import applied
 
@@ -39,7 +40,11 @@ def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
     if keywords and (name != "call" or not isinstance(keywords, dict)):
         raise Fault("`kwargs` is an object, and only `call` takes it.")
     outcome.remake = lambda: function(*operands, **keywords)
-    return reach.allowed(outcome.run(outcome.remake, {"args": operands}))
+    result = reach.allowed(outcome.run(outcome.remake, {"args": operands}))
+    if name == "setattr" and isinstance(operands[2], (int, float, str)):
+        stored = about_number(attempt(reach.attribute, first, operands[1]))
+        outcome.about = stored and "{} is now the {}".format(operands[1], stored)
+    return result
 
 
 def _like_its_present_value(holder: Any, given: List[Any], outcome: Outcome) -> List[Any]:

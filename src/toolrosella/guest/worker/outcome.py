@@ -18,6 +18,7 @@ class Outcome:
         self.read_as: Dict[str, Json] = {}
         self.warnings: List[str] = []
         self.advice: List[str] = []  # for the message of a failure
+        self.about = ""
         self.files: List[str] = []
         self.witnessed: Dict[str, Any] = {}
         self.remake: Optional[Callable[[], Any]] = None

@@ -12,7 +12,7 @@ from ..faults import FAILED, Fault
 from ..iterators import is_bare, is_iterator
 from ..reach import Reach, is_internal
 from ..values import Decoder
-from ..values.viewing import MAX_CHARACTERS, shown
+from ..values.viewing import MAX_CHARACTERS, about_number, shown
 from .calling import Caller
 from .channel import Channel, Message
 from .failures import failure, said
@@ -119,6 +119,9 @@ class Session:
             reply.update(self=request["self_handle"], size=reply.get("size", 0) + _size(outcome.built))
         if isinstance(result, tuple) and isinstance(getattr(result, "_fields", None), tuple):
             reply["fields"] = [str(name) for name in result._fields][:100]  # type: ignore[attr-defined]
+        about = outcome.about or about_number(result)
+        if about:
+            reply["about"] = about
         if outcome.changed:
             # The result is None and needs no handle, so the changed data can be reached through it.
             changed = shown(outcome.changed, handle, tapes, MAX_CHARACTERS - 100)

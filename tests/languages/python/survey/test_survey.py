@@ -183,3 +183,11 @@ def test_a_method_of_a_mere_base_class_is_offered_under_the_best_known_heir_and_
     code = "class BaseFit:\n    def fit(self, x): return x + 1\nclass Normal(BaseFit): ...\nclass Weibull(BaseFit): ..."
     symbols, _ = surveyed(tmp_path, {"fits.py": code, "README.md": ">>> import fits\n>>> fits.Weibull()"})
     assert symbols["fits.Weibull.fit"].notes == ["`self` may also be the handle of one of: Normal."]
+
+
+def test_objects_that_share_a_docstring_are_described_by_their_names(tmp_path):
+    runner = 'class Runner:\n    "Runs a command."\n    def __call__(self, x): return x\n'
+    commands = "from reads import Runner\nsort, index, merge, view = Runner(), Runner(), Runner(), Runner()"
+    symbols, _ = surveyed(tmp_path, {"reads/__init__.py": runner, "reads/bam.py": commands, "reads/vcf.py": commands})
+    index = symbols["reads.vcf.index"]
+    assert (index.summary, index.notes, index.does_work) == ("vcf index. Runs a command.", [], True)

@@ -45,7 +45,7 @@ class Names:
         paths = {thing.bases[0]: self.paths[thing.identity][0] for thing in self._inheriting(definer, method)}
         if paths.pop(definer, "") == owner:
             return []
-        return [path.rpartition(".")[2] for path in paths.values() if path != owner]
+        return list(dict.fromkeys(path.rpartition(".")[2] for path in paths.values() if path != owner))
 
     def _inheriting(self, definer: str, method: str) -> list[Thing]:
         heirs = self._heirs.get(definer, [])[:_MOST_HEIRS]

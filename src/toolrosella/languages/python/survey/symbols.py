@@ -18,6 +18,7 @@ from toolrosella.toolkit.model import Effects
 MAX_DOCUMENTATION = 6000
 DEPRECATED = "Its authors have deprecated it."
 _MOST_HEIRS_NAMED = 5
+_FEW = 3
 _ANY_ARGUMENTS = [Parameter(name="args", kind="var_positional"), Parameter(name="kwargs", kind="var_keyword")]
 
 
@@ -32,7 +33,7 @@ class SymbolMaker:
         self._members = {f"enum:{path}": thing.choices for path, thing in things if thing.choices}
 
     def symbols(self) -> list[Symbol]:
-        return [*_without_copies(list(self._functions_and_classes())), *self._methods()]
+        return [*_without_copies(_told_apart(list(self._functions_and_classes()))), *self._methods()]
 
     def _functions_and_classes(self) -> Iterator[Symbol]:
         things = (self._findings.things[identity] for identity in self._names.paths)
@@ -120,6 +121,23 @@ def _documentation(thing: Thing, names: set[str]) -> Docstring:
         wanted = {name: each for name, each in more.parameters.items() if index == 0 or name in names}
         doc.parameters = wanted | doc.parameters
     return doc
+
+
+def _told_apart(symbols: list[Symbol]) -> list[Symbol]:
+    """Callable objects of one class all have its docstring, so only their names say what each does."""
+    names: dict[str, set[str]] = {}
+    for symbol in symbols:
+        names.setdefault(symbol.documentation, set()).add(symbol.target.rpartition(".")[2])
+    return [
+        replace(each, summary=f"{_module_and_name(each)}. {each.summary}")
+        if each.kind == "function" and each.summary and each.documentation and len(names[each.documentation]) > _FEW
+        else each
+        for each in symbols
+    ]
+
+
+def _module_and_name(symbol: Symbol) -> str:
+    return " ".join(max((path.split(".") for path in (symbol.target, *symbol.aliases)), key=len)[-2:])
 
 
 def _without_copies(symbols: list[Symbol]) -> Iterator[Symbol]:
