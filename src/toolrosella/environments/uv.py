@@ -127,7 +127,7 @@ def _across_indexes(site: Site, python: str, request: Request) -> list[Pin]:
             raise
         pins = _compile(site, python, _not_preferring(request, named), *([_ANY_INDEX] if is_hidden else []))
     missed = {pin.name for pin in pins if request.preferred.get(pin.name, pin.version) != pin.version}
-    if missed:
+    if missed and request.for_installing:
         insisted = [*request.constraints, *(f"{name}=={request.preferred[name]}" for name in sorted(missed))]
         with suppress(Unresolvable):
             pins = _compile(site, python, replace(_not_preferring(request, missed), constraints=insisted), _ANY_INDEX)

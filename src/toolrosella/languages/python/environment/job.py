@@ -1,6 +1,7 @@
 """What one call of `build` knows before anything is installed."""
 
 import re
+import time
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -8,6 +9,7 @@ from functools import cached_property
 from packaging.version import InvalidVersion, Version
 
 from toolrosella.environments.failures import failure
+from toolrosella.environments.shared import seconds_left
 from toolrosella.languages.python.environment import interpreters
 from toolrosella.languages.python.environment.declared import Declared, Files, name_of, read_declared
 from toolrosella.languages.python.environment.releases import Catalog
@@ -18,6 +20,7 @@ from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.site import Site
 
 EARLIEST = "2017-07-01"  # before this, few packages had wheels for any Python that the guest runs on
+_SHARE_FOR_CHOOSING = 0.1  # of the time left; with a slow index, each Python takes minutes to try
 MOST_CONCESSIONS_COMPARED = 4
 # What builds the project and runs its tests must be modern enough to be driven, however old the project.
 _TOOLS_EARLIEST = "2021-06-01"
@@ -100,10 +103,11 @@ class Job:
         if len(candidates) == 1:
             return candidates
         best, fewest = candidates[0], MOST_CONCESSIONS_COMPARED
+        enough = time.monotonic() + seconds_left(self.site) * _SHARE_FOR_CHOOSING
         for minor in candidates:
             if (concessions := self._concessions(minor, fewest)) < fewest:
                 best, fewest = minor, concessions
-            if not fewest:
+            if not fewest or time.monotonic() > enough:
                 break
         return sorted(candidates, key=lambda minor: minor != best)
 
