@@ -77,7 +77,7 @@ def attempt(task: Task, folder: Path) -> Verdict:
         replies = toolrosella("run", name, steps.name, cwd=folder)
         verdict.seconds = time.monotonic() - began
     verdict.fault = fault_in(replies, task)
-    verdict.main_tool, verdict.status = asyncio.run(main_tool(name, task["steps"]))
+    verdict.main_tool, verdict.status = asyncio.run(main_tool(name, main_paths(task)))
     return verdict
 
 
@@ -117,12 +117,18 @@ def matches(found: Any, answer: Any, rtol: float) -> bool:
     return bool(found == answer)
 
 
-async def main_tool(name: str, steps: list[Task]) -> tuple[str, str]:
-    """The last of the library's own tools that the steps call and that does work, with its status."""
+def main_paths(task: Task) -> list[str]:
+    """The tools that a search for the task is expected to find, or else all that its steps call."""
+    cases = map(json.loads, Path(__file__).with_name("finding.jsonl").read_text().splitlines())
+    called = [step["tool"] for step in task["steps"] if step["tool"] not in ("inspect", "operate")]
+    return next((case["main"] for case in cases if case["id"] == task["id"]), called)
+
+
+async def main_tool(name: str, paths: list[str]) -> tuple[str, str]:
+    """The last of these that is the library's own and does work, with its status."""
     with Runtime(Store.default().open(name)) as runtime:
-        paths = [step["tool"] for step in reversed(steps) if step["tool"] not in ("inspect", "operate")]
         try:
-            tools = [await runtime.describe(path) for path in paths]
+            tools = [await runtime.describe(path) for path in reversed(paths)]
         except CallError:
             return "", ""
         own = [tool for tool in tools if tool.identity] or tools

@@ -55,7 +55,7 @@ def test_a_test_that_another_calls_is_kept(statuses):
     assert statuses["tides.phase"].verified
 
 
-@pytest.mark.parametrize(("callables", "seconds"), [(0, 26), (2000, 26), (3200, 40), (10**6, 60)])
+@pytest.mark.parametrize(("callables", "seconds"), [(0, 22), (2000, 22), (4000, 40), (10**6, 60)])
 def test_a_very_large_library_gets_more_time(callables, seconds):
     assert default_budget(callables) == seconds
 

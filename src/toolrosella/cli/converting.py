@@ -25,7 +25,7 @@ def evidence_terms(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_conversion_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--budget", type=float, metavar="SECONDS", help="time for running examples (default: 26 to 60)")
+    parser.add_argument("--budget", type=float, metavar="SECONDS", help="time for running examples (default: 22 to 60)")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="limit of one conversion (default: 600)")
     parser.add_argument("--memory", metavar="SIZE", help="memory limit of the repository's code, such as 8G")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="most rounds of repair (default: 3)")

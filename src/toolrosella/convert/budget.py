@@ -4,10 +4,10 @@ import math
 
 from toolrosella.errors import UsageError
 
-USUAL_BUDGET = 26.0
+USUAL_BUDGET = 22.0
 LARGEST_BUDGET = 60.0
 DEFAULT_TIME_LIMIT = 600.0
-_CALLABLES_A_SECOND = 80
+_CALLABLES_A_SECOND = 100
 
 
 def default_budget(callables: int) -> float:

@@ -74,3 +74,14 @@ def test_a_deprecated_way_to_call_it_is_neither_its_summary_nor_its_fate():
 
 def test_a_field_without_its_colon_is_no_summary():
     assert parse_docstring(":param start (optional) the first node\n:return list of nodes").summary == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "weigh( (Mol)mol [, (bool)exact=1]) -> float :\n    Weighs it.\n\n    C++ signature :\n        double weigh()",
+        "*Overload 1:*\nWeighs it.\n\n|\n",
+    ],
+)
+def test_what_a_binding_generator_adds_is_no_summary(text):
+    assert parse_docstring(text).summary == "Weighs it."

@@ -28,6 +28,7 @@ _NOISE = re.compile(r"(?<=\w\])_(?!\w)|`+_?|\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?!\w
 _NOT_PROSE = re.compile(r"\s*(>>>|\.\. |[:@]\w+.*:|```|[\w.]+\(.*\)( *->.*)?$|[-=~]{3,})")
 
 # A note that begins "Using ... with" or "The ... argument" is about one way to call it.
+_GENERATED = re.compile(r"^\w+\( ?\(.*\) -> [\w.]+ :$|\*Overload \d+:\*|^\s*\|$")  # by Boost.Python and SWIG
 _DEPRECATED = re.compile(
     r"(?im)\A(?!\.\. ).{0,80}\b(deprecated|obsolete)\b"
     r"|^\.\. deprecated::(?!.*\s+(passing\b|(using|calling)\b.*\bwith\b|the \S+ (argument|parameter|keyword|flag)\b))"
@@ -112,7 +113,9 @@ def _items(lines: list[str]) -> list[tuple[str, list[str]]]:
 def _summary(lines: list[str], names: Collection[str]) -> str:
     """The first paragraph of prose, and the second too where the first is only a title."""
     paragraphs: list[list[str]] = [[]]
-    for line in lines[:40]:
+    for line in (_GENERATED.sub("", line) for line in lines[:40]):
+        if line.strip() == "C++ signature :":
+            break
         item = _ITEM.fullmatch(line)
         is_field = _LOOSE_FIELD.match(line)
         if line.lstrip().startswith(">>>") or is_field or (item and item["mark"] and item["names"] in names):
