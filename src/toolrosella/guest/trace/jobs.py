@@ -30,6 +30,7 @@ class Job:
             self.length += len(self.text) / _PARSED_IN_A_TURN
         self.done: Set[str] = set()  # examples not to run again
         self.turns = 0
+        self.wear = 1  # later turns find less, unless one bad example ended the last
 
     @property
     def resumes(self) -> bool:
@@ -88,4 +89,4 @@ class Queue:
         if job.kind in ("docs", "notebook", "example") and not job.turns:
             gain += _SHOWCASE_GAIN * sum(weight for _, weight in job.meanings)
         seconds, length = self._spent.get(job.kind, self._spent["docs"])
-        return float(gain / (job.length * seconds / length) / (1 + job.turns))
+        return float(gain / (job.length * seconds / length) / job.wear)

@@ -160,6 +160,7 @@ class Scheduler:
             cause = "TimeoutError: it ran out of time or memory" if was_killed else "The interpreter crashed"
             Log(turn.stem, job.file).problem("{} {}".format(cause, begun[-1] if begun else "at its start"))
         job.turns += 1
+        job.wear += bool(notes["ended"])
         job.done.update(begun if job.resumes else begun[-1:])
         has_more = (notes["unfinished"] or not notes["ended"]) if job.resumes else not (notes["ended"] or was_killed)
         if begun and has_more and job.turns < MOST_TURNS:
