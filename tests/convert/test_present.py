@@ -67,3 +67,9 @@ def test_presenting_again_changes_nothing_and_follows_a_change_of_status():
     assert ["Not verified" in each.description for each in once] == [False, True, True]
     once[1].status = "confirmed"
     assert present(once, Hints())[0].description == "Does it.\n\nTranslated.\nExample: a({})"
+
+
+def test_the_main_class_does_not_give_way_to_the_helpers_of_others():
+    methods = [tool(f"m{n}", score=4.5, target=f"lab.Graph.m{n}") for n in range(30)]
+    helpers = [tool(f"h{n}", score=1.5, target=f"lab.part{n}.inner.h{n}") for n in range(30)]
+    assert {each.name for each in methods} <= set(listed(methods + helpers))

@@ -20,6 +20,7 @@ MAX_RESULT = 160
 
 _WANTED_MERIT = 1.2
 _CONSIDERED = 300
+_MOST_KIN_COUNTED = 6
 _STANDING = {"confirmed": 0, "reproduced": 0, "ran": 1, "untested": 2, "failed": 3}
 _RAN_HANDICAP = 2.5
 _SAYS_NOTHING = ("get", "calc", "calculate", "compute", "from")
@@ -59,12 +60,17 @@ def _varied(tools: list[Tool]) -> list[Tool]:
     picked: list[Tool] = []
     crowding: Counter[tuple[float, str]] = Counter()
     while left and len(picked) < MOST_LISTED:
-        best = max(left, key=lambda each: _merit(each[0]) - sum(kin[0] * crowding[kin] for kin in each[1]))
+        best = max(left, key=lambda each: _merit(each[0]) - _crowded(each[1], crowding))
         left.remove(best)
         if len(picked) < ENOUGH_LISTED or _merit(best[0]) >= _WANTED_MERIT:
             picked.append(best[0])
             crowding.update(best[1])
     return picked
+
+
+def _crowded(kin: list[tuple[float, str]], crowding: Counter[tuple[float, str]]) -> float:
+    """Bounded, or the best methods of a library's one main class would give way to the helpers of all others."""
+    return sum(group[0] * min(crowding[group], _MOST_KIN_COUNTED) for group in kin)
 
 
 def _merit(tool: Tool) -> float:

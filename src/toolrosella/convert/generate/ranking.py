@@ -12,6 +12,7 @@ from toolrosella.toolkit.findings import CodeReport
 _SHOWN_IN = {"readme": 6.0, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1.0}
 _AMONG_TESTS = re.compile(r"(?i)(^|/)tests?/")  # documents there cover the corners, not the usual uses
 _WELL_SHOWN = 20
+_SUITE, _FUNCTIONS_A_COMMAND = 10, 15
 _MOST_FOR_PROPS = 1.0
 _SUPPORTING_MODULE = re.compile(
     r"(?i)(\w*_)?(utils?|utilities|helpers?|misc|common|compat\w*|internals?|base|testing|config\w*|settings|logg\w+"
@@ -48,6 +49,8 @@ class Ranking:
             self._prominence.update(report.prominence)
         self._sharing = Counter(_mention(subject) for subject in subjects)
         self._mentions = mentions(subject.symbol for subject in subjects)
+        commands = [subject for subject in subjects if subject.symbol.kind == "command"]
+        self._is_a_suite = len(commands) >= _SUITE and len(commands) * _FUNCTIONS_A_COMMAND >= len(subjects)
         self._own_names = {name.lower() for report in reports for name in (report.distribution, *report.packages)}
 
     def score(self, subject: Subject, constructor: Subject | None) -> float:
@@ -60,6 +63,8 @@ class Ranking:
             score += 0.5 * math.log1p(min(self._shown(constructor), 5 + 10 * shown))
         if symbol.kind in ("script", "command"):
             score += 2
+        elif self._is_a_suite and not shown:
+            score -= 2  # what a suite of programs never shows to its users is its machinery
         score -= 0.15 * max(0, (symbol.owner or symbol.target).count(".") - 1)
         score -= self._support(subject)
         return round(min(score, _MOST_FOR_PROPS) if _is_prop(subject) else score, 3)
