@@ -29,6 +29,7 @@ LENGTH_EFFECT = 0.6
 BODY_CHARACTERS = 3000
 STATUS_WEIGHT = {"confirmed": 1.0, "reproduced": 1.0, "ran": 0.95, "untested": 0.9}
 PROMINENCE_EFFECT = 0.12  # for each point of a tool's score
+PRIOR_EFFECT = 0.7  # below 1, so that a well-known tool does not hide the one that the words mean
 WHOLE_NAME_EFFECT = 0.5  # for a query that holds every word of a tool's name
 PHRASE_EFFECT = 0.15  # for two terms that follow each other in the tool as in the query
 NORM = 1.4  # above 1, a few strong matches beat many weak ones
@@ -106,7 +107,7 @@ def _scored(entry: Entry, phrases: set[tuple[str, str]], statistics: Statistics)
         1 / NORM
     )
     score += PHRASE_EFFECT * sum(min(weights[first], weights[second]) for first, second in shared)
-    score *= entry.prior
+    score *= entry.prior**PRIOR_EFFECT
     score *= 1 + WHOLE_NAME_EFFECT * sum(term in weights for term in name) / max(len(name), 1)
     score *= 1 - SUBJECT_EFFECT + SUBJECT_EFFECT * statistics.affinities.get(entry.hit.toolkit, 0.0)
     coverage = sum(weights[term] for term in frequency) / sum(weights.values()) if frequency else 0.0
