@@ -107,6 +107,18 @@ async def test_only_so_many_toolkits_are_awake(bench, opened, monkeypatch):
     assert await result_of(gateway, "workbench:process_tag") != first
 
 
+@pytest.mark.parametrize(("full_at", "is_kept"), [(101, True), (0, False)])
+async def test_a_toolkit_with_objects_makes_way_only_for_memory(bench, opened, monkeypatch, full_at, is_kept):
+    monkeypatch.setattr(shelf, "MAX_AWAKE", 1)
+    monkeypatch.setattr(shelf, "_FULL_PERCENT", full_at)
+    install(bench.store, "twin")
+    gateway = opened()
+    await handle_of(gateway, "workbench:tally", total=1)
+    first = await result_of(gateway, "workbench:process_tag")
+    await result_of(gateway, "twin:process_tag")
+    assert (await result_of(gateway, "workbench:process_tag") == first) == is_kept
+
+
 async def test_a_new_version_is_served_at_once_and_old_objects_keep_the_old_one(bench, opened):
     gateway = opened()
     tally = await handle_of(gateway, "workbench:tally", total=1)

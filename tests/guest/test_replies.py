@@ -104,8 +104,28 @@ def test_the_preview_of_a_long_vector_has_its_extremes():
     values[[30_000, 40_000]] = 7.5, -2
     preview = view(values).result
     assert (preview["max"], preview["min"]) == ({"at": 30_000, "value": 7.5}, {"at": 40_000, "value": -2})
+    assert view(values.reshape(5, -1)).result["max"] == {"at": [3, 0], "value": 7.5}
     values[0] = np.nan
     assert "max" not in view(values).result
+
+
+def test_a_proxy_shows_the_attributes_that_it_hands_out():
+    class Estimate:
+        def __init__(self):
+            self.slope = 2.0
+
+    class Labelled:
+        def __init__(self):
+            self._estimate = Estimate()
+
+        def __getattr__(self, name):
+            return {"x": getattr(self._estimate, name)}
+
+    assert view(Labelled()).result["value"] == {"slope": {"x": 2.0}}
+
+
+def test_a_failure_with_formulas_as_keys_says_that_keys_stay_text(worker):
+    assert "keys stay text" in worker.call("total", {"values": {"y(0)": 1}})["error"]["message"]
 
 
 def test_a_named_tuple_is_a_list_with_its_fields(worker):

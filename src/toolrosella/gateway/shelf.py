@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+import psutil
+
 from toolrosella.runtime import Reply, Runtime, Session
 from toolrosella.runtime.crew import Crew
 from toolrosella.toolkit.folder import Toolkit
@@ -13,6 +15,8 @@ from toolrosella.toolkit.folder import Toolkit
 IDLE_SECONDS = 300.0
 OBJECTS_LAST_LONGER = 12  # times as long, since not every object can be rebuilt
 MAX_AWAKE = 8
+MAX_AWAKE_WITH_OBJECTS = 32
+_FULL_PERCENT = 80  # of the machine's memory
 
 
 @dataclass(eq=False)
@@ -87,8 +91,10 @@ class Shelf:
     def _make_room(self) -> None:
         awake = [opened for opened in self._opened if opened.timer or opened.calls]
         idle = sorted((each for each in awake if each.timer), key=lambda each: (bool(each.crews), each.used))
-        for opened in idle[: max(len(awake) - MAX_AWAKE, 0)]:
-            self._rest(opened)
+        for gone, opened in enumerate(idle):
+            has_room_for_objects = opened.crews and psutil.virtual_memory().percent < _FULL_PERCENT
+            if len(awake) - gone > (MAX_AWAKE_WITH_OBJECTS if has_room_for_objects else MAX_AWAKE):
+                self._rest(opened)
 
     def _rest(self, opened: Opened) -> None:
         _stop_timer(opened)

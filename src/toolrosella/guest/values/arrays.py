@@ -178,13 +178,16 @@ def view_array(value: Any, viewer: Viewer) -> Json:
 
 
 def _extremes(value: Any) -> Dict[str, Json]:
-    """A preview shows the start, and what is wanted of a spectrum or a curve is mostly its peak."""
+    """A preview shows the start, and what is wanted of a spectrum or an image is mostly its peak or its range."""
     numpy = sys.modules["numpy"]
-    is_plain = type(value) is numpy.ndarray and value.ndim == 1 and value.dtype.kind in "iuf" and value.itemsize <= 8
+    is_plain = type(value) is numpy.ndarray and value.dtype.kind in "iuf" and value.itemsize <= 8
     if not is_plain or not 0 < value.size <= _MOST_SEARCHED or not numpy.isfinite(value).all():
         return {}
-    places = {"min": int(value.argmin()), "max": int(value.argmax())}
-    return {name: {"at": at, "value": value[at].item()} for name, at in places.items()}
+    found = {}
+    for name, flat in (("min", value.argmin()), ("max", value.argmax())):
+        at = numpy.unravel_index(flat, value.shape)
+        found[name] = {"at": int(flat) if value.ndim == 1 else list(map(int, at)), "value": value[at].item()}
+    return found
 
 
 def members_shown(value: Any, viewer: Viewer) -> Json:

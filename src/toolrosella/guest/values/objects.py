@@ -19,6 +19,7 @@ MAX_UNREAD_NAMES = 80
 MAX_CONTENT = 3000  # as Viewer.spend counts; an object with more gets a preview
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| 0x(?:7f|5[56])[0-9a-f]{10}\b")
 _WORK = re.compile(r"CALL|FOR_ITER|IMPORT|STORE_ATTR|STORE_GLOBAL|YIELD")
+_FORWARDING = ("__getattr__", "__getattribute__")
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 
 
@@ -78,9 +79,20 @@ def _iterator(value: Any, viewer: Viewer) -> Json:
     )
 
 
+def _behind(value: Any) -> Any:
+    """A proxy shows nothing of its own, and hands out the attributes of the one object that it holds."""
+    cls, stored = type(value), attempt(vars, value)
+    is_proxy = any(isinstance(getattr(cls, name, None), types.FunctionType) for name in _FORWARDING)
+    if not is_proxy or stored is FAILED or any(map(_is_public, stored)) or _is_sized(value):
+        return value
+    held = [item for item in stored.values() if hasattr(item, "__dict__") and _is_data(item)]
+    return held[0] if len(held) == 1 and not isinstance(held[0], type) else value
+
+
 def _content(value: Any, viewer: Viewer) -> Json:
-    members = _members_of(type(value))
-    stored = attempt(vars, value)
+    behind = _behind(value)
+    members = _members_of(type(behind))
+    stored = attempt(vars, behind)
     own = [] if stored is FAILED else [name for name in stored if _is_public(name) and name not in members.computed]
     names = list(dict.fromkeys(own + members.stored))
     found = {name: attempt(getattr, value, name) for name in names[:MAX_ATTRIBUTES]}

@@ -122,7 +122,8 @@ def _decode_expression(spec: Spec, decoder: Decoder) -> Any:
 def _from_tree(tree: Json, sympy: Any) -> Any:
     if isinstance(tree, str):
         if not tree.isidentifier():
-            raise ValueError('text is a symbol\'s name; write a tree such as ["Add", ["Pow", "x", 2], 1]')
+            advice = 'write a tree such as ["Add", ["Pow", "x", 2], 1], or pass the handle that sympy.sympify gives'
+            raise ValueError("text is a symbol's name; " + advice)
         return sympy.Symbol(tree)
     if type(tree) in (int, float):
         return sympy.Integer(tree) if isinstance(tree, int) else sympy.Float(tree)

@@ -18,6 +18,8 @@ _NUMBERS = (int, float)
 _REJECTIONS = (TypeError, AttributeError, AssertionError)
 _REJECTION_WORDS = ("must be", "should be", "expect", "requires", "unit", "unsupported", "truth value")
 
+_TEXT_KEYS = 'An object\'s keys stay text. For other keys, pass {"$kind": "dict", "value": [[HANDLE, VALUE], ...]}.'
+
 
 class Arguments:
     def __init__(
@@ -66,6 +68,8 @@ class Arguments:
                 found.append(
                     "The parameter {!r} was given {}, and is known to take {}.".format(name, brief(value, 60), forms)
                 )
+        if any(type(value) is dict and any("(" in key for key in value) for value in self.given.values()):
+            found.insert(0, _TEXT_KEYS)
         return found[:3]
 
     def _forms(self, name: str, value: Json) -> Sequence[str]:

@@ -191,3 +191,11 @@ def test_objects_that_share_a_docstring_are_described_by_their_names(tmp_path):
     symbols, _ = surveyed(tmp_path, {"reads/__init__.py": runner, "reads/bam.py": commands, "reads/vcf.py": commands})
     index = symbols["reads.vcf.index"]
     assert (index.summary, index.notes, index.does_work) == ("vcf index. Runs a command.", [], True)
+
+
+def test_a_method_that_a_large_family_shares_is_offered_under_its_head(tmp_path):
+    code = "class RoundMixin:\n    def rounded(self, n): return n + 1\nclass Term(RoundMixin): ...\n"
+    code += "".join(f"class Wave{number}(Term): ...\n" for number in range(25))
+    readme = ">>> import terms\n" + "".join(f">>> terms.Wave{number}()\n" for number in range(25))
+    symbols, _ = surveyed(tmp_path, {"terms.py": code, "README.md": readme})
+    assert [target for target in symbols if target.endswith(".rounded")] == ["terms.Term.rounded"]

@@ -7,6 +7,7 @@ from toolrosella.toolkit.findings import CodeReport
 
 # An inherited method stays with the class that defines it unless an heir is this many times as prominent.
 _HEIR_ADVANTAGE = 3
+_LARGE_FAMILY = 20
 _MOST_HEIRS = 40
 _ONLY_A_BASE = re.compile(r"^(Base|Abstract)[A-Z]|\w(Base|Mixin)$")
 
@@ -37,7 +38,7 @@ class Names:
         itself = [thing for thing in heirs if thing.bases[0] == definer][:1]
         users = [thing for thing in self._inheriting(definer, method) if thing.bases[0] != definer]
         if users and not (itself and self._stands_for(itself[0], users)):
-            return [users[0], *itself]
+            return [self._head_of_family(users), *itself]
         return itself or heirs[:1]
 
     def other_heirs(self, definer: str, method: str, owner: str) -> list[str]:
@@ -46,6 +47,14 @@ class Names:
         if paths.pop(definer, "") == owner:
             return []
         return list(dict.fromkeys(path.rpartition(".")[2] for path in paths.values() if path != owner))
+
+    def _head_of_family(self, users: list[Thing]) -> Thing:
+        """The best known; but in a large family, the class that users know them all by, as `Expr` is for `sin`."""
+        for head in sorted(users, key=lambda thing: len(thing.bases)) if len(users) >= _LARGE_FAMILY else ():
+            heirs = [thing for thing in users if head.bases[0] in thing.bases[1:]]
+            if users[0] in heirs and 2 * len(heirs) > len(users) and self._stands_for(head, heirs):
+                return head
+        return users[0]
 
     def _inheriting(self, definer: str, method: str) -> list[Thing]:
         heirs = self._heirs.get(definer, [])[:_MOST_HEIRS]
