@@ -107,7 +107,7 @@ class Grower:
     def _convert(self, source: str, name: str, hints: Hints, stop: threading.Event, progress: Progress) -> Conversion:
         from toolrosella.convert.batch.job import Job, perform
         from toolrosella.convert.batch.running import DEFAULT_DISK
-        from toolrosella.convert.conversion import DEFAULT_TIME_LIMIT
+        from toolrosella.convert.budget import DEFAULT_TIME_LIMIT
         from toolrosella.toolkit.batches import Row
 
         policy = self._session.policy
