@@ -195,7 +195,7 @@ def test_objects_that_share_a_docstring_are_described_by_their_names(tmp_path):
 
 def test_a_method_that_a_large_family_shares_is_offered_under_its_head(tmp_path):
     code = "class RoundMixin:\n    def rounded(self, n): return n + 1\nclass Term(RoundMixin): ...\n"
-    code += "".join(f"class Wave{number}(Term): ...\n" for number in range(25))
-    readme = ">>> import terms\n" + "".join(f">>> terms.Wave{number}()\n" for number in range(25))
+    code += "".join(f"class Wave{number}(Term): ...\n" for number in range(50))
+    readme = ">>> import terms\n" + "".join(f">>> terms.Wave{number}()\n" for number in range(50))
     symbols, _ = surveyed(tmp_path, {"terms.py": code, "README.md": readme})
     assert [target for target in symbols if target.endswith(".rounded")] == ["terms.Term.rounded"]

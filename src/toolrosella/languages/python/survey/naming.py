@@ -38,7 +38,7 @@ class Names:
         itself = [thing for thing in heirs if thing.bases[0] == definer][:1]
         users = [thing for thing in self._inheriting(definer, method) if thing.bases[0] != definer]
         if users and not (itself and self._stands_for(itself[0], users)):
-            return [self._head_of_family(users), *itself]
+            return [self._head_of_family(users, definer), *itself]
         return itself or heirs[:1]
 
     def other_heirs(self, definer: str, method: str, owner: str) -> list[str]:
@@ -48,11 +48,13 @@ class Names:
             return []
         return list(dict.fromkeys(path.rpartition(".")[2] for path in paths.values() if path != owner))
 
-    def _head_of_family(self, users: list[Thing]) -> Thing:
+    def _head_of_family(self, users: list[Thing], definer: str) -> Thing:
         """The best known; but in a large family, the class that users know them all by, as `Expr` is for `sin`."""
-        for head in sorted(users, key=lambda thing: len(thing.bases)) if len(users) >= _LARGE_FAMILY else ():
+        between = set(users[0].bases[1:]) - {definer} if len(users) >= _LARGE_FAMILY else set()
+        heads = [thing for thing in self._heirs[definer] if thing.bases[0] in between] if between else []
+        for head in sorted(heads, key=lambda thing: len(thing.bases)):
             heirs = [thing for thing in users if head.bases[0] in thing.bases[1:]]
-            if users[0] in heirs and 2 * len(heirs) > len(users) and self._stands_for(head, heirs):
+            if 2 * len(heirs) > len(users) and self._stands_for(head, heirs):
                 return head
         return users[0]
 
