@@ -2,13 +2,16 @@
 
 import json
 import shutil
+import subprocess
+import sys
+import tarfile
 import tomllib
 from pathlib import Path
 
 import msgspec
 import pytest
 
-from toolrosella.errors import ToolRosellaError
+from toolrosella.api import Store, ToolRosellaError, call, history, history_as_code, install
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import hints_as_toml, read_hints
 
@@ -37,3 +40,37 @@ def test_a_newer_format_is_refused_with_the_way_out(tmp_path):
     toolkit.manifest_file.write_text('{"format": 99, "tools": "otherwise"}')
     with pytest.raises(ToolRosellaError, match="Upgrade toolrosella"):
         _ = toolkit.manifest
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The stored bundle, which lacks only our wheel, in a new store with the stored journal of its toolkit."""
+    base = tmp_path_factory.mktemp("format-1")
+    with tarfile.open(bundle := base / "tides.toolkit.tar.gz", "w:gz") as tar:
+        tar.add(STORED / "bundle", "tides-toolkit")
+    done = install(bundle, store=(store := Store(base / "store")))
+    (store.root / "journal").mkdir(exist_ok=True)
+    shutil.copy(STORED / "journal.jsonl", store.root / "journal" / "stored.jsonl")
+    return store, done
+
+
+def test_a_bundle_of_format_1_installs_with_all_its_tools(installed):
+    store, done = installed
+    assert (done.tools, done.drifted) == (json.loads((STORED / "bundle/conversion.json").read_text())["tools"], [])
+    assert store.open("tides").manifest.versions["six"] == "1.17.0"
+    args = {"self": {"levels": [1, 4, 2]}, "scale": 10}
+    assert call("tides", "gauge_tidal_range", args, store=store)["result"] == 30
+
+
+def test_a_journal_of_format_1_loses_nothing(installed):
+    lines = map(json.loads, (STORED / "journal.jsonl").read_text().splitlines())
+    assert as_json(history(session="stored", store=installed[0])) == [line | {"session": "stored"} for line in lines]
+
+
+def test_a_journal_of_format_1_still_gives_its_script(installed, tmp_path):
+    source = STORED / "bundle" / "source"
+    script = history_as_code(session="stored", store=installed[0]).replace("/lab/tides", str(source))
+    shutil.copytree(source, tmp_path, dirs_exist_ok=True)
+    shutil.copy(source / "levels.txt", tmp_path / "tides")
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split()[-2:] == ["200.0", "2"], done.stderr

@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
     if done.format not in ("openai", "anthropic"):
         more = [f"and {len(done.data_files) - _SHOWN} more; --json lists all"] if done.data_files[_SHOWN:] else []
         lines = [
-            f"It holds the source (licence: {done.license or 'none found'}) and {len(done.data_files)} data files.",
+            f"It holds the source (licence: {done.license or 'none found'}). Data files: {len(done.data_files)}.",
             *done.data_files[:_SHOWN],
             *more,
         ]
