@@ -3,14 +3,16 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import mcp
 import pytest
+from support.trees import write_tree
 
-from toolrosella.convert.conversion import convert
+from toolrosella.api import call, convert, history_as_code
 from toolrosella.runtime.steps import resolve
 
 pytestmark = pytest.mark.slow
@@ -78,6 +80,33 @@ def test_lifelines_fits_a_cox_model_and_predicts():
     }
     results = results_of("lifelines", steps)
     assert (results["aid"], results["first"]) == pytest.approx((-0.3794, 1.2191), abs=1e-4)
+
+
+TENSORS = {
+    "torch": ("import torch", "torch.tensor", "torch.softmax(x, 0)", "torch.gather(x, 0, at)"),
+    "jax": ("import jax", "jax.numpy.array", "jax.grad(jax.nn.logsumexp)(x)", "x.at[at].get()"),
+    "tensorflow": ("import tensorflow as tf", "tf.constant", "tf.nn.softmax(x)", "tf.gather(x, at).numpy()"),
+}
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("library", TENSORS)
+def test_lists_become_the_tensors_that_the_examples_show(store, tmp_path, library):
+    imports, make, shares, pick = TENSORS[library]
+    example = f"print(net.shares({make}([1.0, 2.0])), net.pick({make}([1.0, 2.0]), {make}([1])))"
+    files = {
+        "pyproject.toml": '[project]\nname = "net"\nversion = "1"\nrequires-python = ">=3.11"\n'
+        f'dependencies = ["numpy", "{library}"]',
+        "net/__init__.py": f"{imports}\ndef shares(x):\n    return {shares}\ndef pick(x, at):\n    return {pick}\n",
+        "README.md": f"```python\n{imports}\nimport net\n{example}\n```",
+    }
+    write_tree(tmp_path / library, files)
+    assert convert(tmp_path / library).tools["reproduced"] == 2
+    assert call(library, "net.shares", {"x": [3, 3]})["result"] == pytest.approx([0.5, 0.5])
+    assert call(library, "net.pick", {"x": [5, 6, 7], "at": [2, 0]})["result"] == [7, 5]
+    script = [store.open(library).folder / "python/bin/python", "-c", history_as_code(library)]
+    printed = subprocess.run(script, cwd=tmp_path / library, check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert re.findall(r"\d+", printed)[:2] == ["7", "5"]
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])

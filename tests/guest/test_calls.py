@@ -3,6 +3,8 @@
 import pytest
 from support.pipes import PipedWorker, kind
 
+from toolrosella.guest.values.readings import first_reading
+
 
 @pytest.mark.parametrize(
     ("args", "result"),
@@ -80,6 +82,20 @@ def test_whole_numbers_make_floats_where_only_floats_were_seen(worker):
 
     assert dtype(["array", "array:float"])["result"] == "float64"
     assert dtype(["array", "array:float", "array:int"])["result"] == "int64"
+
+
+@pytest.mark.parametrize(
+    ("seen", "members", "more"),
+    [
+        (["torch", "tensor-float64"], {"$kind": "array", "value": [1], "dtype": "float64"}, {}),
+        (["jax", "tensor-float32"], {"$kind": "array", "value": [1], "dtype": "float32"}, {"library": "jax"}),
+        (["tensorflow", "tensor-float32", "tensor-other"], [1], {"library": "tensorflow"}),
+        (["torch"], [1], {}),
+    ],
+)
+def test_a_list_is_read_as_a_tensor_of_the_library_and_precision_seen(seen, members, more):
+    takes = ["array", *(f"array:{each}" for each in seen)]
+    assert first_reading([1], takes) == {"$kind": "tensor", "value": members, **more}
 
 
 def test_items_and_keys_are_converted_too(worker):

@@ -3,7 +3,7 @@
 Each module below holds the codecs of a few kinds, and enters them in `kinds` when it is imported.
 """
 
-from . import arrays, containers, frames, named, quantities, scalars, scientific, streams, times  # noqa: F401
+from . import arrays, containers, frames, named, quantities, scalars, scientific, streams, tensors, times  # noqa: F401
 from .decoding import Decoder
 from .encoding import NotEncodable, as_argument, forms_of
 

@@ -1,4 +1,4 @@
-"""NumPy's arrays, scalars and dtypes, masked arrays, and the tensors of other libraries."""
+"""NumPy's arrays, scalars, dtypes and masked arrays."""
 
 import io
 import sys
@@ -261,32 +261,3 @@ def _is_spelled(dtype: Any, spelling: Any) -> bool:
 @views("numpy.dtype")
 def _view_dtype(value: Any, viewer: Viewer) -> Json:
     return viewer.box(value, viewer.cut(str(value)))
-
-
-@decodes("tensor", "requires_grad")
-def _decode_tensor(spec: Spec, decoder: Decoder) -> Any:
-    """Plain numbers get the precision that the library's models have."""
-    torch, value = required("torch", "tensor"), spec["value"]
-    found = torch.tensor(decode_array({"value": value}, decoder))
-    if found.is_floating_point() and not is_reference(value):
-        found = found.to(torch.get_default_dtype())
-    return found.requires_grad_(bool(spec.get("requires_grad")))
-
-
-@encodes(lambda _: ["array", "array:torch"], "torch.Tensor")
-def _encode_tensor(value: Any, encoder: Encoder) -> Json:
-    if value.grad_fn is not None:
-        raise NotEncodable("a tensor that is part of a computation")
-    return tagged("tensor", encode_array(value.detach().numpy(), encoder), requires_grad=value.requires_grad or None)
-
-
-@views("torch.Tensor", "jax.Array", "jaxlib.ArrayImpl", "tensorflow.EagerTensor")
-def _view_tensor(value: Any, viewer: Viewer) -> Json:
-    content = view_array(as_numpy(value), viewer)
-    if isinstance(content, dict) and content is viewer.last_box:
-        content["type"] = type(value).__name__
-    return content
-
-
-def as_numpy(value: Any) -> Any:
-    return required("numpy", "array").asanyarray(value.detach().cpu() if hasattr(value, "detach") else value)

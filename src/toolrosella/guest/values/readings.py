@@ -11,6 +11,7 @@ from .columns import is_table_name
 from .decoding import is_reference, is_tagged
 from .kinds import NOT_FINITE, Json, tagged
 from .quantities import amount
+from .tensors import MAKERS
 from .times import is_clock, is_duration, is_moment
 
 _OWN_FORMS = {
@@ -175,7 +176,7 @@ def _made(value: Json, form: str, takes: Sequence[str]) -> Json:
             )  # its members, and not its constructor's arguments
         is_table = _TABLE_CLASS.search(detail) and (not isinstance(value, str) or is_table_name(value))
         return _of_class("object", tagged("columns", value) if is_table else value, detail)
-    return _MAKERS[type(value)](value, base, detail, takes)
+    return _FROM_JSON[type(value)](value, base, detail, takes)
 
 
 def _of_class(kind: str, value: Json, path: str) -> Json:
@@ -234,9 +235,22 @@ def _from_list(items: List[Json], base: str, detail: str, takes: Sequence[str]) 
 def _array(value: Json, takes: Sequence[str]) -> Json:
     """Clients write 1.0 as 1, and an array of whole numbers would cut off what is later stored in it."""
     seen = details(takes, "array")
-    if "torch" in seen and "float" not in seen:
-        return tagged("tensor", value)
+    tensor = _tensor(value, takes) if "float" not in seen else None
+    if tensor:
+        return tensor
     return tagged("array", value, dtype="float64" if seen == ["float"] and _is_whole(value) else None)
+
+
+def _tensor(value: Json, takes: Sequence[str]) -> Json:
+    """In the library and the precision that the examples show, or None if they show no tensor."""
+    seen = details(takes, "array")
+    library = next((each for each in seen if each in MAKERS), None)
+    if library is None:
+        return None
+    members = [each[len("tensor-") :] for each in seen if each.startswith("tensor-")]
+    if members and "other" not in members and not is_reference(value):
+        value = tagged("array", value, dtype=members[0])
+    return tagged("tensor", value, library=None if library == "torch" else library)
 
 
 def _is_whole(value: Json) -> bool:
@@ -263,7 +277,7 @@ def _from_number(number: float, base: str, detail: str, takes: Sequence[str]) ->
     return tagged(base, number) if base in ("decimal", "fraction") else None
 
 
-_MAKERS: Dict[type, Callable[[Any, str, str, Sequence[str]], Json]] = {
+_FROM_JSON: Dict[type, Callable[[Any, str, str, Sequence[str]], Json]] = {
     str: _from_text,
     list: _from_list,
     dict: _from_object,
@@ -296,8 +310,9 @@ def _of_reference(value: Json, takes: Sequence[str]) -> Iterator[Reading]:
         yield Reading(dict(value, **{"$kind": "timestamp"}), ("datetime", "Timestamp"))
     if kind == "array":
         yield Reading(dict(value, **{"$kind": "series"}), ("'numpy.ndarray' object has no", "Series"))
-        if "array:torch" in takes:
-            yield Reading(tagged("tensor", value), ("Tensor", "ndarray"))
+        tensor = _tensor(value, takes)
+        if tensor:
+            yield Reading(tensor, ("Tensor", "ndarray"))
     if kind in ("array", "series"):
         yield Reading(tagged("list", value), ("list", "truth value"))
     if kind in ("series", "table", "part", ""):

@@ -10,8 +10,8 @@ from typing import Any, Dict, List, Tuple
 from ..faults import FAILED, Fault, attempt, brief
 from ..iterators import is_iterator
 from ..values import Decoder, NotEncodable, as_argument, columns
-from ..values.arrays import as_numpy
 from ..values.kinds import Json, is_a, required, tagged
+from ..values.tensors import as_numpy
 from ..values.times import zone_name
 from ..values.viewing import shown
 from .figures import figure_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.guest import parts
-from toolrosella.guest.values import Decoder
+from toolrosella.guest.values import Decoder, tensors
 from toolrosella.guest.values.decoding import is_tagged, is_words
 from toolrosella.guest.values.kinds import HANDLE, NOT_FINITE
 from toolrosella.guest.values.quantities import LIBRARIES, amount
@@ -32,7 +32,6 @@ _CALLS: dict[str, tuple[str, tuple[str, ...]]] = {
     "masked": ("numpy.ma.array", ("mask", "fill_value")),
     "labelled": ("xarray.DataArray", ("dims", "coords", "name", "attrs")),
     "dataset": ("xarray.Dataset", ("coords", "attrs")),
-    "tensor": ("torch.tensor", ("requires_grad",)),
     "timezone": ("zoneinfo.ZoneInfo", ()),
 }
 
@@ -272,6 +271,11 @@ class Values:
             "numpy.array", source, dtype=spec.get("dtype") or ("datetime64" if spec.get("dates") else None)
         )
         return f"{source}.reshape({spec['shape']})" if "shape" in spec else source
+
+    def _as_tensor(self, spec: JsonObject) -> str:
+        maker, value = tensors.MAKERS[spec.get("library", "torch")], spec["value"]
+        members = self._as_array({"value": value}) if isinstance(value, str) else self.of(value)
+        return self.call(maker, members, requires_grad=spec.get("requires_grad"))
 
     def _as_table(self, spec: JsonObject) -> str:
         value, index = spec["value"], spec.get("index")
