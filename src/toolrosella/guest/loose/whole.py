@@ -7,6 +7,7 @@ import sys
 import types
 import warnings
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any, Container, Dict, Iterator, List, Tuple
 
 from . import pieces, screens
@@ -92,6 +93,8 @@ class Run:
             return float(value)
         if type(usual) is tuple and type(value) is list:
             return tuple(value)
+        if isinstance(usual, PurePath) and type(value) is str:
+            return type(usual)(value)
         return copy.copy(value) if type(value) in (list, dict) else value
 
     @contextmanager

@@ -178,3 +178,34 @@ def test_shown_figures_outlast_the_scripts_closing_them_and_its_style_does_not(s
     """
     asked = "[(plt := sys.modules['matplotlib.pyplot']).get_fignums(), plt.rcParams['lines.linewidth']]"
     assert study({"a.py": script}).evaluate(f"(call('a.py'), {asked})[1]") == [[1, 2], 1.5]
+
+
+@pytest.mark.parametrize(
+    ("opening", "parameter"),
+    [
+        (
+            "HERE = Path(__file__).resolve().parent\nRAIN = HERE.parent / 'data' / 'rain.txt'\nn = RAIN.read_text()",
+            "RAIN",
+        ),
+        (
+            "RAIN = os.path.join(os.path.dirname(__file__), '../data/rain.txt')\nn = open(RAIN).read()",
+            "RAIN",
+        ),
+        ("ROOT = Path(__file__).parents[1]\nn = open(ROOT.joinpath('data', 'rain.txt')).read()", "rain_file"),
+        ("ROOT = str(Path(__file__).parents[1])\nn = open(f'{ROOT}/data/' + 'rain.txt').read()", "rain_file"),
+    ],
+)
+def test_a_file_whose_name_is_put_together_can_be_replaced(study, opening, parameter):
+    script = f"import os\nfrom pathlib import Path\n{opening}\nprint(n)"
+    found = study({"src/count.py": script, "data/rain.txt": "theirs"})
+    (found.work / "mine.txt").write_text("mine")
+    assert list(found.parameters("src/count.py")) == [parameter]
+    calls = f"[call('src/count.py', {parameter}='mine.txt')['n'], call('src/count.py')['n']]"
+    assert found.evaluate(calls) == ["mine", "theirs"]
+
+
+def test_a_file_that_follows_another_setting_still_does(study):
+    script = "site = 'a'\nname = site + '.txt'\nn = open(name).read()\nprint(n, open('a.txt').name)"
+    found = study({"count.py": script, "a.txt": "first", "b.txt": "second"})
+    assert "default" not in found.parameters("count.py")["name"].schema
+    assert found.evaluate("call('count.py', site='b')['n']") == "second"

@@ -1,6 +1,7 @@
 """The literals of a script or notebook that its users would edit."""
 
 import ast
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from pathlib import PurePosixPath
 
 from toolrosella.languages.python.loose.describing import comment_beside
 from toolrosella.languages.python.loose.documents import Cell, Document
+from toolrosella.languages.python.loose.file_names import file_name
 from toolrosella.languages.python.loose.folders import NOT_DATA
 from toolrosella.languages.python.loose.literals import literal
 from toolrosella.languages.python.loose.statements import Definition, at_run_time, dotted, flattened, stored
@@ -33,6 +35,31 @@ class Setting:
     is_file: bool = False
 
 
+@dataclass
+class _DataFiles:
+    """Follows the names of files through a script's statements, in their order."""
+
+    known: dict[str, str]
+    is_file: Callable[[str], bool]
+
+    def named_by(self, node: ast.expr) -> str:
+        name = file_name(node, self.known)
+        return posixpath.normpath(name) if name and self.is_file(name) and not name.endswith(NOT_DATA) else ""
+
+    def assigned(self, cell: Cell, node: ast.stmt, literals: set[str]) -> list[Setting]:
+        """They have no default, since they may follow another setting."""
+        pairs = _pairs(node)
+        named = [(name, value, self.named_by(value)) for name, value in pairs if name not in literals]
+        texts = {name: text for name, value in pairs if (text := file_name(value, self.known)) is not None}
+        replaced = set(stored(node))
+        self.known = {name: text for name, text in self.known.items() if name not in replaced} | texts
+        return [
+            Setting(name, [], _in_place_of(file), [(cell, value)], is_file=True)
+            for name, value, file in named
+            if file and not isinstance(value, ast.Name)
+        ]
+
+
 def main_function(document: Document) -> tuple[Cell, ast.FunctionDef] | None:
     """The function that the script calls with no arguments, to do its work."""
     steps = _top_level(document)
@@ -51,7 +78,8 @@ def steps_of(document: Document) -> list[Step]:
     return _top_level(document) + ([(main[0], node) for node in main[1].body] if main else [])
 
 
-def settings_of(document: Document, is_file: Callable[[str], bool]) -> list[Setting]:
+def settings_of(document: Document, folder: str, is_file: Callable[[str], bool]) -> list[Setting]:
+    """`folder` is where it runs, and `is_file` says whether a name leads from there to a file of the repository."""
     steps = steps_of(document)
     tagged = [step for step in steps if "parameters" in step[0].tags]
     changing = set() if tagged else _changing(steps)
@@ -59,18 +87,22 @@ def settings_of(document: Document, is_file: Callable[[str], bool]) -> list[Sett
     names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name))
     read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
     found: dict[str, Setting] = {}
+    files = _DataFiles({"__file__": posixpath.relpath(document.file, folder or ".")}, is_file)
+    inline: list[Setting] = []
     for cell, node in tagged or steps:
-        for setting in _assigned(cell, node, is_marked=bool(tagged)):
+        assigned = list(_assigned(cell, node, is_marked=bool(tagged)))
+        inline += () if tagged else _inline(cell, node, files)
+        for setting in [*assigned, *files.assigned(cell, node, {each.name for each in assigned})]:
             if setting.name in read and setting.name not in changing:
                 _merge(found, setting)
     unusable = set() if tagged else _computed(steps, found)
     found = {name: setting for name, setting in found.items() if name[0] != "_" and name not in unusable}
-    assigned = set(found)
-    for setting in (each for cell, node in steps if not tagged for each in _inline(cell, node, is_file)):
-        setting.name += "_" * (setting.name in assigned)
+    taken = set(found)
+    for setting in inline:
+        setting.name += "_" * (setting.name in taken)
         _merge(found, setting)
     for setting in found.values():
-        setting.is_file = any(isinstance(value, str) and is_file(value) for value in setting.values)
+        setting.is_file |= any(isinstance(value, str) and is_file(value) for value in setting.values)
     return list(found.values())[:MAX_SETTINGS]
 
 
@@ -171,7 +203,7 @@ def _widget(name: str, call: ast.expr) -> Setting | None:
     return setting
 
 
-def _inline(cell: Cell, step: ast.stmt, is_file: Callable[[str], bool]) -> Iterator[Setting]:
+def _inline(cell: Cell, step: ast.stmt, files: _DataFiles) -> Iterator[Setting]:
     """Data files that are named where they are read, and the defaults of TensorFlow's and Abseil's flags."""
     for call in at_run_time(step):
         if not isinstance(call, ast.Call) or not call.args:
@@ -181,11 +213,21 @@ def _inline(cell: Cell, step: ast.stmt, is_file: Callable[[str], bool]) -> Itera
         if re.fullmatch(r".*DEFINE_(float|integer|string|bool(ean)?)", name) and len(texts) == 3:
             if str(first).isidentifier():
                 yield Setting(first, texts[1:2], str(texts[2] or ""), [(cell, call.args[1])])
-        elif _READS.fullmatch(name) and isinstance(first, str) and is_file(first) and not first.endswith(NOT_DATA):
+        elif _READS.fullmatch(name) and (file := _written_out(call.args[0], files)):
             modes = texts[1:2] + [mode for each in call.keywords if each.arg == "mode" for mode in literal(each.value)]
             if not any(re.fullmatch(r"[wax][bt+]*", str(mode)) for mode in modes):
-                description = f"A file to read in place of {first}, in the same format."
-                yield Setting(_name_for(first), [first], description, [(cell, call.args[0])])
+                values = literal(call.args[0])
+                yield Setting(_name_for(file), values, _in_place_of(file), [(cell, call.args[0])], is_file=True)
+
+
+def _written_out(node: ast.expr, files: _DataFiles) -> str:
+    """The file, unless a variable holds its name: that is a setting of its own."""
+    variables = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    return "" if any(map(files.named_by, variables)) else files.named_by(node)
+
+
+def _in_place_of(file: str) -> str:
+    return f"A file to read in place of {file}, in the same format."
 
 
 def _name_for(file: str) -> str:

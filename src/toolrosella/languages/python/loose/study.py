@@ -133,7 +133,8 @@ class Study:
                 self._report(f"{file} is not run as a whole, because it {obstacle[1]}.", file, obstacle[0])
             else:
                 is_file = partial(self._places.has_file, script.folder)
-                script.whole = whole.whole_of(document, statements, is_file, self._modules_beside(document))
+                modules = self._modules_beside(document)
+                script.whole = whole.whole_of(document, statements, script.folder, is_file, modules)
         return script
 
     def _modules_beside(self, document: Document) -> dict[str, Document]:

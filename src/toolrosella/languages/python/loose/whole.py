@@ -69,10 +69,14 @@ def does_something(statements: list[Statement]) -> bool:
 
 
 def whole_of(
-    document: Document, statements: list[Statement], is_file: Callable[[str], bool], modules: dict[str, Document]
+    document: Document,
+    statements: list[Statement],
+    folder: str,
+    is_file: Callable[[str], bool],
+    modules: dict[str, Document],
 ) -> Whole:
     """`modules` are the repository's own that it imports, by name."""
-    settings, steps, main = settings_of(document, is_file), steps_of(document), main_function(document)
+    settings, steps, main = settings_of(document, folder, is_file), steps_of(document), main_function(document)
     configured = {name: found for name, module in modules.items() if (found := settings_in_module(module))}
     own = {*(each.name for each in settings), *(name for _, step in steps for name in stored(step))}
     for name, found in configured.items():
