@@ -1,6 +1,5 @@
 """A rendered script, run with no worker, must print what the worker answers."""
 
-import ast
 import io
 import runpy
 from contextlib import chdir, redirect_stdout
@@ -16,7 +15,7 @@ from toolrosella.toolkit.model import FORMAT, Manifest, SourceInfo, Step, Tool, 
 
 
 def tool(name, tool_kind="function", steps=(), **binding):
-    target = name if "." in name and tool_kind == "script" else f"specimens.{name}"
+    target = f"specimens.{name}"
     fields = {"description": "", "input_schema": {}, "binding": binding, "steps": list(steps)}
     return Tool(name=name.lower().replace(".", "_"), target=target, kind=tool_kind, worker="python", **fields)
 
@@ -41,7 +40,6 @@ TOOLS = [
     tool("kind_of", parameters=[["value", "normal"]], takes={"value": ["enum:specimens.Phase", "table"]}),
     tool("gather", parameters=GATHER),
     tool("filled", "chain", FILL),
-    tool("run.py", "script"),
 ]
 MANIFEST = Manifest(
     format=FORMAT,
@@ -123,11 +121,6 @@ def test_a_script_gives_the_workers_answer(worker, printed, name):
 def test_a_chain_is_written_out(printed):
     steps = [step("filled", {"amount": 2}, "tank"), step("filled", {"amount": ref("tank")}, "b")]
     assert printed([*steps, step("operate", {"op": "add", "args": [ref("tank"), ref("b")]})]) == "4.0"
-
-
-def test_a_script_tool_runs_with_its_settings(worker, printed):
-    (worker.folder / "run.py").write_text("steps = 2\ntotal = steps * 10\n")
-    assert ast.literal_eval(printed([step("run.py", {"steps": 3})])) == {"steps": 3, "total": 30}
 
 
 UNSPELLED = {

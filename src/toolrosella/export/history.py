@@ -36,7 +36,7 @@ def history_as_code(
     manifests = [store.open(toolkit).manifest for toolkit in dict.fromkeys(entry.toolkit for entry in entries)]
     joined = replace(manifests[0], tools=[tool for manifest in manifests for tool in manifest.tools])
     language = _language(entries, manifests)
-    code = adapters()[language].render(joined, _steps(entries, tools_by_name(joined)))
+    code = adapters()[language].render(joined, _steps(entries, tools_by_name(joined)), store.open(joined.name).folder)
     preface = _preface(whole, entries, manifests)
     return _notebook(preface, code, language) if notebook else _script(preface, code, language)
 

@@ -40,5 +40,5 @@ class Language(Protocol):
     def diagnose(self, site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
         """What these failures mean, as hints that are not yet given."""
 
-    def render(self, manifest: Manifest, steps: list[Step]) -> str:
-        """The steps as source code that needs the library alone."""
+    def render(self, manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
+        """The steps as source code that needs the library alone. `folder` is the toolkit's."""

@@ -55,7 +55,7 @@ def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Proble
     return []
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     from toolrosella.languages.java import rendering
 
     return rendering.render(manifest, steps)

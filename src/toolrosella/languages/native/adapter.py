@@ -58,7 +58,7 @@ def observe(
     return commands.observe(site, survey, WORKER, environment.workers[WORKER], hints, seconds)
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     tools = {name: tool for tool in manifest.tools if tool.kind == "command" for name in (tool.name, tool.target)}
     lines = (
         commands.render(tools[step.tool], step.args) if step.tool in tools else f"# {step.tool!r} is not a program"

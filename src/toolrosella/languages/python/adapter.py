@@ -1,6 +1,7 @@
 """Python behind the language protocol: a library's API, its loose scripts and its programs, as one."""
 
 import time
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -64,7 +65,7 @@ def observe(
     return seen.plus(Observation(samples=loose.guess(site, report, survey, seen.samples)))
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     from toolrosella.languages.python import rendering
 
-    return rendering.render(manifest, steps)
+    return rendering.render(manifest, steps, folder)

@@ -66,7 +66,7 @@ def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Proble
     return diagnosis.diagnose(hints, problems)
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     from toolrosella.languages.r import rendering
 
     return rendering.render(manifest, steps)

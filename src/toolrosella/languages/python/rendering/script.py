@@ -3,6 +3,7 @@
 import builtins
 import keyword
 import re
+from collections.abc import Callable
 from functools import cache
 from importlib import resources
 
@@ -15,16 +16,17 @@ class Script:
         self.packages = packages
         self.has_prefix = Reach(packages, prefixes).has_prefix
         self.statements: list[str] = []
+        self.written_out: Callable[[str], str | None] = lambda path: None  # source for what cannot be imported
         self._imports: dict[str, None] = {}
         self._helpers: dict[str, None] = {}
         self._loaded: dict[str, str] = {}  # path -> its name here
-        self._lookups: list[str] = []
+        self.lookups: list[str] = []
         self._taken = {*dir(builtins), *_helpers(), "numpy", "pandas", "datetime", "math", "operator", *packages}
 
     def text(self, opening: list[str]) -> str:
         helpers = [source for name, source in _helpers().items() if name in self._helpers]
         head = "\n\n".join(filter(None, ["\n".join(opening), "\n".join(sorted(self._imports, key=_import_order))]))
-        body = "\n\n".join(filter(None, ["\n".join(self._lookups), "\n".join(self.statements)]))
+        body = "\n\n".join(filter(None, ["\n".join(self.lookups), "\n".join(self.statements)]))
         return "\n\n\n".join(filter(None, [head, *helpers, body])) + "\n"
 
     def module(self, name: str) -> str:
@@ -45,6 +47,8 @@ class Script:
             raise ToolRosellaError(f"{path!r} is not a Python path, so a script cannot name it.")
         if holder in ([], ["builtins"]):
             return name
+        if source := self.written_out(path):
+            return source
         if len(holder) == 1:
             return f"{self.module(holder[0])}.{name}"
         owner = ".".join(holder)
@@ -53,7 +57,7 @@ class Script:
             if len(holder) == 2:
                 self._imports[f"from {holder[0]} import {holder[1]}" + f" as {local}" * (local != holder[1])] = None
             else:
-                self._lookups.append(f"{local} = {self.helper('load')}({owner!r})")
+                self.lookups.append(f"{local} = {self.helper('load')}({owner!r})")
         return f"{self._loaded[owner]}.{name}"
 
     def new_name(self, wish: str) -> str:

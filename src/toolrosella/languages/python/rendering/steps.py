@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from toolrosella.guest.faults import Fault
 from toolrosella.guest.values.kinds import tagged
 from toolrosella.guest.values.readings import first_reading
 from toolrosella.guest.worker.operating import CONVERSIONS, OPERATORS, SYNONYMS
+from toolrosella.languages.python.rendering.research import Research
 from toolrosella.languages.python.rendering.script import Script, is_name
 from toolrosella.languages.python.rendering.values import Values
 from toolrosella.runtime.catalog import tools_by_name
@@ -40,9 +42,9 @@ _SIGNS = {
 _BY_POSITION = re.compile(r"\s*\[\s*[-\d:]")
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     """It prints the result of each step that no other uses."""
-    writer = _Writer(manifest)
+    writer = _Writer(manifest, folder)
     flat = list(writer.flattened(steps))
     try:
         for place, step in enumerate(flat):
@@ -53,10 +55,12 @@ def render(manifest: Manifest, steps: list[Step]) -> str:
 
 
 class _Writer:
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, folder: Path | None) -> None:
         config = next((spec.config for spec in manifest.workers.values() if "packages" in spec.config), {})
         prefixes = [prefix for spec in manifest.workers.values() for prefix in spec.prefixes]
         self.script = Script(config.get("packages", []), prefixes)
+        self._research = Research(self.script, folder, config.get("loose", {}))
+        self.script.written_out = self._research.lifted
         roots = config.get("import_roots")
         self.opening = (
             ["# Run this in the repository's folder.", "import sys", f"sys.path[:0] = {roots!r}"] if roots else []
@@ -121,7 +125,7 @@ class _Writer:
     def _call(self, path: str, tool: Tool | None, given: JsonObject) -> str:
         args = {tool.renamed.get(name, name) if tool else name: value for name, value in given.items()}
         if tool is not None and tool.kind == "script":
-            return f"{self.script.helper('run_script')}({', '.join([repr(path), *self._keywords(args, tool.binding)])})"
+            return self._research.whole(path, self._keywords(args, tool.binding))
         owner, _, name = path.rpartition(".")
         if "self" in args and (tool is None or tool.kind == "method"):
             function = self._instance(owner, args.pop("self"), tool) + (f".{name}" if name != "__call__" else "")
