@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from toolrosella import sandbox
 from toolrosella.runtime import consent, risk
+from toolrosella.runtime.advice import advice_for
 from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.catalog import Catalog
@@ -25,8 +26,7 @@ from toolrosella.runtime.protocol import Answer
 from toolrosella.runtime.replies import compose
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.steps import run_steps, with_arguments
-from toolrosella.runtime.validation import example_of
-from toolrosella.runtime.values import handles_in, is_handle, strings, substitute
+from toolrosella.runtime.values import handles_in, has_kind, is_handle, strings, substitute
 from toolrosella.runtime.worker import Worker
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
@@ -186,7 +186,7 @@ class Runtime:
             unrepeatable=_unrepeatable(tool, self.replay),
         )
         outcome = await self._crew_for(tool, args).perform(errand, caller)
-        reply = compose(outcome, self.session, self._paths, self._advice(tool, outcome.answer, named))
+        reply = compose(outcome, self.session, self._paths, advice_for(tool, outcome.answer, named, self.policy))
         if caller.witness:
             reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)
         _complete(entry, reply, handles, outcome)
@@ -227,25 +227,10 @@ class Runtime:
             return self._crews[tool.worker]
         if handles := handles_in(args):
             return self.session.handles[handles[0]].family.crew
+        if tool.name == "operate" or has_kind(args):  # a program's worker knows only files and text
+            workers = (each.worker for each in self.manifest.tools if each.kind != "command")
+            return self._crews[next(filter(self._crews.__contains__, workers), self._first_worker)]
         return self._crews[self._first_worker]
-
-    def _advice(self, tool: Tool, answer: Answer, named: Named) -> str:
-        if not answer.error:
-            return ""
-        said = f"{answer.error.type} {answer.error.message}".lower()
-        if named.denied:
-            return not_granted(named.denied[0])
-        if "read-only file system" in said or "permission" in said:
-            return (
-                "Tools read only folders granted with --read, and write the work folder and those granted with --write."
-            )
-        if "file too large" in said:
-            return "Raise the limit on one file with --file-size SIZE."
-        if "memoryerror" in said:
-            return "Raise the memory limit with --memory SIZE."
-        if not self.policy.allows("network") and any(sign in said for sign in _OFFLINE):
-            return "Tools have no network unless the user grants it with --network."
-        return example_of(tool) if "argument" in said or "typeerror" in said else ""
 
     async def _describe(self, worker: str, target: str) -> Answer:
         request = {"op": "describe", "target": target}
@@ -284,9 +269,6 @@ class Runtime:
         from toolrosella.toolkit.index import ToolFinder
 
         return ToolFinder([tool for tool in self.manifest.tools if tool.status != "failed"])
-
-
-_OFFLINE = ("network is unreachable", "name resolution", "name or service not known", "urlerror", "connectionerror")
 
 
 def joined(replies: list[Reply]) -> Reply:

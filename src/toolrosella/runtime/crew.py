@@ -20,7 +20,7 @@ from toolrosella.runtime.pool import Pool
 from toolrosella.runtime.protocol import Answer
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.tabling import Tabling
-from toolrosella.runtime.values import substitute
+from toolrosella.runtime.values import as_part, parts_in, rewrite
 from toolrosella.runtime.worker import Worker
 from toolrosella.runtime.workfolder import PRIVATE, stamp_of
 from toolrosella.toolkit.model import Json, JsonObject
@@ -212,25 +212,30 @@ class Crew:
 
     async def _copy_in(self, families: list[Family], errand: Errand, cleanup: ExitStack, notes: list[str]) -> None:
         """Replace the handles of other workers by their exported values."""
+        owners = {handle: family for family in families for handle in family.members.intersection(errand.handles)}
+        if not owners:
+            return
         copies = {}
-        for family in families:
-            for handle in family.members.intersection(errand.handles):
-                folder = f"{PRIVATE}/{secrets.token_hex(8)}"
-                self._session.work.vacate(f"{folder}/.")
-                cleanup.callback(self._session.work.discard, folder)
-                copies[handle] = await family.crew.export(family, handle, folder, errand.seconds, notes)
-                if family.crew is self:
-                    notes.append(f"{handle} is in another worker, so this call got a copy and cannot change it.")
-        if copies:
-            errand.request["args"] = substitute(errand.request["args"], copies)
-            errand.unrepeatable = "it was made from another worker's object"
+        for handle, path in parts_in(errand.request["args"], owners):
+            family, folder = owners[handle], f"{PRIVATE}/{secrets.token_hex(8)}"
+            self._session.work.vacate(f"{folder}/.")
+            cleanup.callback(self._session.work.discard, folder)
+            copies[handle, path] = await family.crew.export(family, handle, path, folder, errand.seconds, notes)
+            if family.crew is self:
+                notes.append(f"{handle} is in another worker, so this call got a copy and cannot change it.")
+        errand.request["args"] = rewrite(errand.request["args"], lambda item: copies.get(as_part(item), item))
+        errand.unrepeatable = "it was made from another worker's object"
 
-    async def export(self, family: Family, handle: str, folder: str, seconds: float, notes: list[str]) -> Json:
+    async def export(
+        self, family: Family, handle: str, path: str, folder: str, seconds: float, notes: list[str]
+    ) -> Json:
+        """Only an object's own guest can read a path into it, and a part may be data where the whole is not."""
         try:
             worker = await self._board([family], family.worker, False, seconds, notes)
         except _Immovable:
             worker = await self._board([family], family.worker, False, seconds, notes)
-        request = {"op": "export", "value": handle, "folder": f"{self._session.work.path}/{folder}"}
+        value = {"$kind": "part", "value": handle, "path": path} if path else handle
+        request = {"op": "export", "value": value, "folder": f"{self._session.work.path}/{folder}"}
         try:
             with closing(Tabling(self._session, self._paths)) as tabling:
                 answer = await worker.request(request, seconds, tabling.supply)

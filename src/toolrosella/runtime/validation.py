@@ -73,6 +73,8 @@ class Validator:
     def _takes(self, name: str) -> str:
         schema = self._properties.get(name, {})
         description = clean(schema.get("description", ""), 300)
+        if name == "self" and not description:
+            return 'the object: its handle, or the arguments of its constructor, as in {"self": {"NAME": VALUE}}.'
         return f"{in_words(schema)}: {description}" if description else f"{in_words(schema)}."
 
     @cached_property
@@ -101,7 +103,7 @@ def in_words(schema: JsonObject) -> str:
     if "enum" in schema:
         return "one of " + ", ".join(_shown(choice, 60) for choice in schema["enum"][:40])
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return " or ".join(dict.fromkeys(in_words(choice) for choice in choices))
+        return " or ".join(dict.fromkeys(in_words(choice) for choice in choices if choice)) or "any value"
     kinds = schema.get("type", "any value")
     words = kinds if isinstance(kinds, str) else " or ".join(kinds)
     if "obj_" in schema.get("pattern", ""):

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.toolkit.model import Json
@@ -76,6 +76,24 @@ def strings(value: Json) -> list[str]:
 
 def handles_in(value: Json) -> list[str]:
     return [text for text in strings(value) if is_handle(text)]
+
+
+def as_part(value: Json) -> tuple[str, str]:
+    """The handle that a value names and the path into it. Both are empty for other values."""
+    if isinstance(value, dict) and value.get("$kind") == "part" and isinstance(value.get("path"), str):
+        return (value["value"], value["path"]) if is_handle(value.get("value")) else ("", "")
+    return (value, "") if is_handle(value) else ("", "")
+
+
+def parts_in(value: Json, handles: Container[str]) -> list[tuple[str, str]]:
+    """The distinct uses of these handles, each with its path."""
+    found: dict[tuple[str, str], None] = {}
+
+    def note(item: Json) -> Json:
+        return found.setdefault(part) if (part := as_part(item))[0] in handles else item
+
+    rewrite(value, note)
+    return list(found)
 
 
 def has_kind(value: Json) -> bool:

@@ -16,6 +16,7 @@ SHOWN_BYTES = 8000
 MAX_SHOWN_FILES = 12
 MAX_PASSED_BYTES = 64 << 20
 
+_WRAPPERS = ("scalar", "int", "float", "decimal", "path", "datetime", "date", "tuple", "list", "array")
 _HANDLE = re.compile(r"obj_[0-9a-f]{32}")
 _PART = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d*)\s*(:?)\s*(-?\d*))\s*\]""")
 
@@ -81,6 +82,8 @@ class Kept:
         """Plain JSON for a value that may hold handles and `$kind` forms."""
         if isinstance(value, list):
             return [self.argument(name, item, wants_file) for item in value]
+        if isinstance(value, dict) and value.get("$kind") in _WRAPPERS and not _names_a_file(value, wants_file):
+            return self.argument(name, value.get("value"), wants_file)
         if isinstance(value, dict) and value.get("$kind") in ("text", "table", "array", "series"):
             file = value.get("value")
             if not isinstance(file, str) or len(value) > 2:
@@ -126,6 +129,10 @@ class Kept:
         with open(path, "w", encoding="utf-8") as file:
             file.writelines(chosen)
         return Product(path, {})
+
+
+def _names_a_file(spec: Json, wants_file: bool) -> bool:
+    return spec["$kind"] == "array" and (wants_file or not isinstance(spec.get("value"), list))
 
 
 def _is_handle(value: Any) -> bool:

@@ -84,7 +84,7 @@ public final class Worker {
                 Operations.apply((String) args.get("op"), Json.list(args.get("args")), scope)
             );
             case "describe" -> describe(library.target((String) request.get("target")));
-            case "export" -> export(handles.get(request.get("value")));
+            case "export" -> export(new Arguments(scope, false).convert(request.get("value"), Object.class));
             case "release" -> {
                 Json.list(request.get("handles")).forEach(handles::remove);
                 yield Json.object();

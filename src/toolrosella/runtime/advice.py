@@ -1,0 +1,33 @@
+"""The next step after a call has failed in the library."""
+
+from toolrosella.runtime.paths import Named, not_granted
+from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.validation import example_of
+from toolrosella.toolkit.model import Tool
+
+_OFFLINE = ("network is unreachable", "name resolution", "name or service not known", "urlerror", "connectionerror")
+_UNPARSED = ("parsererror", "could not convert string", "unicodedecodeerror")
+_SAVE_PLAINLY = (
+    "A tool that takes a file's name reads that file as it is. If yours has semicolons, decimal commas or title rows, "
+    'make a plain copy: call inspect with {"handle": {"$kind": "table", "value": FILE}, "save": "plain.csv"}.'
+)
+
+
+def advice_for(tool: Tool, answer: Answer, named: Named, policy: Policy) -> str:
+    if not answer.error:
+        return ""
+    said = f"{answer.error.type} {answer.error.message}".lower()
+    if named.denied:
+        return not_granted(named.denied[0])
+    if "read-only file system" in said or "permission" in said:
+        return "Tools read only folders granted with --read, and write the work folder and those granted with --write."
+    if "file too large" in said:
+        return "Raise the limit on one file with --file-size SIZE."
+    if "memoryerror" in said:
+        return "Raise the memory limit with --memory SIZE."
+    if not policy.allows("network") and any(sign in said for sign in _OFFLINE):
+        return "Tools have no network unless the user grants it with --network."
+    if named.inputs and any(sign in said for sign in _UNPARSED):
+        return _SAVE_PLAINLY
+    return example_of(tool) if "argument" in said or "typeerror" in said else ""
