@@ -106,7 +106,7 @@ def test_lists_become_the_tensors_that_the_examples_show(store, tmp_path, librar
     assert call(library, "net.pick", {"x": [5, 6, 7], "at": [2, 0]})["result"] == [7, 5]
     script = [store.open(library).folder / "python/bin/python", "-c", history_as_code(library)]
     printed = subprocess.run(script, cwd=tmp_path / library, check=True, stdout=subprocess.PIPE, text=True).stdout
-    assert re.findall(r"\d+", printed)[:2] == ["7", "5"]
+    assert list(map(float, re.findall(r"\d+\.?\d*", printed)[:2])) == [7, 5]
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])

@@ -8,7 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from toolrosella.api import Policy, Store, ToolRosellaError, call, convert, export, grant, install, teach, verify
+from toolrosella.api import (
+    Policy,
+    Store,
+    ToolRosellaError,
+    call,
+    convert,
+    export,
+    grant,
+    install,
+    teach,
+    update,
+    verify,
+)
 from toolrosella.toolkit.folder import PACKAGE
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -87,6 +99,8 @@ def test_an_installed_toolkit_is_whole(exported, here, cli):
     assert (toolkit.source / "results").is_dir() and (toolkit.source / "guide").is_symlink()
     assert call("optics", "optics.image_distance", {"focal_length": 10, "distance": 30}, store=here)["result"] == 15
     assert install(done.path, store=here).unchanged
+    with pytest.raises(ToolRosellaError, match="came from a bundle"):
+        update("optics", store=here)
     assert "never_shown" in teach("optics", "import optics\noptics.formulas.never_shown(7)", store=here).tools
     assert Path(export("optics", output=here.root.parent, store=here).path).is_file()
 

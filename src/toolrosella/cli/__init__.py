@@ -47,7 +47,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     if extra and hasattr(options, "pairs") and not any(word.startswith("-") for word in extra):
         options.pairs += extra
     elif extra:
-        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+        advice = ". A tool's own options are written key=value." if hasattr(options, "pairs") else ""
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{advice}")
     return options
 
 

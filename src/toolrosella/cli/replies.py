@@ -8,7 +8,8 @@ from typing import Any
 def print_reply(reply: dict[str, Any]) -> None:
     """The result goes to stdout and all else to stderr, so that a shell can use the one."""
     for stream in ("stdout", "stderr"):
-        if stream in reply:
+        # A program's error message ends with what it printed.
+        if stream in reply and reply[stream].strip() not in reply.get("error", {}).get("message", "\0"):
             _say(reply[stream], to_stdout=stream == "stdout" and "error" not in reply)
     for table in reply.get("tables", ()):
         _say(f"read: {json.dumps(table, ensure_ascii=False)}")
@@ -23,6 +24,18 @@ def print_reply(reply: dict[str, Any]) -> None:
         _say(f"error: {error['type']}: {error['message']}")
     for path in reply.get("files", ()):
         _say(f"wrote: {path}")
+
+
+def print_description(tool: dict[str, Any]) -> None:
+    from toolrosella.runtime.validation import in_words
+
+    schema = tool["input_schema"]
+    lines = [f"{tool['name']}  ({tool['target']}, {tool['status']})", tool["description"], ""]
+    for name, parameter in schema.get("properties", {}).items():
+        default = f", default {json.dumps(parameter['default'])}" if "default" in parameter else ""
+        lines.append(f"  {name}: {in_words(parameter)}{', required' * (name in schema.get('required', ()))}{default}")
+        lines += [f"      {parameter['description']}"] if parameter.get("description") else []
+    _say("\n".join(lines), to_stdout=True)
 
 
 def print_progress(tool: str, message: str) -> None:

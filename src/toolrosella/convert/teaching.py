@@ -98,6 +98,7 @@ def _keep(toolkit: Toolkit, taught: Pass) -> None:
 def _nothing_learnt(problems: list[Problem], reasons: list[str]) -> ToolRosellaError:
     causes = [problem.log or problem.message for problem in problems] + reasons
     cause = "\n".join(causes[:3]) or "It calls nothing public of this toolkit."
-    return ToolRosellaError(
-        f"The example shows no tool at work, so nothing was changed.\n{cause}", "Mend it and try again."
-    )
+    next_step = "Mend it and try again."
+    if "FileNotFoundError" in cause:
+        next_step = "An example sees only the repository's files. Put a few rows of your data in its code."
+    return ToolRosellaError(f"The example shows no tool at work, so nothing was changed.\n{cause}", next_step)

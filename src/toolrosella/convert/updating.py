@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 
 from toolrosella.convert.conversion import convert
+from toolrosella.convert.run.compare import brief
 from toolrosella.convert.verification import verify_receipts
+from toolrosella.errors import UsageError
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.findings import Conversion, Drift
 from toolrosella.toolkit.folder import Toolkit
@@ -65,6 +67,11 @@ def update(
 
 def _newest(source: SourceInfo) -> str:
     """Without the version or commit that it was pinned to. A branch or a tag stays."""
+    if source.key.startswith("bundle:"):
+        raise UsageError(
+            "This toolkit came from a bundle, and its source is not on this machine.",
+            "Install a newer bundle with `toolrosella install BUNDLE --force`, or name the source with --to SOURCE.",
+        )
     if source.kind in ("pypi", "conda"):
         return source.key
     return re.sub(r"@[0-9a-f]{7,40}$", "", source.spec) if source.kind == "git" else source.spec
@@ -91,8 +98,10 @@ def _callable(manifest: Manifest) -> dict[str, Tool]:
 
 
 def _difference(was: Tool, now: Tool) -> str:
-    old, new = (list(tool.input_schema.get("properties", ())) for tool in (was, now))
+    old, new = (tool.input_schema.get("properties", {}) for tool in (was, now))
     words = [f"{was.status} -> {now.status}"] if was.status != now.status else []
     words += [f"renamed from {was.name} to {now.name}"] if was.name != now.name else []
     words += [f"new parameter {name}" for name in new if name not in old]
+    defaults = {name: [brief(each[name].get("default")) for each in (old, new)] for name in new if name in old}
+    words += [f"default of {name} {before} -> {after}" for name, (before, after) in defaults.items() if before != after]
     return ", ".join(words + [f"no parameter {name}" for name in old if name not in new])

@@ -74,7 +74,7 @@ _ADVICE: dict[FailureKind, str] = {
     "build_error": 'Add what the build needs in a hints file: build_packages = ["NAME"] or conda = ["NAME"].',
     "system_library": 'Install that system package, or take it from conda-forge in a hints file: conda = ["NAME"].',
     "syntax": 'Name the interpreter that the code was written for in a hints file: python = "3.8".',
-    "missing_data": "Put the data where the code expects it, or teach an example that uses your own.",
+    "missing_data": "Put the data where the code expects it, or teach an example with a little data in its code.",
     "needs_network": "Convert again with --network.",
     "needs_gpu": "Convert on a machine with a GPU.",
     "needs_device": "It needs a screen, a camera or another device. Teach an example that does without.",

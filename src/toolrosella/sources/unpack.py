@@ -44,7 +44,10 @@ def unpack(archive: Path, folder: Path, scratch: Path, label: str, forgive_links
     try:
         links = _extract(archive, staging, label)
     except (*_DAMAGE, *_CLASHES) as error:
-        raise failure(f"{label} is damaged, or is not an archive: {_brief(error)}.", "Download it again.") from None
+        raise failure(
+            f"{label} is damaged, or is not an archive: {_brief(error)}.",
+            "Check that it is the right file, or get it again.",
+        ) from None
     top = staging if label.endswith(".whl") else _content_of(staging)
     secrets = [path for path in regular_files(top) if is_secret(str(path))]
     for path in secrets:

@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
         print_json(conversions)
     else:
         converted = sum(conversion.converted for conversion in conversions)
-        print(f"{converted} of {record.total} converted, {record.total - len(failures)} with a working tool.")
+        print(f"{converted} of {record.total} converted; {len(failures)} gave no working tool.")
         print(f"See each failure's cause with `toolrosella report --batch {options.list}`." if failures else "Done.")
     return 1 if failures else 0
 

@@ -1,6 +1,9 @@
 """`toolrosella call`: one call."""
 
 import argparse
+import json
+import re
+import shlex
 import sys
 from typing import Any
 
@@ -10,14 +13,22 @@ from toolrosella.cli.policy import add_policy_flags, ask_at_terminal, policy_fro
 from toolrosella.cli.replies import print_progress, print_reply
 from toolrosella.errors import UsageError
 
+_LISTED = re.compile(r"\[.*\]|[\w.+-]+(, ?[\w.+-]+)+")
+
 
 def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("call", help="call one tool")
+    parser = verbs.add_parser(
+        "call", help="call one tool", epilog="`toolrosella tools NAME TOOL` shows its parameters."
+    )
     parser.add_argument("name", metavar="NAME", help="the toolkit")
     parser.add_argument("tool", metavar="TOOL", help="a tool's name, or any public path of its target")
     parser.add_argument("pairs", nargs="*", metavar="key=value", help="an argument: JSON, or else text")
     parser.add_argument("--args", metavar="JSON", help="arguments as one JSON object")
-    parser.add_argument("--save", metavar="FILE", help="write the whole result, in the format of the suffix")
+    parser.add_argument(
+        "--save",
+        metavar="FILE",
+        help="write the whole result, in the format of the suffix; into the work folder, unless --write covers FILE",
+    )
     add_json_flag(parser)
     add_policy_flags(parser)
     parser.set_defaults(run=run)
@@ -36,7 +47,19 @@ def run(options: argparse.Namespace) -> int:
         print_reply(reply)
         if isinstance(result := reply.get("result"), dict) and result.get("truncated") and not options.save:
             print("This is a preview. --save FILE writes the whole result.", file=sys.stderr)
+        if "error" in reply:
+            _advise_on_lists(options, args)
     return int("error" in reply)
+
+
+def _advise_on_lists(options: argparse.Namespace, args: dict[str, Any]) -> None:
+    """People write `a,b`, and a shell strips the quotes from `["a","b"]`."""
+    schemas = _parameter_schemas(options.name, options.tool)
+    for key in (pair.partition("=")[0] for pair in options.pairs):
+        is_text = isinstance(text := args[key], str) and len(text) < 200
+        if is_text and (schemas.get(key, {}).get("type") == "array" or _LISTED.fullmatch(text)):
+            items = [_value(key, item.strip(), {}) for item in text.strip("[]").split(",")]
+            print(f"If {key} is a list, write {shlex.quote(f'{key}={json.dumps(items)}')}", file=sys.stderr)
 
 
 def _arguments(options: argparse.Namespace) -> dict[str, Any]:

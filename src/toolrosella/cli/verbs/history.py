@@ -65,7 +65,7 @@ def _show(entries: list["Entry"]) -> None:
     from toolrosella.toolkit.text import clean
 
     if not entries:
-        print("The journal has no such calls.", file=sys.stderr)
+        print("The journal has no such calls. `toolrosella history` shows those of every toolkit.", file=sys.stderr)
     session = ""
     for entry in entries:
         if entry.session != session:

@@ -27,6 +27,9 @@ def brief(value: Json, limit: int = _SHOWN) -> str:
 
 
 def _difference(was: Json, now: Json, rtol: float, place: str) -> str:
+    if (names := _keys_of(was)) and names == _keys_of(now):
+        members = zip(names, was["dict"], now["dict"], strict=True)
+        return next(filter(None, (_difference(a[1], b[1], rtol, f"{place}[{key!r}]") for key, a, b in members)), "")
     if isinstance(was, dict) and isinstance(now, dict):
         # A hash says only that something differs, so the readable parts are looked at first.
         keys = sorted(was.keys() | now.keys(), key=lambda key: (key == "hash", key))
@@ -36,6 +39,15 @@ def _difference(was: Json, now: Json, rtol: float, place: str) -> str:
         inside = (_difference(a, b, rtol, f"{place}[{at}]") for at, (a, b) in enumerate(zip(was, now, strict=True)))
         return next(filter(None, inside), "")
     return "" if _is_equal(was, now, rtol) else f"{clean(place, 200)} was {brief(was)}, and is now {brief(now)}"
+
+
+def _keys_of(digest: Json) -> list[str]:
+    """If it is the digest of a plain dictionary with text keys."""
+    pairs = digest.get("dict") if isinstance(digest, dict) and len(digest) == 1 else None
+    if not isinstance(pairs, list):
+        return []
+    is_named = all(isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str) for pair in pairs)
+    return [pair[0] for pair in pairs] if is_named else []
 
 
 def _is_equal(was: Json, now: Json, rtol: float) -> bool:
