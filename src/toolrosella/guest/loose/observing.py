@@ -21,7 +21,7 @@ from ..witness import Watch
 from .project import Project
 from .whole import Run
 
-Job = Dict[str, Any]  # id, file, settings, seconds, and perhaps `lighter`: the job to try if this one is too slow
+Job = Dict[str, Any]  # id, file, after, settings, seconds, and perhaps `lighter`: a job to try if this is too slow
 _EVERY_CELL = range(1 << 30)
 _PATIENCE = 0.25  # seconds between looks at the clock
 
@@ -92,6 +92,13 @@ def _outcome(project: Project, job: Job) -> Dict[str, Any]:
     run = Run(project, job["file"], job["settings"], _EVERY_CELL)
     seeds = Seeds()
     begun = seeds.begin()
+    try:
+        for earlier in job["after"]:
+            Run(project, earlier, {}, ()).result()
+    except Exception as error:  # noqa: BLE001 - a script may raise anything
+        return _failure(error)
+    if job["after"] and "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")  # as the end of each call does
     started = time.monotonic()
     watch = Watch(job["settings"])
     try:

@@ -2,6 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from support.trees import write_tree
+
+from toolrosella.api import Store, convert, run
 
 NOTEBOOK = "01 Heat équation.ipynb"
 
@@ -53,3 +56,22 @@ def test_a_notebook_gives_values_and_a_figure_for_each_cell_that_draws(call, con
     assert values(reply)["cell_8"] == pytest.approx(0.8)
     assert [Path(file).read_bytes()[1:4] for file in reply["files"]] == [b"PNG", b"PNG"]
     assert "These cells failed, as they do with the authors' settings: 6." in reply["warnings"][0]
+
+
+def test_a_script_that_reads_what_others_write_is_verified_after_them(tmp_path):
+    files = {
+        "c_report.py": "mean = float(open('out/mean.txt').read())\ntwice = 2 * mean\nprint(twice)",
+        "b_average.py": "xs = list(map(int, open('counts.txt')))\nimport os\nos.makedirs('out', exist_ok=True)\n"
+        "print(sum(xs) / len(xs), file=open('out/mean.txt', 'w'), flush=True)",
+        "a_count.py": "n = 4\nwith open('counts.txt', 'w') as out:\n    print(*range(n), sep='\\n', file=out)",
+        "stray.py": "print(open('absent.txt').read())",
+    }
+    write_tree(tmp_path / "pipeline", files)
+    store = Store(tmp_path / "store")
+    convert(tmp_path / "pipeline", store=store)
+    tools = {tool.target: tool for tool in store.open("pipeline").manifest.tools}
+    assert {name: tools[name].status for name in files} == dict.fromkeys(files, "reproduced") | {"stray.py": "untested"}
+    example = tools["c_report.py"].example
+    assert len(example) == 3
+    example[0].args["n"] = 11
+    assert values(run("pipeline", example, store=store)[-1])["twice"] == 10

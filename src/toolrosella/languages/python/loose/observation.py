@@ -2,6 +2,9 @@
 
 import json
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -24,6 +27,7 @@ MAX_OUTCOME_BYTES = 16 << 20
 LEAST_SECONDS = 8.0  # for one script
 IMPORT_SECONDS = 60.0
 SHOWN_SETTINGS = 4
+LONGEST_PIPELINE = 5
 TOLERATED_SHARE = 0.25  # of a notebook's code may be in cells that fail
 _SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
 
@@ -42,6 +46,35 @@ class _Outcome(_Failure):
     cells: list[_Failure] = []
 
 
+@dataclass
+class _Run:
+    script: Script
+    whole: Whole
+    after: list[str] = field(default_factory=list)  # the scripts that write what it reads, in their order
+    settings: JsonObject = field(default_factory=dict)
+    outcome: _Outcome | None = None
+
+    @property
+    def file(self) -> str:
+        return self.script.document.file
+
+    def follow(self, others: list["_Run"]) -> bool:
+        """Put before it one of those that wrote a file which it lacks. False if there is none."""
+        errors = [each.error for each in (self.outcome, *self.outcome.cells)] if self.outcome else []
+        lacking = "\n".join(error for error in errors if classify(error) == "missing_data")
+        makers = (each for each in others if each.file not in self.after and self.file not in each.after)
+        maker = next((each for each in makers if any(name in lacking for name in each.written())), None)
+        if maker:
+            self.after = list(dict.fromkeys([*self.after, *maker.after, maker.file]))
+        return maker is not None
+
+    def written(self) -> list[str]:
+        """By the authors' own run, whole and unchanged."""
+        if not self.outcome or not self.outcome.witness or self.outcome.cells or self.settings or self.whole.instead:
+            return []
+        return [name.rpartition("/")[2] for name in self.outcome.witness.files]
+
+
 def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
     wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
     wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
@@ -51,31 +84,38 @@ def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], 
         return seen
     site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
     patience = max(seconds * min(site.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
-    folder = _run(site, spec, wholes, seconds, patience)
-    for number, (script, whole) in enumerate(wholes):
-        file, outcome, settings = script.document.file, _outcome(folder, str(number)), {}
-        if outcome is None:
-            seen.not_reached.append(file)
+    runs = _runs_in_order(partial(_run, site, spec, seconds, patience), [_Run(*pair) for pair in wholes])
+    for run in runs:
+        if (outcome := run.outcome) is None:
+            seen.not_reached.append(run.file)
             continue
-        seen.ran.append(file)
-        if outcome.timed_out and (lighter := _outcome(folder, f"{number}-lighter")):
-            outcome, settings = lighter, whole.lighter()
+        seen.ran.append(run.file)
         if outcome.timed_out:
             outcome.error = f"TimeoutError: it timed out after {patience:.0f} s; raise --budget to wait for it"
-        seen.problems.extend(_problem(file, each) for each in (outcome, *outcome.cells[:1]) if each.error)
-        seen.samples.append(sample := _sample(script, whole, outcome, settings))
-        failing[file] = [each.cell for each in outcome.cells] if sample.steps else []
+        seen.problems.extend(_problem(run.file, each) for each in (outcome, *outcome.cells[:1]) if each.error)
+        seen.samples.append(sample := _sample(run, outcome))
+        failing[run.file] = [each.cell for each in outcome.cells] if sample.steps else []
     write_json(record, failing)
     return seen
 
 
-def _run(site: Site, spec: WorkerSpec, wholes: list[tuple[Script, Whole]], seconds: float, patience: float) -> Path:
+def _runs_in_order(perform: Callable[[list[_Run]], None], runs: list[_Run]) -> list[_Run]:
+    """One that lacks a file which another has written is run again, after that one."""
+    perform(runs)
+    for _ in range(LONGEST_PIPELINE - 1):
+        if waiting := [run for run in runs if run.follow([other for other in runs if other is not run])]:
+            perform(waiting)
+    return runs
+
+
+def _run(site: Site, spec: WorkerSpec, seconds: float, patience: float, runs: list[_Run]) -> None:
     jobs = []
-    for number, (script, whole) in enumerate(wholes):
-        job = {"id": number, "file": script.document.file, "settings": {}, "seconds": patience}
-        lighter = job | {"id": f"{number}-lighter", "settings": whole.lighter()}
-        jobs.append(job | {"lighter": lighter} if whole.lighter() else job)
-    tops = {item.top for script, _ in wholes for item in scan.imports(script.document.code)} | {"numpy", "random"}
+    for number, run in enumerate(runs):
+        job = {"id": number, "file": run.file, "settings": {}, "after": run.after}
+        job["seconds"] = patience * (1 + len(run.after))
+        lighter = job | {"id": f"{number}-lighter", "settings": run.whole.lighter()}
+        jobs.append(job | {"lighter": lighter} if run.whole.lighter() else job)
+    tops = {item.top for run in runs for item in scan.imports(run.script.document.code)} | {"numpy", "random"}
     request = {
         "config": spec.config,
         "toolkit": str(site.toolkit.folder),
@@ -89,9 +129,12 @@ def _run(site: Site, spec: WorkerSpec, wholes: list[tuple[Script, Whole]], secon
     bytecode = site.toolkit.folder / "bytecode"
     bytecode.mkdir(exist_ok=True)
     command = [*sandbox.command_of(site.toolkit, spec)[:-1], "loose", str(folder / "request.json")]
-    limit = MOST_STRETCH * (seconds + 2 * patience) + IMPORT_SECONDS
+    limit = MOST_STRETCH * (seconds + 2 * patience * max(1 + len(run.after) for run in runs)) + IMPORT_SECONDS
     sandbox.run(command, sandbox.for_site(site, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
-    return folder
+    for number, run in enumerate(runs):
+        run.outcome = _outcome(folder, str(number)) or run.outcome
+        if run.outcome and run.outcome.timed_out and (shorter := _outcome(folder, f"{number}-lighter")):
+            run.outcome, run.settings = shorter, run.whole.lighter()
 
 
 def _outcome(folder: Path, name: str) -> _Outcome | None:
@@ -101,8 +144,8 @@ def _outcome(folder: Path, name: str) -> _Outcome | None:
         return None
 
 
-def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObject) -> Sample:
-    file = script.document.file
+def _sample(run: _Run, outcome: _Outcome) -> Sample:
+    script, whole, file, settings = run.script, run.whole, run.file, run.settings
     is_theirs = not settings and not whole.instead
     origin = Origin(
         kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file
@@ -114,7 +157,7 @@ def _sample(script: Script, whole: Whole, outcome: _Outcome, settings: JsonObjec
     plain = (each for each in whole.settings if len(each.values) == 1 and not each.is_file)
     shown = {each.name: each.values[0] for each in plain if type(each.values[0]) in (int, float)}
     call = Step(tool=file, args=dict(list(shown.items())[:SHOWN_SETTINGS]) | settings)
-    steps = [*outcome.seeding, call]
+    steps = [*outcome.seeding, *(Step(tool=earlier) for earlier in run.after), call]
     return Sample(
         target=file, identity=file, origin=origin, steps=steps, expected=outcome.witness, effects=outcome.effects
     )
