@@ -40,6 +40,26 @@ if __name__ == "__main__":
         "first = left(8)\nprint(first)",
         "n = 3\nlater = left(8)\nlater + 1",
     ),
+    "body.py": "from config import water\n\n\ndef diluted(dose):\n    return dose / water\n",
+    "level.py": "import config\nimport body\n\nlevel = body.diluted(70)\nprint(level)\n",
+    "lab/factor.txt": "3",
+    "lab/assay.py": """
+from __future__ import annotations
+import dataclasses, pickle
+
+
+@dataclasses.dataclass
+class Assay:
+    signal: float
+
+    def level(self):
+        return self.signal * float(open("factor.txt").read())
+
+
+signal = 2
+level = pickle.loads(pickle.dumps(Assay(signal))).level()
+print(level)
+""",
     "scale.py": """
 import argparse
 
@@ -77,6 +97,17 @@ def doses(tmp_path_factory):
         ([{"tool": "dosing.left", "args": {"dose": 8, "k": 3}}], 72),
         ([{"tool": "dosing.left", "args": {"dose": 8, "k": 3}}, {"tool": "dosing.left", "args": {"dose": 8}}], 2),
         ([{"tool": "volume.py", "as": "v"}, {"tool": "dosing.left", "args": {"dose": of("v", "levels[0]")}}], 1),
+        (
+            [
+                {"tool": "body.diluted", "args": {"dose": 1}},
+                {"tool": "level.py", "args": {"weight": 7}},
+                {"tool": "level.py", "args": {"weight": 14}, "as": "l"},
+                part("l", "level"),
+            ],
+            10,
+        ),
+        ([{"tool": "lab/assay.py", "args": {"signal": 4}, "as": "a"}, part("a", "level")], 12),
+        ([{"tool": "lab/assay.py:Assay.level", "args": {"self": {"signal": 5}}}], 15),
     ],
 )
 def test_the_script_of_a_session_gives_what_its_calls_gave(doses, tmp_path, steps, answer):
@@ -109,6 +140,8 @@ def test_a_value_is_inspected_though_the_best_tool_is_a_program(doses):
 def test_the_command_line_shows_parameters_and_how_to_write_a_list(doses, cli):
     env = {"TOOLROSELLA_HOME": os.fspath(doses[0].root)}
     assert "dose: number, default 8.0" in cli("tools", "doses", "volume.py", env=env).stdout
+    assert "path: string" in cli("tools", "doses", "inspect", env=env).stdout
+    assert "is a list" not in cli("call", "doses", "absent.py", "hours=1,2", env=env).stderr
     assert cli("tools", "doses", "volum.py", env=env).returncode == 1
     assert "write 'hours=[1, 2]'" in cli("call", "doses", "volume.py", "hours=1,2", env=env).stderr
     assert cli("call", "doses", "scale", "values=[1]", env=env).stderr.count("Traceback") == 1

@@ -8,8 +8,8 @@ from typing import Any
 def print_reply(reply: dict[str, Any]) -> None:
     """The result goes to stdout and all else to stderr, so that a shell can use the one."""
     for stream in ("stdout", "stderr"):
-        # A program's error message ends with what it printed.
-        if stream in reply and reply[stream].strip() not in reply.get("error", {}).get("message", "\0"):
+        # A program's error message quotes what it printed, on lines of their own.
+        if stream in reply and "\n" + reply[stream].strip() not in reply.get("error", {}).get("message", ""):
             _say(reply[stream], to_stdout=stream == "stdout" and "error" not in reply)
     for table in reply.get("tables", ()):
         _say(f"read: {json.dumps(table, ensure_ascii=False)}")
@@ -30,7 +30,7 @@ def print_description(tool: dict[str, Any]) -> None:
     from toolrosella.runtime.validation import in_words
 
     schema = tool["input_schema"]
-    lines = [f"{tool['name']}  ({tool['target']}, {tool['status']})", tool["description"], ""]
+    lines = [f"{tool['name']}  ({tool['target']}, {tool.get('status', 'built in')})", tool["description"], ""]
     for name, parameter in schema.get("properties", {}).items():
         default = f", default {json.dumps(parameter['default'])}" if "default" in parameter else ""
         lines.append(f"  {name}: {in_words(parameter)}{', required' * (name in schema.get('required', ()))}{default}")

@@ -47,19 +47,22 @@ def run(options: argparse.Namespace) -> int:
         print_reply(reply)
         if isinstance(result := reply.get("result"), dict) and result.get("truncated") and not options.save:
             print("This is a preview. --save FILE writes the whole result.", file=sys.stderr)
-        if "error" in reply:
+        if "error" in reply and reply["error"]["type"] != "UnknownTool":
             _advise_on_lists(options, args)
     return int("error" in reply)
 
 
 def _advise_on_lists(options: argparse.Namespace, args: dict[str, Any]) -> None:
     """People write `a,b`, and a shell strips the quotes from `["a","b"]`."""
+    from toolrosella.runtime.validation import accepts
+
     schemas = _parameter_schemas(options.name, options.tool)
     for key in (pair.partition("=")[0] for pair in options.pairs):
         is_text = isinstance(text := args[key], str) and len(text) < 200
         if is_text and (schemas.get(key, {}).get("type") == "array" or _LISTED.fullmatch(text)):
             items = [_value(key, item.strip(), {}) for item in text.strip("[]").split(",")]
-            print(f"If {key} is a list, write {shlex.quote(f'{key}={json.dumps(items)}')}", file=sys.stderr)
+            if accepts(schemas.get(key, {}), items):
+                print(f"If {key} is a list, write {shlex.quote(f'{key}={json.dumps(items)}')}", file=sys.stderr)
 
 
 def _arguments(options: argparse.Namespace) -> dict[str, Any]:

@@ -4,13 +4,14 @@ import io
 import os
 import sys
 import types
-from contextlib import ExitStack, redirect_stdout
-from typing import Any, Dict, Iterable, Set
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any, Dict, Iterable, Iterator, Set
 
 from . import pieces, screens
 from .project import Project
 from .results import is_data
 
+Values = Dict[str, Any]
 _ABSENT = object()
 
 
@@ -91,11 +92,28 @@ class _Lifter:
         needs = self._plan["names"].get(name, {"parameters": (), "globals": ()})
         given = {each: kwargs.pop(each) for each in needs["parameters"] if each in kwargs}
         usual = {each: value for each, value in self._values.get(name, {}).items() if each not in self._plan["state"]}
+        with self._holding(usual, given, name, needs):
+            result = function(*args, **kwargs)
+        is_pending = isinstance(result, types.GeneratorType) and bool(needs["globals"])
+        return self._resumed(result, usual, given, name, needs) if is_pending else result
+
+    def _resumed(self, items: Iterator[Any], usual: Values, given: Values, name: str, needs: Values) -> Iterator[Any]:
+        """A generator reads its globals long after it was called."""
+        while True:
+            with self._holding(usual, given, name, needs):
+                item = next(items, _ABSENT)
+            if item is _ABSENT:
+                return
+            given = {each: value for each, value in given.items() if each not in self._plan["state"]}
+            yield item
+
+    @contextmanager
+    def _holding(self, usual: Values, given: Values, name: str, needs: Values) -> Iterator[None]:
         self._namespace.update(usual)
         earlier = {each: self._namespace.get(each, _ABSENT) for each in given if each not in self._plan["state"]}
         self._namespace.update(given)
         try:
-            return function(*args, **kwargs)
+            yield
         except NameError as error:
             raise self._explained(error, name, needs) from None
         finally:

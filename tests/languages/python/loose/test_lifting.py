@@ -153,3 +153,12 @@ def test_an_ordinary_package_is_left_alone(study):
     found = study(files | {"examples/demo.ipynb": notebook("import neat\nn = 1\nneat.f(n)")})
     assert "loose" not in found.config
     assert set(found.symbols) == {"neat.f"}
+
+
+def test_a_generator_keeps_the_globals_that_it_was_given(study):
+    found = study({"fall.py": "g = 10\ndef speeds(n):\n    for t in range(n):\n        yield g * t\nprint(*speeds(2))"})
+    assert found.evaluate("list(zip(call('fall.speeds', 3, g=1), call('fall.speeds', 3)))") == [
+        [0, 0],
+        [1, 10],
+        [2, 20],
+    ]

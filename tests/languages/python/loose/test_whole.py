@@ -209,3 +209,23 @@ def test_a_file_that_follows_another_setting_still_does(study):
     found = study({"count.py": script, "a.txt": "first", "b.txt": "second"})
     assert "default" not in found.parameters("count.py")["name"].schema
     assert found.evaluate("call('count.py', site='b')['n']") == "second"
+
+
+@pytest.mark.parametrize(
+    ("code", "parameters"),
+    [
+        ("n = open('a.txt').read(), len(open('a.txt').read())", ["a_file"]),
+        ("n = open(os.path.join('old', 'a.txt')).read(), open('a.txt').read()", ["a_file", "a_file_2"]),
+        ("n = open('old/a.txt').read(), open('a.txt').read()", ["a_file", "a_file_2"]),
+        ("site = 'a'\nn = open(f'{site}.txt').read(), open('a.txt').read()", ["site", "a_file", "a_file_2"]),
+        ("site = 'a'\nfor site in 'ab':\n    n = open(site + '.txt').read()", []),
+        ("f = 'a' + '.txt'\nm = open(f).read()\nf = 'old/' + 'a.txt'\nn = open(f).read()", []),
+        ("f = 'a.txt'\nf = os.path.join('old', f)\nn = open(f).read()", ["f"]),
+        ("OUT = os.path.join('old', 'a.txt')\nn = open(OUT, 'w').write('x')", []),
+    ],
+)
+def test_one_parameter_stands_for_one_file_that_is_read(study, code, parameters):
+    found = study({"s.py": f"import os\n{code}\nprint(n)", "a.txt": "new", "b.txt": "b", "old/a.txt": "old"})
+    assert list(found.parameters("s.py")) == parameters
+    defaults = {name: each.schema["default"] for name, each in found.parameters("s.py").items() if each.schema}
+    assert found.evaluate(f"call('s.py', **{defaults})['n']") == found.evaluate("call('s.py')['n']")

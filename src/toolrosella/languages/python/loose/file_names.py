@@ -2,11 +2,42 @@
 
 import ast
 import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
+from toolrosella.languages.python.loose.folders import NOT_DATA, WRITES
 from toolrosella.languages.python.loose.statements import dotted
 
 _JOINS = ("Path", "PurePath", "join", "joinpath")
 _KEEPS = ("abspath", "realpath", "normpath", "resolve", "absolute", "str", "fspath")
+
+
+@dataclass
+class DataFiles:
+    """The repository's data files that one script names. Each method gives the file, or nothing."""
+
+    known: dict[str, str]
+    is_file: Callable[[str], bool]
+    code: str
+
+    def learn(self, variable: str, value: ast.expr) -> None:
+        if (text := file_name(value, self.known)) is not None:
+            self.known[variable] = text
+
+    def read_through(self, variable: str) -> str:
+        """An earlier run's output may lie in the repository too."""
+        file = self._as_data(self.known.get(variable))
+        uses = re.findall(rf".*\b{re.escape(variable)}\b.*", self.code) if file else []
+        return "" if any(map(WRITES.search, uses)) else file
+
+    def spelled_by(self, node: ast.expr) -> str:
+        """Unless a variable holds its name: that is a setting of its own."""
+        texts = (self.known.get(each.id) for each in ast.walk(node) if isinstance(each, ast.Name))
+        return "" if any(map(self._as_data, texts)) else self._as_data(file_name(node, self.known))
+
+    def _as_data(self, name: str | None) -> str:
+        return posixpath.normpath(name) if name and self.is_file(name) and not name.endswith(NOT_DATA) else ""
 
 
 def file_name(node: ast.expr, known: dict[str, str]) -> str | None:

@@ -12,7 +12,7 @@ MAX_NAMES = 200
 NOT_DATA = (".css", ".py", ".mplstyle", ".html", ".md")
 # A string that does not continue another path, as it would after `HERE +` or in `join(HERE, ...)`.
 _STRING = re.compile(r"""(?P<joined>[+/] *|join\([^'"\n]*, *)?[rf]?(?P<q>['"])(?P<text>[^'"\n]{2,200})(?P=q)""")
-_WRITES = re.compile(
+WRITES = re.compile(
     r"""open\(.*['"][wax][bt+]*['"]|\.(to_(csv|pickle|excel|json)|save(fig|txt|z)?|write_(text|bytes)|mkdir|makedirs)\("""
 )
 _READS_ON_IMPORT = re.compile(r"(?m)^(?!def |class |#|\s).*\b(open|read\w*|load\w*|genfromtxt|listdir|glob)\(")
@@ -57,7 +57,7 @@ def writes_beside_itself(code: str) -> bool:
     names = {"__file__"}
     for line in code.split("\n"):
         if names.intersection(re.findall(r"\w+", line)):
-            if _WRITES.search(line):
+            if WRITES.search(line):
                 return True
             names.update(re.findall(r"^\s*(?:self\.)?(\w+) *=", line))
     return False

@@ -1,6 +1,7 @@
 """The literals of a script or notebook that its users would edit."""
 
 import ast
+import itertools
 import posixpath
 import re
 from collections import Counter
@@ -10,8 +11,7 @@ from pathlib import PurePosixPath
 
 from toolrosella.languages.python.loose.describing import comment_beside
 from toolrosella.languages.python.loose.documents import Cell, Document
-from toolrosella.languages.python.loose.file_names import file_name
-from toolrosella.languages.python.loose.folders import NOT_DATA
+from toolrosella.languages.python.loose.file_names import DataFiles
 from toolrosella.languages.python.loose.literals import literal
 from toolrosella.languages.python.loose.statements import Definition, at_run_time, dotted, flattened, stored
 from toolrosella.toolkit.model import Json, JsonObject
@@ -33,31 +33,7 @@ class Setting:
     places: list[tuple[Cell, ast.expr]] = field(default_factory=list)
     schema: JsonObject = field(default_factory=dict)
     is_file: bool = False
-
-
-@dataclass
-class _DataFiles:
-    """Follows the names of files through a script's statements, in their order."""
-
-    known: dict[str, str]
-    is_file: Callable[[str], bool]
-
-    def named_by(self, node: ast.expr) -> str:
-        name = file_name(node, self.known)
-        return posixpath.normpath(name) if name and self.is_file(name) and not name.endswith(NOT_DATA) else ""
-
-    def assigned(self, cell: Cell, node: ast.stmt, literals: set[str]) -> list[Setting]:
-        """They have no default, since they may follow another setting."""
-        pairs = _pairs(node)
-        named = [(name, value, self.named_by(value)) for name, value in pairs if name not in literals]
-        texts = {name: text for name, value in pairs if (text := file_name(value, self.known)) is not None}
-        replaced = set(stored(node))
-        self.known = {name: text for name, text in self.known.items() if name not in replaced} | texts
-        return [
-            Setting(name, [], _in_place_of(file), [(cell, value)], is_file=True)
-            for name, value, file in named
-            if file and not isinstance(value, ast.Name)
-        ]
+    meaning: str = ""  # of one without a variable: those that mean the same are one setting
 
 
 def main_function(document: Document) -> tuple[Cell, ast.FunctionDef] | None:
@@ -87,20 +63,15 @@ def settings_of(document: Document, folder: str, is_file: Callable[[str], bool])
     names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name))
     read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
     found: dict[str, Setting] = {}
-    files = _DataFiles({"__file__": posixpath.relpath(document.file, folder or ".")}, is_file)
-    inline: list[Setting] = []
+    files = _data_files(document, steps, folder, is_file)
     for cell, node in tagged or steps:
-        assigned = list(_assigned(cell, node, is_marked=bool(tagged)))
-        inline += () if tagged else _inline(cell, node, files)
-        for setting in [*assigned, *files.assigned(cell, node, {each.name for each in assigned})]:
+        literals = list(_assigned(cell, node, is_marked=bool(tagged)))
+        for setting in literals if tagged else [*literals, *_put_together(cell, node, files)]:
             if setting.name in read and setting.name not in changing:
                 _merge(found, setting)
     unusable = set() if tagged else _computed(steps, found)
     found = {name: setting for name, setting in found.items() if name[0] != "_" and name not in unusable}
-    taken = set(found)
-    for setting in inline:
-        setting.name += "_" * (setting.name in taken)
-        _merge(found, setting)
+    _add_inline(found, [] if tagged else [each for cell, node in steps for each in _inline(cell, node, files)])
     for setting in found.values():
         setting.is_file |= any(isinstance(value, str) and is_file(value) for value in setting.values)
     return list(found.values())[:MAX_SETTINGS]
@@ -114,6 +85,32 @@ def settings_in_module(document: Document) -> list[Setting]:
         _merge(found, setting)
     is_code = any(isinstance(node, Definition) for _, node in steps)
     return [] if is_code or len(found) < 2 else [each for each in found.values() if each.name[0] != "_"][:MAX_SETTINGS]
+
+
+def _data_files(document: Document, steps: list[Step], folder: str, is_file: Callable[[str], bool]) -> DataFiles:
+    """Only a variable that is set once stands for one text."""
+    counts = Counter(name for _, step in steps for name in stored(step))
+    files = DataFiles({"__file__": posixpath.relpath(document.file, folder or ".")}, is_file, document.code)
+    for name, value in (pair for _, step in steps for pair in _pairs(step) if counts[pair[0]] == 1):
+        files.learn(name, value)
+    return files
+
+
+def _put_together(cell: Cell, node: ast.stmt, files: DataFiles) -> Iterator[Setting]:
+    """They have no default, since they may follow another setting."""
+    for name, value in _pairs(node):
+        if not isinstance(value, ast.Constant | ast.Name) and (file := files.read_through(name)):
+            yield Setting(name, [], _in_place_of(file), [(cell, value)], is_file=True)
+
+
+def _add_inline(found: dict[str, Setting], inline: list[Setting]) -> None:
+    names: dict[str, str] = {}
+    for setting in sorted(inline, key=lambda each: not each.values):
+        choices = (setting.name + (f"_{number}" if number > 1 else "") for number in itertools.count(1))
+        if setting.meaning not in names:
+            names[setting.meaning] = next(name for name in choices if name not in found)
+        setting.name = names[setting.meaning]
+        _merge(found, setting)
 
 
 def _top_level(document: Document) -> list[Step]:
@@ -203,7 +200,7 @@ def _widget(name: str, call: ast.expr) -> Setting | None:
     return setting
 
 
-def _inline(cell: Cell, step: ast.stmt, files: _DataFiles) -> Iterator[Setting]:
+def _inline(cell: Cell, step: ast.stmt, files: DataFiles) -> Iterator[Setting]:
     """Data files that are named where they are read, and the defaults of TensorFlow's and Abseil's flags."""
     for call in at_run_time(step):
         if not isinstance(call, ast.Call) or not call.args:
@@ -212,18 +209,13 @@ def _inline(cell: Cell, step: ast.stmt, files: _DataFiles) -> Iterator[Setting]:
         name, first = dotted(call), texts[0]
         if re.fullmatch(r".*DEFINE_(float|integer|string|bool(ean)?)", name) and len(texts) == 3:
             if str(first).isidentifier():
-                yield Setting(first, texts[1:2], str(texts[2] or ""), [(cell, call.args[1])])
-        elif _READS.fullmatch(name) and (file := _written_out(call.args[0], files)):
+                yield Setting(first, texts[1:2], str(texts[2] or ""), [(cell, call.args[1])], meaning=first)
+        elif _READS.fullmatch(name) and (file := files.spelled_by(call.args[0])):
             modes = texts[1:2] + [mode for each in call.keywords if each.arg == "mode" for mode in literal(each.value)]
             if not any(re.fullmatch(r"[wax][bt+]*", str(mode)) for mode in modes):
-                values = literal(call.args[0])
-                yield Setting(_name_for(file), values, _in_place_of(file), [(cell, call.args[0])], is_file=True)
-
-
-def _written_out(node: ast.expr, files: _DataFiles) -> str:
-    """The file, unless a variable holds its name: that is a setting of its own."""
-    variables = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return "" if any(map(files.named_by, variables)) else files.named_by(node)
+                values, places = literal(call.args[0]), [(cell, call.args[0])]
+                meaning = file if values else ast.unparse(call.args[0])
+                yield Setting(_name_for(file), values, _in_place_of(file), places, is_file=True, meaning=meaning)
 
 
 def _in_place_of(file: str) -> str:

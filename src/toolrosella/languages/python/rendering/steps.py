@@ -63,7 +63,13 @@ class _Writer:
         self.script.written_out = self._research.lifted
         roots = config.get("import_roots")
         self.opening = (
-            ["# Run this in the repository's folder.", "import sys", f"sys.path[:0] = {roots!r}"] if roots else []
+            [
+                "# Run this in the repository's folder.",
+                "import os, sys",
+                f"sys.path[:0] = map(os.path.abspath, {roots!r})",
+            ]
+            if roots
+            else []
         )
         self._tools = tools_by_name(manifest)
         self._variables: dict[str, str] = {}
