@@ -5,11 +5,13 @@ is run, and activation scripts run once, in the sandbox.
 """
 
 import asyncio
+import atexit
 import json
 import os
 import platform
 import re
 import sys
+import time
 from collections.abc import Coroutine, Iterable
 from datetime import date, datetime
 from functools import lru_cache
@@ -32,6 +34,7 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 # A name, versions and a build. Channels and addresses are refused, since a spec may come from a repository.
 _SPEC = re.compile(r"[A-Za-z0-9_][\w.+-]*(?:[ =<>!~][\w.*+!=<>~,| ]*)?", re.ASCII)
 _SHELL_OWN = re.compile(r"_|SHLVL|PWD|OLDPWD|HOME|CONDA_BACKUP_.*|_CONDA_.*")
+_SETTLING_SECONDS = 0.5
 _ACTIVATE = (
     'env -0; printf "\\0"; for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script" >&2; done; env -0'
 )
@@ -213,6 +216,17 @@ def _wait(site: Site, work: Coroutine[Any, Any, T]) -> T:
             raise failure("resources", "The disk is full.", str(error)) from None
         log = re.sub(r"//[^/@\s]+@", "//", str(error))
         raise failure("index_unreachable", "Packages could not be fetched from conda-forge.", log) from None
+    finally:
+        atexit.unregister(_let_threads_settle)
+        atexit.register(_let_threads_settle, time.monotonic() + _SETTLING_SECONDS)
+
+
+def _let_threads_settle(until: float) -> None:
+    """The thread that delivers rattler's answer is still in Python when the answer arrives, and cannot be joined.
+
+    The process crashes if Python shuts down under it (issue 40 of pyo3-async-runtimes).
+    """
+    time.sleep(max(0, until - time.monotonic()))
 
 
 def _plain_activation(prefix: Path) -> dict[str, str]:
