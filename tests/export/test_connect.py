@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import sys
 import tomllib
 
@@ -217,3 +218,18 @@ def test_splicing_agrees_with_parsing(data, key, value, indent):
     changed = json_text.put(json.dumps(data, indent=indent), [key], value)
     assert json.loads(changed) == data | {key: value}
     assert json.loads(json_text.delete(changed, [key])) == {name: data[name] for name in data if name != key}
+
+
+def test_removing_a_toolkit_gives_the_commands_that_take_out_its_entries(bench, edit, tmp_path):
+    edit("codex")
+    edit("vscode", server="mine")
+    edit("gemini")
+    of_another_store = tmp_path / PLACES["gemini"][0]
+    of_another_store.write_text(of_another_store.read_text().replace(str(bench.store.root), "/elsewhere"))
+    (tmp_path / PLACES["claude-code"][0]).write_text("{damaged")
+    done = bench.cli("remove", "workbench")
+    commands = [shlex.split(line)[1:] for line in done.stdout.splitlines() if line.startswith("  ")]
+    assert (done.returncode, [command[1] for command in commands]) == (0, ["vscode", "codex"])
+    for command in commands:
+        assert bench.cli(*command).returncode == 0
+        assert "workbench" not in (tmp_path / PLACES[command[1]][0]).read_text()

@@ -14,11 +14,18 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from toolrosella.export.connecting.leftovers import disconnecting_commands
     from toolrosella.toolkit.browse import remove
+    from toolrosella.toolkit.store import Store
+    from toolrosella.toolkit.text import clean
 
     remove(options.name)
+    commands = list(disconnecting_commands(options.name, Store.default()))
     if options.json:
-        print_json({"removed": options.name})
-    else:
-        print(f"Removed {options.name}.")
+        print_json({"removed": options.name} | ({"disconnect": commands} if commands else {}))
+        return 0
+    print(f"Removed {options.name}.")
+    if commands:
+        print("MCP clients still have entries for it, which can no longer start. To take them out:")
+        print(*(f"  {clean(command, 1000)}" for command in commands), sep="\n")
     return 0

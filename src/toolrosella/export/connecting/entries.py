@@ -43,6 +43,13 @@ def serves(entry: Json, toolkit: str | None) -> bool:
     return False
 
 
+def uses_store(entry: JsonObject, store: Store) -> bool:
+    """Toolkits of one name may be in several stores."""
+    env = entry.get("env")
+    named = env.get("TOOLROSELLA_HOME") if isinstance(env, dict) else None
+    return named in (str(store.root.absolute()), _environment(store).get("TOOLROSELLA_HOME"))
+
+
 def tools_offered(entry: JsonObject) -> int:
     """Start the server as a client would, from elsewhere and with few variables, and count the tools that it lists."""
     from mcp import MCPError
