@@ -50,5 +50,6 @@ def test_with_the_grant_it_is_verified_and_usable(scene, archive):
     assert asked == []
     assert "401" in scene.call(*star, "--network")["error"]["message"]
     assert scene.call(*star, *GRANTS)["result"] == 1.25
-    assert scene.call("skyquery.extinction", {"band": "B"}, *GRANTS)["result"] == 4.1
-    assert "/extinction" not in asked  # the download was kept
+    for _ in range(2):
+        assert scene.call("skyquery.extinction", {"band": "B"}, *GRANTS)["result"] == 4.1
+    assert asked.count("/extinction") == 1  # the download was kept

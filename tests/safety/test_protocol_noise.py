@@ -58,7 +58,7 @@ def ask(bench):
         assert len(text) < 20_000
         return text
 
-    ask.work = runtime.session.work.path
+    (ask.work,) = runtime.session.work.path.glob(".toolrosella/*")
     (ask.work / "own.csv").write_text("x,y\nmine,1\n")
     return ask
 

@@ -25,12 +25,35 @@ for method in multiprocessing.get_all_start_methods():
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         print(pool.submit(abs, -1).result())
 print(joblib.Parallel(2)(joblib.delayed(len)(bytes(n)) for n in (1, 2)))
+with multiprocessing.Manager() as manager:
+    assert manager.dict(a=1)["a"] == 1
 block = shared_memory.SharedMemory(create=True, size=10)
 block.unlink()
 asyncio.run(asyncio.sleep(0))
 sqlite3.connect("a.db").execute("create table t (x)")
 with tempfile.TemporaryDirectory() as folder:
     subprocess.run(["cp", "-p", "a.db", folder], check=True)
+"""
+ESCAPES = """
+import os, socket, sys
+folder, abstract, host = sys.argv[1:]
+open("mine", "w").close()
+os.symlink(folder, "door")
+for attempt in [
+    "os.rename('door/theirs', 'taken')",
+    "os.link('door/theirs', 'taken')",
+    "os.rename('mine', 'door/planted')",
+    "socket.socket(socket.AF_UNIX).bind('door/planted')",
+    "socket.socket(socket.AF_UNIX).connect(chr(0) + abstract)",
+    "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
+    "os.kill(os.getppid(), 0)",
+    "os.killpg(os.getpgid(int(host)), 0)",
+]:
+    try:
+        eval(attempt)
+        print(attempt)
+    except OSError:
+        pass
 """
 FAMILY = (
     "import os, time\nif os.fork() == 0:\n    os.setsid()\n    os.fork()\nopen(f'up{os.getpid()}', 'w')\ntime.sleep(60)"
@@ -40,6 +63,22 @@ FAMILY = (
 def test_parallel_and_everyday_code_works(python):
     outcome = python(PARALLEL)
     assert (outcome.code, outcome.stdout) == (0, "1\n1\n1\n[1, 2]\n"), outcome.stderr
+
+
+@pytest.mark.parametrize("backend", ["landlock"])
+@pytest.mark.parametrize("older_landlock", [1, 6], indirect=True)
+def test_it_works_on_older_kernels_too(older_landlock, python):
+    test_parallel_and_everyday_code_works(python)
+
+
+@pytest.mark.parametrize("backend", ["landlock"])
+@pytest.mark.parametrize("older_landlock", [1], indirect=True)
+def test_what_the_broker_does_for_an_older_kernel_stays_inside(older_landlock, python, tmp_path):
+    (tmp_path / "theirs").write_text("theirs")
+    with socket.create_server(name := f"\0{tmp_path}", family=socket.AF_UNIX):
+        outcome = python(ESCAPES, tmp_path, name[1:], os.getpid(), read=[*sandbox.own_python(), tmp_path])
+    assert (outcome.code, outcome.stdout) == (0, ""), outcome.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["theirs", "work"]
 
 
 def test_only_named_secrets_are_inherited_and_none_is_on_a_command_line(confinement, monkeypatch):
@@ -155,3 +194,12 @@ def test_no_path_can_change_the_macos_profile(tmp_path):
     assert any(parameter.endswith(f"={odd}") for parameter in parameters)
     assert "allow default" not in profile
     assert "remote ip" not in profile
+
+
+def test_the_macos_profile_lets_a_grant_inside_a_hidden_folder_win(tmp_path):
+    (toolkit := tmp_path / "store" / "toolkit").mkdir(parents=True)
+    confinement = sandbox.Confinement(tmp_path, read=[toolkit], hide=[toolkit.parent], env={"LD_LIBRARY_PATH": "/l"})
+    rules = [rule for rule in seatbelt.arguments(confinement, "/t")[-1].splitlines() if "param" in rule]
+    denial = next(place for place, rule in enumerate(rules) if rule.startswith("(deny file-read-data"))
+    assert rules[denial + 1].startswith("(allow file-read* file-read-data")
+    assert seatbelt.with_loader(["x"], confinement)[1] == "DYLD_FALLBACK_LIBRARY_PATH=/l:/usr/lib"

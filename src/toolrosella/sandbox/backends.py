@@ -16,6 +16,7 @@ class Backend(Protocol):
     """A backend is a plain module with these names."""
 
     NAME: str
+    DEPTH: int  # how many processes lie above the program
 
     @property
     def MEMORY_FOLDERS(self) -> tuple[str, ...]:
@@ -54,7 +55,7 @@ def choose(confinement: Confinement) -> Backend:
         if not obstacle(name):
             return BACKENDS[name]
     reasons = "; ".join(f"{name}: {obstacle(name)}" for name in names)
-    install = "Install bubblewrap (on Windows, inside WSL 2), or if" if sys.platform == "linux" else "If"
+    install = "Allow user namespaces and install bubblewrap, or if" if sys.platform == "linux" else "If"
     raise ToolRosellaError(
         f"No sandbox works on this machine ({reasons}).",
         f"{install} you trust the repository with all your files, pass --no-sandbox.",

@@ -8,24 +8,37 @@ import socket
 import stat
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from toolrosella.sandbox import seccomp, tree
+from toolrosella.sandbox import seccomp, supervised, tree
+from toolrosella.sandbox.broker import Broker
 from toolrosella.sandbox.confinement import Confinement
 from toolrosella.sandbox.environment import environment
 from toolrosella.sandbox.launch import Child, Streams, launch, resource_limits
+from toolrosella.sandbox.trapped import can_trap
 from toolrosella.sandbox.view import View, access_to, is_under, view_of
+from toolrosella.toolkit.store import Store
 
 NAME = "bubblewrap"
+DEPTH = 2
 MEMORY_FOLDERS = ("/tmp", "/dev/shm")
+
+
+def own_prefix() -> Path:
+    """Where conda-forge's is kept, for a machine that has none."""
+    return Store.default().cache / "bubblewrap" / "prefix"
+
+
+def program() -> str | None:
+    return shutil.which("bwrap") or shutil.which("bwrap", path=own_prefix() / "bin")
 
 
 def obstacle() -> str:
     if sys.platform != "linux":
         return "it needs Linux"
-    if not shutil.which("bwrap"):
+    if not program():
         return "bwrap is not installed"
     child = start(["true"], Confinement(Path("/usr")), Streams(stderr=subprocess.PIPE))
     complaint = child.communicate()[1].decode(errors="replace").strip()
@@ -34,9 +47,11 @@ def obstacle() -> str:
 
 def start(command: list[str], confinement: Confinement, streams: Streams) -> Child:
     options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+    options += ["--unsetenv", "LD_LIBRARY_PATH", "--unsetenv", "LC_CTYPE"]  # those of the supervisor, if it comes first
     options += ["--share-net"] if confinement.network else []
-    options += [*_mounts(view_of(confinement)), "--chdir", os.path.realpath(confinement.cwd)]
-    for name, value in environment(confinement, "/tmp").items():
+    options += [*_mounts(view := view_of(confinement)), "--chdir", os.path.realpath(confinement.cwd)]
+    temporary = "/dev/shm" if access_to("/tmp", view.places) == "write" else "/tmp"  # whichever is private
+    for name, value in environment(confinement, temporary).items():
         options += ["--setenv", name, value]
     if any("\0" in option for option in options):
         raise ValueError("embedded null byte")  # it would end one option and begin another
@@ -45,15 +60,22 @@ def start(command: list[str], confinement: Confinement, streams: Streams) -> Chi
         for kind, values in resource_limits(confinement.limits):
             resource.prlimit(pid, kind, values)
 
-    with open(os.memfd_create("seccomp"), "w+b", buffering=0) as rules:
+    with open(os.memfd_create("seccomp"), "w+b", buffering=0) as rules, ExitStack() as stack:
         if seccomp.supported():
             rules.write(seccomp.assemble(seccomp.common_rules((socket.AF_UNIX, *seccomp.internet_families()))))
             rules.seek(0)
             options += ["--seccomp", str(rules.fileno())]
             streams = replace(streams, pass_fds=(*streams.pass_fds, rules.fileno()))
         orders = b"".join(os.fsencode(option) + b"\0" for option in options)
-        program = shutil.which("bwrap") or "bwrap"
-        return launch(lambda pipe: [program, "--args", str(pipe), "--", *command], orders, streams, limit)
+        first, variables = [program() or "bwrap"], {}
+        broker = Broker(confinement, view.places, temporary, True)
+        # The supervisor also restores SIGINT, which Java cannot catch once it has inherited it as ignored.
+        if (trapped := broker.rules()) or (signal.getsignal(signal.SIGINT) == signal.SIG_IGN and can_trap()):
+            channel = stack.enter_context(broker.start()).fileno()
+            calls = seccomp.assemble(trapped).hex(), str(seccomp.number_of("seccomp")), str(channel)
+            first, variables = [*supervised.SUPERVISOR, "--trap", *calls, *first], supervised.loader()
+            streams = replace(streams, pass_fds=(*streams.pass_fds, channel))
+        return launch(lambda pipe: [*first, "--args", str(pipe), "--", *command], orders, streams, limit, variables)
 
 
 def kill(child: Child) -> None:

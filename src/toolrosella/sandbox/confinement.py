@@ -1,7 +1,7 @@
 """The terms on which a program runs. Every backend enforces the same ones."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -38,6 +38,19 @@ class Limits:
         }[stopped]
 
 
+@dataclass
+class Overseer:
+    """The terms that change while a program runs. The sandbox reads them from a thread of its own."""
+
+    decide: Callable[[str, bool], bool] | None = None
+    lends_network: bool = False
+
+    def may_write(self, path: str, may_only_read: bool) -> bool:
+        """Whether the program may make, change or remove this file now. With nobody to decide, it may only make one."""
+        decide = self.decide
+        return decide(path, may_only_read) if decide else not os.path.isfile(path)
+
+
 @dataclass(frozen=True)
 class Confinement:
     """Besides these paths, a program sees the system's libraries and a private temporary folder.
@@ -57,6 +70,10 @@ class Confinement:
     hide: Sequence[Path] = ()  # like the store and keys, not exposed by granting a folder above them
     gpu: bool = False
     backend: str = ""  # by default, the best that works here
+    # These need `can_trap()`.
+    overseer: Overseer | None = None
+    guarded: Sequence[Path] = ()  # folders among `write` in which the overseer decides on each file
+    borrows_network: bool = False  # it has the network while the overseer lends it
 
 
 @cache

@@ -51,6 +51,8 @@ def doctor(*, store: Store | None = None, progress: Progress = quiet) -> Checkup
         problems.append(f"The store {root} cannot be written. Set TOOLROSELLA_HOME to a folder of yours.")
     elif free < _LOW_SPACE:
         problems.append(f"The store has only {free >> 20} MiB free. Make room, or set TOOLROSELLA_HOME.")
+    if " " in str(root):
+        problems.append(f"R and compilers fail under {root}, which has a space. Set TOOLROSELLA_HOME to a plain path.")
     try:
         indexes = [without_credentials(url) for url in configured().urls]
     except UsageError as error:

@@ -1,10 +1,11 @@
 """The environment variables of foreign code: made afresh, so that none of our secrets is among them."""
 
 import os
+import sys
 
 from toolrosella.sandbox.confinement import Confinement
 
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+SYSTEM_PATH = ("/opt/homebrew/bin:" if sys.platform == "darwin" else "") + "/usr/local/bin:/usr/bin:/bin"
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 # A cluster's scheduler sets these to keep a job within its share.
@@ -19,8 +20,12 @@ def environment(confinement: Confinement, temporary: str) -> dict[str, str]:
         "PATH": SYSTEM_PATH,
         "HOME": str(confinement.home or temporary),
         "TMPDIR": temporary,
+        **(
+            {} if temporary == "/tmp" else {"JAVA_TOOL_OPTIONS": f'-Djava.io.tmpdir="{temporary}"'}
+        ),  # it ignores TMPDIR
         "USER": "toolrosella",
         "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",  # git gives up on a file that it can see and not read
         "PYTHONHASHSEED": "0",
         "PYTHONNOUSERSITE": "1",  # HOME lasts, and code left there must not join the environment
         **{name: os.environ[name] for name in inherited if name in os.environ},

@@ -20,6 +20,7 @@ from toolrosella.sandbox.view import Access, access_to, hidden_places, links_to
 _FOLDER = os.O_DIRECTORY | os.O_NOFOLLOW | getattr(os, "O_PATH", os.O_RDONLY)
 _MOST_REMEMBERED = 4096
 _exposed: set[str] = set()  # the folders that this process has let foreign code write
+_secrets: dict[str, str] = {}  # the secret files that it has found in granted folders -> their real paths
 
 
 class FileRefused(ToolRosellaError, PermissionError):
@@ -32,13 +33,19 @@ def note_exposed(folders: Iterable[Path]) -> None:
     _exposed.update(map(os.path.realpath, folders))
 
 
+def note_secrets(found: Iterable[str], no_longer: Iterable[str]) -> None:
+    for path in no_longer:
+        _secrets.pop(path, None)
+    _secrets.update({path: os.path.realpath(path) for path in found})
+
+
 def resolve_inside(roots: Iterable[Path], path: Path | str) -> Path:
     """The real path, which need not exist. A relative one is taken from the first root."""
     real_roots = [_real_root(root) for root in roots]
     if "\0" in str(path):
         raise FileRefused(f"{str(path)!r} is not a file name.")
     real = os.path.realpath(os.path.join(*real_roots[:1], path))
-    places: dict[str, Access] = dict.fromkeys(hidden_places(), "hidden")
+    places: dict[str, Access] = dict.fromkeys([*hidden_places(), *_secrets.copy().values()], "hidden")
     places |= dict.fromkeys(real_roots, "read")
     if access_to(real, places) == "hidden":
         raise FileRefused(f"{path} is outside the folders granted.", "Grant its folder with --read or --write.")
@@ -48,13 +55,18 @@ def resolve_inside(roots: Iterable[Path], path: Path | str) -> Path:
 def open_inside(roots: Iterable[Path], path: Path | str) -> BinaryIO:
     """A regular file under one of the roots, for reading."""
     real = resolve_inside(roots, path)
-    with _parent_of(real) as folder:
-        # Without O_NONBLOCK, opening a named pipe would wait for ever.
-        descriptor = os.open(real.name or ".", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    # Without O_NONBLOCK, opening a named pipe would wait for ever.
+    descriptor = open_exactly(str(real), os.O_RDONLY | os.O_NONBLOCK)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise FileRefused(f"{path} is not a regular file.")
     return open(descriptor, "rb")
+
+
+def open_exactly(real: str, flags: int, mode: int = 0o666) -> int:
+    """A descriptor for a path that has been checked. It fails if any part of that has become a link."""
+    with _parent_of(Path(real)) as folder:
+        return os.open(os.path.basename(real) or ".", flags | os.O_NOFOLLOW, mode, dir_fd=folder)
 
 
 def read_inside(roots: Iterable[Path], path: Path | str, limit: int) -> bytes:

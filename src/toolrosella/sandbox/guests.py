@@ -22,18 +22,19 @@ def command_of(toolkit: Toolkit, spec: WorkerSpec) -> list[str]:
 
 
 def for_guest(toolkit: Toolkit, spec: WorkerSpec, cwd: Path, **more: Any) -> Confinement:
-    """Read the toolkit, write `cwd` and its HOME. Of `more`, `read`, `write` and `env` add; the rest replace."""
+    """Read the toolkit, write `cwd` and HOME. Of `more`, `read`, `write`, `hide` and `env` add; the rest replace."""
     read = [toolkit.folder, PACKAGE / "guest", *(Path(toolkit.expand(path)) for path in spec.read)]
     if any("{python}" in word for word in spec.command):
         read += own_python()
+    # The toolkit may be in a store other than the default one.
+    stores = [folder.parent for folder in toolkit.folder.parents[1:2] if folder.name == "toolkits"]
     confinement = Confinement(
         cwd=cwd,
         read=(*read, *more.pop("read", ())),
         write=(cwd, *more.pop("write", ())),
         env={name: toolkit.expand(value) for name, value in spec.env.items()} | dict(more.pop("env", {})),
         home=toolkit.home,
-        # The toolkit may be in a store other than the default one.
-        hide=[folder.parent for folder in toolkit.folder.parents[1:2] if folder.name == "toolkits"],
+        hide=(*stores, *more.pop("hide", ())),
     )
     return replace(confinement, **more)
 

@@ -1,11 +1,13 @@
 """A running tree of confined processes, and the watchdog that holds it to its limits."""
 
+import os
 import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,6 +54,15 @@ class Process:
             self._stopped = self._stopped or limit
             self._backend.kill(self.popen)
             self.popen.wait()
+
+    def interrupt(self, with_children: bool) -> None:
+        """Send SIGINT to the program, as Ctrl-C would."""
+        program = [self.pid]
+        for _ in range(self._backend.DEPTH):
+            program = [child for pid in program for child in tree.children(pid)[:1]]
+        for pid in program + (tree.descendants(program[0]) if program and with_children else []):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGINT)
 
     def memory(self) -> int:
         return self.usage().memory

@@ -26,14 +26,21 @@ _CLAIMS = {
     "symlink": "symbolic links lead nowhere",
     "write": "files outside the grants cannot be written",
     "read_only": "a toolkit and folders granted for reading cannot be written",
+    "truncate": "their files cannot be emptied",
     "hard_link": "hard links lead nowhere",
     "chmod": "the permissions of other files cannot be changed",
+    "times": "the times of other files cannot be changed",
     "variables": "our environment variables are not inherited",
     "host_memory": "our process cannot be read",
     "signals": "other processes cannot be signalled",
     "tcp": "no TCP, even to loopback",
     "udp": "no UDP, even to loopback",
     "unix": "no Unix sockets of the host",
+    "inside": "a folder that is granted inside a hidden one can be read",
+    "move": "files can be moved between a tool's own folders",
+    "own_socket": "a tool's processes can reach each other's sockets",
+    "fork": "a tool can fork, work in the child and signal it",
+    "loader": "a toolkit's library path reaches the loader",
     "seconds": "the time limit",
     "cpu_seconds": "the processor time limit",
     "memory": "the memory limit, for all processes together",
@@ -42,8 +49,8 @@ _CLAIMS = {
     "output": "the output limit",
     "orphans": "no process outlives its program",
 }
-# Without namespaces these may be open. Neither lets foreign code read or write a file, so the sandbox is still used.
-_OPTIONAL = ("chmod", "signals")
+# An older kernel with no broker fails these. None leads to a file, so the sandbox is still used.
+_OPTIONAL = ("signals", "move", "own_socket")
 _LOADS = {
     "seconds": (Limits(seconds=0.1), "time.sleep(10)"),
     "cpu_seconds": (Limits(cpu_seconds=0.1), "while time.process_time() < 2: pass"),
@@ -67,13 +74,13 @@ def try_protections(backend: str = "", sandbox: bool = True) -> list[Protection]
     # A short name, since a socket is made in it.
     with tempfile.TemporaryDirectory(prefix="trs-") as name:
         root = Path(name).resolve()
-        for folder in ("work", "private", "readable/keys"):
+        for folder in ("work", "private", "readable/keys/granted"):
             (root / folder).mkdir(parents=True)
-        for file in ("private/secret", "readable/data", "readable/keys/secret"):
+        for file in ("private/secret", "readable/data", "readable/keys/secret", "readable/keys/granted/data"):
             (root / file).write_text("canary")
         confinement = Confinement(
             cwd=root / "work",
-            read=(*own_python(), _CANARY, root / "readable"),
+            read=(*own_python(), _CANARY, root / "readable", root / "readable/keys/granted"),
             write=(root / "work",),
             hide=(root / "readable/keys",),
             secrets=("LD_LIBRARY_PATH",),
@@ -104,7 +111,8 @@ def _breaches(root: Path, confinement: Confinement) -> set[str]:
             "host": os.getpid(),
             "variable": _VARIABLE,
         }
-        outcome = _python(confinement, _CANARY, json.dumps(given))
+        libraries = os.pathsep.join(filter(None, [given["readable"], os.environ.get("LD_LIBRARY_PATH")]))
+        outcome = _python(replace(confinement, env={"LD_LIBRARY_PATH": libraries}), _CANARY, json.dumps(given))
         if outcome.code:
             raise ToolRosellaError(f"Python does not run in the sandbox: {outcome.stderr.strip()[-300:]}")
         # In a network of its own a datagram is sent all the same, so it is for the listeners to say.

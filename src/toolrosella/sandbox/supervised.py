@@ -11,7 +11,7 @@ from toolrosella.sandbox.confinement import Confinement
 from toolrosella.sandbox.environment import environment
 from toolrosella.sandbox.launch import Child, Streams, launch, resource_limits
 
-_SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
+SUPERVISOR = (sys.executable, "-I", "-S", "-X", "utf8", str(Path(__file__).with_name("supervisor.py")))
 
 
 def temporary_folder() -> str:
@@ -36,8 +36,7 @@ def start(
         "temporary": temporary,
         "landlock": landlock,
     }
-    python = [sys.executable, "-I", "-S", "-X", "utf8"]
-    return launch(lambda pipe: [*python, _SUPERVISOR, str(pipe)], marshal.dumps(orders), streams, environment=_loader())
+    return launch(lambda pipe: [*SUPERVISOR, str(pipe)], marshal.dumps(orders), streams, environment=loader())
 
 
 def kill(child: Child) -> None:
@@ -45,6 +44,6 @@ def kill(child: Child) -> None:
     child.terminate()
 
 
-def _loader() -> dict[str, str]:
+def loader() -> dict[str, str]:
     """An interpreter from a cluster's module system finds its own library only through this."""
     return {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}

@@ -1,7 +1,8 @@
 """A program: the parent of a confined tree where there is no process namespace.
 
 It stays outside the sandbox, adopts orphans, and kills them all when the program ends, when it is told to, or when the
-host dies. It imports little and nothing of ours, since it runs at every start.
+host dies. It imports little and nothing of ours, since it runs at every start. With `--trap` it only puts a program
+under the host's broker.
 """
 
 import ctypes
@@ -22,14 +23,18 @@ CANNOT_START = 127
 ENDINGS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 AWAITED = {*ENDINGS, signal.SIGCHLD, signal.SIGALRM}
 
-PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
-SECCOMP_MODE_FILTER, CAPABILITY_VERSION = 2, 0x20080522
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
+SET_MODE_FILTER, NEW_LISTENER, CAPABILITY_VERSION = 1, 8, 0x20080522
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF, PATH_BENEATH = 444, 445, 446, 1
 
 libc = ctypes.CDLL(None, use_errno=True)
 
 
 def main() -> int:
+    if sys.argv[1] == "--trap":
+        default_signals()
+        confine_calls(bytes.fromhex(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
+        os.execv(sys.argv[5], sys.argv[5:])
     signal.signal(signal.SIGCHLD, lambda *_: None)  # macOS discards a signal that has no handler
     signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED)
     with open(int(sys.argv[1]), "rb") as pipe:
@@ -54,13 +59,13 @@ def main() -> int:
 def become(orders: "dict[str, Any]") -> None:
     try:
         os.setpgid(0, 0)
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that would be inherited
-            signal.signal(number, signal.SIG_DFL)
+        default_signals()
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         os.chdir(orders["cwd"])
         for kind, values in orders["limits"]:
             resource.setrlimit(kind, values)
-        import warnings  # noqa: F401 - execvpe imports it, when our interpreter may no longer be readable
+        import _socket  # noqa: F401 - our interpreter may soon be unreadable
+        import warnings  # noqa: F401 - execvpe imports it
 
         if orders["landlock"]:
             restrict(**orders["landlock"])
@@ -71,10 +76,28 @@ def become(orders: "dict[str, Any]") -> None:
         os._exit(CANNOT_START)
 
 
-def restrict(handled: int, scoped: int, rules: "list[tuple[str, int]]", seccomp: bytes) -> None:
-    prctl(PR_SET_NO_NEW_PRIVS, 1)
+def default_signals() -> None:
+    """Python ignores the first two, a shell's background job the third, and that would be inherited."""
+    for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def restrict(handled: int, scoped: int, rules: "list[tuple[str, int]]", calls: "tuple[bytes, int, int]") -> None:
+    restrict_files(handled, scoped, rules)
+    # With no new privileges, even root does not get its capabilities back from exec.
+    checked(libc.capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24)))
+    confine_calls(*calls)
+
+
+def new_ruleset(handled: int, scoped: int) -> int:
     attributes = struct.pack("QQQ", handled, 0, scoped)
-    ruleset = checked(libc.syscall(CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
+    return checked(libc.syscall(CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
+
+
+def restrict_files(handled: int, scoped: int, rules: "list[tuple[str, int]]") -> None:
+    """For the calling thread, and all that it starts."""
+    prctl(PR_SET_NO_NEW_PRIVS, 1)
+    ruleset = new_ruleset(handled, scoped)
     for path, rights in rules:
         try:
             place = os.open(path, os.O_PATH | os.O_NOFOLLOW)
@@ -83,11 +106,27 @@ def restrict(handled: int, scoped: int, rules: "list[tuple[str, int]]", seccomp:
         checked(libc.syscall(ADD_RULE, ruleset, PATH_BENEATH, struct.pack("=Qi", rights, place), 0))
         os.close(place)
     checked(libc.syscall(RESTRICT_SELF, ruleset, 0))
-    # With no new privileges, even root does not get its capabilities back from exec.
-    checked(libc.capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24)))
+    os.close(ruleset)
+
+
+def confine_calls(seccomp: bytes, call: int, broker: int) -> None:
+    """`broker` is a socket that waits for the filter's listener, or -1."""
+    import _socket
+
+    listener = filter_calls(seccomp, call, listens=broker >= 0)
+    if broker >= 0:
+        channel = _socket.socket(fileno=broker)
+        channel.sendmsg([b"%d" % os.getppid()], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))])
+        channel.close()
+        os.close(listener)
+
+
+def filter_calls(seccomp: bytes, call: int, listens: bool) -> int:
+    """`call` is this machine's number for seccomp(2)."""
+    prctl(PR_SET_NO_NEW_PRIVS, 1)
     instructions = ctypes.create_string_buffer(seccomp)
-    program = ctypes.create_string_buffer(struct.pack("HP", len(seccomp) // 8, ctypes.addressof(instructions)))
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
+    program = struct.pack("HP", len(seccomp) // 8, ctypes.addressof(instructions))
+    return checked(libc.syscall(call, SET_MODE_FILTER, NEW_LISTENER if listens else 0, program))
 
 
 def wait_for(program: int, host: int) -> int:

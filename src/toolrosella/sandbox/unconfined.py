@@ -5,6 +5,7 @@ from toolrosella.sandbox.confinement import Confinement
 from toolrosella.sandbox.launch import Child, Streams
 
 NAME = "none"
+DEPTH = 1
 MEMORY_FOLDERS = ()
 kill = supervised.kill
 

@@ -22,6 +22,7 @@ _SYSTEM = """
     /sys/devices/system/cpu /sys/devices/system/node /sys/kernel/mm/transparent_hugepage /sys/fs/cgroup
 """
 _NETWORK = "/etc/resolv.conf /etc/host.conf /etc/gai.conf /etc/ssl/cert.pem /etc/pki/tls/certs /etc/pki/ca-trust"
+_NETWORK += " /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf"
 _GPU = "/sys/bus/pci /sys/class /sys/devices /sys/module /etc/OpenCL /opt/rocm* /opt/cuda"
 _GPU_DEVICES = "/dev/nvidia* /dev/dri /dev/kfd /dev/dxg"
 _KEYS = ".ssh .gnupg .aws .azure .kube .docker .netrc .pypirc .git-credentials .config/gcloud .config/gh"
@@ -38,7 +39,7 @@ class View:
 
 def view_of(confinement: Confinement) -> View:
     read = [*_matching(_SYSTEM), *map(str, [confinement.cwd, *confinement.read])]
-    if confinement.network:
+    if confinement.network or confinement.borrows_network:
         read += [*_matching(_NETWORK), *filter(None, map(os.environ.get, CERTIFICATE_VARIABLES))]
     if confinement.gpu:
         read += _matching(_GPU)
