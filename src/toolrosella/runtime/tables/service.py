@@ -1,6 +1,7 @@
 """The host's side of the table reader. The host opens every file, and the reader sees nothing but its own scratch."""
 
 import importlib.util
+import json
 import os
 import shutil
 import socket
@@ -14,6 +15,7 @@ from typing import BinaryIO
 
 import msgspec
 
+import toolrosella
 from toolrosella import sandbox
 from toolrosella.errors import ToolRosellaError
 from toolrosella.sandbox import files
@@ -26,9 +28,16 @@ MAX_READERS = 4
 MAX_SECONDS = 600
 _MAX_ANSWER = 1 << 20
 _KEPT_BELOW = 256 << 20  # a reader that a large table has swollen is not kept for the next
-_LIBRARIES = ("polars", "python_calamine", "xlsxwriter")
-# The reader is imported under its own name, so that it starts without the rest of the runtime.
-_BOOT = "import sys; sys.path += sys.argv[2:]; from reader.main import serve; serve(int(sys.argv[1]))"
+_LIBRARIES = ("polars", "python_calamine", "xlsxwriter", "tzdata")
+# The reader is imported under its own name, and our package is not searched for, so it starts without the runtime.
+_BOOT = """
+import sys, types
+sys.path += sys.argv[3:]
+sys.modules["toolrosella"] = types.ModuleType("toolrosella")
+sys.modules["toolrosella"].__path__ = [sys.argv[2]]
+from reader.main import serve
+serve(int(sys.argv[1]))
+"""
 
 
 class TableError(ToolRosellaError):
@@ -50,17 +59,19 @@ class TableService:
         self._idle: list[_Reader] = []
         self._all: set[_Reader] = set()
 
-    def read(self, path: Path, options: JsonObject, roots: Sequence[Path], into: Path) -> JsonObject:
+    def read(
+        self, path: Path, options: JsonObject, roots: Sequence[Path], into: Path, memory: int | None = None
+    ) -> JsonObject:
         """Leave the table's columns in the folder `into`, and return a summary of what was read."""
-        with files.open_inside(roots, path) as file, self._reader() as reader:
+        with files.open_inside(roots, path) as file, self._reader(memory) as reader:
             summary = reader.ask({"op": "read", "name": path.name, "options": options}, file)
             for column in files.regular_files(reader.scratch):
                 shutil.move(column, into / column.name)
         return summary
 
-    def write(self, folder: Path, path: Path, roots: Sequence[Path]) -> None:
+    def write(self, folder: Path, path: Path, roots: Sequence[Path], memory: int | None = None) -> None:
         """Save the columns that a guest left in `folder`, in the format of the suffix of `path`."""
-        with self._reader() as reader:
+        with self._reader(memory) as reader:
             for column in files.regular_files(files.resolve_inside(roots, folder)):
                 with files.open_inside(roots, column) as source, (reader.scratch / column.name).open("xb") as copy:
                     shutil.copyfileobj(source, copy)
@@ -75,13 +86,13 @@ class TableService:
             reader.close()
 
     @contextmanager
-    def _reader(self) -> Iterator["_Reader"]:
+    def _reader(self, memory: int | None) -> Iterator["_Reader"]:
         with self._slots:
             with self._lock:
                 reader = self._idle.pop() if self._idle else None
-                if reader is None or not reader.is_reusable():
+                if reader is None or reader.limits.memory != memory or not reader.is_reusable():
                     self._discard(reader)
-                    self._all.add(reader := _Reader(self._sandbox))
+                    self._all.add(reader := _Reader(self._sandbox, sandbox.Limits(memory=memory)))
             try:
                 yield reader
             finally:
@@ -99,28 +110,31 @@ class TableService:
 
 
 class _Reader:
-    def __init__(self, confined: bool) -> None:
+    def __init__(self, confined: bool, limits: sandbox.Limits) -> None:
+        self.limits = limits
         self.scratch = Path(tempfile.mkdtemp(prefix="toolrosella-tables-")).resolve()
         self._channel, theirs = socket.socketpair()
         self._channel.settimeout(MAX_SECONDS)
         self._answers = self._channel.makefile("rb")
+        package = Path(toolrosella.__file__).parent
         places = [Path(__file__).parent, *_library_folders()]
         confinement = sandbox.Confinement(
             cwd=self.scratch,
-            read=(*sandbox.own_python(), *places),
+            read=(*sandbox.own_python(), package, *places),
             write=(self.scratch,),
             env={"POLARS_MAX_THREADS": str(min(allotted_cores(), 8))},
             secrets=("LD_LIBRARY_PATH",),  # an interpreter from a cluster's module system needs it
+            limits=limits,
             sandbox=confined,
         )
         with theirs:
-            command = [sys.executable, "-I", "-B", "-c", _BOOT, str(theirs.fileno()), *map(str, places)]
+            command = [sys.executable, "-I", "-B", "-c", _BOOT, str(theirs.fileno()), str(package), *map(str, places)]
             self._process = sandbox.start(command, confinement, pass_fds=[theirs.fileno()])
 
     def ask(self, request: JsonObject, file: BinaryIO) -> JsonObject:
         try:
             socket.send_fds(self._channel, [b"."], [file.fileno()])
-            self._channel.sendall(msgspec.json.encode(request) + b"\n")
+            self._channel.sendall(json.dumps(request | {"memory": self.limits.memory_bytes}).encode() + b"\n")
             answer = msgspec.json.decode(self._answers.readline(_MAX_ANSWER), type=_Answer)
         except (OSError, ValueError, msgspec.MsgspecError) as error:
             raise self._lost(str(request["name"]), error) from None
@@ -147,7 +161,8 @@ class _Reader:
         if isinstance(error, TimeoutError):
             return TableError(f"{name} took over {MAX_SECONDS} s, which is the limit.", "Split the file.")
         if limit := self._process.stopped:
-            return TableError(f"{name} was stopped at {self._process.limits.explain(limit)}.", "Split the file.")
+            advice = "Raise that with --memory, or split the file." if limit == "memory" else "Split the file."
+            return TableError(f"{name} was stopped at {self._process.limits.explain(limit)}.", advice)
         return TableError(f"The table reader ended while it worked on {name}.", "Save the file again, as CSV.")
 
 

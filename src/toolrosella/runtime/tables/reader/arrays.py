@@ -24,6 +24,7 @@ _TYPES: dict[str, type[pl.DataType]] = {
     "u8": pl.UInt64,
     "b1": pl.UInt8,
     "M8": pl.Int64,
+    "m8": pl.Int64,
 }
 _MICROSECONDS = {"D": 86_400_000_000, "h": 3_600_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1000, "us": 1}
 _DESCRIPTION = re.compile(r"([<>|=])([a-zA-Z])(\d*)(?:\[(\w+)\])?")
@@ -50,13 +51,12 @@ def from_npy(content: bytes, reading: Reading) -> Table:
         columns = [column.gather(_row_major(shape)) for column in columns]
     if isinstance(description, str):
         return shaped(columns[0], shape, reading)
-    names = [column.name for column in columns]
-    return typed.finished([columns[at] for at in reading.kept(names)], names, reading)
+    return typed.table_of([column.name for column in columns], columns.__getitem__, reading)
 
 
 def shaped(flat: pl.Series, shape: list[int], reading: Reading) -> Table:
     """An array stays whole, unless columns of it are asked for."""
-    if len(shape) == 1 or (reading.column is None and reading.index is None):
+    if len(shape) == 1 or (reading.column is None and reading.index in (None, [])):
         if len(shape) == 1 and reading.column is not None:
             position(reading.column if isinstance(reading.column, str | int) else 0, ["0"], "column")
         return Table(typed.finished([flat], ["0"], reading).columns, None if len(shape) == 1 else shape)
@@ -64,9 +64,7 @@ def shaped(flat: pl.Series, shape: list[int], reading: Reading) -> Table:
         raise Refusal(f'It has the shape {tuple(shape)}, so it has no columns. Leave out "column" and "index".')
     check_width(shape[1])
     names = [str(at) for at in range(shape[1])]
-    return typed.finished(
-        [flat.gather_every(shape[1], at).alias(str(at)) for at in reading.kept(names)], names, reading
-    )
+    return typed.table_of(names, lambda at: flat.gather_every(shape[1], at).alias(str(at)), reading)
 
 
 def _parts(description: Any) -> tuple[str, str, int, str]:
@@ -99,8 +97,8 @@ def _values(data: bytes, description: str) -> pl.Series:
     if (letter, size) == ("f", 2):
         return pl.Series(struct.unpack(f"{'>' if order == '>' else '<'}{len(data) // 2}e", data), dtype=pl.Float64)
     values = unpacked(data, _TYPES[f"{letter}{size}"], size, order == ">")
-    if letter == "M":
-        return _times(values.set(values == _NOT_A_TIME, None), unit)
+    if letter in "Mm":
+        return _times(values.set(values == _NOT_A_TIME, None), unit, pl.Datetime if letter == "M" else pl.Duration)
     return values != 0 if letter == "b" else values
 
 
@@ -112,12 +110,12 @@ def unpacked(data: bytes, kind: type[pl.DataType], size: int, big_endian: bool =
     return whole.arr.explode()
 
 
-def _times(counts: pl.Series, unit: str) -> pl.Series:
+def _times(counts: pl.Series, unit: str, kind: type[pl.Datetime | pl.Duration]) -> pl.Series:
     if unit == "ns":
-        return counts.cast(pl.Datetime("ns"))
+        return counts.cast(kind("ns"))
     if unit not in _MICROSECONDS:
         raise Refusal(f"Its times are counted in {unit!r}. Save them in days, seconds or a finer unit.")
-    return (counts * _MICROSECONDS[unit]).cast(pl.Datetime("us"))
+    return (counts * _MICROSECONDS[unit]).cast(kind("us"))
 
 
 def _row_major(shape: list[int]) -> pl.Series:

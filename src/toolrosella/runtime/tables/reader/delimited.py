@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
@@ -12,6 +13,7 @@ from .request import Reading, Refusal, shown
 
 _SEPARATORS = "\t;|, "  # of two that fit alike, the first is the less likely to stand inside a value
 _SAMPLE_ROWS = 200
+_CELL_BYTES = 40  # while it is text, and as its value
 _BLOCK = 1 << 20
 _DECLARED = re.compile(r'"?sep=(.)"?[,;]*\n', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
@@ -31,13 +33,28 @@ def cells_of(text: str, reading: Reading) -> Cells:
     separator = separator or _evident_separator(text, reading)
     if separator == " " and not reading.separator:
         reading.note('Its columns were taken to be set apart by spaces; "separator" names another character.')
+    lines = text.count("\n")
+    reading.check_memory(2 * len(text) + (lines + (text.count(separator) if separator != " " else lines)) * _CELL_BYTES)
     try:
-        return Cells.of(_rows(text, separator, strict=True), separator)
+        return replace(Cells.of(_rows(text, separator, strict=True), separator), quoted=_quoted(text, separator))
     except _BadQuote:
         if separator != "\t":
             raise
     reading.note("Its quotes do not enclose whole values, so they were read as ordinary characters.")
     return Cells.of(_rows(text, separator, strict=True, quotes=False), separator)
+
+
+def _quoted(text: str, separator: str) -> dict[int, set[int]]:
+    """The csv module does not tell, so each opening quote is given a mark to carry. Needed quotes say nothing."""
+    head = "".join(islice(_lines(text), _SAMPLE_ROWS))
+    if '"' not in head:
+        return {}
+    marked = re.sub(r'"((?:[^"]|"")*)"', '"\x01\\1"', head)
+    rows = islice(_rows(marked, separator, strict=False), _SAMPLE_ROWS)
+    return {
+        line: {at for at, cell in enumerate(row) if cell[:1] == "\x01" and not re.search(r"[,;\s]", cell)}
+        for line, row in rows
+    }
 
 
 def _rows(text: str, separator: str, strict: bool, quotes: bool = True) -> Iterator[Row]:

@@ -9,7 +9,7 @@ import polars as pl
 from . import arrays, grid, typed
 from .cells import Cells
 from .columns import Sheet
-from .request import Reading, Refusal, Table, check_width, shown, some
+from .request import Reading, Refusal, Table, check_width, listed, shown, some
 
 _Columns = dict[str, list[Any]]
 _LAYOUTS = "Give a list of records, an object of equally long lists, or a list of rows."
@@ -24,9 +24,13 @@ def from_json(text: str, reading: Reading) -> Table:
     if len({len(values) for values in columns.values()}) > 1:
         raise Refusal(f"Its lists differ in length: {some(map(len, columns.values()), 10)}. {_LAYOUTS}")
     names = list(columns)
-    return typed.finished(
-        [_series(names[at], columns[names[at]], reading) for at in reading.kept(names)], names, reading
-    )
+    return typed.table_of(names, lambda at: _series(names[at], columns[names[at]], reading), reading, _labels(document))
+
+
+def _labels(document: Any) -> list[str]:
+    """pandas' `table` layout says which columns were the index."""
+    schema = document.get("schema") if isinstance(document, dict) else None
+    return [str(name) for name in listed(schema.get("primaryKey"))] if isinstance(schema, dict) else []
 
 
 def _parsed(text: str) -> Any:
@@ -85,7 +89,7 @@ def _labelled(labels: list[Any] | None, columns: _Columns) -> _Columns:
     """Labels that merely count the rows say nothing."""
     if labels is None or [str(label) for label in labels] == [str(at) for at in range(len(labels))]:
         return columns
-    return {"level_0" if "index" in columns else "index": labels} | columns
+    return {"Unnamed: 0": labels} | columns
 
 
 def _from_records(records: list[Any]) -> _Columns:
@@ -129,8 +133,12 @@ def _series(name: str, values: list[Any], reading: Reading) -> pl.Series:
         return pl.Series(name, values, pl.Boolean)
     if kinds == {str} and name not in reading.types:
         column = pl.Series(name, values, pl.String)
-        if column.cast(pl.Float64, strict=False).null_count() == column.null_count():
+        if column.cast(pl.Float64, strict=False).null_count() > column.null_count():
+            return column
+        # Whole numbers in quotes are mostly codes, and others are mostly a writer's way to keep digits.
+        is_whole = column.cast(pl.Int64, strict=False).null_count() == column.null_count()
+        if is_whole and reading.shape != "array" and reading.shown_kind(name) not in ("float", "int"):
             reading.note(f'The numbers of {shown(name)} are in quotes, so they were kept as text; see "types".')
-        return column
+            return column
     cells = pl.Series(name, [_text(value).strip() for value in values], pl.String)
     return Sheet([cells], pl.int_range(1, len(cells) + 1, eager=True), "item", None, reading).typed(0, name)

@@ -11,15 +11,17 @@ import polars as pl
 
 from .arrays import unpacked
 from .request import Refusal, Table, check_width, shown
+from .zones import in_zone
 
 _SLICE = 1 << 16
-_CODES = {"int64": "q", "datetime": "q", "float64": "d", "bool": "B"}
-_FILLERS: dict[str, Any] = {"int64": 0, "datetime": 0, "float64": math.nan, "bool": 0, "text": ""}
+_CODES = {"int64": "q", "datetime": "q", "duration": "q", "float64": "d", "bool": "B"}
+_FILLERS: dict[str, Any] = {"int64": 0, "datetime": 0, "duration": 0, "float64": math.nan, "bool": 0, "text": ""}
 
 
 def save(table: Table, folder: Path) -> list[dict[str, Any]]:
     columns = [_save_column(column, folder, f"{at}") for at, column in enumerate(table.columns)]
-    description = {"rows": table.rows, "columns": columns} | ({} if table.shape is None else {"shape": table.shape})
+    description = {"rows": table.rows, "columns": columns, "index": table.labels}
+    description |= {} if table.shape is None else {"shape": table.shape}
     (folder / "table.json").write_text(json.dumps(description))
     return columns
 
@@ -35,6 +37,7 @@ def load(folder: Path) -> Table:
 
 def _type_of(column: pl.Series) -> str:
     names = {pl.Int64: "int64", pl.Float64: "float64", pl.Boolean: "bool", pl.Datetime: "datetime", pl.String: "text"}
+    names[pl.Duration] = "duration"
     return next(name for kind, name in names.items() if column.dtype == kind)
 
 
@@ -75,17 +78,12 @@ def _load_column(column: dict[str, Any], folder: Path) -> pl.Series:
     elif kind == "bool":
         values = unpacked(data, pl.UInt8, 1) != 0
     else:
-        values = unpacked(data, {"float64": pl.Float64, "int64": pl.Int64, "datetime": pl.Int64}[kind], 8)
+        values = unpacked(data, pl.Float64 if kind == "float64" else pl.Int64, 8)
     if column.get("missing"):
         values = values.set(unpacked((folder / Path(column["missing"]).name).read_bytes(), pl.UInt8, 1) != 0, None)
     if kind == "datetime":
-        values = _in_zone(values, column.get("timezone"))
+        zone = column.get("timezone")
+        values = in_zone(values.cast(pl.Datetime("us", "UTC")), zone) if zone else values.cast(pl.Datetime("us"))
+    if kind == "duration":
+        values = values.cast(pl.Duration("us"))
     return values.alias(str(column["name"]))
-
-
-def _in_zone(counts: pl.Series, zone: str | None) -> pl.Series:
-    times = counts.cast(pl.Datetime("us", "UTC" if zone else None))
-    try:
-        return times.dt.convert_time_zone(zone) if zone else times
-    except pl.exceptions.PolarsError:
-        return times  # a zone with no common name; the instants are the same

@@ -4,14 +4,15 @@ import unicodedata
 
 import polars as pl
 
-from . import header, typed
+from toolrosella.guest.likeness import plain_name
+
+from . import formulas, header, labels, summaries, typed
 from .cells import FIELDS, LINE, Cells
 from .columns import Sheet
 from .header import Heading, Line
 from .request import Reading, Refusal, Table, listed, positions, shown, some
 
 _TOP_ROWS, _TOP_CELLS = 400, 100_000
-_TOTAL = r"(?i)^(grand |sub-?)?(totals?|sum|summe|gesamt|totale|totaal|mean|average|合计|合計):?$"
 _CELL = pl.col(pl.String)
 
 
@@ -22,13 +23,16 @@ def table_of(cells: Cells, reading: Reading) -> Table:
     heading = header.find(_top(frame, reading), reading, cells.place)
     body = _data_rows(frame.filter(pl.col(LINE) > heading.line), heading, reading, cells)
     names, columns = _named_columns(body, heading)
+    names = formulas.unescaped(pl.Series(names, dtype=pl.String)).to_list() if cells.separator else names
     names = _distinct(_as_spelled(names, reading), reading)
     if len(body) and len(names) == 1 and (blank := body[LINE][-1] - body[LINE][0] + 1 - len(body)):
         reading.note(f"{blank:,} blank or skipped {cells.place}s among its values were left out, not taken as missing.")
-    sheet = Sheet(columns, body[LINE], cells.place, cells.separator, reading)
+    quoted = cells.quoted_columns(body[LINE])
+    marked = {at for at, column in enumerate(columns) if column.name in quoted}
+    sheet = Sheet(columns, body[LINE], cells.place, cells.separator, reading, marked, cells.has_bare_names(body[LINE]))
     positions(list(reading.types), names)
-    kept = [sheet.typed(at, names[at]) for at in reading.kept(names)]
-    return Table(typed.with_dates(kept, names, reading, sheet.where, evident=cells.separator is None))
+    kept = [sheet.typed(at, names[at]) for at in labels.settle(names, columns.__getitem__, reading, [])]
+    return typed.completed(kept, names, reading, sheet.where, evident=cells.separator is None)
 
 
 def _lone() -> pl.Expr:
@@ -57,10 +61,10 @@ def _data_rows(body: pl.DataFrame, heading: Heading, reading: Reading, cells: Ce
         body = _without(
             body, again & pl.lit(not all(map(header.is_value, heading.names))), "the header", reading, place
         )
-    if reading.skip is None:
+    if reading.skip != []:
         body = _without_footnotes(body, heading, reading, place)
-        _refuse_totals(body, place)
-    _refuse_uneven(body, heading, place)
+    body = summaries.without_summaries(body, reading, place)
+    _refuse_uneven(body, heading, reading, place)
     return body
 
 
@@ -88,29 +92,18 @@ def _without_footnotes(body: pl.DataFrame, heading: Heading, reading: Reading, p
     return body
 
 
-def _refuse_totals(body: pl.DataFrame, place: str) -> None:
-    label = pl.coalesce(pl.when(pl.col(name) != "").then(pl.col(name)) for name in body.columns[2:5])
-    totals = body.tail(3).select(LINE, label.alias("label")).filter(pl.col("label").str.contains(_TOTAL))
-    # Where the same word labels earlier rows, it is a category.
-    if len(totals) and len(body) > 2 and body.select((label == totals["label"][0]).sum()).item() == 1:
-        line, word = totals.row(0)
-        raise Refusal(
-            f"{place.capitalize()} {line} ({shown(word)}) looks like a summary of the rows above it, not one of them. "
-            f'Leave it out with "skip": {totals[LINE].to_list()}, or keep it with "skip": [].'
-        )
-
-
-def _refuse_uneven(body: pl.DataFrame, heading: Heading, place: str) -> None:
+def _refuse_uneven(body: pl.DataFrame, heading: Heading, reading: Reading, place: str) -> None:
     """A field too few or too many moves values into the wrong columns. Empty fields at the end do no harm."""
     named = max((at + 1 for at, name in enumerate(heading.names or ()) if name), default=heading.fields)
     beyond = [pl.col(name) != "" for name in body.columns[2 + heading.fields :]]
     uneven = body.filter(pl.any_horizontal(pl.col(FIELDS) < named, *beyond))
     if len(uneven):
         line, fields = uneven.row(0)[:2]
+        skip = sorted({*listed(reading.skip), line})
         raise Refusal(
             f"{place.capitalize()} {line} has {fields} fields where the table has {heading.fields}"
             f"{f', and {len(uneven) - 1:,} more are uneven' if len(uneven) > 1 else ''}. Mend it (a value that holds "
-            f'the separator needs quotes), leave it out with "skip": [{line}], or give "separator" or "header".'
+            f'the separator needs quotes), leave it out with "skip": {skip}, or give "separator" or "header".'
         )
 
 
@@ -127,15 +120,13 @@ def _as_spelled(names: list[str], reading: Reading) -> list[str]:
     """A column that was asked for is found whatever its case and spacing, if only one fits."""
     names = [unicodedata.normalize("NFC", name) for name in names]
     for asked in reading.named_columns():
-        alike = [at for at, name in enumerate(names) if _plain(name) == _plain(asked)] if asked not in names else []
+        alike = (
+            [at for at, name in enumerate(names) if plain_name(name) == plain_name(asked)] if asked not in names else []
+        )
         if len(alike) == 1 and names[alike[0]] not in reading.named_columns():
             reading.note(f"The column {shown(names[alike[0]])} was taken for {shown(asked)}.")
             names[alike[0]] = asked
     return names
-
-
-def _plain(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def _distinct(names: list[str], reading: Reading) -> list[str]:

@@ -5,16 +5,20 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
 
+from . import clues
 from .numbers import MISSING
-from .request import Reading, Refusal, some
+from .request import Reading, Refusal, listed, some
 
 _VALUE = re.compile(
     r"[-+\u2212(]?[\d.,' \u00a0\u202f]*\d[.,]?([eEdD][-+]?\d+)?[-)]?|[-+]?inf(inity)?|true|false"
     r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T]\d.*)?",
     re.IGNORECASE,
 )
-_BARE_UNIT = re.compile(r"(1/)?[^\d<>~]\S*")
+_BARE_UNIT = re.compile(r"(?!(?i:n\.?d\.?|b\.?d\.?l\.?|lo[dq])$)(1/|10\^\S+ ?)?[^\d<>~]\S*( [^\d\s]\S*){0,2}")
 _UNIT = re.compile(r"\(.*\)|\[.*\]|")
+_NO_UNIT = re.compile(r"[-=\u2013\u2014]+|/")
+_ABOVE_TEXT = re.compile(r"#? ?units?:?|text|string|name|id|[ymdhs]{2,4}([-/.: T][ymdhs]{2,4})+", re.IGNORECASE)
+_MOST_UNIT_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,11 @@ def _start(top: list[Line]) -> int:
     used = Counter(at for line in later for at in line.filled)
     usual = [at for at, count in used.items() if 2 * count >= len(later)]
     wide = [line for line in lines if _spans(line, fields[0][0], usual)] or lines
+    # A logger's first line describes the logger, in more fields than its table has.
+    while (
+        len(wide) > 2 and wide[0].filled[-1] >= fields[0][0] == wide[1].fields and _names_values(wide[1], later, True)
+    ):
+        wide = wide[1:]
     if len(usual) == 1 and _value_columns(later):
         # In one column, a title looks like the name, so that is the last word before the values.
         words = list(takewhile(lambda line: _names_values(line, later), wide))
@@ -122,19 +131,38 @@ def _is_header(first: Line, body: list[Line], reading: Reading, place: str) -> b
     if _names_values(first, body) or (cells and set(reading.named_columns()) & set(cells) - {"0", "1"}):
         return True
     words = [at for at in first.filled if not is_value(first.cells[at]) and first.cells[at].lower() not in MISSING]
-    if not values:
-        return bool(words) and not (_value_columns(body) and all(_is_like(first, at, body) for at in words))
     if not body:
-        return False
-    if _are_labels(values) and not all(_is_like(first, at, body) for at in first.filled):
-        if words or not first.cells[0] or values[:2] == ["0", "1"]:
-            return True
-    elif not _is_a_scale(values) or all(_is_like(first, at, body) for at in words):
-        return False
+        return bool(words) and not values
+    columns = {first.cells[at]: [line.cells[at] for line in body[:200]] for at in first.filled}
+    if not values:
+        if _value_columns(body):
+            return bool(words) and not all(_is_like(first, at, body) for at in words)
+        is_known = any(name in reading.like.columns for name in cells) or not first.cells[0]
+        if is_known or first.cells in [line.cells for line in body] or not clues.may_be_data(columns, reading.shape):
+            return bool(words)
+    elif (verdict := _are_names(first, body, values, words, columns)) is not None:
+        return verdict
     raise Refusal(
         f"{place.capitalize()} {first.number} ({some(cells, 4)}) could be the names of the columns, or data. "
         'Give "header": true or "header": false.'
     )
+
+
+def _are_names(
+    first: Line, body: list[Line], values: list[str], words: list[int], columns: dict[str, list[str]]
+) -> bool | None:
+    """For a first row with numbers or dates in it. None where that is in doubt."""
+    corner = first.filled[0] - 1
+    if corner >= 0 and all(line.cells[corner] for line in body) and corner not in _value_columns(body):
+        return True  # the corner above the rows' names is empty
+    if _are_labels(values) and not all(_is_like(first, at, body) for at in first.filled):
+        return True if words or not first.cells[0] or values[:2] == ["0", "1"] else None
+    signs = clues.signs_of_names({cell: columns[cell] for cell in values}, _is_a_scale(values))
+    if signs > 2:
+        return True
+    has_corner = corner >= 0 and all(line.cells[corner] for line in body)
+    is_odd = has_corner or not all(_is_like(first, at, body) for at in words)
+    return None if signs == 2 or (is_odd and _is_a_scale(values)) else False
 
 
 def _are_labels(values: list[str]) -> bool:
@@ -180,12 +208,18 @@ def _without_header(first: Line, above: list[Line], reading: Reading, place: str
 
 
 def _gives_units(line: Line, body: list[Line]) -> bool:
-    """Short words that stand only above values, or words in brackets."""
-    if all(cell and not cell.strip("-=") for cell in line.cells[: line.fields]):
-        return True  # a rule under the header, or the mark for having no unit
-    measured = set(line.filled) <= set(_value_columns(body)) and len(body) > 1
-    bare = measured and all(len(cell) <= 12 and _BARE_UNIT.fullmatch(cell) for cell in filter(None, line.cells))
-    return _names_values(line, body) and (all(map(_UNIT.fullmatch, line.cells)) or (bare and len(line.cells) > 1))
+    """Dashes, words in brackets, and short words that stand only above values."""
+    measured = _value_columns(body)
+    if all(_NO_UNIT.fullmatch(line.cells[at]) for at in line.filled):
+        return bool(measured) or len(line.filled) == line.fields  # the mark for having no unit, or a rule
+
+    def is_unit(at: int) -> bool:
+        cell = line.cells[at]
+        if _UNIT.fullmatch(cell) or _NO_UNIT.fullmatch(cell) or _ABOVE_TEXT.fullmatch(cell):
+            return True
+        return at in measured and len(line.cells) > 1 and len(cell) <= 20 and bool(_BARE_UNIT.fullmatch(cell))
+
+    return _names_values(line, body) and all(map(is_unit, line.filled))
 
 
 def _with_header(first: Line, body: list[Line], reading: Reading, place: str) -> Heading:
@@ -194,7 +228,9 @@ def _with_header(first: Line, body: list[Line], reading: Reading, place: str) ->
     if longer and first.fields > 1 and len({line.cells[0] for line in body}) == len(body):
         reading.note("The header is one name short, as R writes it, so the first column holds the rows' names.")
         names.insert(0, "")
-    if len(body) > 1 and _gives_units(body[0], body[1:]):
-        last = body[0]
-        reading.note(f'{place.capitalize()} {last.number} was left out as units: {some(last.cells, 6)}; see "header".')
+    for at, line in enumerate(body[:-1][:_MOST_UNIT_ROWS]):
+        if line.number in listed(reading.keep) or not _gives_units(line, body[at + 1 :]):
+            break
+        last = line
+        reading.note(f'{place.capitalize()} {last.number} was left out as units: {some(last.cells, 6)}; see "keep".')
     return Heading(names, last.number, len(names))

@@ -29,7 +29,7 @@ def serve(descriptor: int) -> None:
 def _answer(request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
     try:
         if request["op"] == "read":
-            return {"summary": _read(file, Reading.of(request["name"], request["options"]))}
+            return {"summary": _read(file, Reading.of(request["name"], request["options"], request["memory"]))}
         writing.write(exchange.load(Path.cwd()), request["name"], file)
         return {}
     except Refusal as refusal:
@@ -44,7 +44,8 @@ def _read(file: BinaryIO, reading: Reading) -> dict[str, Any]:
     table = formats.read(file, reading)
     columns = exchange.save(table, Path.cwd())
     summary: dict[str, Any] = {"rows": table.shape[0] if table.shape else table.rows, "columns": {}, "missing": {}}
-    summary |= {key: value for key, value in (("shape", table.shape), ("notes", reading.notes)) if value}
+    extras = {"shape": table.shape, "index": [name[:60] for name in table.labels[:5]], "notes": reading.notes}
+    summary |= {key: value for key, value in extras.items() if value}
     missing = [column.null_count() + _nans(column) for column in table.columns]
     for at, (column, count) in enumerate(zip(columns, missing, strict=True)):
         if len(json.dumps(summary, ensure_ascii=False)) > _SUMMARY_CHARACTERS:

@@ -9,6 +9,8 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "#n/a", "#na", "\\n"}
     | {"-", "--", "---", "\u2013", "\u2014", ".", "..", "?"}
 )
+ZERO_LED = r"^[-+]?0[0-9]"
+_PLAIN_SIGNS = {"\u2212": "-"} | {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.-+"}
 _EXPONENT = r"([eE][-+]?[0-9]+)?"
 _GAP = "[ '\u2019\u00a0\u202f\u2009]"
 
@@ -30,12 +32,18 @@ def evident_type(cells: list[str]) -> type[pl.DataType] | None:
     text = " ".join(cells)
     if "." not in text:
         return None if "e" in text else pl.Int64
-    return pl.Float64 if _NOT_THOUSANDS.search(text) else None
+    is_one_spelling = len(set(cells)) == len(set(map(float, cells)))
+    return pl.Float64 if _NOT_THOUSANDS.search(text) and is_one_spelling else None
+
+
+def are_led(cells: pl.Series) -> bool:
+    """Whether zeros stand before them, as in 007."""
+    return bool(cells.str.contains(ZERO_LED).any())
 
 
 def tidied(cells: pl.Series) -> pl.Series:
-    """With a typographer's minus and Fortran's exponent made plain."""
-    return cells.str.replace_all("\u2212", "-", literal=True).str.replace(r"(\.[0-9]*)[dD]([-+][0-9]+)$", "${1}e${2}")
+    """With a typographer's minus, East Asian digits and Fortran's exponent made plain."""
+    return cells.str.replace_many(_PLAIN_SIGNS).str.replace(r"(\.[0-9]*)[dD]([-+][0-9]+)$", "${1}e${2}")
 
 
 def fits(cells: pl.Series, decimal: str) -> pl.Series:

@@ -3,12 +3,17 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from toolrosella.guest.likeness import Likeness, likeness
+
 MAX_BYTES = 4 << 30
 MAX_COLUMNS = 20_000
+SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
+_OWN_MEMORY = 80 << 20  # of the reader before it reads
 _NOTE_CHARACTERS = 700
 _MORE = "There is more to note; pick a column to see its notes."
 
@@ -23,6 +28,7 @@ class Refusal(Exception):
 class Table:
     columns: list[pl.Series]
     shape: list[int] | None = None  # of an array, flattened into the one column
+    labels: list[str] = field(default_factory=list)  # the columns that label the rows
 
     @property
     def rows(self) -> int:
@@ -43,14 +49,18 @@ _OPTIONS = {
     "sheet": ("a name or a position", lambda value: type(value) in (str, int)),
     "header": ("true, false or a line number", lambda value: type(value) is bool or (type(value) is int and value > 0)),
     "skip": ("a list of line numbers", lambda value: _is_one_or_list(value, int)),
+    "keep": ("a list of line numbers", lambda value: _is_one_or_list(value, int)),
+    "timezone": ('a name such as "Europe/Oslo"', lambda value: type(value) is str and bool(value)),
+    "as": ("the name of a shape", lambda value: value in ("table", "series", "array", "columns")),
+    "takes": ("a list of forms", lambda value: _is_one_or_list(value, str)),
     "separator": ("one character", lambda value: type(value) is str and len(value) == 1 and value not in '"\r\n'),
     "decimal": ('"." or ","', lambda value: value in (".", ",")),
     "encoding": ('a name such as "cp1251"', lambda value: type(value) is str),
     "missing": ("a list of the texts that mean no value", lambda value: _is_one_or_list(value, str, int, float)),
     "date_format": ('a pattern such as "%d/%m/%Y"', lambda value: type(value) is str),
     "types": (
-        'an object that gives columns the type "text" or "number"',
-        lambda value: type(value) is dict and all(kind in ("text", "number") for kind in value.values()),
+        'an object that gives columns the type "text" or "number", or durations a unit such as "hours"',
+        lambda value: type(value) is dict and all(kind in ("text", "number", *SECONDS) for kind in value.values()),
     ),
 }
 
@@ -58,12 +68,17 @@ _OPTIONS = {
 @dataclass
 class Reading:
     name: str
+    memory: int
+    shape: str = "table"  # what the guest will make of it
+    takes: str | list[str] | None = None
     column: Key | list[Key] | None = None
     index: Key | list[Key] | None = None
     dates: bool | Key | list[Key] | None = None
     sheet: Key | None = None
     header: bool | int | None = None
     skip: int | list[int] | None = None
+    keep: int | list[int] | None = None
+    timezone: str | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -71,18 +86,41 @@ class Reading:
     date_format: str | None = None
     types: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, name: str, options: dict[str, Any]) -> "Reading":
+    def of(cls, name: str, options: dict[str, Any], memory: int) -> "Reading":
         """Other keys are the guest's own, such as a quantity's unit."""
         given = {key: value for key, value in options.items() if key in _OPTIONS and value is not None}
         if given.get("index") is False:
-            del given["index"]
+            given["index"] = []
         for key, value in given.items():
             takes, fits = _OPTIONS[key]
             if not fits(value):  # type: ignore[no-untyped-call]
                 raise Refusal(f'"{key}" takes {takes}, not {shown(value)}.')
-        return cls(name, **given)
+        return cls(name, memory, given.pop("as", "table"), **given)
+
+    @cached_property
+    def like(self) -> Likeness:
+        return likeness(listed(self.takes), self.shape)
+
+    def expected(self, name: str) -> str:
+        """The kind that the authors' examples have in this column's place."""
+        if name not in self.labels:
+            return self.like.kind(name)
+        return self.like.levels[self.labels.index(name)][1] if len(self.labels) == len(self.like.levels) else ""
+
+    def shown_kind(self, name: str) -> str:
+        """The same, if the examples show it of this very column, and not merely of their other ones."""
+        return self.expected(name) if self.shape != "table" or name in (*self.like.columns, *self.labels) else ""
+
+    def check_memory(self, needed: int) -> None:
+        """Before the memory is taken. What an estimate misses, the sandbox stops."""
+        if needed + _OWN_MEMORY > self.memory:
+            raise Refusal(
+                f"Reading it takes {(needed + _OWN_MEMORY) >> 20:,} MiB or more, and the memory limit is "
+                f"{self.memory >> 20:,} MiB. Raise that with --memory, or split the file."
+            )
 
     def note(self, text: str) -> None:
         if _MORE not in self.notes:
@@ -91,13 +129,6 @@ class Reading:
     def named_columns(self) -> list[str]:
         keys = [*listed(self.column), *listed(self.index), *listed(self.dates), *self.types]
         return [key for key in keys if isinstance(key, str)]
-
-    def kept(self, names: Sequence[str]) -> list[int]:
-        """The positions of the columns to return."""
-        index = positions(self.index, names)
-        if self.column is None:
-            return list(range(len(names)))
-        return list(dict.fromkeys([*positions(self.column, names), *index]))
 
 
 def listed(value: Any) -> list[Any]:

@@ -1,11 +1,14 @@
 """Dates and times from text. Where day and month could be either way round, the caller must say which."""
 
+import re
 from collections.abc import Callable
+from datetime import datetime
 
 import polars as pl
 
+from . import zones
 from .columns import without_markers
-from .request import Reading, Refusal, shown
+from .request import Reading, Refusal, listed, shown
 
 Where = Callable[[int], str]
 
@@ -47,13 +50,36 @@ def parsed(column: pl.Series, reading: Reading, where: Where) -> pl.Series:
     if reading.date_format:
         times = cells.str.to_datetime(reading.date_format, time_unit="us", strict=False)
         _check(cells, times, where)
-        return times
+        if getattr(times.dtype, "time_zone", None) is None:
+            return times
+        offsets = cells.str.extract(r"([-+][0-9]{2}:?[0-9]{2}|[-+][0-9]{2})(?: [0-9]{4})?$").fill_null("Z")
+        return zones.as_written(times, _minutes(offsets), reading)
     parts = cells.str.extract_groups(_PARTS).struct.unnest()
     days = _days(cells, parts["date"].str.replace_all(r"[/., ]+", "-"), where)
-    if parts["fraction"].str.contains("^[0-9]{6}0*[1-9]").any():
-        reading.note(f"The times in {shown(column.name)} were cut to microseconds.")
     local = days.cast(pl.Datetime("us")).cast(pl.Int64) + parts.select(_time_of_day()).to_series()
-    return _zoned(cells, local, parts["zone"], where).alias(column.name)
+    times = _zoned(cells, local.alias(column.name), parts["zone"], where, reading)
+    if parts["fraction"].str.contains("^[0-9]{6}0*[1-9]").any():
+        check_cut(cells, times, reading)
+    return times
+
+
+def check_cut(fine: pl.Series, cut: pl.Series, reading: Reading) -> None:
+    """For times that had nanoseconds."""
+    if cut.n_unique() < fine.n_unique():
+        raise Refusal(
+            f"Times are kept to the microsecond, and some in {shown(fine.name)} are closer than that. "
+            'Save them as whole numbers of nanoseconds, or leave them out with "column".'
+        )
+    reading.note(f"The times in {shown(fine.name)} were cut to microseconds.")
+
+
+def without_marked(times: pl.Series, reading: Reading) -> pl.Series:
+    """A date that stands for no date, such as 1900-01-01, however the file writes it."""
+    marks = [mark for mark in listed(reading.missing) if re.match(_ISO, str(mark))]
+    for mark in marks:
+        moment = datetime.fromisoformat(mark).replace(tzinfo=None)
+        times = times.set((times.dt.replace_time_zone(None) == moment).fill_null(False), None)
+    return times
 
 
 def _days(cells: pl.Series, dates: pl.Series, where: Where) -> pl.Series:
@@ -91,27 +117,23 @@ def _time_of_day() -> pl.Expr:
     )
 
 
-def _zoned(cells: pl.Series, local: pl.Series, zones: pl.Series, where: Where) -> pl.Series:
-    if zones.null_count() == len(zones):
+def _zoned(cells: pl.Series, local: pl.Series, offsets: pl.Series, where: Where, reading: Reading) -> pl.Series:
+    if offsets.null_count() == len(offsets):
         return local.cast(pl.Datetime("us"))
-    if (bare := zones.is_null() & cells.is_not_null()).any():
+    if (bare := offsets.is_null() & cells.is_not_null()).any():
         row = bare.arg_true()[0]
         raise Refusal(
             f"In {shown(cells.name)}, {shown(cells[row])} on {where(row)} has no time zone, though others do. "
             "Write them all alike."
         )
-    minutes = {zone: _minutes(zone) for zone in zones.drop_nulls().unique()}
-    offsets = set(minutes.values())
-    hours, rest = divmod(offsets.pop(), 60)
-    # The names of these zones have their sign the other way round.
-    zone = f"Etc/GMT{-hours:+d}" if hours and not offsets and not rest and -12 <= hours <= 14 else "UTC"
-    utc = local - zones.replace_strict(minutes, return_dtype=pl.Int64) * _MICROSECONDS["minute"]
-    return utc.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
+    minutes = _minutes(offsets)
+    instants = (local - minutes * _MICROSECONDS["minute"]).cast(pl.Datetime("us", "UTC"))
+    return zones.as_written(instants, minutes, reading)
 
 
-def _minutes(zone: str) -> int:
-    digits = zone[1:].replace(":", "")
-    return int(f"{zone[0]}1") * (60 * int(digits[:2]) + int(digits[2:] or 0)) if zone[0] in "+-" else 0
+def _minutes(offsets: pl.Series) -> pl.Series:
+    known = {offset: zones.offset_minutes(offset) for offset in offsets.drop_nulls().unique()}
+    return offsets.replace_strict(known, return_dtype=pl.Int64)
 
 
 def _check(cells: pl.Series, times: pl.Series, where: Where) -> None:
@@ -119,5 +141,6 @@ def _check(cells: pl.Series, times: pl.Series, where: Where) -> None:
         row = failed.arg_true()[0]
         raise Refusal(
             f"In {shown(cells.name)}, {shown(cells[row])} on {where(row)} cannot be read as a date like the others. "
-            'Mend it, or give the pattern in "date_format", such as "%d/%m/%y %H:%M", or "%s" for Unix seconds.'
+            'Mend it, give the pattern in "date_format", such as "%d/%m/%y %H:%M" or "%s" for Unix seconds, or read no '
+            'dates with "dates": false.'
         )

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from . import durations, formulas
 from .request import Refusal, Table, check_width, shown
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_575, 16_384, 32_767
@@ -43,15 +44,32 @@ def _times_as_text(frame: pl.DataFrame, zoned_only: bool = False) -> pl.DataFram
         for name, kind in frame.schema.items()
         if isinstance(kind, pl.Datetime) and (kind.time_zone or not zoned_only)
     }
+    frame = frame.with_columns(durations.as_texts(column) for column in frame if column.dtype == pl.Duration)
     return frame.with_columns(frame[name].dt.to_string(pattern) for name, pattern in patterns.items())
 
 
 def _delimited(separator: str) -> Callable[[pl.DataFrame, BinaryIO], None]:
     def save(frame: pl.DataFrame, file: BinaryIO) -> None:
+        names = _fields(pl.Series(frame.columns, dtype=pl.String), separator)
+        file.write(f"{separator.join(names)}\n".encode())
+        frame = _times_as_text(frame)
+        frame = frame.with_columns(_fields(column, separator) for column in frame if column.dtype == pl.String)
         # Alone on its line, a missing value would be taken for a blank line.
-        _times_as_text(frame).write_csv(file, separator=separator, null_value='""' if frame.width == 1 else "")
+        gap = '""' if frame.width == 1 else ""
+        frame.write_csv(file, include_header=False, separator=separator, null_value=gap, quote_style="never")
 
     return save
+
+
+def _fields(texts: pl.Series, separator: str) -> pl.Series:
+    """Quoted where they must be, and where all of them would pass for numbers."""
+    texts = formulas.escaped(texts)
+    quoted = '"' + texts.str.replace_all('"', '""', literal=True) + '"'
+    # A spreadsheet in another locale splits at the other separators, and the rest of a cell could be a formula.
+    needs_quotes = texts.str.contains(rf'["\r\n\t;{separator}]|^$')
+    if texts.name and texts.cast(pl.Float64, strict=False).null_count() == texts.null_count():
+        return quoted.alias(texts.name)
+    return quoted.zip_with(needs_quotes.fill_null(False), texts).alias(texts.name)
 
 
 def _finite(value: Any) -> Any:
@@ -65,6 +83,13 @@ def _json(frame: pl.DataFrame, file: BinaryIO) -> None:
         record = json.dumps(dict(zip(frame.columns, map(_finite, row), strict=True)), ensure_ascii=False)
         file.write(f"{',' if at else ''}\n{record}".encode())
     file.write(b"\n]\n")
+
+
+class _Exact(float):
+    """XlsxWriter formats numbers with 16 digits, and some need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self)).upper()
 
 
 def _excel(frame: pl.DataFrame, file: BinaryIO) -> None:
@@ -82,6 +107,7 @@ def _excel(frame: pl.DataFrame, file: BinaryIO) -> None:
     with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.add_write_handler(float, lambda sheet, row, at, number, *_: sheet.write_number(row, at, _Exact(number)))
         sheet.write_row(0, 0, frame.columns)
         for at, row in enumerate(_times_as_text(frame, zoned_only=True).iter_rows(), 1):
             sheet.write_row(
