@@ -87,44 +87,55 @@ async def test_objects_are_read_where_they_live_and_arrays_cross_toolkits(bench,
     assert (await error_of(gateway, "inspect", handle="obj_" + "0" * 32)).startswith("HandleLost")
 
 
-async def test_idle_workers_end_and_their_objects_come_back(opened):
-    gateway = opened(idle=0.02)
-    tally = await handle_of(gateway, "workbench:tally", total=1)
-    assert await result_of(gateway, "workbench:tally_hold", self=tally, seconds=0.5) == 1
-    await until(lambda: not guests_of())
-    reply = await reply_of(gateway, "workbench:tally_add", self=tally, amount=2)
-    assert reply["result"] == 3
-    assert "rebuilt" in reply["warnings"][0]
-
-
-async def test_only_so_many_toolkits_are_awake(bench, opened, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_AWAKE", 1)
+async def test_a_call_never_lands_in_a_toolkit_by_chance(bench, opened):
     install(bench.store, "twin")
     gateway = opened()
-    first = await result_of(gateway, "workbench:process_tag")
-    assert await result_of(gateway, "workbench:process_tag") == first
-    await result_of(gateway, "twin:process_tag")
-    assert await result_of(gateway, "workbench:process_tag") != first
+    setting = {"op": "call", "args": [{"$kind": "symbol", "value": "workbench.set_digits"}, 4]}
+    await result_of(gateway, "twin:add", a=1)
+    assert "Give `toolkit`, such as: twin, workbench" in await error_of(gateway, "operate", **setting)
+    assert "TOOLKIT:TOOL" in await error_of(gateway, "numpy.random.seed", seed=1)
+    assert "TOOLKIT:TOOL" in await error_of(gateway, "workbench.unlisted", x=1)
+    await result_of(gateway, "operate", toolkit="workbench", **setting)
+    assert [await result_of(gateway, f"{name}:rounded", x=0.12345) for name in ("workbench", "twin")] == [0.1235, 0.12]
+    tally = await handle_of(gateway, "workbench:tally")
+    assert "is of workbench" in await error_of(
+        gateway, "operate", toolkit="twin", op="setattr", args=[tally, "total", 1]
+    )
+
+
+async def test_calls_keep_their_order_however_they_name_their_tool(opened):
+    gateway = opened()
+    calls = [result_of(gateway, "workbench.set_digits", digits=4), result_of(gateway, "workbench:rounded", x=0.12345)]
+    assert await asyncio.gather(*calls) == [None, 0.1235]
+
+
+async def test_an_idle_process_ends_and_the_next_call_hears_of_it(opened):
+    gateway = opened(idle=0.4)
+    tally = await handle_of(gateway, "workbench:tally", total=1)
+    assert await result_of(gateway, "workbench:tally_hold", self=tally, seconds=0.8) == 1
+    await until(lambda: not guests_of())
+    assert "without a call" in await error_of(gateway, "workbench:add", a=1)
+    assert await result_of(gateway, "workbench:add", a=1) == 1
 
 
 @pytest.mark.parametrize(("full_at", "is_kept"), [(101, True), (0, False)])
-async def test_a_toolkit_with_objects_makes_way_only_for_memory(bench, opened, monkeypatch, full_at, is_kept):
-    monkeypatch.setattr(shelf, "MAX_AWAKE", 1)
+async def test_a_toolkit_makes_way_when_memory_is_short(bench, opened, monkeypatch, full_at, is_kept):
+    monkeypatch.setattr(shelf, "MAX_AWAKE_WHEN_FULL", 1)
     monkeypatch.setattr(shelf, "_FULL_PERCENT", full_at)
     install(bench.store, "twin")
     gateway = opened()
-    await handle_of(gateway, "workbench:tally", total=1)
-    first = await result_of(gateway, "workbench:process_tag")
+    first = await reply_of(gateway, "workbench:process_tag")
     await result_of(gateway, "twin:process_tag")
-    assert (await result_of(gateway, "workbench:process_tag") == first) == is_kept
+    again = await reply_of(gateway, "workbench:process_tag")
+    assert again == first if is_kept else again["error"]["type"] == "StateLost"
 
 
-async def test_a_new_version_is_served_at_once_and_old_objects_keep_the_old_one(bench, opened):
+async def test_a_new_version_is_served_once_the_loss_of_the_old_is_told(bench, opened):
     gateway = opened()
-    tally = await handle_of(gateway, "workbench:tally", total=1)
-    install(bench.store, preamble="def add(a, b=0):\n    return 'new'\nTally.add = None")
+    await handle_of(gateway, "workbench:tally", total=1)
+    install(bench.store, preamble="def add(a, b=0):\n    return 'new'")
+    assert (await error_of(gateway, "workbench:add", a=1)).startswith("StateLost")
     assert await result_of(gateway, "workbench:add", a=1) == "new"
-    assert await result_of(gateway, "workbench:tally_add", self=tally, amount=2) == 3
     bench.store.remove("workbench")
     assert (await error_of(gateway, "workbench:add", a=1)).startswith("UnknownTool")
 

@@ -39,7 +39,7 @@ async def test_an_agent_converts_teaches_and_calls_with_the_users_yes(bench, ope
 
     async def user(context, params):
         questions.append(params.message)
-        return mcp_types.ElicitResult(action="accept", content={})
+        return mcp_types.ElicitResult(action="accept", content={"allow": True})
 
     async with mcp.Client(build_server(opened(), job_after=0.5), elicitation_callback=user) as client:
         hints = {"descriptions": [{"target": "kinetics.arrhenius", "text": "Rate constant.", "by": "user"}]}
@@ -105,3 +105,7 @@ async def test_cancelling_the_job_ends_the_conversion(bench, opened):
         while children[0].is_running():
             await asyncio.sleep(0.05)
     assert bench.store.names() == ["workbench"]
+
+
+async def test_no_word_goes_to_github_unasked(opened):
+    assert "--allow search" in await error_of(opened(), "search_repositories", query="patient 17")

@@ -94,22 +94,21 @@ def test_a_given_file_stays_readable_in_later_runs(asking, script, tmp_path):
     assert asking("Read it", resume=True).calls[0].reply == {"result": "kept"}
 
 
-def test_a_later_run_has_the_conversation_its_objects_and_its_settings(asking, script):
+def test_a_later_run_has_the_conversation_and_hears_that_its_settings_are_gone(asking, script):
     script.turns = [
         [use("set_digits", digits=1), use("nap", seconds=0.001), use("tally", total=10)],
         on_object("tally_add", amount=5),
         "It is 15.",
     ]
     first = asking("Count")
-    script.turns = [on_object("tally_add", amount=6), use("rounded", x=1.26), "From 15 to 21, and 1.3."]
-    repeated = []
-    second = asking("More", resume=first.conversation[-6:], progress=lambda *said: repeated.append(said))
-    assert [(number.text, number.call) for number in second.numbers] == [("15", 4), ("21", 5), ("1.3", 6)]
-    assert [text[:3] for stage, text in repeated if stage == "repeat"] == ["[1]", "[3]", "[4]"]
+    again = [use("set_digits", digits=1), use("rounded", x=1.26), use("tally", total=15)]
+    script.turns = [use("rounded", x=1.26), again, on_object("tally_add", amount=6), "From 15 to 21, and 1.3."]
+    second = asking("More", resume=first.conversation[-6:])
+    lost = next(call.reply["error"] for call in second.calls if "error" in call.reply)
+    assert (lost["type"], "set_digits, nap, tally, tally_add" in lost["message"]) == ("StateLost", True)
+    assert (second.complete, second.flagged) == (True, [])
     assert script.seen[-1].said[0].startswith("Count")
     assert "workbench.Tally" in Path(second.scripts[0]).read_text()
-    script.turns = [on_object("tally_add", amount=1), "Done."]
-    assert asking("Again", resume=True).calls[0].reply["result"] == 22
 
 
 def test_an_object_that_would_come_out_differently_is_reported_lost(asking, script):

@@ -46,8 +46,9 @@ def test_search_conversion_calls_and_answer(tmp_path, monkeypatch):
     assert (answer.answer, answer.flagged) == ("The half-life is 34.66 s.", []), answer
     assert [call.tool for call in answer.calls] == ["kinetics:half_life"]
     assert answer.usage["requests"] == len(script.seen) == 10
-    assert len(questions) == 1
-    assert all(name in questions[0] for name in NAMES)
+    assert len(questions) == 2
+    assert questions[0] == "Search GitHub for 'half-life of a reaction'?"
+    assert all(name in questions[1] for name in NAMES)
     assert "lab/vapour did not convert" in json.dumps(script.seen[7].last)
 
     # The invented import went back with the real signature, and only the corrected example was run and kept.

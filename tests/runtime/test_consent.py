@@ -1,14 +1,17 @@
 """Risky calls need a grant or the user's yes, and each decision is journalled."""
 
+import asyncio
 import socket
 import threading
 
 import pytest
 from support.clients import error_of, handle_of, reply_of, result_of
+from support.machine import all_backends
 
 from toolrosella.runtime import Policy
 from toolrosella.runtime.grants import grant
 from toolrosella.runtime.history import history
+from toolrosella.sandbox import files
 
 pytestmark = pytest.mark.anyio
 
@@ -19,6 +22,11 @@ def answering(yes, questions):
         return yes
 
     return ask
+
+
+@pytest.fixture(params=all_backends())
+def backend(request, monkeypatch):
+    monkeypatch.setenv("TOOLROSELLA_SANDBOX", request.param)
 
 
 @pytest.fixture
@@ -51,10 +59,12 @@ async def test_each_way_to_decide(bench):
     assert decisions == ["refused", "declined", "approved", "granted"]
 
 
-async def test_a_yes_to_the_network_is_for_that_call_alone(bench, port):
+async def test_a_yes_to_the_network_is_for_that_call_alone(bench, port, backend):
     assert "--network" in await error_of(bench.runtime(), "fetch", port=port)
     runtime = bench.runtime(ask=answering(True, []), allow="eval")
+    tag = await result_of(runtime, "process_tag")
     assert await result_of(runtime, "fetch", port=port) == "hello"
+    assert await result_of(runtime, "process_tag") == tag
     assert "error" in await reply_of(runtime, "calculate", formula=f"fetch({port})")
     assert await result_of(bench.runtime(network=True), "fetch", port=port) == "hello"
 
@@ -73,7 +83,7 @@ async def test_no_detour_leads_around_the_shell_check(bench):
     assert "ShellSyntax" in await error_of(runtime, "count_lines", path=inside)
     assert "ShellSyntax" in await error_of(runtime, "call_tool", tool="workbench.count_lines", args={"path": syntax})
     assert "Call it as a tool" in await error_of(runtime, "operate", op="call", args=[function, syntax])
-    assert not (runtime.session.work.path / "made").exists()
+    assert not list(runtime.session.work.path.rglob("made"))
 
 
 @pytest.mark.parametrize("absolute", [False, True])
@@ -89,13 +99,28 @@ async def test_replacing_a_users_file_needs_consent(bench, absolute):
     assert file.read_text() == "new"
 
 
-async def test_a_tool_that_was_never_watched_cannot_replace_a_file_unasked(bench):
-    file = bench.data / "thesis.npy"
+async def test_a_tool_that_was_never_watched_cannot_replace_a_file_unasked(bench, backend):
+    file, questions = bench.data / "thesis.txt", []
     file.write_text("mine")
-    runtime = bench.runtime(write=bench.data)
-    assert "--allow overwrite" in await error_of(runtime, "workbench.save_note", name=str(file))
-    assert "stays in the work folder" in (await reply_of(runtime, "workbench.jot", name=file.name))["warnings"][0]
+    runtime = bench.runtime(write=bench.data, allow="eval")
+    for tool in ("workbench.write_quietly", "workbench.remove"):
+        assert f"would replace {file}" in await error_of(runtime, tool, path=str(file))
+    for action in (f"os.truncate('{file}', 0)", f"write('{file}2', '') or os.rename('{file}2', '{file}')"):
+        assert "--allow overwrite" in await error_of(runtime, "calculate", formula=action)
+    assert "is kept" in (await reply_of(runtime, "workbench.jot", name=file.name))["warnings"][0]
     assert file.read_text() == "mine"
+    reply = await reply_of(
+        bench.runtime(write=bench.data, ask=answering(True, questions)), "workbench.jot", name=str(file)
+    )
+    assert (reply["files"], file.read_text(), len(questions)) == ([str(file)], "noted", 1)
+
+
+async def test_a_question_that_stays_open_holds_up_no_other_call(bench):
+    runtime = bench.runtime(ask=lambda question: asyncio.sleep(200))
+    asking = asyncio.create_task(reply_of(runtime, "calculate", formula="1"))
+    await asyncio.sleep(0)
+    assert await result_of(runtime, "add", a=1) == 1
+    asking.cancel()
 
 
 async def test_an_input_over_the_memory_limit_is_refused_before_running(bench):
@@ -117,3 +142,11 @@ async def test_saved_grants_last_until_cleared(bench, monkeypatch):
     runtime = bench.runtime()
     assert await result_of(runtime, "variable", name="LAB_KEY") == "unset"
     assert "NotAllowed" in await error_of(runtime, "calculate", formula="1")
+
+
+async def test_a_tools_temporary_files_are_its_own_even_under_a_grant_of_tmp(bench, backend, monkeypatch):
+    monkeypatch.setattr(files, "_exposed", set())  # else no later test could trust a link under /tmp
+    runtime = bench.runtime(write="/tmp", allow="eval")
+    for _ in range(2):
+        reply = await reply_of(runtime, "calculate", formula="write(os.environ['TMPDIR'] + '/scratch', 'x')")
+        assert reply == {"result": None}

@@ -1,11 +1,14 @@
 """Where names lead, and what is granted."""
 
-import asyncio
-import os
+import resource
 from pathlib import Path
 
 import pytest
 from support.clients import error_of, handle_of, reply_of, result_of
+from support.workbench import install, tool
+
+from toolrosella.runtime import delivery
+from toolrosella.runtime.staging import relative
 
 pytestmark = pytest.mark.anyio
 
@@ -29,21 +32,136 @@ async def test_a_link_out_of_a_granted_folder_leads_nowhere(bench, tmp_path):
         assert "error" in await reply_of(runtime, "echo", value={"$kind": "table", "value": name})
 
 
-async def test_the_files_of_its_own_examples_need_no_grant(bench):
-    (bench.toolkit.files / "examples").mkdir()
-    (bench.toolkit.files / "examples" / "sample.txt").write_text("theirs")
-    assert await result_of(bench.runtime(), "read", path="examples/sample.txt") == "theirs"
-
-
-async def test_new_files_land_in_the_work_folder_are_found_first_and_outlast_the_session(bench):
-    (bench.data / "out.txt").write_text("mine")
+async def test_the_authors_files_answer_only_to_their_own_spelling(bench):
+    (bench.toolkit.source / "runs").mkdir()
+    (bench.toolkit.source / "runs" / "data.txt").write_text("theirs")
     runtime = bench.runtime(read=bench.data)
-    assert await result_of(runtime, "read", path="out.txt") == "mine"
-    (written,) = (await reply_of(runtime, "write", path="out.txt", text="new"))["files"]
-    assert await reply_of(runtime, "read", path="out.txt") == {"result": "new"}
+    assert await result_of(runtime, "read", path="authors:runs/data.txt") == "theirs"
+    assert "authors:runs/data.txt" in await error_of(runtime, "read", path="runs/data.txt")
+    (bench.data / "runs").mkdir()
+    assert await result_of(runtime, "workbench.names_in", folder="runs") == []
+    (bench.data / "runs" / "data.txt").write_text("mine")
+    assert await result_of(runtime, "read", path="runs/data.txt") == "mine"
+    assert "--read" in await error_of(bench.runtime(), "read", path="runs/data.txt")
+    assert "has no" in await error_of(runtime, "read", path="authors:../manifest.json")
+
+
+async def test_files_that_a_call_reaches_without_naming_them_are_there(bench):
+    for folder in (bench.data, bench.toolkit.source):
+        (folder / "sub").mkdir()
+        for name, text in {
+            "a.txt": "1",
+            "b.txt": "2",
+            "offset.txt": "3",
+            "sub/list": "c.dat",
+            "sub/c.dat": "4",
+        }.items():
+            (folder / name).write_text(text)
+    offset = tool("offset", optional={"path": {"default": "offset.txt"}})
+    runtime = bench.runtime(install(bench.store, "other", tools=[offset]), read=bench.data)
+    assert await result_of(runtime, "workbench.read_stem", stem="b") == "2"
+    assert await result_of(runtime, "workbench.read_all", pattern="[ab].txt") == ["1", "2"]
+    assert await result_of(runtime, "offset") == "3"
+    assert await result_of(runtime, "workbench.follow", path="sub/list") == "4"
+    assert await result_of(bench.runtime(), "workbench.follow", path="authors:sub/list") == "4"
+
+
+async def test_a_name_is_found_in_any_granted_folder_unless_two_have_it(bench, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (other / "in.txt").write_text("granted")
+    runtime = bench.runtime(read=[other, bench.data])
+    assert await result_of(runtime, "read", path="in.txt") == "granted"
+    (bench.data / "in.txt").write_text("here")
+    assert (await error_of(runtime, "read", path="in.txt")).startswith("AmbiguousName")
+
+
+async def test_new_files_land_in_the_work_folder_and_outlast_the_session(bench):
+    runtime = bench.runtime(read=bench.data)
+    reply = await reply_of(runtime, "workbench.where", path="out.txt")
+    assert reply["files"] == [reply["result"]]
+    assert await reply_of(runtime, "read", path="out.txt") == {"result": "here"}
+    (bench.data / "out.txt").write_text("mine")
+    assert reply["result"] in await error_of(runtime, "read", path="out.txt")
     bench.cleanup.close()
-    assert Path(written).is_relative_to(bench.store.root / "work")
-    assert (Path(written).read_text(), (bench.data / "out.txt").read_text()) == ("new", "mine")
+    assert [str(path) for path in runtime.session.work.path.iterdir()] == reply["files"]
+    assert Path(reply["result"]).read_text() == "here"
+
+
+async def test_a_result_is_replaced_only_by_a_call_that_names_it(bench):
+    runtime = bench.runtime(allow="eval")
+    replies = [await reply_of(runtime, "calculate", formula=f"write('fixed.txt', '{text}')") for text in "ab"]
+    first, second = (Path(reply["files"][0]) for reply in replies)
+    assert (first.read_text(), second.read_text(), await result_of(runtime, "read", path="fixed.txt")) == tuple("abb")
+    assert (await reply_of(runtime, "write", path="fixed.txt", text="c"))["files"] == [str(second)]
+    assert (await reply_of(runtime, "write", path=str(first), text="d"))["files"] == [str(first)]
+    assert (first.read_text(), second.read_text()) == ("d", "c")
+
+
+async def test_an_object_goes_on_with_the_file_that_it_was_given(bench):
+    runtime = bench.runtime()
+    made = await reply_of(runtime, "workbench.Log", path="run.log")
+    for text in "ab":
+        assert (await reply_of(runtime, "workbench.Log.note", self=made["handle"], text=text))["files"] == made["files"]
+    assert Path(made["files"][0]).read_text() == "a\nb\n"
+
+
+async def test_what_a_failed_call_wrote_neither_answers_nor_replaces(bench):
+    runtime = bench.runtime()
+    (half,) = (await reply_of(runtime, "workbench.write_then_fail", path="out.txt"))["files"]
+    assert "unfinished" in await error_of(runtime, "read", path="out.txt")
+    (whole,) = (await reply_of(runtime, "write", path="out.txt", text="whole"))["files"]
+    await error_of(runtime, "workbench.write_then_fail", path="out.txt")
+    assert await result_of(runtime, "read", path="out.txt") == Path(whole).read_text() == "whole"
+    assert Path(half).read_text() == "half"
+
+
+async def test_a_deleted_file_does_not_answer(bench):
+    (bench.data / "runs").mkdir()
+    (bench.data / "runs" / "bad.txt").write_text("1")
+    runtime = bench.runtime(read=bench.data)
+    (result,) = (await reply_of(runtime, "write", path="runs/made.txt", text="2"))["files"]
+    assert await result_of(runtime, "workbench.names_in", folder="runs") == ["bad.txt", "made.txt"]
+    for path in (bench.data / "runs" / "bad.txt", Path(result)):
+        path.unlink()
+    assert await result_of(runtime, "workbench.names_in", folder="runs") == []
+    await result_of(runtime, "write", path="own.txt", text="3")
+    await result_of(runtime, "workbench.remove", path="own.txt")
+    assert "FileNotFoundError" in await error_of(runtime, "read", path="own.txt")
+
+
+async def test_a_folder_of_many_files_is_given_whole_and_under_its_own_name(bench, monkeypatch):
+    monkeypatch.setattr(relative, "MAX_SHOWN", 2)
+    (bench.data / "runs").mkdir()
+    for name in "abc":
+        (bench.data / "runs" / name).write_text(name)
+    runtime = bench.runtime(read=bench.data)
+    for _ in range(2):
+        assert await result_of(runtime, "read", path="runs/a") == "a"
+        assert await result_of(runtime, "workbench.names_in", folder="runs") == ["a", "b", "c"]
+    assert await result_of(runtime, "shout", text="runs") == "RUNS"
+
+
+async def test_on_a_full_disk_a_tool_still_gets_all_of_its_input(bench):
+    (bench.data / "in.txt").write_text("1" * 3_000_000)
+    runtime = bench.runtime(read=bench.data, journal=False)
+    await result_of(runtime, "add", a=1)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        reply = await reply_of(runtime, "workbench.read_beside", folder=".", name="txt.ni")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "files" not in reply
+    assert await result_of(runtime, "operate", op="len", args=[reply["handle"]]) == 3_000_000
+
+
+async def test_a_large_result_is_not_kept_twice(bench, monkeypatch):
+    monkeypatch.setattr(delivery, "MAX_COPIED", 3)
+    runtime = bench.runtime()
+    for text in ("large", "larger"):
+        (path,) = (await reply_of(runtime, "write", path="out.txt", text=text))["files"]
+        assert await result_of(runtime, "read", path="out.txt") == text
+    assert [str(each) for each in runtime.session.work.path.rglob("out.txt") if not each.is_symlink()] == [path]
 
 
 async def test_a_session_that_wrote_nothing_leaves_no_folder(bench):
@@ -70,7 +188,8 @@ async def test_a_result_that_landed_in_the_users_folder_is_theirs_to_edit(bench)
     (bench.data / "out.txt").write_text("edited")
     (bench.data / "out.txt").chmod(0o600)
     assert await reply_of(runtime, "read", path="out.txt") == {"result": "edited"}
-    await result_of(runtime, "write", path="out.txt", text="second")
+    assert "--allow overwrite" in await error_of(runtime, "write", path="out.txt", text="second")
+    await result_of(bench.runtime(write=bench.data, allow="overwrite"), "write", path="out.txt", text="second")
     bench.cleanup.close()
     assert ((bench.data / "out.txt").read_text(), (bench.data / "out.txt").stat().st_mode & 0o777) == ("second", 0o600)
     assert not runtime.session.work.path.exists()
@@ -89,25 +208,12 @@ async def test_a_changed_file_is_read_afresh(bench):
         assert await result_of(runtime, "read", path="in.txt") == text
 
 
-async def test_a_file_is_listed_by_the_call_that_wrote_it(bench):
-    runtime = bench.runtime()
-    await result_of(runtime, "add", a=1)
-    reader = asyncio.create_task(reply_of(runtime, "nap", seconds=3))
-    await asyncio.sleep(0.1)
-    assert len((await reply_of(runtime, "write", path="out.txt", text="x"))["files"]) == 1
-    assert "files" not in await reader
-
-
-async def test_among_many_old_results_a_new_file_is_still_noticed(bench):
-    folder = bench.data / "frames"
-    folder.mkdir()
-    for number in range(100):
-        (folder / f"{number}.txt").touch()
-    for old in (folder, bench.data):
-        os.utime(old, (0, 1e9))
+async def test_the_users_files_in_a_chosen_work_folder_are_not_replaced(bench):
+    (bench.data / "notes.txt").write_text("mine")
     runtime = bench.runtime(work=bench.data)
-    assert await reply_of(runtime, "add", a=1) == {"result": 1}
-    assert (await reply_of(runtime, "nap", seconds=0, then="frames/new"))["files"] == [str(folder / "new")]
+    assert "--allow overwrite" in await error_of(runtime, "write", path="notes.txt", text="new")
+    (aside,) = (await reply_of(runtime, "workbench.jot", name="notes.txt"))["files"]
+    assert ((bench.data / "notes.txt").read_text(), Path(aside).read_text()) == ("mine", "noted")
 
 
 async def test_a_whole_table_where_one_column_is_wanted_says_how_to_pass_one(bench):
@@ -126,4 +232,4 @@ async def test_a_table_is_read_by_name_reported_and_saved_again(bench):
     assert reply["tables"][0]["rows"] == 2
     table = await handle_of(runtime, "echo", value={"$kind": "table", "value": "t.csv"})
     (saved,) = (await reply_of(runtime, "inspect", handle=table, save="clean.csv"))["files"]
-    assert Path(saved).read_text() == "id,mass\n007,1.5\n008,2.5\n"
+    assert Path(saved).read_text() == 'id,mass\n"007",1.5\n"008",2.5\n'

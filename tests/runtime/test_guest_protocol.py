@@ -100,7 +100,7 @@ async def test_random_answers_get_well_formed_replies(parrot):
         assert reply.content.get("error", {}).get("type") != "InternalError", answer
         result = as_mcp_result(reply, "2026-07-28")
         assert len(result.content[0].text) < 20_000
-        assert json.loads(result.model_dump_json())["structured_content"] == reply.content
+        assert json.loads(json.loads(result.model_dump_json())["content"][0]["text"]) == reply.content
 
 
 values = st.recursive(

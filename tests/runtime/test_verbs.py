@@ -158,7 +158,7 @@ def test_a_session_becomes_a_script_and_a_notebook_with_the_same_numbers(typed, 
         assert all(result in printed for result in ("6", "42", "123.0", "from my file"))
     assert typed("history", "--script", "again.py")[0] == 1
     (bench.data / "in.txt").write_text("edited since")
-    assert "CHANGED SINCE" in typed("history", "--script")[1]
+    assert "has changed since it was read" in typed("history", "--script")[1]
 
 
 def test_call_works_inside_a_notebooks_event_loop(bench):

@@ -1,12 +1,14 @@
-"""Whatever a library does to its process costs one call."""
+"""A toolkit is one process. Calls reach it in order, and its loss is told."""
 
 import asyncio
 
 import pytest
 from support.clients import error_of, handle_of, reply_of, result_of
+from support.machine import all_backends
 from support.workbench import eventually, guests_of, install
 
-from toolrosella.runtime import Policy, Runtime, handles
+from toolrosella.runtime import Caller, Policy, Runtime, handles
+from toolrosella.runtime.toolbox import dispatch
 
 pytestmark = pytest.mark.anyio
 
@@ -16,71 +18,132 @@ pytestmark = pytest.mark.anyio
     [
         ("segfault", {}, {}, "crashed with SIGSEGV"),
         ("leave", {"abruptly": True}, {}, "exited with status 3"),
-        ("leave", {}, {}, "exit"),
-        ("prompt", {}, {}, "input"),
         ("nap", {"seconds": 60}, {"timeout": 2}, "time limit of 2 s. Raise that with --timeout"),
         ("hog", {"megabytes": 300}, {"memory": 150 << 20}, "memory limit of 150 MiB. Raise that with --memory"),
         ("calculate", {"formula": "all(iter(lambda: 1, 0))"}, {"cpu": 0.3, "allow": "eval"}, "0.3 s of processor"),
-        ("write", {"path": "big", "text": "x" * (2 << 20)}, {"file_size": 1 << 20}, "--file-size"),
     ],
 )
-async def test_a_disaster_says_what_happened_and_objects_survive_it(bench, tool, args, terms, said):
+async def test_a_disaster_says_what_happened_and_the_next_call_hears_of_the_loss(bench, tool, args, terms, said):
     runtime = bench.runtime(**terms)
     tally = await handle_of(runtime, "tally", total=1)
-    await result_of(runtime, "tally_add", self=tally, amount=2)
+    await result_of(runtime, "set_digits", digits=4)
     assert said.lower() in (await error_of(runtime, tool, **args)).lower()
-    assert await result_of(runtime, "tally_add", self=tally, amount=4) == 7
+    lost = await error_of(runtime, "rounded", x=1.234567)
+    assert lost.startswith("StateLost")
+    assert said in lost
+    assert "It had run tally, set_digits" in lost
+    assert await result_of(runtime, "rounded", x=1.234567) == 1.23
+    assert (await error_of(runtime, "tally_add", self=tally, amount=4)).startswith("HandleLost")
 
 
-async def test_a_handle_that_cannot_be_made_again_is_lost_and_never_another_object(bench):
+@pytest.mark.parametrize(
+    ("tool", "args", "said"),
+    [
+        ("leave", {}, "exit"),
+        ("prompt", {}, "input"),
+        ("write", {"path": "big", "text": "x" * (2 << 20)}, "--file-size"),
+    ],
+)
+async def test_a_lesser_mishap_costs_one_call(bench, tool, args, said):
+    runtime = bench.runtime(file_size=1 << 20)
+    tally = await handle_of(runtime, "tally", total=1)
+    assert said in await error_of(runtime, tool, **args)
+    assert await result_of(runtime, "tally_add", self=tally, amount=4) == 5
+
+
+async def test_all_calls_that_were_sent_before_a_loss_was_told_are_refused(bench):
     runtime = bench.runtime()
-    ticket = await handle_of(runtime, "lottery")
-    await error_of(runtime, "segfault")
-    for _ in range(2):
-        error = await error_of(runtime, "inspect", handle=ticket, path="total")
-        assert error.startswith("HandleLost")
-        assert "SIGSEGV" in error
+    await result_of(runtime, "set_digits", digits=4)
+    calls = [error_of(runtime, "segfault"), *(error_of(runtime, "rounded", x=1.234567) for _ in range(3))]
+    assert [error.partition(":")[0] for error in await asyncio.gather(*calls)] == ["WorkerCrashed", *["StateLost"] * 3]
 
 
-async def test_related_objects_and_settings_are_rebuilt_in_order(bench):
+async def test_a_loss_is_not_told_to_a_job_alone(bench):
     runtime = bench.runtime()
-    first, second = await handle_of(runtime, "tally", total=1), await handle_of(runtime, "tally", total=10)
-    await result_of(runtime, "tally_merge", self=first, other=second)
-    await result_of(runtime, "tally_add", self=second, amount=5)
     await result_of(runtime, "set_digits", digits=4)
     await error_of(runtime, "segfault")
-    reply = await reply_of(runtime, "tally_merge", self=first, other=second)
-    assert reply["result"] == 26
-    assert "rebuilt" in reply["warnings"][0]
-    assert await result_of(runtime, "rounded", x=1.234567) == 1.2346
+    assert (await dispatch(runtime, "rounded", {"x": 1}, Caller(is_job=True))).failed
+    assert (await error_of(runtime, "rounded", x=1)).startswith("StateLost")
 
 
-async def test_a_slow_call_holds_up_neither_other_calls_nor_objects_in_its_worker(bench):
+async def started(runtime, tool, /, **args):
+    caller = Caller()
+    task = asyncio.create_task(dispatch(runtime, tool, args, caller))
+    while not (caller.activity and caller.activity() == "napping"):
+        await asyncio.sleep(0.01)
+    return task
+
+
+@pytest.mark.parametrize("backend", all_backends())
+@pytest.mark.parametrize("tool", ["nap", "workbench.nap_in_a_child"])
+async def test_cancelling_keeps_the_process(bench, monkeypatch, backend, tool):
+    monkeypatch.setenv("TOOLROSELLA_SANDBOX", backend)
+    runtime = bench.runtime()
+    await result_of(runtime, "set_digits", digits=4)
+    (await started(runtime, tool, seconds=200)).cancel()
+    assert await reply_of(runtime, "rounded", x=1.234567) == {"result": 1.2346}
+
+
+async def test_a_call_that_ignores_the_interrupt_costs_the_process(bench):
+    runtime = bench.runtime()
+    await result_of(runtime, "set_digits", digits=4)
+    (await started(runtime, "workbench.nap_deafly", seconds=200)).cancel()
+    assert "A call was cancelled" in await error_of(runtime, "rounded", x=1.234567)
+
+
+async def test_a_call_behind_a_slow_one_says_so_and_can_be_cancelled_alone(bench):
+    runtime, caller = bench.runtime(), Caller()
+    slow = await started(runtime, "nap", seconds=1)
+    waiting = asyncio.create_task(dispatch(runtime, "set_digits", {"digits": 4}, caller))
+    await asyncio.sleep(0.05)
+    assert caller.activity().startswith("Waiting for nap")
+    waiting.cancel()
+    assert (await slow).content["result"] == 1
+    assert await result_of(runtime, "rounded", x=1.234567) == 1.23
+
+
+async def test_a_mistyped_handle_is_never_a_value(bench):
     runtime = bench.runtime()
     tally = await handle_of(runtime, "tally", total=1)
-    slow = asyncio.create_task(reply_of(runtime, "nap", seconds=200))
-    await asyncio.sleep(0.1)
-    assert await result_of(runtime, "add", a=1, b=1) == 2
-    assert await result_of(runtime, "tally_add", self=tally, amount=1) == 2
-    assert not slow.done()
-    slow.cancel()
+    for text in (tally[:-1], tally[:12], tally.upper(), f" {tally}", f"{tally}.total", tally[4:], tally + "0"):
+        assert f"Did you mean {tally}?" in await error_of(runtime, "echo", value=[text])
+    for text in ("", "results.csv", "obj_17"):
+        assert "is not a handle" in await error_of(runtime, "inspect", handle=text, save="out.csv")
+    assert await result_of(runtime, "echo", value="obj_2017") == "obj_2017"
+    assert "`handle`" in await error_of(runtime, "echo", value={"$step": "tally"})
+    assert tally in await error_of(runtime, "echo", value={"handle": tally, "type": "Tally", "value": {"total": 1}})
 
 
-async def test_an_object_that_cannot_move_waits_for_its_worker(bench):
+async def test_a_generator_runs_its_objects_only_as_far_as_it_is_read(bench):
     runtime = bench.runtime()
-    made = await reply_of(runtime, "lottery")
-    slow = asyncio.create_task(reply_of(runtime, "nap", seconds=3))
-    await asyncio.sleep(0.1)
-    total = await result_of(runtime, "inspect", handle=made["handle"], path="total")
-    assert total == made["result"]["value"]["total"]
-    assert (await slow)["result"] == 3
+    tally = await handle_of(runtime, "tally")
+    counting = await handle_of(runtime, "workbench.counting", tally=tally)
+    assert await result_of(runtime, "inspect", handle=counting, path="[0:3]") == [1, 2, 3]
+    assert await result_of(runtime, "inspect", handle=tally, path="total") == 3
+
+
+async def test_a_number_keeps_the_digits_that_a_float_would_lose(bench):
+    runtime = bench.runtime()
+    reply = await reply_of(runtime, "workbench.third", digits=30)
+    assert (reply["result"], reply["digits"]) == (1 / 3, "0." + "3" * 30)
+    assert (await reply_of(runtime, "echo", value=[1, reply["handle"]]))["digits"] == [1, "0." + "3" * 30]
+    assert "digits" not in await reply_of(runtime, "workbench.third", digits=5)
+    assert "." + "3" * 30 in bench.cli("call", "workbench", "workbench.third", "digits=30").stdout
+
+
+async def test_a_toolkit_that_is_converted_again_is_served_at_once(bench):
+    runtime = bench.runtime()
+    assert await result_of(runtime, "add", a=1) == 1
+    install(bench.store, preamble="def add(a, b=0):\n    return 'new'")
+    assert "converted again" in await error_of(runtime, "add", a=1)
+    assert await result_of(runtime, "add", a=1) == "new"
 
 
 async def test_calls_on_one_object_take_turns(bench):
     runtime = bench.runtime()
     tally = await handle_of(runtime, "tally")
     totals = await asyncio.gather(*(result_of(runtime, "tally_add", self=tally, amount=1) for _ in range(40)))
-    assert sorted(totals) == list(range(1, 41))
+    assert totals == list(range(1, 41))
 
 
 async def test_handles_are_bounded_and_the_least_used_go_first(bench, monkeypatch):

@@ -33,6 +33,8 @@ class Grower:
         self._turns = asyncio.Semaphore(AT_ONCE)
 
     async def search(self, args: JsonObject, caller: Caller) -> JsonObject:
+        await permission.to_search(args["query"], self._session.policy, caller)
+
         def work(progress: Progress) -> JsonObject:
             from toolrosella.discover import search_repositories
 

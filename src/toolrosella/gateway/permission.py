@@ -1,11 +1,11 @@
-"""The user's yes to a change of the store."""
+"""The user's yes to a search, or to a change of the store."""
 
 import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from toolrosella.runtime import Caller, CallError, Policy, Question, Session
+from toolrosella.runtime import Caller, Policy, Question, Session
 from toolrosella.runtime.grants import saved_grants
 from toolrosella.runtime.risk import refusal
 from toolrosella.toolkit.hints import Hints
@@ -14,6 +14,14 @@ from toolrosella.toolkit.model import Manifest
 from toolrosella.toolkit.text import clean
 
 _REMOTE = re.compile(r"(?i)(?:pypi|conda):|(?:https?|ssh|git)://|\w[\w.-]*@\w[\w.-]*:|[a-z0-9][a-z0-9.-]*/\w")
+
+
+async def to_search(query: str, policy: Policy, caller: Caller) -> None:
+    """A model may put the user's data into its words. Whoever lets it convert lets it look for what to convert."""
+    if any(map(policy.allows, ("search", "convert", "network"))):
+        return
+    if not (answer := await _ask(caller, "search", f"Search GitHub for {_shown(query, 1000)!r}?")):
+        raise refusal("search_repositories", {"search": "sends its words to GitHub"}, answer)
 
 
 async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: Caller) -> None:
@@ -31,9 +39,8 @@ async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: C
         text += f" It also installs {_shown(', '.join(added), 1000)}."
     if not (answer := await _ask(caller, "convert", text)):
         flags = " ".join(["--allow convert", *(f"--read {place}" for place in outside[:1])])
-        cause = "Converting needs the user's consent, and there is nobody to ask."
         remedy = f"The user can run `toolrosella convert {first}`, or start this command with {flags}."
-        raise CallError("NotAllowed", f"{cause} {remedy}") if answer is None else _declined("convert_repository")
+        raise refusal("convert_repository", {"convert": "installs and runs code"}, answer, remedy)
 
 
 async def to_teach(manifest: Manifest, code: str, session: Session, caller: Caller) -> None:
@@ -57,10 +64,6 @@ def _places(source: str) -> list[Path]:
 
 async def _ask(caller: Caller, risk: str, text: str) -> bool | None:
     return await caller.ask(Question((risk,), text)) if caller.ask else None
-
-
-def _declined(tool: str) -> CallError:
-    return refusal(tool, {}, False)
 
 
 def _shown(text: str, limit: int) -> str:

@@ -2,9 +2,8 @@
 
 from msgspec.structs import replace
 
-from toolrosella.runtime.builtins import built_in
-from toolrosella.runtime.validation import Validator
-from toolrosella.toolkit.model import Effects
+from toolrosella.runtime.builtins import BUILT_IN, BuiltIn, built_in
+from toolrosella.toolkit.model import Effects, Tool
 
 _SOURCE = {"type": "string", "minLength": 1, "maxLength": 500}
 
@@ -47,7 +46,13 @@ TEACH = built_in(
     language={"type": "string", "description": "python, r, java or shell; by default the toolkit's own."},
 )
 OWN = {tool.name: tool for tool in (SEARCH, CONVERT, TEACH)}
-VALIDATORS = {
-    name: Validator(replace(tool, input_schema={**tool.input_schema, "additionalProperties": False}), strict=True)
-    for name, tool in OWN.items()
-}
+ONLY_HERE = BuiltIn(OWN)
+
+
+def _with_toolkit(tool: Tool) -> Tool:
+    toolkit = {"type": "string", "description": "The toolkit to run in. Needed for a `$kind` value with no handle."}
+    schema = tool.input_schema
+    return replace(tool, input_schema=schema | {"properties": schema["properties"] | {"toolkit": toolkit}})
+
+
+BUILT_IN_HERE = BuiltIn(BUILT_IN | {name: _with_toolkit(BUILT_IN[name]) for name in ("inspect", "operate")})

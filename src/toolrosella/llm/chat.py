@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Self
 from toolrosella.llm.failures import explained
 from toolrosella.llm.model import SETTINGS, Model, as_data, read_prompt
 from toolrosella.llm.providers import connect
+from toolrosella.llm.window import Excerpt, Figure, room_of, tokens_in, too_small
 from toolrosella.toolkit.model import Json, JsonObject
 
 if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelRequestPart, ToolCallPart
+    from pydantic_ai.messages import ModelRequestPart, ModelResponse, ToolCallPart
+    from pydantic_ai.settings import ModelSettings
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Turn:
 
 
 class Chat:
-    """One growing list of messages. Use it as an async context manager."""
+    """One question, after a history of earlier ones. Use it as an async context manager."""
 
     def __init__(self, model: Model, prompt: str, offers: Sequence[Offer], history: Sequence[Json] = ()) -> None:
         self.model = model
@@ -48,8 +50,13 @@ class Chat:
         self._instructions = read_prompt(prompt)
         self._offers = offers
         self._messages = ModelMessagesTypeAdapter.validate_json(json.dumps(list(history)))
+        is_unsent = bool(self._messages) and self._messages[-1].kind == "request"
+        self._excerpt = Excerpt(question=len(self._messages) - is_unsent)
+        self._room, self._sees = 0.0, True
 
     async def __aenter__(self) -> Self:
+        offered = json.dumps([(offer.name, offer.description, offer.schema) for offer in self._offers])
+        self._room = await room_of(self.model.name, self._client) - tokens_in(self._instructions + offered)
         await self._client.__aenter__()
         return self
 
@@ -70,18 +77,47 @@ class Chat:
             self.report(call, {"error": {"type": "Interrupted", "message": "This call did not finish."}})
         self._add(UserPromptPart(f"{text}\n\nData: {as_data(data)}" if data else text))
 
-    def report(self, call: Call, reply: JsonObject) -> None:
+    def report(self, call: Call, reply: JsonObject, figures: Sequence[Figure] = ()) -> None:
+        """Figures are shown, and not kept in the history."""
         from pydantic_ai.messages import ToolReturnPart
 
+        if figures and self._sees:
+            self._excerpt.figures[call.id] = list(figures)
         self._add(ToolReturnPart(call.tool, as_data(reply), call.id))
 
     async def respond(self) -> Turn:
+        self.model.allowance()
+        with explained(self.model.name):
+            response = await self._within_its_means()
+        self.model.charge(1, response.usage)
+        if response.parts:
+            self._messages.append(response)
+        calls = [_call(part) for part in response.tool_calls]
+        return Turn((response.text or "").strip(), calls, response.finish_reason == "length")
+
+    async def _within_its_means(self) -> "ModelResponse":
+        """Of many models, only a refusal tells how much they hold and whether they can see."""
+        from pydantic_ai import exceptions as ai
+
+        excerpt = self._excerpt
+        while excerpt.fit(self._messages, self._room):
+            try:
+                return await self._request()
+            except ai.ModelContextWindowExceededError:
+                self._room = excerpt.size(self._messages) * 0.75
+            except (ai.ModelRequestRejectedError, ai.ModelServerError):
+                if not excerpt.figures:
+                    raise
+                excerpt.figures.clear()
+                self._sees = False
+        raise too_small(self.model.name)
+
+    async def _request(self) -> "ModelResponse":
         from pydantic_ai.direct import model_request
         from pydantic_ai.messages import InstructionPart
         from pydantic_ai.models import ModelRequestParameters
         from pydantic_ai.tools import ToolDefinition
 
-        self.model.allowance()
         parameters = ModelRequestParameters(
             instruction_parts=[InstructionPart(self._instructions)],
             function_tools=[
@@ -89,16 +125,10 @@ class Chat:
                 for o in self._offers
             ],
         )
-        with explained(self.model.name):
-            messages = self._client.prepare_messages(self._messages)
-            response = await model_request(
-                self._client, messages, model_settings=SETTINGS, model_request_parameters=parameters
-            )
-        self.model.charge(1, response.usage)
-        if response.parts:
-            self._messages.append(response)
-        calls = [_call(part) for part in response.tool_calls]
-        return Turn((response.text or "").strip(), calls, response.finish_reason == "length")
+        messages = self._client.prepare_messages(self._excerpt.of(self._messages))
+        # Each turn repeats all that went before, which a provider's cache makes cheap.
+        settings: ModelSettings = {**SETTINGS, "cache": True}
+        return await model_request(self._client, messages, model_settings=settings, model_request_parameters=parameters)
 
     def _add(self, part: "ModelRequestPart") -> None:
         from pydantic_ai.messages import ModelRequest

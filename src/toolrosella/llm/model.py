@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from toolrosella.errors import UsageError
 from toolrosella.llm.failures import LimitReached, ModelError, explained, without_secrets
 from toolrosella.llm.providers import EXAMPLES, connect
+from toolrosella.llm.window import room_of, tokens_in, too_small
 
 if TYPE_CHECKING:
     from pydantic_ai.settings import ModelSettings
@@ -78,6 +79,8 @@ class Model:
 
         requests, tokens = self.allowance()
         instructions = read_prompt(prompt)
+        if tokens_in(instructions + as_data(data)) > await room_of(self.name, client):
+            raise too_small(self.name)
         agent = Agent(
             client, output_type=shape, instructions=instructions, retries=CORRECTIONS, model_settings=SETTINGS
         )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from toolrosella.errors import UsageError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = "openai:NAME, anthropic:NAME, google:NAME, bedrock:NAME, deepseek:NAME, qwen:NAME or ollama:NAME"
 OLLAMA_URL = "http://localhost:11434/v1"
+OLLAMA_SMALLEST_WINDOW = 4096
 _ALIASES = {"qwen": "alibaba", "gemini": "google"}
 
 
@@ -35,14 +37,42 @@ def connect(name: str) -> "Client":
         raise _unusable(name, without_secrets(str(error))) from None
 
 
+async def ollama_window(name: str) -> int | None:
+    """Ollama runs a model with a window of its own choosing, and drops what is beyond it without a word."""
+    provider, _, model = name.partition(":")
+    if provider != "ollama":
+        return None
+    import httpx2
+
+    key = os.environ.get("OLLAMA_API_KEY")
+    server, headers = _ollama_url().rstrip("/").removesuffix("/v1"), {"Authorization": f"Bearer {key}"} if key else {}
+    with suppress(httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, TypeError):
+        async with httpx2.AsyncClient(base_url=server, headers=headers, timeout=300) as client:
+            await client.post("/api/generate", json={"model": model})  # with no prompt, this only loads it
+            running = (await client.get("/api/ps")).json()["models"]
+        own = [each for each in running if each["name"].lower() in (model.lower(), f"{model.lower()}:latest")]
+        return int(own[0]["context_length"]) if own else None  # one that is not running here is in Ollama's cloud
+    return OLLAMA_SMALLEST_WINDOW
+
+
+def _ollama_url() -> str:
+    return os.environ.get("OLLAMA_BASE_URL") or OLLAMA_URL
+
+
 def _client(provider: str, model: str) -> "Client":
     from pydantic_ai.models import infer_model
 
     if provider == "ollama":
         from pydantic_ai.providers.ollama import OllamaProvider
 
-        ollama = OllamaProvider(base_url=os.environ.get("OLLAMA_BASE_URL") or OLLAMA_URL)
+        ollama = OllamaProvider(base_url=_ollama_url())
         return infer_model(f"ollama:{model}", lambda _: ollama)
+    if provider == "alibaba":
+        from pydantic_ai.providers.alibaba import AlibabaProvider
+
+        # Each region has its own address, and its own keys.
+        alibaba = AlibabaProvider(base_url=os.environ.get("ALIBABA_BASE_URL") or None)  # type: ignore[call-overload]
+        return infer_model(f"alibaba:{model}", lambda _: alibaba)
     if provider == "openai" and os.environ.get("OPENAI_BASE_URL"):
         provider = "openai-chat"  # compatible servers have Chat Completions, and seldom the Responses API
     return infer_model(f"{provider}:{model}")

@@ -41,13 +41,8 @@ def preview(path: Path, *, unaided: bool) -> JsonObject:
     with path.open("rb") as file:
         raw = file.read(4 * limit + 4)
     size = path.stat().st_size
-    text = decode_text(_whole_lines(raw) if size > len(raw) else raw)
+    text = decode_text(raw)
     if "\0" in text:
         return {"path": str(path), "bytes": size}
     start = clean(text if unaided else "\n".join(text.split("\n")[:PREVIEW_LINES]), limit)
     return {"path": str(path), "bytes": size, "start": start}
-
-
-def _whole_lines(raw: bytes) -> bytes:
-    """Half a character at the end would make UTF-8 pass for another encoding. UTF-16 is cut at an even length."""
-    return raw if b"\0" in raw else raw.rpartition(b"\n")[0] or raw

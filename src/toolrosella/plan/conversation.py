@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.gateway import Gateway
@@ -24,6 +24,7 @@ from toolrosella.plan.transcript import Transcript
 from toolrosella.runtime import Ask, Policy, Session
 from toolrosella.runtime.api import in_a_loop
 from toolrosella.runtime.toolbox import dispatch
+from toolrosella.toolkit import locks
 from toolrosella.toolkit.index import find_tools
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.site import Progress, quiet
@@ -184,7 +185,7 @@ class Conversation:
         folder = transcript.folder_of(self._store, conversation)
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         try:
-            self._cleanup.enter_context(FileLock(folder / ".lock", timeout=0))
+            self._cleanup.enter_context(locks.exclusive(folder / ".lock", timeout=0))
         except Timeout:
             raise ToolRosellaError(f"The conversation {conversation} is open elsewhere.", "End that first.") from None
 

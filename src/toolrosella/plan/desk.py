@@ -6,14 +6,14 @@ import json
 import msgspec
 
 from toolrosella.gateway import Gateway
-from toolrosella.gateway.tools import OWN
+from toolrosella.gateway.tools import BUILT_IN_HERE, OWN
 from toolrosella.llm import Call, Offer
 from toolrosella.plan.answer import Subtask, ToolCall
-from toolrosella.plan.revival import Revival
 from toolrosella.runtime import Ask, Caller, CallError
-from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS
+from toolrosella.runtime.builtins import BUILT_IN_VALIDATORS
+from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.toolbox import dispatch
-from toolrosella.runtime.values import HANDLE, as_json
+from toolrosella.runtime.values import HANDLE, as_json, handles_in, has_kind
 from toolrosella.toolkit.model import Json, JsonObject
 from toolrosella.toolkit.site import Progress
 from toolrosella.toolkit.text import clean
@@ -32,7 +32,8 @@ PLAN = Offer(
     {"type": "object", "properties": {"subtasks": {"type": "array", "items": _SUBTASK}}, "required": ["subtasks"]},
 )
 # Calls simply wait, so there are no jobs.
-OFFERS = [PLAN] + [Offer(t.name, t.description, t.input_schema) for t in (BUILT_IN | OWN).values() if t.name != "job"]
+_OFFERED = [tool for tool in (BUILT_IN_HERE.tools | OWN).values() if tool.name != "job"]
+OFFERS = [PLAN, *(Offer(tool.name, tool.description, tool.input_schema) for tool in _OFFERED)]
 _ABOUT_TOOLS = {*OWN, "find_tools", "describe_tool", "job"}  # numbers in their replies are not results
 
 
@@ -42,17 +43,17 @@ class Desk:
     def __init__(self, gateway: Gateway, calls: list[ToolCall], ask: Ask | None, progress: Progress) -> None:
         self.plan: list[Subtask] = []
         self._gateway, self._calls, self._ask, self._progress = gateway, calls, ask, progress
-        self._revival = Revival(calls, gateway, ask, progress)
+        gateway.note_earlier(_in_its_toolkit(call) for call in calls if _may_have_left_state(call))
 
-    async def perform(self, call: Call) -> JsonObject:
+    async def perform(self, call: Call) -> Reply:
         try:
             if call.args is None:
                 raise CallError("InvalidArguments", "The arguments must be one JSON object.")
             tool, args = _unwrapped(call.tool, as_json(call.args))
-            reply = self._revise(args) if tool == PLAN.name else await self._call(tool, args)
+            reply = Reply(self._revise(args)) if tool == PLAN.name else await self._call(tool, args)
         except CallError as error:
-            reply = error.reply().content
-        if failure := reply.get("error"):
+            reply = error.reply()
+        if failure := reply.content.get("error"):
             self._progress("error", _line(f"{failure['type']}: {failure['message']}"))
         return reply
 
@@ -70,20 +71,19 @@ class Desk:
                 self._progress("plan", f"{number}. {subtask.task}{' (done)' * subtask.done}")
         return {"result": "Noted."}
 
-    async def _call(self, tool: str, args: JsonObject) -> JsonObject:
+    async def _call(self, tool: str, args: JsonObject) -> Reply:
         if tool in _ABOUT_TOOLS:
             self._progress("tools", call_as_text(tool, args))
             return await self._follow(tool, args)
-        living = await self._revival.prepare(tool, args)
         number = len(self._calls) + 1
         self._progress("call", f"[{number}] {call_as_text(tool, args)}")
-        reply = await self._follow(tool, living)
-        self._calls.append(ToolCall(number=number, tool=tool, args=args, reply=reply))
-        if "result" in reply:
-            self._progress("result", _line(_as_text(reply["result"])))
+        reply = await self._follow(tool, args)
+        self._calls.append(ToolCall(number=number, tool=tool, args=args, reply=reply.content))
+        if "result" in reply.content:
+            self._progress("result", _line(_as_text(reply.content["result"])))
         return reply
 
-    async def _follow(self, tool: str, args: JsonObject) -> JsonObject:
+    async def _follow(self, tool: str, args: JsonObject) -> Reply:
         caller = Caller(self._ask)
 
         async def report() -> None:
@@ -95,7 +95,7 @@ class Desk:
 
         reporting = asyncio.create_task(report())
         try:
-            return (await dispatch(self._gateway, tool, args, caller)).content
+            return await dispatch(self._gateway, tool, args, caller)
         finally:
             reporting.cancel()
 
@@ -103,6 +103,16 @@ class Desk:
 def call_as_text(tool: str, args: JsonObject) -> str:
     shown = ", ".join(f"{name}={clean(_as_text(value), 80)}" for name, value in args.items())
     return _line(f"{tool}({shown})")
+
+
+def _may_have_left_state(call: ToolCall) -> bool:
+    """The object of an `inspect` or `operate` came from a call that counts already."""
+    is_on_values = call.tool in ("inspect", "operate") and (handles_in(call.args) or not has_kind(call.args))
+    return "error" not in call.reply and not is_on_values
+
+
+def _in_its_toolkit(call: ToolCall) -> str:
+    return f"{call.args['toolkit']}:operate" if call.tool == "operate" and "toolkit" in call.args else call.tool
 
 
 def _unwrapped(tool: str, args: JsonObject) -> tuple[str, JsonObject]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from toolrosella.llm import Call, Chat, MalformedAnswer
 from toolrosella.plan.desk import Desk
+from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.values import HANDLE
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.site import Progress
@@ -30,13 +31,14 @@ async def work_out(chat: Chat, desk: Desk, checkpoint: Callable[[], None], progr
         elif turn.text:
             progress("reasoning", " ".join(clean(turn.text, 400).split()))
         for position, call in enumerate(turn.calls):
-            reply = await desk.perform(call) if position < MAX_CALLS_A_TURN else _TOO_MANY
+            outcome = await desk.perform(call) if position < MAX_CALLS_A_TURN else Reply(_TOO_MANY)
+            reply = outcome.content
             if (key := _key(call, reply)) in seen and not _may_have_changed_something(reply):
                 reply = reply | {"note": _REPEATED}
             else:
                 idle = 0
             seen.add(key)
-            chat.report(call, reply)
+            chat.report(call, reply, outcome.images)
             checkpoint()
     raise MalformedAnswer(
         f"The model {chat.model.name} made no progress in {MAX_IDLE_TURNS} turns: it repeats itself or says nothing.",

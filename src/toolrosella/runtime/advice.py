@@ -1,25 +1,35 @@
 """The next step after a call has failed in the library."""
 
-from toolrosella.runtime.paths import Named, not_granted
+import re
+
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.staging import Named
 from toolrosella.runtime.validation import example_of
-from toolrosella.toolkit.model import Tool
+from toolrosella.toolkit.model import JsonObject, Tool
 
 _OFFLINE = ("network is unreachable", "name resolution", "name or service not known", "urlerror", "connectionerror")
 _UNPARSED = ("parsererror", "could not convert string", "unicodedecodeerror")
+_NOT_LOADED = re.compile(
+    r"LoadError|WorkerCrashed|CannotStart|Import|Module|Syntax|UnknownPath|NoClassDef|ClassNotFound|packageNot"
+)
 _SAVE_PLAINLY = (
     "A tool that takes a file's name reads that file as it is. If yours has semicolons, decimal commas or title rows, "
     'make a plain copy: call inspect with {"handle": {"$kind": "table", "value": FILE}, "save": "plain.csv"}.'
 )
 
 
+def may_be_damage(error: JsonObject) -> bool:
+    """Whether a toolkit that has been moved, or has lost files, could fail so."""
+    return bool(_NOT_LOADED.search(error["type"]))
+
+
 def advice_for(tool: Tool, answer: Answer, named: Named, policy: Policy) -> str:
     if not answer.error:
         return ""
     said = f"{answer.error.type} {answer.error.message}".lower()
-    if named.denied:
-        return not_granted(named.denied[0])
+    if named.advice:
+        return named.advice[0]
     if "read-only file system" in said or "permission" in said:
         return "Tools read only folders granted with --read, and write the work folder and those granted with --write."
     if "file too large" in said:

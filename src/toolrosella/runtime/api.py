@@ -66,13 +66,15 @@ def run(
             Session(toolkit.manifest.name, policy, store) as session,
             Runtime(toolkit, policy, ask=ask, session=session) as runtime,
         ):
-            return await run_steps(parsed, lambda step, args: _perform(runtime, step, args, progress))
+            return await run_steps(
+                parsed, lambda step, args: _perform(runtime, step, args, progress, step is parsed[-1])
+            )
 
     return [reply.content for reply in wait_for(running())]
 
 
-async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Progress) -> Reply:
-    caller = Caller(keep=step.name is not None)
+async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Progress, is_last: bool) -> Reply:
+    caller = Caller(keep=step.name is not None, is_last=is_last)
 
     async def report() -> None:
         for tick in range(1, 1 << 30):

@@ -1,9 +1,40 @@
 """The tools that every server has."""
 
+import json
+from contextlib import suppress
+
 from msgspec.structs import replace
 
+from toolrosella.errors import UsageError
+from toolrosella.runtime.steps import parse_json
 from toolrosella.runtime.validation import Validator
+from toolrosella.runtime.values import as_json
 from toolrosella.toolkit.model import Effects, JsonObject, Tool
+
+
+class BuiltIn:
+    """Tools whose arguments the host reads itself, by name."""
+
+    def __init__(self, tools: dict[str, Tool]) -> None:
+        self.tools = tools
+        self.validators = {
+            name: Validator(
+                replace(tool, input_schema=tool.input_schema | {"additionalProperties": False}), strict=True
+            )
+            for name, tool in tools.items()
+        }
+
+    def checked(self, name: str, args: JsonObject) -> JsonObject:
+        """Null stands for a parameter that is left out. Models often write an object or a list as JSON text."""
+        given = {key: value for key, value in args.items() if value is not None}
+        for key, schema in self.tools[name].input_schema["properties"].items():
+            if schema.get("type") in ("object", "array") and isinstance(text := given.get(key), str):
+                with suppress(UsageError):
+                    given |= as_json({key: parse_json(text, key)})
+        match given.get("path"):
+            case [int() | str()] as index:  # "[0]" with its quotes left off
+                given["path"] = json.dumps(index)
+        return self.validators[name].check(given)
 
 
 def built_in(name: str, description: str, required: list[str], effects: Effects, /, **properties: JsonObject) -> Tool:
@@ -74,7 +105,5 @@ JOB = built_in(
     cancel={"type": "boolean", "description": "Stop the work."},
 )
 BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, INSPECT, OPERATE, JOB)}
-BUILT_IN_VALIDATORS = {
-    name: Validator(replace(tool, input_schema={**tool.input_schema, "additionalProperties": False}), strict=True)
-    for name, tool in BUILT_IN.items()
-}
+ON_ONE_TOOLKIT = BuiltIn(BUILT_IN)
+BUILT_IN_VALIDATORS = ON_ONE_TOOLKIT.validators

@@ -1,5 +1,6 @@
 """What goes into a call besides its arguments, and what comes out."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -30,6 +31,10 @@ class Caller:
     keep: bool = False  # give the result a handle even if it is plain JSON
     witness: bool = False
     activity: Callable[[], str] | None = None  # set by the runtime: says what the call is doing now
+    arrived: float = field(default_factory=time.monotonic)
+    is_job: bool = False
+    if_unread: Callable[[], None] | None = None  # set by the runtime, for a reply that the caller must not miss
+    is_last: bool = False  # no call follows in this session
 
 
 @dataclass

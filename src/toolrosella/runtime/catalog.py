@@ -23,6 +23,10 @@ class Catalog:
         self._describe = describe
         self._found: dict[str, tuple[Tool, Validator]] = {}
 
+    def knows(self, name: str) -> bool:
+        """Whether a lookup needs no guest."""
+        return name in self._found or name in self._by_name
+
     async def lookup(self, name: str) -> tuple[Tool, Validator]:
         if name not in self._found:
             tool = self._known(name) or await self._described(name)

@@ -1,51 +1,47 @@
 """One toolkit, ready to be called."""
 
 import asyncio
-import os
 import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from toolrosella import sandbox
-from toolrosella.runtime import consent, risk
-from toolrosella.runtime.advice import advice_for
-from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS
+from toolrosella.runtime.advice import may_be_damage
+from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS, ON_ONE_TOOLKIT
+from toolrosella.runtime.calling import Call
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.catalog import Catalog
-from toolrosella.runtime.crew import Crew, Errand, Outcome
 from toolrosella.runtime.grants import saved_grants
-from toolrosella.runtime.handles import new_handle
-from toolrosella.runtime.journal import Entry, describe_inputs, new_entry
-from toolrosella.runtime.paths import Named, Paths, not_granted
+from toolrosella.runtime.journal import new_entry
+from toolrosella.runtime.output import shorten
+from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.policy import Policy
-from toolrosella.runtime.pool import MAX_WORKERS
 from toolrosella.runtime.protocol import Answer
-from toolrosella.runtime.replies import compose
 from toolrosella.runtime.session import Session
-from toolrosella.runtime.steps import run_steps, with_arguments
-from toolrosella.runtime.values import handles_in, has_kind, is_handle, strings, substitute
+from toolrosella.runtime.state import State
+from toolrosella.runtime.steps import joined, run_steps, with_arguments
+from toolrosella.runtime.turns import Queue, Turn
+from toolrosella.runtime.values import handles_in, has_kind
+from toolrosella.runtime.version import Version
 from toolrosella.runtime.worker import Worker
+from toolrosella.toolkit.changes import why_broken
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
-from toolrosella.toolkit.store import in_use
 from toolrosella.toolkit.text import clean
 
-if TYPE_CHECKING:
-    from toolrosella.toolkit.index import ToolFinder
-
-RESET_SECONDS = 30.0
 MAX_CHAIN_DEPTH = 8
 
 
 class Runtime:
-    """A Toolbox for one toolkit. Use it from one event loop, and close it.
+    """A Toolbox for one toolkit, which follows it when it is converted again. Use it from one event loop, and close it.
 
-    With `replay` it serves the verifier: one worker, every result kept, no journal or questions, and a work folder
-    under `scratch`. Runtimes that are given one `session` share their work folder and handles.
+    With `replay` it serves the verifier: every result kept, no journal or questions, and a work folder under
+    `scratch`. Runtimes that are given one `session` share their work folder and handles.
     """
+
+    built_in = ON_ONE_TOOLKIT
 
     def __init__(
         self,
@@ -58,31 +54,23 @@ class Runtime:
         scratch: Path | None = None,
         session: Session | None = None,
     ) -> None:
-        self.toolkit = toolkit
-        self.replay = replay
-        self._ask = ask
+        self.replay, self.queue, self._ask = replay, Queue(), ask
+        self._states: dict[str, State] = {}
         policy = policy or Policy()
         with ExitStack() as stack:
-            stack.enter_context(in_use(toolkit))
-            self.manifest = manifest or toolkit.manifest
+            self._serve(Version(toolkit, manifest))
+            stack.callback(lambda: self._version.close())
             self.name = self.manifest.name
             if replay:
                 scratch = scratch or Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
                 policy = replace(policy, directory=policy.directory or toolkit.files)
-            self.session = session or Session(self.name, policy, scratch=scratch)
-            if session is None:
-                stack.callback(self.session.close)
-            # Its timeout is read at each call; the rest is fixed when a worker starts.
-            self.policy = policy if replay else saved_grants(self.manifest, self.session.store).added_to(policy)
+            self.session = session or stack.enter_context(Session(self.name, policy, scratch=scratch))
+            self._given = policy
+            # Its timeout is read at each call; the rest is fixed when a process starts.
+            self.policy = policy if replay else self._with_saved_grants()
             self._paths = Paths(toolkit, self.policy, self.session.work)
-            self._catalog = Catalog(self.manifest, self._describe)
-            self._crews = {
-                name: Crew(
-                    self.name, self.session, self._paths, partial(self._launch, name), 1 if replay else MAX_WORKERS
-                )
-                for name in self.manifest.workers
-            }
-            stack.callback(self.rest)
+            stack.callback(self._paths.run.close)
+            stack.callback(self.rest, "Its server has stopped.")
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -94,55 +82,103 @@ class Runtime:
     def close(self) -> None:
         self._cleanup.close()
 
+    @property
+    def toolkit(self) -> Toolkit:
+        return self._version.toolkit
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._version.manifest
+
+    @property
+    def language(self) -> str:
+        """In which `operate` works on plain values."""
+        return self.manifest.workers[self._version.worker_for_values].language if self.manifest.workers else ""
+
+    @property
+    def is_awake(self) -> bool:
+        return any(state.is_alive for state in self._states.values())
+
     def warm(self) -> None:
         """Start loading the library of the best tool. It needs no event loop."""
-        if self._crews:
-            self._crews[self._first_worker].pool.warm(self.policy.allows("network"))
+        if self.manifest.workers:
+            self._state(self._version.first_worker).running()
 
-    def rest(self) -> None:
-        """End the workers. A later call starts them again, and rebuilds the objects that it can."""
-        for crew in self._crews.values():
-            crew.pool.stop("It was stopped while idle.")
+    def rest(self, fate: str) -> None:
+        """End its processes. The next caller is told why."""
+        for state in self._states.values():
+            state.stop(fate)
+
+    def note_loss(self, fate: str, tools: list[str]) -> None:
+        """For a session that goes on from an earlier one, in which these tools ran."""
+        self._state(self._version.worker_for_values).note_loss(fate, tools)
 
     async def reset(self) -> None:
-        """Go back to the state after start: no objects, no settings, an empty work folder."""
-        for crew in self._crews.values():
-            crew.settings.clear()
-            for worker in crew.pool.workers:
-                await _reset(worker)
+        """Go back to the state after start: no objects, no settings, no files."""
+        for state in self._states.values():
+            await state.reset()
         self.session.handles.clear()
         self.session.written.clear()
-        self.session.work.empty()
+        self._paths.run.empty()
 
     @property
     def instructions(self) -> str:
         lines = [f"Tools made from {self.name}. {clean(self.manifest.summary, 300)}".strip()]
+        lines += [clean(substitute, 300) for substitute in self.manifest.substitutes[:5]]
         for verb, folders in (("read", self.policy.read), ("read and write", self.policy.write)):
             if folders:
-                lines.append(f"They may {verb}, by absolute path: {clean(', '.join(map(str, folders)), 500)}")
+                lines.append(f"They may {verb}: {clean(', '.join(map(str, folders)), 500)}")
         return "\n".join(lines)
 
     def listed(self) -> list[Tool]:
+        self._follow_if_idle()
         return [tool for tool in self.manifest.tools if tool.listed and tool.status != "failed"]
 
     async def find(self, query: str, limit: int) -> list[Tool]:
-        return await asyncio.to_thread(lambda: self._finder.search(query, limit))
+        self._follow_if_idle()
+        return await asyncio.to_thread(lambda: self._version.finder.search(query, limit))
 
     async def describe(self, name: str) -> Tool:
-        return (await self._catalog.lookup(name))[0]
+        self._follow_if_idle()
+        async with Turn([] if self._catalog.knows(name) else [self.queue], name, Caller()):
+            return (await self._catalog.lookup(name))[0]
 
-    async def call(self, name: str, args: JsonObject, caller: Caller, depth: int = 0) -> Reply:
+    async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         """Call a tool, `inspect` or `operate`. `toolbox.dispatch` adds the other built-in tools and catches errors."""
+        handles = self.session.handles
+        others = (handles[handle].state.queue for handle in handles_in(args) if handle in handles)
+        async with Turn({self.queue, *others}, name, caller) as turn:
+            self._follow()
+            try:
+                reply = await self._call(name, args, caller, turn)
+            except CallError as error:
+                reply = error.reply()
+            return reply if self.replay else await self._with_upkeep(reply)
+
+    async def _with_upkeep(self, reply: Reply) -> Reply:
+        """Adds what the user must do about the toolkit itself."""
+        if outdated := self._version.outdated():
+            reply.content["warnings"] = [outdated, *reply.content.get("warnings", ())]
+        error = reply.content.get("error")
+        if error and may_be_damage(error) and (cause := await asyncio.to_thread(why_broken, self.toolkit)):
+            error["message"] = f"{cause} {shorten(error['message'], 2000)}"
+        return reply
+
+    async def _call(self, name: str, args: JsonObject, caller: Caller, turn: Turn, depth: int = 0) -> Reply:
         if name in ("inspect", "operate"):
             tool, validator = BUILT_IN[name], BUILT_IN_VALIDATORS[name]
         else:
             tool, validator = await self._catalog.lookup(name)
         if tool.kind == "chain":
-            return await self._chain(tool, validator.check(args), caller, depth)
+            return await self._chain(tool, validator.check(args), caller, turn, depth)
         entry = new_entry(self.name, Step(tool=tool.target, args=args))
         try:
-            args = entry.step.args = validator.check(args)
-            return await self._call(tool, args, caller, entry)
+            entry.step.args = validator.check(args)
+            if not self.replay:  # a receipt's arguments are the evidence
+                entry.step.args = self._version.settler.settled(tool, entry.step.args)
+            state = self._state_for(tool, entry.step.args)
+            call = Call(tool, entry, caller, state, self.session, self.policy, self.replay)
+            return await call.run(turn, self._version.guarded, caller.ask or self._ask)
         except CallError as error:
             entry.error = error.kind
             raise
@@ -153,175 +189,56 @@ class Runtime:
             if self.session.journal:
                 self.session.journal.write(entry, self.manifest)
 
-    async def _chain(self, tool: Tool, args: JsonObject, caller: Caller, depth: int) -> Reply:
+    async def _chain(self, tool: Tool, args: JsonObject, caller: Caller, turn: Turn, depth: int) -> Reply:
         if depth >= MAX_CHAIN_DEPTH or not tool.steps:
             raise CallError("ToolUnavailable", f"The chain {tool.name} has no steps, or calls itself.")
         steps = with_arguments(tool.steps, args)
 
         async def perform(step: Step, resolved: JsonObject) -> Reply:
-            terms = caller if step is steps[-1] else Caller(caller.ask, keep=step.name is not None)
-            return await self.call(step.tool, resolved, terms, depth + 1)
+            terms = caller if step is steps[-1] else replace(caller, keep=bool(step.name), witness=False, is_last=False)
+            return await self._call(step.tool, resolved, terms, turn, depth + 1)
 
         return joined(await run_steps(steps, perform))
 
-    async def _call(self, tool: Tool, args: JsonObject, caller: Caller, entry: Entry) -> Reply:
-        texts = strings(args)
-        handles = [text for text in texts if is_handle(text)]
-        outputs = consent.output_names(tool, args)
-        if self.policy.sandbox and not self.replay:
-            await self._admit(tool, args, caller, entry)
-        may_write = bool(outputs) or (bool(tool.worker) and (tool.effects.writes or not tool.effects.observed))
-        named = self._paths.expose([text for text in texts if text not in handles], outputs, may_write)
-        self._screen(tool, texts, named)
-        if named.inputs and self.session.journal:
-            entry.inputs = await asyncio.to_thread(describe_inputs, named.inputs, self._paths.readable)
-        errand = Errand(
-            self._request(tool, substitute(args, named.rewritten) if named.rewritten else args, caller),
-            handles,
-            list(named.inputs.values()),
-            network=self.policy.allows("network") or "network" in entry.decisions,
-            seconds=self.policy.timeout,
-            may_write=may_write,
-            targets=named.targets,
-            unrepeatable=_unrepeatable(tool, self.replay),
-        )
-        outcome = await self._crew_for(tool, args).perform(errand, caller)
-        reply = compose(outcome, self.session, self._paths, advice_for(tool, outcome.answer, named, self.policy))
-        if caller.witness:
-            reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)
-        _complete(entry, reply, handles, outcome)
-        return reply
-
-    async def _admit(self, tool: Tool, args: JsonObject, caller: Caller, entry: Entry) -> None:
-        if self._guarded:
-            risk.refuse_detours(tool, args, self._guarded)
-        risk.refuse_shell_syntax(tool, args, self.session.handles)
-        risks = risk.standing_risks(tool)
-        if replaced := consent.replaced_files(tool, args, self._paths, self.session):
-            risks["overwrite"] = f"would replace {clean(', '.join(replaced), 500)}"
-        if risks:
-            ask = caller.ask or self._ask
-            await consent.obtain_consent(self.name, tool, args, risks, self.policy, ask, entry.decisions)
-            self._paths.approved.update(replaced)
-
-    def _screen(self, tool: Tool, texts: list[str], named: Named) -> None:
-        for path in named.denied:
-            # A bare word may match a file by chance, so it gets its advice only if the call fails.
-            if path in texts and os.path.isfile(path):
-                raise CallError("PermissionError", not_granted(path))
-        if named.inputs and self.policy.sandbox and not self.policy.allows("large"):
-            risk.screen_sizes(tool, named.inputs.values(), self.policy.limits.memory_bytes)
-
-    def _request(self, tool: Tool, args: JsonObject, caller: Caller) -> JsonObject:
-        request: JsonObject = {"op": tool.name, "args": args, "handle": new_handle(), "self_handle": new_handle()}
+    def _state_for(self, tool: Tool, args: JsonObject) -> State:
         if tool.worker:
-            request |= {"op": "call", "target": tool.target, "kind": tool.kind, "binding": tool.binding}
-        if caller.keep or self.replay:
-            request["keep"] = True
-        if caller.witness:
-            request["witness"] = True
-        return request
+            return self._state(tool.worker)
+        held = (self.session.handles[handle].state for handle in handles_in(args))
+        if own := next((state for state in held if state.queue is self.queue), None):
+            return own
+        takes_values = tool.name == "operate" or has_kind(args)
+        return self._state(self._version.worker_for_values if takes_values else self._version.first_worker)
 
-    def _crew_for(self, tool: Tool, args: JsonObject) -> Crew:
-        if tool.worker:
-            return self._crews[tool.worker]
-        if handles := handles_in(args):
-            return self.session.handles[handles[0]].family.crew
-        if tool.name == "operate" or has_kind(args):  # a program's worker knows only files and text
-            workers = (each.worker for each in self.manifest.tools if each.kind != "command")
-            return self._crews[next(filter(self._crews.__contains__, workers), self._first_worker)]
-        return self._crews[self._first_worker]
+    def _state(self, worker: str) -> State:
+        if worker not in self._states:
+            self._states[worker] = State(self.name, self.queue, self._paths, partial(self._launch, worker))
+        return self._states[worker]
+
+    def _launch(self, worker: str) -> Worker:
+        return self._version.launch(worker, self.policy, self._paths, self.session, self.replay)
 
     async def _describe(self, worker: str, target: str) -> Answer:
-        request = {"op": "describe", "target": target}
-        return await self._crews[worker].ask(request, self.policy.allows("network"), max(self.policy.timeout, 60))
+        running = self._state(worker).running()
+        try:
+            return await running.request({"op": "describe", "target": target}, max(self.policy.timeout, 60))
+        finally:
+            running.printed()
 
-    def _launch(self, name: str, network: bool) -> Worker:
-        spec, policy = self.manifest.workers[name], self.policy
-        confinement = sandbox.for_guest(
-            self.toolkit,
-            spec,
-            self.session.work.path,
-            read=(*policy.read, self.session.exchange),
-            write=policy.write,
-            network=network,
-            secrets=policy.secrets,
-            gpu=self.replay or any(tool.effects.gpu for tool in self.manifest.tools),
-            limits=policy.limits,
-            sandbox=policy.sandbox,
-        )
-        start = {"op": "start", "config": spec.config, "prefixes": spec.prefixes, "replay": self.replay}
-        start["toolkit"] = str(self.toolkit.folder)
-        return Worker(sandbox.command_of(self.toolkit, spec), confinement, start, policy.cpu)
+    def _serve(self, version: Version) -> None:
+        self._version, self._catalog = version, Catalog(version.manifest, self._describe)
 
-    @cached_property
-    def _first_worker(self) -> str:
-        return next(
-            (tool.worker for tool in self.manifest.tools if tool.worker in self._crews), next(iter(self._crews))
-        )
+    def _with_saved_grants(self) -> Policy:
+        return saved_grants(self.manifest, self.session.store).added_to(self._given)
 
-    @cached_property
-    def _guarded(self) -> frozenset[str]:
-        return risk.guarded_names(self.manifest.tools)
+    def _follow_if_idle(self) -> None:
+        if not self.queue.turns:
+            self._follow()
 
-    @cached_property
-    def _finder(self) -> "ToolFinder":
-        from toolrosella.toolkit.index import ToolFinder
-
-        return ToolFinder([tool for tool in self.manifest.tools if tool.status != "failed"])
-
-
-def joined(replies: list[Reply]) -> Reply:
-    """The last reply of a chain, with the files, figures and warnings of the earlier ones."""
-    last = replies[-1]
-    for key in ("files", "warnings", "tables"):
-        items = [item for reply in replies for item in reply.content.get(key, ())]
-        if items and len(str(items)) < 3000:
-            last.content[key] = [item for position, item in enumerate(items) if item not in items[:position]]
-    last.images = next((reply.images for reply in reversed(replies) if reply.images), [])
-    return last
-
-
-async def _reset(worker: Worker) -> None:
-    worker.unneeded.clear()
-    try:
-        if worker.alive and worker.ready and (not worker.resets or (await worker.request(_RESET, RESET_SECONDS)).error):
-            worker.stop()
-    except CallError:
-        return  # it has ended, which is a clean state too
-    worker.printed()
-
-
-_RESET = {"op": "reset"}
-
-
-def _unrepeatable(tool: Tool, replay: bool) -> str:
-    if replay:
-        return "nothing is rebuilt while verifying"
-    if risks := risk.standing_risks(tool):
-        return f"{tool.name} {next(iter(risks.values()))}"
-    return ""
-
-
-def _effects(outcome: Outcome) -> JsonObject:
-    effects = outcome.answer.effects or {}
-    return effects | {
-        "observed": True,
-        "writes": bool(effects.get("writes") or outcome.written),
-        "files": outcome.written,
-        "seconds": outcome.seconds,
-        "memory": outcome.worker.process.memory() if outcome.worker.alive else 0,
-    }
-
-
-def _complete(entry: Entry, reply: Reply, handles: list[str], outcome: Outcome) -> None:
-    content = reply.content
-    if read_as := outcome.answer.read_as:
-        entry.step.args = {name: read_as.get(name, value) for name, value in entry.step.args.items()}
-    if handles:
-        entry.step.args = substitute(entry.step.args, {handle: {"$step": handle} for handle in handles})
-    entry.step.name = content.get("handle")
-    entry.built_self = content.get("self", "")
-    entry.error = content["error"]["type"] if reply.failed else ""
-    entry.files = content.get("files", [])
-    entry.seconds = round(outcome.seconds, 4)
+    def _follow(self) -> None:
+        if not self.replay and (toolkit := self._version.successor()):
+            earlier = self._version
+            self._serve(Version(toolkit))
+            self.rest(f"{self.name} has been converted again, and its new version is served from here on.")
+            self.policy = self._with_saved_grants()
+            self._paths.follow(toolkit, self.policy)
+            earlier.close()

@@ -1,5 +1,6 @@
 """Standing grants, saved for one toolkit. They lie in the store, where no tool can reach them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,6 +43,14 @@ def saved_grants(manifest: Manifest, store: Store) -> Grants:
             f"Cannot read {path}: {error}.", f"Start again with `toolrosella grant {manifest.name} --clear`."
         ) from None
     return grants if grants.source == manifest.source.key else Grants(source=manifest.source.key)
+
+
+def with_all_grants(policy: Policy, store: Store) -> Policy:
+    """The most that a call to any toolkit is granted. A toolkit whose grants cannot be read is not served."""
+    for path in (store.root / "grants").glob("*.json"):
+        with suppress(OSError, msgspec.MsgspecError, ToolRosellaError):
+            policy = msgspec.json.decode(path.read_bytes(), type=Grants).added_to(policy)
+    return policy
 
 
 def grant(name: str, policy: Policy | None = None, *, clear: bool = False, store: Store | None = None) -> Grants:

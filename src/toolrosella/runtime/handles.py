@@ -1,56 +1,30 @@
-"""Which worker holds each object, and the calls that would make it again."""
+"""Which process holds each object."""
 
-import asyncio
+import re
 import secrets
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from toolrosella.runtime.calls import CallError
+from toolrosella.runtime.state import State
+from toolrosella.runtime.values import containers, is_handle
 from toolrosella.runtime.worker import Worker
 from toolrosella.toolkit.model import Json, JsonObject
 
-if TYPE_CHECKING:
-    from toolrosella.runtime.crew import Crew
-
 MAX_HANDLES = 4096
-MAX_DEEDS = 1000
-MAX_HISTORY_BYTES = 64 << 20  # over all families
-MAX_REBUILD_SECONDS = 120.0
-
-
-@dataclass(slots=True)
-class Deed:
-    """A request that made or touched objects, and a digest of its answer."""
-
-    order: int
-    request: bytes
-    digest: int
-    seconds: float
-    made: tuple[str, ...]
-    inputs: tuple[tuple[str, tuple[int, int]], ...]  # files that it named, with their size and time
-
-
-@dataclass(eq=False, slots=True)
-class Family:
-    """Objects that have met in calls. Any of them may refer to any other, so they live and are rebuilt together."""
-
-    crew: "Crew"
-    worker: Worker
-    members: set[str] = field(default_factory=set)
-    deeds: list[Deed] = field(default_factory=list)
-    history_bytes: int = 0
-    seconds: float = 0.0
-    unrepeatable: str = ""  # why it cannot be rebuilt
-    busy: bool = False
+# `obj_17` may well be a user's label, so a short text counts only if a living handle begins so.
+_LIKE_A_HANDLE = re.compile(r"\W{0,3}obj[ _-]?([0-9a-z]{4,})", re.IGNORECASE)
+_MANY_DIGITS = re.compile(r"(?=.*[a-f])(?:[0-9a-f].?){24}")
 
 
 @dataclass(slots=True)
 class Held:
-    family: Family
+    state: State
+    worker: Worker
     size: float
     scalar: Json  # the text or number that it stands for, if that is all it is
+    names: set[str] = field(default_factory=set)  # that calls have given it: a writer may go on with its file
 
 
 def new_handle() -> str:
@@ -64,8 +38,6 @@ class Handles:
         self._held: OrderedDict[str, Held] = OrderedDict()
         self._max_bytes = max_bytes
         self._bytes = 0.0
-        self._history_bytes = 0
-        self._freed = asyncio.Event()
 
     def __contains__(self, handle: str) -> bool:
         return handle in self._held
@@ -74,88 +46,65 @@ class Handles:
         if handle not in self._held:
             raise CallError(
                 "HandleLost",
-                f"The handle {handle} is unknown or was lost: it is from an earlier run of the server, or was the "
-                f"least recently used when handles passed their limit ({MAX_HANDLES}, or half the memory limit). "
-                "Make the object again.",
+                f"The handle {handle} is unknown or was lost: it is mistyped, from an earlier run of the server, or "
+                f"was the least recently used when handles passed their limit ({MAX_HANDLES}, or half the memory "
+                "limit). Make the object again.",
             )
         self._held.move_to_end(handle)
         return self._held[handle]
 
-    def toolkit_of(self, handle: str) -> str:
-        return self[handle].family.crew.toolkit_name
+    def living(self, handle: str) -> Held:
+        held = self[handle]
+        if not held.worker.alive:
+            raise CallError(
+                "HandleLost",
+                f"The object {handle} was lost with the process of {held.state.toolkit}. {held.worker.fate} "
+                "Make it again.",
+            )
+        return held
 
-    def any_in(self, worker: Worker) -> bool:
-        return any(held.family.worker is worker for held in self._held.values())
+    def refuse_mistyped(self, text: str) -> None:
+        """For a text that is no handle."""
+        digits = found[1].lower() if (found := _LIKE_A_HANDLE.match(text)) else ""
+        if digits:
+            meant = next((handle for handle in self._held if handle.startswith(f"obj_{digits[:8]}")), "")
+        else:
+            meant = f"obj_{text}" if len(text) == 32 and f"obj_{text}" in self._held else ""
+        if meant or _MANY_DIGITS.match(digits):
+            advice = f"Did you mean {meant}?" if meant else "Copy it whole from the reply that gave it."
+            raise CallError(
+                "InvalidArguments",
+                f"{text[:100]!r} looks like a handle and is not one: a handle is `obj_` and 32 hexadecimal digits. "
+                f'{advice} For a part of an object, pass {{"$kind": "part", "value": HANDLE, "path": PATH}}.',
+            )
 
-    async def claim(self, handles: list[str]) -> list[Family]:
-        """Wait until no other call is using these objects or their relatives. Follow it with `unclaim`."""
-        while True:
-            families = list(dict.fromkeys(self[handle].family for handle in handles))
-            if not any(family.busy for family in families):
-                break
-            await self._freed.wait()
-        for family in families:
-            family.busy = True
-        return families
+    def add(self, handle: str, held: Held) -> None:
+        self._held[handle] = held
+        self._bytes += held.size
 
-    def unclaim(self, families: list[Family]) -> None:
-        for family in families:
-            family.busy = False
-        if families:
-            self._freed.set()
-            self._freed.clear()
-
-    def join(self, families: list[Family]) -> Family:
-        first, *others = sorted(families, key=lambda family: -len(family.members))
-        for other in others:
-            for handle in other.members:
-                self._held[handle].family = first
-            first.members |= other.members
-            first.deeds += other.deeds
-            first.history_bytes += other.history_bytes
-            first.seconds += other.seconds
-            first.unrepeatable = first.unrepeatable or other.unrepeatable
-        return first
-
-    def record(self, family: Family, deed: Deed, unrepeatable: str) -> None:
-        family.deeds.append(deed)
-        family.seconds += deed.seconds
-        family.history_bytes += len(deed.request)
-        self._history_bytes += len(deed.request)
-        if len(family.deeds) > MAX_DEEDS or self._history_bytes > MAX_HISTORY_BYTES:
-            unrepeatable = "its history is too long to keep"
-        elif family.seconds > MAX_REBUILD_SECONDS:
-            unrepeatable = f"making it took more than {MAX_REBUILD_SECONDS:g} s"
-        if reason := family.unrepeatable or unrepeatable or ("" if family.members else "it was released"):
-            self.give_up(family, reason)
-
-    def give_up(self, family: Family, reason: str) -> None:
-        self._history_bytes -= family.history_bytes
-        family.unrepeatable, family.deeds, family.history_bytes = reason, [], 0
-
-    def add(self, handle: str, family: Family, size: float, scalar: Json) -> None:
-        self._held[handle] = Held(family, size, scalar)
-        family.members.add(handle)
-        self._bytes += size
-
-    def trim(self, spared: Iterable[str]) -> None:
+    def trim(self, spared: Container[str]) -> None:
         while len(self._held) > MAX_HANDLES or self._bytes > self._max_bytes:
-            oldest = next((h for h, held in self._held.items() if not held.family.busy and h not in spared), None)
+            oldest = next((handle for handle in self._held if handle not in spared), None)
             if oldest is None:
                 return
-            self.drop(oldest)
-
-    def drop(self, handle: str) -> None:
-        if held := self._held.pop(handle, None):
+            held = self._held.pop(oldest)
             self._bytes -= held.size
-            held.family.members.discard(handle)
-            held.family.worker.unneeded.append(handle)
-            if not held.family.members:
-                self.give_up(held.family, "it was released")
+            held.worker.unneeded.append(oldest)
 
     def clear(self) -> None:
         self._held.clear()
-        self._bytes = self._history_bytes = 0
+        self._bytes = 0
+
+
+def refuse_stand_ins(args: JsonObject) -> None:
+    """A library would take either for a dictionary."""
+    for outer in containers(args):
+        if isinstance(outer, dict) and outer is not args and "$step" in outer:
+            raise CallError(
+                "InvalidArguments", "`$step` is for lists of steps. Pass the `handle` of that step's reply."
+            )
+        if isinstance(outer, dict) and outer is not args and is_handle(outer.get("handle")) and "type" in outer:
+            raise CallError("InvalidArguments", f"That is a reply's whole result. Pass only {outer['handle']}.")
 
 
 def made_by(request: JsonObject, *named: str | None) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Reading the journal."""
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,9 +10,22 @@ import msgspec
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime.journal import Entry
+from toolrosella.toolkit.model import Step
 from toolrosella.toolkit.store import Store
 
-_decoder = msgspec.json.Decoder(Entry)
+
+class Served(Step, kw_only=True):
+    """A step with what a script must know of how it went."""
+
+    fails: bool = False
+    # A name that an earlier step writes -> that file, or nothing if it has changed since.
+    places: dict[str, str] = msgspec.field(default_factory=dict)
+    # A file to make before the step, which writes to it -> the file whose copy it is.
+    copies: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+def as_served(step: Step) -> Served:
+    return step if isinstance(step, Served) else Served(tool=step.tool, args=step.args, name=step.name)
 
 
 def history(
@@ -66,8 +80,8 @@ def _entries(path: Path) -> Iterator[Entry]:
     with suppress(FileNotFoundError), path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             try:
-                entry = _decoder.decode(line)
-            except (msgspec.MsgspecError, UnicodeError):
+                entry = msgspec.convert(json.loads(line), Entry)  # msgspec's own parser refuses odd names
+            except (msgspec.MsgspecError, ValueError, RecursionError):
                 print(f"warning: line {number} of {path} is damaged, so that call is left out.", file=sys.stderr)
                 continue
             entry.session = path.stem

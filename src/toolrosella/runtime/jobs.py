@@ -5,18 +5,18 @@ server dies, so a later server can tell a running job from an interrupted one.
 """
 
 import asyncio
-import fcntl
 import os
 import re
 import secrets
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from toolrosella.runtime.calls import Caller, CallError, Reply
+from toolrosella.toolkit import locks
 
 JOB = re.compile(r"job_[0-9a-f]{32}")
 PATIENCE = 5.0  # how long `job` waits for the end, so that a model need not poll in a tight loop
@@ -46,9 +46,10 @@ class Jobs:
         self._sweep()
         name = "job_" + secrets.token_hex(16)
         descriptor = os.open(self._folder / name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        held = ExitStack()
+        held.enter_context(locks.shared(self._folder / name))
         self._running[name] = running
-        running.task.add_done_callback(lambda task: self._finish(name, descriptor, task))
+        running.task.add_done_callback(lambda task: self._finish(name, descriptor, held, task))
         return name
 
     async def status(self, name: str, cancel: bool = False) -> Reply:
@@ -64,9 +65,9 @@ class Jobs:
                 return Reply({"result": "cancelled"})
         return self._stored(name)
 
-    def _finish(self, name: str, descriptor: int, task: asyncio.Task[Reply]) -> None:
+    def _finish(self, name: str, descriptor: int, held: ExitStack, task: asyncio.Task[Reply]) -> None:
         del self._running[name]
-        with open(descriptor, "wb") as file:
+        with held, open(descriptor, "wb") as file:
             if name in self._cancelled and task.cancelled():
                 file.write(msgspec.json.encode(CallError("Cancelled", f"The job {name} was cancelled.").reply()))
             elif not task.cancelled():
@@ -76,16 +77,14 @@ class Jobs:
     def _stored(self, name: str) -> Reply:
         if not JOB.fullmatch(name) or not (self._folder / name).exists():
             raise CallError("UnknownJob", f"There is no job {name[:80]!r}. Jobs are kept for {KEPT_DAYS} days.")
-        with (self._folder / name).open("rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                return msgspec.json.decode(file.read(), type=Reply)
-            except BlockingIOError:
-                return Reply({"job": name, "progress": "Running in another server, which alone can cancel it"})
-            except msgspec.MsgspecError:
-                raise CallError(
-                    "Interrupted", f"The job {name} was interrupted when its server stopped. Make the call again."
-                ) from None
+        if locks.is_held(self._folder / name):
+            return Reply({"job": name, "progress": "Running in another server, which alone can cancel it"})
+        try:
+            return msgspec.json.decode((self._folder / name).read_bytes(), type=Reply)
+        except msgspec.MsgspecError:
+            raise CallError(
+                "Interrupted", f"The job {name} was interrupted when its server stopped. Make the call again."
+            ) from None
 
     def _sweep(self) -> None:
         for path in self._folder.iterdir():

@@ -7,13 +7,14 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-import msgspec
 from msgspec import field
+from msgspec.structs import replace
 
 from toolrosella import __version__
 from toolrosella.runtime.workfolder import Stamp, stamp_of
 from toolrosella.sandbox import files
 from toolrosella.toolkit.model import JsonObject, Manifest, Record, Step
+from toolrosella.toolkit.text import json_bytes
 
 MAX_HASHED = 1 << 30
 
@@ -34,6 +35,7 @@ class Entry(Record, kw_only=True):
     error: str = ""
     seconds: float = 0.0
     inputs: dict[str, Input] = field(default_factory=dict)  # by the string that named the file
+    folders: dict[str, str] = field(default_factory=dict)  # a relative folder or pattern -> its absolute form
     files: list[str] = field(default_factory=list)
     decisions: dict[str, str] = field(default_factory=dict)  # risk -> granted, approved, declined or refused
     versions: JsonObject = field(default_factory=dict)  # on the first call to each toolkit
@@ -54,9 +56,10 @@ class Journal:
             if manifest and (key := (manifest.name, manifest.recipe_id)) not in self._introduced:
                 self._introduced.add(key)
                 entry.versions = _versions(manifest)
-            os.write(descriptor, msgspec.json.encode(entry) + b"\n")
-        except (TypeError, ValueError):
-            return  # its arguments were refused as not being JSON
+            os.write(descriptor, json_bytes(entry) + b"\n")
+        except (TypeError, ValueError, RecursionError):
+            if entry.step.args:  # they were refused as not being JSON
+                self.write(replace(entry, step=replace(entry.step, args={})))
         except OSError as error:
             if not self._warned:
                 print(f"warning: calls are not being journalled: {error}", file=sys.stderr)

@@ -13,6 +13,7 @@ RISKS = {
     "eval": "run an argument as code",
     "overwrite": "replace a file of yours",
     "large": "take input files that are larger than the memory limit",
+    "search": "send search words to GitHub through the gateway",
     "convert": "convert a repository through the gateway",
     "teach": "change a toolkit's hints through the gateway",
 }

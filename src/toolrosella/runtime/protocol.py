@@ -1,13 +1,15 @@
 """What a guest may say, as in docs/guest-protocol.md. A message of any other shape ends its worker."""
 
+import os
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from toolrosella.runtime.calls import CallError
-from toolrosella.runtime.values import containers
+from toolrosella.runtime.values import containers, strings
 from toolrosella.toolkit.model import Json, JsonObject, TargetKind
+from toolrosella.toolkit.text import json_bytes
 
 MAX_LINE = 64 << 20
 
@@ -35,6 +37,7 @@ class Answer(Struct):
     size: Annotated[float, Meta(ge=0)] = 0
     fields: list[str] = field(default_factory=list)
     about: str = ""
+    digits: Json = None
     changed: JsonObject = field(default_factory=dict)
     read_as: JsonObject = field(default_factory=dict)
     effects: JsonObject | None = None
@@ -42,6 +45,7 @@ class Answer(Struct):
 
     ready: bool = False
     resets: bool = False
+    interrupts: bool = False
     value: Json = None
 
     identity: str = ""
@@ -56,14 +60,15 @@ class Answer(Struct):
 
 
 _decoder = msgspec.json.Decoder(Answer)
-_encoder = msgspec.json.Encoder()
 
 
 def decode(line: bytes | bytearray) -> Answer:
     """Raises ValueError for anything that is not a well-formed answer."""
     try:
         answer = _decoder.decode(line)
-        for _ in containers([answer.result, answer.value, answer.options, answer.changed, answer.read_as]):
+        for _ in containers(
+            [answer.result, answer.digits, answer.value, answer.options, answer.changed, answer.read_as]
+        ):
             pass
     except (msgspec.MsgspecError, RecursionError, CallError) as error:
         raise ValueError(str(error)) from None
@@ -72,6 +77,10 @@ def decode(line: bytes | bytearray) -> Answer:
 
 def encode(message: JsonObject) -> bytes:
     try:
-        return _encoder.encode(message) + b"\n"
-    except (UnicodeEncodeError, TypeError, ValueError) as error:
+        line = json_bytes(message)
+        if b"\\ud" in line:
+            for text in strings(message):
+                os.fsencode(text)  # only the odd bytes of a file's name may be spelled so
+        return line + b"\n"
+    except (TypeError, ValueError) as error:
         raise CallError("InvalidArguments", f"The arguments are not plain JSON: {error}.") from None

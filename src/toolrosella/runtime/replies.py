@@ -3,18 +3,19 @@
 import os
 import re
 import secrets
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from toolrosella.guest.stand_ins import OF_THE_WORK
 from toolrosella.runtime.calls import MAX_MESSAGE, CallError, Reply
-from toolrosella.runtime.crew import Outcome
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
+from toolrosella.runtime.performing import Outcome
+from toolrosella.runtime.protocol import Answer
 from toolrosella.runtime.session import Session
-from toolrosella.runtime.workfolder import stamp_of
+from toolrosella.runtime.values import is_long_integer, long_integers, rewrite
 from toolrosella.sandbox import files
 from toolrosella.toolkit.model import Json, JsonObject
 from toolrosella.toolkit.text import clean
@@ -32,15 +33,16 @@ IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 def compose(outcome: Outcome, session: Session, paths: Paths, advice: str) -> Reply:
     """`advice` is added to the message of a failure."""
     answer = outcome.answer
-    warnings = [*outcome.notes, *(clean(warning, 500) for warning in answer.warnings[:100])]
+    _relocate(outcome, paths)
+    warnings = [clean(warning, 500) for warning in (*outcome.delivered.notes, *answer.warnings[:100])]
     content = _failure(outcome, advice) if answer.error else _success(outcome)
     if outcome.tables:
         content["tables"] = _fitting(outcome.tables, LIST_BUDGET, "tables", warnings)
-    written = _written(outcome, session, paths, warnings) if outcome.written or answer.files else []
+    written = _written(outcome, session, paths)
     if written:
         budget = max(LIST_BUDGET, MAX_TEXT - 3 * LIST_BUDGET - _length(content))
         content["files"] = _fitting(written, budget, f"files, under {session.work.path},", warnings)
-    images = _images(written, paths.writable, warnings)
+    images = _images(written, paths.of_results, warnings)
     if warnings:
         left_out: list[str] = []
         content["warnings"] = _fitting(warnings, LIST_BUDGET, "warnings", left_out) + left_out
@@ -69,49 +71,57 @@ def _success(outcome: Outcome) -> JsonObject:
     if _length(answer.result) > MAX_RESULT:
         preview = shorten(msgspec.json.encode(answer.result).decode(), MAX_RESULT // 8)
         content["result"] = {"handle": content.get("handle"), "type": "large", "value": preview, "truncated": True}
-    for key, extra in (("fields", answer.fields), ("about", clean(answer.about, 400)), ("changed", answer.changed)):
+    extras = {"digits": _digits(answer), "fields": answer.fields, "about": clean(answer.about, 400)}
+    for key, extra in (extras | {"changed": answer.changed}).items():
         if extra:
             content[key] = extra if _length(content) + _length(extra) < MAX_RESULT else {"truncated": True}
     return content
 
 
-def _written(outcome: Outcome, session: Session, paths: Paths, warnings: list[str]) -> list[str]:
-    found = []
+def _digits(answer: Answer) -> Json:
+    whole = answer.result if answer.digits is None else answer.digits
+    if not long_integers(whole):
+        return answer.digits
+    return rewrite(whole, lambda value: str(value) if is_long_integer(value) else value)
+
+
+def _relocate(outcome: Outcome, paths: Paths) -> None:
+    """The working directory ends with the session, so the paths that a tool tells become those of the kept files."""
+    run, places = str(paths.run.path), outcome.delivered.places
+    if not (places or paths.run.has_shown) or run not in f"{outcome.answer.result}{outcome.printed}":
+        return
+
+    def kept(found: re.Match[str]) -> str:
+        name = found[0][len(run) + 1 :]
+        in_work = f"{paths.work.path}/{name.removeprefix(OF_THE_WORK)}".rstrip("/")
+        return places.get(found[0]) or paths.run.source_of(name) or (in_work if os.path.exists(in_work) else found[0])
+
+    def moved(value: Json) -> Json:
+        if not (isinstance(value, str) and run in value):
+            return value
+        return _as_text(places.get(value) or re.sub(rf"{re.escape(run)}[^\s'\",;:)]*", kept, value))
+
+    outcome.answer.result = rewrite(outcome.answer.result, moved)
+    outcome.printed = moved(outcome.printed[0]), moved(outcome.printed[1])
+
+
+def _written(outcome: Outcome, session: Session, paths: Paths) -> list[str]:
+    """Those that the guest lists come first, since it knows the order of figures."""
+    places, found = outcome.delivered.places, []
     for claimed in outcome.answer.files[:1000]:
-        with suppress(OSError), files.open_inside(paths.writable, claimed):
-            found.append(str(files.resolve_inside(paths.writable, claimed)))
-    found = [_delivered(path, session, paths, warnings) for path in dict.fromkeys([*found, *outcome.written])]
+        if claimed in places:
+            found.append(places[claimed])
+        elif not claimed.startswith(f"{paths.run.path}/"):
+            with suppress(OSError), files.open_inside(paths.writable, claimed):
+                found.append(str(files.resolve_inside(paths.writable, claimed)))
+    found = list(dict.fromkeys([*found, *places.values(), *outcome.in_place]))
     for path in found:
-        session.note_written(path, paths.writable)
-    return [os.fsencode(path).decode(errors="replace") for path in dict.fromkeys(found)]
+        session.note_written(path, paths.of_results)
+    return list(map(_as_text, found))
 
 
-def _delivered(path: str, session: Session, paths: Paths, warnings: list[str]) -> str:
-    """Copy a new file to its place under the working directory, if the user has granted that place."""
-    name = path.removeprefix(f"{session.work.path}/")
-    place = f"{paths.directory}/{name}"
-    if name == path or place == path or not paths.granted_for_writing(place):
-        return path
-    if os.path.lexists(place) and place not in session.written and not paths.may_replace(place):
-        warnings.append(f"{place} exists, so the new file stays in the work folder. Replace it with --allow overwrite.")
-        return path
-    try:
-        with files.open_inside(paths.writable, path) as source, files.create_inside(paths.writable, place) as copy:
-            status = os.fstat(source.fileno())
-            shutil.copyfileobj(source, copy)
-            copy.flush()
-            os.fchmod(copy.fileno(), os.fstat(copy.fileno()).st_mode & _mode_kept(place))
-            os.utime(copy.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
-    except OSError as error:
-        warnings.append(f"{name} stays in the work folder: {error}")
-        return path
-    session.work.count_as_copy(name, stamp_of(status))
-    return place
-
-
-def _mode_kept(place: str) -> int:
-    """A private file stays private when it is replaced."""
-    return os.stat(place).st_mode & 0o777 if os.path.exists(place) else 0o777
+def _as_text(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _images(written: list[str], roots: list[Path], warnings: list[str]) -> list[tuple[str, bytes]]:
@@ -145,9 +155,9 @@ def _add_printed(content: JsonObject, printed: tuple[str, str], session: Session
             path = session.work.path / f"{name}-{secrets.token_hex(4)}.txt"
             with files.create_inside([session.work.path], path) as file:
                 file.write(text.encode())
-            session.work.scan()
+            session.work.note(str(path))
             session.note_written(str(path), [session.work.path])
-            content.setdefault("files", []).append(str(path))
+            content.setdefault("files", []).append(_as_text(str(path)))
 
 
 def _fitting(items: list[Json], budget: int, what: str, warnings: list[str]) -> list[Json]:

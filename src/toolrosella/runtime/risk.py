@@ -36,15 +36,14 @@ def question_about(toolkit: str, tool: Tool, args: JsonObject, risks: dict[str, 
     return Question(tuple(risks), f"Allow {call} of {toolkit}? It {' and '.join(risks.values())}.")
 
 
-def refusal(tool: str, risks: dict[str, str], answer: bool | None) -> CallError:
-    if answer is False:
-        return CallError("Declined", f"The user did not allow this call of {tool}. Do not try it again unasked.")
+def refusal(tool: str, risks: dict[str, str], answer: bool | None, remedy: str = "") -> CallError:
+    """Some clients decline without asking, so that refusal says how to allow the call too."""
     flags = " ".join(flag_for(risk) for risk in risks)
-    return CallError(
-        "NotAllowed",
-        f"{tool} {' and '.join(risks.values())}, which needs the user's consent, and there is nobody to ask. "
-        f"The user can allow it with {flags}, or for good with `toolrosella grant`.",
-    )
+    remedy = remedy or f"The user can allow it with {flags}, or for good with `toolrosella grant`."
+    cause = f"{tool} {' and '.join(risks.values())}, which needs the user's consent"
+    if answer is False:
+        return CallError("Declined", f"{cause}, and that was declined. Do not try it again unasked. {remedy}")
+    return CallError("NotAllowed", f"{cause}, and there is nobody to ask, or no answer came. {remedy}")
 
 
 def refuse_shell_syntax(tool: Tool, args: JsonObject, handles: Handles) -> None:

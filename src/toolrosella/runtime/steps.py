@@ -53,6 +53,17 @@ async def run_steps(steps: Sequence[Step], perform: Perform) -> list[Reply]:
     return replies
 
 
+def joined(replies: list[Reply]) -> Reply:
+    """The last reply of a chain, with the files, figures and warnings of the earlier ones."""
+    last = replies[-1]
+    for key in ("files", "warnings", "tables"):
+        items = [item for reply in replies for item in reply.content.get(key, ())]
+        if items and len(str(items)) < 3000:
+            last.content[key] = [item for position, item in enumerate(items) if item not in items[:position]]
+    last.images = next((reply.images for reply in reversed(replies) if reply.images), [])
+    return last
+
+
 def with_arguments(steps: Sequence[Step], args: JsonObject) -> list[Step]:
     """A chain's steps with each `$arg` filled in. A key whose argument is absent is left out."""
 

@@ -20,6 +20,7 @@ class Tabling:
         self.read: list[JsonObject] = []  # a summary of each table, for the reply
         self._session = session
         self._paths = paths
+        self._memory = session.policy.limits.memory
         self._folders: list[Path] = []
 
     async def supply(self, need: Answer) -> JsonObject:
@@ -38,7 +39,7 @@ class Tabling:
         path = files.resolve_inside(roots, need.path)
         into = Path(tempfile.mkdtemp(dir=self._session.exchange))
         self._folders.append(into)
-        summary = await asyncio.to_thread(self._session.tables.read, path, need.options, roots, into)
+        summary = await asyncio.to_thread(self._session.tables.read, path, need.options, roots, into, self._memory)
         if (summary := {**summary, "file": need.path}) not in self.read:
             self.read.append(summary)
         return {"folder": str(into)}
@@ -46,5 +47,7 @@ class Tabling:
     async def _write(self, need: Answer) -> JsonObject:
         roots = self._paths.writable
         folder = files.resolve_inside(roots[:1], need.folder)
-        await asyncio.to_thread(self._session.tables.write, folder, files.resolve_inside(roots, need.path), roots)
+        await asyncio.to_thread(
+            self._session.tables.write, folder, files.resolve_inside(roots, need.path), roots, self._memory
+        )
         return {}

@@ -6,8 +6,9 @@ from typing import Protocol
 import msgspec
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS
+from toolrosella.runtime.builtins import BUILT_IN, BuiltIn
 from toolrosella.runtime.calls import Caller, CallError, Reply
+from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.replies import MAX_TEXT
 from toolrosella.runtime.risk import standing_risks
 from toolrosella.runtime.session import Session
@@ -34,6 +35,13 @@ class Toolbox(Protocol):
     @property
     def session(self) -> Session: ...
 
+    @property
+    def policy(self) -> Policy:
+        """All that any of its calls is granted."""
+
+    @property
+    def built_in(self) -> BuiltIn: ...
+
     def listed(self) -> list[Tool]:
         """Best first, without the built-in tools. It must not wait for a library."""
 
@@ -47,7 +55,7 @@ class Toolbox(Protocol):
 
 def offered(toolbox: Toolbox) -> list[Tool]:
     own = [tool for tool in toolbox.listed() if tool.name not in BUILT_IN]
-    return [*own[: MAX_LISTED - len(BUILT_IN)], *BUILT_IN.values()]
+    return [*own[: MAX_LISTED - len(BUILT_IN)], *toolbox.built_in.tools.values()]
 
 
 async def dispatch(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller | None = None) -> Reply:
@@ -65,7 +73,7 @@ async def dispatch(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller
 
 async def _route(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller) -> Reply:
     if name in BUILT_IN:
-        args = BUILT_IN_VALIDATORS[name].check({key: value for key, value in args.items() if value is not None})
+        args = toolbox.built_in.checked(name, args)
     match name:
         case "call_tool":
             return await _route(toolbox, args["tool"], args.get("args", {}), caller)
@@ -73,7 +81,8 @@ async def _route(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller) 
             found = await toolbox.find(args["query"], int(args.get("limit", 10)))
             return Reply({"result": [_summary(tool) for tool in found]})
         case "describe_tool":
-            return Reply({"result": _details(BUILT_IN.get(args["tool"]) or await toolbox.describe(args["tool"]))})
+            tool = toolbox.built_in.tools.get(args["tool"]) or await toolbox.describe(args["tool"])
+            return Reply({"result": _details(tool)})
         case "job":
             reply = await toolbox.session.jobs.status(args["id"], args.get("cancel", False))
             toolbox.session.note_earlier(reply.content.get("files", []))

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.toolkit.model import Json
@@ -21,9 +21,14 @@ def is_handle(value: Json) -> bool:
     return isinstance(value, str) and HANDLE.fullmatch(value) is not None
 
 
-def containers(value: Json) -> Iterator[list[Json] | dict[str, Json]]:
+def containers(value: Json) -> Iterable[list[Json] | dict[str, Json]]:
     """Every list and object in a value, outermost first. Refuses a value that is nested too deeply."""
-    level = [value] if isinstance(value, (list, dict)) else []
+    if not isinstance(value, (list, dict)):
+        return ()
+    return (value,) if _SCALARS.issuperset(map(type, _items(value))) else _levels([value])
+
+
+def _levels(level: list[Json]) -> Iterator[list[Json] | dict[str, Json]]:
     for _ in range(MAX_DEPTH + 1):
         if not level:
             return
@@ -70,8 +75,24 @@ def _plain(value: Json) -> Json:
 
 def strings(value: Json) -> list[str]:
     """The distinct strings in a value, keys aside."""
+    if isinstance(value, dict) and _NUMBERS.issuperset(map(type, value.values())):
+        return []
     mixed = (items for items in map(_items, containers([value])) if not _NUMBERS.issuperset(map(type, items)))
     return list(dict.fromkeys(item for items in mixed for item in items if isinstance(item, str)))
+
+
+def is_long_integer(value: Json) -> bool:
+    """One that a reader of JSON in JavaScript may round."""
+    return type(value) is int and abs(value) >= 2**53
+
+
+def long_integers(value: Json) -> list[int]:
+    found: list[int] = []
+    level = [value]
+    while level:
+        found += filter(is_long_integer, level) if int in set(map(type, level)) else ()
+        level = [item for outer in level if isinstance(outer, (list, dict)) for item in _items(outer)]
+    return found
 
 
 def handles_in(value: Json) -> list[str]:

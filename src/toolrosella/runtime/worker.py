@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from toolrosella import sandbox
@@ -18,6 +19,7 @@ from toolrosella.toolkit.model import JsonObject
 START_SECONDS = 600.0
 MAX_OUTPUT = 256 << 20  # bytes printed during one request
 EXIT_GRACE = 1.0  # for a guest that has closed its pipe to finish dying, so that its status is known
+INTERRUPT_SECONDS = 3.0
 LIMIT_FLAGS = {
     "memory": "--memory SIZE",
     "cpu_seconds": "--cpu SECONDS",
@@ -25,6 +27,7 @@ LIMIT_FLAGS = {
     "file_size": "--file-size SIZE",
 }
 Supply = Callable[[Answer], Awaitable[JsonObject]]
+_CANCELLED = {"error": {"type": "Cancelled", "message": "The call was cancelled."}}
 
 
 class Worker:
@@ -36,15 +39,16 @@ class Worker:
         self.alive = True
         self.ready = False
         self.resets = False
-        self.network = confinement.network
+        self.overseer = confinement.overseer or sandbox.Overseer()
+        self._interrupts = False  # whether it survives SIGINT
+        self._is_owed_a_table = False
         self.fate = ""  # why it ended
         self.unneeded: list[str] = []  # handles to release before its next call
-        self.settled = 0  # the last of its pool's settings that it has applied
         self._loop: asyncio.AbstractEventLoop | None = None
         self._unsent = bytearray()
         self._unread = bytearray()
         self._waiter: asyncio.Future[bytearray | None] | None = None
-        self._hung_up = False
+        self._hung_up = self._is_asked = False
         self._cpu = cpu  # processor seconds for one request
         self._launch(command, confinement)
         self._send(protocol.encode(start))
@@ -62,26 +66,28 @@ class Worker:
         if answer.error or not answer.ready:
             reason = f"{answer.error.type}: {answer.error.message}" if answer.error else "it gave no reason."
             raise self._ended("LoadError", f"The library could not be loaded: {shorten(reason, 3000)}")
-        self.ready, self.resets = True, answer.resets
+        self.ready, self.resets, self._interrupts = True, answer.resets, answer.interrupts
         self.printed()
 
     async def request(self, message: JsonObject, seconds: float, supply: Supply | None = None) -> Answer:
-        """A request that is cancelled or runs out of time ends the worker: nothing else stops native code."""
+        """A request that is cancelled is interrupted. One that runs out of time ends the worker."""
         line = protocol.encode(message)
         await self.started()
         if self._cpu and self.alive:
             self.process.limits = replace(self.process.limits, cpu_seconds=self.process.usage().cpu_seconds + self._cpu)
+        self._is_asked = True
         try:
             async with asyncio.timeout(seconds):
                 self._send(line)
-                while (answer := await self._receive()).need and supply:
-                    self._send(protocol.encode(await supply(answer)))
+                answer = await self._answer(supply)
         except TimeoutError:
             late = f"The call was stopped at its time limit of {seconds:g} s. Raise that with --timeout SECONDS."
             raise self._ended("Timeout", late) from None
         except BaseException:
-            self.stop("A call was cancelled.")
+            await self._interrupt()
             raise
+        finally:
+            self._is_asked = False
         if answer.need:
             raise self._broke("a request for a table outside a call")
         return answer
@@ -109,6 +115,36 @@ class Worker:
                 self._loop.remove_writer(descriptor)
             os.close(descriptor)
         self._wake(None)
+
+    async def _answer(self, supply: Supply | None) -> Answer:
+        while (answer := await self._receive()).need and supply:
+            self._is_owed_a_table = True
+            self._send(protocol.encode(await supply(answer)))
+            self._is_owed_a_table = False
+        return answer
+
+    async def _interrupt(self) -> None:
+        """Its answer is awaited and dropped. Native code may never look up from its work, and is then killed."""
+        signalling, has_answered = asyncio.create_task(self._signal()), False
+        try:
+            if self._is_owed_a_table:
+                self._send(protocol.encode(_CANCELLED))
+            with suppress(TimeoutError, CallError):
+                async with asyncio.timeout(INTERRUPT_SECONDS if self._interrupts else 0):
+                    has_answered = bool(await self._answer(_refuse))
+        finally:
+            signalling.cancel()
+            self._is_owed_a_table = False
+            if not has_answered:
+                self.stop("A call was cancelled, and only ending the process stopped it.")
+            self.printed()
+
+    async def _signal(self) -> None:
+        """Over and over, since the first may come before the call has begun. Its children follow if that fails."""
+        began = time.monotonic()
+        while self.alive and self._interrupts:
+            self.process.interrupt(with_children=time.monotonic() - began > INTERRUPT_SECONDS / 3)
+            await asyncio.sleep(0.1)
 
     def _launch(self, command: list[str], confinement: sandbox.Confinement) -> None:
         requests, self._requests = os.pipe()
@@ -175,7 +211,7 @@ class Worker:
             return
         self._unread += data
         waiting = self._waiter is not None and not self._waiter.done()
-        if not data and self.ready and not waiting:
+        if not data and self.ready and not self._is_asked:
             self.stop("Its worker ended between calls.")
         elif not data:
             self._hung_up = True
@@ -185,7 +221,7 @@ class Worker:
             self.stop(f"The worker sent a reply of more than {show_size(protocol.MAX_LINE)}.")
         elif b"\n" in data and waiting:
             self._wake(self._take_line())
-        elif b"\n" in data and self.ready:
+        elif b"\n" in data and self.ready and not self._is_asked:
             self.stop("Its worker spoke out of turn.")
 
     def _take_line(self) -> bytearray:
@@ -201,8 +237,7 @@ class Worker:
         if b"\n" in self._unread:
             line = self._take_line()
         elif self.alive and not self._hung_up:
-            self._waiter = asyncio.get_running_loop().create_future()
-            line = await self._waiter
+            line = await self._wait()
         if line is None:
             raise await self._died()
         if self._unread:
@@ -212,6 +247,16 @@ class Worker:
             return protocol.decode(line)
         except ValueError as error:
             raise self._broke(shorten(str(error), 300)) from None
+
+    async def _wait(self) -> bytearray | None:
+        waiter: asyncio.Future[bytearray | None] = asyncio.get_running_loop().create_future()
+        self._waiter = waiter
+        try:
+            return await waiter
+        except asyncio.CancelledError:
+            if not waiter.cancelled() and (line := waiter.result()) is not None:
+                self._unread[:0] = line + b"\n"  # it came together with the cancellation
+            raise
 
     async def _died(self) -> CallError:
         if not self.alive:
@@ -224,7 +269,7 @@ class Worker:
             advice = f" Raise that with {LIMIT_FLAGS[limit]}." if limit in LIMIT_FLAGS else ""
             kind = "MemoryError" if limit == "memory" else "LimitExceeded"
             return self._ended(kind, f"The call was stopped at {reached}.{advice}")
-        return self._ended("WorkerCrashed", f"The worker {_exit_in_words(code)}. The next call gets a new one.")
+        return self._ended("WorkerCrashed", f"The worker {_exit_in_words(code)}.")
 
     def _broke(self, how: str) -> CallError:
         return self._ended("WorkerCrashed", f"The worker broke the protocol ({how}) and was stopped.")
@@ -233,6 +278,10 @@ class Worker:
         self.stop(message)
         last_words = shorten("\n".join(self.printed()).strip(), 1500)
         return CallError(kind, f"{message} It printed:\n{last_words}" if last_words else message)
+
+
+async def _refuse(need: Answer) -> JsonObject:
+    return _CANCELLED
 
 
 def _exit_in_words(code: int | None) -> str:

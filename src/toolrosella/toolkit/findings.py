@@ -64,6 +64,14 @@ class StageError(ToolRosellaError):
         return type(self), (self.problem,)
 
 
+class ReleaseInstead(Exception):
+    """The source is an unedited checkout that is hard to build, so its release `spec` is converted in its place."""
+
+    def __init__(self, spec: str) -> None:
+        super().__init__(spec)
+        self.spec = spec
+
+
 class Parameter(Record, kw_only=True):
     name: str
     kind: Literal["normal", "positional", "keyword", "var_positional", "var_keyword"] = "normal"
@@ -144,7 +152,7 @@ class Environment(Record, kw_only=True):
     workers: dict[str, WorkerSpec]
     versions: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # every guess and substitution, for the user
-    substituted: bool = False  # a published build stands in for the source given
+    substitutes: list[str] = field(default_factory=list)  # see Manifest
     problems: list[Problem] = field(default_factory=list)
     details: JsonObject = field(default_factory=dict)  # for the adapter alone
 
@@ -218,7 +226,8 @@ class Conversion(Record, kw_only=True, omit_defaults=False):
     seconds: float = 0.0
     failure: Problem | None = None
     unchanged: bool = False
-    substituted: bool = False
+    substituted: bool = False  # a release was converted in place of the checkout given
+    content_id: str = ""  # of the source given
     stage_seconds: dict[str, float] = field(default_factory=dict)
     rounds: list[Round] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -249,6 +258,7 @@ class Verification(Record, kw_only=True):
     held: int
     drifted: list[Drift]
     skipped: int  # receipts that need the network, which was not granted
+    outdated: str = ""  # how the toolkit is no longer what its source is
 
 
 class Lesson(Record, kw_only=True):

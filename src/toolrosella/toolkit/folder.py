@@ -13,6 +13,7 @@ from toolrosella.errors import ToolRosellaError
 from toolrosella.toolkit.findings import CodeReport, Conversion
 from toolrosella.toolkit.hints import Hints, read_hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
+from toolrosella.toolkit.spelling import with_authors_spelled
 
 T = TypeVar("T")
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -36,7 +37,7 @@ class Toolkit:
 
     @property
     def files(self) -> Path:
-        """The last place where a relative path is looked for. Receipts name their inputs `examples/HASH/NAME`."""
+        """The authors' inputs. Receipts name their inputs `examples/HASH/NAME`."""
         return self.folder / "files"
 
     @property
@@ -75,7 +76,8 @@ class Toolkit:
                 f"The toolkit in {self.folder} has format {version}, and this release reads up to {FORMAT}.",
                 "Upgrade toolrosella.",
             )
-        return self._read(self.manifest_file, Manifest)
+        manifest = self._read(self.manifest_file, Manifest)
+        return with_authors_spelled(manifest, (self.files, self.source)) if version == 1 else manifest
 
     def is_newer(self) -> bool:
         """Whether a later release made it."""

@@ -18,6 +18,8 @@ from toolrosella.errors import UsageError
 from toolrosella.toolkit.text import decode_text
 
 PYPI = "https://pypi.org/simple"
+SYSTEM_ROOTS = "/etc/ssl" if sys.platform == "darwin" else "/etc/ssl/certs"
+_BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "CONDA_SSL_VERIFY")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -36,24 +38,11 @@ class Indexes:
     def urls(self) -> tuple[str, ...]:
         return () if self.no_index else (*self.extra, self.default)
 
-    def uv_environment(self) -> dict[str, str]:
-        """These settings for a uv that sees no configuration file. `no_index` has no variable: pass --no-index."""
-        variables = {
-            "UV_DEFAULT_INDEX": self.default,
-            "UV_INDEX": " ".join(self.extra),
-            "UV_FIND_LINKS": ",".join(self.find_links),
-            "UV_INSECURE_HOST": " ".join(self.insecure_hosts),
-            "SSL_CERT_FILE": self.certificates,
-        }
-        return {name: value for name, value in variables.items() if value}
-
-    def local_paths(self) -> list[Path]:
-        """What a sandboxed download must be able to read."""
-        from urllib.request import url2pathname
-
-        places = (*self.urls, *self.find_links, self.certificates)
-        paths = [url2pathname(place[len("file://") :]) if place.startswith("file://") else place for place in places]
-        return [Path(path) for path in paths if path.startswith("/")]
+    def trust_variables(self) -> dict[str, str]:
+        """For programs that know only OpenSSL's variables. As in pip, the user's file adds to the system's roots."""
+        if not self.certificates or self.certificates == _located(os.environ.get("SSL_CERT_FILE", "")):
+            return {}
+        return {"SSL_CERT_FILE": self.certificates, "SSL_CERT_DIR": os.environ.get("SSL_CERT_DIR") or SYSTEM_ROOTS}
 
 
 def configured() -> Indexes:
@@ -62,12 +51,13 @@ def configured() -> Indexes:
     def first(name: str) -> Any:
         return next((value for layer in layers if (value := getattr(layer, name))), getattr(Indexes, name))
 
+    bundles = [*(layer.certificates for layer in layers), *(os.environ.get(name, "") for name in _BUNDLES)]
     return Indexes(
         default=_located(first("default") or PYPI),
         extra=tuple(map(_located, first("extra"))),
         find_links=tuple(place for place in map(_located, first("find_links")) if _may_exist(place)),
         no_index=first("no_index"),
-        certificates=first("certificates"),
+        certificates=next(filter(os.path.isfile, map(_located, filter(None, bundles))), ""),
         insecure_hosts=first("insecure_hosts"),
     )
 

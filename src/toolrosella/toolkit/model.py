@@ -4,10 +4,12 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-FORMAT = 1
+FORMAT = 2
+EDITION = 2  # of witnesses
 
 Json = Any
 JsonObject = dict[str, Any]
+Place = tuple[str | int, ...]  # in a witness
 
 Status = Literal["confirmed", "reproduced", "ran", "untested", "failed"]
 STATUSES: tuple[Status, ...] = ("confirmed", "reproduced", "ran", "untested", "failed")
@@ -19,6 +21,7 @@ EvidenceKind = Literal["readme", "docs", "doctest", "test", "notebook", "example
 NOT_THE_AUTHORS: frozenset[EvidenceKind] = frozenset({"hint", "rule", "model"})
 
 TOOLS_TO_CONVERT = 3
+AUTHORS = "authors:"  # begins the name of a file of theirs, in a call
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):
@@ -45,14 +48,17 @@ class Witness(Record, kw_only=True):
     """What one call did, as its guest describes it without using the codec that makes replies.
 
     The host only compares witnesses: as JSON, with a tolerance on floats. So a guest sorts what has no order, and
-    blanks what must differ between runs (the time, temporary folders).
+    takes out where files and objects lie. What else differs between runs, the host finds by running twice.
     """
 
+    edition: int = 1  # a receipt is replayed with the edition that it holds
     value: Json = None
     changed: JsonObject = field(default_factory=dict)  # parameter name (or "figures") -> its state after the call
     files: JsonObject = field(default_factory=dict)  # name of a written file -> its content
     plain: list[Json] = field(default_factory=list)  # [what the reply's `result` must be], where that is plain JSON
     void: str = ""  # why this call proves nothing, if it does not
+    partial: list[str] = field(default_factory=list)  # what the guest could not describe
+    printed: str = ""  # its start, by which the host tells a failure; never stored
 
 
 class Effects(Record, kw_only=True):
@@ -81,6 +87,7 @@ class Receipt(Record, kw_only=True):
     checked: bool = False  # the authors' own doctest or test checked this result, and passed
     varies: bool = False  # the result differs between runs, so only its form can be checked
     rtol: float = 1e-7
+    masked: list[Place] = field(default_factory=list)  # where two runs differed, which is not compared
 
 
 class Tool(Record, kw_only=True):
@@ -160,6 +167,13 @@ class Manifest(Record, kw_only=True):
     versions: dict[str, str] = field(default_factory=dict)  # the interpreter's and each installed package's
     created: str = ""
     recipe_id: str = ""  # covers all that went into the conversion, so an equal one need not be redone
+    given: SourceInfo | None = None  # the checkout that the user named, where `source` is a release in its place
+    substitutes: list[str] = field(default_factory=list)  # a sentence for each dependency that is not the declared one
+
+    @property
+    def asked_for(self) -> SourceInfo:
+        """The source that owns the toolkit's name, and that converting again starts from."""
+        return self.given or self.source
 
     def counts(self) -> dict[str, int]:
         return {status: sum(tool.status == status for tool in self.tools) for status in STATUSES}

@@ -13,6 +13,7 @@ Progress = Callable[[str, str], None]  # (stage, what is happening now)
 
 # For evidence and its replays, which have a core each, and whose sums must be taken in the same order.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"  # macOS's BLAS, whose threads do not survive a fork
 
 
 def quiet(stage: str, message: str) -> None:
@@ -39,6 +40,8 @@ class Site:
     memory: int | None = None
     cores: int = field(default_factory=allotted_cores)
     progress: Progress = quiet
+    upstream: Callable[[], str] = str  # see Source
+    given: SourceInfo | None = None  # see Manifest
 
     def with_more_time(self, seconds: float = 120) -> "Site":
         return replace(self, deadline=max(self.deadline, time.monotonic() + seconds))

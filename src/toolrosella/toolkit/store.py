@@ -5,7 +5,6 @@ A version that is being built or served holds a lock, which the kernel frees if 
 current nor locked is swept away.
 """
 
-import fcntl
 import os
 import re
 import secrets
@@ -17,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.toolkit import locks
 from toolrosella.toolkit.folder import Toolkit
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
@@ -28,7 +28,10 @@ def default_root() -> Path:
         return Path(chosen).expanduser().resolve()
     import platformdirs
 
-    return platformdirs.user_data_path("toolrosella").resolve()
+    usual = platformdirs.user_data_path("toolrosella").resolve()
+    # conda's R and compilers fail under a path with a space, such as macOS's "Application Support".
+    plain = Path.home().resolve() / ".local/share/toolrosella"
+    return plain if " " in str(usual) and " " not in str(plain) and not usual.exists() else usual
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,13 @@ class Store:
 
     @classmethod
     def default(cls) -> "Store":
-        return cls(default_root())
+        root = default_root()
+        if any("\ud800" <= letter <= "\udfff" for letter in str(root)):
+            raise UsageError(
+                f"The store's path, {str(root)!a}, is not UTF-8, so no environment can be built there.",
+                "Set TOOLROSELLA_HOME to a folder with a plain name.",
+            )
+        return cls(root)
 
     @property
     def cache(self) -> Path:
@@ -97,11 +106,11 @@ class Store:
             link = toolkit.folder.with_name("next")
             link.unlink(missing_ok=True)
             link.symlink_to(toolkit.folder.name)
-            link.replace(link.with_name("current"))
+            link.replace(_as_link(link.with_name("current")))
 
     def remove(self, name: str) -> None:
         """Work folders stay, since they hold the user's results. A version being served goes once it is free."""
-        self.open(name).folder.with_name("current").unlink()
+        _as_link(self.open(name).folder.with_name("current")).unlink()
         self.sweep()
 
     def sweep(self) -> None:
@@ -129,8 +138,7 @@ class Store:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with (self.root / "store.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locks.exclusive(self.root / "store.lock"):
             yield
 
 
@@ -139,11 +147,12 @@ def in_use(toolkit: Toolkit) -> AbstractContextManager[None]:
     return _holding(toolkit.folder)
 
 
-@contextmanager
-def _holding(folder: Path) -> Iterator[None]:
-    with (folder / ".lock").open("a+") as lock:
-        fcntl.flock(lock, fcntl.LOCK_SH)
-        yield
+def _holding(folder: Path) -> AbstractContextManager[None]:
+    return locks.shared(folder / ".lock")
+
+
+def _is_held(folder: Path) -> bool:
+    return locks.is_held(folder / ".lock")
 
 
 def remove_tree(folder: Path) -> None:
@@ -165,15 +174,11 @@ def _unused(place: Path) -> list[Path]:
     versions = [path for path in place.glob("*") if VERSION.fullmatch(path.name)]
     current = (place / "current").resolve().name
     unused = [version for version in versions if version.name != current and not _is_held(version)]
-    return [place] if len(unused) == len(versions) else unused
+    return [place] if len(unused) == len(versions) and not (place / "current").is_dir() else unused
 
 
-def _is_held(version: Path) -> bool:
-    try:
-        with (version / ".lock").open("r+") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        return False
-    return False
+def _as_link(current: Path) -> Path:
+    """A copy of the store that followed links has a folder here."""
+    if current.is_dir() and not current.is_symlink():
+        current.symlink_to(current.rename(current.with_name(secrets.token_hex(4))).name)
+    return current

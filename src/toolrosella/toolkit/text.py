@@ -1,18 +1,14 @@
 """Text that comes from users and repositories."""
 
-import codecs
+import json
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from toolrosella.errors import UsageError
+from toolrosella.guest.text import NotText, decoded
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _NOT_PLAIN = re.compile(r"[^\n\t\x20-\x7e]")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Co", "Cs", "Cn", "Zl", "Zp"}
@@ -21,13 +17,16 @@ _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\u
 
 
 def decode_text(raw: bytes) -> str:
-    """A text file as editors really save it (a BOM, UTF-16, Windows-1252, CRLF), with plain line ends."""
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8-sig")
+    """Prose, or the start of a file, to search or to show. A byte that is not Unicode appears as U+FFFD."""
+    return decoded(raw, errors="replace")
+
+
+def users_text(raw: bytes, called: str) -> str:
+    """Text to act on, so every byte must be understood."""
     try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return decoded(raw)
+    except NotText as error:
+        raise UsageError(f"Cannot read {called}. {error}", "Save it with the encoding UTF-8.") from None
 
 
 def read_users_file(path: Path, limit: int, *, if_unreadable: str, if_too_large: str, called: str = "") -> str:
@@ -39,7 +38,17 @@ def read_users_file(path: Path, limit: int, *, if_unreadable: str, if_too_large:
         raise UsageError(f"Cannot read {called or path}: {error.strerror}.", if_unreadable) from None
     if len(raw) > limit:
         raise UsageError(f"{path} is over {limit >> 20} MiB.", if_too_large)
-    return decode_text(raw)
+    return users_text(raw, called or str(path))
+
+
+def json_bytes(value: object, other: Callable[[object], object] | None = None) -> bytes:
+    """JSON that may hold file names. A byte of one that is not UTF-8 is escaped, and `json.loads` gives it back."""
+    import msgspec
+
+    try:
+        return msgspec.json.encode(value, enc_hook=other)
+    except UnicodeEncodeError:
+        return json.dumps(msgspec.to_builtins(value, enc_hook=other), separators=(",", ":")).encode()
 
 
 def clean(text: str, limit: int) -> str:

@@ -1,0 +1,164 @@
+"""One call, from its checked arguments to its reply."""
+
+import asyncio
+
+from toolrosella.runtime import risk
+from toolrosella.runtime.advice import advice_for
+from toolrosella.runtime.builtins import INSPECT
+from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
+from toolrosella.runtime.consent import Consent, overwriting
+from toolrosella.runtime.handles import Held, new_handle, refuse_stand_ins
+from toolrosella.runtime.journal import Entry, describe_inputs
+from toolrosella.runtime.performing import Outcome, Request, perform
+from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.replacing import Replacing
+from toolrosella.runtime.replies import compose
+from toolrosella.runtime.session import Session
+from toolrosella.runtime.staging import stage_files
+from toolrosella.runtime.state import State
+from toolrosella.runtime.turns import Turn
+from toolrosella.runtime.uses import defaults_of, uses_of
+from toolrosella.runtime.values import as_part, handles_in, is_handle, substitute
+from toolrosella.sandbox import can_trap
+from toolrosella.toolkit.model import JsonObject, Tool
+
+_ONLY_BY_FLAG = "This system cannot lend that to one call. The user can allow it with --network."
+
+
+class Call:
+    """`entry` holds the arguments, and is completed for the journal."""
+
+    def __init__(
+        self, tool: Tool, entry: Entry, caller: Caller, state: State, session: Session, policy: Policy, replay: bool
+    ) -> None:
+        self._tool, self._entry, self._args, self._caller = tool, entry, entry.step.args, caller
+        self._state, self._session, self._policy, self._replay = state, session, policy, replay
+        self._uses = uses_of(tool, self._args)
+
+    async def run(self, turn: Turn, guarded: frozenset[str], ask: Ask | None) -> Reply:
+        request = await self._prepared()
+        if self._policy.sandbox and not self._replay:
+            consent = Consent(self._entry.toolkit, self._tool, self._args, self._policy, ask, self._entry.decisions)
+            request = await self._admitted(request, consent, guarded, turn)
+        self._entry.folders = request.named.folders
+        if request.named.inputs and self._session.journal:
+            readable = self._state.paths.readable
+            self._entry.inputs = await asyncio.to_thread(describe_inputs, request.named.inputs, readable)
+        worker = await self._state.worker_for(self._caller)
+        self._caller.activity = worker.activity
+        outcome = await perform(self._state, worker, request, self._session)
+        self._state.note_served(self._tool.name)
+        advice = advice_for(self._tool, outcome.answer, request.named, self._policy)
+        reply = compose(outcome, self._session, self._state.paths, advice)
+        if self._caller.witness:
+            reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)
+        _complete(self._entry, reply, request, outcome)
+        return reply
+
+    async def _prepared(self) -> Request:
+        tool, policy, paths = self._tool, self._policy, self._state.paths
+        self._state.stop_if_exposed()
+        await self._state.refuse_if_lost(self._caller)
+        objects = self._objects()
+        may_write = any(use in ("output", "target") for use in self._uses.values())
+        may_write |= bool(tool.worker) and (tool.effects.writes or not tool.effects.observed)
+        named = stage_files(
+            paths,
+            self._uses,
+            defaults_of(tool, self._args),
+            may_write=may_write,
+            is_program=tool.kind == "command",
+            replay=self._replay,
+        )
+        if named.inputs and policy.sandbox and not policy.allows("large"):
+            risk.screen_sizes(tool, named.inputs.values(), policy.limits.memory_bytes)
+        remembered = (name for held in objects.values() for name in held.names)
+        replacing = Replacing(paths, named, remembered, policy.allows("overwrite") or not policy.sandbox)
+        args = substitute(self._args, named.rewritten) if named.rewritten else self._args
+        return Request(
+            self._message(args, bool(objects) or "self" in args),
+            objects,
+            named,
+            replacing,
+            policy.timeout,
+            self._replay,
+        )
+
+    def _objects(self) -> dict[str, Held]:
+        handles = self._session.handles
+        for text in self._uses:
+            handles.refuse_mistyped(text)
+        if self._tool is INSPECT and not self._replay:
+            _refuse_inspecting_text(self._args)
+        refuse_stand_ins(self._args)
+        objects = {handle: handles.living(handle) for handle in handles_in(self._args)}
+        for handle, held in objects.items():
+            is_changed = self._tool.effects.mutates or as_part(self._args.get("self"))[0] == handle
+            if held.state is not self._state and self._tool.worker and is_changed:
+                raise CallError(
+                    "NotTransferable",
+                    f"{handle} is in another process, of {held.state.toolkit}, so {self._tool.name} could change only "
+                    "a copy of it. Make the object with this toolkit's own tools, or save it and pass the file.",
+                )
+        return objects
+
+    async def _admitted(self, request: Request, consent: Consent, guarded: frozenset[str], turn: Turn) -> Request:
+        if guarded:
+            risk.refuse_detours(self._tool, self._args, guarded)
+        risk.refuse_shell_syntax(self._tool, self._args, self._session.handles)
+        replaced = request.replacing.foreseen()
+        if risks := consent.open_among(risk.standing_risks(self._tool) | overwriting(replaced)):
+            if "network" in risks and not can_trap():
+                raise CallError("NotAllowed", f"{self._tool.name} uses the network. {_ONLY_BY_FLAG}")
+            async with turn.given_up():
+                await consent.obtain(risks)
+            request = await self._prepared()  # files and objects may have changed meanwhile
+        request.replacing.approved.update(replaced)
+        request.consent = consent
+        return request
+
+    def _message(self, args: JsonObject, has_objects: bool) -> JsonObject:
+        tool = self._tool
+        message: JsonObject = {"op": tool.name, "args": args, "handle": new_handle(), "self_handle": new_handle()}
+        if tool.worker:
+            message |= {"op": "call", "target": tool.target, "kind": tool.kind, "binding": tool.binding}
+        if self._caller.keep or self._replay:
+            message["keep"] = True
+        if self._caller.witness:
+            message["witness"] = True
+        if has_objects and not (self._caller.is_last or self._replay):
+            message["lazy"] = True
+        return message
+
+
+def _refuse_inspecting_text(args: JsonObject) -> None:
+    if isinstance(text := args["handle"], str) and not is_handle(text):
+        raise CallError(
+            "InvalidArguments",
+            f"{text[:100]!r} is not a handle. Give the `handle` of an earlier reply, or for a file "
+            '{"$kind": "table", "value": FILE} or {"$kind": "text", "value": FILE}.',
+        )
+
+
+def _effects(outcome: Outcome) -> JsonObject:
+    effects, written = outcome.answer.effects or {}, list(outcome.delivered.places.values())
+    return effects | {
+        "observed": True,
+        "writes": bool(effects.get("writes") or written),
+        "files": written,
+        "seconds": outcome.seconds,
+        "memory": outcome.worker.process.memory() if outcome.worker.alive else 0,
+    }
+
+
+def _complete(entry: Entry, reply: Reply, request: Request, outcome: Outcome) -> None:
+    content = reply.content
+    if read_as := outcome.answer.read_as:
+        entry.step.args = {name: read_as.get(name, value) for name, value in entry.step.args.items()}
+    if request.objects:
+        entry.step.args = substitute(entry.step.args, {handle: {"$step": handle} for handle in request.objects})
+    entry.step.name = content.get("handle")
+    entry.built_self = content.get("self", "")
+    entry.error = content["error"]["type"] if reply.failed else ""
+    entry.files = content.get("files", [])
+    entry.seconds = round(outcome.seconds, 4)
