@@ -41,6 +41,19 @@ def witness(worker, script, *arguments, **args):
         ("echo 'Error: the table is empty'", "ProgramError", "the table is empty"),
         ("printf 'Calculation failed.' > out.tsv", "ProgramError", "Calculation failed."),
         ("echo 'usage: p FILE'", "UsageError", "usage: p FILE"),
+        ("seq 9 > out.tsv; echo 'Error: 3 rows were skipped' >&2", "ProgramError", "3 rows were skipped"),
+        ("seq 9000; echo 'ERROR: bad record here'; seq 9000", "ProgramError", "bad record here"),
+        (
+            "echo '2024-01-02 03:04:05,678 - fit - ERROR - singular' >&2; seq 9000 >&2; echo 1",
+            "ProgramError",
+            "singular",
+        ),
+        ("echo 'ERROR:root:singular' >&2; echo 1", "ProgramError", "singular"),
+        ("echo 'Error in solve(x) : singular' >&2; echo 1", "ProgramError", "singular"),
+        ("seq 900; echo 'cannot open x' >&2", "ProgramError", "cannot open x"),
+        ("true", "NoOutput", "no file and printed no result"),
+        ("echo working >&2", "NoOutput", "working"),
+        ("touch empty.txt; echo Done", "NoOutput", "only empty files"),
     ],
 )
 def test_failures_are_errors(worker, script, kind, message):
@@ -49,8 +62,22 @@ def test_failures_are_errors(worker, script, kind, message):
     assert message in error["message"]
 
 
-def test_a_numeric_error_is_a_result(worker):
-    assert call(worker, "echo 'Error: 1.2e-7'")["result"] == "Error: 1.2e-7\n"
+@pytest.mark.parametrize("line", ["Error: 1.2e-7", "error = 3", "Error rate 4%", "0 errors", "critical value: 1.96"])
+def test_a_numeric_error_is_a_result(worker, line):
+    assert call(worker, f"echo '{line}'; echo '{line}' >&2")["result"] == f"{line}\n"
+
+
+def test_a_program_that_cannot_write_is_run_once(worker, tmp_path):
+    (tmp_path / "in.txt").write_text("1\n")
+    script = "echo run >> runs.txt; echo 'cannot write: read-only' >&2; exit 1"
+    assert call(worker, script, Argument(name="file"), file=str(tmp_path / "in.txt"))["error"]["type"] == "ExitStatus"
+    assert (tmp_path / "work/runs.txt").read_text() == "run\n"
+
+
+def test_a_switch_whose_effect_an_earlier_release_did_not_record_is_refused(worker):
+    center = Argument(name="center", flags=["--center"], count=0, default=True)
+    assert "Convert its source again" in call(worker, "echo 1", center, center=False)["error"]["message"]
+    assert call(worker, "echo 1", center)["result"] == "1\n"
 
 
 def test_a_promised_file_must_be_written(worker):
@@ -94,7 +121,7 @@ def test_restoring_the_copy_leaves_a_linked_folder_of_the_users_alone(worker, tm
     (tmp_path / "theirs").mkdir()
     (tmp_path / "theirs/table.txt").write_text("theirs\n")
     (tmp_path / "work/data").symlink_to(tmp_path / "theirs")
-    assert call(worker, "cat data/table.txt", folder="")["result"] == "theirs\n"
+    assert call(worker, "cat $1/table.txt", Argument(name="at"), folder="", at="data")["result"] == "theirs\n"
     (tmp_path / "work/data").unlink()
     assert call(worker, "cat data/table.txt", folder="")["result"] == "original\n"
     assert (tmp_path / "theirs/table.txt").read_text() == "theirs\n"
@@ -114,14 +141,7 @@ def test_a_file_takes_the_place_of_one_with_a_fixed_name(worker, tmp_path, folde
     assert [path.name for path in (tmp_path / "work").iterdir()] == ["mine.txt"]
 
 
-def test_witnesses_ignore_stopwatches_and_notice_the_rest(worker):
-    first = witness(worker, "echo 'mean 2.5 of 3, elapsed 0.12'")
-    assert witness(worker, "echo 'mean 2.5 of 3, elapsed 9.5'") == first
-    assert witness(worker, "echo 'mean 2.6 of 3, elapsed 0.12'") != first
-    assert witness(worker, "echo 'mean 2.5 of 4, elapsed 0.12'") != first
-
-
-@pytest.mark.parametrize("script", ["true", "touch empty.txt", 'cat "$1"', "seq 900; echo 'cannot open x' >&2"])
+@pytest.mark.parametrize("script", ["touch empty.txt; echo 0 hits", 'cat "$1"'])
 def test_runs_that_prove_nothing(worker, tmp_path, script):
     (tmp_path / "work/in.txt").write_text("1\n")
     assert witness(worker, script, Argument(name="file"), file="in.txt")["void"]
@@ -142,3 +162,25 @@ def test_a_file_named_like_a_variable_is_not_taken_to_be_evaluated(worker):
 def test_a_header_printed_for_no_input_proves_nothing(worker):
     assert witness(worker, "echo name size")["void"]
     assert not witness(worker, "echo pi 3.14")["void"]
+
+
+@pytest.mark.parametrize("name", ["data/table.txt", "data", "data/*.txt", "data/../data/table.txt"])
+def test_a_name_that_the_user_gives_never_means_the_authors_file(worker, name):
+    script = "cat $1 || cat $1/*"
+    assert "error" in call(worker, script, Argument(name="file"), folder="", file=name)
+    assert call(worker, "cat data/table.txt", folder="")["result"] == "original\n"
+    worker.bench.is_replay = True
+    assert call(worker, script, Argument(name="file"), folder="", file=name)["result"] == "original\n"
+
+
+def test_a_users_folder_is_not_mixed_with_the_authors(worker, tmp_path):
+    (tmp_path / "work/data").mkdir()
+    (tmp_path / "work/data/mine.txt").write_text("mine\n")
+    assert call(worker, "cat $1/*", Argument(name="file"), folder="", file="data")["result"] == "mine\n"
+
+
+def test_a_users_file_from_an_earlier_call_does_not_replace_the_one_that_the_code_names(worker, tmp_path):
+    (tmp_path / "work/data").mkdir()
+    (tmp_path / "work/data/table.txt").write_text("mine\n")
+    assert call(worker, "cat $1", Argument(name="file"), folder="", file="data/table.txt")["result"] == "mine\n"
+    assert call(worker, "cat data/table.txt", folder="")["result"] == "original\n"

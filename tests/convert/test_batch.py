@@ -1,17 +1,23 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
+from toolrosella.convert.batch import executors
+from toolrosella.convert.batch.job import perform
 from toolrosella.convert.batch.listing import read_list
 from toolrosella.convert.batch.running import batch
 from toolrosella.errors import UsageError
-from toolrosella.toolkit.batches import Row, read_batch
+from toolrosella.toolkit.batches import Row, batch_file, read_batch
+from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.store import Store
 
 TABLE = "Source{0}commit{0}domain\nhttps://example.org/lab/one{0}abc123{0}santé\n\npypi:two==1{0}{0}earth\n"
@@ -31,7 +37,7 @@ def listing(folder, *lines):
 
 
 @pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_table_reads_alike_however_it_is_saved(tmp_path, delimiter, encoding):
     (path := tmp_path / "list.csv").write_text("Our list\n" + TABLE.format(delimiter), encoding, newline="\r\n")
     assert read_list(path) == [
@@ -78,6 +84,22 @@ def test_a_killed_batch_leaves_no_process_and_resumes(tmp_path):
     assert (again.returncode, "alpha" in again.stderr, store.names()) == (0, False, ["alpha", "beta"])
 
 
+def test_a_resumed_batch_redoes_what_has_changed_meanwhile(tmp_path):
+    (tmp_path / "mended").mkdir()
+    (tmp_path / "mended/notes.txt").write_text("later")
+    names = [project(tmp_path, name) for name in ("same", "edited", "damaged")]
+    path, store, redone = listing(tmp_path, *names, "mended"), Store(tmp_path / "home"), []
+    record = batch(path, store=store)
+    write_json(batch_file(store, path), replace(record, total=record.total + 1))  # as an interruption leaves it
+    with (tmp_path / "edited/edited/__init__.py").open("a") as file:
+        file.write("double = lambda x: x + 2")
+    shutil.rmtree(store.open("damaged").source)
+    project(tmp_path, "mended")
+    batch(path, store=store, done=lambda outcome, *_: redone.append(outcome.conversion))
+    assert sorted(each.name for each in redone if not each.unchanged) == ["damaged", "edited", "mended"]
+    assert len(redone) == 3
+
+
 def test_a_conversion_is_stopped_at_its_disk_limit(tmp_path):
     filling = "import time; open('big', 'wb').write(bytes(30 << 20)); time.sleep(60); "
     store = Store(tmp_path / "home")
@@ -102,3 +124,42 @@ def test_a_dask_worker_may_die_in_mid_run(tmp_path):
             worker.send_signal(signal.SIGKILL)
             conversions = json.load(process.stdout)
     assert (process.returncode, [each["tools"]["confirmed"] for each in conversions]) == (0, [1, 1, 1])
+
+
+@pytest.mark.parametrize(("jobs", "together"), [(None, 2), (1, 1)])
+def test_on_a_cluster_a_conversion_gets_the_share_of_one_thread(tmp_path, monkeypatch, jobs, together):
+    """An 8-core job of 16 GiB as dask-jobqueue fills it: four workers like this one."""
+    from distributed import LocalCluster
+
+    given, running, meeting = [], [], threading.Barrier(together)
+
+    def record(job):
+        running.append(job)
+        meeting.wait(60)
+        given.append((job.cores, job.terms["memory"], len(running)))
+        meeting.wait(60)
+        conversion = perform(job)
+        running.remove(job)
+        return conversion
+
+    monkeypatch.setattr(executors, "perform", record)
+    monkeypatch.setattr(executors, "allotted_cores", lambda: 8)
+    monkeypatch.setattr(executors, "available_memory", lambda: 16 << 30)
+    path = listing(tmp_path, f"{tmp_path}/absent", f"{tmp_path}/gone")
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        memory_limit=4 << 30,
+        processes=False,
+        host="127.0.0.1",
+        protocol="tcp",
+        dashboard_address=None,
+    ) as cluster:
+        batch(path, jobs=jobs, scheduler=cluster.scheduler_address, store=Store(tmp_path / "home"))
+    assert given == [(1, 3 << 29, together)] * 2
+
+
+def test_a_list_that_is_not_unicode_is_refused(tmp_path):
+    (path := tmp_path / "list.csv").write_text(TABLE.format(","), "cp1252")
+    with pytest.raises(UsageError, match="is not UTF-8 text"):
+        read_list(path)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toolrosella.convert.run.compare import difference
+from toolrosella.convert.run.compare import difference, differences
+from toolrosella.convert.run.masks import leaves_enough
+from toolrosella.convert.run.reception import received
 from toolrosella.guest.witness import Watch
 from toolrosella.toolkit.model import Witness
 
@@ -15,6 +17,11 @@ from toolrosella.toolkit.model import Witness
 class Fit:
     def __init__(self, slope, cache=None):
         self.slope, self._cache = slope, cache
+
+
+class Run:
+    def __init__(self, log, flags):
+        self.log, self.flags = log, flags
 
 
 class Proxy:
@@ -26,7 +33,7 @@ class Proxy:
 
 
 def witness(value, **arguments):
-    return Witness(**json.loads(json.dumps(Watch(arguments).finish(value)[0])))
+    return received(Witness(**json.loads(json.dumps(Watch(arguments).finish(value)[0]))))
 
 
 def differs(one, other):
@@ -59,6 +66,9 @@ LONG = [place / 7 for place in range(20_000)]
         (datetime.date(2001, 1, 1), datetime.date(2001, 1, 2)),
         (Fit(1.5), Fit(2.5)),
         (Proxy(Fit(1.5)), Proxy(Fit(2.5))),
+        (Run(log=[1], flags=0), Run(log=[2], flags=0)),
+        (Run(log=[1], flags=0), Run(log=[1], flags=4)),
+        (np.array([1e15, *LONG]), np.array([1e15, *with_one_change(LONG, 99)])),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -75,7 +85,6 @@ def test_what_differs_is_noticed(one, other):
         ({8, 16, 0}, {0, 16, 8}),
         (Fit(1.5, cache=1), Fit(1.5, cache=2)),
         ("<Fit of 3 at 0x7f3a5c1b2e80>", "<Fit of 3 at 0x7f3a5c1b9999>"),
-        ({"elapsed": 0.1, "x": 2}, {"elapsed": 0.3, "x": 2}),
     ],
 )
 def test_what_must_differ_between_runs_is_not(one, other):
@@ -84,7 +93,7 @@ def test_what_must_differ_between_runs_is_not(one, other):
 
 def test_a_reply_that_loses_digits_is_noticed():
     expected = witness([0.123456789])
-    assert difference(expected, expected, [0.1235], 1e-7) == "reply[0][0] was 0.123456789, and is now 0.1235"
+    assert difference(expected, expected, [0.1235], 1e-7) == "reply[0] was 0.123456789, and is now 0.1235"
 
 
 @pytest.mark.parametrize(
@@ -107,3 +116,32 @@ def test_a_reply_that_loses_digits_is_noticed():
 )
 def test_a_result_that_proves_nothing_is_void(value):
     assert witness(value, given=4.5).void
+
+
+def test_a_witness_says_where_it_is_partial():
+    assert witness(iter(range(5, 1000))).partial == ["the items after the first 200"]
+    assert witness(iter(range(5, 10))).partial == []
+
+
+def test_only_a_reading_of_the_clock_stands_for_the_day_of_the_run():
+    now = datetime.datetime.now()
+    assert witness(f"Written {now:%Y-%m-%d %H:%M}, n = 3").value == "Written <today>, n = 3"
+    assert differs(f"Sunrise {now:%Y-%m-%d} 06:41", f"Sunrise {now:%Y-%m-%d} 07:41")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_proved"),
+    [
+        ((1.41, 0.012), (1.41, 0.015), True),
+        ({"x": 1.41, "steps": 6, "ms": 12.5}, {"x": 1.41, "steps": 6, "ms": 14.1}, True),
+        ({"score": [0.9, 0.8], "fit": [0.011] * 10}, {"score": [0.9, 0.8], "fit": [0.012] * 10}, True),
+        ("x = 1.41 after 0.012s", "x = 1.41 after 0.015s", True),
+        ({"spent": 0.012}, {"spent": 0.015}, False),
+        ({"pi": 3.13, "draws": 1000}, {"pi": 3.15, "draws": 1000}, False),
+        ({"mean": 81.2, "n": 50, "df": 49, "ok": True}, {"mean": 80.7, "n": 50, "df": 49, "ok": True}, False),
+        ([1.5, 2.5, 0.012], [1.5, 2.5], False),
+    ],
+)
+def test_a_timing_may_be_masked_and_a_result_of_chance_may_not(one, other, is_proved):
+    varying = list(differences(witness(one), witness(other), 1e-7))
+    assert leaves_enough(witness(one), varying, [], seconds=0.02) == is_proved

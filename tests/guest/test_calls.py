@@ -1,5 +1,7 @@
 """Calls, their arguments and their failures, through the worker's own pipes."""
 
+import json
+
 import pytest
 from support.pipes import PipedWorker, kind
 
@@ -113,17 +115,15 @@ def test_paths_become_files(worker):
     assert (worker.folder / "greeting.txt").read_text() == "hello"
 
 
-def test_a_rejected_argument_gets_another_reading_and_the_reply_says_so(worker):
-    reply = worker.call("total", {"values": [1, 2]})
-    assert (reply["result"], reply["read_as"]) == (3, {"values": kind("array", [1, 2])})
-    assert "repeated with values as array" in reply["warnings"][0]
-    assert (
-        worker.call("count_symbols", {"formula": "H H O"}, takes={"formula": ["class:specimens.Formula"]})["result"]
-        == 3
-    )
+def test_a_rejected_argument_is_told_how_else_to_write_it(worker):
+    assert json.dumps(kind("array", [1, 2])) in worker.call("total", {"values": [1, 2]})["error"]["message"]
+    failed = worker.call("count_symbols", {"formula": "H H O"}, takes={"formula": ["class:specimens.Formula"]})
+    spelled = kind("object", "H H O", **{"class": "specimens.Formula"})
+    assert json.dumps(spelled) in failed["error"]["message"]
+    assert worker.call("count_symbols", {"formula": spelled})["result"] == 3
 
 
-def test_other_failures_are_not_repeated(worker):
+def test_a_failed_call_is_never_repeated(worker):
     log = worker.call("echo", {"value": []}, keep=True)["handle"]
     assert worker.call("note_and_fail", {"log": log, "values": [1]})["error"]["type"] == "ValueError"
     assert worker.inspect(log)["result"] == [[1]]
@@ -208,16 +208,6 @@ def test_a_method_that_only_the_object_has_is_looked_up_on_it(worker):
     assert worker.inspect(gauge, "level")["result"] == 2
     assert "no 'drain'" in worker.call("Gauge.drain", {"self": gauge})["error"]["message"]
     assert worker.ask(op="describe", target="specimens.Tank.drain")["error"]["type"] == "UnknownPath"
-
-
-def test_wrong_arguments_are_not_reread_into_nonsense(worker):
-    assert worker.call("ratio", {"top": "a", "bottom": "b"})["error"]["type"] == "TypeError"
-    assert worker.call("ratio", {"top": [1, 2], "bottom": 2})["result"] == [0.5, 1]
-
-
-def test_arguments_are_reread_one_after_the_other_as_errors_name_them(worker):
-    reply = worker.call("distance", {"start": [0, 0], "end": [1, 1]})
-    assert (reply["result"], set(reply["read_as"])) == (2, {"start", "end"})
 
 
 def test_a_descriptor_that_serves_the_class_needs_no_self(worker):

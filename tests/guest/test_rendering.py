@@ -92,7 +92,8 @@ def printed(worker, monkeypatch):
 
     def run(steps):
         script = worker.folder / "script.py"
-        script.write_text(render(MANIFEST, steps))
+        with chdir(worker.folder):
+            script.write_text(render(MANIFEST, steps))
         assert "toolrosella" not in script.read_text()
         with chdir(worker.folder), redirect_stdout(io.StringIO()) as output:
             run.variables = runpy.run_path(str(script))

@@ -38,7 +38,7 @@ def view(value):
     ],
 )
 def test_numbers_text_times_and_small_collections_are_plain(value, result, is_exact):
-    assert view(value) == (result, is_exact, True)
+    assert view(value) == (result, is_exact, True, None)
 
 
 @pytest.mark.parametrize(
@@ -197,12 +197,6 @@ def test_an_iterator_too_long_to_keep_is_streamed_once_and_then_says_so(worker):
     squares = worker.call("squares", {"count": 100_100})["handle"]
     assert worker.call("consume", {"items": squares})["result"] == sum(number**2 for number in range(100_100))
     assert worker.call("consume", {"items": squares})["error"]["type"] == "IteratorUsed"
-
-
-def test_a_generator_that_stalls_loses_nothing(worker):
-    reply = worker.call("stalling")
-    assert (reply["result"]["value"], reply["result"]["truncated"]) == ([1], True)
-    assert worker.operate("list", reply["handle"])["result"] == [1, 2]
 
 
 def test_a_generators_failure_is_not_taken_for_its_end(worker):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from toolrosella.guest.trace import snippets
+from toolrosella.languages.python.loose.documents import code_of_notebook
 
 
 def code_in(text):
@@ -29,7 +30,9 @@ def test_a_doctest_keeps_what_it_should_print():
 
 
 @pytest.mark.parametrize("key", ["source", "input"])
-def test_a_notebook_of_any_age_loses_its_magics(key):
+def test_a_notebook_of_any_age_runs_as_ipython_transforms_it(key):
     cells = [{"cell_type": "code", key: lines} for lines in (["!pip install x\n", "%time f(1)"], ["%%bash\n", "ls"])]
     notebook = {"cells": cells} if key == "source" else {"worksheets": [{"cells": cells}]}
-    assert [each.source for each in snippets.in_notebook(json.dumps(notebook))] == ["pass\nf(1)"]
+    text = json.dumps(notebook)
+    found = [each.source.strip() for each in snippets.in_notebook(text, code_of_notebook(text))]
+    assert found == ["f(1)", "get_ipython().run_cell_magic('bash', '', 'ls\\n')"]

@@ -6,7 +6,7 @@ from toolrosella.languages import about
 README = "# Tides\n\n[![](a)](b)\n\n> Please cite us if you can.\n\nPredicts **tides** at [Sète](x) from harmonics.\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_summary_is_the_first_prose_however_the_file_was_saved(tmp_path, encoding):
     write_tree(tmp_path, {"README.md": README.replace("\n", "\r\n").encode(encoding)})
     assert about.summary(tmp_path) == "Predicts tides at Sète from harmonics."

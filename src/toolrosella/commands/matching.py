@@ -125,12 +125,14 @@ class _Parser:
 
     def _take(self, option: Argument, flag: str, joined: str | None) -> None:
         if option.count == 0:
-            self.found[option.name] = self.found.get(option.name, 0) + 1 if option.repeats else flag != option.opposite
+            is_off = flag == option.opposite or option.opposite in option.flags
+            count = int(self.found.get(option.name) or option.absent or 0) + 1
+            self.found[option.name] = count if option.repeats else not is_off
             return
         words = [joined] if joined is not None else self._values(option)
         values = [_typed(option, word) for word in words]
         value = values if option.many else values[0] if values else True
-        self.found[option.name] = [*self.found.get(option.name, []), value] if option.repeats else value
+        self.found[option.name] = [*self.found.get(option.name, option.kept), value] if option.repeats else value
 
     def _values(self, option: Argument) -> list[str]:
         if isinstance(option.count, int):

@@ -28,7 +28,10 @@ class Argument(Record, kw_only=True):
     count: Count = 1  # values after the flag; 0 for a switch
     repeats: bool = False  # the option may be given again, so its value is a list (for a switch, a number)
     joined: bool = False  # the value must touch the flag, as in --print=2
-    opposite: str = ""  # the flag that turns a switch off
+    opposite: str = ""  # the flag that turns a switch off; its own, if it is on until that is given
+    sets: Json = None  # what a switch puts in its variable, where that is known
+    # What holds without the flag, where that is known: a switch's state, a count's start, the items that a list keeps.
+    absent: Json = None
     type: ValueType = ""
     choices: list[Json] = field(default_factory=list)
     required: bool = False
@@ -47,6 +50,11 @@ class Argument(Record, kw_only=True):
     def many(self) -> bool:
         return self.count not in (0, 1, "?")
 
+    @property
+    def kept(self) -> list[Json]:
+        """The items that stay in a list, whatever is given."""
+        return self.absent if isinstance(self.absent, list) else []
+
 
 class Program(Record, kw_only=True):
     """One thing to run: a program, or one of its subcommands."""
@@ -59,6 +67,7 @@ class Program(Record, kw_only=True):
     described: bool = False  # `arguments` is known, so the program is not asked for its help
     help_is_known: bool = False  # `documentation` is its help, so it need not be asked for that either
     folder: str | None = None  # where in the private copy it runs; None for the work folder
+    tree: str = "source"  # the folder of the toolkit that the private copy is made from
     spellings: list[str] = field(default_factory=list)  # globs for the base name by which command lines call it
     launchers: list[str] = field(default_factory=list)  # globs for words that may stand before it, such as "java"
     typed: list[str] = field(default_factory=list)  # how its users start it, if not by its name alone

@@ -98,6 +98,7 @@ def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Pr
             yield _Asked(below, text.strip())
         return
     arguments = [*usage.arguments, *_missing(from_manual.arguments, usage.arguments)]
+    arguments = [_with_effect(argument, program.arguments) for argument in arguments]
     if not usage.has_synopsis and not any(argument.positional for argument in program.arguments):
         arguments.append(any_words(len(program.words)))
     yield replace(
@@ -106,6 +107,14 @@ def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Pr
         summary=(program.words and program.summary) or usage.summary or from_manual.summary or program.summary,
         documentation=text.strip() or program.documentation,
     )
+
+
+def _with_effect(shown: Argument, known: list[Argument]) -> Argument:
+    """A help text does not say what a switch does to its variable; the program's code may have."""
+    for each in known:
+        if each.sets is not None and set(each.flags) & set(shown.flags):
+            return replace(shown, sets=each.sets, absent=each.absent, variable=each.variable)
+    return shown
 
 
 def _shows_subcommand(text: str, program: Program) -> bool:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from toolrosella.commands.program import Argument, Program, distinctly_named
+from toolrosella.commands.switches import settled
 from toolrosella.toolkit.findings import Parameter, Symbol
 from toolrosella.toolkit.model import Effects, Json, JsonObject
 from toolrosella.toolkit.text import clean
@@ -17,7 +18,7 @@ _UNEXPLAINED = {"input": "A file to read.", "output": "The name of the output."}
 
 def as_symbol(program: Program, worker: str) -> Symbol:
     streams = [_STDIN, _SOURCE, _SINK] if program.reads_stdin else [_SINK]
-    program = replace(program, arguments=distinctly_named([*program.arguments[:MAX_ARGUMENTS], *streams]))
+    program = replace(program, arguments=distinctly_named([*settled(program.arguments[:MAX_ARGUMENTS]), *streams]))
     takes_input = any(argument.role != "sink" for argument in program.arguments)
     return Symbol(
         target=program.target,
@@ -49,7 +50,7 @@ def _parameter(argument: Argument) -> Parameter:
         name=argument.name,
         kind="keyword",
         required=argument.required,
-        description=clean(_description(argument), 600),
+        description=f"{clean(_description(argument), 600)} {_when_absent(argument)}".strip(),
         schema=schema if default is None else schema | {"default": default},
     )
 
@@ -62,9 +63,17 @@ def _description(argument: Argument) -> str:
     return explained if explained and (is_obvious or not shown) else f"{explained} ({shown})" if explained else shown
 
 
+def _when_absent(argument: Argument) -> str:
+    if argument.absent is True:
+        return f"(On; false passes {argument.opposite}.)" if argument.opposite else "(On; it cannot be turned off.)"
+    return "(The list must start with its default, to which the program adds.)" if argument.kept else ""
+
+
 def _schema(argument: Argument) -> JsonObject:
+    if argument.count == 0 and argument.repeats:
+        return {"type": "integer", "minimum": argument.absent or 0, "maximum": (argument.absent or 0) + 20}
     if argument.count == 0:
-        return {"type": "integer", "minimum": 0, "maximum": 20} if argument.repeats else {"type": "boolean"}
+        return {"type": "boolean"}
     schema = _value_schema(argument)
     if argument.count == "?" and argument.flags:
         schema = {"anyOf": [schema, {"type": "boolean"}]}
@@ -92,6 +101,8 @@ def _value_schema(argument: Argument) -> JsonObject:
 def _default(argument: Argument) -> Json:
     """Only one that fits the schema: help texts give theirs as words."""
     default = argument.default
+    if argument.absent:
+        return argument.absent
     if argument.count == 0 or argument.repeats or argument.many != isinstance(default, list):
         return None
     if isinstance(default, list):

@@ -16,13 +16,14 @@ from toolrosella import __version__, sources
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.download import download, earlier_toolkit
 from toolrosella.convert.stopwatch import Stopwatch
+from toolrosella.environments.sandboxing import ensure_sandbox
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.sandbox import backend_name
-from toolrosella.toolkit.findings import Conversion, Problem, Sample, StageError
+from toolrosella.toolkit.changes import altered_files, damage, is_intact
+from toolrosella.toolkit.findings import Conversion, Problem, ReleaseInstead, Sample, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints
 from toolrosella.toolkit.indexes import without_credentials
-from toolrosella.toolkit.model import STATUSES, SourceInfo
+from toolrosella.toolkit.model import EDITION, STATUSES, SourceInfo
 from toolrosella.toolkit.site import Progress, Site, quiet
 from toolrosella.toolkit.store import Store
 
@@ -69,36 +70,27 @@ def convert(
     terms = _Terms(
         given, budget and float(budget), rounds, network, tuple(secrets), adviser.model_name if adviser else ""
     )
+    content_id = ""
     try:
         if sandbox:
-            backend_name()
+            ensure_sandbox(progress)
         with store.scratch() as scratch:
             found = sources.identify(str(source), scratch, watch, store.cache)
-            name = found.info.name if name is None else name
-            earlier = earlier_toolkit(store, name, found.info)
-            hints = (earlier.hints() if earlier else Hints()).plus(given)
-            if earlier and not force and earlier.manifest.recipe_id == terms.recipe_id(found.info, hints):
+            name, content_id = found.info.name if name is None else name, found.info.content_id
+            earlier, present = earlier_toolkit(store, name, found.info), store.find(name)
+            hints = (present.hints() if present else Hints()).plus(given)
+            is_same = earlier and not force and earlier.manifest.recipe_id == terms.recipe_id(found.info, hints)
+            if earlier and is_same and is_intact(earlier):
                 return watch.stamp(replace(earlier.conversion(), unchanged=True))
-            with store.draft(name) as toolkit:
-                deadline = watch.start + time_limit
-                site = Site(
-                    toolkit,
-                    found.info,
-                    scratch,
-                    store.cache,
-                    deadline,
-                    sandbox,
-                    network,
-                    terms.secrets,
-                    memory,
-                    progress=watch,
-                )
-                notes = download(site, found)
-                return _convert(site, store, name, hints, terms, earlier, adviser, watch, notes)
+            job = _Job(store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory)
+            try:
+                return job.convert(found)
+            except ReleaseInstead as release:
+                return job.convert(sources.identify(release.spec, scratch, watch, store.cache))
     except UsageError:
         raise
     except (ToolRosellaError, OSError) as error:
-        return watch.stamp(failed(str(source), name, _as_problem(error, watch.stage)))
+        return watch.stamp(replace(failed(str(source), name, _as_problem(error, watch.stage)), content_id=content_id))
 
 
 def failed(source: str, name: str | None, failure: Problem) -> Conversion:
@@ -106,47 +98,79 @@ def failed(source: str, name: str | None, failure: Problem) -> Conversion:
     return Conversion(name=name or "", source=without_credentials(source), tools=counts, failure=failure)
 
 
-def _convert(
-    site: Site,
-    store: Store,
-    name: str,
-    hints: Hints,
-    terms: _Terms,
-    earlier: Toolkit | None,
-    adviser: "Adviser | None",
-    watch: Stopwatch,
-    notes: list[str],
-) -> Conversion:
-    # Imported here, so that an unchanged source is answered at once.
-    from toolrosella.convert.analyze import fetch_packages
-    from toolrosella.convert.finish import finish
-    from toolrosella.convert.outcome import account
-    from toolrosella.convert.passes import make_pass
-    from toolrosella.convert.review import Review
-    from toolrosella.convert.run.replay import load_sdk_meanwhile
+@dataclass(frozen=True)
+class _Job:
+    store: Store
+    name: str
+    given: sources.Source
+    hints: Hints
+    terms: _Terms
+    earlier: Toolkit | None
+    adviser: "Adviser | None"
+    watch: Stopwatch
+    time_limit: float
+    sandbox: bool
+    memory: int | None
 
-    load_sdk_meanwhile()
-    fetch_packages(site)
-    one_pass = partial(make_pass, site, name, terms.budget, _remembered(earlier, site.toolkit))
-    review = Review(site, one_pass, adviser, terms.rounds)
-    best = review.conduct(hints)
-    site.progress("finish", name)
-    conversion = account(site, best, notes + (adviser.notes if adviser else []))
-    conversion = watch.stamp(replace(conversion, rounds=review.rounds, usage=adviser.usage if adviser else {}))
-    # With nothing verified, a toolkit is still worth having to call and to teach, but not in place of a better one.
-    is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
-    if best.working or (is_callable and (earlier is None or earlier.conversion().failure)):
-        finish(site.toolkit, best, conversion, terms.recipe_id(site.source, best.hints) if best.working else "")
-        earlier_toolkit(store, name, site.source)  # another conversion may have taken the name meanwhile
-        store.publish(site.toolkit)
-    return watch.stamp(conversion)
+    def convert(self, source: sources.Source) -> Conversion:
+        with self.store.scratch() as scratch, self.store.draft(self.name) as toolkit:
+            site = Site(
+                toolkit,
+                source.info,
+                scratch,
+                self.store.cache,
+                self.watch.start + self.time_limit,
+                self.sandbox,
+                self.terms.network,
+                self.terms.secrets,
+                self.memory,
+                progress=self.watch,
+                upstream=source.upstream,
+                given=None if source is self.given else self.given.info,
+            )
+            return self._stages(site, download(site, source, self.given))
+
+    def _stages(self, site: Site, notes: list[str]) -> Conversion:
+        # Imported here, so that an unchanged source is answered at once.
+        from toolrosella.convert.analyze import fetch_packages
+        from toolrosella.convert.finish import finish
+        from toolrosella.convert.outcome import account
+        from toolrosella.convert.passes import make_pass
+        from toolrosella.convert.review import Review
+        from toolrosella.convert.run.replay import load_sdk_meanwhile
+        from toolrosella.environments.cleaning import forget_spoiled
+
+        load_sdk_meanwhile()
+        adviser, terms = self.adviser, self.terms
+        forget_spoiled(site.cache, self.store.find(self.name))
+        fetch_packages(site)
+        one_pass = partial(make_pass, site, self.name, terms.budget, _remembered(self.earlier, site.toolkit))
+        review = Review(site, one_pass, adviser, terms.rounds)
+        best = review.conduct(self.hints)
+        site.progress("finish", self.name)
+        conversion = account(site, best, notes + (adviser.notes if adviser else []))
+        conversion = self.watch.stamp(replace(conversion, rounds=review.rounds, usage=adviser.usage if adviser else {}))
+        # With nothing verified, a toolkit is still worth having to call and to teach, but not in place of a better one.
+        is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
+        if best.working or (is_callable and not _works(self.earlier)):
+            finish(site.toolkit, best, conversion, terms.recipe_id(self.given.info, best.hints) if best.working else "")
+            earlier_toolkit(self.store, self.name, self.given.info)  # another conversion may have taken the name
+            self.store.publish(site.toolkit)
+        return self.watch.stamp(conversion)
+
+
+def _works(toolkit: Toolkit | None) -> bool:
+    try:
+        return toolkit is not None and not toolkit.conversion().failure and not damage(toolkit)
+    except ToolRosellaError:
+        return False
 
 
 def _remembered(earlier: Toolkit | None, toolkit: Toolkit) -> list[Sample]:
     """The samples behind the earlier toolkit's receipts, with their files. Each is replayed again before it counts."""
     from toolrosella.convert.finish import stored_findings
 
-    if earlier is None:
+    if earlier is None or any(name.startswith("files/") for name in altered_files(earlier)):
         return []
     try:
         findings, held = stored_findings(earlier), {msgspec.json.encode(each.origin) for each in earlier.receipts()}
@@ -154,11 +178,14 @@ def _remembered(earlier: Toolkit | None, toolkit: Toolkit) -> list[Sample]:
         return []
     if earlier.files.is_dir():
         shutil.copytree(earlier.files, toolkit.files, symlinks=True, dirs_exist_ok=True)
-    samples = (sample for found in findings for sample in found.observation.samples if sample.expected)
+    samples = (sample for found in findings for sample in found.observation.samples)
     return [
         each
         for each in samples
-        if each.origin.kind not in ("hint", "model") and msgspec.json.encode(each.origin) in held
+        if each.expected
+        and each.expected.edition == EDITION
+        and each.origin.kind not in ("hint", "model")
+        and msgspec.json.encode(each.origin) in held
     ]
 
 

@@ -2,25 +2,38 @@
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.sources import Source
+from toolrosella.toolkit.changes import stamp_source
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import Store
 
+_RELEASE = (
+    "This toolkit is the release {release}, with that release's examples, since {given} is slow or impossible to "
+    'build here. To build it all the same, hint project = "source".'
+)
 
-def download(site: Site, source: Source) -> list[str]:
-    """Returns notes on what was left out."""
+
+def download(site: Site, source: Source, given: Source) -> list[str]:
+    """`source` is `given`, or a release in its place. Returns notes on that, and on what was left out."""
     site.progress("download", source.info.spec)
     site.toolkit.files.mkdir()
-    return source.place(site.toolkit.source)
+    notes, copy = source.place(site.toolkit.source), site.toolkit.source
+    if source is not given:
+        notes.insert(0, _RELEASE.format(release=source.info.spec, given=given.info.spec))
+    if given.info.kind == "folder":
+        if source is not given:
+            given.place(copy := site.scratch / "checkout")
+        stamp_source(site.toolkit, given.info.spec, copy)
+    return notes
 
 
 def earlier_toolkit(store: Store, name: str, source: SourceInfo) -> Toolkit | None:
     """The toolkit that this conversion replaces. A name that another source has is refused."""
     toolkit = store.find(name)
     try:
-        owner = toolkit.manifest.source if toolkit else source
+        owner = toolkit.manifest.asked_for if toolkit else source
     except ToolRosellaError:
         if toolkit and toolkit.is_newer():
             raise

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zlib
 from datetime import UTC, datetime
 
 import msgspec
@@ -9,16 +10,20 @@ from msgspec.structs import replace
 
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.readme import readme
+from toolrosella.convert.run.compare import condensed
 from toolrosella.errors import ToolRosellaError
+from toolrosella.toolkit.changes import seal
 from toolrosella.toolkit.findings import Conversion, Findings
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
 from toolrosella.toolkit.hints import hints_as_toml
+from toolrosella.toolkit.spelling import with_authors_spelled
 from toolrosella.toolkit.store import remove_tree
 
 
 def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str) -> None:
     manifest = replace(best.manifest, recipe_id=recipe_id, created=datetime.now(UTC).isoformat(timespec="seconds"))
-    findings = msgspec.json.encode(best.findings)
+    manifest = with_authors_spelled(manifest, (toolkit.files, toolkit.source))
+    findings = msgspec.json.encode([_condensed(found) for found in best.findings])
     _drop_unused_examples(toolkit, msgspec.json.encode(best.receipts))
     write_bytes(toolkit.findings_file, gzip.compress(findings, compresslevel=1))
     write_bytes(toolkit.hints_file, hints_as_toml(best.hints).encode())
@@ -27,13 +32,19 @@ def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str)
     write_json(toolkit.receipts_file, best.receipts)
     write_json(toolkit.conversion_file, conversion)
     write_json(toolkit.manifest_file, manifest)
+    seal(toolkit)
 
 
 def stored_findings(toolkit: Toolkit) -> list[Findings]:
     try:
         return msgspec.json.decode(gzip.decompress(toolkit.findings_file.read_bytes()), type=list[Findings])
-    except (OSError, EOFError, msgspec.MsgspecError) as error:
+    except (OSError, EOFError, zlib.error, msgspec.MsgspecError) as error:
         raise ToolRosellaError(f"Cannot read {toolkit.findings_file}: {error}.", "Convert its source again.") from None
+
+
+def _condensed(found: Findings) -> Findings:
+    samples = [replace(each, expected=each.expected and condensed(each.expected)) for each in found.observation.samples]
+    return replace(found, observation=replace(found.observation, samples=samples))
 
 
 def _drop_unused_examples(toolkit: Toolkit, receipts: bytes) -> None:

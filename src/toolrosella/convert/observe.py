@@ -1,9 +1,13 @@
 """The observe stage: run each language's evidence, or only the part that could now go better."""
 
+import dataclasses
+
 import msgspec
 from msgspec.structs import replace
 
 from toolrosella.convert.generate import ranked
+from toolrosella.convert.run.home import own_home
+from toolrosella.convert.run.reception import received
 from toolrosella.convert.secrecy import without_secrets
 from toolrosella.languages import adapters
 from toolrosella.toolkit.findings import Findings, Observation
@@ -35,5 +39,8 @@ def _observation(site: Site, found: Findings, hints: Hints, seconds: float) -> O
     report = found.report
     site.progress("observe", f"running the examples in {len(report.evidence) + len(hints.examples)} files")
     survey = replace(found.survey, symbols=ranked(report, found.survey.symbols))
-    seen = adapters()[report.language].observe(site, report, found.environment, survey, hints, seconds)
-    return without_secrets(site, seen)
+    with own_home(site.toolkit) as toolkit:
+        apart = dataclasses.replace(site, toolkit=toolkit)
+        seen = adapters()[report.language].observe(apart, report, found.environment, survey, hints, seconds)
+    samples = [replace(each, expected=each.expected and received(each.expected)) for each in seen.samples]
+    return without_secrets(site, replace(seen, samples=samples))

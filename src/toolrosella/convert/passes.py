@@ -144,4 +144,6 @@ def _manifest(site: Site, name: str, hints: Hints, findings: list[Findings]) -> 
         license=next((report.license for report in reports if report.license), ""),
         citation=next((report.citation for report in reports if report.citation), ""),
         versions={package: version for each in built for package, version in each.versions.items()},
+        given=site.given,
+        substitutes=[sentence for each in built for sentence in each.substitutes],
     )

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable
 
-from filelock import FileLock
 from msgspec.structs import replace
 
 from toolrosella.convert.finish import finish, stored_findings
@@ -11,6 +10,8 @@ from toolrosella.convert.observe import observe_more
 from toolrosella.convert.passes import Pass, verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.toolkit import locks
+from toolrosella.toolkit.changes import damage, how_to_remake
 from toolrosella.toolkit.findings import Findings, Lesson, Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Author, Example, Hints
@@ -39,12 +40,23 @@ def teach(
         raise UsageError(f"An example has 1 to {MAX_CODE:,} characters.", "Give a few lines that use the library.")
     store = store or Store.default()
     opened = store.open(name)
-    with in_use(opened), FileLock(opened.folder / ".teaching"), store.scratch() as scratch:
+    with in_use(opened), locks.exclusive(opened.folder / ".teaching"), store.scratch() as scratch:
         toolkit = Toolkit(opened.folder, opened.home)  # read again, now that no other lesson can change it
         deadline = time.monotonic() + 4 * budget + 120
-        source = toolkit.manifest.source
+        if broken := damage(toolkit):
+            raise ToolRosellaError(broken, how_to_remake(toolkit))
+        source, given = toolkit.manifest.source, toolkit.manifest.given
         site = Site(
-            toolkit, source, scratch, store.cache, deadline, sandbox, network, tuple(secrets), progress=progress
+            toolkit,
+            source,
+            scratch,
+            store.cache,
+            deadline,
+            sandbox,
+            network,
+            tuple(secrets),
+            progress=progress,
+            given=given,
         )
         findings = stored_findings(toolkit)
         example = Example(code=code, language=language or findings[0].report.language, by=by)
@@ -84,7 +96,7 @@ def _teach(site: Site, findings: list[Findings], example: Example, budget: float
 
 
 def _keep(toolkit: Toolkit, taught: Pass) -> None:
-    manifest = taught.manifest
+    manifest = replace(taught.manifest, substitutes=toolkit.manifest.substitutes)
     conversion = replace(
         toolkit.conversion(),
         tools=manifest.counts(),

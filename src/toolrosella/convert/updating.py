@@ -37,7 +37,7 @@ def update(
     with in_use(old):
         before, receipts = old.manifest, old.receipts()
         conversion = convert(
-            source or _newest(before.source), name=before.name, store=store, progress=progress, **terms
+            source or _newest(before.asked_for), name=before.name, store=store, progress=progress, **terms
         )
         if conversion.failure or conversion.unchanged:
             return Update(conversion=conversion)

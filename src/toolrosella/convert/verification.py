@@ -3,10 +3,14 @@
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from functools import partial
 
-from toolrosella.convert.run.compare import difference
+from msgspec.structs import replace
+
+from toolrosella.convert.run.judging import fault_of, judge
 from toolrosella.convert.run.replay import Lane, in_lanes
 from toolrosella.convert.run.trial import seconds_for
+from toolrosella.convert.staleness import source_change
 from toolrosella.runtime import Policy
+from toolrosella.toolkit.changes import damage, why_broken
 from toolrosella.toolkit.findings import Drift, Verification
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Receipt
@@ -26,10 +30,14 @@ def verify(
     secrets: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> Verification:
-    """Replay every receipt of the toolkit `name`, and return those that have drifted."""
-    toolkit = (store or Store.default()).open(name)
+    """Replay every receipt of the toolkit `name`. Gives those that have drifted, and what has changed under it."""
+    store = store or Store.default()
+    toolkit = store.open(name)
     policy = Policy(sandbox=sandbox, network=network, secrets=tuple(secrets))
-    return verify_receipts(toolkit, toolkit.receipts(), policy, progress)
+    found = verify_receipts(toolkit, toolkit.receipts(), policy, progress)
+    # A toolkit that was only moved may well work.
+    broken = why_broken(toolkit) if found.drifted or damage(toolkit) else ""
+    return replace(found, outdated=broken or source_change(toolkit, store))
 
 
 def verify_receipts(
@@ -43,9 +51,12 @@ def verify_receipts(
 
     async def replay(receipt: Receipt, lane: Lane) -> None:
         seconds = effects[receipt.target].seconds if receipt.target in effects else 0
-        now = await lane.replay(receipt.steps, _BUSY_MACHINE * seconds_for(seconds))
-        changed = "" if receipt.varies else difference(receipt.expected, now.witness, now.result, receipt.rtol)
-        if fault := now.error or changed or now.witness.void:
+        seconds = _BUSY_MACHINE * seconds_for(seconds)
+        if receipt.varies:
+            fault = fault_of(None, await lane.replay(receipt.steps, seconds, receipt.expected.edition))
+        else:
+            fault = (await judge(lane, receipt.steps, receipt.expected, seconds, receipt.masked, receipt.rtol)).fault
+        if fault:
             drifted.append(Drift(target=receipt.target, origin=receipt.origin, difference=fault))
 
     def jobs() -> Iterator[Callable[[Lane], Awaitable[None]]]:

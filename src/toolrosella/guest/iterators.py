@@ -4,11 +4,10 @@ import collections.abc as abc
 import copy
 import itertools
 import numbers
-import signal
 import sys
 import time
 import types
-from typing import Any, Callable, Dict, Iterator, List, Optional
+from typing import Any, Dict, Iterator, List, Optional
 
 from .faults import Fault
 
@@ -16,12 +15,7 @@ MAX_KEPT = 1_000_000
 MAX_KEPT_IN_PASSING = 100_000  # a library may stream far more than fits in memory
 PREVIEW_ITEMS = 100
 PREVIEW_SECONDS = 0.2
-ITEM_SECONDS = 3.0
 _REUSED = ("list", "dict", "set", "ndarray", "bytearray")
-
-
-class _Overdue(BaseException):
-    """Not an Exception, so that a generator's own handlers let it through."""
 
 
 class Tape:
@@ -34,7 +28,6 @@ class Tape:
         self.ended = False
         self.failure: Optional[Exception] = None
         self.cursor = 0  # moved by `next` alone
-        self._remake: Optional[Callable[[], Any]] = None
         self._overrun = False
         self._snapshot: Any = None
 
@@ -77,24 +70,17 @@ class Tape:
                 return
             yield self.items[place]
 
-    def preview(self, remake: Optional[Callable[[], Any]]) -> None:
-        """Read a little. An item that takes too long is given up, which kills a generator: `remake` makes another."""
+    def preview(self) -> None:
+        """Read a little."""
         deadline = time.monotonic() + PREVIEW_SECONDS
-        earlier = signal.signal(signal.SIGALRM, _raise_overdue)
-        signal.setitimer(signal.ITIMER_REAL, ITEM_SECONDS if remake else 0)
         try:
             while not self.ended and len(self.items) <= PREVIEW_ITEMS and time.monotonic() < deadline:
                 self._advance()
                 if self.items and not _is_data(self.items[-1]):
                     break  # the next step may change this object
-        except _Overdue:
-            self._remake = remake
         except Exception:
             if not self.items:
                 raise
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, earlier or signal.SIG_DFL)
 
     def _advance(self) -> None:
         if self.failure is not None:
@@ -102,8 +88,6 @@ class Tape:
         if self._overrun:
             message = "An earlier call used this iterator up, and only its first {:,} items were kept. Make it again."
             raise Fault(message.format(len(self.items)), "IteratorUsed")
-        if self._remake is not None:
-            self._source, self._remake = itertools.islice(self._remake(), len(self.items), None), None
         try:
             item = next(self._source)
         except StopIteration:
@@ -111,6 +95,9 @@ class Tape:
             return
         except Exception as error:
             self.failure = error  # a generator that has raised would next seem to have ended
+            raise
+        except BaseException:
+            self.failure = Fault("A call was stopped while it read this iterator. Make it again.", "IteratorUsed")
             raise
         if self._snapshot is not None and item is self.items[-1]:
             self.items[-1] = self._snapshot  # it yields one object over and over, changed in place
@@ -160,7 +147,3 @@ def _is_data(item: Any, depth: int = 3) -> bool:
     return (
         isinstance(item, (str, bytes, numbers.Number)) or item is None or type(item).__module__ in ("numpy", "datetime")
     )
-
-
-def _raise_overdue(*_: Any) -> None:
-    raise _Overdue

@@ -25,7 +25,7 @@ def prepare(config: Dict[str, Any], toolkit_folder: str) -> None:
     if config.get("loose"):
         from . import loose
 
-        loose.install(config["loose"], toolkit_folder)
+        loose.install(config["loose"], toolkit_folder, config.get("import_roots", []))
 
 
 def when_imported(name: str, hook: Hook) -> None:

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import types
-from typing import Any, Iterable, List
+from typing import Any, Callable, Iterable, List
 
 from . import paths
 from .faults import Fault, choices
@@ -44,12 +44,20 @@ class Reach:
         self._own = {package.partition(".")[0] for package in self.packages}
         self._prefixes = tuple(prefixes) + tuple(name + "." for name in [*self.packages, *_MATHEMATICS])
         self._tops = {prefix.partition(".")[0] for prefix in self._prefixes}
+        self.vet: Callable[[List[Any]], None] = lambda trail: None  # may refuse what a path has led to
+        self.as_served: Callable[[str, Any], Any] = lambda path, found: found
 
     def target(self, path: str, binding: Any) -> List[Any]:
         """The object at each part of a tool's path. Only the manifest's tools have a binding, and they are trusted."""
-        return _trail(path) if binding else self._checked_trail(path)
+        trail = _trail(path) if binding else self._checked_trail(path)
+        self.vet(trail)
+        return trail
 
     def symbol(self, path: str) -> Any:
+        return self.as_served(path, self.declared(path))
+
+    def declared(self, path: str) -> Any:
+        """As this process has it, though it may be served by another."""
         name = path[len("builtins.") :] if path.startswith("builtins.") else path
         return getattr(builtins, name) if name in BUILTINS else self.target(path, {})[-1]
 

@@ -1,74 +1,30 @@
 """Build files, Maven repositories, and builds that fail."""
 
 import shutil
-import time
 from pathlib import Path
 
 import pytest
-from support.loopback import Response, serving
+from support.maven import needs, pom, published, tree
 
 from toolrosella.convert.conversion import convert
 from toolrosella.languages.java import adapter, gradle, layout
 from toolrosella.languages.java.declared import read_declared
-from toolrosella.languages.java.maven import Artifact
-from toolrosella.languages.java.resolver import Resolver
-from toolrosella.toolkit.folder import Toolkit
-from toolrosella.toolkit.model import SourceInfo
-from toolrosella.toolkit.site import Site
 
 HALF = "package lab; public class Half { public static double of(double x) { return x / 2; } }"
 SNIPPET = "```java\nHalf.of(3);\n```\n"
 
 
-def tree(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return root
-
-
-def needs(name, version="1", more=""):
-    coordinates = f"<groupId>g</groupId><artifactId>{name}</artifactId><version>{version}</version>"
-    return f"<dependency>{coordinates}{more}</dependency>"
-
-
-def pom(name, *dependencies, more=""):
-    own = f"<modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>{name}</artifactId><version>1</version>"
-    return f"<project>{own}{more}<dependencies>{''.join(dependencies)}</dependencies></project>"
-
-
-def published(name, *dependencies, version="1"):
-    stem = f"g/{name}/{version}/{name}-{version}"
-    return {f"{stem}.pom": pom(name, *dependencies), f"{stem}.jar": f"{name} {version}"}
-
-
-@pytest.fixture
-def site(tmp_path):
-    source = SourceInfo(spec="x", kind="folder", key="x", name="x", content_id="x")
-    return Site(Toolkit(tmp_path, tmp_path), source, tmp_path, tmp_path / "cache", time.monotonic() + 60)
-
-
-def test_a_server_is_resolved_as_maven_would(site, monkeypatch):
-    excluding = "<exclusions><exclusion><groupId>g</groupId><artifactId>unwanted</artifactId></exclusion></exclusions>"
-    only_tests, optional = needs("tests", more="<scope>test</scope>"), needs("extra", more="<optional>true</optional>")
-    files = published("top", needs("middle", more=excluding), needs("shared", "2"), only_tests, optional)
-    files |= published("middle", needs("shared", "1"), needs("unwanted"), needs("gone")) | published("unwanted")
-    files |= published("shared") | published("shared", version="2") | published("tests") | published("extra")
-    files["g/top/maven-metadata.xml"] = "<metadata><release>1</release></metadata>"
-    with serving(
-        lambda request: Response(files.get(request.path[1:], ""), 200 if request.path[1:] in files else 404)
-    ) as url:
-        monkeypatch.setenv("TOOLROSELLA_MAVEN", url)
-        found = Resolver(site, []).resolve([Artifact("g", "top", "1.+"), Artifact("..", "..", "..")], set())
-    assert [jar.read_text() for jar in found.jars.values()] == ["top 1", "middle 1", "shared 2"]
-    assert list(map(str, found.missing)) == ["..:..:..", "g:gone:1"]
-
-
-def test_a_system_s_own_version_stands_in_and_is_announced(site, tmp_path, monkeypatch):
-    folder = tree(tmp_path / "m2", published("fast", version="8.5") | published("fast", version="9.0"))
+def test_no_jar_is_swapped_or_dropped_unseen_however_deep_it_lies(tmp_path, store, monkeypatch):
+    files = published("top", needs("fast", "8.6"), needs("gone")) | published("fast", version="8.5")
+    empty_jar = b"PK\x05\x06" + bytes(18)
+    folder = tree(tmp_path / "m2", {name: empty_jar if name.endswith(".jar") else text for name, text in files.items()})
     monkeypatch.setenv("TOOLROSELLA_MAVEN", folder.as_uri())
-    found = Resolver(site, []).resolve([Artifact("g", "fast-core", "8.6")], set())
-    assert found.notes == ["Used g:fast:8.5 for g:fast-core:8.6."]
+    files = {"pom.xml": pom("deep", needs("top")), "src/main/java/lab/Half.java": HALF, "README.md": SNIPPET}
+    conversion = convert(tree(tmp_path / "deep", files), name="swapped-java", store=store)
+    manifest = store.open("swapped-java").manifest
+    said = ["Used g:fast:8.5 for g:fast:8.6.", "g:gone:1 could not be fetched, and was left out."]
+    assert manifest.substitutes == conversion.notes == said
+    assert all(said[0] in tool.description for tool in manifest.tools)
 
 
 def test_modules_inherit_from_their_parent(tmp_path):
@@ -99,7 +55,7 @@ def test_gradle_s_usual_declarations_are_read():
     """
     catalog = '[versions]\nfour = "4"\n[libraries]\nfour-core = { module = "g:four", version.ref = "four" }'
     found = [(str(each), each.scope) for each in gradle.dependencies(script, {}, catalog)]
-    assert found == [("g:one:3.6", ""), ("g:two:2", ""), ("g:three", "test"), ("g:four:4", "")]
+    assert found == [("g:one:3.6", ""), ("g:two:2", ""), ("g:bom:5", "import"), ("g:three", "test"), ("g:four:4", "")]
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,8 @@ def test_json_becomes_the_declared_type(java):
 def test_tables_are_read_and_written(java):
     (java.folder / "heights.csv").write_bytes(b"\xef\xbb\xbfname;km\r\na;1,5\r\nb;4,5\r\n")
     assert java.result(f"{SERIES}.mean", values=kind("array", "heights.csv", column="km")) == 3
+    (java.folder / "heights.dat").write_text('"","km"\n"1",1\n"2",4\n"3",2.5\n"Total",7.5\n')
+    assert java.result(f"{SERIES}.mean", values="heights.dat") == 2.5
     scaled = java.handle(f"{SERIES}.normalize", values=[2, 6])
     saved = java.reply("inspect", handle=scaled, path="values", save="scaled.csv")
     assert Path(saved["files"][0]).read_text().split() == ["value", "0.5", "1.5"]
@@ -92,6 +94,12 @@ def test_a_long_result_is_a_preview_with_a_handle(java):
     assert java.result("inspect", handle=reply["handle"], path="values[-1]") == 2
 
 
+def test_cancelling_keeps_the_process(java):
+    java.result(f"{SERIES}.pause", seconds=0)
+    java.cancel(f"{SERIES}.pause", seconds=200)
+    assert java.result(f"{SERIES}.mean", values=[1, 2]) == 1.5
+
+
 def test_failures_are_errors_in_their_own_words(java):
     assert java.error(ORBIT, mu=1, radius=-1).startswith("IllegalArgumentException: The radius must be positive.")
     assert "does not fit" in java.error(f"{SERIES}.label", value=2**70)
@@ -99,6 +107,7 @@ def test_failures_are_errors_in_their_own_words(java):
     assert "Math has no function" in java.error(f"{SERIES}.slope", f=kind("function", "x -> System.exit(1)"), x=1)
     assert java.error("java.lang.Runtime.getRuntime").startswith("UnknownTool")
     assert "exited with status 3" in java.error(f"{SERIES}.quit")
+    assert java.error(f"{SERIES}.mean", values=[1, 2]).startswith("StateLost")
     assert java.result(f"{SERIES}.mean", values=[1, 2]) == 1.5
 
 

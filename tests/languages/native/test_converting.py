@@ -1,5 +1,6 @@
 """A small C program, converted with no hints and called over MCP."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -57,11 +58,18 @@ def test_new_inputs_and_failures(tally, tmp_path):
 def test_an_argument_that_reaches_a_shell_is_marked_and_guarded(tally, tmp_path):
     assert tools_of(tally)["tally lines"].effects.shell == ["in_txt"]
     assert tools_of(tally)["tally mean"].effects.shell == []
-    steps = [("tally lines", {"in_txt": name}) for name in ("data/heights.txt", "data/heights.txt; echo more")]
+    steps = [("tally lines", {"in_txt": name}) for name in ("authors:data/heights.txt", "heights.txt; echo more")]
     plain, joined = calls(tally, tmp_path, steps, "--allow", "shell")
     assert (plain["result"].strip(), joined["error"]["type"]) == ("3", "ShellSyntax")
 
 
 def test_steps_read_as_shell_lines(tally):
-    tool = tools_of(tally)["tally scale"]
-    assert adapter.render(tally.manifest, tool.example) == "tally scale -o doubled.txt data/heights.txt 2\n"
+    steps = next(receipt.steps for receipt in tally.receipts() if receipt.target == "tally scale")
+    assert adapter.render(tally.manifest, steps) == "tally scale -o doubled.txt data/heights.txt 2\n"
+
+
+def test_a_script_runs_the_toolkits_own_program(tally, tmp_path):
+    steps = next(receipt.steps for receipt in tally.receipts() if receipt.target == "tally scale")
+    write(tmp_path, {"data/heights.txt": "1\n"})
+    subprocess.run(["sh", "-c", adapter.render(tally.manifest, steps, tally.folder)], cwd=tmp_path, check=True)
+    assert [float(path.read_text().split()[0]) for path in tmp_path.rglob("doubled.txt")] == [2]

@@ -1,6 +1,7 @@
 """Python programs, one for each parser, converted with no hints."""
 
 import ast
+import json
 
 import pytest
 from support.programs import calls, tools_of, write
@@ -73,6 +74,42 @@ def test_new_inputs(parsers, tmp_path):
         "MissingOutput",
         "ProgramError",
     ]
+
+
+SWITCHED = [
+    ("argparse", {"center": False, "trim": True}, {"center": False, "trim": True}),
+    ("argparse", {"center": True, "no_log": True, "plot": True}, {"center": True, "log": False, "plot": False}),
+    ("argparse", {"sort": False, "exact": True}, {"sort": False, "mode": "exact"}),
+    ("argparse", {"level": 3, "row": [0, 3]}, {"level": 3, "row": [0, 3]}),
+    ("argparse", {"weights": [1, -1e-7, -2e22]}, {"weights": [1, -1e-7, -2e22]}),
+    ("argparse", {"label": "007"}, {"label": "007"}),
+    ("argparse", {"label": 2.0}, {"label": "2.0"}),
+    ("argparse", {"trim": False}, "trim cannot be false"),
+    ("argparse", {"fast": False}, "fast cannot be false"),
+    ("argparse", {"row": [3]}, "adds row to its default, [0]"),
+    ("argparse", {"fast": True, "exact": True}, "contradict"),
+    ("argparse", {"sort": True, "unsorted": True}, "contradict"),
+    ("optparse", {"center": False}, {"center": False}),
+    ("optparse", {"center": True}, {"center": True}),
+    ("optparse", {"trim": False}, "trim cannot be false"),
+    ("click", {"center": False, "sort": False, "row": [3]}, {"center": False, "sort": False, "row": [3]}),
+    ("click", {"center": True, "trim": True}, {"center": True, "trim": True}),
+    ("click", {"trim": False}, "trim cannot be false"),
+    ("click", {"row": []}, "row cannot be empty"),
+    ("typer", {"sort": False, "trim": True}, {"sort": False, "trim": True}),
+    ("typer", {"trim": False}, "trim cannot be false"),
+    ("docopt", {"color": False}, {"color": False}),
+    ("docopt", {"trim": False}, "trim cannot be false"),
+]
+
+
+def test_the_program_gets_what_was_given_or_the_call_is_refused(parsers, tmp_path):
+    replies = calls(parsers, tmp_path, [(f"switches/of_{parser}.py", args) for parser, args, _ in SWITCHED])
+    for (parser, args, expected), reply in zip(SWITCHED, replies, strict=True):
+        if isinstance(expected, str):
+            assert expected in reply["error"]["message"], (parser, args)
+        else:
+            assert expected.items() <= json.loads(reply["result"]).items(), (parser, args)
 
 
 def test_a_console_entry_point(tmp_path, store):

@@ -44,7 +44,7 @@ def test_statuses_follow_the_evidence(toolkit, tools):
     # The test of `shannon` fails, so it confirms nothing.
     assert [name for name, tool in tools.items() if tool.status == "confirmed"] == ["simpson"]
     unverified = {name for name, tool in tools.items() if not tool.verified}
-    assert unverified == {"describe_site", "crash", "run_program"}
+    assert unverified == {"describe_site", "crash", "pause", "run_program"}
 
 
 def test_receipts_hold_what_a_call_depends_on(toolkit):
@@ -135,6 +135,14 @@ def test_failures_are_errors_in_their_own_words(r):
     assert r.error("base::system", command="true").startswith("UnknownTool")
     assert r.error("quadrat:::simpson_index").startswith("UnknownTool")
     assert "SIGKILL" in r.error("quadrat::crash")
+    assert r.error("quadrat::simpson", counts=[1, 1]).startswith("StateLost")
+    assert r.result("quadrat::simpson", counts=[1, 1]) == 0.5
+
+
+def test_cancelling_keeps_the_process_and_text_is_no_number(r):
+    assert r.error("quadrat::shannon", counts=["1", "2"]).startswith("InvalidArguments")
+    r.result("quadrat::pause", seconds=0)
+    r.cancel("quadrat::pause", seconds=200)
     assert r.result("quadrat::simpson", counts=[1, 1]) == 0.5
 
 
@@ -143,8 +151,8 @@ def test_a_script_is_a_command(r):
     assert "the area must be positive" in r.error("inst/scripts/density.R", plants=9, area=0)
 
 
-def test_every_example_renders_as_a_script_that_runs(toolkit, tools, rscript, tmp_path):
-    examples = [tool.example for tool in tools.values() if tool.example and tool.kind == "function"]
+def test_every_example_renders_as_a_script_that_runs(toolkit, rscript, tmp_path):
+    examples = {each.target: each.steps for each in toolkit.receipts() if "::" in each.target}.values()
     script = "".join(adapter.render(toolkit.manifest, steps) for steps in examples)
     (tmp_path / "examples").symlink_to(toolkit.files / "examples")
     env = os.environ | {"R_LIBS": str(toolkit.folder / "r-library")}

@@ -6,6 +6,7 @@ import pytest
 
 from toolrosella.languages.r import adapter, description, diagnosis, evidence, scripts
 from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
 
 DESCRIPTION = "Package: lab\nDepends: R (>= 4.1),\n    MASS (>= 7), stats\nImports: data.table,\nLinkingTo: Rcpp\n"
@@ -80,3 +81,24 @@ def test_a_package_among_a_python_project_s_tools_is_passed_over(tmp_path):
     assert not adapter.applies(
         tree(tmp_path, {"tools/lab/DESCRIPTION": DESCRIPTION, "tools/lab/R/a.R": "", "lab.py": ""})
     )
+
+
+def test_a_script_runs_beside_the_file_that_it_sources(tmp_path):
+    files = {"utils.R": "", "second/utils.R": "", "second/run.R": 'source("utils.R")\nprint(convert(2))'}
+    assert scripts.program(tree(tmp_path, files), "second/run.R", "Rscript").folder == "second"
+
+
+def test_what_a_switch_does_is_read_from_the_script(tmp_path):
+    code = """OptionParser(option_list = list(
+        make_option(c("-t", "--trim"), action = "store_true", default = TRUE),
+        make_option("--center", action = "store_false")))"""
+    found = scripts.program(tree(tmp_path, {"a.R": code}), "a.R", "Rscript").arguments
+    assert [(each.name, each.sets, each.absent) for each in found] == [("trim", True, True), ("center", False, False)]
+
+
+def test_paths_from_windows_are_spelled_as_the_files_are(tmp_path):
+    toolkit = Toolkit(tmp_path, tmp_path / "home")
+    files = {"a.R": 'list.files("data"); read.csv("data\\\\rain.csv"); print("data")', "Data/Rain.csv": ""}
+    tree(toolkit.source, files)
+    scripts.respell_paths(toolkit, list(files))
+    assert (toolkit.source / "a.R").read_text() == 'list.files("Data"); read.csv("Data/Rain.csv"); print("data")'

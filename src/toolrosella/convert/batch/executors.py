@@ -4,14 +4,17 @@ import threading
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from toolrosella.convert.batch.job import Job, perform
 from toolrosella.convert.conversion import failed
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
 from toolrosella.toolkit.batches import Outcome
-from toolrosella.toolkit.findings import Problem
-from toolrosella.toolkit.site import Progress
+from toolrosella.toolkit.findings import Conversion, Problem
+from toolrosella.toolkit.site import Progress, allotted_cores
 
 CONNECT_SECONDS = 10
 
@@ -41,13 +44,37 @@ def on_dask(jobs: list[Job], parallel: int, scheduler: str) -> Generator[Outcome
     dask: Any = distributed
     with ExitStack() as stack:
         client = stack.enter_context(_connect(dask, scheduler, parallel, stack))
-        futures = {client.submit(perform, job, pure=False): job for job in jobs}
-        for future in dask.as_completed(futures):
-            row, error = futures[future].row, None if future.cancelled() else future.exception()
+        waiting, running, finished = iter(jobs), {}, dask.as_completed()
+
+        def submit(count: int) -> None:
+            for job in islice(waiting, count):
+                running[future := client.submit(_on_worker, job, pure=False)] = job
+                finished.add(future)
+
+        submit(parallel)
+        for future in finished:
             if future.cancelled():
                 raise ToolRosellaError(f"The scheduler {scheduler} was lost.", "Run the batch again to resume it.")
+            submit(1)
+            row, error = running.pop(future).row, future.exception()
             problem = Problem(stage="download", kind="resources", message=f"The cluster could not run it: {error}")
             yield Outcome(row=row, conversion=failed(row.source, row.name, problem) if error else future.result())
+
+
+def _on_worker(job: Job) -> Conversion:
+    """A cluster's job holds several workers, and each runs a conversion on every thread.
+
+    A worker's part of the job shows in its memory limit. With none, a thread stands for a core.
+    """
+    if job.cores:
+        return perform(job)
+    import distributed
+
+    worker, cores, memory = distributed.get_worker(), allotted_cores(), available_memory()
+    limit, threads = worker.memory_manager.memory_limit, worker.state.nthreads
+    share = min(limit / memory, 1) / threads if limit else 1 / max(cores, threads)
+    terms = job.terms | {"memory": job.terms.get("memory") or int(memory * share * MEMORY_SHARE)}
+    return perform(replace(job, terms=terms, cores=max(1, round(cores * share))))
 
 
 def _connect(dask: Any, scheduler: str, parallel: int, stack: ExitStack) -> Any:

@@ -32,7 +32,7 @@ class Job:
     store: Path
     terms: dict[str, Any]  # for `convert`; `time_limit` is among them
     disk: int
-    cores: int | None = None  # by default, all that the machine allots
+    cores: int | None = None  # on a cluster, the worker works it out
 
 
 def perform(job: Job, progress: Progress = quiet, cancelled: threading.Event | None = None) -> Conversion:

@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from msgspec.structs import replace
 
 from toolrosella.convert.batch.executors import locally, on_dask
 from toolrosella.convert.batch.job import Job
 from toolrosella.convert.batch.listing import read_list
 from toolrosella.convert.budget import checked_time_limit
+from toolrosella.convert.staleness import content_id_now
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
+from toolrosella.toolkit import locks
 from toolrosella.toolkit.batches import Batch, Outcome, Row, batch_file, read_batch
-from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.changes import is_intact
+from toolrosella.toolkit.findings import Conversion
+from toolrosella.toolkit.folder import Toolkit, write_json
+from toolrosella.toolkit.hints import read_hints
 from toolrosella.toolkit.indexes import without_credentials
 from toolrosella.toolkit.site import Progress, allotted_cores, quiet
 from toolrosella.toolkit.store import Store
@@ -42,10 +47,10 @@ def batch(
     rows, cores = read_list(path), allotted_cores()
     if jobs is not None and jobs < 1:
         raise UsageError("--jobs must be at least 1.")
-    parallel = min(len(rows), jobs or max(min(cores, 2), cores // 2))
+    is_here = scheduler in (None, "local")
+    parallel = min(len(rows), jobs or (max(min(cores, 2), cores // 2) if is_here else len(rows)))
     terms["time_limit"] = checked_time_limit(terms.get("time_limit"), terms.setdefault("budget", None))
     terms_id = hashlib.sha256(msgspec.json.encode(terms, order="sorted")).hexdigest()[:16]
-    is_here = scheduler in (None, "local")
     if is_here and not terms.get("memory"):
         terms["memory"] = int(available_memory() * MEMORY_SHARE / parallel)
     record = Batch(list_file=str(path.resolve()), terms_id=terms_id, total=len(rows))
@@ -69,7 +74,7 @@ def _sole_run(store: Store, path: Path) -> Any:
     store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
     file.parent.mkdir(exist_ok=True)
     try:
-        return FileLock(file.with_suffix(".lock")).acquire(timeout=0)
+        return locks.exclusive(file.with_suffix(".lock")).acquire(timeout=0)
     except Timeout:
         raise ToolRosellaError(f"Another batch is converting {path}.", "Wait for it to end.") from None
 
@@ -79,13 +84,27 @@ def _resumed(store: Store, path: Path, terms_id: str, rows: list[Row]) -> dict[t
     last = read_batch(store, path)
     if last is None or last.finished or last.terms_id != terms_id:
         return {}
-    wanted = [_public(row) for row in rows]
-    return {_key(each.row): each for each in last.outcomes if each.row in wanted and _still_stands(store, each)}
+    wanted = {_key(row): row for row in rows}
+    kept = (each for each in last.outcomes if (row := wanted.get(_key(each.row))) and each.row == _public(row))
+    return {_key(each.row): each for each in kept if _still_stands(store, wanted[_key(each.row)], each.conversion)}
 
 
-def _still_stands(store: Store, outcome: Outcome) -> bool:
-    failure = outcome.conversion.failure
-    return failure.kind != "index_unreachable" if failure else store.find(outcome.conversion.name) is not None
+def _still_stands(store: Store, row: Row, conversion: Conversion) -> bool:
+    if failure := conversion.failure:
+        is_same = failure.kind != "index_unreachable" and not row.hints
+    else:
+        is_same = _is_as_made(store.find(conversion.name), row, conversion)
+    return is_same and bool(conversion.content_id) and conversion.content_id == content_id_now(row.source, store)
+
+
+def _is_as_made(toolkit: Toolkit | None, row: Row, conversion: Conversion) -> bool:
+    try:
+        if toolkit is None or toolkit.manifest.asked_for.content_id != conversion.content_id:
+            return False
+        hints = toolkit.hints()
+        return is_intact(toolkit) and (not row.hints or hints.plus(read_hints(Path(row.hints))) == hints)
+    except ToolRosellaError:
+        return False
 
 
 def _with(record: Batch, rows: list[Row], outcomes: dict[tuple[str, str], Outcome]) -> Batch:

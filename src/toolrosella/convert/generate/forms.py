@@ -1,9 +1,10 @@
 """The forms that each parameter takes, and the plainest JSON that means an argument. See docs/guest-protocol.md."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from toolrosella.convert.generate.matching import Subject
+from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.guest.values.readings import first_reading
 from toolrosella.toolkit.model import Json, JsonObject
 
@@ -11,6 +12,7 @@ Takes = dict[str, list[str]]
 UNKNOWN = "object"  # among declared forms: a part of the declaration was not understood
 
 _OWN_FORMS = {type(None): "null", bool: "bool", int: "int", float: "float", str: "str", list: "list", dict: "dict"}
+_ONLY_FLOAT = re.compile(r"float( \| None)?|(\w+\.)?Optional\[float\]")
 _NUMERIC_CONTAINERS = frozenset({"array", "series", "table"})
 # Kinds that `takes` can imply whatever files exist where the call is made.
 _IMPLIED = ("array", "series", "table", "tuple", "set", "datetime", "timestamp", "date", "times", "enum", "path")
@@ -20,7 +22,15 @@ def form_of(value: Json) -> str:
     return _OWN_FORMS.get(type(value), UNKNOWN)
 
 
-def takes_of(subject: Subject) -> Takes:
+def setups_of(subjects: Subjects) -> dict[Subject | None, list[JsonObject]]:
+    """The arguments of the calls that lead up to samples. Only a few calls of each target become samples themselves."""
+    found: dict[Subject | None, list[JsonObject]] = {}
+    for step in (step for subject in subjects.all for sample in subject.samples for step in sample.steps[:-1]):
+        found.setdefault(subjects.at(step.tool), []).append(step.args)
+    return found
+
+
+def takes_of(subject: Subject, setups: Iterable[JsonObject] = ()) -> Takes:
     """What the evidence shows, the most frequent first, then what is declared."""
     seen: dict[str, Counter[str]] = {}
     for sample in subject.samples:
@@ -28,6 +38,12 @@ def takes_of(subject: Subject) -> Takes:
             seen.setdefault(name, Counter()).update(forms)
     declared = {parameter.name: parameter.takes for parameter in subject.symbol.parameters}
     merged = {name: _merged(seen.get(name), declared.get(name, [])) for name in declared | seen if name != "self"}
+    for name, value in (pair for args in setups for pair in args.items()):
+        if merged.get(name) and type(value) in (int, float, bool) and form_of(value) not in merged[name]:
+            merged[name].append(form_of(value))
+    for parameter in subject.symbol.parameters:
+        if _ONLY_FLOAT.fullmatch(parameter.annotation) and "int" in merged.get(parameter.name, ()):
+            merged[parameter.name].append("float:declared")  # its authors' whole numbers do not make it an integer
     return {name: forms for name, forms in merged.items() if forms}
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from toolrosella.convert.generate import wording
 from toolrosella.convert.generate.chains import hinted_chain, refers_to_steps, shows_usual_use, usual_chains
-from toolrosella.convert.generate.forms import simplified, takes_of
+from toolrosella.convert.generate.forms import setups_of, simplified, takes_of
 from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.names import tool_names
 from toolrosella.convert.generate.ranking import Ranking
@@ -69,7 +69,8 @@ class _Maker:
     def __init__(self, reports: list[CodeReport], subjects: Subjects, hints: Hints) -> None:
         self._subjects = subjects
         self._ranking = Ranking(reports, subjects.all)
-        self._takes = {subject: takes_of(subject) for subject in subjects.all}
+        setups = setups_of(subjects)
+        self._takes = {subject: takes_of(subject, setups.get(subject, ())) for subject in subjects.all}
         # Later hints win, and a person's win over a model's.
         described = sorted(hints.descriptions, key=lambda each: each.by == "user")
         self._described = {subjects.at(each.target): each for each in described}

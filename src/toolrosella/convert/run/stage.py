@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from toolrosella.convert.run.replay import Lane, in_lanes
-from toolrosella.convert.run.trial import Trial
+from toolrosella.convert.run.trial import PARTIAL, Trial
 from toolrosella.guest.clock import Timer
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.findings import Candidate
@@ -61,7 +61,8 @@ def _is_same(tool: Tool, earlier: Mapping[str, Tool]) -> bool:
 
 def _with_verdict(tool: Tool, known: Tool) -> Tool:
     fields = ("status", "reason", "example", "example_result", "held", "tried", "effects")
-    return replace(tool, **{name: getattr(known, name) for name in fields})
+    notes = tool.notes + [note for note in known.notes if note.startswith(PARTIAL)]
+    return replace(tool, notes=notes, **{name: getattr(known, name) for name in fields})
 
 
 def _quick_first(trials: list[Trial]) -> list[Trial]:

@@ -2,19 +2,22 @@
 
 import time
 from dataclasses import dataclass, field
+from dataclasses import replace as replace_fields
 
 from msgspec.structs import replace
 
-from toolrosella.convert.run.compare import brief, difference
+from toolrosella.convert.run.compare import brief, condensed, named
+from toolrosella.convert.run.judging import RTOL, fault_of, judge
+from toolrosella.convert.run.reception import is_only_the_day
 from toolrosella.convert.run.replay import Lane, Replayed
 from toolrosella.toolkit.findings import Candidate, Sample
-from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Step, Tool, Witness
+from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Tool, Witness
+from toolrosella.toolkit.text import clean
 
-RTOL = 1e-7
+PARTIAL = "Its proof leaves out"
 LEAST_SECONDS = 20.0  # a replay may have to import what the evidence had already loaded
 GUESS_SECONDS = 10.0  # made-up inputs may ask for endless work
 _SLOWDOWN = 5
-_NOW = "<now>"
 
 
 def seconds_for(direct_seconds: float) -> float:
@@ -72,36 +75,30 @@ class Trial:
         seconds = min(
             seconds_for(sample.effects.seconds) if sample.expected else GUESS_SECONDS, deadline - time.monotonic()
         )
-        first = await lane.replay(sample.steps, seconds)
-        fault = _fault(sample.expected, first)
-        if not fault and sample.expected:
-            return self._hold(sample, sample.steps, sample.expected, first, _is_only_the_time(sample.expected))
-        if fault and sample.settings and sample.expected:
-            steps = [*sample.settings, *sample.steps]
-            if not _fault(sample.expected, settled := await lane.replay(steps, seconds)):
-                return self._hold(sample, steps, sample.expected, settled, varies=False)
-        if first.error or first.witness.void:
-            return self.reasons.append(fault)
-        # Two replays that disagree show randomness; two that agree, against the direct call, show lost state.
-        second = await lane.replay(sample.steps, seconds)
-        varies = not _fault(None, second) and bool(
-            difference(replace(first.witness, plain=[]), second.witness, None, RTOL)
-        )
-        if varies or not _fault(sample.expected or first.witness, second):
-            return self._hold(sample, sample.steps, sample.expected or first.witness, first, varies or bool(fault))
-        return self.reasons.append(fault or _fault(first.witness, second))
-
-    def _hold(self, sample: Sample, steps: list[Step], expected: Witness, replayed: Replayed, varies: bool) -> None:
+        steps, expected = sample.steps, sample.expected
+        if expected is None:
+            first = await lane.replay(steps, seconds)
+            if fault := fault_of(None, first):
+                return self.reasons.append(fault)
+            expected = first.witness
+        found = await judge(lane, steps, expected, seconds)
+        if found.fault and sample.settings and sample.expected:
+            settled = await judge(lane, [*sample.settings, *steps], expected, seconds)
+            if not settled.fault:
+                steps, found = [*sample.settings, *steps], settled
+        if found.fault and not found.varies:
+            return self.reasons.append(found.fault)
         receipt = Receipt(
             target=self.candidate.tool.target,
             steps=steps,
-            expected=expected,
+            expected=condensed(replace(expected, plain=[]), found.masked),
             origin=sample.origin,
             checked=sample.checked,
-            varies=varies,
+            varies=found.varies or is_only_the_day(expected),
             rtol=RTOL,
+            masked=list(found.masked),
         )
-        self.held.append((receipt, replayed))
+        return self.held.append((receipt, replace_fields(found.replayed, witness=Witness())))
 
     def verdict(self) -> Tool:
         tool = self.candidate.tool
@@ -113,7 +110,8 @@ class Trial:
             return replace(tool, reason=self._why_untested(), example=None)
         receipt, replayed = self.example
         reason = "" if self.status != "ran" else _why_ran(receipt)
-        return replace(tool, reason=reason, example=receipt.steps, example_result=_shown(replayed))
+        notes = tool.notes + (_uncompared(receipt) if self.is_verified else [])
+        return replace(tool, reason=reason, notes=notes, example=receipt.steps, example_result=_shown(replayed))
 
     def _why_untested(self) -> str:
         samples = self.candidate.samples
@@ -137,17 +135,12 @@ def _promise(sample: Sample) -> Status:
     return "confirmed" if sample.checked else "reproduced"
 
 
-def _fault(expected: Witness | None, replayed: Replayed) -> str:
-    if replayed.error:
-        return replayed.error
-    different = difference(expected, replayed.witness, replayed.result, RTOL) if expected else ""
-    return different or replayed.witness.void
-
-
-def _is_only_the_time(witness: Witness) -> bool:
-    """Guests blank the time, so a clock would otherwise seem to repeat itself."""
-    value = witness.value.get("value") if isinstance(witness.value, dict) else witness.value
-    return value == _NOW and not witness.changed and not witness.files
+def _uncompared(receipt: Receipt) -> list[str]:
+    varying = list(dict.fromkeys(named(receipt.expected, place) for place in receipt.masked))
+    shown = ", ".join(varying[:3]) + (f" and {len(varying) - 3} more" if len(varying) > 3 else "")
+    left_out = [f"what differs between runs ({shown})"] if varying else []
+    left_out += [clean(gap, 100) for gap in receipt.expected.partial[:5]]
+    return [f"{PARTIAL} {'; '.join(left_out)}."] if left_out else []
 
 
 def _why_ran(receipt: Receipt) -> str:

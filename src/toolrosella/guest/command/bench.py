@@ -5,19 +5,16 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
-from typing import Any, Callable, Dict, List, NamedTuple, Optional
+from typing import Any, Callable, Dict, FrozenSet, List, NamedTuple, Optional, Set
 
 from . import running, stage, verdict
 from .failure import Failure
+from .names import CODE, hide_authors, names_in
 from .witness import Witnesses
 
 Json = Dict[str, Any]
 
 REPORT = "TOOLROSELLA_REPORT"  # a file in which a launcher may note shell lines and evaluated code
-MAX_SIBLINGS = 2000
-
-_RUN_AGAIN = "The program could not write beside its input, so it was run again on a link in a folder of its own."
-_CODE = (".py", ".sh", ".R", ".r", ".pl")
 
 
 class Order(NamedTuple):
@@ -30,6 +27,7 @@ class Order(NamedTuple):
     source: str = ""  # or the file there
     sink: str = ""
     may_wait: bool = True  # false where it could as well be a server
+    named: Optional[FrozenSet[str]] = None  # what a user gave, which never means a file of the authors
 
 
 class Run(NamedTuple):
@@ -38,14 +36,13 @@ class Run(NamedTuple):
     stdout: str  # a file, there until `tidy`
     files: List[str]  # absolute
     report: Json
-    note: str = ""  # for the caller
 
 
 class Bench:
     """Runs programs one after another, for one work folder."""
 
-    def __init__(self, toolkit: str, work: str, watch_env: Dict[str, str]) -> None:
-        self.toolkit, self.work = toolkit, work
+    def __init__(self, toolkit: str, work: str, watch_env: Dict[str, str], is_replay: bool = False) -> None:
+        self.toolkit, self.work, self.is_replay = toolkit, work, is_replay
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="run-"))
         self._source = os.path.join(toolkit, "source")
         self._copy = os.path.join(self.scratch, "source")
@@ -54,6 +51,7 @@ class Bench:
         # Output can be larger than memory, where the temporary folder may lie.
         self._stdout = os.path.join(work, stage.PRIVATE + os.urandom(6).hex())
         self._placed: List[str] = []
+        self._made: Set[str] = set()
 
     def run(
         self,
@@ -64,23 +62,31 @@ class Bench:
         on_error_output: Optional[Callable[[bytes], None]] = None,
     ) -> Run:
         """Raises Failure unless the program did its work."""
-        start = _Start(binding, watched, seconds, on_error_output)
-        try:
-            return self._checked(start, order, {})
-        except Failure as failure:
-            shadows = self._shadows(order.words) if verdict.could_not_write(failure) else {}
-            if not shadows:
-                raise
-        # Many programs write beside their input, whose folder the user granted only for reading.
-        moved = order._replace(words=[_moved(word, shadows) for word in order.words])
-        return self._checked(start, moved, shadows)._replace(note=_RUN_AGAIN)
+        cwd = self._prepare(binding, order)
+        roots = [self.work] * (cwd == self.work) + [self._copy] * _needs_copy(binding)
+        before = stage.stamps(*roots, *_outside(order))
+        report = os.path.join(self.scratch, "report")
+        stage.clear(report)
+        words = [running.expand(word, self.toolkit, self._copy) for word in binding["command"]] + order.words
+        env = dict(self._watch_env, **{REPORT: report}) if watched else {}
+        end = running.run(words, cwd, self._stdin(order), self._stdout, seconds, env, on_error_output, order.may_wait)
+        written = stage.changed(before, stage.stamps(*roots, *_outside(order)))
+        files = {self._collect(path, [cwd] + roots) for path in written}
+        names = {os.path.relpath(path, self.work) if stage.is_inside(path, self.work) else path: path for path in files}
+        verdict.check(title_of(binding), end, self._stdout, names, order.promised)
+        if not self.is_replay:  # a receipt is judged by its witness
+            verdict.check_output(title_of(binding), end, self._stdout, sorted(files))
+        if order.sink:
+            files.add(self._sink(self._stdout, order.sink))
+        self._made |= files
+        return Run(order, end, self._stdout, sorted(files), _read_report(report))
 
     def witness(self, run: Run) -> Json:
         names = [word.partition("=")[2] or word for word in run.order.words] + [run.order.source]
         paths = [name for name in names if name and os.path.exists(os.path.join(self.work, name))]
         inputs = [path for path in (os.path.join(self.work, name) for name in paths) if path not in run.files]
         given = any((run.order.words, run.order.text, run.order.source, run.order.placed))
-        void = verdict.why_void(run.end, run.stdout, run.files, inputs, given)
+        void = verdict.why_void(run.stdout, run.files, inputs, given)
         return Witnesses([self.work, self._copy, self._source], paths).of(run.stdout, run.files, void)
 
     def tidy(self) -> None:
@@ -94,38 +100,20 @@ class Bench:
         self.tidy()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def _checked(self, start: "_Start", order: Order, shadows: Dict[str, str]) -> Run:
-        cwd = self._prepare(start.binding, order)
-        roots = [self.work if cwd == self.work else "", self._copy if _needs_copy(start.binding) else ""]
-        roots = [root for root in roots if root] + list(shadows.values())
-        before = stage.stamps(*roots, *_outside(order))
-        report = os.path.join(self.scratch, "report")
-        stage.clear(report)
-        command = [running.expand(word, self.toolkit, self._copy) for word in start.binding["command"]]
-        env = dict(self._watch_env, **{REPORT: report}) if start.watched else {}
-        stdin = self._stdin(order)
-        end = running.run(
-            command + order.words, cwd, stdin, self._stdout, start.seconds, env, start.on_output, order.may_wait
-        )
-        written = stage.changed(before, stage.stamps(*roots, *_outside(order)))
-        files = {self._collect(path, [cwd] + roots) for path in written}
-        names = {os.path.relpath(path, self.work) if stage.is_inside(path, self.work) else path: path for path in files}
-        verdict.check(title_of(start.binding), end, self._stdout, names, order.promised)
-        if order.sink:
-            files.add(self._sink(self._stdout, order.sink))
-        return Run(order, end, self._stdout, sorted(files), _read_report(report))
-
     def _prepare(self, binding: Json, order: Order) -> str:
         """The folder to run in, ready."""
         cwd = self.work
         if _needs_copy(binding):
-            if self._stage:
+            tree = os.path.join(self.toolkit, binding.get("tree", "source"))
+            if self._stage and self._stage.source == tree:
                 self._stage.restore()
             else:
-                self._stage = stage.Stage(self._source, self._copy)
+                stage.clear(self._copy)
+                self._stage = stage.Stage(tree, self._copy)
         if binding.get("folder") is not None:
             cwd = os.path.normpath(os.path.join(self._copy, binding["folder"]))
-            self._mirror(cwd)
+            hide_authors(self._copy, cwd, self.work, order.named or (), names_in(order.promised.values()))
+            self._mirror(cwd, order.named)
         for output in (output for outputs in order.promised.values() for output in outputs):
             with suppress(OSError):
                 self._make_way(output, cwd)
@@ -160,12 +148,16 @@ class Bench:
             )
         return real
 
-    def _mirror(self, cwd: str) -> None:
-        """Let relative names mean in the copy what they mean in the work folder. The repository's code stays."""
+    def _mirror(self, cwd: str, named: Optional[FrozenSet[str]]) -> None:
+        """Show the work folder's files in the copy. Of the authors' own, what a user named is hidden by now.
+
+        The others give way to a program's results, but not to a user's file that an earlier call named.
+        """
         for path in stage.walk(self.work):
             place = cwd + path[len(self.work) :]
-            is_the_repositorys = path.endswith(_CODE) or stage.is_inside(os.path.realpath(path), self._source)
-            if not (is_the_repositorys and os.path.exists(place)):
+            stays = path.endswith(CODE) or stage.is_inside(os.path.realpath(path), self._source)
+            is_meant = named is None or path in self._made or path[len(self.work) + 1 :] in named
+            if not os.path.exists(place) or (is_meant and not stays):
                 with suppress(OSError):
                     stage.link(path, place)
 
@@ -206,24 +198,6 @@ class Bench:
             raise Failure("FileNotFoundError", f"There is no file {name[:300]}.")
         return path
 
-    def _shadows(self, words: List[str]) -> Dict[str, str]:
-        """For each read-only folder of an input, a writable one with links to what it holds."""
-        shadows: Dict[str, str] = {}
-        for path in (word for word in words if word.startswith("/") and os.path.isfile(word)):
-            folder, name = os.path.split(path)
-            if not stage.is_inside(path, self.work):
-                shadow = shadows.setdefault(folder, tempfile.mkdtemp(prefix="input-", dir=self.scratch))
-                for entry in [name] + _listed(folder)[:MAX_SIBLINGS]:
-                    stage.link(os.path.join(folder, entry), os.path.join(shadow, entry))
-        return shadows
-
-
-class _Start(NamedTuple):
-    binding: Json
-    watched: bool
-    seconds: Optional[float]
-    on_output: Optional[Callable[[bytes], None]]
-
 
 def title_of(binding: Json) -> str:
     return " ".join([binding["name"]] + binding.get("words", []))
@@ -231,11 +205,6 @@ def title_of(binding: Json) -> str:
 
 def _needs_copy(binding: Json) -> bool:
     return binding.get("folder") is not None or any("{source}" in word for word in binding["command"])
-
-
-def _moved(word: str, shadows: Dict[str, str]) -> str:
-    folder, name = os.path.split(word)
-    return os.path.join(shadows[folder], name) if folder in shadows and os.path.isfile(word) else word
 
 
 def _outside(order: Order) -> List[str]:

@@ -29,7 +29,7 @@ _HELP = re.compile(r"^\s*(?:usage|syntax|synopsis)\b.*\n\s+-+\w|^\s*commands?:",
 
 def ask_for_help(job: Json, binding: Json) -> Json:
     """What the program says when asked in each usual way, until one of them works."""
-    source = os.path.join(job["toolkit"], "source")
+    source = os.path.join(job["toolkit"], binding.get("tree", "source"))
     command = [running.expand(word, job["toolkit"], source) for word in binding["command"]] + binding.get("words", [])
     texts, stdout = [], stage.PRIVATE + "help"
     for words in _WAYS_TO_ASK:

@@ -1,6 +1,7 @@
 """Typed arguments as a list of words. No value can become an option, or move another value out of its place."""
 
 import re
+from decimal import Decimal
 from typing import Any, Dict, List
 
 from .failure import invalid
@@ -10,6 +11,7 @@ Json = Dict[str, Any]
 MAX_WORD_BYTES = 100_000  # Linux refuses words of 128 KiB
 NOT_WORDS = ("placed", "stdin", "source", "sink")
 
+_NOT_EMPTY = "{} cannot be empty: the program would use its default instead. Give at least one value."
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -27,8 +29,6 @@ def words_for(binding: Json, args: Json) -> List[str]:
 def text_of(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e19:
-        return str(int(value))
     if not isinstance(value, (str, int, float)):
         raise invalid(f"{name} takes text or a number, not {type(value).__name__}.")
     text = str(value)
@@ -50,6 +50,7 @@ class _Level:
 
     def words(self, last: bool) -> List[str]:
         given = [each for each in self.arguments if each.get("flags") and self.args.get(each["name"]) is not None]
+        _check_agreement(given, self.args)
         # An option with an open number of values would swallow what follows it.
         given.sort(key=lambda option: not self._is_open(option))
         options = [word for option in given for word in self._option(option, self.args[option["name"]])]
@@ -64,14 +65,9 @@ class _Level:
         return may_take_one or option.get("count") in ("*", "+")
 
     def _option(self, option: Json, value: Any) -> List[str]:
-        flag, count = option["flags"][0], option.get("count", 1)
-        if count == 0:
-            if value is False and option.get("opposite"):
-                return [option["opposite"]]
-            if not isinstance(value, int) or not 0 <= value <= 20:
-                raise invalid(f"{option['name']} is a switch: give true or false.")
-            return [flag] * value
-        each_time = value if option.get("repeats") and isinstance(value, list) else [value]
+        if option.get("count", 1) == 0:
+            return _counted(option, value) if option.get("repeats") else _switched(option, value)
+        each_time = _added(option, value if isinstance(value, list) else [value]) if option.get("repeats") else [value]
         return [word for item in each_time for word in self._once(option, item)]
 
     def _once(self, option: Json, value: Any) -> List[str]:
@@ -89,6 +85,8 @@ class _Level:
         skipped: List[Json] = []
         for slot in (each for each in self.arguments if not each.get("flags")):
             value = self.args.get(slot["name"])
+            if value == [] and slot.get("default"):
+                raise invalid(_NOT_EMPTY.format(slot["name"]))
             if value is None or value == []:
                 if slot.get("required"):
                     raise invalid(f"{slot['name']} is required.")
@@ -107,7 +105,7 @@ class _Level:
             raise invalid(f"{name} takes {count} values, and was given {len(items)}.")
         if argument.get("type") == "truth":
             return ["True" if item else "" for item in items]
-        return [_fitting(argument, text_of(name, item)) for item in items]
+        return [_fitting(argument, item) for item in items]
 
     def _reads_as_option(self, text: str) -> bool:
         if not text.startswith("-") or text == "-":
@@ -126,17 +124,72 @@ class _Level:
         return text
 
 
-def _fitting(argument: Json, text: str) -> str:
+def _switched(option: Json, value: Any) -> List[str]:
+    name, flag, opposite = option["name"], option["flags"][0], option.get("opposite")
+    if not isinstance(value, bool):
+        raise invalid(f"{name} is a switch: give true or false.")
+    if value:
+        return [] if option.get("absent") and opposite in (None, flag) else [flag]
+    if option.get("absent") and not opposite:
+        raise invalid(
+            f"{name} cannot be false: it is on unless another option replaces it, and {flag} only turns it on. "
+            "Leave it out, or change the default in the program and convert again."
+        )
+    return [opposite] if opposite else []
+
+
+def _counted(option: Json, value: Any) -> List[str]:
+    start = option.get("absent") or 0
+    if not isinstance(value, int) or not start <= value <= start + 20:
+        raise invalid(f"{option['name']} is a count: give a whole number from {start} to {start + 20}.")
+    if value == 0 and option.get("default"):
+        raise invalid(f"{option['name']} cannot be 0: the program would use its default instead.")
+    return [option["flags"][0]] * (value - start)
+
+
+def _added(option: Json, items: List[Any]) -> List[Any]:
+    """Those that follow what the program keeps in its list."""
+    name, kept = option["name"], option.get("absent") or []
+    if items[: len(kept)] != kept:
+        raise invalid(
+            f"The program adds {name} to its default, {kept}, and cannot be run without that. "
+            "Give a list that starts with those values, or change the default in the program and convert again."
+        )
+    if not items and option.get("default"):
+        raise invalid(_NOT_EMPTY.format(name))
+    return items[len(kept) :]
+
+
+def _check_agreement(options: List[Json], args: Json) -> None:
+    """Of two switches for one variable, the program would obey only the later."""
+    switches = [each for each in options if each.get("count") == 0 and not each.get("repeats")]
+    for one, other in ((one, other) for one in switches for other in switches if one is not other):
+        first, second = args[one["name"]], args[other["name"]]
+        shares_variable = "sets" in one and "sets" in other and one.get("variable") == other.get("variable")
+        are_opposites = one.get("opposite") in other["flags"] and first is second
+        if are_opposites or (shares_variable and one["sets"] != other["sets"] and first and second):
+            raise invalid(f"{one['name']} and {other['name']} contradict each other. Give only one of them.")
+
+
+def _fitting(argument: Json, value: Any) -> str:
     """The schema says the same, but a handle passes it unseen, and the program may evaluate a choice or a number."""
-    name, choices = argument["name"], [text_of(argument["name"], choice) for choice in argument.get("choices", ())]
-    if choices and text not in choices:
-        raise invalid(f"{name} cannot be {text[:40]!r}. It takes one of {', '.join(choices[:40])}.")
-    if argument.get("type") in ("integer", "number") and not _NUMBER.fullmatch(text):
+    name, text = argument["name"], text_of(argument["name"], value)
+    choices = {text_of(name, choice): choice for choice in argument.get("choices", ())}
+    if choices:
+        text = next((spelled for spelled, choice in choices.items() if choice == value), text)
+        if text not in choices:
+            raise invalid(f"{name} cannot be {text[:40]!r}. It takes one of {', '.join(list(choices)[:40])}.")
+    is_number = argument.get("type") in ("integer", "number")
+    if is_number and not _NUMBER.fullmatch(text):
         raise invalid(f"{name} takes a number, not {text[:40]!r}.")
-    return text
+    if is_number and not choices and isinstance(value, float) and value.is_integer() and abs(value) < 1e19:
+        return str(int(value))
+    # argparse takes -1e-07 for an option, and -0.0000001 for a number.
+    has_exponent = (is_number or isinstance(value, float)) and re.fullmatch(r"-[\d.]+[eE][-+]?\d{1,3}", text)
+    return format(Decimal(text), "f") if has_exponent else text
 
 
 def _default_of(skipped: Json, later: Json) -> str:
     if skipped.get("default") is None:
         raise invalid(f"{later['name']} stands after {skipped['name']} on the command line, so give that too.")
-    return text_of(skipped["name"], skipped["default"])
+    return _fitting(dict(skipped, choices=()), skipped["default"])

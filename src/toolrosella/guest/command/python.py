@@ -14,8 +14,9 @@ import types
 from typing import Any, Callable, List, Optional, Set
 
 from .. import preparation
+from .lending import lend
 
-MAX_FIGURES = 20
+MAX_FIGURES = 20  # of a run that is watched for a receipt
 MAX_NOTES = 500
 
 
@@ -24,7 +25,7 @@ def main(arguments: List[str]) -> None:
     if report:
         _listen(report, arguments[1])
     preparation.prepare({}, "")
-    preparation.on_show.append(_FigureSaver())
+    preparation.on_show.append(_FigureSaver(MAX_FIGURES if report else sys.maxsize))
     try:
         start(arguments[0], arguments[1], arguments[2], arguments[3:])
     except Exception:  # noqa: BLE001 - shown as Python would show it, without our own frames
@@ -38,7 +39,11 @@ def main(arguments: List[str]) -> None:
 
 def start(kind: str, target: str, roots: str, words: List[str], edit: Optional[Callable[[bytes], Any]] = None) -> None:
     """`edit` turns a file's content into the source or tree that is run."""
-    sys.path[:0] = [root for root in roots.split(os.pathsep) if root]
+    folders = [root for root in roots.split(os.pathsep) if root]
+    if kind == "file":
+        lend(os.path.dirname(target), folders)
+    else:
+        sys.path[:0] = folders
     if kind == "entry":
         name, _, reference = target.partition("=")
         sys.argv = [name] + words
@@ -49,7 +54,6 @@ def start(kind: str, target: str, roots: str, words: List[str], edit: Optional[C
     if kind == "module":
         runpy.run_module(target, run_name="__main__", alter_sys=True)
         return
-    sys.path.insert(0, os.path.dirname(target))
     with open(target, "rb") as file:
         source = file.read()
     # Not runpy, which empties the module while the program's threads may still be using it.
@@ -62,13 +66,13 @@ def start(kind: str, target: str, roots: str, words: List[str], edit: Optional[C
 class _FigureSaver:
     """A figure that the program shows becomes a file, which is how it reaches the caller."""
 
-    def __init__(self) -> None:
-        self._folder, self._count = os.getcwd(), 0
+    def __init__(self, most: int) -> None:
+        self._folder, self._count, self._most = os.getcwd(), 0, most
 
     def __call__(self) -> None:
         pyplot = sys.modules["matplotlib.pyplot"]
         for figure in map(pyplot.figure, pyplot.get_fignums()):
-            if figure.axes and self._count < MAX_FIGURES:
+            if figure.axes and self._count < self._most:
                 self._count += 1
                 figure.savefig(os.path.join(self._folder, f"figure-{self._count}.png"))
         if not pyplot.isinteractive():

@@ -49,8 +49,8 @@ def shown(path: str, room: int) -> Any:
     try:
         text = codecs.getincrementaldecoder("utf-8")().decode(data, final=size <= room)
     except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    if re.search(r"[\x00-\x06\x0e-\x1a]", text):
+        text = None
+    if text is None or re.search(r"[\x00-\x06\x0e-\x1a]", text):
         return {"type": "binary", "bytes": size}
     # Escapes count toward the size of a reply.
     fitting = text[: max(room - len(re.findall(r'[\x00-\x1f"\\]', text)) // 2, room // 4)]

@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import Callable, Dict, List, NamedTuple, Optional
 
+from .complaints import Complaints
 from .failure import Failure
 from .idleness import Idleness
 
@@ -22,6 +23,7 @@ class Exit(NamedTuple):
     stderr: str  # its end
     seconds: float
     timed_out: bool
+    complaint: str  # the first error message anywhere on standard error
 
 
 def expand(word: str, toolkit: str, source: str) -> str:
@@ -44,7 +46,7 @@ def run(
     """`stdin` and `stdout` name files, so neither is held in memory. Idling is a timeout unless it `may_wait`."""
     environment = {name: value for name, value in os.environ.items() if name not in _OURS}
     environment.update(env or {}, PWD=cwd)
-    start = time.monotonic()
+    start, complaints = time.monotonic(), Complaints(is_standard_error=True)
     with ExitStack() as files:
         try:
             process = subprocess.Popen(
@@ -67,17 +69,20 @@ def run(
                 time.monotonic() > start + seconds or (not may_wait and idleness.has_lasted())
             )
 
-        errors = _follow(process, is_over, on_error_output)
+        def hear(chunk: bytes) -> None:
+            complaints.hear(chunk.decode("utf-8", "replace"))
+            if on_error_output:
+                on_error_output(chunk)
+
+        errors = _follow(process, is_over, hear).decode("utf-8", "replace")
         timed_out = process.poll() is None
         if seconds is not None:
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-    return Exit(process.returncode, errors.decode("utf-8", "replace"), time.monotonic() - start, timed_out)
+    return Exit(process.returncode, errors, time.monotonic() - start, timed_out, complaints.first())
 
 
-def _follow(
-    process: "subprocess.Popen[bytes]", is_over: Callable[[], bool], on_output: Optional[Callable[[bytes], None]]
-) -> bytes:
+def _follow(process: "subprocess.Popen[bytes]", is_over: Callable[[], bool], hear: Callable[[bytes], None]) -> bytes:
     """Read standard error until the program ends, even if it leaves a child that holds the pipe."""
     assert process.stderr is not None
     kept = b""
@@ -91,8 +96,7 @@ def _follow(
                         process.wait(0.1)
                 break
             kept = (kept + chunk)[-KEPT_ERROR_BYTES:]
-            if on_output:
-                on_output(chunk)
+            hear(chunk)
         elif ended:
             break
     return kept

@@ -6,30 +6,19 @@ import re
 import signal
 from typing import Dict, List
 
+from .complaints import Complaints, complaint_in
 from .failure import Failure
 from .running import Exit, head, tail
 
 SHORT_OUTPUT = 2000
 MESSAGE_CHARACTERS = 2500
 
-# "Error: 1.2e-7" is a result, so a complaint must go on in words.
-_COMPLAINT = re.compile(
-    r"^\W*(?:[\w./+-]+: )?(?:(?:fatal )?error|fatal|\w+(?:Error|Exception))\b\s?[:!\]]"
-    r"\W*(?!nan|inf|none)[^\W\d]\w*\W+[^\W\d]"
-    r"|^\[E::|^Traceback \(most recent|^Exception in thread|: (?:invalid|illegal|unrecognized) option"
-    r"|: (?:No such file or directory|command not found)$"
-    r"|^\W*(?:cannot|can't|could not|unable to|failed to) (?:open|read|find)",
-    re.I | re.M,
-)
 _USAGE = re.compile(r"^\s*(?:usage|syntax)\s*:", re.I | re.M)
-_NO_WRITING = re.compile(
-    r"read-only|permission|(?:unable to|cannot|can't|could not|failed to) (?:open|create|write)", re.I
-)
 _FAILURE_NOTE = re.compile(rb"[A-Za-z ,:'\"]*\b(?:failed|failure|error)\b[A-Za-z ,:'\"]*[.!]?\s*", re.I)
 
 
 def check(name: str, end: Exit, stdout: str, files: Dict[str, str], promised: Dict[str, List[str]]) -> None:
-    """Raise Failure unless there is reason to trust the run.
+    """Raise Failure unless it ended well.
 
     `files` maps the names of those written to their paths, and `promised` parameters to the outputs that they name.
     """
@@ -45,38 +34,34 @@ def check(name: str, end: Exit, stdout: str, files: Dict[str, str], promised: Di
             if not any(fulfils(path, output) for path in files):
                 missing = f"{name} exited with status 0 but did not write {output}, which {parameter} names."
                 raise Failure("MissingOutput", missing + _said(end, printed))
-    _check_words(name, end, printed if os.path.getsize(stdout) <= SHORT_OUTPUT else None, list(files.values()))
 
 
-def _check_words(name: str, end: Exit, printed: "str | None", files: List[str]) -> None:
-    if printed is None or any(map(_has_substance, files)):
-        return
-    notes = [head(path, 200).decode("ascii") for path in files if os.path.getsize(path)]
-    only_complained = _COMPLAINT.search(printed) or (_COMPLAINT.search(end.stderr) and (files or not printed.strip()))
-    if notes or only_complained:
-        said = _said(end, "\n".join([printed.strip()] + notes), always=True)
-        raise Failure("ProgramError", f"{name} exited with status 0 but reported a failure.{said}")
-    if _USAGE.search(printed or end.stderr):
+def check_output(name: str, end: Exit, stdout: str, files: List[str]) -> None:
+    """Raise Failure if it reported an error, or made nothing."""
+    printed, has_work = tail(stdout, SHORT_OUTPUT), any(map(_has_substance, files))
+    is_brief = not has_work and os.path.getsize(stdout) <= SHORT_OUTPUT
+    notes = [head(path, 200).decode("ascii").strip() for path in files if is_brief]
+    reported = end.complaint or _complaint_in_file(stdout) or " ".join(filter(None, notes))
+    if reported:
+        message = f"{name} exited with status 0 but reported a failure: {reported}\nMend its cause, and call again."
+        raise Failure("ProgramError", message + _said(end, printed, always=True))
+    if is_brief and _USAGE.search(printed or end.stderr):
         raise Failure("UsageError", f"{name} only printed how it is used.{_said(end, printed, always=True)}")
+    # Beside empty files, only a figure such as "0 hits" shows that they are the answer.
+    if is_brief and not re.search(r"\d" if files else r"\S", printed):
+        made = "only empty files" if files else "no file and printed no result"
+        raise Failure("NoOutput", f"{name} wrote {made}. Check its input and arguments.{_said(end, printed)}")
 
 
-def complaint(end: Exit, stdout: str) -> str:
-    """An error message that a program printed before it went on."""
-    for text in (end.stderr, tail(stdout, SHORT_OUTPUT)):
-        found = _COMPLAINT.search(text)
-        if found:
-            start = text.rfind("\n", 0, found.end() - 1) + 1
-            return text[start:].split("\n")[0][:300]
-    return ""
+def _complaint_in_file(path: str) -> str:
+    complaints = Complaints(is_standard_error=False)
+    with open(path, "rb") as file:
+        for chunk in iter(lambda: file.read(1 << 16), b""):
+            complaints.hear(chunk.decode("utf-8", "replace"))
+    return complaints.first()
 
 
-def could_not_write(failure: Failure) -> bool:
-    return failure.kind in ("ExitStatus", "ProgramError") and _NO_WRITING.search(str(failure)) is not None
-
-
-def why_void(end: Exit, stdout: str, files: List[str], inputs: List[str], was_given_something: bool) -> str:
-    if complaint(end, stdout):
-        return "it printed an error message"
+def why_void(stdout: str, files: List[str], inputs: List[str], was_given_something: bool) -> str:
     made = [path for path in files + [stdout] if os.path.getsize(path)]
     if len(made) == 1 and any(filecmp.cmp(made[0], path, shallow=False) for path in inputs):
         return "its output is its input"
@@ -89,7 +74,7 @@ def why_void(end: Exit, stdout: str, files: List[str], inputs: List[str], was_gi
         return "the files that it wrote are empty"
     if not was_given_something and not re.search(r"\d", printed) and printed.strip().count("\n") < 2:
         return "it was given nothing, and printed only a few words"
-    return "" if printed.strip() else "it printed nothing and wrote no file"
+    return ""
 
 
 def fulfils(path: str, output: str) -> bool:
@@ -104,7 +89,7 @@ def _has_substance(path: str) -> bool:
 
 
 def _said(end: Exit, printed: str, always: bool = False) -> str:
-    wanted = always or not end.stderr.strip() or _COMPLAINT.search(printed)
+    wanted = always or not end.stderr.strip() or complaint_in(printed)
     text = "\n".join(filter(None, (printed.strip() if wanted else "", end.stderr.strip())))
     if len(text) > MESSAGE_CHARACTERS:
         text = text[:500] + "\n[...]\n" + text[500 - MESSAGE_CHARACTERS :]

@@ -5,13 +5,17 @@ import os
 import re
 import shutil
 import sys
-from typing import Any, Dict, List
+from typing import Any, Dict, FrozenSet, List
 
-from . import results, verdict
+from .. import interrupts
+from ..old_code import OldCode
+from ..stand_ins import result_name
+from . import outdated, results
 from .bench import Bench, Order, Run, as_line, title_of
 from .effects import effects_of, texts_in
 from .failure import Failure, invalid
-from .line import text_of, words_for
+from .line import NOT_WORDS, text_of, words_for
+from .names import names_in, refuse_here
 from .results import Kept, Product
 from .running import head
 
@@ -22,19 +26,26 @@ _FILE_ROLES = ("input", "placed", "source")
 
 class Worker:
     def __init__(self, start: Json) -> None:
-        self.bench = Bench(start["toolkit"], os.getcwd(), start["config"].get("watch_env", {}))
+        self.bench = Bench(
+            start["toolkit"], os.getcwd(), start["config"].get("watch_env", {}), bool(start.get("replay"))
+        )
         self.kept = Kept(self.bench.work, self.bench.scratch)
+        self._old = OldCode(start["toolkit"], {})
 
     def call(self, request: Json) -> Json:
         binding = request["binding"]
         args = self._plain(binding, request["args"])
-        run = self.bench.run(binding, order_for(binding, args), bool(request.get("witness")), None, _pass_on)
+        order = order_for(binding, args)
+        if not self.bench.is_replay:
+            outdated.check(binding, args)
+            fault = "command.python" in binding["command"] and self._old.fault(binding.get("file", ""), is_whole=True)
+            if fault:
+                raise Failure("Outdated", fault)
+            order = order._replace(named=_named(binding, args))
+        run = self.bench.run(binding, order, bool(request.get("witness")), None, _pass_on)
         answer: Json = {"files": list(run.files)}
         if request.get("witness"):
             answer.update(witness=self.bench.witness(run), effects=effects_of(binding, args, run))
-        complaint = verdict.complaint(run.end, run.stdout)
-        complaint = complaint and f"The program exited with status 0, but printed: {complaint}"
-        answer["warnings"] = [warning for warning in (run.note, complaint) if warning]
         product = self._product(binding, run, answer["files"])
         return dict(answer, **self._reply(request, product))
 
@@ -123,8 +134,23 @@ def promised_by(binding: Json, args: Json) -> Dict[str, List[str]]:
     return {name: texts_in(args.get(name)) for name in outputs}
 
 
+def _named(binding: Json, args: Json) -> FrozenSet[str]:
+    """The values that may be names of files. A choice is the program's own word, and a stream is opened for it."""
+    words = [each for each in binding.get("arguments", ()) if each.get("role") not in NOT_WORDS]
+    for each in words:
+        if (
+            each.get("role") == "input"
+            and binding.get("folder") is not None
+            and "." in names_in([args.get(each["name"])])
+        ):
+            raise refuse_here(each["name"])
+    given = names_in(args.get(each["name"]) for each in words if not each.get("choices"))
+    defaults = names_in(each.get("default") for each in words if each["name"] not in args)
+    return frozenset(given.union(filter(os.path.isfile, defaults)))  # where the user has that file, it is theirs
+
+
 def _shown_name(path: str, work: str) -> str:
-    name = path[len(work) + 1 :] if path.startswith(work + "/") else path
+    name = result_name(path[len(work) + 1 :]) if path.startswith(work + "/") else path
     return os.fsencode(name).decode("utf-8", "replace")
 
 
@@ -137,10 +163,11 @@ def main(arguments: List[str]) -> None:
     requests = open(int(os.environ["TOOLROSELLA_REQUESTS"]), "rb")  # noqa: SIM115
     with requests, open(int(os.environ["TOOLROSELLA_REPLIES"]), "wb") as replies:
         worker = None
+        interrupts.listen()  # a signal is for the program, which the host reaches itself
         for line in requests:
             request = json.loads(line.decode("utf-8"))
             if worker is None:
-                worker, answer = Worker(request), {"ready": True, "resets": True}
+                worker, answer = Worker(request), {"ready": True, "resets": True, "interrupts": True}
             else:
                 answer = worker.answer(request)
             sys.stdout.flush()

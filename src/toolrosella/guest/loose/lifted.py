@@ -10,6 +10,7 @@ from typing import Any, Dict, Iterable, Iterator, Set
 from . import pieces, screens
 from .project import Project
 from .results import is_data
+from .shell import Shell
 
 Values = Dict[str, Any]
 _ABSENT = object()
@@ -47,7 +48,7 @@ class _Lifter:
         self._defined: Set[int] = set()
         self._values: Dict[str, Dict[str, Any]] = {}  # a name -> its globals, as the script would have set them
         self._failures: Dict[str, Exception] = {}
-        screens.supply_notebook_names(plan["file"])
+        screens.supply_notebook_names(plan["file"], namespace, Shell({}) if "edition" in plan else None)
 
     def load(self, name: str) -> None:
         needs = self._plan["names"].get(name)

@@ -22,7 +22,6 @@ from .project import Project
 from .whole import Run
 
 Job = Dict[str, Any]  # id, file, after, settings, seconds, and perhaps `lighter`: a job to try if this is too slow
-_EVERY_CELL = range(1 << 30)
 _PATIENCE = 0.25  # seconds between looks at the clock
 
 
@@ -89,12 +88,12 @@ def _finish(pipe: int, process: int, job: Job, timed_out: bool) -> None:
 
 
 def _outcome(project: Project, job: Job) -> Dict[str, Any]:
-    run = Run(project, job["file"], job["settings"], _EVERY_CELL)
+    run = Run(project, job["file"], job["settings"])
     seeds = Seeds()
     begun = seeds.begin()
     try:
         for earlier in job["after"]:
-            Run(project, earlier, {}, ()).result()
+            Run(project, earlier, {}).result()
     except Exception as error:  # noqa: BLE001 - a script may raise anything
         return _failure(error)
     if job["after"] and "matplotlib.pyplot" in sys.modules:
@@ -111,7 +110,6 @@ def _outcome(project: Project, job: Job) -> Dict[str, Any]:
         "witness": witness,
         "effects": dict(effects, seconds=time.monotonic() - started),
         "seeding": seeds.end(begun),
-        "cells": [dict(_failure(error), cell=cell) for cell, error in run.failures],
     }
 
 

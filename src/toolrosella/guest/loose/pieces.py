@@ -25,6 +25,9 @@ def parsed(path: str, piece: Piece) -> ast.Module:
     return ast.parse(text, name)
 
 
-def compiled(tree: Any, name: str, futures: List[str], mode: str = "exec") -> Any:
-    flags = sum(getattr(__future__, future).compiler_flag for future in set(futures) if hasattr(__future__, future))
-    return compile(tree, name, mode, flags, dont_inherit=True)
+def flags_of(futures: List[str]) -> int:
+    return sum(getattr(__future__, future).compiler_flag for future in set(futures) if hasattr(__future__, future))
+
+
+def compiled(tree: Any, name: str, futures: List[str]) -> Any:
+    return compile(tree, name, "exec", flags_of(futures), dont_inherit=True)

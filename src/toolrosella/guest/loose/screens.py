@@ -5,11 +5,11 @@ import functools
 import itertools
 import sys
 import types
-import warnings
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, Callable, Dict, Iterator, List
 
 from .. import preparation
+from ..command.complaints import Complaints
 from ..witness.watch import Tee
 
 MAX_FIGURES = 24
@@ -36,14 +36,15 @@ class _Nothing:
         pass
 
 
-def supply_notebook_names(file: str) -> None:
-    """IPython makes these builtins, so the modules that a notebook imports use them too."""
+def supply_notebook_names(file: str, namespace: Dict[str, Any], shell: Any) -> None:
+    """Libraries are not shown `get_ipython`, or they would take the shell for a real one. Old plans have no shell."""
 
     def display(*values: Any, **_: Any) -> None:
         print(*values, sep="\n")
 
     if file.endswith(".ipynb"):
-        vars(builtins).update(display=display, get_ipython=_Nothing())
+        vars(builtins).update(display=display, **({} if shell else {"get_ipython": _Nothing()}))
+        namespace.update({"get_ipython": lambda: shell} if shell else {})
 
 
 def _number(label: Any, min_value: Any = None, max_value: Any = None, value: Any = None, *_: Any, **__: Any) -> Any:
@@ -82,6 +83,25 @@ def _say(*values: Any, **_: Any) -> _Nothing:
     return _Nothing()
 
 
+class _Page:
+    """One run of an app, in which a user presses one button: the chosen one, or else the first."""
+
+    button: Any = None
+    pressed = presses_all = False
+
+
+def _press(label: Any = "Submit", *_: Any, **__: Any) -> bool:
+    is_meant = _Page.presses_all or (not _Page.pressed and _Page.button in (None, label))
+    _Page.pressed |= is_meant
+    return is_meant
+
+
+def _fail(*values: Any, **_: Any) -> _Nothing:
+    if not _Page.presses_all:
+        raise RuntimeError("The app shows an error: " + " ".join(map(str, values)))
+    return _say(*values)
+
+
 def _stop() -> None:
     raise SystemExit(0)
 
@@ -99,10 +119,10 @@ _WIDGETS: Dict[str, Any] = {
     "slider": _number, "number_input": _number, "selectbox": _one_of, "radio": _one_of, "select_slider": _on_scale,
     "multiselect": _several, "checkbox": _value_or(False), "toggle": _value_or(False), "text_input": _value_or(""),
     "text_area": _value_or(""), "date_input": _value_or(None), "color_picker": _value_or("#000000"),
-    "button": lambda *_, **__: True, "form_submit_button": lambda *_, **__: True,
+    "button": _press, "form_submit_button": _press,
     "download_button": lambda *_, **__: False, "file_uploader": lambda *_, **__: None,
     "columns": _parts, "beta_columns": _parts, "tabs": _parts, "pyplot": _show, "stop": _stop,
-    "write": _say, "text": _say, "metric": _say, "success": _say, "warning": _say, "error": _say,
+    "write": _say, "text": _say, "metric": _say, "success": _say, "warning": _say, "error": _fail,
     "session_state": _State(),
 }  # fmt: skip
 
@@ -112,28 +132,60 @@ class _Streamlit(_Nothing, types.ModuleType):
 
 
 def stand_in_for_streamlit() -> None:
-    """Each widget gives its default, and each button is pressed."""
+    """Each widget gives its default."""
     for name in ("streamlit", "streamlit.components", "streamlit.components.v1"):
         sys.modules[name] = _Streamlit(name)
 
 
-def forget_session() -> None:
+@contextmanager
+def page(button: Any, presses_all: bool) -> Iterator[None]:
     _WIDGETS["session_state"].clear()
+    _Page.button, _Page.pressed, _Page.presses_all = button, False, presses_all
+    yield
+    if button is not None and not _Page.pressed:
+        raise ValueError("With these settings the app shows no button {!r}. Choose another.".format(button))
+
+
+class _Listener(Tee):
+    def __init__(self, stream: Any, is_standard_error: bool) -> None:
+        super().__init__(stream)
+        self.complaints = Complaints(is_standard_error)
+
+    def write(self, text: str) -> Any:
+        self.complaints.hear(text if isinstance(text, str) else "")
+        return super().write(text)
+
+
+class Heard:
+    def __init__(self) -> None:
+        self.output, self.errors = _Listener(sys.stdout, False), _Listener(sys.stderr, True)
+
+    def text(self) -> str:
+        return self.output.text()
+
+    def complaint(self) -> str:
+        return self.errors.complaints.first() or self.output.complaints.first()
 
 
 @contextmanager
-def overheard() -> Iterator[Tee]:
+def overheard() -> Iterator[Heard]:
     """What a script prints is its result, if it keeps no values."""
-    with redirect_stdout(Tee(sys.stdout)) as tee:
-        yield tee
+    heard = Heard()
+    with redirect_stdout(heard.output), redirect_stderr(heard.errors):
+        yield heard
 
 
 class Gallery:
     """A figure that has been shown is out of the script's way, as a closed window is, and comes back at the end."""
 
-    def __init__(self) -> None:
+    def __init__(self, saves: bool) -> None:
+        """Those that there is no room to keep open become files if it `saves`. A receipt does without them."""
         self._managers: List[Any] = []
-        self._dropped = 0
+        self._saves, self._saved = saves, 0
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(self._managers)
 
     def set_aside(self) -> None:
         _play_animations()
@@ -142,8 +194,10 @@ class Gallery:
             if manager.canvas.figure.axes and manager not in self._managers:
                 self._managers.append(manager)
         while len(self._managers) > MAX_FIGURES:
-            del self._managers[MAX_FIGURES // 2]
-            self._dropped += 1
+            figure = self._managers.pop(MAX_FIGURES // 2).canvas.figure
+            if self._saves:
+                self._saved += 1
+                figure.savefig("middle-figure-{}.png".format(self._saved))
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -163,9 +217,6 @@ class Gallery:
             for number, manager in enumerate(earlier, 1):
                 manager.num = manager.canvas.figure.number = number
                 _registry().set_active(manager)
-        if self._dropped:
-            message = "{} figures from the middle of the run are left out.".format(self._dropped)
-            warnings.warn(message, stacklevel=1)
 
 
 def _note_animations(module: Any) -> None:

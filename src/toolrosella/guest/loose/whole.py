@@ -1,32 +1,34 @@
 """One run of a whole script or notebook, which leaves the interpreter as it found it."""
 
 import ast
-import copy
+import functools
 import os
+import re
 import sys
-import types
-import warnings
-from contextlib import contextmanager
-from pathlib import PurePath
-from typing import Any, Container, Dict, Iterator, List, Tuple
+import threading
+import tokenize
+from typing import Any, Dict, List
 
-from . import pieces, screens
+from ..command.names import names_in
+from ..command.outdated import ADVICE
+from ..faults import Fault
+from . import given, interpreter, pieces, python2, screens
 from .project import Project
 from .results import final_values, is_data
+from .shell import Shell
 
 SETTING = "_toolrosella_setting"  # the host has wrapped each setting's value in a call of this
 _IN_MAIN = "_toolrosella_in_main"
+_ONCE_LEFT_OUT = re.compile(r'"\s*(%cd|%env|%set_env|%%writefile|%%bash|!(?!pip|ls|echo)\w)|"injected-parameters"')
 
 
 class ScriptFailed(RuntimeError):
-    """It ended with a status other than 0."""
+    """It ended with a status other than 0, reported an error, or made nothing."""
 
 
 class Run:
-    """A notebook goes on past the cells in `tolerated`. A failure anywhere else is the run's."""
-
-    def __init__(self, project: Project, file: str, settings: Dict[str, Any], tolerated: Container[int]) -> None:
-        self._project, self._file, self._tolerated = project, file, tolerated
+    def __init__(self, project: Project, file: str, settings: Dict[str, Any]) -> None:
+        self._project, self._file = project, file
         self._plan = project.plan(file)
         self._whole = self._plan["whole"]
         unknown = sorted(set(settings) - set(self._whole["settings"]))
@@ -36,120 +38,106 @@ class Run:
         self._settings = dict(self._whole["instead"], **settings)
         self._frames: List[Any] = []
         self._shown: Dict[str, Any] = {}
-        self.failures: List[Tuple[int, Exception]] = []
+        # Release 0.1.0 went on past failures, and its receipts record what came of that.
+        self._is_old = "edition" not in self._plan
+        self._is_lenient = self._is_old and not project.copy.is_for_a_user
 
     def result(self) -> Dict[str, Any]:
-        gallery = screens.Gallery()
-        visit = self._project.copy.visit(self._plan["folder"], self._file, self._settings.values())
-        with visit, self._as_main() as namespace, gallery.collecting(), screens.overheard() as printed:
-            try:
-                for piece in self._whole["modules"]:
-                    self._import_with_settings(piece)
-                for piece in self._whole["cells"]:
-                    self._attempt(piece, namespace)
-                    gallery.set_aside()
-            except SystemExit as end:
-                if end.code not in (0, None):
-                    raise ScriptFailed("{} exited with: {}".format(self._file, end.code)) from None
-        if self.failures:
-            cells = ", ".join(str(cell) for cell, _ in self.failures)
-            message = "These cells failed, as they do with the authors' settings: {}. The first said: {!r}"
-            warnings.warn(message.format(cells, self.failures[0][1]), stacklevel=1)
-        inner = [frame.f_locals for frame in self._frames[-1:]]
-        values = dict(final_values(self._whole["results"], namespace, *inner), **self._shown)
+        self._refuse_if_outdated()
+        gallery = screens.Gallery(saves=self._project.copy.is_for_a_user)
+        project, is_python2 = self._project, "python2" in self._plan
+        copy, edits = (project.old_copy, {}) if is_python2 else (project.copy, self._edited_files())
+        if copy.is_for_a_user:
+            self._settings = {name: self._apart(value) for name, value in self._settings.items()}
+        visit = copy.visit(self._plan["folder"], self._file, self._settings, edits)
+        with visit as written, screens.overheard() as printed:
+            values = python2.run_whole(project, self._file, self._settings) if is_python2 else self._run(gallery)
+        if not self._is_lenient:
+            self._judge(printed, bool(values or written or gallery.has_figures))
         return values or ({"printed": printed.text()} if printed.text().strip() else {})
 
-    def _import_with_settings(self, piece: pieces.Piece) -> None:
-        module = sys.modules[piece["name"]] = types.ModuleType(piece["name"])
-        vars(module).update({"__file__": os.path.join(self._project.copy.root, piece["file"]), SETTING: self._setting})
-        exec(compile(piece["source"], str(module.__file__), "exec", dont_inherit=True), vars(module))
+    def _apart(self, value: Any) -> Any:
+        """A user's file does not replace the authors' file of its name, which another setting may still mean."""
+        if type(value) is not str or not names_in([value]) or not os.path.isfile(value):
+            return value
+        is_theirs_too = os.path.isfile(os.path.join(self._project.source, self._plan["folder"], value))
+        return os.path.abspath(value) if is_theirs_too else value
 
-    def _attempt(self, piece: pieces.Piece, namespace: Dict[str, Any]) -> None:
-        try:
-            self._execute(piece, namespace)
-        except Exception as error:
-            if not piece["cell"] or piece["cell"] not in self._tolerated:
-                raise
-            self.failures.append((piece["cell"], error))
+    def _run(self, gallery: screens.Gallery) -> Dict[str, Any]:
+        button = self._settings.get(self._whole.get("button"))
+        page = screens.page(button, presses_all=self._is_lenient)
+        with interpreter.as_main(self._project, self._file) as namespace, gallery.collecting(), page:
+            namespace[SETTING] = functools.partial(given.setting, self._settings)
+            namespace[_IN_MAIN] = lambda: self._frames.append(sys._getframe(1))
+            threads = threading.enumerate()
+            setattr(sys, given.LIVE, self._settings)
+            try:
+                self._run_cells(namespace, gallery)
+            finally:
+                delattr(sys, given.LIVE)
+            inner = [frame.f_locals for frame in self._frames[-1:]]
+            interpreter.finish(threads, namespace, *inner)
+        return dict(final_values(self._whole["results"], namespace, *inner), **self._shown)
 
-    def _execute(self, piece: pieces.Piece, namespace: Dict[str, Any]) -> None:
-        path = namespace["__file__"]
+    def _run_cells(self, namespace: Dict[str, Any], gallery: screens.Gallery) -> None:
+        shell = Shell(namespace if self._file.endswith(".ipynb") else {})
+        screens.supply_notebook_names(self._file, namespace, None if self._is_old else shell)
+        tolerated = self._project.failing_cells(self._file) if self._is_lenient else []
+        for piece in self._whole["cells"]:
+            try:
+                self._execute(piece, namespace, shell)
+            except SystemExit as end:
+                if end.code in (0, None):
+                    return
+                raise ScriptFailed("{} exited with: {}".format(self._file, end.code)) from None
+            except Exception:
+                if piece["cell"] not in tolerated:
+                    raise
+            gallery.set_aside()
+
+    def _execute(self, piece: pieces.Piece, namespace: Dict[str, Any], shell: Shell) -> None:
+        path, futures = namespace["__file__"], self._plan["futures"]
         tree, name = pieces.parsed(path, piece), pieces.file_name(path, piece)
+        if piece["cell"]:
+            is_quiet = piece["source"].rstrip().endswith(";")
+            value = shell.run_cell(piece["cell"], tree, name, pieces.flags_of(futures), is_quiet)
+            if piece.get("shows") and is_data(value):
+                self._shown["cell_{}".format(piece["cell"])] = value
+            return
         for node in tree.body:
             if isinstance(node, ast.FunctionDef) and node.name == self._whole["main"]:
                 node.body.insert(1 if ast.get_docstring(node) else 0, _call_of(_IN_MAIN, node))
-        last: Any = tree.body.pop() if piece.get("shows") else None
-        exec(pieces.compiled(tree, name, self._plan["futures"]), namespace)
-        if last is not None:
-            value = eval(pieces.compiled(ast.Expression(last.value), name, self._plan["futures"], "eval"), namespace)
-            if is_data(value):
-                self._shown["cell_{}".format(piece["cell"])] = value
+        exec(pieces.compiled(tree, name, futures), namespace)
 
-    def _setting(self, name: str, usual: Any) -> Any:
-        if name not in self._settings:
-            return usual
-        value = self._settings[name]
-        if type(usual) is float and type(value) is int:
-            return float(value)
-        if type(usual) is tuple and type(value) is list:
-            return tuple(value)
-        if isinstance(usual, PurePath) and type(value) is str:
-            return type(usual)(value)
-        return copy.copy(value) if type(value) in (list, dict) else value
+    def _edited_files(self) -> Dict[str, bytes]:
+        """The settings go into the files themselves, since a new process reads those again."""
+        if not self._settings:
+            return {}
+        lookup = given.store(self._settings, self._project.copy.root + ".settings")
+        scripts = [dict(piece, file=self._file) for piece in self._whole["cells"] if not piece["cell"]]
+        edited = {}
+        for piece in scripts + self._whole["modules"]:
+            with tokenize.open(os.path.join(self._project.source, piece["file"])) as original:
+                edited[piece["file"]] = piece["source"].replace(SETTING, lookup).encode(original.encoding)
+        return edited
 
-    @contextmanager
-    def _as_main(self) -> Iterator[Dict[str, Any]]:
-        """The repository's modules are imported afresh, from the private copy."""
-        project, root = self._project, self._project.copy.root
-        module = types.ModuleType("__main__")
-        module.__file__ = os.path.join(root, self._file)
-        namespace = vars(module)
-        namespace.update({SETTING: self._setting, _IN_MAIN: lambda: self._frames.append(sys._getframe(1))})
-        screens.supply_notebook_names(self._file)
-        screens.forget_session()
-        own = _take_modules(project.source, root)
-        earlier = sys.modules["__main__"], sys.argv, list(sys.path), dict(os.environ)
-        sys.modules["__main__"], sys.argv, project.lifting = module, [module.__file__], False
-        moved = [root + e[len(project.source) :] if e.startswith(project.source) else e for e in sys.path]
-        sys.path[:] = [os.path.dirname(module.__file__), *moved, root]
-        try:
-            yield namespace
-        finally:
-            _take_modules(project.source, root)
-            sys.modules.update(own)
-            sys.modules["__main__"], sys.argv, sys.path[:], project.lifting = (*earlier[:3], True)
-            os.environ.clear()
-            os.environ.update(earlier[3])
-            _reset_style()
+    def _judge(self, printed: screens.Heard, made_something: bool) -> None:
+        # A notebook prints errors to teach them, and shows its own failures by raising.
+        complaint = "" if self._file.endswith(".ipynb") else printed.complaint()
+        if complaint:
+            raise ScriptFailed(
+                "{} reported a failure: {} Mend its cause, and call again.".format(self._file, complaint)
+            )
+        if not made_something and not printed.text().strip():
+            raise ScriptFailed("{} gave no value, file, figure or text. Check its settings.".format(self._file))
+
+    def _refuse_if_outdated(self) -> None:
+        if self._is_old and not self._is_lenient and self._file.endswith(".ipynb"):
+            with open(os.path.join(self._project.source, self._file), encoding="utf-8") as notebook:
+                if _ONCE_LEFT_OUT.search(notebook.read()):
+                    raise Fault("Lines of {} would be left out. {}".format(self._file, ADVICE), "Outdated")
 
 
 def _call_of(name: str, place: ast.AST) -> ast.stmt:
     call = ast.Expr(ast.Call(ast.Name(name, ast.Load()), [], []))
     return ast.fix_missing_locations(ast.copy_location(call, place))
-
-
-def _take_modules(*roots: str) -> Dict[str, Any]:
-    """Remove from `sys.modules` those that lie in these folders."""
-    folders = tuple(root + "/" for root in roots)
-    names = [name for name, module in list(sys.modules.items()) if _place_of(module).startswith(folders)]
-    return {name: sys.modules.pop(name) for name in names if name != "__main__"}
-
-
-def _place_of(module: Any) -> str:
-    if not issubclass(type(module), types.ModuleType):
-        return ""
-    members = object.__getattribute__(module, "__dict__")  # any other way would wake a lazy module
-    paths = getattr(members.get("__path__"), "_path", None)  # of a package without `__init__.py`
-    place = members.get("__file__") or (paths[0] if isinstance(paths, list) and paths else "")
-    return place if isinstance(place, str) else ""
-
-
-def _reset_style() -> None:
-    """Figures keep the style that they were made with; the next script starts from the usual one."""
-    if "matplotlib.pyplot" in sys.modules:
-        matplotlib: Any = sys.modules["matplotlib"]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            usual = matplotlib.rcParamsOrig
-            # Even reading "backend" makes some versions choose one again, which closes every figure.
-            matplotlib.rcParams.update({key: usual[key] for key in usual if key != "backend"})

@@ -22,6 +22,7 @@ class Job:
         self.file: str = evidence["file"]
         self.module: str = evidence.get("module", "")
         self.code: str = evidence.get("code", "")
+        self.cells: List[str] = evidence.get("cells", [])
         self.argv: List[str] = evidence.get("argv", [])
         self.text = self.code or _text_of(os.path.join(source, self.file))
         self.meanings = quota.meanings(evidence.get("mentions", ()), self.file, self.text)

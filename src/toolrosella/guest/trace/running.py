@@ -14,6 +14,8 @@ import types
 from contextlib import redirect_stdout, suppress
 from typing import Any, Dict, Iterable, Iterator, List, Set, Tuple
 
+from ..loose.shell import Shell
+from ..text import decoded
 from . import snippets
 from .checks import asserted, checked_calls
 from .instrument import instrumented
@@ -34,7 +36,7 @@ def run_file(session: Session) -> None:
     if job.kind == "doctest":
         _run_docstrings(session, text)
     elif job.file.endswith(".ipynb"):
-        _Passage(session, _as_main(session)).run(snippets.in_notebook(text))
+        _Passage(session, _as_main(session)).run(snippets.in_notebook(text, job.cells))
     elif job.code or job.file.endswith(".py"):
         whole = snippets.in_text(text) if job.code and ">>> " in text else [Snippet(text, 1)]
         _Passage(session, _as_main(session)).run(whole)
@@ -46,9 +48,7 @@ def _read(path: str) -> str:
     with suppress(SyntaxError, UnicodeError, LookupError), tokenize.open(path) as file:
         return file.read()
     with open(path, "rb") as raw:
-        data = raw.read()
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "cp1252", "replace")
-    return text.replace("\r\n", "\n")
+        return decoded(raw.read(), errors="replace")
 
 
 def best_folder(source: str, file: str, text: str) -> str:
@@ -75,15 +75,9 @@ def _as_main(session: Session) -> Dict[str, Any]:
     module.__package__ = session.job.module.rpartition(".")[0] or None
     sys.modules["__main__"] = module
     if session.job.kind == "notebook":
-        vars(module).update(display=print, get_ipython=_Shell)
+        shell = Shell(vars(module))
+        vars(module).update(display=print, get_ipython=lambda: shell)
     return vars(module)
-
-
-class _Shell:
-    """Stands in for IPython in notebooks that were saved as scripts."""
-
-    def __getattr__(self, name: str) -> Any:
-        return lambda *args, **kwargs: None
 
 
 def _run_docstrings(session: Session, text: str) -> None:

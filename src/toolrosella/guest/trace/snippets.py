@@ -46,7 +46,9 @@ def in_text(text: str, first_line: int = 1) -> Iterator[Snippet]:
         at, prose = max(end + bool(_FENCE.match(lines[at])), at + 1), []
 
 
-def in_notebook(text: str) -> Iterator[Snippet]:
+def in_notebook(text: str, codes: List[str]) -> Iterator[Snippet]:
+    """`codes` are its cells of code that are not empty, as the host has turned them into Python."""
+    waiting = iter(codes)
     notebook = json.loads(text)
     cells = notebook.get("cells") or [cell for sheet in notebook.get("worksheets", ()) for cell in sheet["cells"]]
     prose, offset, line = "", 0, 0
@@ -54,10 +56,10 @@ def in_notebook(text: str) -> Iterator[Snippet]:
         source = "".join(cell.get("source") or cell.get("input") or "")
         if cell.get("cell_type") != "code":
             prose = " ".join(source.split())[-300:]
-        elif source.strip() and (not source.startswith("%%") or _TIMING.match(source)):
+        elif source.strip():
             offset = max(offset, text.find(json.dumps(source.split("\n")[0], ensure_ascii=False)[:-1], offset))
             line = max(line, text.count("\n", 0, offset) + 1)
-            yield Snippet(without_magics(source), line, context=prose)
+            yield Snippet(next(waiting, ""), line, context=prose)
             line += source.count("\n") + 1
 
 
@@ -73,6 +75,7 @@ def docstrings(source: str) -> Iterator[Tuple[str, int]]:
 
 
 def without_magics(source: str) -> str:
+    """For the fragments of sessions that documents quote."""
     return "\n".join(_without_magic(_TIMING.sub(r"\1", line)) for line in source.split("\n"))
 
 

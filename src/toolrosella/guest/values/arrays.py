@@ -5,7 +5,8 @@ import sys
 from typing import Any, Dict, List, Optional
 
 from ..faults import Fault, brief, choices
-from . import columns
+from ..likeness import likeness
+from . import columns, records
 from .containers import encode_items
 from .decoding import Decoder, is_reference
 from .encoding import MAX_INLINE_ITEMS, Encoder
@@ -25,12 +26,19 @@ def decode_array(spec: Spec, decoder: Decoder) -> Any:
     if isinstance(content, str):
         found = _from_file(content, spec, decoder, numpy)
     else:
+        records.refuse_file_options(spec)
         found = _from_members(_chosen(content, spec.get("column")), spec, dtype, numpy)
     if numpy is None:
-        return found
+        return _as_floats(found) if spec.get("dtype") == "float64" else found
     found = found if dtype is None else found.astype(dtype, copy=False)
     found = found.reshape(spec["shape"]) if "shape" in spec else found
     return found.view({"matrix": numpy.matrix, "recarray": numpy.recarray}[spec["type"]]) if "type" in spec else found
+
+
+def _as_floats(members: Any) -> Any:
+    if isinstance(members, list):
+        return [_as_floats(member) for member in members]
+    return float(members) if type(members) is int else members
 
 
 def _chosen(content: Any, column: Json) -> Any:
@@ -80,23 +88,38 @@ def _is_numeric(cls: type) -> bool:
 
 def _from_file(path: str, spec: Spec, decoder: Decoder, numpy: Any) -> Any:
     if numpy and path.lower().endswith(".npy") and not set(spec).intersection(columns.READER_OPTIONS):
-        return numpy.load(io.BytesIO(decoder.read(path)) if decoder.archive else path, allow_pickle=False)
-    table = columns.read(path, spec, decoder)
-    chosen = [column for column in table.columns if column.name not in table.labels]
+        found = numpy.load(io.BytesIO(decoder.read(path)) if decoder.archive else path, allow_pickle=False)
+        return found.astype(float) if found.dtype.kind in "iu" and wants_floats(spec, decoder) else found
+    table = columns.read(path, spec, decoder, "array")
+    chosen = table.data
     is_flat = len(chosen) == 1 and not isinstance(spec.get("column"), list)
     if numpy is None:
-        return chosen[0].as_list() if is_flat else [list(row) for row in zip(*[each.as_list() for each in chosen])]
+        return as_lists(table, is_flat)
     if is_flat:
         found = chosen[0].as_array(numpy)
         found = found.astype(str) if chosen[0].type == "text" and not chosen[0].missing else found
         return found.reshape(table.shape) if table.shape is not None else found
-    if len({column.type in ("text", "datetime") for column in chosen}) > 1 and "dtype" not in spec:
+    kinds = {column.type if column.type in ("text", "datetime", "duration") else "number" for column in chosen}
+    if len(kinds) > 1 and "dtype" not in spec:
         names = ", ".join("{} ({})".format(column.name, column.type) for column in chosen[:30])
         message = (
             '{} mixes numbers with other columns: {}. Choose with {{"$kind": "array", "value": ..., "column": ...}}.'
         )
         raise Fault(message.format(path, names))
     return numpy.column_stack([column.as_array(numpy) for column in chosen])
+
+
+def wants_floats(spec: Spec, decoder: Decoder) -> bool:
+    return "dtype" not in spec and decoder.archive is None and likeness(decoder.takes, "array").floats
+
+
+def as_lists(table: columns.Table, is_flat: bool) -> List[Any]:
+    if not is_flat:
+        return [list(row) for row in zip(*[each.as_list() for each in table.data])]
+    members = table.data[0].as_list()
+    for size in reversed((table.shape or [])[1:]):
+        members = [members[start : start + size] for start in range(0, len(members), size or 1)]
+    return members
 
 
 def _forms(value: Any) -> List[str]:
@@ -164,6 +187,8 @@ def _view_scalar(value: Any, viewer: Viewer) -> Json:
         return viewer.view({name: value[name] for name in value.dtype.names})
     if value.dtype.kind == "c":
         return viewer.box(value, {"real": viewer.number(float(value.real)), "imag": viewer.number(float(value.imag))})
+    if value.dtype.kind == "f" and value.dtype.itemsize > 8:
+        return viewer.long_number(value)
     return viewer.view(float(value) if value.dtype.kind == "f" else value.item())
 
 

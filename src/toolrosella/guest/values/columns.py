@@ -7,16 +7,21 @@ import os
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..faults import Fault, brief
+from ..likeness import forms_about_tables
 from .decoding import Decoder
 from .kinds import Spec, optional
 from .times import zone
 
 READER_OPTIONS = (
-    *("column", "index", "dates", "sheet", "header", "skip"),
-    *("separator", "decimal", "encoding", "missing", "types", "date_format"),
+    *("column", "index", "dates", "sheet", "header", "skip", "keep"),
+    *("separator", "decimal", "encoding", "missing", "types", "date_format", "timezone"),
 )
-SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".json", ".jsonl", ".npy")
-_TYPES = {"int64": ("<i8", "q"), "float64": ("<f8", "d"), "bool": ("?", "B"), "datetime": ("<M8[us]", "q")}
+SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".parquet", ".pq", ".json", ".jsonl", ".npy"),
+)
+DTYPES = {"int64": "<i8", "float64": "<f8", "bool": "?", "datetime": "<M8[us]", "duration": "<m8[us]"}
+_CODES = {"int64": "q", "float64": "d", "bool": "B", "datetime": "q", "duration": "q"}
 _EPOCH = datetime.datetime(1970, 1, 1)
 
 
@@ -27,36 +32,44 @@ class Column(NamedTuple):
     missing: Optional[bytearray]
     timezone: Optional[str]
 
-    def as_list(self) -> List[Any]:
+    def as_stored(self) -> List[Any]:
+        """Times and durations are microseconds, and None is a gap."""
         if self.type == "text":
             values: List[Any] = self.data.decode().split("\0")[:-1]
         else:
-            values = array.array(_TYPES[self.type][1], bytes(self.data)).tolist()
+            values = array.array(_CODES[self.type], bytes(self.data)).tolist()
         if self.type == "bool":
             values = [bool(value) for value in values]
-        if self.type == "datetime":
-            values = [self._moment(value) for value in values]
-        gap = float("nan") if self.type in ("int64", "float64") else None
-        return [gap if absent else value for value, absent in zip(values, self.missing)] if self.missing else values
+        return [None if absent else value for value, absent in zip(values, self.missing)] if self.missing else values
+
+    def as_list(self) -> List[Any]:
+        values = self.as_stored()
+        if self.type in ("datetime", "duration"):
+            return [None if value is None else self._time(value) for value in values]
+        is_number = self.type in ("int64", "float64")
+        return [float("nan") if value is None else value for value in values] if self.missing and is_number else values
+
+    def dtype(self) -> str:
+        """Whole numbers and truth values with gaps become floats, which have NaN."""
+        if self.type not in ("int64", "bool") or not self.missing:
+            return DTYPES.get(self.type, "O")
+        return "O" if any(abs(value or 0) > 2**53 for value in self.as_stored()) else "<f8"
 
     def as_array(self, numpy: Any) -> Any:
-        """Whole numbers and truth values with gaps become floats, which have NaN. Times are in UTC."""
-        if self.type == "text":
-            return numpy.array(self.as_list(), dtype=object)
-        values = (
-            numpy.frombuffer(self.data, _TYPES[self.type][0]) if self.data else numpy.empty(0, _TYPES[self.type][0])
-        )
-        gaps = numpy.frombuffer(self.missing, bool) if self.missing else None
-        if gaps is None or not gaps.any():
-            return values
-        if self.type == "int64" and (abs(values[~gaps]) > 2**53).any():
-            return numpy.array(self.as_list(), dtype=object)
-        values = values if self.type == "datetime" else values.astype(float)
-        values[gaps] = "NaT" if self.type == "datetime" else float("nan")
+        """Times that have a zone are in UTC."""
+        dtype = self.dtype()
+        if dtype == "O" or not self.data:
+            return numpy.array(self.as_list(), dtype)
+        values = numpy.frombuffer(self.data, DTYPES[self.type]).astype(dtype, copy=False)
+        if self.missing:
+            values[numpy.frombuffer(self.missing, bool)] = float("nan") if dtype == "<f8" else "NaT"
         return values
 
-    def _moment(self, microseconds: int) -> datetime.datetime:
-        found = _EPOCH + datetime.timedelta(microseconds=microseconds)
+    def _time(self, microseconds: int) -> Any:
+        elapsed = datetime.timedelta(microseconds=microseconds)
+        if self.type == "duration":
+            return elapsed
+        found = _EPOCH + elapsed
         return found.replace(tzinfo=zone("UTC")).astimezone(zone(self.timezone)) if self.timezone else found
 
 
@@ -65,15 +78,31 @@ class Table(NamedTuple):
     shape: Optional[List[int]]  # where its one column is a flattened array
     labels: List[str]  # the columns that label the rows
 
+    @property
+    def data(self) -> List[Column]:
+        return [column for column in self.columns if column.name not in self.labels]
+
 
 def is_table_name(text: str) -> bool:
+    """Content decides a file's format, so any file may be a table. Of an absent one, only the suffix can tell."""
     name = text.lower()
-    return (name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name).endswith(SUFFIXES)
+    name = name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name
+    return name.endswith(SUFFIXES) or os.path.isfile(text)
 
 
-def read(path: str, spec: Spec, decoder: Decoder) -> Table:
+def options_of(spec: Spec, takes: Sequence[str], shape: str) -> Spec:
+    """For the reader. `shape` is what the table is to become: an "array", a "series", a "table" or bare "columns"."""
     options = {key: spec[key] for key in READER_OPTIONS if key in spec}
-    folder = _answer(decoder, {"need": "read_table", "path": os.path.abspath(path), "options": options})["folder"]
+    is_settled = "dtype" in spec or "exact" in spec
+    return dict(options, takes=[] if is_settled else forms_about_tables(takes), **{"as": shape})
+
+
+def read(path: str, spec: Spec, decoder: Decoder, shape: str) -> Table:
+    need = {"need": "read_table", "path": os.path.abspath(path), "options": options_of(spec, decoder.takes, shape)}
+    return load(_answer(decoder, need)["folder"])
+
+
+def load(folder: str) -> Table:
     layout = json.loads(_content(folder, "table.json").decode())
     columns = [
         Column(
@@ -85,7 +114,7 @@ def read(path: str, spec: Spec, decoder: Decoder) -> Table:
         )
         for each in layout["columns"]
     ]
-    return Table(columns, layout.get("shape"), _index_names([each.name for each in columns], spec))
+    return Table(columns, layout.get("shape"), layout["index"])
 
 
 def write(columns: Sequence[Tuple[str, Any]], path: str, decoder: Decoder, timezones: Dict[str, str]) -> None:
@@ -102,19 +131,6 @@ def write(columns: Sequence[Tuple[str, Any]], path: str, decoder: Decoder, timez
         ]
         _put(folder, "table.json", json.dumps({"rows": lengths.pop(), "columns": layout}).encode())
         _answer(decoder, {"need": "write_table", "folder": folder, "path": os.path.abspath(path)})
-
-
-def _index_names(names: List[str], spec: Spec) -> List[str]:
-    """The reader has checked them. Where columns were chosen, it has put these last."""
-    index = spec.get("index")
-    keys = index if isinstance(index, list) else [] if index is None or index is False else [index]
-    if spec.get("column") is not None:
-        return names[len(names) - len(keys) :]
-    loosely = {"".join(name.lower().split()): name for name in names}
-    return [
-        names[key] if isinstance(key, int) else key if key in names else loosely["".join(key.lower().split())]
-        for key in keys
-    ]
 
 
 def _answer(decoder: Decoder, message: Spec) -> Spec:
@@ -145,12 +161,12 @@ def _store(values: Any, folder: str, name: str) -> Spec:
 
 def _from_array(values: Any) -> Optional[Tuple[str, bytes, bytes]]:
     dtype = getattr(values, "dtype", None)
-    if dtype is None or dtype.kind not in "biufM" or dtype == "uint64" or hasattr(values, "mask"):
+    if dtype is None or dtype.kind not in "biufMm" or dtype == "uint64" or hasattr(values, "mask"):
         return None
-    kind = {"b": "bool", "f": "float64", "M": "datetime"}.get(dtype.kind, "int64")
-    stored = values.astype(_TYPES[kind][0])
-    gaps = optional("numpy").isnat(values) if kind == "datetime" else values != values
-    if kind == "datetime" and (stored != values)[~gaps].any():
+    kind = {"b": "bool", "f": "float64", "M": "datetime", "m": "duration"}.get(dtype.kind, "int64")
+    stored = values.astype(DTYPES[kind])
+    gaps = optional("numpy").isnat(values) if dtype.kind in "Mm" else values != values
+    if dtype.kind in "Mm" and (stored != values)[~gaps].any():
         return _from_items([None if gap else str(value) for value, gap in zip(values, gaps)])
     return kind, stored.tobytes(), gaps.tobytes()
 
@@ -165,7 +181,7 @@ def _from_items(values: Any) -> Tuple[str, bytes, bytes]:
     kind = "bool" if classes == {bool} else "int64" if classes == {int} else "float64"
     if fits and (kind == "bool" or classes <= {int, float}):
         filled = [0 if gap else item for item, gap in zip(items, gaps)]
-        return kind, array.array(_TYPES[kind][1], filled).tobytes(), gaps
+        return kind, array.array(_CODES[kind], filled).tobytes(), gaps
     return "text", "".join(("" if gap else _cell(item)) + "\0" for item, gap in zip(items, gaps)).encode(), gaps
 
 

@@ -1,10 +1,13 @@
 """pandas' series, data frames and indexes."""
 
+import itertools
 import sys
 from typing import Any, Dict, List, Optional
 
+from .. import likeness
 from ..faults import Fault, brief, choices
-from . import columns
+from ..zones import NO_ZONE, zone_with
+from . import columns, records
 from .arrays import decode_array, encode_array
 from .containers import encode_items, hashable, is_plain_key
 from .decoding import Decoder, is_reference
@@ -14,20 +17,42 @@ from .times import is_moment, zone, zone_name
 from .viewing import Viewer
 
 MAX_COLUMNS_SHOWN = 40
+_KINDS = {"M": "time", "m": "duration", "f": "float", "i": "int", "u": "int", "b": "bool"}
 
 
-@decodes("table", "columns", "attrs", *columns.READER_OPTIONS)
-def decode_table(spec: Spec, decoder: Decoder) -> Any:
+@decodes("table", "columns", "attrs", "levels", "exact", *columns.READER_OPTIONS)
+def decode_table(spec: Spec, decoder: Decoder, shape: str = "table") -> Any:
+    """A table from another toolkit comes as a file for any language, and as the `exact` value for its own."""
     pandas = optional("pandas")
     if pandas is None:
         polars, content = optional("polars"), as_columns(spec, decoder)
         return polars.DataFrame(content) if polars else content
-    frame = (_from_file if _is_file(spec["value"]) else _from_json)(spec, decoder, pandas)
-    if "column" in spec and not _is_file(spec["value"]):
-        frame = frame[_existing(frame, spec["column"])]
+    if _is_exact(spec):
+        return _as_given(spec["exact"], decoder)
+    if _is_file(spec["value"]):
+        frame = _from_file(spec, decoder, pandas, shape)
+    else:
+        records.refuse_file_options(spec)
+        frame = _from_json(records.as_in_examples(spec, decoder.takes, shape), decoder, pandas)
+        frame = frame[_existing(frame, spec["column"])] if "column" in spec else frame
+    for name, factor in spec.get("levels", {}).items():
+        frame[name] = pandas.Categorical(frame[name], factor["levels"], factor.get("ordered", False))
     if "attrs" in spec:
         frame.attrs = decoder.decode(spec["attrs"])
     return frame
+
+
+def _is_exact(spec: Spec) -> bool:
+    return bool(spec.get("exact")) and spec["exact"].get("$kind") != "rds"
+
+
+def _as_given(value: Json, decoder: Decoder) -> Any:
+    """What the examples show of a parameter says nothing of the parts of its value."""
+    takes, decoder.takes = decoder.takes, ()
+    try:
+        return decoder.decode(value)
+    finally:
+        decoder.takes = takes
 
 
 @decodes("columns", *columns.READER_OPTIONS)
@@ -35,8 +60,8 @@ def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
     """A table as a dictionary of columns, from which most table classes can be made."""
     numpy = optional("numpy")
     if _is_file(spec["value"]):
-        found = columns.read(spec["value"], spec, decoder).columns
-        return {each.name: each.as_array(numpy) if numpy and each.type != "text" else each.as_list() for each in found}
+        found = columns.read(spec["value"], spec, decoder, "columns").columns
+        return {each.name: each.as_array(numpy) if numpy and fits_array(each) else each.as_list() for each in found}
     content = decoder.decode(spec["value"])
     if isinstance(content, list):
         names = dict.fromkeys(name for row in content for name in row)
@@ -44,12 +69,16 @@ def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
     return {name: content[name] for name in content}
 
 
+def fits_array(column: columns.Column) -> bool:
+    return column.type != "text" and not column.timezone
+
+
 def _is_file(value: Json) -> bool:
     return isinstance(value, str) and not is_reference(value)
 
 
 def _from_json(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
-    content = decoder.decode(spec["value"])
+    content = _as_given(spec["value"], decoder)
     is_as_shown = isinstance(content, dict) and set(content) == {"columns", "index", "data"}
     if is_as_shown and isinstance(content["data"], list) and all(isinstance(row, list) for row in content["data"]):
         return _from_json(
@@ -63,7 +92,8 @@ def _from_json(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
     dates = spec.get("dates") or []
     for name in _existing(frame, [name for name in frame if _are_moments(frame[name])] if dates is True else dates):
         frame[name] = _times(frame[name].tolist(), None, pandas)
-    return frame if spec.get("index") is None else _indexed(frame, spec["index"], decoder, pandas)
+    index = spec.get("index")
+    return frame if index is None or index is False else _indexed(frame, index, decoder, pandas)
 
 
 def _indexed(frame: Any, index: Json, decoder: Decoder, pandas: Any) -> Any:
@@ -86,9 +116,9 @@ def _unboxed(values: Any, pandas: Any) -> Any:
     return pandas.Series(values, dtype=object) if str(getattr(values, "dtype", "")) == "object" else values
 
 
-def _from_file(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
+def _from_file(spec: Spec, decoder: Decoder, pandas: Any, shape: str) -> Any:
     numpy = sys.modules["numpy"]
-    table = columns.read(spec["value"], spec, decoder)
+    table = columns.read(spec["value"], spec, decoder, shape)
     if table.shape is not None and len(table.shape) == 2:
         return pandas.DataFrame(table.columns[0].as_array(numpy).reshape(table.shape))
     content = {}
@@ -98,9 +128,16 @@ def _from_file(spec: Spec, decoder: Decoder, pandas: Any) -> Any:
             values = pandas.DatetimeIndex(values).tz_localize("UTC").tz_convert(_zone(column.timezone))
         content[column.name] = values
     frame = pandas.DataFrame(content, columns=list(content))
+    if table.labels:
+        frame = frame.set_index(table.labels)
+        frame.index.names = index_names(table)
     if "columns" in spec:
         frame.columns = decoder.decode(spec["columns"])
-    return frame.set_index(table.labels) if table.labels else frame
+    return frame
+
+
+def index_names(table: columns.Table) -> List[Optional[str]]:
+    return [None if likeness.UNNAMED.match(name) else name for name in table.labels]
 
 
 def _existing(frame: Any, wanted: Json) -> List[Any]:
@@ -122,7 +159,31 @@ def _are_moments(values: Any) -> bool:
     return len(values) > 0 and all(map(is_moment, values))
 
 
-@encodes("table", "pandas.DataFrame")
+def _forms(value: Any) -> List[str]:
+    """With how its rows are labelled and its columns typed, so that users' tables can be read alike."""
+    base, index = "table" if value.ndim == 2 else "series", value.index
+    levels = [
+        (name if isinstance(name, str) else "", _kind(index.get_level_values(at)))
+        for at, name in enumerate(index.names)
+    ]
+    if value.ndim == 1:
+        kinds = [(str(value.name or ""), _kind(value))]
+    else:
+        kinds = [
+            (str(name), _kind(value.iloc[:, at]) if dtype.kind == "O" else _KINDS.get(dtype.kind, "other"))
+            for at, (name, dtype) in enumerate(zip(value.columns, value.dtypes))
+        ]
+    only_counts = levels in ([("", "int")], [("", "other")])
+    return [base, likeness.form(base, [] if only_counts else levels, kinds)]
+
+
+def _kind(values: Any) -> str:
+    if values.dtype.kind != "O":
+        return _KINDS.get(values.dtype.kind, "other")
+    return "text" if str in set(map(type, itertools.islice(values, 20))) else "other"
+
+
+@encodes(_forms, "pandas.DataFrame")
 def _encode_table(value: Any, encoder: Encoder) -> Json:
     pandas, names = sys.modules["pandas"], list(value.columns)
     is_named = all(map(is_plain_key, names)) and value.columns.is_unique and _is_inferred(value.columns, pandas)
@@ -194,22 +255,25 @@ def _values_shown(column: Any, viewer: Viewer) -> List[Json]:
     return [viewer.view(item) for item in column.tolist()]
 
 
-@decodes("series", "name", "dtype", *columns.READER_OPTIONS)
+@decodes("series", "name", "dtype", "exact", *columns.READER_OPTIONS)
 def decode_series(spec: Spec, decoder: Decoder) -> Any:
     pandas, value = optional("pandas"), spec["value"]
     if pandas is None:
         return decode_array({key: item for key, item in spec.items() if key != "name"}, decoder)
+    if _is_exact(spec):
+        return _as_given(spec["exact"], decoder)
     is_records = isinstance(value, list) and value and all(type(row) is dict and "$kind" not in row for row in value)
     if _is_file(value) or "column" in spec or is_records:
-        series = _only_column(decode_table(spec, decoder))
+        series = _only_column(decode_table(spec, decoder, "series"))
     else:
+        records.refuse_file_options(spec)
         content = decoder.decode(value)
         if isinstance(content, list) and spec.get("dates") is True and _are_moments(content):
             content = _times(content, None, pandas)
         series = pandas.Series(_unboxed(content, pandas))
         if isinstance(content, dict) and _are_moments(content):
             series.index = _times(list(content), None, pandas)
-        if "index" in spec:
+        if spec.get("index", False) is not False:
             series.index = _labels(spec["index"], decoder, pandas)
     if "name" in spec:
         series.name = decoder.decode(spec["name"])
@@ -225,7 +289,7 @@ def _only_column(frame: Any) -> Any:
     return frame.iloc[:, 0]
 
 
-@encodes("series", "pandas.Series")
+@encodes(_forms, "pandas.Series")
 def _encode_series(value: Any, encoder: Encoder) -> Json:
     index = _encode_labels(value.index, encoder, [None])
     return tagged("series", _encode_values(value, encoder), index=index, name=encoder.encode(value.name))
@@ -274,9 +338,7 @@ def decode_times(spec: Spec, decoder: Decoder) -> Any:
     """With `periods`, the value is the first of them."""
     pandas, value, name = required("pandas", "times"), spec["value"], spec.get("timezone")
     if _is_file(value) and not is_moment(value):
-        options = {key: spec[key] for key in columns.READER_OPTIONS if key in spec}
-        dates = {"dates": [spec["column"]]} if "column" in spec else {}
-        content = decode_series(dict(dates, value=value, **options), decoder)
+        content = decode_series(times_column(spec), decoder)
     else:
         content = [value] if is_moment(value) else decoder.decode(value)
     times = _times(content, name, pandas)
@@ -288,6 +350,11 @@ def decode_times(spec: Spec, decoder: Decoder) -> Any:
     return times.rename(decoder.decode(spec.get("name")))
 
 
+def times_column(spec: Spec) -> Spec:
+    options = {key: spec[key] for key in columns.READER_OPTIONS if key in spec}
+    return dict({"dates": [spec.get("column", 0)], "index": False}, value=spec["value"], **options)
+
+
 def _zone(name: str) -> Any:
     return zone(name) if name[:1] in "+-" else name
 
@@ -297,6 +364,9 @@ def _times(content: Any, name: Optional[str], pandas: Any) -> Any:
         content = [pandas.Timestamp(item) for item in content]
         offsets = {item.utcoffset() for item in content if item is not pandas.NaT}
         if len(offsets) > 1 and None not in offsets:
+            name = name or zone_with([item.to_pydatetime(False) for item in content if item is not pandas.NaT])
+            if name is None:
+                raise ValueError(NO_ZONE)
             content = [item if item is pandas.NaT else item.tz_convert("UTC") for item in content]
     times = pandas.DatetimeIndex(content)
     if name is None:

@@ -90,7 +90,7 @@ def view_enum(value: Any, viewer: Viewer) -> Json:
 
 @decodes("object", "class")
 def _decode_object(spec: Spec, decoder: Decoder) -> Any:
-    cls, value = _class_of(spec, decoder), spec["value"]
+    cls, value = decoder.reach.as_served(spec["class"], _class_of(spec, decoder)), spec["value"]
     return instance(cls, decoder.decode(value), is_named=isinstance(value, dict) and not is_reference(value))
 
 
@@ -98,7 +98,7 @@ def _class_of(spec: Spec, decoder: Decoder) -> type:
     """A class that the manifest names for this parameter may belong to any package."""
     path = spec["class"]
     is_declared = any(form.endswith(("class:" + path, "enum:" + path)) for form in decoder.takes)
-    cls = paths.resolve(path) if is_declared else decoder.reach.symbol(path)
+    cls = paths.resolve(path) if is_declared else decoder.reach.declared(path)
     if not isinstance(cls, type):
         raise TypeError("{} is not a class".format(path))
     return cls

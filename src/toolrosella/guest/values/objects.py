@@ -39,8 +39,10 @@ def view_object(value: Any, viewer: Viewer) -> Json:
     if is_iterator(value):
         return _iterator(value, viewer)
     scalar = attempt(_scalar, value)
+    if type(scalar) is complex:
+        return viewer.box(scalar, {"real": viewer.long_number(value.real), "imag": viewer.long_number(value.imag)})
     if scalar is not FAILED and scalar is not None:
-        return viewer.view(scalar)
+        return viewer.long_number(value) if type(scalar) is float else viewer.view(scalar)
     if viewer.objects_open >= (2 if viewer.width is None or viewer.width > 5 else 1):
         return viewer.box(value, None if _is_sized(value) else _text(value, viewer), truncated=True)
     room = viewer.room

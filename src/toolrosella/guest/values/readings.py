@@ -31,7 +31,7 @@ _WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})\Z")
 
 class Reading(NamedTuple):
     argument: Json
-    # Words of which a library's error must have one, for this to be tried next. None: any error is reason enough.
+    # Words of which a library's error must have one, for this to be suggested. None: any error is reason enough.
     cues: Optional[Sequence[str]] = ()
     quoted: str = ""  # an error of any kind that holds this text is about this very value
 
@@ -78,8 +78,8 @@ def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[R
             is_likely = is_table and form in ("table", "array", "series")
             quoted = str(value) if form in ("tuple", "datetime", "quantity") and not is_tagged(first) else ""
             yield Reading(made, None if is_likely else _cues(value, form, takes, first), quoted)
-    if first != value:
-        yield Reading(value, ("",))
+    if first != value and type(value) in (str, list, dict):
+        yield Reading(tagged(type(value).__name__, value), ("",))
 
 
 def _cues(value: Json, form: str, takes: Sequence[str], first: Json) -> Sequence[str]:
@@ -161,7 +161,7 @@ def _guesses(value: Json) -> List[str]:
         return (
             ["table"] if value and _are_records(value) else ["times", "array", "series", "tuple", "list:tuple", "set"]
         )
-    return ["table"] if isinstance(value, dict) else ["int", "float"]
+    return ["table"] if isinstance(value, dict) else ["int"]
 
 
 def _made(value: Json, form: str, takes: Sequence[str]) -> Json:
@@ -270,7 +270,7 @@ def _from_object(content: Dict[str, Json], base: str, detail: str, takes: Sequen
 def _from_number(number: float, base: str, detail: str, takes: Sequence[str]) -> Json:
     if base == "int":
         return tagged(base, number) if isinstance(number, float) and number.is_integer() else None
-    if base in ("float", "random"):
+    if base == "random":
         return tagged(base, number) if isinstance(number, int) else None
     if base == "array":
         return tagged(base, [number])

@@ -6,16 +6,17 @@ import json
 import os
 import pathlib
 import re
-from typing import Any, List
+from typing import Any, List, Optional
 
+from ..text import NAME_IT, NotText, decoded, encoding_of
 from .decoding import Decoder
 from .encoding import Encoder
 from .kinds import Json, NotEncodable, Spec, decodes, encodes, required, tagged, views
 from .viewing import Viewer
 
 MAX_COPIED = 64 << 20
+_MOST_CHECKED = 8 << 20
 _MODE = re.compile(r"[rwax](?:[bt]?\+?|\+[bt])\Z")
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 
 
 @decodes("path")
@@ -36,22 +37,14 @@ def _view_path(value: pathlib.PurePath, viewer: Viewer) -> Json:
 
 @decodes("text", "encoding")
 def _decode_text(spec: Spec, decoder: Decoder) -> str:
-    data = decoder.read(spec["value"])
-    return io.TextIOWrapper(io.BytesIO(data), spec.get("encoding") or _encoding_of(data)).read()
+    return _as_text(decoder.read(spec["value"]), spec.get("encoding"))
 
 
-def _encoding_of(data: bytes, is_whole: bool = True) -> str:
-    """By its byte order mark; else UTF-8, unless it cannot be."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    for encoding in ("utf-8-sig", "cp1252"):
-        try:
-            codecs.getincrementaldecoder(encoding)().decode(data, is_whole)
-        except UnicodeError:
-            continue
-        return encoding if encoding == "cp1252" or data.startswith(codecs.BOM_UTF8) else "utf-8"
-    return "latin-1"
+def _as_text(data: bytes, encoding: Optional[str]) -> str:
+    try:
+        return decoded(data, encoding)
+    except NotText as error:
+        raise ValueError("{} {}".format(error, NAME_IT)) from None
 
 
 @decodes("file", "mode", "encoding", "position")
@@ -62,7 +55,10 @@ def decode_file(spec: Spec, decoder: Decoder) -> Any:
         raise ValueError("the mode must be one such as r, rb, w, wb or a")
     if encoding is None and mode in ("r", "rt"):
         with open(path, "rb") as start:
-            encoding = _encoding_of(start.read(1 << 20), is_whole=False)
+            data = start.read(_MOST_CHECKED)
+        encoding = encoding_of(data)
+        if len(data) < _MOST_CHECKED:
+            _as_text(data, None)  # the library would fail on it too, without saying what to do
     file = open(path, mode, encoding=None if "b" in mode else encoding or "utf-8")  # noqa: SIM115
     if "position" in spec:
         file.seek(spec["position"])

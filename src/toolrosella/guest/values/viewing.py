@@ -22,11 +22,23 @@ class Shown(NamedTuple):
     result: Json
     is_exact: bool  # decoding the result gives an equal value of the same classes
     is_plain: bool
+    digits: Json = None  # the same with each number as text that has more digits than a float
 
 
 def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> Shown:
+    rounded: List[Any] = []
+    view = _shown(value, handle, tapes, room, rounded)
+    if not rounded:
+        return view
+    whole = _shown(value, handle, tapes, room, None)
+    fits = len(json.dumps([view.result, whole.result], ensure_ascii=False)) <= room
+    return view._replace(digits=whole.result) if view.is_plain and fits else whole
+
+
+def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[List[Any]]) -> Shown:
     for width in (None, *_WIDTHS):
         viewer = Viewer(tapes, width, room if width is None else min(room, MAX_PREVIEW))
+        viewer.rounded = rounded
         try:
             content = viewer.view(value)
         except (_TooLarge, RecursionError):
@@ -55,6 +67,12 @@ def about_number(value: Any) -> str:
     return "{} {}. {}".format(kind.__name__, text[:100], meaning[:200]).strip()
 
 
+def _is_same_decimal(digits: str, nearest: float) -> bool:
+    from decimal import Decimal
+
+    return Decimal(digits) == Decimal(repr(nearest))
+
+
 class Viewer:
     """One try at showing a value. With a `width`, that many members of each collection are shown."""
 
@@ -65,6 +83,7 @@ class Viewer:
         self.is_truncated = False
         self.last_box: Optional[Spec] = None
         self.objects_open = 0
+        self.rounded: Optional[List[Any]] = []  # collects the numbers that lose digits; with None, they become text
         self._open: Set[int] = set()
 
     def view(self, value: Any) -> Json:
@@ -93,6 +112,16 @@ class Viewer:
             return value
         self.is_exact = False
         return "NaN" if value != value else "Infinity" if value > 0 else "-Infinity"
+
+    def long_number(self, value: Any) -> Json:
+        """One of a class that can hold more digits than a float."""
+        nearest, digits = float(value), str(value)
+        if nearest != nearest or value == nearest or attempt(_is_same_decimal, digits, nearest) is True:
+            return self.number(nearest)
+        if self.rounded is None:
+            return self.text(digits)
+        self.rounded.append(value)
+        return self.number(nearest)
 
     def text(self, value: str) -> Json:
         shown = self.cut(value)

@@ -4,12 +4,14 @@ import hashlib
 import sys
 from typing import Any, Callable, Dict, Optional
 
+from .edition import EDITION
+
 Digest = Callable[[Any], Any]
 Content = Optional[Dict[str, Any]]
 
 LISTED_VALUES = 64
 MANTISSA_BITS = 25  # a step of 6e-8 at most, inside the default tolerance
-NOISE = 1e-12  # of the largest magnitude: below this, a value is rounding error around zero
+NOISE = 1e-12 if EDITION == 1 else 0  # of the largest magnitude: a value up to this counts as zero
 
 
 def content(value: Any, of: Digest) -> Content:

@@ -6,20 +6,19 @@ import enum
 import hashlib
 import io
 import json
+import logging
 import math
 import os
 import time
 import types
-from typing import Any, Dict, List, Optional, Set
+from typing import Any, Dict, List, Optional, Set, Tuple, Type
 
-from . import arrays, volatile
+from . import arrays, places
 
 MAX_NODES = 150_000
-MAX_KEPT_CHARACTERS = 3000
 MAX_PROPERTIES = 40
 DEEPEST_OBJECT = 12
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
-_SKIPPED_ATTRIBUTES = {"logger", "log", "parent", "flags", "cache"}
 _FORWARDING = ("__getattr__", "__getattribute__")
 _FAILED = object()
 
@@ -38,44 +37,32 @@ class Patience:
     seconds = math.inf
 
 
-def digest(value: Any) -> Any:
-    """Raises TooLarge rather than describe only a part."""
+def digest(value: Any, gaps: Set[str], kind: Type["Digester"]) -> Any:
+    """Adds to `gaps` what it leaves out. Raises TooLarge where even the outermost object is too much."""
     try:
-        return _Digester(DEEPEST_OBJECT).of(value)
+        return _described(value, gaps, kind(DEEPEST_OBJECT))
     except TooSlow:
         raise  # a shallower description would not be the one that a replay gives
     except (TooLarge, RecursionError):
         # Most often a reference to a registry or a parent model: name such neighbours and do not enter them.
-        return _Digester(1).of(value)
+        return _described(value, gaps, kind(1))
 
 
-def condensed(content: Any) -> Any:
-    """A large digest as a hash of all of it, with floats rounded to the tolerance, and its start for people."""
-    if len(json.dumps(content)) <= MAX_KEPT_CHARACTERS:
-        return content
-    text = json.dumps(_rounded(content), sort_keys=True)
-    return {"hash": sha(text.encode()), "starts": text[:200]}
+def _described(value: Any, gaps: Set[str], digester: "Digester") -> Any:
+    content = digester.of(value)
+    gaps.update(digester.gaps)
+    return content
 
 
 def sha(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _rounded(content: Any) -> Any:
-    if isinstance(content, float):
-        return float("%.8g" % content)
-    if isinstance(content, list):
-        return [_rounded(item) for item in content]
-    if isinstance(content, dict):
-        return {key: _rounded(item) for key, item in content.items()}
-    return content
-
-
 def _order(content: Any) -> str:
     return json.dumps(content, sort_keys=True)
 
 
-def _attempt(function: Any, *arguments: Any) -> Any:
+def attempt(function: Any, *arguments: Any) -> Any:
     try:
         return function(*arguments)
     except RecursionError:
@@ -84,13 +71,16 @@ def _attempt(function: Any, *arguments: Any) -> Any:
         return _FAILED
 
 
-class _Digester:
+class Digester:
+    by_name_alone: Tuple[type, ...] = (logging.Logger,)  # it leads to every logger of the process
+
     def __init__(self, deepest: int) -> None:
         self.deepest = deepest
         self.nodes = 0
         self.end = time.process_time() + Patience.seconds
         self.depth = 0  # in objects, not in containers
         self.open: Set[int] = set()
+        self.gaps: Set[str] = set()
 
     def of(self, value: Any) -> Any:
         self.nodes += 1
@@ -102,9 +92,9 @@ class _Digester:
         if kind is int:
             return value if -(2**53) < value < 2**53 else {"int": hex(value)}
         if kind is float:
-            return _float(value)
+            return self.number(value)
         if kind is str:
-            return volatile.masked(value).encode("utf-8", "replace").decode()
+            return self.text(value).encode("utf-8", "replace").decode()
         if id(value) in self.open:
             return {"again": kind.__name__}
         self.open.add(id(value))
@@ -113,6 +103,36 @@ class _Digester:
         finally:
             self.open.discard(id(value))
 
+    def text(self, value: str) -> str:
+        return places.portable(value)
+
+    def number(self, value: float) -> Any:
+        return value if math.isfinite(value) else {"float": repr(value)}
+
+    def named(self, name: Any, value: Any) -> Any:
+        return self.of(value)
+
+    def is_public(self, name: Any) -> bool:
+        return isinstance(name, str) and not name.startswith("_")
+
+    def standard(self, value: Any) -> Optional[Dict[str, Any]]:
+        """The content of the standard library's own values."""
+        if isinstance(value, enum.Enum):
+            return {"value": str(value.name)}
+        if isinstance(value, _NAMED + self.by_name_alone):
+            return {"named": str(getattr(value, "__name__", ""))}
+        if type(value) is complex:
+            return {"value": [self.number(value.real), self.number(value.imag)]}
+        if isinstance(value, (bytes, bytearray)):
+            return {"value": repr(bytes(value[:100])), "size": len(value), "hash": sha(bytes(value))}
+        if isinstance(value, (datetime.date, datetime.time)):
+            return {"value": value.isoformat()}
+        if isinstance(value, os.PathLike):
+            return {"value": self.of(places.portable_path(os.fsdecode(value)))}
+        if isinstance(value, (io.StringIO, io.BytesIO)):
+            return {"value": None if value.closed else self.of(value.getvalue())}
+        return {"named": "file"} if isinstance(value, io.IOBase) else None
+
     def _compound(self, value: Any, kind: type) -> Any:
         if kind is list:
             return self._items(value)
@@ -120,9 +140,9 @@ class _Digester:
             return {kind.__name__: self._members(value)}
         if time.process_time() > self.end:
             raise TooSlow
-        content = _attempt(arrays.content, value, self.of)
+        content = attempt(arrays.content, value, self.of)
         if content is None or content is _FAILED:
-            content = _standard(value, self.of) or self._object(value)
+            content = self.standard(value) or self._object(value)
         return dict(content, type=kind.__name__)
 
     def _items(self, values: Any) -> List[Any]:
@@ -130,32 +150,32 @@ class _Digester:
 
     def _members(self, value: Any) -> List[Any]:
         if isinstance(value, abc.Mapping):
-            pairs = [[self.of(key), self._named(key, value[key])] for key in list(value)]
+            pairs = [[self.of(key), self.named(key, value[key])] for key in list(value)]
             return sorted(pairs, key=lambda pair: _order(pair[0]))
         return sorted(self._items(value), key=_order) if isinstance(value, abc.Set) else self._items(value)
-
-    def _named(self, name: Any, value: Any) -> Any:
-        return volatile.NOW if volatile.is_stopwatch(name) else self.of(value)
 
     def _object(self, value: Any) -> Dict[str, Any]:
         content = self._texts(value)
         if self.depth >= self.deepest or isinstance(value, abc.Iterator):
+            self.gaps.add("the content of inner objects")
             return content
         self.depth += 1
         try:
-            members = _attempt(self._members, value) if _is_collection(value) else _FAILED
+            members = attempt(self._members, value) if _is_collection(value) else _FAILED
             if members is not _FAILED:
                 content["items"] = members
             attributes = self._attributes(value, described=bool(content))
             attributes = attributes or ({} if "items" in content else self._wrapped(value))
         finally:
             self.depth -= 1
+        if not content and not attributes:
+            self.gaps.add("objects with no public content")
         return dict(content, attributes=attributes) if attributes else content
 
     def _wrapped(self, value: Any) -> Dict[str, Any]:
         """A proxy has no attributes of its own, and hands out those of the object that it holds."""
         is_proxy = any(isinstance(getattr(type(value), name, None), types.FunctionType) for name in _FORWARDING)
-        stored: Any = _attempt(vars, value) if is_proxy else _FAILED
+        stored: Any = attempt(vars, value) if is_proxy else _FAILED
         held = [] if stored is _FAILED else [item for item in stored.values() if hasattr(item, "__dict__")]
         return {"wrapped": self.of(held[0])} if held else {}
 
@@ -164,48 +184,25 @@ class _Digester:
         if self.depth and _is_collection(value) and self.depth < self.deepest:
             return {}  # its items say the same
         own = [method for method, default in ((repr, "__repr__"), (str, "__str__")) if _overrides(kind, default)]
-        texts = [_attempt(method, value) for method in (own if self.depth == 0 else own[:1])]
+        texts = [attempt(method, value) for method in (own if self.depth == 0 else own[:1])]
         telling = [self.of(text) for text in texts if isinstance(text, str) and not _is_opaque(text)]
         self.nodes += sum(len(text) for text in telling) // 20
         return {"text": sorted(set(telling))} if telling else {}
 
     def _attributes(self, value: Any, described: bool) -> Dict[str, Any]:
         kind = type(value)
-        computed = _descriptors(kind, slots=False)
+        computed = list(filter(self.is_public, _descriptors(kind, slots=False)))
         is_wanted = self.depth == 1 and not (described and len(computed) > MAX_PROPERTIES)
+        if len(computed) > (MAX_PROPERTIES if is_wanted else 0):
+            self.gaps.add("some computed properties")
         # Properties come first, since reading one may fill an attribute, and a second look must see the same.
-        found = {name: _attempt(getattr, value, name) for name in (computed[:MAX_PROPERTIES] if is_wanted else ())}
-        stored = _attempt(vars, value)
+        found = {name: attempt(getattr, value, name) for name in (computed[:MAX_PROPERTIES] if is_wanted else ())}
+        stored = attempt(vars, value)
         # What a class caches in the instance is there in one run and not in another, so it counts as a property.
         names = [name for name in (() if stored is _FAILED else list(stored)) if not _is_computed(kind, name)]
         names += _descriptors(kind, slots=True)
-        found.update((name, _attempt(getattr, value, name)) for name in sorted(filter(_is_public, names)))
-        return {name: self._named(name, item) for name, item in found.items() if item is not _FAILED}
-
-
-def _float(value: float) -> Any:
-    if not math.isfinite(value):
-        return {"float": repr(value)}
-    return volatile.NOW if volatile.is_now(value) else value
-
-
-def _standard(value: Any, of: Any) -> Optional[Dict[str, Any]]:
-    """The content of the standard library's own values."""
-    if isinstance(value, enum.Enum):
-        return {"value": str(value.name)}
-    if isinstance(value, _NAMED):
-        return {"named": str(getattr(value, "__name__", ""))}
-    if type(value) is complex:
-        return {"value": [_float(value.real), _float(value.imag)]}
-    if isinstance(value, (bytes, bytearray)):
-        return {"value": repr(bytes(value[:100])), "size": len(value), "hash": sha(bytes(value))}
-    if isinstance(value, (datetime.date, datetime.time)):
-        return {"value": volatile.NOW if _attempt(volatile.is_now, value) is True else value.isoformat()}
-    if isinstance(value, os.PathLike):
-        return {"value": of(os.path.basename(os.fsdecode(value)))}
-    if isinstance(value, (io.StringIO, io.BytesIO)):
-        return {"value": None if value.closed else of(value.getvalue())}
-    return {"named": "file"} if isinstance(value, io.IOBase) else None
+        found.update((name, attempt(getattr, value, name)) for name in sorted(filter(self.is_public, names)))
+        return {name: self.named(name, item) for name, item in found.items() if item is not _FAILED}
 
 
 def _overrides(kind: type, method: str) -> bool:
@@ -224,10 +221,6 @@ def _is_collection(value: Any) -> bool:
     return not isinstance(value, (abc.Iterator, str)) and not hasattr(kind, "close")
 
 
-def _is_public(name: Any) -> bool:
-    return isinstance(name, str) and not name.startswith("_") and name not in _SKIPPED_ATTRIBUTES
-
-
 def _is_computed(kind: type, name: str) -> bool:
     member = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
     return hasattr(type(member), "__get__") and not callable(member) and not isinstance(member, _NOT_PROPERTIES)
@@ -243,7 +236,7 @@ def _descriptors(kind: type, slots: bool) -> List[str]:
         _known[kind, slots] = sorted(
             name
             for name, member in members.items()
-            if _is_public(name)
+            if isinstance(name, str)
             and (isinstance(member, types.MemberDescriptorType) if slots else _is_computed(kind, name))
         )
     return _known[kind, slots]

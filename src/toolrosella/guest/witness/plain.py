@@ -4,7 +4,7 @@ import math
 import sys
 from typing import Any, List
 
-from . import volatile
+from . import places
 
 MAX_LEAVES = 100
 MAX_TEXT = 1000
@@ -32,9 +32,9 @@ def _plain(value: Any, leaves: List[None]) -> Any:
         return [_plain(item, leaves) for item in value]
     if kind is dict and all(map(_is_plain_key, value)):
         return {_plain(key, leaves): _plain(item, leaves) for key, item in value.items()}
-    if kind is float and not volatile.is_now(value):
+    if kind is float:
         return value if math.isfinite(value) else {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}[repr(value)]
-    if kind is str and len(value) <= MAX_TEXT and volatile.masked(value).encode("utf-8", "replace").decode() == value:
+    if kind is str and len(value) <= MAX_TEXT and places.portable(value).encode("utf-8", "replace").decode() == value:
         return value
     if value is None or kind is bool or (kind is int and abs(value) < 2**53):
         return value
@@ -42,7 +42,7 @@ def _plain(value: Any, leaves: List[None]) -> Any:
 
 
 def _is_plain_key(key: Any) -> bool:
-    return type(key) is str and not key.startswith("$") and not volatile.is_stopwatch(key)
+    return type(key) is str and not key.startswith("$")
 
 
 def _from_numpy(value: Any) -> Any:

@@ -1,27 +1,19 @@
-"""Results that prove nothing, however faithfully they are reproduced."""
+"""Results that prove nothing, however faithfully they are reproduced. What a result says in words, the host judges."""
 
 import dis
 import inspect
 import re
 from typing import Any, Dict, List
 
-_SENTINELS = (-1, -99, -999, -9999)
-_COMPLAINT = re.compile(
-    r"(?im)^\W*(error|fatal|failed|failure|invalid|usage)\b(?!\W*[-+]?\.?\d)"
-    r"|\berror:(?!\s*[-+]?\.?\d)|\b(cannot|can not|could not|unable to|failed to|not found|does not exist|no such)\b"
-)
-_FAILURE_TEXT = re.compile(r"(?i)\W*(\w*error|fatal|failed|failure|invalid|unknown|not found|n/a)\b(?!\W*[-+]?\.?\d)")
 _ABOUT = {"type", "dtype", "named", "again", "names", "name", "unit", "mask", "shape", "index", "columns"}
 _PREDICATE = re.compile(r"(is|has|are|can|contains|check)(_|[A-Z]|$)")
 
 
-def why_void(result: Any, value: Any, given: Dict[str, Any], printed: str, function: Any) -> str:
+def why_void(result: Any, value: Any, given: Dict[str, Any], function: Any) -> str:
     """For a call that changed and wrote nothing. `value` and `given` are the digests of its result and arguments."""
-    if _COMPLAINT.search(printed) and _is_trivial(result):
-        return "it printed an error message"
     if result is None:
         return "it returned None"
-    if _is_failure(result) or _is_own_sentinel(result, function):
+    if isinstance(result, BaseException) or result is NotImplemented or _is_own_sentinel(result, function):
         return "it returned a failure value"
     if not says_something(value):
         return "its result is empty or opaque"
@@ -38,32 +30,6 @@ def says_something(value: Any) -> bool:
     if value == {"float": "nan"} or 0 in (value.get("shape") or ()) or value.get("size") == 0:
         return False
     return any(says_something(item) for key, item in value.items() if key not in _ABOUT)
-
-
-def _is_trivial(result: Any) -> bool:
-    return result is None or isinstance(result, (bool, int, str)) or (isinstance(result, float) and not result)
-
-
-def _is_failure(result: Any) -> bool:
-    if isinstance(result, BaseException) or result is NotImplemented:
-        return True
-    if type(result) in (int, float):
-        return result in _SENTINELS
-    if type(result) is str:
-        return _FAILURE_TEXT.match(result) is not None
-    if type(result) is dict:
-        flags = [result.get(key) for key in ("success", "ok")]
-        return any(flag is False for flag in flags) or _is_text(result.get("error")) or _has_failed(result)
-    is_pair = type(result) is tuple and len(result) == 2
-    return is_pair and (result[0] is False or result[0] is None) and _is_text(result[1])
-
-
-def _has_failed(result: Dict[Any, Any]) -> bool:
-    return _is_text(result.get("status")) and _is_failure(result["status"])
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and bool(value)
 
 
 def _is_own_sentinel(result: Any, function: Any) -> bool:

@@ -7,11 +7,14 @@ import re
 import sys
 import warnings
 from contextlib import contextmanager, suppress
-from typing import Any, Dict, Iterator, List, Tuple
+from typing import Any, Dict, Iterator, List, Set, Tuple
 
-from . import figures, files, iterators
-from .digest import TooLarge, TooSlow, condensed, digest
+from . import figures, files, iterators, places
+from .contents import Contents
+from .digest import Digester, TooLarge, TooSlow, digest
+from .edition import EDITION
 from .effects import Listener
+from .first_edition import values as first_edition
 from .plain import expected_reply
 from .void import says_something, why_void
 
@@ -20,6 +23,7 @@ _OUTPUT_VALUE = re.compile(r"[^\n]+\.[A-Za-z]\w{0,6}$")
 _IMMUTABLE = (str, bytes, int, float, os.PathLike)
 _MAX_PRINTED = 20_000
 _UNKNOWN = {"named": "too large"}
+_DIGESTER = first_edition.FirstDigester if EDITION == 1 else Digester
 
 
 class Watch:
@@ -27,6 +31,7 @@ class Watch:
 
     def __init__(self, arguments: Dict[str, Any], function: Any = None) -> None:
         self._arguments, self._function = arguments, function
+        self._gaps: Set[str] = set()
         self._texts = {name: _texts_in(value) for name, value in arguments.items()}
         self._names = [text for texts in self._texts.values() for text in texts]
         with _quietly():
@@ -54,7 +59,7 @@ class Watch:
             try:
                 witness = self._witness(result, paths)
             except (TooLarge, RecursionError):
-                witness = {"void": "its result is too large to compare whole"}
+                witness = {"edition": EDITION, "void": "its result is too large to compare whole"}
         effects = self._listener.effects(self._texts)
         effects.update(observed=True, writes=bool(paths), outputs=self._outputs(paths), gpu=_uses_gpu())
         effects["mutates"] = any(name != "figures" for name in witness.get("changed", ()))
@@ -64,26 +69,45 @@ class Watch:
         if self._is_slow:
             raise TooSlow
         changed = self._changes(result)
-        written = {os.path.basename(path): files.content(path) for path in paths}
-        value = iterators.drained(result, digest) if isinstance(result, abc.Iterator) else digest(result)
+        value = self._value(result)
+        written = first_edition.contents(paths) if EDITION == 1 else Contents(places.portable).by_name(paths)
         void = ""
         if not any(map(says_something, list(changed.values()) + list(written.values()))):
-            void = why_void(result, value, self._given, self._stdout.text(), self._function)
+            void = why_void(result, value, self._given, self._function)
             void = void or ("its result is one of its arguments" if self._is_given(result) else "")
+        if EDITION == 1:
+            value = first_edition.condensed(value)
+            changed = {name: first_edition.condensed(state) for name, state in changed.items()}
         return {
-            "value": condensed(value),
-            "changed": {name: condensed(state) for name, state in changed.items()},
+            "edition": EDITION,
+            "value": value,
+            "changed": changed,
             "files": written,
+            "printed": self._stdout.text().encode("utf-8", "replace").decode(),
             "plain": expected_reply(result),
+            "partial": sorted(self._gaps),
             "void": "a file that it was asked to write is missing" if self._broke_promise() else void,
         }
+
+    def _value(self, result: Any) -> Any:
+        if not isinstance(result, abc.Iterator):
+            return self._digest(result)
+        items, gaps = iterators.drained(result, lambda items: [self._digest(items), list(self._gaps)]) or (None, [])
+        self._gaps.update(gaps)
+        if items and len(items) == iterators.MAX_ITEMS:
+            self._gaps.add("the items after the first {}".format(iterators.MAX_ITEMS))
+        return items
+
+    def _digest(self, value: Any) -> Any:
+        return digest(value, self._gaps, _DIGESTER)
 
     def _changes(self, result: Any) -> Dict[str, Any]:
         mutable = {name: value for name, value in self._arguments.items() if not isinstance(value, _IMMUTABLE)}
         names = [name for name, value in mutable.items() if _state(value) != self._given[name]]
-        changed = {name: digest(self._arguments[name]) for name in names}
+        changed = {name: self._digest(self._arguments[name]) for name in names}
+        self._gaps.update("changes to " + name for name in mutable if self._given[name] is _UNKNOWN)
         drawn = figures.newly_drawn(self._artists, result)
-        return dict(changed, figures=digest(drawn)) if drawn else changed
+        return dict(changed, figures=self._digest(drawn)) if drawn else changed
 
     def _is_given(self, result: Any) -> bool:
         return not isinstance(result, (bool, int, abc.Iterator)) and any(result is v for v in self._arguments.values())
@@ -140,7 +164,7 @@ def _quietly() -> Iterator[None]:
 
 def _state(value: Any) -> Any:
     try:
-        return digest(value)
+        return digest(value, set(), _DIGESTER)
     except TooSlow:
         raise
     except (TooLarge, RecursionError):

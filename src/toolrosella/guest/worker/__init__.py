@@ -6,6 +6,7 @@ import os
 import sys
 from typing import Any, Dict, List
 
+from .. import interrupts
 from ..faults import attempt
 from ..preparation import prepare
 from . import zygote
@@ -26,7 +27,8 @@ def main(arguments: List[str]) -> None:
         channel.end()
     if start.get("replay"):
         zygote.serve(channel, session.serve)
-    channel.send({"ready": True})
+    interrupts.listen()
+    channel.send({"ready": True, "interrupts": True})
     session.serve()
 
 

@@ -1,7 +1,8 @@
-"""The arguments of one call, and the other readings of them that are worth a try if the library rejects these."""
+"""The arguments of one call, and what else they may have meant if the library rejects them."""
 
+import itertools
 import json
-from typing import Any, Container, Dict, List, Sequence
+from typing import Any, Dict, List, Sequence
 
 from .. import paths
 from ..faults import FAILED, Fault, attempt, brief
@@ -36,11 +37,14 @@ class Arguments:
         self.read = {name: first_reading(value, self._forms(name, value)) for name, value in self.given.items()}
 
     def values(self) -> Dict[str, Any]:
-        del self.notes[:]
         return {name: self._value(name) for name in self.read}
 
-    def rereadings(self, error: Exception, settled: Container[str]) -> List[Dict[str, Json]]:
-        """Changes to `read`, the likeliest first. Only an error that reads like a complaint about a type earns any."""
+    def advice(self, error: Exception) -> List[str]:
+        """The call is never repeated, since it may have changed something before it failed."""
+        return self._misfits() + self._other_readings(error)
+
+    def _other_readings(self, error: Exception) -> List[str]:
+        """Only an error that reads like a complaint about a type earns any."""
         text = "{} {}".format(type(error).__name__, said(error)).lower()
         is_rejection = isinstance(error, _REJECTIONS) or any(word in text for word in _REJECTION_WORDS)
 
@@ -49,16 +53,15 @@ class Arguments:
                 return True
             return is_rejection and any(cue.lower() in text for cue in reading.cues)
 
-        options = {}
+        found = []
         for name, value in self.given.items():
-            if name != self._signature.rest and name not in settled:
-                readings = filter(fits, later_readings(value, self._forms(name, value), self.read[name]))
-                options[name] = [reading.argument for reading in readings]
-        options = {name: found for name, found in options.items() if found}
-        together = [{name: found[0] for name, found in options.items()}] if len(options) > 1 else []
-        return together + [{name: found[rank]} for rank in range(3) for name, found in options.items() if found[rank:]]
+            readings = filter(fits, later_readings(value, self._forms(name, value), self.read[name]))
+            spelled = [_abridged(reading.argument) for reading in itertools.islice(readings, 2)]
+            if spelled and name != self._signature.rest:
+                found.append("For {}, you may mean {}.".format(name, " or ".join(spelled)))
+        return found[:3]
 
-    def misfits(self) -> List[str]:
+    def _misfits(self) -> List[str]:
         """A sentence on each plain argument that is of no form that its parameter is known to take."""
         found = []
         for name, value in self.read.items():
@@ -123,10 +126,8 @@ def _is_guess(argument: Json) -> bool:
     return not (isinstance(inner, str) and is_table_name(inner))
 
 
-def in_words(changes: Dict[str, Json]) -> str:
-    def kind(argument: Json) -> str:
-        if not is_tagged(argument):
-            return "given" if len(json.dumps(argument)) > 60 else json.dumps(argument)
-        return str(argument.get("class") or argument["$kind"])
-
-    return ", ".join("{} as {}".format(name, kind(argument)) for name, argument in changes.items())
+def _abridged(argument: Json) -> str:
+    text = json.dumps(argument)
+    if len(text) <= 160 or not is_tagged(argument):
+        return text[:160]
+    return json.dumps(dict(argument, value="...")).replace('"..."', "...")

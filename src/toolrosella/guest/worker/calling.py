@@ -1,20 +1,19 @@
 """The `call` and `describe` requests."""
 
 import inspect
-from typing import Any, Callable, Dict, List
+from typing import Any, Dict, List, Optional
 
 from .. import paths, reach
-from ..faults import FAILED, Fault, attempt, choices
+from ..faults import Fault, attempt, choices
+from ..old_code import OldCode
 from ..values import Decoder
 from ..values.decoding import is_reference
 from ..values.kinds import Json
-from .arguments import Arguments, in_words
-from .failures import said
+from .arguments import Arguments
 from .outcome import Outcome
 from .signatures import Signature, applied
 
 MAX_CACHED = 4096
-MAX_RETRIES = 4
 
 
 class Target:
@@ -42,9 +41,13 @@ class Target:
 class Caller:
     """`loose` is the package of that name, in toolkits made from scripts."""
 
-    def __init__(self, decoder: Decoder, loose: Any = None) -> None:
-        self._decoder, self._loose = decoder, loose
+    def __init__(self, decoder: Decoder, loose: Any = None, old: Optional[OldCode] = None) -> None:
+        self._decoder, self._loose, self._old = decoder, loose, old
         self._targets: Dict[str, Target] = {}
+        if loose:
+            decoder.reach.as_served = loose.as_served
+        if old:
+            decoder.reach.vet = self._refuse_old_modules
 
     def describe(self, path: str) -> Dict[str, Any]:
         target = self._found(path, "", {})
@@ -70,6 +73,8 @@ class Caller:
             # Looked up anew, since a setting may have replaced it.
             function = target.thing if target.kind == "script" else getattr(target.owner, target.name, target.thing)
             function = target.thing if inspect.ismodule(function) else function
+            if not callable(function):
+                function = self._decoder.reach.as_served(target.path, function)
             return self._invoke(function, target.signature, target.takes, given, {}, outcome)
         if "self" not in given:
             raise Fault("{} is a method. Give `self`: a handle, or the constructor's arguments.".format(target.path))
@@ -89,17 +94,29 @@ class Caller:
 
     def _found(self, path: str, kind: str, binding: Dict[str, Any]) -> Target:
         if kind == "script":
+            self._refuse_old(path, is_whole=True)
             return Target(path, kind, binding, [self._loose.script(path)])
         try:
             trail = self._decoder.reach.target(path, binding)
         except Fault as fault:
             owner = (
-                attempt(self._decoder.reach.symbol, path.rpartition(".")[0]) if fault.kind == "UnknownPath" else None
+                attempt(self._decoder.reach.declared, path.rpartition(".")[0]) if fault.kind == "UnknownPath" else None
             )
             if not (isinstance(owner, type) and _delegates(owner)):
                 raise
             return Target(path, "method", binding, [owner, _made_on_demand])
         return Target(path, kind or paths.kind_of(path), binding, trail)
+
+    def _refuse_old_modules(self, trail: List[Any]) -> None:
+        file = str(getattr([each for each in trail if inspect.ismodule(each)][-1], "__file__", None))
+        if self._old and file.startswith(self._old.source + "/"):
+            self._refuse_old(file[len(self._old.source) + 1 :], is_whole=False)
+        elif self._loose and self._loose.file_in_the_copy(file):
+            self._refuse_old(self._loose.file_in_the_copy(file), is_whole=False)
+
+    def _refuse_old(self, file: str, is_whole: bool) -> None:
+        if self._old and self._old.fault(file, is_whole):
+            raise Fault(self._old.fault(file, is_whole), "Outdated")
 
     def _instance(self, target: Target, given: Json, outcome: Outcome) -> Any:
         if is_reference(given):
@@ -142,27 +159,17 @@ class Caller:
                 raise Fault("This is a value and not a function, so it takes no arguments.")
             return outcome.run(lambda: function, bound)
         arguments, call = Arguments(given, takes, signature, self._decoder), self._wrapped(function)
-
-        def once() -> Any:
-            values = arguments.values()
-            positional, keywords = signature.arrange(values)
-            result = outcome.run(lambda: applied(call, positional, keywords), dict(bound, **values), function)
-            outcome.warnings += arguments.notes
-            if result is None:
-                outcome.note_changes(values, arguments.read, self._decoder)
-            return result
-
-        outcome.remake = once
+        values = arguments.values()
+        positional, keywords = signature.arrange(values)
         try:
-            return once()
-        except Fault:
-            raise
+            result = outcome.run(lambda: applied(call, positional, keywords), dict(bound, **values), function)
         except Exception as error:
-            result = _reread(once, arguments, error, outcome)
-            if result is FAILED:
-                outcome.advice += arguments.misfits()
-                raise
-            return result
+            outcome.advice += arguments.advice(error)
+            raise
+        outcome.warnings += arguments.notes
+        if result is None:
+            outcome.note_changes(values, arguments.read, self._decoder)
+        return result
 
 
 def _made_on_demand(self: Any, *args: Any, **kwargs: Any) -> None:
@@ -178,27 +185,6 @@ def _works_on_the_class(cls: Any, name: str, found: Any) -> bool:
 
 def _delegates(cls: type) -> bool:
     return hasattr(cls, "__getattr__") or inspect.isfunction(cls.__getattribute__)
-
-
-def _reread(once: Callable[[], Any], arguments: Arguments, error: Exception, outcome: Outcome) -> Any:
-    first, pending = arguments.read, arguments.rereadings(error, ())
-    for _ in range(MAX_RETRIES):
-        if not pending:
-            break
-        changes = pending.pop(0)
-        arguments.read = dict(first, **changes)
-        try:
-            result = once()
-        except Exception as later:  # noqa: BLE001 - the first error is the one to report
-            if said(later) != said(error):  # progress, perhaps: now another argument is at fault
-                pending[:0] = [dict(changes, **more) for more in arguments.rereadings(later, changes)[:1]]
-            continue
-        outcome.read_as.update(changes)
-        note = "The library rejected the arguments ({}), so the call was repeated with {}."
-        outcome.warnings.append(note.format(said(error)[:150], in_words(changes)))
-        return result
-    arguments.read = first
-    return FAILED
 
 
 def _method(instance: Any, target: Target) -> Any:

@@ -7,6 +7,8 @@ import sys
 from contextlib import suppress
 from typing import Any, Dict, NoReturn
 
+from .. import interrupts
+
 Message = Dict[str, Any]
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
@@ -35,8 +37,9 @@ class Channel:
             data = data[os.write(self._replies, data) :]
 
     def ask(self, message: Message) -> Message:
-        self.send(message)
-        return self.receive()
+        with interrupts.held_back():
+            self.send(message)
+            return self.receive()
 
     def is_closed(self) -> bool:
         """Between requests, there is something to read only if the host has gone."""

@@ -39,8 +39,7 @@ def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
     keywords = decoder.decode(args.get("kwargs") or {})
     if keywords and (name != "call" or not isinstance(keywords, dict)):
         raise Fault("`kwargs` is an object, and only `call` takes it.")
-    outcome.remake = lambda: function(*operands, **keywords)
-    result = reach.allowed(outcome.run(outcome.remake, {"args": operands}))
+    result = reach.allowed(outcome.run(lambda: function(*operands, **keywords), {"args": operands}))
     if name == "setattr" and isinstance(operands[2], (int, float, str)):
         stored = about_number(attempt(reach.attribute, first, operands[1]))
         outcome.about = stored and "{} is now the {}".format(operands[1], stored)

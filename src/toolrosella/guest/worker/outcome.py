@@ -1,7 +1,7 @@
 """What one request leaves for its reply, besides its result."""
 
 import copy
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, List
 
 from ..faults import FAILED, attempt
 from ..values import Decoder
@@ -21,13 +21,12 @@ class Outcome:
         self.about = ""
         self.files: List[str] = []
         self.witnessed: Dict[str, Any] = {}
-        self.remake: Optional[Callable[[], Any]] = None
         self.is_witnessed = is_witnessed
 
     def unwatched(self) -> "Outcome":
         """For a call on the way to the one that was asked for."""
         other = copy.copy(self)
-        other.is_witnessed, other.read_as = False, {}
+        other.is_witnessed = False
         return other
 
     def run(self, action: Callable[[], Any], arguments: Dict[str, Any], function: Any = None) -> Any:

@@ -14,6 +14,7 @@ from ..values.kinds import Json, is_a, required, tagged
 from ..values.tensors import as_numpy
 from ..values.times import zone_name
 from ..values.viewing import shown
+from ..zones import zone_with
 from .figures import figure_of
 
 Columns = List[Tuple[str, Any]]
@@ -146,13 +147,12 @@ def _cells(values: Any) -> Any:
     return values if type(values).__name__ in ("ndarray", "MaskedArray") else list(values)
 
 
-def _frame_columns(value: Any) -> Tuple[Columns, Dict[str, str]]:
+def _frame_columns(value: Any, unnamed: str = "index") -> Tuple[Columns, Dict[str, str]]:
     frame = value if hasattr(value, "columns") else value.to_frame()
     index = frame.index
-    is_counted = index.name is None and index.equals(sys.modules["pandas"].RangeIndex(len(index)))
     found = []
-    if not is_counted and not is_a(value, "pandas.Index"):
-        found = [(name or "index", index.get_level_values(level)) for level, name in enumerate(index.names)]
+    if _has_labels(frame) and not is_a(value, "pandas.Index"):
+        found = [(name or unnamed, index.get_level_values(level)) for level, name in enumerate(index.names)]
     found += [(name, frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
     content: Columns = []
     timezones = {}
@@ -161,11 +161,24 @@ def _frame_columns(value: Any) -> Tuple[Columns, Dict[str, str]]:
         while name in (each for each, _ in content):
             name += "_"
         if getattr(column.dtype, "tz", None) is not None:
-            known = attempt(zone_name, column.dtype.tz)
-            timezones[name] = "UTC" if known is FAILED else known
-            column = sys.modules["pandas"].DatetimeIndex(column).tz_convert(None)
+            moments = sys.modules["pandas"].DatetimeIndex(column)
+            timezones[name] = _zone_of(moments)
+            column = moments.tz_convert(None)
         content.append((name, column.values if type(column.values).__name__ == "ndarray" else column.tolist()))
     return content, timezones
+
+
+def _has_labels(frame: Any) -> bool:
+    index = frame.index
+    return index.name is not None or not index.equals(sys.modules["pandas"].RangeIndex(len(index)))
+
+
+def _zone_of(moments: Any) -> str:
+    known = attempt(zone_name, moments.tz)
+    name = zone_with(moments.dropna().to_pydatetime()) if known is FAILED else known
+    if name is None:
+        raise Fault("Its times are in a zone that has no name. Convert them to a named one, such as UTC.")
+    return str(name)
 
 
 def _array_columns(value: Any) -> Columns:
@@ -211,32 +224,39 @@ def export(value: Any, folder: str, decoder: Decoder) -> Json:
             return as_argument(list(decoder.tapes.of(other).read(None)), substitute, store)
         raise Fault("a {} is not data. Pass a part of it, or a file.".format(type(other).__name__), "NotTransferable")
 
-    if _is_portable_table(value):
-        path = os.path.join(folder, "table.parquet")
-        save(value, path, decoder)
-        return tagged("table", path)
+    is_table = is_a(value, "pandas.NDFrame")
     try:
-        return as_argument(value, substitute, store)
-    except NotEncodable as error:
+        exact = as_argument(value, substitute, store)
+    except (NotEncodable, Fault) as error:
+        if is_table and _is_plain(value):  # too large to spell, and a file loses nothing of it
+            return _portable(value, folder, decoder, False)
         raise Fault(str(error), "NotTransferable") from None
+    portable = attempt(_portable, value, folder, decoder, exact) if is_table else FAILED
+    return exact if portable is FAILED else portable
 
 
-def _is_portable_table(value: Any) -> bool:
-    if (
-        not is_a(value, "pandas.DataFrame")
-        or len(value) < 20
-        or not value.columns.is_unique
-        or getattr(value, "attrs", None)
-    ):
-        return False
-    pandas = sys.modules["pandas"]
-    if value.index.name is not None or not value.index.equals(pandas.RangeIndex(len(value))):
-        return False
-    return all(
-        type(name) is str
-        and (
-            column.dtype.name in ("int64", "float64", "bool")
-            or (set(map(type, column)) == {str} and column.dtype.name in ("object", "str"))
-        )
-        for name, column in value.items()
+def _portable(value: Any, folder: str, decoder: Decoder, exact: Json) -> Json:
+    """A data frame or a series as a file that every guest reads, with its labels and the order of its categories."""
+    path = os.path.join(folder, "table.parquet")
+    content, timezones = _frame_columns(value, "Unnamed: 0")
+    columns.write(content, path, decoder, timezones)
+    names = [name for name, _ in content]
+    depth = value.index.nlevels if _has_labels(value) else 0
+    spec = tagged(
+        "table" if value.ndim == 2 else "series", path, index=names[:depth] or False, dates=False, exact=exact
     )
+    if value.ndim == 1:
+        return spec
+    levels = {
+        name: {"levels": [str(each) for each in dtype.categories], "ordered": bool(dtype.ordered)}
+        for name, dtype in zip(names[depth:], value.dtypes)
+        if dtype.name == "category"
+    }
+    return dict(spec, levels=levels) if levels else spec
+
+
+def _is_plain(value: Any) -> bool:
+    frame = value if value.ndim == 2 else value.to_frame(value.name or "")
+    parts = [frame.iloc[:, at] for at in range(frame.shape[1])] + [frame.index]
+    are_names = frame.columns.is_unique and set(map(type, frame.columns)) == {str}
+    return bool(are_names) and all(part.dtype.kind in "ifbMm" or set(map(type, part)) == {str} for part in parts)

@@ -7,9 +7,10 @@ import warnings
 from contextlib import suppress
 from typing import Any, Callable, Dict, List
 
-from .. import parts
+from .. import interrupts, parts
 from ..faults import FAILED, Fault
 from ..iterators import is_bare, is_iterator
+from ..old_code import OldCode
 from ..reach import Reach, is_internal
 from ..values import Decoder
 from ..values.viewing import MAX_CHARACTERS, about_number, shown
@@ -30,7 +31,9 @@ class Session:
         config = start.get("config") or {}
         self._channel = channel
         self._decoder = Decoder(Reach(config.get("packages", ()), start.get("prefixes", ())), channel.ask)
-        self._caller = Caller(self._decoder, _loose() if config.get("loose") else None)
+        loose = _loose(bool(start.get("replay"))) if config.get("loose") else None
+        old = None if start.get("replay") else OldCode(start.get("toolkit", ""), config)
+        self._caller = Caller(self._decoder, loose, old if old and old.is_suspect else None)
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
         self._folder = os.getcwd()
@@ -49,7 +52,7 @@ class Session:
             if request.get("op") == "reset" and self._is_replay:
                 return
             try:
-                answer = self._answer(request)
+                answer = self._interruptibly(request)
             except BaseException as error:  # noqa: BLE001 - showing a result runs the library's code too
                 answer = failure(error)
             if os.getpid() != process:
@@ -58,6 +61,13 @@ class Session:
                 answer["warnings"] = answer.get("warnings", []) + self._take_warnings()
             self._tidy()
             self._channel.send(answer)
+
+    def _interruptibly(self, request: Message) -> Message:
+        interrupts.allow(True)
+        try:
+            return self._answer(request)
+        finally:
+            interrupts.allow(False)
 
     def _answer(self, request: Message) -> Message:
         op = request.get("op")
@@ -79,7 +89,7 @@ class Session:
             self._figures.begin(request["target"])
         try:
             result = action(request, outcome)
-            if is_bare(result) or (request["op"] == "inspect" and is_iterator(result)):
+            if _may_be_read(result, request):
                 self._read_ahead(result, outcome)
         except BaseException as error:  # noqa: BLE001 - whatever the library raises, exit() too, costs one call
             self._figures.collect(None, outcome, is_wanted=False)
@@ -100,7 +110,7 @@ class Session:
     def _read_ahead(self, iterator: Any, outcome: Outcome) -> None:
         outcome.is_witnessed = False
         tape = self._decoder.tapes.of(iterator)
-        tape.preview(outcome.remake)
+        tape.preview()
         if tape.failure is not None:
             note = "The iterator fails after {} items, with {}: {}"
             outcome.warnings.append(note.format(len(tape.items), type(tape.failure).__name__, said(tape.failure)))
@@ -119,6 +129,8 @@ class Session:
             reply.update(self=request["self_handle"], size=reply.get("size", 0) + _size(outcome.built))
         if isinstance(result, tuple) and isinstance(getattr(result, "_fields", None), tuple):
             reply["fields"] = [str(name) for name in result._fields][:100]  # type: ignore[attr-defined]
+        if view.digits is not None:
+            reply["digits"] = view.digits
         about = outcome.about or about_number(result)
         if about:
             reply["about"] = about
@@ -163,10 +175,17 @@ class Session:
             os.chdir(self._folder)
 
 
-def _loose() -> Any:
+def _may_be_read(result: Any, request: Message) -> bool:
+    """Running a generator ahead would also run the objects that it was given, such as a simulation."""
+    if request["op"] == "inspect":
+        return is_iterator(result)
+    return is_bare(result) and not (request.get("lazy") and not type(result).__name__.endswith("iterator"))
+
+
+def _loose(is_replay: bool) -> Any:
     from .. import loose
 
-    loose.serve()
+    loose.serve(is_replay)
     return loose
 
 

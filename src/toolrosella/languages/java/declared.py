@@ -14,16 +14,28 @@ _JAVA_VERSION = re.compile(r"(?:Compatibility\s*=?\s*\D{0,25}|JavaLanguageVersio
 
 
 @dataclass
+class Module:
+    artifact: Artifact
+    text: str  # its POM
+    dependencies: list[Artifact]
+
+
+@dataclass
 class Declared:
     name: str = ""
     version: str = ""
     summary: str = ""
     main_class: str = ""
     java: int = 0  # the oldest JDK that can compile it
-    dependencies: list[Artifact] = field(default_factory=list)
-    modules: set[str] = field(default_factory=set)  # its own artifacts, which are compiled together
+    modules: list[Module] = field(default_factory=list)  # they are compiled together
+    scripted: list[Artifact] = field(default_factory=list)  # what Gradle scripts ask for
     repositories: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+
+    @property
+    def dependencies(self) -> list[Artifact]:
+        named = [*(each for module in self.modules for each in module.dependencies), *self.scripted]
+        return [each for each in named if each.scope != "import"]
 
 
 def read_declared(source: Path, files: list[str], published: FindPom) -> Declared:
@@ -51,8 +63,7 @@ def _add_maven(declared: Declared, texts: dict[str, str], published: FindPom) ->
     def find(artifact: Artifact) -> str:
         return own.get(artifact.key) or published(artifact)
 
-    declared.modules |= set(own)
-    for text in own.values():
+    for key, text in own.items():
         project = maven.read_project(text, find)
         declared.name = declared.name or project.value("project.artifactId")
         declared.version = declared.version or project.value("project.version")
@@ -60,7 +71,10 @@ def _add_maven(declared: Declared, texts: dict[str, str], published: FindPom) ->
         declared.main_class = declared.main_class or project.value("mainClass").strip()
         level = project.value("maven.compiler.release", "release", "maven.compiler.source", "source")
         declared.java = max(declared.java, int(level) if re.fullmatch(r"\d\d", level) else 0)
-        declared.dependencies += maven.dependencies(project, find)
+        group, _, name = key.partition(":")
+        # It is found by its name alone, and its own version may be a property that only its build sets.
+        version = re.sub(r"[^\w.-]", "", project.value("project.version")) or "0"
+        declared.modules.append(Module(Artifact(group, name, version), text, maven.dependencies(project, find)))
         declared.repositories += map(project.expand, project.repositories)
 
 
@@ -69,7 +83,7 @@ def _add_gradle(declared: Declared, source: Path, scripts: list[str]) -> None:
     known = gradle.variables(read_text(source, "gradle.properties") + "\n" + scripts[0])
     declared.name = declared.name or gradle.variables(settings).get("name", "")
     for script in scripts:
-        declared.dependencies += gradle.dependencies(script, known, read_text(source, "gradle/libs.versions.toml"))
+        declared.scripted += gradle.dependencies(script, known, read_text(source, "gradle/libs.versions.toml"))
         declared.java = max([declared.java, *map(int, _JAVA_VERSION.findall(script))])
         declared.repositories += re.findall(
             r"""maven\s*[{(]\s*(?:url\s*=?\s*(?:uri)?\(?)?["'](https://[^"']+)""", script

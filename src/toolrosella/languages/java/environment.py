@@ -55,19 +55,20 @@ def built_file(site: Site) -> Path:
 
 def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
     files = list(about.source_files(site.toolkit.source))
-    declared, jars = gather(site, report, hints, files)
-    jdk = toolchain.find_jdk(site, declared.java)
+    declared, jdk, jars = gather(site, report, hints, files)
     shutil.copytree(toolchain.compiled_guest(site, jdk), site.toolkit.folder / GUEST)
     built, problems = _compiled(site, jdk, report.details["main"], jars)
+    substitutes = [*jars.swaps, *(f"{each} could not be fetched, and was left out." for each in jars.absent)]
+    substitutes += (f"Maven could not read the POM of {each}, so its dependencies may differ." for each in jars.unread)
     if built.errors:
         problem = _first_error(built, jars)
         # An error in a project's own code is not passed over, unless a substituted library may be the cause.
-        is_own_error = problem.kind == "build_error" and not jars.notes
+        is_own_error = problem.kind == "build_error" and not jars.swaps
         if not built.compiled or (is_own_error and any(file in files for file in layout.BUILD_FILES)):
             logs = [problem.log, *(f"{each.message} {each.hint}\n{each.log}".strip() for each in problems)]
             raise StageError(replace(problem, log="\n".join(logs)))
         problems.insert(0, problem)
-        jars.notes.append(f"Java files that do not compile are left out: {len(built.left_out)}.")
+        substitutes.append(f"Java files that do not compile are left out: {len(built.left_out)}.")
     _copy_resources(site, files, report, declared)
     write_json(built_file(site), built)
     hashes = {jar: digest_of(site.toolkit.folder / jar) for jar in jars.main + jars.test}
@@ -75,9 +76,10 @@ def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
     return Environment(
         workers=_workers(site, jdk, report, hints, [CLASSES, *jars.main], bool(built.mains)),
         versions={"java": jdk.version} | jars.versions,
-        notes=jars.notes,
+        notes=substitutes,
+        substitutes=substitutes,
         problems=problems,
-        details={"test_jars": jars.test, "main_class": declared.main_class},
+        details={"swaps": jars.swaps, "test_jars": jars.test, "main_class": declared.main_class},
     )
 
 

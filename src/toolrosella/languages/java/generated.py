@@ -9,7 +9,7 @@ from toolrosella import sandbox
 from toolrosella.environments import conda
 from toolrosella.environments.failures import telling_lines
 from toolrosella.languages import repositories
-from toolrosella.languages.java import resolver, toolchain
+from toolrosella.languages.java import settings, toolchain
 from toolrosella.languages.java.toolchain import Jdk
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.indexes import without_credentials
@@ -51,13 +51,13 @@ def generate_sources(site: Site, jdk: Jdk, into: Path) -> list[Problem]:
 
 
 def _maven(site: Site, cwd: Path) -> tuple[list[str], list[Path]]:
-    addresses = resolver.addresses()
+    addresses = settings.addresses()
     remote = [address for address in addresses if not repositories.local_path(address)]
     local = [path for address in addresses if (path := repositories.local_path(address)) and path.is_dir()]
     if not (remote and site.network) and not local:
         return [], []
     mirror = without_credentials(remote[0]) if remote and site.network else local[-1].as_uri()
-    (cwd / "settings.xml").write_text("<settings/>" if mirror == resolver.CENTRAL else _SETTINGS.format(escape(mirror)))
+    (cwd / "settings.xml").write_text("<settings/>" if mirror == settings.CENTRAL else _SETTINGS.format(escape(mirror)))
     program, home = _program(site, "mvn", "maven")
     options = ["--batch-mode", "--quiet", "--settings", "settings.xml", f"-Dmaven.repo.local={cwd}/repository"]
     return [program, *options, "--file", "project/pom.xml", "process-sources"], [home, *local]

@@ -27,8 +27,7 @@ def dependencies(script: str, known: dict[str, str], catalog: str) -> Iterator[A
     for configuration, rest in _DECLARATION.findall(script):
         scope = "test" if configuration.startswith("test") else ""
         rest = re.sub(r"\$\{?(?:\w+\.)*(\w+)\}?", lambda name: known.get(name[1], ""), rest)
-        if "latform(" in rest:
-            continue
+        scope = "import" if "latform(" in rest else scope
         for alias in re.findall(r"\blibs\.([\w.]+)", rest):
             rest += "".join(f" '{each}'" for each in libraries.get(alias, ()))
         for group, name, version, classifier in _COORDINATES.findall(rest):

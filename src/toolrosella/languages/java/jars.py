@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolrosella.languages.about import read_text
-from toolrosella.languages.java import layout, resolver
+from toolrosella.languages.java import engine, layout, settings, toolchain
 from toolrosella.languages.java.declared import Declared, read_declared
 from toolrosella.languages.java.maven import Artifact
-from toolrosella.toolkit.findings import CodeReport
+from toolrosella.languages.java.resolver import Resolved, Resolver
+from toolrosella.languages.java.shelves import Shelves
+from toolrosella.languages.java.toolchain import Jdk
+from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.site import Site
 
@@ -31,30 +34,68 @@ class Jars:
     versions: dict[str, str] = field(default_factory=dict)
     missing: list[Artifact] = field(default_factory=list)  # declared for the library itself
     unreachable: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    swaps: list[str] = field(default_factory=list)  # a sentence for each JAR that is not the declared one
+    absent: list[Artifact] = field(default_factory=list)  # `missing`, and what those in `main` need in vain
+    unread: list[Artifact] = field(default_factory=list)
 
 
-def gather(site: Site, report: CodeReport, hints: Hints, files: list[str]) -> tuple[Declared, Jars]:
+def gather(site: Site, report: CodeReport, hints: Hints, files: list[str]) -> tuple[Declared, Jdk, Jars]:
     source = site.toolkit.source
-    finder = resolver.Resolver(site, read_declared(source, files, lambda artifact: "").repositories)
-    declared = read_declared(source, files, finder.pom)
-    wanted = [each for each in declared.dependencies if each.scope != "system"]
-    wanted = [each for each in wanted if {each.key, each.name}.isdisjoint(hints.drop)]
-    have = set(declared.modules)
-    needed = finder.resolve([each for each in wanted if each.scope != "test"], have)
-    for_tests = finder.resolve([each for each in wanted if each.scope == "test"], have)
+    shelves = Shelves(site, read_declared(source, files, lambda artifact: "").repositories)
+    declared = read_declared(source, files, shelves.pom)
+    jdk = toolchain.find_jdk(site, declared.java)
+    wanted, needed, for_tests = _resolved(site, jdk, shelves, declared, hints)
+    exact = {artifact: jar for artifact, jar in needed.jars.items() if artifact not in needed.swapped}
+    stand_ins = {artifact: jar for artifact, jar in needed.jars.items() if artifact in needed.swapped}
+    own = [f"source/{file}" for file in files if file.endswith(".jar") and not _NOT_A_LIBRARY.search(file)]
+    in_main, direct = {each.key for each in needed.jars}, {each.key for each in wanted}
     jars = Jars(
-        main=_copied(site, "lib", needed.jars),
-        test=_copied(site, "test-lib", for_tests.jars),
+        # The first JAR that has a class wins, so a stand-in never hides the repository's own copy.
+        main=[*_copied(site, "lib", exact), *own, *_copied(site, "lib", stand_ins)],
+        test=_copied(site, "test-lib", {each: jar for each, jar in for_tests.jars.items() if each.key not in in_main}),
         versions={artifact.key: artifact.version for artifact in needed.jars},
-        missing=[each for each in needed.missing if each in wanted],
-        unreachable=finder.unreachable,
-        notes=needed.notes,
+        missing=[each for each in needed.missing if each.key in direct],
+        unreachable=shelves.unreachable,
+        swaps=[f"Used {taken} for {artifact}." for taken, artifact in needed.swapped.items()],
+        absent=needed.missing,
+        unread=needed.unread,
     )
-    jars.main += [f"source/{file}" for file in files if file.endswith(".jar") and not _NOT_A_LIBRARY.search(file)]
-    if resolver.SYSTEM in resolver.addresses():
+    if settings.SYSTEM in settings.addresses():
         _add_from_system(site, report, jars)
-    return declared, jars
+    return declared, jdk, jars
+
+
+def _resolved(
+    site: Site, jdk: Jdk, shelves: Shelves, declared: Declared, hints: Hints
+) -> tuple[list[Artifact], Resolved, Resolved]:
+    """What the library itself asks for, what it gets, and what its tests get."""
+
+    def kept(artifacts: list[Artifact], *but: str) -> list[Artifact]:
+        own = {module.artifact.key for module in declared.modules}
+        undropped = (each for each in artifacts if {each.key, each.name}.isdisjoint([*hints.drop, *own]))
+        return [each for each in undropped if each.scope not in ("system", *but)]
+
+    if not declared.dependencies and not any("<dependency>" in module.text for module in declared.modules):
+        return [], Resolved(), Resolved()
+    try:
+        libraries = engine.libraries(site, shelves)
+    except StageError as error:
+        if error.problem.kind != "index_unreachable":
+            raise
+        shelves.unreachable["conda-forge, for Maven itself,"] = "install Maven 3"
+        wanted = kept(declared.dependencies, "test")
+        return wanted, Resolved(missing=wanted), Resolved()
+    site.progress("environment", "resolving the dependencies with Maven")
+    with engine.started(site, jdk, libraries) as maven:
+        resolver = Resolver(maven, shelves, declared)
+        wanted, with_tests = kept(resolver.wanted, "test"), kept(resolver.wanted)
+        needed = resolver.resolve(wanted)
+        try:
+            return wanted, needed, needed if wanted == with_tests else resolver.resolve(with_tests)
+        except StageError as error:
+            if error.problem.kind != "unresolvable":
+                raise
+            return wanted, needed, Resolved()  # the library is still served, and tests may do with the stand-ins
 
 
 def packages_in(jars: Iterable[Path]) -> set[str]:
@@ -73,7 +114,7 @@ def _copied(site: Site, folder: str, jars: dict[Artifact, Path]) -> list[str]:
 
 
 def _copy(site: Site, jar: Path, name: str) -> str:
-    (site.toolkit.folder / name).parent.mkdir(exist_ok=True)
+    (site.toolkit.folder / name).parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(jar, site.toolkit.folder / name)
     return name
 
@@ -84,7 +125,7 @@ def _add_from_system(site: Site, report: CodeReport, jars: Jars) -> None:
     for package in sorted(_imports(site, report.details["main"])):
         if package not in present and (jar := _system_jar(package)):
             jars.main.append(_copy(site, jar, f"java/lib/{jar.name}"))
-            jars.notes.append(f"Used this system's {jar.name} for the package {package}.")
+            jars.swaps.append(f"Used this system's {jar.name} for the package {package}.")
             present |= packages_in([jar])
     present |= packages_in(site.toolkit.folder / jar for jar in jars.test)
     for package in sorted(_imports(site, report.details["side"])):

@@ -1,4 +1,4 @@
-"""Maven's project files, read as data: none of their plugins runs."""
+"""Maven's project files, read as data: for analysis, and for a project whose parent Maven cannot get."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,6 @@ class Artifact:
     scope: str = ""
     classifier: str = ""
     type: str = ""
-    optional: bool = False
     exclusions: frozenset[str] = frozenset()
 
     @property
@@ -54,7 +53,7 @@ FindPom = Callable[[Artifact], str]  # its text, or nothing
 
 def read_project(text: str, find: FindPom, depth: int = 0) -> Project:
     """Raises ValueError if the text is not XML."""
-    root = _parsed(text)
+    root = parsed(text)
     parent = _artifact(element) if (element := root.find("parent")) is not None else Artifact("", "")
     project = _found(parent, find, depth) if parent.name else Project()
     own = {"groupId": parent.group, "version": parent.version, "parent.version": parent.version}
@@ -94,7 +93,7 @@ def _found(artifact: Artifact, find: FindPom, depth: int) -> Project:
         return Project()
 
 
-def _parsed(text: str) -> ElementTree.Element:
+def parsed(text: str) -> ElementTree.Element:
     # With no DOCTYPE there are no entities to expand. Maven accepts HTML's, which only ever stand in prose.
     plain = re.sub(r"(?s)<\?xml.*?\?>|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>|&(?!(?:amp|lt|gt|quot|apos|#\w+);)\w+;", "", text)
     try:
@@ -113,4 +112,4 @@ def _artifact(element: ElementTree.Element) -> Artifact:
     excluded = (f"{text('groupId', each)}:{text('artifactId', each)}" for each in element.findall("exclusions/*"))
     names = ("groupId", "artifactId", "version", "scope", "classifier", "type")
     group, name, version, scope, classifier, kind = map(text, names)
-    return Artifact(group, name, version, scope, classifier, kind, text("optional") == "true", frozenset(excluded))
+    return Artifact(group, name, version, scope, classifier, kind, frozenset(excluded))

@@ -4,6 +4,7 @@ import json
 import re
 
 from toolrosella import commands
+from toolrosella.runtime.history import as_served
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
 _SPECIAL = {"NaN": "NaN", "Infinity": "POSITIVE_INFINITY", "-Infinity": "NEGATIVE_INFINITY"}
@@ -32,9 +33,15 @@ _OPERATORS |= {"truediv": "/ (double)"}
 
 def render(manifest: Manifest, steps: list[Step]) -> str:
     renderer = _Renderer(manifest)
-    body = "".join(f"        {renderer.statement(step, step is steps[-1])}\n" for step in steps)
+    body = "".join(f"        {_copies(step)}{renderer.statement(step, step is steps[-1])}\n" for step in steps)
     main = "public static void main(String[] arguments) throws Exception"
     return f"public class Steps {{\n    {main} {{\n{body}    }}\n}}\n"
+
+
+def _copies(step: Step) -> str:
+    line = "Files.write(Path.of({}), Files.readAllBytes(Path.of({})));"
+    line = re.sub("Files|Path", r"java.nio.file.\g<0>", line)
+    return "".join(line.format(*map(json.dumps, pair)) + "\n        " for pair in as_served(step).copies.items())
 
 
 class _Renderer:

@@ -1,146 +1,123 @@
-"""Getting a project's JARs from Maven repositories. Nothing is run, so only these downloads need the network."""
+"""Which JARs a project gets. Maven decides, and is told of a stand-in only for what no repository has."""
 
-import os
 import re
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
+from xml.sax.saxutils import escape
 
-from toolrosella.environments.shared import digest, made_once
-from toolrosella.languages import repositories
-from toolrosella.languages.java import maven
+from toolrosella.languages.java.declared import Declared
+from toolrosella.languages.java.engine import Answer, Engine
 from toolrosella.languages.java.maven import Artifact
-from toolrosella.sources.web import Unavailable
-from toolrosella.toolkit.indexes import without_credentials
-from toolrosella.toolkit.site import Site
-from toolrosella.toolkit.text import decode_text
+from toolrosella.languages.java.shelves import METADATA, Shelves
 
-CENTRAL = "https://repo.maven.apache.org/maven2"
-SYSTEM = "file:///usr/share/maven-repo"  # Debian's and Ubuntu's Java packages
 MAX_ARTIFACTS = 500
-_PART = re.compile(r"\w[\w.+-]*", re.ASCII)  # coordinates become parts of paths
-
-
-def addresses() -> list[str]:
-    """Those in TOOLROSELLA_MAVEN; else the user's own repository, Maven Central and the system's."""
-    return os.environ.get("TOOLROSELLA_MAVEN", "").split() or [
-        (Path.home() / ".m2/repository").as_uri(),
-        CENTRAL,
-        SYSTEM,
-    ]
+MAX_FILES_READ = 20_000
+_ANY_VERSION = ("", "+", "latest.release", "latest.integration", "LATEST", "RELEASE")
+_RELOCATION = (
+    "<project><modelVersion>4.0.0</modelVersion>{}"
+    "<distributionManagement><relocation>{}</relocation></distributionManagement></project>"
+)
 
 
 @dataclass
 class Resolved:
     jars: dict[Artifact, Path] = field(default_factory=dict)
     missing: list[Artifact] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    swapped: dict[Artifact, Artifact] = field(default_factory=dict)  # the one taken -> the one declared
+    unread: list[Artifact] = field(default_factory=list)  # what these need is not known in full
 
 
 class Resolver:
-    def __init__(self, site: Site, declared_addresses: list[str]) -> None:
-        # A host that the repository itself names is contacted only if the user has allowed it the network.
-        theirs = [address for address in declared_addresses if site.network and address.startswith("https://")]
-        self._addresses = [address.rstrip("/") for address in addresses() + theirs]
-        self._site = site
-        self.unreachable: dict[str, str] = {}
+    def __init__(self, engine: Engine, shelves: Shelves, declared: Declared) -> None:
+        self._engine, self._shelves, self._declared = engine, shelves, declared
+        self._stand_ins: dict[Artifact, Artifact] = {}
+        self._served: dict[str, bytes] = {}
+        self._managed: dict[str, Artifact] = {}
+        self._unread: list[Artifact] = []
+        self.wanted = [each for each in declared.scripted if each.scope != "import"]
+        for module in declared.modules:
+            self.wanted += self._described(module.artifact, module.dependencies)
+        for platform in (each for each in declared.scripted if each.scope == "import"):
+            self._described(platform, [])
 
-    def pom(self, artifact: Artifact) -> str:
-        path = self._fetched(replace(artifact, classifier=""), "pom")
-        return decode_text(path.read_bytes()) if path else ""
+    def resolve(self, wanted: list[Artifact]) -> Resolved:
+        own = frozenset(module.artifact.key for module in self._declared.modules)
+        roots = [replace(self._versioned(each), exclusions=each.exclusions | own) for each in wanted]
+        while True:
+            answer = self._collected(roots)
+            chosen = list(dict.fromkeys(_plain(each) for each in answer["chosen"] if each.type != "pom"))
+            jars = {each: jar for each in chosen[:MAX_ARTIFACTS] if (jar := self._shelves.file(each, "jar"))}
+            missing = [each for each in chosen if each not in jars]
+            if not [each for each in missing[:MAX_ARTIFACTS] if self._finds_stand_in(each)]:
+                break
+        declared = {each.key: _plain(each) for each in wanted if not each.version and _slot(each) not in self._managed}
+        # By key, since Gradle's rule may prefer a third version to the stand-in.
+        declared |= {taken.key: asked for asked, taken in self._stand_ins.items()}
+        swapped = {each: declared[each.key] for each in jars if declared.get(each.key, each) != each}
+        is_in_use = {*map(_plain, answer["chosen"])} - {*missing}
+        unread = [each for each in dict.fromkeys(map(_plain, answer["unread"])) if each in is_in_use]
+        return Resolved(jars, [*missing, *map(_plain, answer["lacks"])], swapped, self._unread + unread)
 
-    def resolve(self, wanted: list[Artifact], have: set[str]) -> Resolved:
-        """The nearest declaration of an artifact wins, as in Maven. `have` are keys to pass over, and is added to."""
-        found, queue = Resolved(), list(wanted)
-        for artifact in queue:
-            key = f"{artifact.key}:{artifact.classifier}".rstrip(":")
-            if key in have or len(found.jars) == MAX_ARTIFACTS:
-                continue
-            have.add(key)
-            chosen = self._with_version(artifact)
-            if artifact.type != "pom":
-                if not self._fetched(chosen, "jar"):
-                    chosen = self._nearest_local(artifact) or chosen
-                if not (jar := self._fetched(chosen, "jar")):
-                    found.missing.append(artifact)
-                    continue
-                found.jars[chosen] = jar
-                if artifact in wanted and str(chosen) != str(artifact):
-                    found.notes.append(f"Used {chosen} for {artifact}.")
-            queue += self._needs(chosen)
-        return found
+    def _described(self, artifact: Artifact, as_we_read_it: list[Artifact]) -> list[Artifact]:
+        """Maven refuses a POM whose parent cannot be had, which may still say enough."""
+        answer = self._engine.ask([("describe", artifact)], self._serve)
+        for each in answer["manages"]:
+            self._managed.setdefault(_slot(each), each)
+        if answer["unread"]:
+            self._unread.append(_plain(artifact))
+            return as_we_read_it
+        return answer["needs"]
 
-    def _needs(self, artifact: Artifact) -> list[Artifact]:
-        try:
-            project = maven.read_project(self.pom(artifact), self.pom)
-        except ValueError:
-            return []
-        return [
-            replace(each, exclusions=each.exclusions | artifact.exclusions)
-            for each in maven.dependencies(project, self.pom)
-            if each.scope in ("", "compile", "runtime")
-            and not (each.optional or any(fnmatchcase(each.key, pattern) for pattern in artifact.exclusions))
-        ]
+    def _versioned(self, artifact: Artifact) -> Artifact:
+        """Gradle's ways to ask for a version, in Maven's words."""
+        version = artifact.version or self._managed.get(_slot(artifact), artifact).version
+        version = "[0,)" if version in _ANY_VERSION else re.sub(r"^([\w.]*\w)\.?\+$", r"[\1.*]", version)
+        return replace(artifact, version=version, scope="compile")
 
-    def _with_version(self, artifact: Artifact) -> Artifact:
-        """A range is met by its lower end, and no version at all by the latest release."""
-        if _PART.fullmatch(artifact.version) and not artifact.version.endswith(
-            ("+", "latest.release", "LATEST", "RELEASE")
-        ):
-            return artifact
-        if lower := re.match(r"\[([\w.-]+)", artifact.version):
-            return replace(artifact, version=lower[1])
-        listing = self._file(artifact, "maven-metadata.xml")
-        release = re.search(r"<release>([\w.-]+)<", decode_text(listing.read_bytes())) if listing else None
-        return replace(artifact, version=release[1] if release else "")
+    def _collected(self, roots: list[Artifact]) -> Answer:
+        rule = "nearest" if self._declared.modules or not self._declared.scripted else "highest"
+        messages = [*(("needs", each) for each in roots), *(("manages", each) for each in self._managed.values())]
+        return self._engine.ask([*messages, (rule, Artifact("", ""))], self._serve)
 
-    def _fetched(self, artifact: Artifact, suffix: str) -> Path | None:
-        if not all(map(_PART.fullmatch, (artifact.version, artifact.classifier or "none"))):
-            return None
-        stem = "-".join(filter(None, (artifact.name, artifact.version, artifact.classifier)))
-        return self._file(artifact, f"{artifact.version}/{stem}.{suffix}")
+    def _finds_stand_in(self, artifact: Artifact) -> bool:
+        nearest = None if artifact in self._stand_ins else self._shelves.nearest_local(artifact)
+        if nearest is None or nearest == artifact:
+            return False
+        self._stand_ins[artifact] = nearest
+        return True
 
-    def _file(self, artifact: Artifact, name: str) -> Path | None:
-        if not (_PART.fullmatch(artifact.group) and _PART.fullmatch(artifact.name)):
-            return None
-        for address in self._addresses:
-            url = f"{address}/{artifact.group.replace('.', '/')}/{artifact.name}/{name}"
-            path = repositories.local_path(url) or self._downloaded(address, url)
-            if path and path.is_file():
-                return path
-        return None
+    def _serve(self, path: str) -> bytes:
+        match path.split("/"):
+            case [*group, name, version, file] if file.endswith(".pom"):
+                artifact = Artifact(".".join(group), name, version)
+                if stand_in := self._stand_ins.get(artifact):
+                    return _RELOCATION.format(_coordinates(artifact), _coordinates(stand_in)).encode()
+            case [*group, name, file] if file == METADATA:
+                artifact = Artifact(".".join(group), name)
+            case _:
+                return b""
+        if path not in self._served and len(self._served) < MAX_FILES_READ:
+            self._served[path] = self._pom(artifact) if artifact.version else self._listing(artifact)
+        return self._served.get(path, b"")
 
-    def _downloaded(self, address: str, url: str) -> Path | None:
-        def fill(folder: Path) -> None:
-            if (shown := without_credentials(address)) in self.unreachable:
-                raise Unavailable(self.unreachable[shown])
-            repositories.download(self._site, url, folder / "file")
+    def _pom(self, artifact: Artifact) -> bytes:
+        if own := next((each.text for each in self._declared.modules if each.artifact.key == artifact.key), ""):
+            return re.sub(r"^\s*<\?xml.*?\?>", "", own).encode(errors="replace")
+        file = self._shelves.file(artifact, "pom")
+        return file.read_bytes() if file else b""
 
-        try:
-            return made_once(self._site, self._site.cache / "maven" / digest(url), fill) / "file"
-        except Unavailable as trouble:
-            if trouble.status != repositories.NOT_FOUND:
-                self.unreachable[without_credentials(address)] = str(trouble)
-            return None
-
-    def _nearest_local(self, artifact: Artifact) -> Artifact | None:
-        """A system has one version of a library, often under a name of its own: `fastutil` for `fastutil-core`."""
-        if not (_PART.fullmatch(artifact.group) and _PART.fullmatch(artifact.name)):
-            return None
-        for root in filter(None, map(repositories.local_path, self._addresses)):
-            group, name = root / artifact.group.replace(".", "/"), artifact.name.lower()
-            own = [each for each in group.glob("*") if name in (each.name.lower(), f"{each.name.lower()}-core")]
-            elsewhere = (each for depth in range(1, 5) for each in root.glob("*/" * depth + name) if len(name) > 6)
-            for folder in own or elsewhere:
-                jars = (jar for jar in folder.glob("*/*.jar") if jar.name == f"{folder.name}-{jar.parent.name}.jar")
-                if versions := [jar.parent.name for jar in jars]:
-                    best = max(versions, key=lambda version: _closeness(version, artifact.version))
-                    owner = ".".join(folder.parent.relative_to(root).parts)
-                    return replace(artifact, group=owner, name=folder.name, version=best, classifier="")
-        return None
+    def _listing(self, artifact: Artifact) -> bytes:
+        versions = "".join(f"<version>{version}</version>" for version in self._shelves.versions(artifact))
+        return f"<metadata><versioning><versions>{versions}</versions></versioning></metadata>".encode()
 
 
-def _closeness(version: str, wanted: str) -> tuple[bool, list[int]]:
-    return version.partition(".")[0] == wanted.partition(".")[0], [
-        int(number) for number in re.findall(r"\d+", version)
-    ]
+def _plain(artifact: Artifact) -> Artifact:
+    return Artifact(artifact.group, artifact.name, artifact.version, classifier=artifact.classifier)
+
+
+def _slot(artifact: Artifact) -> str:
+    return f"{artifact.key}:{artifact.classifier}"
+
+
+def _coordinates(its: Artifact) -> str:
+    return f"<groupId>{its.group}</groupId><artifactId>{its.name}</artifactId><version>{escape(its.version)}</version>"

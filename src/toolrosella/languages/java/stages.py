@@ -14,7 +14,7 @@ from toolrosella.languages.java.environment import PROGRAMS, WORKER, built_file
 from toolrosella.languages.java.jars import packages_in
 from toolrosella.languages.java.javadoc import read_javadoc
 from toolrosella.languages.java.symbols import Built, Main, as_symbols
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.site import Site
@@ -27,14 +27,20 @@ TRACER_MEMORY = "-Xmx2g"
 
 def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
     built = msgspec.json.decode(built_file(site).read_bytes(), type=Built)
-    symbols = as_symbols(built.members, WORKER)
+    symbols = _with_swaps(as_symbols(built.members, WORKER), environment)
     if PROGRAMS not in environment.workers:
         return Survey(symbols=symbols)
     mains = sorted(built.mains, key=lambda main: main.name != environment.details["main_class"])[:MAX_PROGRAMS]
     taken = {symbol.target for symbol in symbols}
     programs = [_program(site, main, mains, taken, environment) for main in mains]
     found = commands.survey(site, programs, PROGRAMS, environment.workers[PROGRAMS])
-    return Survey(symbols=symbols + found.symbols, problems=found.problems)
+    return Survey(symbols=symbols + _with_swaps(found.symbols, environment), problems=found.problems)
+
+
+def _with_swaps(symbols: list[Symbol], environment: Environment) -> list[Symbol]:
+    swaps = environment.details.get("swaps", [])
+    notes = [f"Not all of its JARs are the declared ones. {' '.join(swaps)}"] if swaps else []
+    return [replace(symbol, notes=[*symbol.notes, *notes]) for symbol in symbols]
 
 
 def _program(site: Site, main: Main, mains: list[Main], taken: set[str], environment: Environment) -> commands.Program:

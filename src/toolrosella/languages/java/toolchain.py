@@ -70,8 +70,12 @@ def _jdk_at(home: Path) -> Jdk | None:
 
 
 def compiled_guest(site: Site, jdk: Jdk) -> Path:
-    """A folder of classes in the cache."""
-    sources = sorted(GUEST_SOURCES.glob("*.java"))
+    return compiled(site, jdk, sorted(GUEST_SOURCES.glob("*.java")))
+
+
+def compiled(site: Site, jdk: Jdk, sources: list[Path], jars: Sequence[Path] = ()) -> Path:
+    """A folder of our own classes in the cache."""
+    classpath = ["-proc:none", "-cp", ":".join(map(str, jars))] if jars else []
 
     def compile_into(folder: Path) -> None:
         site.progress("environment", "compiling the Java worker")
@@ -79,14 +83,14 @@ def compiled_guest(site: Site, jdk: Jdk) -> Path:
         options = ["--release", str(OLDEST), "-encoding", "UTF-8", "-nowarn", "-XDstringConcat=inline"]
         command = [str(jdk.home / "bin" / "javac"), *(f"-J{flag}" for flag in BRIEF), *options, "-d", "classes"]
         cwd = new_folder(site)
-        outcome = run(site, jdk, [*command, *sources], cwd, read=[GUEST_SOURCES])
+        outcome = run(site, jdk, [*command, *classpath, *sources], cwd, read=[GUEST_SOURCES, *jars])
         if outcome.code:
             raise failure(
                 "build_error", f"The JDK in {jdk.home} does not work.", outcome.stderr, hint="Set JAVA_HOME to another."
             )
         shutil.move(cwd / "classes", folder / "classes")
 
-    key = digest([source.read_text() for source in sources])
+    key = digest([source.read_text() for source in sources], classpath)
     return made_once(site, site.cache / "java" / key, compile_into) / "classes"
 
 

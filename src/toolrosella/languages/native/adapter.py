@@ -1,11 +1,14 @@
 """C, C++ and Fortran behind the language protocol."""
 
+import os
+import shlex
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from toolrosella import commands
 from toolrosella.environments.failures import classify
+from toolrosella.guest.command.running import expand
 from toolrosella.languages import about
 from toolrosella.languages.native import building, packaged
 from toolrosella.languages.native.building import WORKER
@@ -13,9 +16,10 @@ from toolrosella.languages.native.diagnosis import diagnose
 from toolrosella.languages.native.packaged import fetch
 from toolrosella.languages.native.programs import built_programs
 from toolrosella.languages.native.sources import Sources, is_example
+from toolrosella.runtime.history import as_served
 from toolrosella.toolkit.findings import CodeReport, Environment, Module, Observation, Survey
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.model import Manifest, Step
+from toolrosella.toolkit.model import JsonObject, Manifest, Step
 from toolrosella.toolkit.site import Site
 
 __all__ = ["NAME", "analyze", "applies", "build", "diagnose", "fetch", "observe", "render", "survey"]
@@ -61,7 +65,21 @@ def observe(
 def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     tools = {name: tool for tool in manifest.tools if tool.kind == "command" for name in (tool.name, tool.target)}
     lines = (
-        commands.render(tools[step.tool], step.args) if step.tool in tools else f"# {step.tool!r} is not a program"
+        "".join(shlex.join(["cp", "--", file, copy]) + "\n" for copy, file in as_served(step).copies.items())
+        + (commands.render(tools[step.tool], step.args) if step.tool in tools else f"# {step.tool!r} is not a program")
         for step in steps
     )
-    return "".join(line + "\n" for line in lines)
+    bindings = [tools[step.tool].binding for step in steps if step.tool in tools]
+    return "".join(line + "\n" for line in [*(_opening(bindings, folder) if folder else ()), *lines])
+
+
+def _opening(bindings: list[JsonObject], folder: Path) -> list[str]:
+    """The toolkit's programs rather than others of their names, among the files that they open."""
+    programs = (expand(binding["command"][0], str(folder), str(folder / "source")) for binding in bindings)
+    places = dict.fromkeys(filter(None, map(os.path.dirname, programs)))
+    lines = ["set -e", *(f'export PATH={shlex.quote(place)}:"$PATH"' for place in places)]
+    if own := next((binding for binding in bindings if binding.get("folder") is not None), None):
+        tree, inside = shlex.quote(str(folder / own.get("tree", "source"))), shlex.quote(own["folder"] or ".")
+        lines.append(f'copy=$(mktemp -d again-XXXXXX)/repository && cp -R {tree} "$copy" && cd "$copy"/{inside}')
+        lines.append('echo "Working in $PWD" >&2')
+    return lines

@@ -1,6 +1,7 @@
 """The environment stage: try each way of building, offline and in the sandbox, until one gives programs."""
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.resources import files
@@ -28,6 +29,7 @@ TREE = "native"
 LOCK = "native.lock.json"
 
 _SHELL_WATCH = "shell-watch.so"
+_PRELOAD = "DYLD_INSERT_LIBRARIES" if sys.platform == "darwin" else "LD_PRELOAD"
 _SHELL_SYMBOLS = (b"\0system\0", b"\0popen\0", b"_gfortran_system", b"_gfortran_execute_command_line")
 _MAX_SCANNED_BYTES = 64 << 20
 
@@ -150,7 +152,7 @@ class _Builder:
         with sandbox.files.create_inside([self.tree], "shell_watch.c") as file:
             file.write(files(__package__).joinpath("shell_watch.c").read_bytes())
         failed = self._run(["gcc", "-shared", "-fPIC", "shell_watch.c", "-o", _SHELL_WATCH, "-ldl"])
-        return {} if failed else {"LD_PRELOAD": f"{{toolkit}}/{TREE}/{_SHELL_WATCH}"}
+        return {} if failed else {_PRELOAD: f"{{toolkit}}/{TREE}/{_SHELL_WATCH}"}
 
 
 def _may_start_a_shell(root: Path, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +52,7 @@ def provide(site: Site, dialects: Iterable[Dialect], tools: Iterable[str], hints
         remove_tree(prefix)
         conda.lock_file(prefix).unlink(missing_ok=True)
         versions, run_env, env = {}, {}, {"PATH": conda.SYSTEM_PATH}
-    wrappers = _write_wrappers(site.toolkit.folder / "native-compilers", env["PATH"], hints)
+    wrappers = _write_wrappers(site.toolkit.folder / "native-compilers", env["PATH"], hints, prefix)
     given = {name: value for name, value in hints.env.items() if name not in FLAG_HINTS.values()}
     env = env | {"PATH": f"{wrappers}:{env['PATH']}"} | given
     kept = {name: value for name, value in run_env.items() if not name.endswith("FLAGS")}
@@ -69,13 +70,24 @@ def _search_paths(prefix: Path) -> dict[str, str]:
     }
 
 
-def _write_wrappers(folder: Path, path: str, hints: Hints) -> Path:
+def _on_macos(dialect: Dialect, prefix: Path) -> tuple[str | None, list[str]]:
+    """There conda-forge's C compilers are clang, and the linker does not read LD_RUN_PATH."""
+    if sys.platform != "darwin" or not prefix.is_dir():
+        return None, []
+    rpath = f"-Wl,-rpath,{prefix}/lib"
+    if dialect == "fortran":
+        return None, [rpath]
+    return shutil.which(_ALIASES[dialect][1], path=prefix / "bin"), [rpath, "-Wno-unused-command-line-argument"]
+
+
+def _write_wrappers(folder: Path, path: str, hints: Hints, prefix: Path) -> Path:
     """Each compiler under all its names, with the hinted flags last, where they prevail over a Makefile's."""
     remove_tree(folder)
     folder.mkdir()
     for dialect, compiler in COMPILERS.items():
-        if real := shutil.which(compiler, path=path):
-            flags = shlex.join(hints.env.get(FLAG_HINTS[dialect], "").split())
+        from_conda, linking = _on_macos(dialect, prefix)
+        if real := from_conda or shutil.which(compiler, path=path):
+            flags = shlex.join([*linking, *hints.env.get(FLAG_HINTS[dialect], "").split()])
             aliases = [name for name in _ALIASES[dialect] if "clang" not in name or not shutil.which(name, path=path)]
             for name in (compiler, *aliases):
                 (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(real)} "$@" {flags}\n')

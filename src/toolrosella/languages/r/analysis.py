@@ -29,6 +29,8 @@ def analyze(site: Site, hints: Hints) -> CodeReport:
     folder = chosen if hints.subfolder and description(source, chosen) else package_folder(source)
     fields = {} if folder is None else description(source, folder)
     evidence = [] if folder is None else find_evidence(source, folder, files)
+    if folder is None:
+        scripts.respell_paths(site.toolkit, files)
     programs = scripts.find_scripts(source, files, folder)
     name = fields.get("Package", "")
     optional = _worth_installing(packages_in(fields, "Suggests"), evidence)

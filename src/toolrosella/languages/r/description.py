@@ -54,3 +54,13 @@ def packages_in(fields: Fields, *keys: str) -> list[str]:
 
 def requirements(fields: Fields) -> list[str]:
     return packages_in(fields, "Depends", "Imports", "LinkingTo")
+
+
+def oldest_r(fields: Fields) -> tuple[int, ...]:
+    """The version of R that a package asks for."""
+    wanted = re.search(r"\bR\s*\(>=?\s*([\d.]+)", fields.get("Depends", ""))
+    return numbers_of(wanted[1]) if wanted else ()
+
+
+def numbers_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,9}", version)))

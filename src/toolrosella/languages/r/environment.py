@@ -9,7 +9,7 @@ from toolrosella.environments.failures import classify, failure
 from toolrosella.environments.shared import digest
 from toolrosella.languages.r import toolchain
 from toolrosella.languages.r.cran import Index, Release
-from toolrosella.languages.r.description import description
+from toolrosella.languages.r.description import description, numbers_of, oldest_r
 from toolrosella.languages.r.toolchain import Toolchain
 from toolrosella.toolkit.findings import CodeReport, Environment, FailureKind, Problem, StageError
 from toolrosella.toolkit.folder import write_json
@@ -34,7 +34,7 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
     specs = [spec for spec in hints.conda if not _BY_NAME.fullmatch(spec)]
     specs += [published_spec(site)] if is_published else []
     folder = report.details["folder"]
-    oldest = toolchain.oldest_r(description(site.toolkit.source, folder or "").get("Depends", ""))
+    oldest = oldest_r(description(site.toolkit.source, folder or ""))
     own = None if specs or hints.as_of else toolchain.on_machine(site, required + optional, oldest)
     if own:
         try:
@@ -47,14 +47,14 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
     as_of = "" if hints.as_of == "today" else hints.as_of
     index = Index(site)
     try:
-        r, releases = _gathered(site, index, required + optional, specs, as_of)
+        r, releases = _gathered(site, index, required + optional, specs, as_of, oldest)
     except StageError as error:
         if not optional or error.problem.kind != "unresolvable":
             raise
-        r, releases = _gathered(site, index, required, specs, as_of)
+        r, releases = _gathered(site, index, required, specs, as_of, oldest)
     present = {*r.versions, *(release.name.lower() for release in releases)}
     if lacking := [name for name in required if name.lower() not in present]:
-        raise _unavailable(lacking, index)
+        raise _unavailable(lacking, index, r.versions["r"])
     notes = [
         f"The R package {name} could not be had, so it is left out." for name in optional if name.lower() not in present
     ]
@@ -67,12 +67,13 @@ def published_spec(site: Site) -> str:
 
 
 def _gathered(
-    site: Site, index: Index, names: list[str], specs: list[str], as_of: str
+    site: Site, index: Index, names: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...]
 ) -> tuple[Toolchain, list[Release]]:
     """R with all that conda-forge has, and the rest as source packages, each after those that it needs."""
     while True:
-        r = toolchain.from_conda(site, names, specs, as_of)
-        releases = [release for name in names if name.lower() not in r.versions and (release := index.find(name))]
+        r = toolchain.from_conda(site, names, specs, as_of, oldest)
+        lacking = [name for name in names if name.lower() not in r.versions]
+        releases = [release for name in lacking if (release := index.find(name, numbers_of(r.versions["r"])))]
         more = [name for release in releases for name in release.needs if name not in names]
         if not more:
             return r, _in_order(releases)
@@ -87,14 +88,14 @@ def _in_order(releases: list[Release]) -> list[Release]:
     return ordered
 
 
-def _unavailable(names: list[str], index: Index) -> StageError:
+def _unavailable(names: list[str], index: Index, r: str) -> StageError:
     message = f"The R package {', '.join(names)} is not on conda-forge, and "
     if index.unreachable:
         log = "\n".join(index.unreachable)
         return failure(
             "index_unreachable", f"{message}CRAN or Bioconductor cannot be reached.", log, hint=_MISSING_HINT
         )
-    return failure("unresolvable", f"{message}neither CRAN nor Bioconductor has it.", hint=_MISSING_HINT)
+    return failure("unresolvable", f"{message}neither CRAN nor Bioconductor has it for R {r}.", hint=_MISSING_HINT)
 
 
 def _completed(

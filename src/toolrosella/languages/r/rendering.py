@@ -1,15 +1,23 @@
 """Steps as an R script."""
 
 import json
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 
 from toolrosella import commands
+from toolrosella.guest.zones import zone_with
+from toolrosella.languages.r.tables import table_source
+from toolrosella.runtime.history import as_served
+from toolrosella.runtime.values import rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
 _RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?")
 _SPECIAL = {"NaN": "NaN", "Infinity": "Inf", "-Infinity": "-Inf"}
-_TABLE_FILE = re.compile(r"(?i).*\.(csv|tsv|txt)(\.gz)?")
+_TABLE_FILE = re.compile(r"(?i).*\.(csv|tsv|txt|dat|xlsx?|ods|parquet|npy|jsonl?)(\.(gz|bz2|xz))?")
+_SHAPES = ("table", "array", "series")
+_MUST_FAIL = 'stopifnot("This call failed in the session" = inherits(try({}, silent = TRUE), "try-error"))'
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "%/%", "mod": "%%", "pow": "^"}
 _OPERATORS |= {"matmul": "%*%", "neg": "-", "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
 _OPERATORS |= {"and_": "&", "or_": "|", "not_": "!", "invert": "!", "len": "NROW", "float": "as.numeric"}
@@ -25,9 +33,40 @@ def render(manifest: Manifest, steps: list[Step]) -> str:
     ]
     lines = [f"library({_name(package)})" for package in packages]
     for step in steps:
-        code = _step(step, tools.get(step.tool), packages)
+        copies = as_served(step).copies.items()
+        lines += (f"stopifnot(file.copy({_text(file)}, {_text(copy)}, overwrite = TRUE))" for copy, file in copies)
+        code = _step(_with_tables(step, tools.get(step.tool)), tools.get(step.tool), packages)
+        code = _MUST_FAIL.format(code) if as_served(step).fails else code
         lines.append(f"{_name(step.name)} <- {code}" if step.name else code)
     return "\n".join(lines) + "\n"
+
+
+class _Source(str):
+    """An argument that is already R."""
+
+
+def _with_tables(step: Step, tool: Tool | None) -> Step:
+    if tool and tool.kind == "command":
+        return step
+    takes, places = tool.binding.get("takes", {}) if tool else {}, as_served(step).places
+    args = {name: _spelled(value, takes.get(name, []), places) for name, value in step.args.items()}
+    return Step(tool=step.tool, args=args, name=step.name)
+
+
+def _spelled(value: Json, takes: list[str], places: Mapping[str, str]) -> Json:
+    """With each table file as its values."""
+
+    def spelled(item: Json) -> Json:
+        if isinstance(item, dict) and item.get("$kind") in _SHAPES and isinstance(item.get("value"), str):
+            return _Source(table_source(item, takes if item is value else [], places))
+        return item
+
+    shape = next((form for form in takes if form in _SHAPES), None)
+    if shape and isinstance(value, str) and "path" not in takes:
+        is_file = value in places or os.path.isfile(value)
+        if is_file and ("str" not in takes or _TABLE_FILE.fullmatch(value)):
+            value = {"$kind": shape, "value": value}
+    return rewrite(value, spelled)
 
 
 def _step(step: Step, tool: Tool | None, packages: list[str]) -> str:
@@ -86,6 +125,8 @@ def _key(key: str) -> str:
 
 def _value(value: Json, takes: list[str] | None = None) -> str:
     takes = takes or []
+    if isinstance(value, _Source):
+        return value
     if isinstance(value, dict):
         if "$step" in value:
             return _part(_name(value["$step"]), value.get("path", ""))
@@ -105,14 +146,12 @@ def _value(value: Json, takes: list[str] | None = None) -> str:
 def _from_text(text: str, takes: list[str]) -> str:
     if ("formula" in takes and "~" in text) or ("function" in takes and "str" not in takes):
         return _code(text)
-    if _TABLE_FILE.fullmatch(text) and "path" not in takes and {"table", "array"}.intersection(takes):
-        return _shape({"$kind": "table" if "table" in takes else "array", "value": text})
     return _SPECIAL.get(text) or _text(text)
 
 
 def _sequence(items: list[Json], takes: list[str]) -> str:
     if takes[:1] != ["tuple"] and items:
-        if not any(isinstance(item, list | dict) for item in items):
+        if not any(isinstance(item, list | dict | _Source) for item in items):
             vector = f"c({', '.join('NA' if item is None else _value(item) for item in items)})"
             return f"factor({vector})" if takes[:1] == ["factor"] else vector
         if all(isinstance(item, list) and len(item) == len(items[0]) for item in items):
@@ -125,16 +164,24 @@ def _sequence(items: list[Json], takes: list[str]) -> str:
 
 def _shape(form: JsonObject) -> str:
     kind, value, index = form["$kind"], form.get("value"), form.get("index")
-    if isinstance(value, str):
-        reader = "read.csv" if ".csv" in value.lower() else "read.delim"
-        code = f"{reader}({_text(value)}, check.names = FALSE{f', row.names = {_value(index)}' if index else ''})"
-        if "column" in form:
-            return f"{code}[, {_value(form['column'])}]"
-        return code if kind == "table" else f"drop(as.matrix({code}))"
     code = _value(value, [kind])
-    if index:
+    if isinstance(index, str):
+        code = f"data.frame({code}, row.names = {_text(index)}, check.names = FALSE)"
+    elif index:
         code = f"`{'names' if kind == 'series' else 'rownames'}<-`({code}, {_value(index)})"
+    if "column" in form:
+        code += f"[, {_value(form['column'])}, drop = {_value(kind != 'table')}]"
     return f"`colnames<-`({code}, {_value(form['columns'])})" if form.get("columns") else code
+
+
+def _times(form: JsonObject) -> str:
+    texts = form["value"] if isinstance(form["value"], list) else [form["value"]]
+    if ":" not in str(texts):
+        return f"as.Date({_value(form['value'])})"
+    moments = [text and datetime.fromisoformat(text) for text in texts]
+    seconds = [each and each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in moments]
+    zone = zone_with([each for each in moments if each and each.tzinfo])
+    return f".POSIXct({_value(seconds)}, {_text(zone or 'UTC')})"
 
 
 def _formula(form: JsonObject) -> str:
@@ -178,17 +225,14 @@ _KINDS: dict[str, Callable[[JsonObject], str]] = {
     "text": lambda form: f'paste(readLines({_text(form["value"])}), collapse = "\\n")',
     "integer": lambda form: f'`storage.mode<-`({_value(form["value"])}, "integer")',
     "set": lambda form: f"unique({_value(form['value'])})",
-    "datetime": lambda form: (
-        f'as.POSIXct({_value(form["value"])}, "UTC", format = "%Y-%m-%dT%H:%M:%OS")'
-        if ":" in str(form["value"])
-        else f"as.Date({_value(form['value'])})"
-    ),
+    "datetime": _times,
 }
 
 
 def _call(function: str, items: list[Json] | JsonObject) -> str:
     words = [f"{_name(k)} = {_value(v)}" for k, v in items.items()] if isinstance(items, dict) else map(_value, items)
-    return f"{function}({', '.join(words)})"
+    keeps_names = ", check.names = FALSE" * (function == "data.frame" and bool(items))
+    return f"{function}({', '.join(words)}{keeps_names})"
 
 
 def _text(text: str) -> str:

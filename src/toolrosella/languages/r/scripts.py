@@ -1,12 +1,16 @@
 """Scripts that are run with Rscript, as command tools."""
 
+import difflib
 import re
 from pathlib import Path
 
 from toolrosella.commands import Argument, Program
-from toolrosella.commands.program import distinctly_named, identifier
-from toolrosella.languages.about import read_text
+from toolrosella.commands.program import distinctly_named, identifier, option_name
+from toolrosella.commands.repository import Repository
+from toolrosella.languages.about import MAX_TEXT_BYTES, read_text
 from toolrosella.languages.r.description import SIDE_FOLDERS
+from toolrosella.languages.respelling import Respeller
+from toolrosella.toolkit.folder import Toolkit
 
 MAX_SCRIPTS = 100
 _HAS_HELP = re.compile(r"\b(?:OptionParser|ArgumentParser|arg_parser|docopt|getopt)\(")
@@ -34,10 +38,27 @@ def find_scripts(source: Path, files: list[str], package: str | None) -> list[st
     return found[:MAX_SCRIPTS]
 
 
+def respell_paths(toolkit: Toolkit, files: list[str]) -> None:
+    """In the private copy. On Linux, a folder that is spelled as on Windows would quietly list no files."""
+    respeller = Respeller(files)
+    for file in r_files(files):
+        path = toolkit.source / file
+        text = path.read_bytes().decode("latin-1") if path.stat().st_size <= MAX_TEXT_BYTES else ""
+        if (mended := respeller.respelled(text)) != text:
+            mode = path.stat().st_mode
+            path.unlink()  # it may be a hard link to the user's own file
+            path.write_bytes(mended.encode("latin-1", "replace"))
+            path.chmod(mode)
+            lines = difflib.unified_diff(text.split("\n"), mended.split("\n"), f"a/{file}", f"b/{file}", lineterm="")
+            with (toolkit.folder / "source.patch").open("ab") as patch:
+                patch.write("".join(f"{line}\n" for line in lines).encode("latin-1", "replace"))
+
+
 def program(source: Path, file: str, rscript: str) -> Program:
     text = read_text(source, file)
     has_help = bool(_HAS_HELP.search(text))
-    arguments = [] if has_help else _positional(text)
+    arguments = _switches(text) if has_help else _positional(text)
+    assumed = Repository(source).folder_assumed(file, re.findall(r"""["']([^"'\n]+)["']""", text))
     return Program(
         name=file,
         command=[rscript, "--no-init-file", f"{{source}}/{file}"],
@@ -47,8 +68,8 @@ def program(source: Path, file: str, rscript: str) -> Program:
         arguments=arguments,
         # A script with no parser would take --help for an input, and run.
         described=not has_help,
-        # One with no arguments finds its data by paths from the top of the repository.
-        folder=None if has_help or arguments else "",
+        # One that names no file of the repository and takes no arguments may still put paths together from its top.
+        folder=assumed if assumed is not None or has_help or arguments else "",
         reads_stdin="stdin" in text,
         summary=_opening_comment(text),
         file=file,
@@ -58,6 +79,22 @@ def program(source: Path, file: str, rscript: str) -> Program:
 def _does_something(text: str) -> bool:
     statements = re.findall(r"(?m)^[A-Za-z].*", text)
     return any(not re.match(r"[\w.]+\s*(<-|=)\s*function\b|(library|require|source)\(", line) for line in statements)
+
+
+def _switches(text: str) -> list[Argument]:
+    """What each switch of optparse or argparse does to its variable, which its help does not say."""
+    found = []
+    for call in re.split(r"\b(?:make_option|add_option|add_argument)\(", re.sub(r"(?m)^\s*#.*", "", text))[1:]:
+        flags = sorted(re.findall(r"""["'](--?[A-Za-z][\w.-]*)["']""", call), key=len, reverse=True)
+        given = dict(re.findall(r"""\b(action|default|dest) *= *["']?([\w.]+)""", call)[::-1])
+        if flags and given.get("action") in ("store_true", "store_false"):
+            name, sets = option_name(flags), given["action"] == "store_true"
+            initial = given["default"] in ("T", "TRUE") if "default" in given else not sets
+            variable = identifier(given.get("dest", name))
+            found.append(
+                Argument(name=name, flags=flags, count=0, sets=sets, absent=initial == sets, variable=variable)
+            )
+    return found
 
 
 def _positional(text: str) -> list[Argument]:

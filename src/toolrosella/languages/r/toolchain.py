@@ -10,6 +10,8 @@ from pathlib import Path
 
 from toolrosella import sandbox
 from toolrosella.environments import conda
+from toolrosella.environments.failures import failure
+from toolrosella.languages.r.description import numbers_of
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.model import WorkerSpec
 from toolrosella.toolkit.site import Site
@@ -51,7 +53,7 @@ def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Tool
             [rscript, "--no-init-file", "-e", _PROBE], cwd=cwd, capture_output=True, text=True, timeout=60
         )
         version, home, paths, *installed = said.stdout.splitlines()
-        is_recent = tuple(map(int, version.split("."))) >= max(OLDEST, oldest)
+        is_recent = numbers_of(version) >= max(OLDEST, oldest)
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
     versions = {"r": version} | {line.split()[0].lower(): line.split()[-1] for line in reversed(installed) if line}
@@ -67,25 +69,34 @@ def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Tool
     return Toolchain(rscript.parent, env, read, versions, paths.split(":")) if works else None
 
 
-def from_conda(site: Site, packages: list[str], specs: list[str], as_of: str) -> Toolchain:
+def from_conda(
+    site: Site, packages: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...] = ()
+) -> Toolchain:
     """With `specs`, and those of `packages` that conda-forge has."""
     prefix = prefix_of(site)
+    if " " in str(prefix):  # its shell scripts do not quote their own path
+        hint = "Set TOOLROSELLA_HOME to a folder with no space in its path."
+        raise failure("other", f"conda-forge's R cannot run in {prefix}, whose path has a space.", hint=hint)
     wanted = {conda_name(package) for package in packages}
+    r_base = f"r-base>={'.'.join(map(str, max(OLDEST, oldest)))}"
     while True:
         try:
-            installed = conda.install(site, prefix, ["r-base>={}.{}".format(*OLDEST), *wanted, *specs], as_of=as_of)
+            installed = conda.install(site, prefix, [r_base, *wanted, *specs], as_of=as_of)
             break
         except StageError as error:
             named = {name for pair in _NO_CANDIDATE.findall(error.problem.log) for name in pair}
             if error.problem.kind != "unresolvable" or wanted.isdisjoint(named):
                 raise
             wanted -= named
-    versions = {name.removeprefix("r-"): version for name, version in installed.items() if name.startswith("r-")}
+    versions = _packages_of(prefix, installed)
     versions["r"] = versions.pop("base")
     return Toolchain(prefix / "bin", conda.activation(prefix), [], versions, [])
 
 
-def oldest_r(depends: str) -> tuple[int, ...]:
-    """The version of R that a Depends field asks for."""
-    wanted = re.search(r"\bR\s*\(>=?\s*([\d.]+)", depends)
-    return tuple(map(int, re.findall(r"\d+", wanted[1]))) if wanted else ()
+def _packages_of(prefix: Path, installed: dict[str, str]) -> dict[str, str]:
+    """Bioconda's data packages are fetched by a link script, which is not run, so they hold nothing."""
+    present = {folder.name.lower() for folder in prefix.glob("lib/R/library/*")}
+    named = ((*name.partition("-"), version) for name, version in installed.items())
+    return {
+        name: version for kind, _, name, version in named if kind == "r" or (kind == "bioconductor" and name in present)
+    }

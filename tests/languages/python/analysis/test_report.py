@@ -147,7 +147,7 @@ def test_a_bad_file_costs_only_itself(tmp_path):
         "pyproject.toml": "[project",
     }
     report = report_of(tmp_path, files)
-    assert [(each.target, each.summary) for each in report.symbols] == [("good.f", "Température.")]
+    assert [(each.target, each.summary) for each in report.symbols] == [("good.f", "Temp\ufffdrature.")]
     assert [problem.where for problem in report.problems] == ["cut.ipynb", "pyproject.toml"]
 
 

@@ -55,7 +55,6 @@ def test_a_notebook_gives_values_and_a_figure_for_each_cell_that_draws(call, con
     reply = call("lessons", NOTEBOOK, nx=7, nt=1, r=0.1)
     assert values(reply)["cell_8"] == pytest.approx(0.8)
     assert [Path(file).read_bytes()[1:4] for file in reply["files"]] == [b"PNG", b"PNG"]
-    assert "These cells failed, as they do with the authors' settings: 6." in reply["warnings"][0]
 
 
 def test_a_script_that_reads_what_others_write_is_verified_after_them(tmp_path):

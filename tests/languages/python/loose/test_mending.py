@@ -1,14 +1,10 @@
-import json
-import subprocess
+from textwrap import dedent
 
 import numpy as np
 import pandas as pd
 import pytest
-from support.scripts import notebook
 
-from toolrosella.languages.python import loose
-from toolrosella.languages.python.loose import mending, python2
-from toolrosella.toolkit.hints import Hints
+from toolrosella.languages.python.loose import ages, mending, python2
 
 OLD = """
     import helper
@@ -51,39 +47,24 @@ def test_translated_code_computes_what_python_2_did(code, value):
     assert run_as_python2(code, whole=np.array([1, 3]), real=np.array([1.0, 3.0]), series=pd.Series([1, 3])) == value
 
 
-def test_a_module_that_python_2_imports_is_translated_too_and_says_so(study):
-    found = study({"old.py": OLD, "helper.py": HELPER, "a.py": "print(1)", "b.py": "print(2)"})
-    assert found.evaluate("call('old.middle', [1, 2, 3])") == 2
-    assert found.printed == "looking at 3"
-    assert found.symbols["helper.half"].notes == [mending.TRANSLATED]
-    assert set(mending.changes(found.site.toolkit)) == {"old.py", "helper.py"}
-
-
-def test_python_3_beside_one_old_script_keeps_its_division(study):
-    found = study({"old.py": "print 'hi'", "new.py": "import helper\nprint(f'{helper.half(1)}')", "helper.py": HELPER})
-    assert found.evaluate("call('helper.half', 1)") == 0.5
-
-
-def test_the_patch_undoes_the_translation_which_is_done_once(study):
-    found = study({"old.py": OLD, "helper.py": HELPER})
-    toolkit = found.site.toolkit
-    patch = (toolkit.folder / mending.PATCH).read_text()
-    loose.prepare(found.site, Hints())
-    assert (toolkit.folder / mending.PATCH).read_text() == patch
-    assert "-    return n / 2\n+    return _py2_divide(n, 2)\n" in patch
-    subprocess.run(["git", "apply", "--reverse", "../" + mending.PATCH], cwd=toolkit.source, check=True)
-    assert (toolkit.source / "helper.py").read_text() == HELPER
-
-
-def test_implicit_imports_within_a_package(study):
-    files = {"pkg/__init__.py": "", "pkg/old.py": OLD, "pkg/helper.py": HELPER, "use.py": "import pkg.old\nprint 1"}
-    assert study(files).evaluate("call('pkg.old.middle', 'abcde')") == "c"
-
-
-def test_a_python_2_notebook_keeps_its_magics(study):
-    found = study({"a.ipynb": notebook("%precision 3\nn = 7", "half = n / 2\nprint half", kernel="python2")})
-    assert found.evaluate("call('a.ipynb', n=9)") == {"half": 4}
-    assert "%precision 3\n" in json.loads((found.site.toolkit.source / "a.ipynb").read_text())["cells"][0]["source"]
+@pytest.mark.parametrize(
+    ("files", "old"),
+    [
+        ({"a.py": OLD, "b.py": "print 1", "helper.py": HELPER}, {"a.py", "b.py"}),
+        ({"a.py": OLD, "b.py": "import a\nprint(a.middle([1]))", "c.py": "import b"}, {"a.py", "b.py", "c.py"}),
+        ({"stats.py": "print 1", "b.py": "from scipy import stats"}, {"stats.py"}),
+        ({"a.py": "def f(n):\n    return sum(xrange(n))"}, {"a.py"}),
+        ({"a.py": "def f(n):\n    return sum(xrange(n))\nprint(7 / 2)"}, set()),
+        ({"a.py": "def f(n):\n    return sum(xrange(n))", "b.py": "import a\nprint(f'{a}')"}, set()),
+        ({"a.py": "note = 'xrange(3) <> `x`'\nx = 7 / 2"}, set()),
+    ],
+)
+def test_only_what_python_3_cannot_run_is_python_2(files, old):
+    texts = {name: dedent(text) for name, text in files.items()}
+    assert (
+        ages.python2_files([ages.CodeFile(name, b"", text, ages.age_of(name, text)) for name, text in texts.items()])
+        == old
+    )
 
 
 SOURCE = "def unit(x):\n    if x:\n        return f'{x / 2} µm'\n    return ''\nprint(unit(1))\n"
@@ -92,13 +73,12 @@ SOURCE = "def unit(x):\n    if x:\n        return f'{x / 2} µm'\n    return ''\
 @pytest.mark.parametrize(
     "raw",
     [
-        SOURCE.encode("cp1252"),
         SOURCE.encode("utf-16"),
         SOURCE.encode("utf-8-sig"),
         SOURCE.replace("\n", "\r\n").encode(),
         SOURCE.replace("\n", "\r").encode(),
         f"# coding: mac-roman\n{SOURCE}".encode("mac-roman"),
-        f"# coding: utf-8\n{SOURCE}".encode("cp1252"),
+        f"# coding: cp1252\n{SOURCE}".encode("cp1252"),
         SOURCE.replace("        return", "\treturn").encode(),
         SOURCE.replace("    return ''", "\treturn ''").encode(),
     ],
@@ -112,6 +92,7 @@ def test_a_script_as_it_was_saved_reads_like_a_clean_one(study, raw):
     [
         ("bad.py", "for x in range(3):\n    print(x\n", "does not parse (line 2"),
         ("bad.py", "for x in y: " + "(" * 500 + ")" * 500, "does not parse"),
+        ("bad.py", SOURCE.encode("cp1252"), "is not UTF-8"),
         ("bad.ipynb", '{"cells": [', "cannot be read"),
     ],
 )
@@ -123,17 +104,37 @@ def test_a_bad_file_costs_only_itself(study, name, content, why):
 
 
 @pytest.mark.parametrize(
-    "path", ["'/home/ana/paper/data/a.txt'", r"r'C:\Users\ana\a.txt'", "'/content/drive/My Drive/data/' + 'a.txt'"]
+    "path",
+    ["'/home/ana/paper/data/a.txt'", r"r'C:\Users\ana\Paper-main\data\a.txt'", "'/content/paper/data/' + 'a.txt'"],
 )
-def test_a_path_on_the_authors_machine_leads_to_the_repositorys_file(study, path):
+def test_a_path_into_the_authors_copy_leads_into_this_one(study, path):
     found = study({"code/run.py": f"text = open({path}).read()\nprint(text)", "data/a.txt": "here"})
     assert found.evaluate("call('code/run.py')") == {"text": "here"}
     assert found.symbols["code/run.py"].notes == [mending.MOVED]
 
 
-def test_a_path_that_could_be_either_of_two_files_is_left(study):
-    found = study({"run.py": "print(open('/home/ana/a.txt').read())", "old/a.txt": "", "new/a.txt": ""})
-    assert not mending.changes(found.site.toolkit)
+def test_a_file_that_only_shares_its_name_is_not_read_but_can_be_given(study):
+    found = study({"run.py": "print(open('/home/ana/trial/a.txt').read())", "a.txt": "other"})
+    (found.work / "mine.txt").write_text("mine")
+    assert found.evaluate("call('run.py')").startswith("FileNotFoundError")
+    assert found.evaluate("call('run.py', a_file='mine.txt')") == {"printed": "mine\n"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "['data/rain.txt']",
+        r"['Data\\Rain.txt']",
+        r"[r'.\data\rain.TXT']",
+        "glob.glob('data/*.txt')",
+        r"glob.glob('Data\\*.TXT')",
+        "[os.path.join('data', 'rain.txt')]",
+        r"['data\\' + name for name in os.listdir('data')]",
+    ],
+)
+def test_paths_from_windows_and_macos(study, names):
+    script = f"import glob, os\nkind = str('data')\ntotal = sum(int(open(f).read()) for f in {names})\nprint(total)"
+    assert study({"a.py": script, "Data/Rain.txt": "15"}).evaluate("call('a.py')") == {"total": 15, "kind": "data"}
 
 
 def test_a_slip_in_one_function_does_not_cost_its_package(study):

@@ -37,10 +37,11 @@ def test_an_unknown_setting_is_refused(study):
     assert answer == "TypeError: debt.py has no setting year. Its settings: years, rate, debt."
 
 
-def test_a_setting_that_is_written_twice_is_replaced_twice(study):
-    found = study({"a.ipynb": notebook("é = 'é'; n = 2\nshort = [é] * n", "n = 5\nprint(n)", "sum(range(n))")})
-    assert "2, then 5" in found.parameters("a.ipynb")["n"].description
-    assert found.evaluate("call('a.ipynb', n=3)") == {"short": ["é"] * 3, "cell_3": 3}
+def test_a_name_that_is_set_to_two_values_is_two_settings(study):
+    cells = ("é = 'é'; n = 9; n = 2\nshort = [é] * n", "n = 5\nprint(n)\né = 'é'", "sum(range(n)), é")
+    found = study({"a.ipynb": notebook(*cells)})
+    assert list(found.parameters("a.ipynb")) == ["é", "n_1", "n_2"]
+    assert found.evaluate("call('a.ipynb', n_2=3, é='e')") == {"short": ["e"] * 2, "cell_3": [3, "e"]}
 
 
 def test_a_parameters_cell_says_which_names_are_settings(study):
@@ -81,6 +82,10 @@ def test_a_run_sees_nothing_of_the_one_before(study):
     [
         ("sys.exit(0)", {"x": 2}),
         ("sys.exit('no data')", "ScriptFailed: a.py exited with: no data"),
+        (
+            "print('Error: no data')",
+            "ScriptFailed: a.py reported a failure: Error: no data Mend its cause, and call again.",
+        ),
         ("print(1 / 0)", "ZeroDivisionError: division by zero"),
     ],
 )
@@ -227,5 +232,72 @@ def test_a_file_that_follows_another_setting_still_does(study):
 def test_one_parameter_stands_for_one_file_that_is_read(study, code, parameters):
     found = study({"s.py": f"import os\n{code}\nprint(n)", "a.txt": "new", "b.txt": "b", "old/a.txt": "old"})
     assert list(found.parameters("s.py")) == parameters
-    defaults = {name: each.schema["default"] for name, each in found.parameters("s.py").items() if each.schema}
+    defaults = {name: each.schema["default"] for name, each in found.parameters("s.py").items() if each.default}
     assert found.evaluate(f"call('s.py', **{defaults})['n']") == found.evaluate("call('s.py')['n']")
+
+
+def test_a_name_that_the_user_gives_never_means_the_authors_file(study):
+    files = {
+        "count.py": "n = open('rain.txt').read()\nprint(n)",
+        "rain.txt": "theirs",
+        "reader.py": "def read(name):\n    return open(name).read() + open('unit.txt').read()",
+        "unit.txt": "_mm",
+    }
+    found = study(files)
+    for code in ("call('count.py', rain_file='rain.txt')", "call('reader.read', 'rain.txt')"):
+        assert found.evaluate(code).startswith("FileNotFoundError")
+    (found.work / "rain.txt").write_text("mine")
+    assert found.evaluate("[call('reader.read', 'rain.txt'), call('count.py')['n']]") == ["mine_mm", "theirs"]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_setting_reaches_other_processes(study, method):
+    script = f"""
+        import multiprocessing, subprocess, sys
+        import config
+        POWER = 2
+        def work(x):
+            return config.scale * x ** POWER
+        if __name__ == "__main__":
+            multiprocessing.set_start_method({method!r})
+            with multiprocessing.Pool(1) as pool:
+                total = sum(pool.map(work, [1, 2, 3]))
+            other = int(subprocess.check_output([sys.executable, "-c", "import config; print(config.scale)"], env={{}}))
+    """
+    found = study({"pool.py": script, "config.py": "scale = 1\nunit = 'm'"})
+    answers = found.evaluate("[call('pool.py', POWER=3), call('pool.py', scale=10), call('pool.py')]")
+    assert [(each["total"], each["other"]) for each in answers] == [(36, 1), (140, 10), (14, 1)]
+    assert not found.parameters("pool.py").keys() - {"POWER", "scale", "unit"}
+
+
+def test_a_global_that_other_processes_would_miss_is_not_offered(study):
+    script = """
+        from multiprocessing import get_context
+        POWER = 2
+        def work(x):
+            return x ** POWER
+        def total(xs):
+            return sum(get_context("spawn").Pool(1).map(work, xs))
+        print(work(1))
+    """
+    found = study({"pool.py": script})
+    assert (list(found.parameters("pool.work")), list(found.parameters("pool.total"))) == (["x", "POWER"], ["xs"])
+
+
+def test_a_file_that_is_left_open_is_whole_and_a_run_that_makes_nothing_fails(study):
+    found = study({"a.py": "n = 1\nif n:\n    out = open('n.txt', 'w')\n    out.write(str(n))"})
+    assert found.evaluate("call('a.py', n=7)") == {}
+    assert (found.work / "n.txt").read_text() == "7"
+    assert "gave no value" in found.evaluate("call('a.py', n=0)")
+
+
+def test_one_button_of_an_app_is_pressed(study):
+    app = "import streamlit as st\nx = abs(3)\nif st.button('Double'):\n  x *= 2\nif st.button('Reset'):\n  x = 0"
+    found = study({"app.py": app})
+    assert found.evaluate("[call('app.py'), call('app.py', button='Reset')]") == [{"x": 6}, {"x": 0}]
+
+
+def test_no_figure_is_left_out(study):
+    found = study({"a.py": "import matplotlib.pyplot as plt\nfor n in range(25):\n    plt.plot([n])\n    plt.show()"})
+    kept = found.evaluate("call('a.py') or len(sys.modules['matplotlib.pyplot'].get_fignums())")
+    assert kept + len(list(found.work.glob("*.png"))) == 25

@@ -5,7 +5,7 @@ import inspect
 from typing import Any, Callable, Iterator, List, Tuple
 
 from ... import preparation
-from .fields import MAX_DEPTH, Json, choices_of, longest_first, plain
+from .fields import MAX_DEPTH, Json, choices_of, longest_first, plain, switch
 
 _ABOUT_ITSELF = ("help", "version", "install_completion", "show_completion")
 _CLICK_TYPES = {"integer": "integer", "float": "number", "text": "string"}
@@ -75,7 +75,20 @@ def _argument(parameter: Any, level: int) -> Json:
         "metavar": parameter.metavar or "",
         "role": role,
         "level": level,
+        **_effect(parameter, default),
     }
+
+
+def _effect(flag: Any, default: Any) -> Json:
+    if getattr(flag, "count", False) or getattr(flag, "multiple", False):
+        return {"absent": False}  # what is given replaces the default
+    if not getattr(flag, "is_flag", False):
+        return {}
+    # What a lone flag does to a default of True differs between releases.
+    value = getattr(flag, "flag_activation_value", getattr(flag, "flag_value", True))
+    if flag.secondary_opts or value is None:
+        value = True
+    return switch(value, value if default is True and not isinstance(value, bool) else default)
 
 
 def _click_type(parameter: Any) -> Tuple[str, List[Any], str]:

@@ -34,3 +34,16 @@ def choices_of(choices: Optional[Iterable[Any]]) -> List[Any]:
 
 def longest_first(flags: Iterable[str]) -> List[str]:
     return sorted(flags, key=lambda flag: not flag.startswith("--"))
+
+
+def switch(value: Any, initial: Any) -> Json:
+    """Of a flag that puts `value` in a variable which starts as `initial`."""
+    if isinstance(value, bool):
+        return {"sets": value, "absent": isinstance(initial, int) and initial == value}
+    is_set = value is initial or (plain(value) is not None and plain(value) == plain(initial))
+    return {"sets": repr(value)[:100], "absent": is_set}
+
+
+def added_to(initial: Any, counts: bool) -> Json:
+    """Of a flag that counts up from a number, or adds to a list."""
+    return {"absent": plain(initial) if isinstance(initial, int if counts else (list, tuple)) else None}

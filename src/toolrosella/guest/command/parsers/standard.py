@@ -4,7 +4,7 @@ import argparse
 import optparse
 from typing import Any, Callable, Iterator, List
 
-from .fields import MAX_DEPTH, Json, choices_of, longest_first, plain
+from .fields import MAX_DEPTH, Json, added_to, choices_of, longest_first, plain, switch
 
 _TYPES = {int: "integer", float: "number", bool: "truth", str: "string", None: "string"}
 _OPEN_COUNTS = {None: 1, argparse.REMAINDER: "*", argparse.PARSER: "+"}
@@ -80,7 +80,19 @@ def _argument(parser: Any, action: Any, level: int) -> Json:
         "role": "" if not isinstance(mode, str) else "input" if "r" in mode else "output",
         "level": level,
         "evaluated": action.type is eval,
+        **_effect(parser, action, bool(negations)),
     }
+
+
+def _effect(parser: Any, action: Any, has_negation: bool) -> Json:
+    defaults = (each.default for each in parser._actions if each.dest == action.dest)
+    initial = next((each for each in defaults if each is not argparse.SUPPRESS), None)  # the first action's counts
+    if isinstance(action, argparse._StoreConstAction) or has_negation:
+        return switch(True if has_negation else action.const, initial)
+    if isinstance(action, (argparse._AppendAction, argparse._CountAction)):
+        extends = type(action).__name__ == "_ExtendAction" and initial
+        return added_to([initial] if extends else initial, isinstance(action, argparse._CountAction))
+    return {}
 
 
 def _help(parser: Any, action: Any) -> str:
@@ -114,4 +126,12 @@ def _option(parser: Any, option: Any) -> Json:
         "default": default,
         "help": (option.help or "").replace("%default", str(default)),
         "metavar": option.metavar or "",
+        **_option_effect(option, parser.defaults.get(option.dest)),
     }
+
+
+def _option_effect(option: Any, initial: Any) -> Json:
+    values = {"store_true": True, "store_false": False, "store_const": option.const}
+    if option.action in values:
+        return switch(values[option.action], initial)
+    return added_to(initial, option.action == "count") if option.action in ("append", "count") else {}

@@ -11,19 +11,20 @@ import java.util.*;
 final class Digest {
 
     private static final int MAX_WHOLE = 200,
-        STRETCHES = 40,
         MAX_NODES = 4000,
-        MAX_LEVELS = 12,
-        MAX_READ = 2_000_000;
+        MAX_LEVELS = 12;
 
     private final Set<Object> open = Collections.newSetFromMap(new IdentityHashMap<>());
     private int nodes;
     final Object json;
     /** It holds something whose state cannot be read, such as a Random or a stream. */
     boolean hidesState;
+    /** What the description leaves out. */
+    final Set<String> gaps = new TreeSet<>();
 
     Digest(Object value) {
         json = describe(value, 0);
+        if (hidesState) gaps.add("objects whose state cannot be read");
     }
 
     static String checksum(byte[] bytes) {
@@ -34,12 +35,12 @@ final class Digest {
         }
     }
 
-    /** Where a file lies differs between the example and its replay. */
-    static String ofText(String text) {
-        String portable = text.contains("/") ? text.replaceAll("(?<![\\w/])(/|examples/)\\S*/", "") : text;
-        return portable.length() <= 2000
-            ? portable
-            : checksum(portable.getBytes(java.nio.charset.StandardCharsets.UTF_8));
+    private static String ofText(String text) {
+        return FirstEdition.WANTED ? FirstEdition.ofText(text) : Contents.portable(text);
+    }
+
+    private static Object ofBytes(byte[] bytes) {
+        return FirstEdition.WANTED ? FirstEdition.ofBytes(bytes) : Json.object("hash", checksum(bytes));
     }
 
     private Object describe(Object value, int level) {
@@ -55,10 +56,14 @@ final class Digest {
         if (value instanceof Enum<?> constant) return constant.name();
         if (value instanceof File || value instanceof Path) return new File(value.toString()).getName();
         if (value instanceof byte[] bytes) {
-            return bytes.length == 0 ? List.of() : checksum(Arrays.copyOf(bytes, Math.min(bytes.length, MAX_READ)));
+            return bytes.length == 0 ? List.of() : ofBytes(bytes);
         }
         if (value instanceof char[] letters) return ofText(new String(letters));
-        if (level > MAX_LEVELS || ++nodes > MAX_NODES || !open.add(value)) return "<more>";
+        if (level > MAX_LEVELS || ++nodes > MAX_NODES) {
+            gaps.add("the content of inner objects");
+            return "<more>";
+        }
+        if (!open.add(value)) return "<more>";
         try {
             return describeParts(value, level + 1);
         } catch (RuntimeException | ReflectiveOperationException | LinkageError unreadable) {
@@ -72,7 +77,7 @@ final class Digest {
     private Object describeParts(Object value, int level) throws ReflectiveOperationException {
         Class<?> type = value.getClass();
         if (type.isArray() && type.getComponentType().isPrimitive() && Array.getLength(value) > MAX_WHOLE) {
-            return sums(value);
+            return FirstEdition.WANTED ? FirstEdition.sums(value) : hashed(value);
         }
         if (type.isArray()) return describeItems(Results.itemsOf(value), level, false);
         if (type.isHidden() || Proxy.isProxyClass(type)) return "<function>";
@@ -110,30 +115,24 @@ final class Digest {
             described.add(describe(each.next(), level));
         }
         if (unordered) described.sort(Comparator.comparing(Json::write));
-        if (described.size() <= MAX_WHOLE) return described;
-        if (described.stream().allMatch(Number.class::isInstance)) {
-            return sums(
-                described
-                    .stream()
-                    .mapToDouble(each -> ((Number) each).doubleValue())
-                    .toArray()
-            );
-        }
-        return Json.object("length", items.size(), "hash", checksum(Json.write(described).getBytes()));
+        if (described.size() < items.size()) gaps.add("the items after the first " + described.size());
+        return FirstEdition.WANTED ? FirstEdition.ofItems(described, items.size()) : described;
     }
 
-    /** Signs are summed apart, so that no sum cancels to rounding noise. The weights make order count. */
-    private static Object sums(Object array) {
-        int length = Array.getLength(array),
-            step = 1 + length / MAX_READ;
-        double[] sums = new double[2 * STRETCHES];
-        for (long i = 0; i < length; i += step) {
-            double number =
-                array instanceof boolean[] flags ? (flags[(int) i] ? 1 : 0) : Array.getDouble(array, (int) i);
-            sums[2 * (int) ((i * STRETCHES) / length) + (number < 0 ? 1 : 0)] +=
-                number * (1 + ((i * 0.6180339887) % 1));
+    /** Many numbers as a hash of all of them, each rounded to the tolerance. */
+    private static Object hashed(Object array) {
+        long hash = 0;
+        int length = Array.getLength(array);
+        for (int i = 0; i < length; i++) {
+            long bits;
+            if (array instanceof double[] || array instanceof float[]) {
+                bits = (Double.doubleToLongBits(Array.getDouble(array, i) + 0.0) + (1L << 27)) >> 28;
+            } else {
+                bits = array instanceof boolean[] flags ? (flags[i] ? 1 : 0) : Array.getLong(array, i);
+            }
+            hash = Long.rotateLeft((hash ^ bits) * 0x9E3779B97F4A7C15L, 31);
         }
-        return Json.object("length", length, "sums", Arrays.stream(sums).boxed().toList());
+        return Json.object("length", length, "hash", Long.toHexString(hash));
     }
 
     private Object describeFields(Object value, int level) throws ReflectiveOperationException {
@@ -141,12 +140,7 @@ final class Digest {
         Class<?> owner = value.getClass();
         for (; !Library.isPlatform(owner); owner = owner.getSuperclass()) {
             for (Field field : owner.getDeclaredFields()) {
-                if (
-                    Library.isStatic(field) ||
-                    field.getName().matches("(?i)hash(code)?|.*(startTime|timestamp|millis|nanos)")
-                ) {
-                    continue;
-                }
+                if (Library.isStatic(field) || (FirstEdition.WANTED && FirstEdition.skips(field))) continue;
                 field.setAccessible(true);
                 fields.putIfAbsent(field.getName(), describe(field.get(value), level));
             }

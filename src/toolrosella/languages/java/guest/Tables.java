@@ -4,7 +4,7 @@ import java.io.*;
 import java.lang.reflect.Type;
 import java.nio.*;
 import java.nio.file.*;
-import java.time.Instant;
+import java.time.*;
 import java.time.temporal.ChronoUnit;
 import java.util.*;
 import java.util.function.UnaryOperator;
@@ -24,6 +24,13 @@ final class Tables {
     Object read(String file, Map<String, Object> form, Type type) throws IOException {
         var options = new LinkedHashMap<>(form);
         options.keySet().removeAll(List.of("$kind", "value"));
+        String name = type.getTypeName();
+        boolean isMap = Map.class.isAssignableFrom(Arguments.raw(type));
+        boolean hasRows = name.contains("[]") || name.contains("List<java.util.List");
+        boolean hasNumbers = name.matches(".*\\b(double|float|int|long|Double|Float|Integer|Long|Number)\\b.*");
+        boolean isNumeric = !isMap && hasNumbers && (hasRows || name.split("<").length <= 2);
+        options.put("as", isNumeric ? "array" : "columns");
+        if (isNumeric) options.put("takes", List.of(name.matches("(?i).*\\b(double|float)\\b.*") ? "array:float" : "array:int"));
         Object answer = folders
             .computeIfAbsent(Json.object("need", "read_table", "path", file, "options", options), need ->
                 ask(Json.map(need))
@@ -36,20 +43,17 @@ final class Tables {
         for (Map<String, Object> column : Json.<Map<String, Object>>list(layout.get("columns"))) {
             columns.put((String) column.get("name"), column(folder, column, rows));
         }
-        if (columns.size() > 1) columns.remove(options.get("index"));
+        columns.keySet().removeAll(Json.list(layout.get("index")));
         if (layout.get("shape") != null) {
             return nested(columns.values().iterator().next(), Json.list(layout.get("shape")));
         }
-        String name = type.getTypeName();
-        if (Map.class.isAssignableFrom(Arguments.raw(type))) return columns;
+        if (isMap) return columns;
         if (columns.size() == 1 && name.split("\\[|<").length <= 2) return columns.values().iterator().next();
         var table = new ArrayList<>();
         for (int row = 0; row < rows; row++) {
             var record = new LinkedHashMap<String, Object>();
             for (var column : columns.entrySet()) record.put(column.getKey(), column.getValue().get(row));
-            table.add(
-                name.contains("[]") || name.contains("List<java.util.List") ? new ArrayList<>(record.values()) : record
-            );
+            table.add(hasRows ? new ArrayList<>(record.values()) : record);
         }
         return table;
     }
@@ -74,12 +78,21 @@ final class Tables {
                 case "int64" -> (Object) buffer.getLong();
                 case "float64" -> (Object) buffer.getDouble();
                 case "bool" -> (Object) (buffer.get() != 0);
-                case "datetime" -> Instant.EPOCH.plus(buffer.getLong(), ChronoUnit.MICROS).toString();
+                case "datetime" -> moment(buffer.getLong(), (String) column.get("timezone"));
+                case "duration" -> Duration.of(buffer.getLong(), ChronoUnit.MICROS).toString();
                 default -> texts[row];
             };
             values.add(missing[row] == 0 ? value : value instanceof Number ? Double.NaN : null);
         }
         return values;
+    }
+
+    /** As the file's own clocks show it. */
+    private static String moment(long microseconds, String zone) {
+        Instant instant = Instant.EPOCH.plus(microseconds, ChronoUnit.MICROS);
+        if (zone != null) return instant.atZone(ZoneId.of(zone)).toOffsetDateTime().toString();
+        LocalDateTime local = LocalDateTime.ofInstant(instant, ZoneOffset.UTC);
+        return local.toLocalTime().equals(LocalTime.MIDNIGHT) ? local.toLocalDate().toString() : local.toString();
     }
 
     private static List<Object> nested(List<Object> flat, List<Number> shape) {

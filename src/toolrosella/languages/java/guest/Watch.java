@@ -63,22 +63,30 @@ final class Watch {
         double seconds = (System.nanoTime() - began) / 1e9;
         System.out.flush();
         var states = Json.object();
+        var gaps = new TreeSet<String>();
         arguments.forEach((name, value) -> {
             after.put(name, new Digest(value));
             if (!Objects.equals(before.get(name).json, after.get(name).json) && changed.add(name)) {
                 states.put(name, after.get(name).json);
+                gaps.addAll(after.get(name).gaps);
             }
         });
         Map<String, Object> files = writtenFiles();
-        Object value = new Digest(result).json;
+        var digest = new Digest(result);
+        gaps.addAll(digest.gaps);
+        Object value = digest.json;
         String empty = whyVoid(result, value),
             printed = PRINTED.toString();
-        boolean spoke = !printed.isBlank() && !printed.matches("(?is)\\W*(error|warning|usage).*");
-        if (!empty.isEmpty() && spoke && states.isEmpty() && files.isEmpty()) {
-            states.put("stdout", Digest.ofText(printed));
+        if (!empty.isEmpty() && !printed.isBlank() && states.isEmpty() && files.isEmpty()) {
+            var stream = new ByteArrayInputStream(PRINTED.toByteArray());
+            states.put("stdout", FirstEdition.WANTED ? FirstEdition.ofText(printed) : Contents.read(stream));
+            if (PRINTED.size() >= MAX_PRINTED) gaps.add("the end of what it printed");
         }
         witness = Json.object(
+            "edition", FirstEdition.WANTED ? 1 : 2,
             "value", value,
+            "printed", printed.substring(0, Math.min(printed.length(), 20_000)),
+            "partial", gaps,
             "changed", states,
             "files", files,
             "plain", plain(result),
@@ -98,9 +106,9 @@ final class Watch {
         for (var stamp : stamps().entrySet()) {
             Path file = stamp.getKey();
             if (stamp.getValue().equals(stamps.get(file))) continue;
-            try (InputStream stream = Files.newInputStream(file)) {
-                files.put(file.getFileName().toString(), Digest.checksum(stream.readNBytes(1 << 26)));
-            }
+            String label = file.getFileName().toString();
+            while (files.containsKey(label) && !FirstEdition.WANTED) label += "'";
+            files.put(label, FirstEdition.WANTED ? FirstEdition.ofFile(file) : Contents.of(file));
             arguments.forEach((name, value) -> {
                 if (file.equals(pathIn(value))) outputs.add(name);
             });
@@ -109,7 +117,7 @@ final class Watch {
     }
 
     private Map<Path, String> stamps() throws IOException {
-        var stamps = new HashMap<Path, String>();
+        var stamps = new TreeMap<Path, String>();
         Path here = Path.of("").toAbsolutePath();
         try (
             Stream<Path> inside = Files.walk(here, 4)

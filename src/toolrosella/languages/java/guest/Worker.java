@@ -28,8 +28,12 @@ public final class Worker {
     public static void main(String[] words) throws IOException {
         Watch.listen(System.out);
         var worker = new Worker();
+        // Java can stop only code that waits or that asks. The host ends the process if that is not enough.
+        Thread serving = Thread.currentThread();
+        sun.misc.Signal.handle(new sun.misc.Signal("INT"), signal -> serving.interrupt());
         for (String line; (line = worker.requests.readLine()) != null; ) {
             Map<String, Object> reply;
+            Thread.interrupted(); // left over from an earlier request
             try {
                 reply = worker.respond(Json.parse(line));
             } catch (Throwable thrown) {
@@ -100,7 +104,7 @@ public final class Worker {
             .map(toolkit::resolve)
             .toList();
         load();
-        return Json.object("ready", true, "resets", true);
+        return Json.object("ready", true, "resets", true, "interrupts", true);
     }
 
     /** A new class loader forgets all that the library's static fields held. */

@@ -64,8 +64,8 @@ def unknown_change(case: Case, symptom: Symptom) -> Fix | None:
     """Something has gone from a dependency, at a time that no table knows."""
     job, match = case.job, symptom.search(_CHANGED_MODULE)
     module = next(filter(None, match.groups())).partition(".")[0] if match else ""
-    installed = [pin.name for pin in case.lock.packages] if case.lock else []
-    if not symptom.is_fatal or module in job.report.packages or not (module and names.among(module, installed)):
+    datable = [pin.name for pin in case.lock.packages if not pin.undated] if case.lock else []
+    if not symptom.is_fatal or module in job.report.packages or not (module and names.among(module, datable)):
         return None
     earlier = (date.fromisoformat(job.as_of) if job.as_of else date.today()) - STEP_BACK
     reason = f"The code expects another {module}, so packages from two years earlier are tried."

@@ -6,7 +6,7 @@ import sys
 
 from toolrosella.languages import about
 from toolrosella.languages.python.diagnosis.case import Case, Symptom
-from toolrosella.languages.python.environment import names, native
+from toolrosella.languages.python.environment import names, native, published
 from toolrosella.languages.python.environment.wishes import Wish, is_listed_by
 from toolrosella.toolkit.hints import Fix, Hints
 
@@ -48,7 +48,8 @@ def own_module(case: Case, symptom: Symptom) -> Fix | None:
     module = missing or symptom.search(r"cannot import name '\w+' from (?:partially initialized module )?'([\w.]+)")
     if not (module[1].partition(".")[0] in job.report.packages if module else symptom.search(_NOT_COMPILED)):
         return None
-    if case.lock.project != "wheel" and (native.declares_extensions(job.files) or _has_failed_to_build(case)):
+    is_hard_to_build = native.declares_extensions(job.files) or _has_failed_to_build(case)
+    if case.lock.project != "wheel" and is_hard_to_build and published.may_be_released(job) and published.find(job):
         return Fix(
             reason="A part of the project is missing, so its published wheel is tried.", hints=Hints(project="wheel")
         )

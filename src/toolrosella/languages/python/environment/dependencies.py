@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolrosella.environments import conda, uv
+from toolrosella.environments import channels, conda, uv
 from toolrosella.environments.failures import advice
 from toolrosella.languages.python.environment import building, frameworks, names
 from toolrosella.languages.python.environment.base import Base
@@ -25,7 +25,9 @@ class Dependencies:
     pins: list[uv.Pin] = field(default_factory=list)  # wheels on the index
     built: list[Built] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    substitutes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    off_date: list[str] = field(default_factory=list)
 
 
 def choose(job: Job, project: Project) -> Dependencies:
@@ -65,7 +67,8 @@ class _Chooser:
             return True
         is_known = names.is_well_known(wish.name)
         outcome = "its release on the index stands in" if is_known else "it was left out; hint `packages` to add it"
-        self._found.notes.append(f"{wish.name} is declared by an address, which is not followed, so {outcome}.")
+        said = self._found.substitutes if wish.required else self._found.notes
+        said.append(f"{wish.name} is declared by an address, which is not followed, so {outcome}.")
         return is_known
 
     def _resolve(self, swaps: Swaps) -> Resolution:
@@ -117,7 +120,7 @@ class _Chooser:
             is_divisible = len(specs) > 1 and error.problem.kind == "unresolvable" and "GPU" not in reason
             return is_divisible and sum(self._add_conda([spec], reason) for spec in specs) > 0
         listed = ", ".join(map(names.conda_name_in, specs))
-        self._found.notes.append(f"Taken from conda-forge, since {reason} it: {listed}.")
+        self._found.notes.append(f"Taken from {channels.named()}, since {reason} it: {listed}.")
         return True
 
     def _take(self, resolution: Resolution) -> None:
@@ -127,14 +130,16 @@ class _Chooser:
                 found.built.append(self._built[pin.name])
             elif in_conda.get(pin.name) != pin.version:
                 found.pins.append(pin)
+        found.off_date = resolution.off_date
         found.notes += resolution.notes
+        found.substitutes += resolution.substitutes
         guesses = [wish for wish in resolution.wishes if wish.origin == "guess"]
         if guesses:
             listed = ", ".join(w.name if w.name == w.module else f"{w.name} (for {w.module})" for w in guesses)
             found.notes.append(f"Imported but not declared, so guessed from the curated map: {listed}.")
         for name, reason in resolution.missing.items():
             message = f"The dependency {name} {reason}, and was left out."
-            found.notes.append(message)
+            found.substitutes.append(message)
             found.problems.append(
                 Problem(
                     stage="environment", kind="unresolvable", message=message, where=name, hint=advice("unresolvable")

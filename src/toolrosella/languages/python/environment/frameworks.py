@@ -1,9 +1,9 @@
 """CPU builds of the frameworks whose usual wheels bring gigabytes of CUDA, for a machine that has no GPU."""
 
-import glob
 import platform
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
@@ -24,8 +24,9 @@ class Swaps:
     notes: list[str] = field(default_factory=list)
 
 
-def has_gpu() -> bool:
-    return bool(glob.glob("/dev/nvidia[0-9]*") or glob.glob("/dev/dxg"))
+def has_gpu(root: Path = Path("/")) -> bool:
+    """WSL has /dev/dxg for any graphics card, and CUDA's driver only for NVIDIA's."""
+    return any(root.glob("dev/nvidia[0-9]*")) or any(root.glob("usr/lib/wsl/lib/libcuda.so*"))
 
 
 def cpu_swaps(job: Job, minor: int, resolution: Resolution) -> Swaps | None:

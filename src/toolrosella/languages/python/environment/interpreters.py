@@ -17,6 +17,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from toolrosella.environments import conda
 from toolrosella.environments.failures import failure
+from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.site import Site
 
 OLDEST = 6
@@ -105,6 +106,15 @@ def obtain(site: Site, minor: int) -> Interpreter:
     if found := _asked(conda.shared(site, [f"python=3.{minor}"]) / "bin" / "python"):
         return found
     raise failure("unresolvable", f"Python 3.{minor} from conda-forge does not start here.", hint="Install it.")
+
+
+def can_fetch(site: Site, minor: int) -> bool:
+    """False only if conda-forge is needed for it, and cannot be reached."""
+    try:
+        obtain(site, minor)
+    except StageError as error:
+        return error.problem.kind != "index_unreachable"
+    return True
 
 
 @cache

@@ -33,6 +33,7 @@ class Job:
     report: CodeReport
     hints: Hints
     catalog: Catalog = field(default_factory=Catalog)
+    unfetched: str = ""  # the Python that would have been taken, had conda-forge been reached
 
     def __post_init__(self) -> None:
         for name, value in self.hints.env.items():
@@ -51,6 +52,10 @@ class Job:
     @cached_property
     def declared(self) -> Declared:
         return read_declared(self.site.toolkit.source, self.folder)
+
+    @cached_property
+    def upstream(self) -> str:
+        return self.site.upstream()
 
     @cached_property
     def version(self) -> str:
@@ -100,6 +105,14 @@ class Job:
         as_of = date.fromisoformat(self.as_of) if self.as_of else date.today() if self.hints.as_of else None
         named = interpreters.minor_of(self.declared.python)
         candidates = interpreters.candidates(self.declared.requires_python, as_of, named)
+        ranked = self._best_first(candidates)
+        at_hand = [] if interpreters.installed(ranked[0]) else list(filter(interpreters.installed, candidates))
+        if at_hand and not interpreters.can_fetch(self.site, ranked[0]):
+            self.unfetched = f"3.{ranked[0]}"
+            return self._best_first(at_hand)
+        return ranked
+
+    def _best_first(self, candidates: list[int]) -> list[int]:
         if len(candidates) == 1:
             return candidates
         best, fewest = candidates[0], MOST_CONCESSIONS_COMPARED

@@ -85,7 +85,7 @@ def to_conda(distribution: str) -> str:
 
 
 def conda_name_in(spec: str) -> str:
-    return re.split(r"[ =<>!~]", spec.strip().removeprefix("conda-forge::"))[0].lower()
+    return re.split(r"[ =<>!~]", spec.strip().rpartition("::")[2])[0].lower()
 
 
 def _stem(name: str) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from toolrosella.environments import conda, uv
 from toolrosella.environments.failures import failure
 from toolrosella.environments.shared import seconds_left
@@ -13,7 +15,7 @@ from toolrosella.languages.python.environment.base import Base
 from toolrosella.languages.python.environment.building import Built
 from toolrosella.languages.python.environment.job import Job
 from toolrosella.languages.python.environment.wheels import metadata_of
-from toolrosella.toolkit.findings import Problem, StageError
+from toolrosella.toolkit.findings import Problem, ReleaseInstead, StageError
 
 Way = Literal["source", "wheel", "conda", "path"]
 
@@ -34,7 +36,6 @@ class Project:
     metadata: str = ""  # of its wheel
     pin: uv.Pin | None = None
     built: Built | None = None
-    substituted: bool = False
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # of the ways that failed before this one
 
@@ -53,7 +54,7 @@ def provide(job: Job) -> Project:
             is_fatal = error.problem.kind in _FATAL and (way, error.problem.kind) != ("conda", "index_unreachable")
             if is_fatal or way == order[-1]:
                 raise
-            problems += [error.problem] if way == "source" else []
+            problems += [_with_other_way(job, error.problem)] if way == "source" else []
     for problem in problems:
         project.notes.insert(0, problem.message)
         project.problems += [problem] if project.way == "path" else []
@@ -70,7 +71,7 @@ def ways(job: Job) -> list[Way]:
         has_wheels = any(release.wheels and str(release.version) == source.version for release in found)
         return ["wheel", "source", "path"] if has_wheels else ["source", "conda", "path"]
     buildable: list[Way] = ["source"] if _needs_building(job) else []
-    if not native.declares_extensions(files):
+    if not native.declares_extensions(files) or not published.may_be_released(job):
         return [*buildable, "path"]
     seconds = native.build_seconds(files)
     if seconds <= native.SHORT_SECONDS:
@@ -112,14 +113,11 @@ def _from_source(job: Job) -> Project:
 def _from_wheel(job: Job) -> Project:
     found = published.find(job)
     if found is None:
-        message = "The package index has no wheel of this project that fits this machine."
-        raise failure("unresolvable", message, hint="Remove `project` from the hints.")
+        raise _no_release(job, "pypi", "The package index has no wheel of this project that fits this machine.")
+    if job.site.source.kind != "pypi":
+        raise ReleaseInstead(f"pypi:{found.release.name}=={found.release.version}")
     pin, ground = found.release.pin(), base_for(job, [found.minor], [])
-    project = Project("wheel", ground, pin.name, pin.version, found.metadata, pin=pin)
-    # The wheel of a pure release holds the very files of its source archive.
-    if job.site.source.kind != "pypi" or native.build_seconds(job.files):
-        _record_substitution(job, project, f"The published wheel of {pin.name} {pin.version}")
-    return project
+    return Project("wheel", ground, pin.name, pin.version, found.metadata, pin=pin)
 
 
 def _from_conda(job: Job) -> Project:
@@ -129,29 +127,39 @@ def _from_conda(job: Job) -> Project:
         fetched = base.conda_minor(job.site)
         minors = sorted(job.minors, key=lambda minor: minor != fetched)
         return Project("conda", base_for(job, minors, [spec]), job.report.distribution, job.version)
-    for name in published.possible_names(job)[:1]:
+    for name in published.possible_names(job)[:1] if published.may_be_released(job) else ():
         known = (names.curated().conda_imports.get(module) for module in job.report.packages)
         package = next(filter(None, known), names.to_conda(name))
-        ground = base_for(job, job.minors, [package])
-        if ground.conda_prefix and published.is_same_project(
-            job, name, ground.interpreter.site_packages(ground.conda_prefix)
-        ):
-            project = Project("conda", ground, name, ground.conda_versions[package])
-            _record_substitution(job, project, f"conda-forge's build of {package} {project.version}")
-            return project
-    raise failure("unresolvable", "conda-forge has no build of this project.", hint="Remove `project` from the hints.")
+        ground = base_for(job, job.minors, [f"{package}=={source.version}" if source.kind == "pypi" else package])
+        installed = ground.conda_prefix and ground.interpreter.site_packages(ground.conda_prefix)
+        if installed and published.is_release_of(job, name, installed):
+            version = ground.conda_versions[package]
+            if source.kind != "pypi":
+                raise ReleaseInstead(f"conda:{package}=={version}")
+            return Project("conda", ground, name, version, notes=["conda-forge's build of this release was taken."])
+    raise _no_release(job, "conda", "conda-forge has no build of this project.")
 
 
 def _from_path(job: Job) -> Project:
     return Project("path", base_for(job, job.minors, []), job.report.distribution, job.version)
 
 
-def _record_substitution(job: Job, project: Project, what: str) -> None:
-    is_release = job.site.source.kind == "pypi"
-    caveat = "" if is_release else " Changes in the source that are not in that release have no effect."
-    given = f" (version {job.version})" if job.version and job.version != project.version else ""
-    project.substituted = True
-    project.notes.append(f'{what} stands in for the source{given}.{caveat} To build it, hint project = "source".')
+def _no_release(job: Job, scheme: str, message: str) -> StageError:
+    if job.site.source.kind == "pypi":
+        return failure("unresolvable", message, hint="Remove `project` from the hints.")
+    name = next(iter(published.possible_names(job)), "NAME")
+    message = "No published build is known to be this code, which may be edited, a fork or pinned to a ref."
+    hint = (
+        f"Remove `project` from the hints to build it, or convert its release: `toolrosella convert {scheme}:{name}`."
+    )
+    return failure("unresolvable", message, hint=hint)
+
+
+def _with_other_way(job: Job, problem: Problem) -> Problem:
+    if job.site.source.kind == "pypi" or not job.report.distribution or not native.declares_extensions(job.files):
+        return problem
+    other = f"If it has a release that will do, convert that: `toolrosella convert pypi:{job.report.distribution}`."
+    return replace(problem, hint=f"{problem.hint} {other}".strip())
 
 
 _WAYS: dict[str, Callable[[Job], Project]] = {

@@ -1,4 +1,4 @@
-"""The project's own published builds, told apart from a stranger's project of the same name."""
+"""The project's own published builds, told apart from those of a namesake, and of the project that a fork came from."""
 
 import re
 import tempfile
@@ -18,8 +18,8 @@ from toolrosella.toolkit.store import remove_tree
 FILES_COMPARED = 40
 SHARED_LINES = 0.4  # unrelated packages share next to none, and releases years apart more than half
 FEWEST_LINES = 50
-_MAKERS = re.compile(r"(?im)^(?:Home-page|Project-URL|Author-email|Maintainer-email):.*")
-_ADDRESS = re.compile(r"(?<=://)[\w.-]+/[\w./~-]{3,}|[\w.+-]+@[\w.-]+\w")
+_HOMES = re.compile(r"(?im)^(?:Home-page|Project-URL|Download-URL):.*")
+_ADDRESS = re.compile(r"(?<=://)[\w.-]+/[\w./~-]{3,}")
 _TELLING_LINE = re.compile(r"(?m)^[ \t]*+(?!import |from |#)(\S.{29,}?)[ \t\r]*$")
 
 
@@ -36,25 +36,37 @@ def possible_names(job: Job) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))[:3]
 
 
+def may_be_released(job: Job) -> bool:
+    """Whether the source is a release, or an unedited checkout whose hints would fit a release too."""
+    is_laid_out_by_hand = job.hints.subfolder or job.hints.import_roots
+    return job.site.source.kind == "pypi" or (not is_laid_out_by_hand and bool(job.upstream))
+
+
 def find(job: Job) -> Published | None:
-    """The wheel of the source's version, or else of the release nearest to it."""
+    """The wheel of a release or, for a checkout of the project's own repository, of the release nearest to it."""
     if job.site.source.kind == "pypi":
         return _verified(job, job.site.source.key.removeprefix("pypi:"))
-    return next(filter(None, (_verified(job, name) for name in possible_names(job))), None)
+    candidates = possible_names(job) if may_be_released(job) else []
+    return next(filter(None, (_verified(job, name) for name in candidates)), None)
 
 
-def is_same_project(job: Job, name: str, site_packages: Path) -> bool:
-    """Whether what is installed there has mostly the repository's code or, with too little to tell, its makers."""
+def is_release_of(job: Job, name: str, site_packages: Path) -> bool:
+    """A fork has the project's code and packaging files too, but no release names its address."""
+    addresses = _ADDRESS.findall("\n".join(_HOMES.findall(_metadata(name, site_packages))))
+    homes = [f"git:{address.lower().removeprefix('www.').removesuffix('.git')}/" for address in addresses]
+    is_release, repository = job.site.source.kind == "pypi", f"{job.upstream.lower()}/"
+    is_its_own = bool(_metadata(name, site_packages)) if is_release else any(h.startswith(repository) for h in homes)
+    return is_its_own and _has_same_code(job, site_packages)
+
+
+def _has_same_code(job: Job, site_packages: Path) -> bool:
+    """Anybody may name any address. With too little Python to compare, the address must do."""
     shared = total = 0
     for ours, theirs in _counterparts(job, site_packages):
         lines = set(_TELLING_LINE.findall(ours))
         shared += len(lines & set(_TELLING_LINE.findall(theirs)))
         total += len(lines)
-    if total and shared >= SHARED_LINES * total:
-        return True
-    packaging = "".join(job.files.text(file) for file in ("pyproject.toml", "setup.py", "setup.cfg"))
-    headers = "\n".join(_MAKERS.findall(_metadata(name, site_packages)))
-    return total < FEWEST_LINES and any(address.rstrip("/") in packaging for address in _ADDRESS.findall(headers))
+    return shared >= SHARED_LINES * total or total < FEWEST_LINES
 
 
 def _metadata(name: str, site_packages: Path) -> str:
@@ -83,7 +95,7 @@ def _verified(job: Job, name: str) -> Published | None:
     folder = Path(tempfile.mkdtemp(prefix="published-", dir=site.scratch))
     try:
         uv.unpack(site, interpreters.obtain(site, minor).path, folder, release.pin())
-        if site.source.kind != "pypi" and not is_same_project(job, name, folder):
+        if site.source.kind != "pypi" and not is_release_of(job, name, folder):
             return None
         return Published(release, minor, _metadata(name, folder))
     finally:
@@ -98,4 +110,6 @@ def _nearest(job: Job, name: str) -> list[Release]:
     same = [release for release in found if job.version and release.version == ours]
     # Work towards a release is nearer to it than to the last one, which may come from a maintenance branch.
     aimed_at = [one for one in found if ours.is_prerelease and one.version == Version(ours.base_version)]
-    return same + aimed_at + releases.as_of(found, source.date[:10])
+    # With no date to go by, a higher version is not known to come before the commit.
+    datable = (one for one in found if one.date or one.version <= ours)
+    return same + aimed_at + releases.as_of(datable, source.date[:10])

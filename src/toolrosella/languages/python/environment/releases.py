@@ -7,11 +7,9 @@ from functools import cache
 from packaging import tags, utils
 from packaging.version import InvalidVersion, Version
 
-from toolrosella.environments.failures import failure
 from toolrosella.environments.uv import Pin
-from toolrosella.sources import web
-from toolrosella.sources.simple_index import File, files_at
-from toolrosella.toolkit import indexes
+from toolrosella.environments.uv_command import asking_the_index
+from toolrosella.sources.simple_index import File, files_at, places_of
 
 
 @dataclass
@@ -60,13 +58,8 @@ def as_of(releases: Iterable[Release], date: str) -> list[Release]:
 
 
 def _files(name: str) -> list[File]:
-    configured = indexes.configured()
-    try:
-        places = [*(f"{url}/{name}/" for url in configured.urls), *configured.find_links]
-        return [file for place in places for file in files_at(place)]
-    except web.Unavailable as reason:
-        log = indexes.without_credentials(str(reason))
-        raise failure("index_unreachable", "The package index could not be reached.", log) from None
+    with asking_the_index():
+        return [file for place in places_of(name) for file in files_at(place)]
 
 
 def _grouped(name: str, files: list[File]) -> list[Release]:

@@ -43,7 +43,9 @@ class Resolution:
     pins: list[uv.Pin] = field(default_factory=list)
     wishes: list[Wish] = field(default_factory=list)  # those that were met
     notes: list[str] = field(default_factory=list)
+    substitutes: list[str] = field(default_factory=list)  # notes on versions that are not the declared ones
     missing: dict[str, str] = field(default_factory=dict)  # a required name that was left out -> why
+    off_date: list[str] = field(default_factory=list)  # names that were allowed a later date than the rest
     concessions: int = 0  # requirements that were relaxed or left out, and that another Python might meet
 
 
@@ -95,6 +97,7 @@ class Resolver:
                     self._site, interpreters.full_version(self._terms.minor), self._request(most_concessions is None)
                 )
                 if not self._shed_frameworks():
+                    result.off_date = [pin.name for pin in result.pins if self._is_off_date(pin)]
                     return result
                 continue
             except uv.Unresolvable as refusal:
@@ -104,6 +107,12 @@ class Resolver:
         hint = "Loosen `pins` in the hints." if self._terms.pins else ""
         message = f"No versions of the dependencies fit together on Python 3.{self._terms.minor}."
         raise failure("unresolvable", message, complaint.text.replace(". ", ".\n"), hint=hint)
+
+    def _is_off_date(self, pin: uv.Pin) -> bool:
+        if pin.undated or pin.name not in self._terms.later:
+            return False
+        looked_up = self._catalog.releases(pin.name) if pin.name in self._tried else []
+        return not any(str(one.version) == pin.version and "" < one.date <= self._terms.as_of for one in looked_up)
 
     def _request(self, for_installing: bool) -> uv.Request:
         terms = self._terms
@@ -237,5 +246,5 @@ class Resolver:
         return True
 
     def _concede(self, note: str) -> None:
-        self._result.notes.append(note)
+        self._result.substitutes.append(note)
         self._result.concessions += 1

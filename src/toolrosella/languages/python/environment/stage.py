@@ -36,9 +36,9 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
         variables=job.declared.variables | hints.env,
     )
     environment = installation.install(site, lock, others.base, [one.wheel for one in built])
-    notes = [*_guesses(job, lock), *own.notes, *others.notes]
+    notes = [*_guesses(job, lock), *_dates(job, lock, others), *own.notes, *others.substitutes, *others.notes]
     problems = [replace(problem, language="python") for problem in own.problems + others.problems]
-    return replace(environment, notes=notes, problems=problems, substituted=own.substituted)
+    return replace(environment, notes=notes, substitutes=others.substitutes, problems=problems)
 
 
 def restore(site: Site) -> Environment:
@@ -77,6 +77,21 @@ def _guesses(job: Job, lock: Lock) -> list[str]:
     notes = [f"{name} is malformed, so what it declares was not read." for name in sorted(job.declared.unreadable)]
     if not (job.hints.python or job.declared.requires_python or job.declared.python or job.as_of):
         notes.append(f"The repository names no Python and has no date, so Python {lock.python} was used.")
-    if job.as_of and job.site.source.kind != "conda":
-        notes.append(f"Packages are as of {job.as_of}, on Python {lock.python}.")
+    if job.unfetched:
+        notes.append(f"Python {job.unfetched} could not be fetched from conda-forge, so Python {lock.python} was used.")
+    return notes
+
+
+def _dates(job: Job, lock: Lock, others: dependencies.Dependencies) -> list[str]:
+    """Which date was applied, and to what it was not."""
+    if not job.as_of or job.site.source.kind == "conda":
+        return []
+    undated = [pin.name for pin in others.pins if pin.undated]
+    if undated and len(undated) == len(others.pins):
+        return [f"The package index gives no dates, so packages are the newest that fit Python {lock.python}."]
+    notes = [f"Packages are as of {job.terms(others.base.interpreter.minor).as_of}, on Python {lock.python}."]
+    if undated:
+        notes.append(f"Their index gives no dates, so these are the newest that fit: {', '.join(undated)}.")
+    if later := [*others.off_date, *(["conda packages"] if lock.conda and not lock.conda_as_of else [])]:
+        notes.append(f"These were allowed a later date: {', '.join(later)}.")
     return notes

@@ -106,7 +106,10 @@ class Workshop:
             packages = interpreter.site_packages(folder / "env")
             bytecode.compile_in_place(site, interpreter, folder, [packages / "setuptools", packages / "pkg_resources"])
 
-        return made_once(site, site.cache / "builders" / digest(str(interpreter.path), pins), fill) / "env"
+        return (
+            made_once(site, site.cache / "builders" / digest(str(site.cache), str(interpreter.path), pins), fill)
+            / "env"
+        )
 
     def _variables(self, tools: Path) -> dict[str, str]:
         cores = str(self.site.cores)

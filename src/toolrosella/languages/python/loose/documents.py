@@ -3,20 +3,17 @@
 import ast
 import json
 import re
-import textwrap
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolrosella.languages.python.analysis.scan import parse_or_none
+from toolrosella.languages.python.analysis.scan import parse_or_none, split_strings
+from toolrosella.languages.python.loose.magics import as_python
 
 MAX_CODE_CHARACTERS = 600_000
-
-MAGIC = re.compile(r"(\s*)(?:%{1,2}[A-Za-z]|![\w./$ ]|\w+ ?= ?[%!]\w|\?+\w|[\w.]+\?+\s*$|(?:pip|conda) install )")
-_TIMING = re.compile(r"^(\s*)%%?(?:time|timeit|prun)\b(?: +-\w+ ?\d*)* *")
-_COLAB = re.compile(r"(?m)^(from google\.colab import .*|drive\.mount\(.*\)|files\.download\(.*\)) *$")
-_PYTHON_CELL = re.compile(r"%%(time|timeit|prun|capture)\b")
+MAX_NOTEBOOK_BYTES = 100 << 20
+NOT_UNICODE = "it is not UTF-8; save it so, or name its encoding in a `# coding:` line"
 
 
 @dataclass(frozen=True)
@@ -60,14 +57,26 @@ class Document:
         return "\n".join(cell.source for cell in self.cells)
 
 
-def read_document(file: str, text: str) -> Document:
+def read_document(file: str, text: str, must_parse: bool = True) -> Document:
     """Raises ValueError, with the reason, if there is no Python to be had from it."""
     document = _notebook(file, text) if file.endswith(".ipynb") else Document(file, (Cell(0, text),))
     if len(document.code) > MAX_CODE_CHARACTERS:
         raise ValueError(f"it has more than {MAX_CODE_CHARACTERS:,} characters of code")
-    if document.cells and not any(cell.tree for cell in document.cells):
+    if has_lost_characters(document.code):
+        raise ValueError(NOT_UNICODE)
+    if must_parse and document.cells and not any(cell.tree for cell in document.cells):
         raise ValueError(f"it does not parse ({syntax_error(document.cells[0].source)})")
     return document
+
+
+def code_of_notebook(text: str) -> list[str]:
+    """Its cells of code that are not empty. Raises ValueError."""
+    return [cell.source for cell in _notebook("", text).cells]
+
+
+def has_lost_characters(code: str) -> bool:
+    """Outside its comments, where bytes that could not be decoded would change what it computes."""
+    return "\ufffd" in code and "\ufffd" in re.sub(r"#.*", "", split_strings(code)[0])
 
 
 def syntax_error(source: str) -> str:
@@ -124,29 +133,9 @@ def _notebook(file: str, text: str) -> Document:
         if kind == "code" and source.strip():
             tags = _part(raw, "metadata").get("tags")
             named = tuple(map(str, tags)) if isinstance(tags, list) else ()
-            cells.append(Cell(len(cells) + 1, _plain_python(source), "\n\n".join(prose[-1]), named))
+            code = "" if "skip-execution" in named else as_python(source)
+            cells.append(Cell(len(cells) + 1, code, "\n\n".join(prose[-1]), named))
             prose.append([])
         elif kind in ("markdown", "heading"):
             prose[-1].append(f"# {source}" if kind == "heading" else source)
     return Document(file, tuple(cells), "\n\n".join(text for texts in prose for text in texts))
-
-
-def _plain_python(source: str) -> str:
-    """With as many lines. Shell lines and magics are left out, but the code that a magic times is kept."""
-    source = _COLAB.sub("", source)
-    if parse_or_none(source):
-        return source
-    opening = source.lstrip()
-    if opening.startswith("%%") and not _PYTHON_CELL.match(opening):
-        return ""
-    return textwrap.dedent("\n".join(map(_without_magic, source.split("\n"))))
-
-
-def _without_magic(line: str) -> str:
-    if line.startswith("%pylab"):
-        return "import numpy as np, matplotlib.pyplot as plt; from pylab import *"
-    if ran := re.match(r"%run +(?:-i +)?([\w./-]+\.py)\s*$", line):
-        return f"exec(open({ran[1]!r}, 'rb').read())"
-    line = _TIMING.sub(r"\1", line)
-    magic = MAGIC.match(line)
-    return line if not magic else magic[1] + "pass" if magic[1] else ""

@@ -26,6 +26,8 @@ class Folders:
     def assumed_by(self, file: str, code: str) -> str | None:
         """None if nothing in the file depends on the working folder."""
         own = [parent.as_posix().removeprefix(".") for parent in Path(file).parents]
+        if re.search(r"chdir\(|magic\('cd'", code) and file.endswith(".ipynb"):
+            return own[0]  # its names lead from wherever it goes
         names = _relative_names(code)
         scores = {
             folder: sum(self._leads_somewhere(folder, name) for name in names)

@@ -14,8 +14,18 @@ WINDOW_TOOLKITS = frozenset(
     {"tkinter", "Tkinter", "customtkinter", "wx", "gi", "kivy", "pygame", "turtle", "PySimpleGUI", "easygui", "vpython"}
     | {"PyQt4", "PyQt5", "PyQt6", "PySide", "PySide2", "PySide6", "qtpy", "pyqtgraph", "gradio", "dash", "flask"}
 )
-_PREPARES = re.compile(r"sys\.path\b.*|os\.environ\b.*|site\.addsitedir")
+_PREPARES = re.compile(r"sys\.path\b.*|(os|__import__)\.environ\b.*|site\.addsitedir")
 _NEEDS_A_USER = re.compile(r"(raw_)?input|.*\.(parse_(known_)?args|getopt|VideoCapture)|(sys\.)?exit|docopt")
+# After one of these, files and variables of the environment are no longer what a lifted function would find.
+_REARRANGES = re.compile(
+    r"""chdir\((?!.*__file__)|get_ipython\(\)\.\w+\((?!['"](timeit|pwd|(ls|cat|head|tail|echo|wc|date)\b[^>]*$))"""
+)
+_LOOKS_OUTSIDE = re.compile(r"\b(open\w*|read\w*|load\w*|genfromtxt|i?glob|listdir|imread|fromfile|Dataset|File)\(")
+_NAMES_A_PLACE = re.compile(r"""['"][^'"\s]*(\w/|[\w*]\.[A-Za-z]\w*['"])""")
+_ENVIRONMENT = re.compile(r"\b(environ|getenv)\b")
+STARTS_PROCESSES = frozenset(
+    {"multiprocessing", "multiprocess", "concurrent", "joblib", "pathos", "dask", "ray", "loky"}
+)
 _BUILTINS = frozenset(dir(builtins)) | {"display", "get_ipython", "__file__"}
 
 
@@ -28,11 +38,16 @@ class Needs:
     required: set[str] = field(default_factory=set)  # those that only the rest of the script could set
     defaults: dict[str, Json] = field(default_factory=dict)
     needs_a_window: bool = False
+    stands_alone: bool = True  # false if it depends on what the rest of its file does to files or the environment
 
 
 class Lifter:
-    def __init__(self, statements: list[Statement]) -> None:
-        self.statements = statements
+    def __init__(self, statements: list[Statement], parallel: frozenset[str] = STARTS_PROCESSES) -> None:
+        """`parallel` are the modules that may start processes."""
+        self.statements, self._parallel = statements, parallel
+        self._rearranging = [
+            at for at, each in enumerate(statements) if not each.is_definition and _REARRANGES.search(each.source)
+        ]
         self.definitions = {name: at for at, each in enumerate(statements) if _defines(each) for name in each.sets}
         self._imports: dict[str, list[int]] = {}
         for at, each in enumerate(statements):
@@ -57,6 +72,8 @@ class Lifter:
         essential = self._with_needs({at}, self._prepared, later=False)
         slices = {each: self._slice(each, at, cut) for each in data}
         required = {each for each, places in slices.items() if not places or any(map(self._is_heavy, places))}
+        if any("magic('run'" in self.statements[place].source for place in self._rearranging):
+            required = set(data)
         wanted = {place for each in set(data) - required for place in slices[each]}
         code = self._with_needs({self.definitions[function] for function in reached}, set(), later=False)
         code |= {place for each in read for place in self._imports_of(each)}
@@ -64,7 +81,10 @@ class Lifter:
         node = self.statements[at].node
         is_function = isinstance(node, ast.FunctionDef)
         frozen |= {each.arg for each in at_run_time(node) if isinstance(each, ast.arg)}  # these names are taken
+        if any(self._parallel.intersection(_tops(self.statements[place])) for place in code):
+            frozen |= set(data) - required  # a new process would have the authors' values
         return Needs(
+            stands_alone=self._stands_alone(essential | code | wanted),
             statements=sorted(essential | code | wanted),
             essential=(essential | code) - self._prepared - {p for p in code if self._is_window(p)},
             globals=data,
@@ -75,12 +95,19 @@ class Lifter:
             or (is_function and self._opens_windows(self.statements[at])),
         )
 
+    def _stands_alone(self, places: set[int]) -> bool:
+        done = "\n".join(self.statements[at].source for at in self._rearranging)
+        needed = [self.statements[at] for at in places - self._prepared]
+        code = "\n".join(each.source for each in needed)
+        is_rewritten = any(f"{top}.py" in done for each in needed for top in _tops(each))
+        reads_files = _LOOKS_OUTSIDE.search(code) and _NAMES_A_PLACE.search(code)
+        return not (done and (is_rewritten or reads_files or (_ENVIRONMENT.search(code) and "env" in done)))
+
     def _opens_windows(self, statement: Statement) -> bool:
         return bool(statement.reads_later & self._windows)
 
     def _is_window(self, at: int) -> bool:
-        tops = re.findall(r"(?m)^\s*(?:from|import) +(\w+)", self.statements[at].source)
-        return self.statements[at].is_import and not WINDOW_TOOLKITS.isdisjoint(tops)
+        return self.statements[at].is_import and not WINDOW_TOOLKITS.isdisjoint(_tops(self.statements[at]))
 
     def _is_compiled(self, name: str) -> bool:
         return self.statements[self.definitions[name]].is_compiled
@@ -193,7 +220,11 @@ class Lifter:
         statement = self.statements[at]
         if statement.is_definition or statement.is_import:
             return self._is_window(at)
-        if "sys.argv" in statement.source or any(_NEEDS_A_USER.fullmatch(dotted(c.func)) for c in statement.calls):
+        if self._rearranging and at > self._rearranging[0] and _LOOKS_OUTSIDE.search(statement.source):
+            return True
+        if re.search(r"sys\.argv|\bawait\b|get_ipython", statement.source):
+            return True
+        if any(_NEEDS_A_USER.fullmatch(dotted(c.func)) for c in statement.calls):
             return True
         loops = [node for node in at_run_time(statement.node) if isinstance(node, ast.For | ast.While)]
         if loops:
@@ -205,6 +236,10 @@ class Lifter:
         node = self.statements[min(places)].node
         is_alone = len(places) == 1 and isinstance(node, ast.Assign) and dotted(node.targets[0]) == name
         return literal(getattr(node, "value", None)) if is_alone else []
+
+
+def _tops(statement: Statement) -> list[str]:
+    return re.findall(r"(?m)^\s*(?:from|import) +(\w+)", statement.source)
 
 
 def _defines(statement: Statement) -> bool:

@@ -11,12 +11,15 @@ from typing import Any
 
 import msgspec
 
+from toolrosella.guest.loose.project import ORIGINALS
 from toolrosella.languages import about
-from toolrosella.languages.python.analysis import layout, scan
+from toolrosella.languages.python.analysis import layout
 from toolrosella.languages.python.loose import documents
-from toolrosella.languages.python.loose.ages import MASK, CodeFile, age_of, masked, mixes_tabs, python2_files, retabbed
+from toolrosella.languages.python.loose.ages import CodeFile, age_of, mixes_tabs, python2_files, retabbed
+from toolrosella.languages.python.loose.magics import as_python
 from toolrosella.languages.python.loose.moving import Mover, has_foreign_paths
 from toolrosella.languages.python.loose.salvage import salvaged
+from toolrosella.languages.respelling import Respeller
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints
@@ -24,8 +27,9 @@ from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.text import decode_text
 
 PATCH, CHANGES = "source.patch", "source-changes.json"
-TRANSLATED = "Translated from Python 2, with its integer division kept; the toolkit's source.patch has the changes."
-MOVED = "Paths on its authors' machine now lead to the repository's own files; source.patch has the changes."
+TRANSLATED = "Translated from Python 2 to be read; the original is what runs."
+MOVED = "Paths into its authors' copy of the repository now lead into this one; source.patch has the changes."
+RESPELLED = "Paths are spelled as the repository's files are, with forward slashes."
 RETABBED = "Tabs in its indentation were replaced with spaces."
 SALVAGED = "A function that does not parse now raises its error when it is called."
 RECODED = "Saved again as UTF-8."
@@ -33,6 +37,7 @@ SMALL_REPOSITORY = 50  # files of code, all of which are parsed
 MAX_TRANSLATED_CHARACTERS = 6_000_000  # a few minutes' work
 
 _SAYS_PYTHON_3 = re.compile(r"""python_requires *= *["']? *>=? *3|requires-python *= *["'][>~^=]* *3|3 :: Only""")
+_LISTS_PYTHON_3 = re.compile(r"Programming Language :: Python :: 3")
 _CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 
 
@@ -43,15 +48,15 @@ def prepare(site: Site, hints: Hints) -> list[Problem]:
         return []
     names = list(about.source_files(toolkit.source))
     code = [name for name in names if name.endswith((".py", ".ipynb"))]
-    is_new = _declares_python_3(toolkit.source)
+    is_new = _declares(toolkit.source, _SAYS_PYTHON_3)
     if is_new and len(code) > SMALL_REPOSITORY:
         return []
     files = [file for name in code if (file := _read(toolkit.source, name))]
     ages = Counter(file.age[:1] for file in files if file.name.endswith(".py"))
     if ages["3"] > max(10 * ages["2"], SMALL_REPOSITORY) and layout.project_folder(names) is not None:
         return []  # a living library, with a few forgotten scripts
-    old = set() if is_new else python2_files(files, about.readme(toolkit.source))
-    mender = _Mender(site, files, Mover(names, site.source.name))
+    old = set() if is_new else python2_files(files, _declares(toolkit.source, _LISTS_PYTHON_3))
+    mender = _Mender(site, files, names)
     for file in files:
         mender.mend(file, is_python2=file.name in old)
     if mender.changes:
@@ -67,12 +72,12 @@ def changes(toolkit: Toolkit) -> dict[str, list[str]]:
 
 
 def _is_done(toolkit: Toolkit) -> bool:
-    return (toolkit.folder / CHANGES).exists()
+    return (toolkit.folder / CHANGES).exists() or (toolkit.folder / ORIGINALS).exists()
 
 
-def _declares_python_3(source: Path) -> bool:
+def _declares(source: Path, claim: re.Pattern[str]) -> bool:
     files = ("pyproject.toml", "setup.cfg", "setup.py")
-    return any(_SAYS_PYTHON_3.search(about.read_text(source, file)) for file in files)
+    return any(claim.search(about.read_text(source, file)) for file in files)
 
 
 def _read(source: Path, name: str) -> CodeFile | None:
@@ -96,20 +101,22 @@ def _decoded(raw: bytes) -> str:
 
 
 class _Mender:
-    def __init__(self, site: Site, files: list[CodeFile], mover: Mover) -> None:
+    def __init__(self, site: Site, files: list[CodeFile], names: list[str]) -> None:
         self._site, self._names = site, {file.name for file in files}
-        self._files, self._mover = files, mover
-        self._packages: set[str] | None = None
+        self._files, self._mover = files, Mover(names, site.source.name)
+        self._respeller, self._is_loose = Respeller(names), layout.project_folder(names) is None
         self._room = MAX_TRANSLATED_CHARACTERS
         self.patch: list[str] = []
         self.changes: dict[str, list[str]] = {}
         self.problems: list[Problem] = []
 
     def mend(self, file: CodeFile, is_python2: bool) -> None:
-        if layout.is_aside(file.name):
+        if layout.is_aside(file.name) or documents.has_lost_characters(file.text):
             return
         is_notebook = file.name.endswith(".ipynb")
         edits: dict[str, Callable[[str, list[str]], list[str]]] = {}
+        if is_python2:
+            self._keep_original(file)
         if is_python2 and self._has_room_for(file):
             self._site.progress("analyze", f"translating {file.name} from Python 2")
             edits[TRANSLATED] = self._translated
@@ -117,6 +124,8 @@ class _Mender:
             edits[RETABBED] = lambda name, cells: list(map(retabbed, cells))
         if has_foreign_paths(file.text):
             edits[MOVED] = lambda name, cells: [self._mover.moved(name, cell) for cell in cells]
+        if self._is_loose:
+            edits[RESPELLED] = lambda name, cells: list(map(self._respeller.respelled, cells))
         if not is_notebook and len(self._files) <= SMALL_REPOSITORY:
             edits[SALVAGED] = self._salvaged
         cells = _code_of(file) if edits else []
@@ -135,11 +144,20 @@ class _Mender:
             text = python2.translated(retabbed(cells[0]))
             text = text and python2.with_helpers(python2.with_explicit_imports(text, self._siblings(name)), text)
             return [text or cells[0]]
-        new = [python2.translated(retabbed(masked(cell)), "\n".join(cells)) or cell for cell in cells]
-        new = [cell.replace(MASK, "") for cell in new]
-        for first in [at for at, cell in enumerate(new) if not cell.startswith("%%")][:1]:
-            new[first] = python2.with_helpers(new[first], "\n".join(new))
-        return new
+        new = [python2.translated(retabbed(as_python(cell)), "\n".join(cells)) or as_python(cell) for cell in cells]
+        new = [cell if cell.strip() else "#" for cell in new]  # an empty cell would lose its number
+        return [python2.with_helpers(first, "\n".join(new)) for first in new[:1]] + new[1:]
+
+    def _keep_original(self, file: CodeFile) -> None:
+        """Only its paths are mended. A script keeps its bytes, which are what Python 2's strings hold."""
+        is_notebook = file.name.endswith(".ipynb")
+        cells = _code_of(file) if is_notebook else [file.raw.decode("latin-1")]
+        cells = [self._mover.moved(file.name, cell) for cell in cells]
+        cells = list(map(self._respeller.respelled, cells)) if self._is_loose else cells
+        path = self._site.toolkit.folder / ORIGINALS / file.name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_with_code(file, cells).encode("utf-8" if is_notebook else "latin-1", "replace"))
+        path.chmod((self._site.toolkit.source / file.name).stat().st_mode)
 
     def _salvaged(self, name: str, cells: list[str]) -> list[str]:
         text, slips = salvaged(cells[0])
@@ -159,14 +177,9 @@ class _Mender:
         return self._room >= 0
 
     def _siblings(self, name: str) -> set[str]:
-        """The modules beside a file, if its folder is imported as a package."""
+        """The modules beside a file, if its folder is a package."""
         folder = posixpath.dirname(name)
         if f"{folder}/__init__.py" not in self._names:
-            return set()
-        if self._packages is None:
-            paths = (item.path for file in self._files for item in scan.imports(file.text))
-            self._packages = {part for path in paths for part in path.split(".")}
-        if posixpath.basename(folder) not in self._packages and "setup.py" not in self._names:
             return set()
         inside = (other.removeprefix(f"{folder}/") for other in self._names if other.startswith(f"{folder}/"))
         return {match[1] for other in inside if (match := re.fullmatch(r"(\w+)(\.py|/__init__\.py)", other))}
@@ -208,11 +221,11 @@ def _lines(text: str) -> list[str]:
 
 
 def _is_legible(file: CodeFile) -> bool:
-    """Whether Python, or a reader of JSON, decodes it as we did."""
+    """Whether Python, or a reader of JSON, and our own readers of UTF-8 all decode it alike."""
     declared = _CODING.match(file.raw)
     usual = "utf-8-sig" if file.name.endswith(".py") else "utf-8"
     try:
         text = file.raw.decode(declared[1].decode() if declared else usual)
     except (LookupError, UnicodeError):
         return False
-    return not text.startswith("\ufeff")
+    return not text.startswith("\ufeff") and decode_text(file.raw) == decode_text(text.encode())

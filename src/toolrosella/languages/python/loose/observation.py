@@ -1,6 +1,7 @@
 """The authors' own run of each whole script, as the sample that can verify it."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,13 +13,11 @@ import msgspec
 from toolrosella import sandbox
 from toolrosella.environments.failures import advice, classify
 from toolrosella.guest.clock import MOST_STRETCH
-from toolrosella.guest.loose.project import FAILING_CELLS, PLANS
 from toolrosella.languages.python.analysis import scan
 from toolrosella.languages.python.loose.study import Script, Study
 from toolrosella.languages.python.loose.whole import Whole
 from toolrosella.sandbox.files import read_inside
 from toolrosella.toolkit.findings import Observation, Problem, Sample
-from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 from toolrosella.toolkit.site import ONE_THREAD, Site
 from toolrosella.toolkit.text import clean
@@ -28,22 +27,16 @@ LEAST_SECONDS = 8.0  # for one script
 IMPORT_SECONDS = 60.0
 SHOWN_SETTINGS = 4
 LONGEST_PIPELINE = 5
-TOLERATED_SHARE = 0.25  # of a notebook's code may be in cells that fail
 _SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
 
 
-class _Failure(msgspec.Struct):
+class _Outcome(msgspec.Struct):
     error: str = ""
     log: str = ""
-    cell: int = 0
-
-
-class _Outcome(_Failure):
     timed_out: bool = False
     witness: Witness | None = None
     effects: Effects = msgspec.field(default_factory=Effects)
     seeding: list[Step] = []
-    cells: list[_Failure] = []
 
 
 @dataclass
@@ -60,8 +53,7 @@ class _Run:
 
     def follow(self, others: list["_Run"]) -> bool:
         """Put before it one of those that wrote a file which it lacks. False if there is none."""
-        errors = [each.error for each in (self.outcome, *self.outcome.cells)] if self.outcome else []
-        lacking = "\n".join(error for error in errors if classify(error) == "missing_data")
+        lacking = self.outcome.error if self.outcome and classify(self.outcome.error) == "missing_data" else ""
         makers = (each for each in others if each.file not in self.after and self.file not in each.after)
         maker = next((each for each in makers if any(name in lacking for name in each.written())), None)
         if maker:
@@ -70,7 +62,7 @@ class _Run:
 
     def written(self) -> list[str]:
         """By the authors' own run, whole and unchanged."""
-        if not self.outcome or not self.outcome.witness or self.outcome.cells or self.settings or self.whole.instead:
+        if not self.outcome or not self.outcome.witness or self.settings or self.whole.instead:
             return []
         return [name.rpartition("/")[2] for name in self.outcome.witness.files]
 
@@ -78,8 +70,7 @@ class _Run:
 def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
     wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
     wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
-    seen, record = Observation(), site.toolkit.folder / PLANS / FAILING_CELLS
-    failing = json.loads(record.read_bytes()) if record.exists() else {}
+    seen = Observation()
     if not wholes:
         return seen
     site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
@@ -92,10 +83,9 @@ def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], 
         seen.ran.append(run.file)
         if outcome.timed_out:
             outcome.error = f"TimeoutError: it timed out after {patience:.0f} s; raise --budget to wait for it"
-        seen.problems.extend(_problem(run.file, each) for each in (outcome, *outcome.cells[:1]) if each.error)
-        seen.samples.append(sample := _sample(run, outcome))
-        failing[run.file] = [each.cell for each in outcome.cells] if sample.steps else []
-    write_json(record, failing)
+        if outcome.error:
+            seen.problems.append(_problem(run.file, outcome))
+        seen.samples.append(_sample(run, outcome))
     return seen
 
 
@@ -150,9 +140,10 @@ def _sample(run: _Run, outcome: _Outcome) -> Sample:
     origin = Origin(
         kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file
     )
-    if outcome.witness is None or not _is_tolerable(script, outcome.cells):
-        error = outcome.error or next((each.error for each in outcome.cells), "")
-        return Sample(target=file, identity=file, origin=origin, reason=clean(f"Its own run failed: {error}", 300))
+    if outcome.witness is None:
+        return Sample(
+            target=file, identity=file, origin=origin, reason=clean(f"Its own run failed: {outcome.error}", 300)
+        )
     # The direct run was given no settings, so spelling out the first few also proves that they arrive unchanged.
     plain = (each for each in whole.settings if len(each.values) == 1 and not each.is_file)
     shown = {each.name: each.values[0] for each in plain if type(each.values[0]) in (int, float)}
@@ -163,16 +154,10 @@ def _sample(run: _Run, outcome: _Outcome) -> Sample:
     )
 
 
-def _is_tolerable(script: Script, failures: list[_Failure]) -> bool:
-    """A cell may fail on purpose or from age. One that lacks a package or data leaves the notebook's work undone."""
-    sizes = {cell.number: len(cell.source) for cell in script.document.cells}
-    lacks = any(classify(each.error) in ("missing_module", "missing_data", "needs_network") for each in failures)
-    return not lacks and sum(sizes.get(each.cell, 0) for each in failures) <= TOLERATED_SHARE * sum(sizes.values())
-
-
-def _problem(file: str, failure: _Failure) -> Problem:
+def _problem(file: str, failure: _Outcome) -> Problem:
     kind = classify(f"{failure.log}\n{failure.error}")
-    place = f"Cell {failure.cell} of {file}" if failure.cell else file
+    cell = re.search(r'\.ipynb, cell (\d+)"', failure.log)
+    place = f"Cell {cell[1]} of {file}" if cell else file
     return Problem(
         stage="observe",
         message=clean(f"{place} failed: {failure.error}", 1000),

@@ -1,4 +1,7 @@
-"""Python 2 text as Python 3 text that computes the same. Importing this builds a parser, so it is put off."""
+"""Python 2 text as Python 3 text, which is read and traced but never served.
+
+It keeps the common arithmetic, so that its examples can agree with the real run. Importing this builds a parser.
+"""
 
 # mypy: disable-error-code="import-untyped"
 
@@ -77,7 +80,7 @@ def with_helpers(text: str, users: str) -> str:
     header = _HEADER.match(text)
     at = header.end() if header else 0
     definitions = "".join(f"{_HELPERS[name]}\n" for name in names)
-    return f"{text[:at]}# Added in the translation from Python 2.{definitions}\n{text[at:]}" if names else text
+    return f"{text[:at]}{definitions}\n{text[at:]}" if names else text
 
 
 def with_explicit_imports(text: str, siblings: set[str]) -> str:

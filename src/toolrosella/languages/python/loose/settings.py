@@ -5,7 +5,7 @@ import itertools
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -13,6 +13,7 @@ from toolrosella.languages.python.loose.describing import comment_beside
 from toolrosella.languages.python.loose.documents import Cell, Document
 from toolrosella.languages.python.loose.file_names import DataFiles
 from toolrosella.languages.python.loose.literals import literal
+from toolrosella.languages.python.loose.moving import is_foreign
 from toolrosella.languages.python.loose.statements import Definition, at_run_time, dotted, flattened, stored
 from toolrosella.toolkit.model import Json, JsonObject
 
@@ -20,6 +21,7 @@ MAX_SETTINGS = 100
 Step = tuple[Cell, ast.stmt]
 
 _READS = re.compile(r"(.*\.)?(open|read\w*|load\w*|genfromtxt|imread|fromfile|Dataset|File|open_dataset|parse)")
+_INJECTED = "injected-parameters"  # papermill's tag for the values of the run that saved the notebook
 _GROWS = frozenset({"append", "extend", "insert", "add", "update", "pop"})
 _WIDGET_DEFAULTS = {"slider": 3, "number_input": 3, "checkbox": 1, "toggle": 1, "text_input": 1, "text_area": 1}
 _WIDGETS_WITH_OPTIONS = ("selectbox", "radio")
@@ -34,6 +36,10 @@ class Setting:
     schema: JsonObject = field(default_factory=dict)
     is_file: bool = False
     meaning: str = ""  # of one without a variable: those that mean the same are one setting
+    variable: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.variable = self.name
 
 
 def main_function(document: Document) -> tuple[Cell, ast.FunctionDef] | None:
@@ -57,31 +63,48 @@ def steps_of(document: Document) -> list[Step]:
 def settings_of(document: Document, folder: str, is_file: Callable[[str], bool]) -> list[Setting]:
     """`folder` is where it runs, and `is_file` says whether a name leads from there to a file of the repository."""
     steps = steps_of(document)
-    tagged = [step for step in steps if "parameters" in step[0].tags]
+    tagged = [step for step in steps if {"parameters", _INJECTED}.intersection(step[0].tags)]
+    injected = {name for cell, node in tagged if _INJECTED in cell.tags for name in stored(node)}
     changing = set() if tagged else _changing(steps)
-    trees = [cell.tree for cell in document.cells if cell.tree]
-    names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name))
-    read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
-    found: dict[str, Setting] = {}
+    reads = _Reads(document, steps)
     files = _data_files(document, steps, folder, is_file)
+    places: dict[str, list[Setting]] = {}
     for cell, node in tagged or steps:
         literals = list(_assigned(cell, node, is_marked=bool(tagged)))
         for setting in literals if tagged else [*literals, *_put_together(cell, node, files)]:
-            if setting.name in read and setting.name not in changing:
-                _merge(found, setting)
-    unusable = set() if tagged else _computed(steps, found)
-    found = {name: setting for name, setting in found.items() if name[0] != "_" and name not in unusable}
+            is_replaced = setting.name in injected and _INJECTED not in cell.tags
+            if setting.name not in changing and not is_replaced and reads.has_effect(setting.name, node):
+                places.setdefault(setting.name, []).append(setting)
+    counts = Counter(name for _, step in steps for name in stored(step))
+    found: dict[str, Setting] = {}
+    for name, each in places.items():
+        is_placeholder = not tagged and [one.values for one in each] == [[None]] and counts[name] > 1
+        for setting in () if is_placeholder or name[0] == "_" else _told_apart(each, counts):
+            _merge(found, setting)
     _add_inline(found, [] if tagged else [each for cell, node in steps for each in _inline(cell, node, files)])
     for setting in found.values():
         setting.is_file |= any(isinstance(value, str) and is_file(value) for value in setting.values)
     return list(found.values())[:MAX_SETTINGS]
 
 
+def _told_apart(places: list[Setting], taken: Container[str]) -> list[Setting]:
+    """One value for a name that its authors set to several would run what they never wrote."""
+    if len({ast.dump(each.places[0][1]) for each in places}) > 1:
+        names = (name for number in itertools.count(1) if (name := f"{places[0].variable}_{number}") not in taken)
+        for each, name in zip(places, names, strict=False):
+            cell, node = each.places[0]
+            where = f"in cell {cell.number}" if cell.number else f"at line {node.lineno}"
+            each.name, each.description = name, f"{each.variable}, as it is set {where}. {each.description}".strip()
+    return places
+
+
 def settings_in_module(document: Document) -> list[Setting]:
     """Those of a module that holds nothing else, such as `config.py`. Other files read them."""
     steps = _top_level(document)
     found: dict[str, Setting] = {}
-    for setting in (each for cell, node in steps for each in _assigned(cell, node, is_marked=False)):
+    counts = Counter(name for _, step in steps for name in stored(step))
+    assigned = (each for cell, node in steps for each in _assigned(cell, node, is_marked=False))
+    for setting in (each for each in assigned if counts[each.name] == 1):
         _merge(found, setting)
     is_code = any(isinstance(node, Definition) for _, node in steps)
     return [] if is_code or len(found) < 2 else [each for each in found.values() if each.name[0] != "_"][:MAX_SETTINGS]
@@ -140,22 +163,36 @@ def _changing(steps: list[Step]) -> set[str]:
     return names
 
 
-def _computed(steps: list[Step], found: dict[str, Setting]) -> set[str]:
-    """Placeholders, as in `result = None`, which are set again before anything reads them."""
-    places = {id(node) for setting in found.values() for _, node in setting.places}
-    unread: set[str] = set()
-    useful: set[str] = set()
-    for _, step in steps:
-        inner = list(ast.walk(step))
-        useful |= unread & {node.id for node in inner if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-        is_setting = any(id(node) in places for node in inner)
-        if is_setting:
-            unread.update(stored(step))
-        elif isinstance(step, ast.Assign):
-            unread.difference_update(stored(step))
-    counts = Counter(name for _, step in steps for name in stored(step))
-    replaced = {name for name, setting in found.items() if setting.values == [None] and counts[name] > 1}
-    return (found.keys() - useful - unread) | replaced
+class _Reads:
+    def __init__(self, document: Document, steps: list[Step]) -> None:
+        trees = [cell.tree for cell in document.cells if cell.tree]
+        self._steps = [step for _, step in steps]
+        self._read = [_loaded(step) for step in self._steps]
+        functions = (node for tree in trees for node in ast.walk(tree) if isinstance(node, Definition | ast.Lambda))
+        self._later = {name for node in functions for name in _loaded(node)}
+
+    def has_effect(self, name: str, setter: ast.stmt) -> bool:
+        """Whether anything may read the value before it is set again."""
+        start = self._steps.index(setter) + 1
+        for step, read in zip(self._steps[start:], self._read[start:], strict=True):
+            may_call = name in self._later and any(isinstance(node, ast.Call) for node in at_run_time(step))
+            if name in read or may_call:
+                return True
+            if isinstance(step, ast.Assign) and name in stored(step):
+                return False
+        return name in self._later
+
+
+def _loaded(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+
+
+def buttons_of(document: Document) -> list[str]:
+    """The labels of a Streamlit app's buttons."""
+    calls = (node for cell in document.cells if cell.tree for node in ast.walk(cell.tree) if isinstance(node, ast.Call))
+    buttons = [call for call in calls if dotted(call.func).endswith((".button", ".form_submit_button")) and call.args]
+    labels = [label for call in sorted(buttons, key=lambda call: call.lineno) for label in literal(call.args[0])]
+    return list(dict.fromkeys(map(str, labels))) if "streamlit" in document.code else []
 
 
 def _assigned(cell: Cell, node: ast.stmt, is_marked: bool) -> Iterator[Setting]:
@@ -210,12 +247,25 @@ def _inline(cell: Cell, step: ast.stmt, files: DataFiles) -> Iterator[Setting]:
         if re.fullmatch(r".*DEFINE_(float|integer|string|bool(ean)?)", name) and len(texts) == 3:
             if str(first).isidentifier():
                 yield Setting(first, texts[1:2], str(texts[2] or ""), [(cell, call.args[1])], meaning=first)
-        elif _READS.fullmatch(name) and (file := files.spelled_by(call.args[0])):
+        elif name.endswith("chdir") and is_foreign(str(first)):
+            yield Setting(
+                "folder",
+                [],
+                f"The folder to work in, in place of {first}.",
+                [(cell, call.args[0])],
+                is_file=True,
+                meaning=first,
+            )
+        elif _READS.fullmatch(name) and (file := files.spelled_by(call.args[0]) or _elsewhere(first)):
             modes = texts[1:2] + [mode for each in call.keywords if each.arg == "mode" for mode in literal(each.value)]
             if not any(re.fullmatch(r"[wax][bt+]*", str(mode)) for mode in modes):
                 values, places = literal(call.args[0]), [(cell, call.args[0])]
                 meaning = file if values else ast.unparse(call.args[0])
                 yield Setting(_name_for(file), values, _in_place_of(file), places, is_file=True, meaning=meaning)
+
+
+def _elsewhere(path: Json) -> str:
+    return path.replace("\\", "/") if isinstance(path, str) and is_foreign(path) else ""
 
 
 def _in_place_of(file: str) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from toolrosella.guest.loose.project import PLANS, PLANS_VARIABLE, plan_name
 from toolrosella.languages.python.analysis.forms import UNKNOWN
-from toolrosella.languages.python.loose import describing, mending, symbols, usage
+from toolrosella.languages.python.loose import describing, mending, originals, symbols, usage
 from toolrosella.languages.python.loose.observation import observe_wholes
 from toolrosella.languages.python.loose.study import Study, study_of
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey, Symbol
@@ -16,6 +16,7 @@ from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
 from toolrosella.toolkit.site import Site
 
+ON_PYTHON_2 = "Runs on Python 2.7."
 _RESTRICTED = re.compile(
     r"(?i)credentialed|data use agreement|(restricted|controlled)[ -](access|data)|(request|apply for) access"
     r"|(do not|don't|cannot|can't) (provide|share|distribute) the [\w -]{0,30}data|must acquire the data"
@@ -25,14 +26,20 @@ _RESTRICTED = re.compile(
 def workers(site: Site, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
     """The Python worker, told how to load what cannot simply be imported."""
     study = study_of(site.toolkit.source, report)
-    config = study.config()
+    old = originals.prepared(site, study)
+    config = study.config() | ({"python2": old} if old else {})
     if not config:
         return {}
     (site.toolkit.folder / PLANS).mkdir(exist_ok=True)
     for script in study.scripts:
         if script.module or script.whole:
-            write_json(site.toolkit.folder / PLANS / plan_name(script.document.file), script.plan())
+            plan = script.plan()
+            if script.document.file in old.get("files", ()):
+                plan["python2"] = originals.plan_for(site.toolkit, script)
+            write_json(site.toolkit.folder / PLANS / plan_name(script.document.file), plan)
     spec = environment.workers["python"]
+    if "prefix" in old:
+        spec = replace(spec, read=[*spec.read, old["prefix"]])
     tops = [name.partition(".")[0] for name in config.get("lifted", ())]
     packages = list(dict.fromkeys([*spec.config.get("packages", ()), *tops]))
     prefixes = list(dict.fromkeys([*spec.prefixes, *(f"{top}." for top in tops)]))
@@ -49,19 +56,19 @@ def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
 
 
 def annotate(site: Site, report: CodeReport, survey: Survey) -> Survey:
-    """The whole survey without second copies of what is lifted, and with a note on all that was translated."""
+    """The whole survey without second copies of what is lifted, and with a note on all that runs on Python 2."""
     study, changes = study_of(site.toolkit.source, report), mending.changes(site.toolkit)
-    if not study.modules and not study.scripts and not changes:
+    if not study.modules and not study.scripts and not changes and not originals.files_of(site.toolkit):
         return survey
     lifted = tuple(f"{script.module}." for script in study.scripts if script.module)
     mains = {(script.document.file, symbols.main_of(script)) for script in study.scripts}
-    translated = _translated_files(report, changes)
+    old = originals.files_of(site.toolkit)
     code, kept = usage.Code(study.source), []
     for symbol in survey.symbols:
         is_copy = symbol.kind not in ("script", "command") and ":" not in symbol.identity
         if is_copy and (symbol.identity.startswith(lifted) or (symbol.file, symbol.target.split(".")[-1]) in mains):
             continue
-        notes = [mending.TRANSLATED] * (symbol.file in translated)
+        notes = [ON_PYTHON_2] * (symbol.file in old)
         notes += [mending.MOVED] * (mending.MOVED in changes.get(symbol.file, ()))
         symbol = replace(symbol, notes=symbol.notes + notes, summary=symbol.summary or _summary(study, symbol))
         kept.append(_with_forms(symbol, code) if study.modules or study.scripts else symbol)
@@ -87,13 +94,6 @@ def _with_forms(symbol: Symbol, code: usage.Code) -> Symbol:
     signs = code.signs(symbol)
     forms = ((each, "" if each.takes else usage.form_of(signs[each.name])) for each in symbol.parameters)
     return replace(symbol, parameters=[replace(each, takes=[form, UNKNOWN]) if form else each for each, form in forms])
-
-
-def _translated_files(report: CodeReport, changes: dict[str, list[str]]) -> set[str]:
-    """With the files that use one."""
-    files = {file for file, done in changes.items() if mending.TRANSLATED in done}
-    names = {module.name for module in report.modules if module.file in files}
-    return files | {module.file for module in report.modules if names.intersection(module.calls)}
 
 
 def _summary(study: Study, symbol: Symbol) -> str:

@@ -110,12 +110,12 @@ def _sources(cell: Cell, node: ast.stmt) -> Iterator[tuple[str, int]]:
 
 
 def _with_names(statement: Statement) -> Statement:
-    text = statement.source
+    text = re.sub(r"\b(await|async) +", "", statement.source)  # a notebook may have these outside a function
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             table = symtable.symtable(f"if 1:\n{text}" if text[:1].isspace() else text, "", "exec")
-    except SyntaxError:  # such as a notebook's `await` outside a function
+    except SyntaxError:
         return statement
     for symbol in table.get_symbols():
         if symbol.is_assigned() or symbol.is_imported() or symbol.is_namespace():

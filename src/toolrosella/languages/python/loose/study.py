@@ -4,22 +4,23 @@ import keyword
 import posixpath
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
+from toolrosella.guest.loose.project import ORIGINALS
 from toolrosella.languages import about
 from toolrosella.languages.python import programs
 from toolrosella.languages.python.analysis import layout, scan
-from toolrosella.languages.python.loose import folders, whole
-from toolrosella.languages.python.loose.documents import Cell, Document, read_document
-from toolrosella.languages.python.loose.lifting import MAX_LIFTED, WINDOW_TOOLKITS, Lifter, Needs
+from toolrosella.languages.python.loose import folders, twins, whole
+from toolrosella.languages.python.loose.documents import MAX_NOTEBOOK_BYTES, Cell, Document, read_document
+from toolrosella.languages.python.loose.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, Lifter, Needs
 from toolrosella.languages.python.loose.statements import Statement, statements_of
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Module, Problem
 from toolrosella.toolkit.model import JsonObject
 
 MAX_SCRIPTS = 200
-MAX_NOTEBOOK_BYTES = 100 << 20
 MAX_SETTINGS_CHARACTERS = 50_000
 SMALL_PACKAGE = 25  # modules; a larger packaged library is taken to be in order
 
@@ -40,6 +41,7 @@ class Script:
         used = {at for needs in self.needs.values() for at in needs.statements}
         futures = [item.name for item in scan.imports(self.document.code) if item.module == "__future__"]
         return {
+            "edition": 2,
             "file": self.document.file,
             "folder": self.folder,
             "futures": futures,
@@ -63,6 +65,7 @@ class Study:
         self.busy_on_import: list[str] = []
         self._imported = {name for module in report.modules for name in module.calls}
         self._places = folders.Folders(source, [module.file for module in self.modules])
+        self._twins = twins.twins_among(about.source_files(source), report.packages) if self.is_loose else {}
         self._taken = self._names_in_use()
         self.scripts = [script for file, module in self._candidates() if (script := self._script(file, module))]
         self._find_folders()
@@ -70,6 +73,11 @@ class Study:
     @cached_property
     def readme(self) -> str:
         return about.readme(self.source)
+
+    @cached_property
+    def _parallel(self) -> frozenset[str]:
+        own = (each.name.partition(".")[0] for each in self.modules if STARTS_PROCESSES & self._tops(each.file))
+        return STARTS_PROCESSES.union(own)
 
     def config(self) -> JsonObject:
         imports = {name for module in self.modules for name in module.imports}
@@ -79,6 +87,8 @@ class Study:
             "folders": self.folders,
             "beside": self.beside,
             "busy_on_import": self.busy_on_import,
+            "twins": self._twins,
+            "homes": {name: posixpath.dirname(at) for name, at in self.report.packages.items() if self._twins},
             "streamlit": self.is_loose and "streamlit" in imports,
         }
         return {key: value for key, value in config.items() if value}
@@ -120,9 +130,12 @@ class Study:
         file, statements = document.file, statements_of(document)
         folder = self._places.assumed_by(file, document.code)
         script = Script(document, statements, posixpath.dirname(file) if folder is None else folder)
-        lifter = Lifter(statements)
+        lifter = Lifter(statements, self._parallel)
         needs = {name: lifter.needs(name) for name in list(lifter.definitions)[:MAX_LIFTED]}
         if needs and self._must_lift(module, statements, needs):
+            for name in [name for name, each in needs.items() if not each.stands_alone]:
+                self._report(f"{name} is not lifted from {file}: it reads what the rest of that file prepares.", file)
+                del needs[name]
             script.module, script.needs, script.state = self._module_name(file, module), needs, sorted(lifter.state)
             script.definitions = {name: statements[lifter.definitions[name]] for name in needs}
             self._note_folder(script.module, file, document.code, folder)
@@ -133,8 +146,9 @@ class Study:
                 self._report(f"{file} is not run as a whole, because it {obstacle[1]}.", file, obstacle[0])
             else:
                 is_file = partial(self._places.has_file, script.folder)
-                modules = self._modules_beside(document)
-                script.whole = whole.whole_of(document, statements, script.folder, is_file, modules)
+                is_python2 = (self.source.parent / ORIGINALS / file).exists()
+                modules = {} if is_python2 else self._modules_beside(document)
+                script.whole = whole.whole_of(document, statements, script.folder, is_file, modules, is_python2)
         return script
 
     def _modules_beside(self, document: Document) -> dict[str, Document]:
@@ -179,14 +193,30 @@ class Study:
         """A module needs its own folder, or else that of a module that it uses."""
         lifted = {script.document.file: script.module for script in self.scripts if script.module}
         for module in self.modules:
-            if module.file not in lifted and module.role != "script":
+            if module.name == module.file or (module.file not in lifted and module.role != "script"):
                 code = about.read_text(self.source, module.file)
                 self._note_folder(module.name, module.file, code, self._places.assumed_by(module.file, code))
                 if module.name in self.folders and folders.is_busy_on_import(code):
                     self.busy_on_import.append(module.name)
-        for module in self.modules * 3:
-            for used in filter(self.folders.__contains__, module.calls):
-                self.folders.setdefault(lifted.get(module.file, module.name), self.folders[used])
+        notebooks = [
+            Module(
+                name=each.module, file=each.document.file, calls=[i.module for i in scan.imports(each.document.code)]
+            )
+            for each in self.scripts
+            if each.module and each.document.is_notebook
+        ]
+        for module in self.modules * 3 + notebooks:
+            for used in filter(self.folders.__contains__, self._used_by(module)):
+                for name in (module.name, lifted.get(module.file, module.name)):
+                    self.folders.setdefault(name, self.folders[used])
+
+    def _used_by(self, module: Module) -> Iterator[str]:
+        """A module whose name belongs to another goes by its file."""
+        for name in module.calls:
+            top, *rest = name.split(".")
+            place = twins.place_for(module.file, self._twins[top]) if top in self._twins else ""
+            is_other = place and place != self._twins[top]["usual"]
+            yield "/".join([place.removesuffix(".py"), *rest]) + ".py" if is_other else name
 
     def _report(self, message: str, file: str, kind: FailureKind = "other", hint: str = "") -> None:
         self.problems.append(

@@ -14,7 +14,7 @@ from toolrosella.languages.python.loose.statements import Statement
 from toolrosella.languages.python.loose.study import Script, Study
 from toolrosella.languages.python.loose.whole import Whole
 from toolrosella.toolkit.findings import Module, Parameter, Symbol
-from toolrosella.toolkit.model import JsonObject
+from toolrosella.toolkit.model import Effects, JsonObject
 
 MAX_DOCUMENTATION = 6000
 
@@ -64,8 +64,16 @@ def whole_symbol(study: Study, script: Script, whole: Whole) -> Symbol:
         documentation=document.prose[:MAX_DOCUMENTATION],
         file=document.file,
         line=1,
+        effects=Effects(shell=_in_shell_lines(script, whole)),
         binding=_binding(parameters),
     )
+
+
+def _in_shell_lines(script: Script, whole: Whole) -> list[str]:
+    """The settings of text that a notebook puts into one."""
+    lines = "\n".join(re.findall(r"get_ipython\(\)\.(?:system|getoutput)\(.*", script.document.code))
+    texts = (each for each in whole.settings if not each.values or isinstance(each.values[0], str | list))
+    return [each.name for each in texts if re.search(rf"(\$|\{{[^}}]*)\b{each.variable}\b", lines)]
 
 
 def main_of(script: Script) -> str:
@@ -130,11 +138,12 @@ def _setting_parameter(setting: Setting, whole: Whole) -> Parameter:
     if setting.name in whole.instead:
         values = [whole.instead[setting.name]]
         description += " Off unless given, since there is no screen to animate."
-    elif len(values) > 1:
-        description += f" The authors set it to {', then '.join(map(repr, values))}; a value given replaces each."
     schemas = [literals.schema_of(value) for value in values]
     schema = schemas[0] if schemas and schemas.count(schemas[0]) == len(schemas) else {}
     forms = [form for value in values for form in literals.forms_of(value)]
+    if setting.is_file and setting.values:  # as a value, their name would mean a file of the user's
+        description += f" If it is left out, the authors' {values[0]} is used."
+        values = []
     return Parameter(
         name=setting.name,
         kind="keyword",

@@ -12,6 +12,7 @@ from toolrosella.languages.python.loose.lifting import WINDOW_TOOLKITS
 from toolrosella.languages.python.loose.settings import (
     Setting,
     Step,
+    buttons_of,
     main_function,
     settings_in_module,
     settings_of,
@@ -22,6 +23,7 @@ from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_RESULTS = 80
+BUTTON = "button"
 _OBSTACLES: tuple[tuple[re.Pattern[str], FailureKind, str], ...] = (
     (re.compile(r"\bVideoCapture\(\s*-?\d|\bpicamera\b|\bVideoStream\("), "needs_device", "needs a camera"),
     (re.compile(r"\bPyAudio\(|\bMicrophone\(|\bsd\.rec\("), "needs_device", "needs a microphone"),
@@ -74,15 +76,20 @@ def whole_of(
     folder: str,
     is_file: Callable[[str], bool],
     modules: dict[str, Document],
+    is_python2: bool,
 ) -> Whole:
     """`modules` are the repository's own that it imports, by name."""
     settings, steps, main = settings_of(document, folder, is_file), steps_of(document), main_function(document)
+    if is_python2:  # its original is searched for a variable or a text
+        settings = [each for each in settings if not each.meaning or (each.is_file and each.values)]
     configured = {name: found for name, module in modules.items() if (found := settings_in_module(module))}
     own = {*(each.name for each in settings), *(name for _, step in steps for name in stored(step))}
     for name, found in configured.items():
         configured[name] = [each for each in found if each.name not in own]
         own.update(each.name for each in found)
         settings += configured[name]
+    if len(buttons := buttons_of(document)) > 1 and BUTTON not in own:
+        settings.append(Setting(BUTTON, [], "The button to press; by default the first.", schema={"enum": buttons}))
     instead = {each.name: False for each in settings if each.values == [True] and _animates(each.name, steps)}
     cells = [cell for cell in document.cells if cell.source.strip() and cell.number not in _for_show(statements)]
     plan = {
@@ -93,6 +100,7 @@ def whole_of(
         ],
         "settings": [each.name for each in settings],
         "instead": instead,
+        "button": BUTTON if any(not each.places for each in settings) else "",
         "main": main[1].name if main else "",
         "results": _results(steps, settings),
     }
@@ -101,7 +109,7 @@ def whole_of(
 
 def _is_count(setting: Setting) -> bool:
     is_number = bool(setting.values) and all(type(value) in (int, float) and value > 0 for value in setting.values)
-    return is_number and bool(_COUNTS_STEPS.fullmatch(setting.name))
+    return is_number and bool(_COUNTS_STEPS.fullmatch(setting.variable))
 
 
 def _animates(name: str, steps: list[Step]) -> bool:
@@ -141,13 +149,14 @@ def _piece(cell: Cell, settings: list[Setting]) -> JsonObject:
         source = f"{source[:start]}{SETTING}({name!r}, ({source[start:end]})){source[end:]}"
     last = cell.tree.body[-1] if cell.number and cell.tree and cell.tree.body else None
     shows = isinstance(last, ast.Expr) and not isinstance(last.value, ast.Name | ast.Constant)
+    shows = shows and "get_ipython" not in ast.dump(last)  # type: ignore[arg-type]
     return {"cell": cell.number, "line": 1, "source": source, "shows": shows and not source.rstrip().endswith(";")}
 
 
 def _results(steps: list[Step], settings: list[Setting]) -> list[Json]:
     """The names that it computes, the last first and mere slices last. Counters, clocks and empty arrays are none."""
     order: dict[str, None] = {}
-    left_out = {each.name for each in settings}
+    left_out = {each.variable for each in settings}
     volatile: set[str] = set()
     excerpts: dict[str, bool] = {}
     for _, step in steps:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from toolrosella.languages import about
+from toolrosella.languages.python.loose.documents import MAX_NOTEBOOK_BYTES, code_of_notebook
 from toolrosella.toolkit.findings import CodeReport, Environment, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject
@@ -17,14 +19,23 @@ _BEST_TOOLS = 30
 _MANY_FILES = 10
 
 
-def evidence_to_run(report: CodeReport, hints: Hints) -> list[JsonObject]:
+def evidence_to_run(source: Path, report: CodeReport, hints: Hints) -> list[JsonObject]:
     taught = [
         {"kind": "model" if example.by == "model" else "hint", "file": example.file_name, "code": example.code}
         for example in hints.examples
         if example.language == "python"
     ]
     own = [each for each in report.evidence if not any(fnmatch.fnmatch(each.file, glob) for glob in hints.skip)]
-    return [*taught, *msgspec.to_builtins(own)]
+    return [*taught, *(each | _cells(source, each["file"]) for each in msgspec.to_builtins(own))]
+
+
+def _cells(source: Path, file: str) -> JsonObject:
+    if not file.endswith(".ipynb"):
+        return {}
+    try:
+        return {"cells": code_of_notebook(about.read_text(source, file, MAX_NOTEBOOK_BYTES))}
+    except ValueError:  # the analysis has reported it
+        return {}
 
 
 def make_plan(site: Site, report: CodeReport, environment: Environment, symbols: list[Symbol]) -> JsonObject:

@@ -23,7 +23,7 @@ def observe(
     site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     symbols = [each for each in survey.symbols if each.kind not in ("command", "script") and not each.load_error]
-    evidence = evidence_to_run(report, hints)
+    evidence = evidence_to_run(site.toolkit.source, report, hints)
     if not symbols or not evidence:
         return Observation()
     folder = Path(tempfile.mkdtemp(prefix="observe-", dir=site.scratch)).resolve()

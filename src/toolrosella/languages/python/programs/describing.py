@@ -15,6 +15,7 @@ from toolrosella.commands.learning import any_words
 from toolrosella.commands.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.commands.repository import Repository
 from toolrosella.commands.usage import read_usage
+from toolrosella.guest.loose.project import OLD_SOURCE
 from toolrosella.languages.python.analysis import layout, scan
 from toolrosella.languages.python.programs.argv import read_argv
 from toolrosella.languages.python.programs.finding import Start, has_parser
@@ -117,9 +118,13 @@ class _File:
         start = self._start
         source = "{toolkit}/source" if self._folder is None else "{source}"
         typed = {"entry": [start.name], "module": ["python", "-m", start.target], "file": ["python", start.file]}
+        old = self._python.config.get("loose", {}).get("python2", {})
+        is_python2 = start.file in old.get("files", ())
+        usual = [*self._python.command[:-1], "command.python", *self._launch(source)]
         return Program(
             name=start.name,
-            command=[*self._python.command[:-1], "command.python", *self._launch(source)],
+            command=self._on_python2(old) if is_python2 else usual,
+            tree=OLD_SOURCE if is_python2 else "source",
             folder=self._folder,
             spellings=[start.module] if start.module else [],
             launchers=_LAUNCHERS,
@@ -129,6 +134,20 @@ class _File:
             file=start.file,
             example=layout.in_folder(layout.EXAMPLE_FOLDER, start.file.split("/")[:-1]),
         )
+
+    def _on_python2(self, old: JsonObject) -> list[str]:
+        kind, target, roots = self._launch("{toolkit}/" + OLD_SOURCE if self._folder is None else "{source}")
+        module, _, function = self._start.target.partition("[")[0].partition(":")
+        entry = f"import sys, {module}; sys.argv[0] = {self._start.name!r}; sys.exit({module}.{function}())"
+        words = {"file": [target], "module": ["-m", target], "entry": ["-c", entry]}[kind]
+        env = old["env"] | {"PYTHONPATH": f"{roots}{os.pathsep}{{package}}/guest/python2".lstrip(os.pathsep)}
+        return [
+            "env",
+            *(f"{name}={value}" for name, value in env.items()),
+            old["executable"] or "python2.7",
+            "-B",
+            *words,
+        ]
 
     def _launch(self, source: str) -> list[str]:
         start = self._start

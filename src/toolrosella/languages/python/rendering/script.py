@@ -72,7 +72,7 @@ class Script:
 
 
 _MODULES_USED = frozenset(
-    "array base64 collections decimal fractions io jax os pathlib random re scipy subprocess sympy sys "  # noqa: SIM905
+    "array base64 collections decimal fractions io jax os pathlib random re scipy shutil subprocess sympy sys "  # noqa: SIM905
     "tensorflow torch xarray".split()
 )
 

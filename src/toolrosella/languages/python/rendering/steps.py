@@ -12,10 +12,12 @@ from toolrosella.guest.faults import Fault
 from toolrosella.guest.values.kinds import tagged
 from toolrosella.guest.values.readings import first_reading
 from toolrosella.guest.worker.operating import CONVERSIONS, OPERATORS, SYNONYMS
+from toolrosella.languages.python.rendering.opening import opening
 from toolrosella.languages.python.rendering.research import Research
 from toolrosella.languages.python.rendering.script import Script, is_name
 from toolrosella.languages.python.rendering.values import Values
 from toolrosella.runtime.catalog import tools_by_name
+from toolrosella.runtime.history import as_served
 from toolrosella.runtime.steps import with_arguments
 from toolrosella.runtime.values import containers, rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
@@ -51,7 +53,7 @@ def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) ->
             writer.write(step, flat[place + 1 :])
     except (Fault, KeyError, TypeError, ValueError) as error:
         raise ToolRosellaError(f"The step {step.tool} cannot be written as Python: {error}") from None
-    return writer.script.text(writer.opening)
+    return writer.script.text(writer.opening())
 
 
 class _Writer:
@@ -61,19 +63,15 @@ class _Writer:
         self.script = Script(config.get("packages", []), prefixes)
         self._research = Research(self.script, folder, config.get("loose", {}))
         self.script.written_out = self._research.lifted
-        roots = config.get("import_roots")
-        self.opening = (
-            [
-                "# Run this in the repository's folder.",
-                "import os, sys",
-                f"sys.path[:0] = map(os.path.abspath, {roots!r})",
-            ]
-            if roots
-            else []
-        )
+        self._config, self._folder, self._runs_programs = config, folder, False
         self._tools = tools_by_name(manifest)
         self._variables: dict[str, str] = {}
-        self._values = Values(self.script, self._variables, self.script.has_prefix("numpy"))
+        self._values = Values(
+            self.script, self._variables, self.script.has_prefix("numpy"), "polars" in manifest.versions
+        )
+
+    def opening(self) -> list[str]:
+        return opening(self._config, self._folder, self._runs_programs)
 
     def flattened(self, steps: list[Step], depth: int = 0) -> Iterator[Step]:
         """With each chain as its own steps, and `call_tool` as the call that it makes."""
@@ -88,7 +86,13 @@ class _Writer:
             yield from self.flattened([*inner[:-1], replace(inner[-1], name=step.name)], depth + 1)
 
     def write(self, step: Step, later: list[Step]) -> None:
+        self._values.tables.places = as_served(step).places
+        for copy, file in as_served(step).copies.items():
+            self.script.statements.append(f"{self.script.symbol('shutil.copyfile')}({file!r}, {copy!r})")
         source = self._expression(step)
+        if as_served(step).fails:
+            self.script.statements.append(f"{self.script.helper('must_fail')}(lambda: {source})")
+            return
         uses = [(other, each) for other in later for each in containers(other.args) if _refers(each, step.name)]
         if step.name is None or not uses:
             self.script.statements.append(f"{self.script.helper('show')}({source})")
@@ -101,6 +105,7 @@ class _Writer:
         self.script.statements.append(f"{self._variables[step.name]} = {source}")
 
     def _expression(self, step: Step) -> str:
+        self._values.takes = ()
         if step.tool == "inspect":
             source = self._values.part(self._values.of(step.args["handle"]), step.args.get("path") or "")
             if step.args.get("save"):
@@ -110,6 +115,7 @@ class _Writer:
             return self._operation(step.args)
         tool = self._tools.get(step.tool)
         if tool is not None and tool.kind == "command":
+            self._runs_programs = True
             run = self._values.call("subprocess.check_output", repr(commands.render(tool, step.args)), shell=True)
             return f"{run}.decode()"
         return self._call(step.tool if "." in step.tool or tool is None else tool.target, tool, step.args)

@@ -6,17 +6,18 @@ from collections.abc import Callable, Sequence
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.guest import parts
-from toolrosella.guest.values import Decoder, tensors
+from toolrosella.guest.values import Decoder, frames, records, tensors
 from toolrosella.guest.values.decoding import is_tagged, is_words
 from toolrosella.guest.values.kinds import HANDLE, NOT_FINITE
 from toolrosella.guest.values.quantities import LIBRARIES, amount
 from toolrosella.guest.values.times import is_moment, moment
+from toolrosella.guest.zones import zone_with
 from toolrosella.languages.python.rendering.functions import function_source
 from toolrosella.languages.python.rendering.script import Script, is_name
+from toolrosella.languages.python.rendering.tables import Tables
 from toolrosella.toolkit.model import Json, JsonObject
 
 _OFFSET = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d:?\d*)$")
-_READING_OPTIONS = ("sheet", "separator", "decimal", "encoding", "skip", "header", "missing", "types")
 # Kinds that are one call: its path, and the keys that it takes as keywords.
 _CALLS: dict[str, tuple[str, tuple[str, ...]]] = {
     "list": ("list", ()),
@@ -37,8 +38,10 @@ _CALLS: dict[str, tuple[str, tuple[str, ...]]] = {
 
 
 class Values:
-    def __init__(self, script: Script, variables: dict[str, str], has_numpy: bool) -> None:
+    def __init__(self, script: Script, variables: dict[str, str], has_numpy: bool, has_polars: bool) -> None:
         self.script = script
+        self.tables = Tables(script, has_numpy)
+        self._has_polars = has_polars
         self.takes: Sequence[str] = ()
         self._variables = variables
         self._has_numpy = has_numpy
@@ -76,7 +79,9 @@ class Values:
         kind = spec["$kind"]
         if kind in _CALLS:
             path, keys = _CALLS[kind]
-            return self.call(path, self.of(spec["value"]), **{key: spec.get(key) for key in keys})
+            is_table = kind in ("labelled", "masked") and isinstance(spec["value"], str)
+            content = self._as_array({"value": spec["value"]}) if is_table else self.of(spec["value"])
+            return self.call(path, content, **{key: spec.get(key) for key in keys})
         write: Callable[[JsonObject], str] | None = getattr(self, f"_as_{kind}", None)
         if write is None:
             raise ToolRosellaError(f"A script cannot spell a value of the kind {kind!r}.", "Use the steps as JSON.")
@@ -211,13 +216,15 @@ class Values:
             start = self._as_timestamp(spec)
             return self.call("pandas.date_range", start, periods=spec["periods"], freq=spec.get("freq"), name=name)
         if isinstance(value, str):
-            value = [value] if is_moment(value) else spec | {"$kind": "series"}
+            value = [value] if is_moment(value) else frames.times_column(spec) | {"$kind": "series"}
         offsets = (
             {match[1] for each in value if (match := _OFFSET.search(str(each)))} if isinstance(value, list) else ()
         )
+        if len(offsets) > 1 and not zone:
+            zone = zone_with([moment(each) for each in value if is_moment(each)])
         source = self.call("pandas.to_datetime", self.of(value), utc=True) if len(offsets) > 1 else self.of(value)
         source = self.call("pandas.DatetimeIndex", source, name=name)
-        is_aware = offsets or (isinstance(value, dict) and value.get("$kind") == "times")
+        is_aware = offsets or (isinstance(value, dict) and (value.get("$kind") == "times" or "timezone" in value))
         source = f"{source}.{'tz_convert' if is_aware else 'tz_localize'}({zone!r})" if zone else source
         return self.call("pandas.DatetimeIndex", source, freq=spec["freq"]) if spec.get("freq") else source
 
@@ -247,29 +254,28 @@ class Values:
     def _as_columns(self, spec: JsonObject) -> str:
         if not isinstance(spec["value"], str):
             return self.of(_by_column(spec["value"]))
-        options = "".join(f", {key}={spec[key]!r}" for key in _READING_OPTIONS if key in spec)
-        return f"{self.script.helper('read_columns')}({spec['value']!r}{options})"
+        return self.tables.columns(spec, self.takes)
 
     def _as_array(self, spec: JsonObject) -> str:
         if "type" in spec:
             plain = self._as_array({key: item for key, item in spec.items() if key != "type"})
             return f"{plain}.view({self.script.symbol('numpy.' + spec['type'])})"
         value, column = spec["value"], spec.get("column")
-        if isinstance(value, str) and value.endswith(".npy"):
-            return self.call("numpy.load", repr(value))
-        if isinstance(column, list):
+        if isinstance(value, str):
+            source = self.tables.array(spec, self.takes)
+        elif isinstance(column, list):
             source = f"[list(row) for row in zip(*map({self._as_columns(spec)}.get, {column!r}))]"
         elif column is not None:
             source = f"{self._as_columns(spec)}[{column!r}]"
-        elif isinstance(value, str) or _by_column(value) is not value:
+        elif _by_column(value) is not value:
             source = f"[row[0] if len(row) == 1 else list(row) for row in zip(*{self._as_columns(spec)}.values())]"
         else:
             source = self.of(["NaN" if item is None else item for item in value] if _has_gaps(spec) else value)
         if not self._has_numpy:
             return source
-        source = self.call(
-            "numpy.array", source, dtype=spec.get("dtype") or ("datetime64" if spec.get("dates") else None)
-        )
+        if not isinstance(value, str) or "dtype" in spec:
+            dtype = spec.get("dtype") or ("datetime64" if spec.get("dates") else None)
+            source = self.call("numpy.array", source, dtype=dtype)
         return f"{source}.reshape({spec['shape']})" if "shape" in spec else source
 
     def _as_tensor(self, spec: JsonObject) -> str:
@@ -277,27 +283,51 @@ class Values:
         members = self._as_array({"value": value}) if isinstance(value, str) else self.of(value)
         return self.call(maker, members, requires_grad=spec.get("requires_grad"))
 
-    def _as_table(self, spec: JsonObject) -> str:
-        value, index = spec["value"], spec.get("index")
-        source = self.call("pandas.DataFrame", self._as_columns(spec) if isinstance(value, str) else self.of(value))
+    def _as_table(self, spec: JsonObject, shape: str = "table") -> str:
+        if not self.script.has_prefix("pandas"):
+            return self.call("polars.DataFrame", self._as_columns(spec)) if self._has_polars else self._as_columns(spec)
+        if not isinstance(spec["value"], str):
+            return self._from_records(records.as_in_examples(spec, self.takes, shape))
+        source = self.tables.frame(spec, self.takes, shape)
+        return f"{source}.set_axis({self.of(spec['columns'])}, axis=1)" if "columns" in spec else source
+
+    def _from_records(self, spec: JsonObject) -> str:
+        value, index, dates = _by_column(spec["value"]), spec.get("index"), spec.get("dates") or []
+        if isinstance(value, dict) and value.keys() == {"columns", "index", "data"}:
+            return self._from_records(
+                spec | {"value": value["data"], "columns": value["columns"], "index": value["index"]}
+            )
+        content = value if isinstance(value, dict) else {}
+        keys = index if isinstance(index, list) else [index]
+        keys = [list(content)[index]] if type(index) is int and content else keys
+        by_name = bool(keys) and all(
+            isinstance(key, str) and key in (content or spec.get("columns", ())) for key in keys
+        )
+        asked = [
+            *(content if dates is True else [dates] if isinstance(dates, str) else dates),
+            *keys * (by_name and len(keys) == 1),
+        ]
+        times = {name for name in asked if isinstance(content.get(name), list) and all(map(is_moment, content[name]))}
+        value = content | {name: {"$kind": "times", "value": content[name]} for name in times} if times else value
+        source = self.call("pandas.DataFrame", self.of(value))
         if "columns" in spec:
             source += f".set_axis({self.of(spec['columns'])}, axis=1)"
-        dates = spec.get("dates") if isinstance(spec.get("dates"), list | str) else []
-        for name in [dates] if isinstance(dates, str) else dates or []:
-            parsed = self.call("pandas.to_datetime", f"table[{name!r}]", format=spec.get("date_format"))
-            source += f".assign(**{{{name!r}: lambda table: {parsed}}})"
-        if isinstance(index, str) or (isinstance(value, str) and index is not None):
-            source += f".set_index({index!r})"
-        elif index is not None:
+        if by_name or isinstance(index, str):
+            source += f".set_index({keys!r})"
+        elif index is not None and index is not False:
             source += f".set_axis({self._labels(index)}, axis=0)"
         column = spec.get("column")
         return source if column is None else f"{source}[{column if isinstance(column, list) else [column]!r}]"
 
     def _as_series(self, spec: JsonObject) -> str:
-        if isinstance(spec["value"], str) or "column" in spec:
-            return self._as_table(spec) + ".iloc[:, 0]"
+        if not self.script.has_prefix("pandas"):
+            return self._as_array(spec)
+        if isinstance(spec["value"], str) or "column" in spec or _by_column(spec["value"]) is not spec["value"]:
+            source = self._as_table(spec, "series") + ".iloc[:, 0]"
+            source += f".rename({self.of(spec['name'])})" if "name" in spec else ""
+            return f"{source}.astype({spec['dtype']!r})" if "dtype" in spec else source
         dtype = spec.get("dtype") or (spec["value"].get("dtype") if is_tagged(spec["value"]) else None)
-        index = [f"index={self._labels(spec['index'])}"] if "index" in spec else []
+        index = [f"index={self._labels(spec['index'])}"] if spec.get("index", False) is not False else []
         return self.call("pandas.Series", self.of(spec["value"]), *index, name=spec.get("name"), dtype=dtype)
 
     def _labels(self, index: Json) -> str:

@@ -47,7 +47,7 @@ from_text <- function(text, takes) {
     return(text)
   }
   shape <- first_of(takes, c("table", "array", "series"))
-  if (nzchar(shape) && grepl(TABLE_FILE, text, ignore.case = TRUE) && (!"str" %in% takes || file.exists(text))) {
+  if (nzchar(shape) && is_table_name(text, "str" %in% takes)) {
     return(from_kind(list("$kind" = shape, value = text), takes))
   }
   if ("function" %in% takes && (!"str" %in% takes || grepl("^(function|lambda|\\\\)\\b|::", text))) {
@@ -57,6 +57,13 @@ from_text <- function(text, takes) {
     return(SPECIAL_NUMBERS[[text]])
   }
   as_taken(text, takes)
+}
+
+# Content decides a file's format, so the suffix counts only where the text could be meant as a word.
+is_table_name <- function(text, takes_text) {
+  has_suffix <- grepl(TABLE_FILE, text, ignore.case = TRUE)
+  is_file <- nchar(text, "bytes") < 1000 && utils::file_test("-f", text)
+  if (takes_text) has_suffix && is_file else has_suffix || is_file
 }
 
 from_array <- function(items, takes) {
@@ -98,7 +105,10 @@ as_taken <- function(values, takes) {
     if (first_of(takes, c("factor", "list:str")) == "factor") return(factor(values))
   }
   if (is.double(values) && identical(unique(storage_forms(takes)), "integer") && all(values %% 1 %in% c(0, NA))) {
-    if (all(abs(values) < .Machine$integer.max, na.rm = TRUE)) storage.mode(values) <- "integer"
+    if (all(abs(values) < .Machine$integer.max, na.rm = TRUE)) {
+      storage.mode(values) <- "integer"
+      HOST$made_integers <- TRUE
+    }
   }
   values
 }
@@ -179,7 +189,20 @@ as_time <- function(texts) {
   for (format in formats) {
     times[is.na(times)] <- as.POSIXct(texts[is.na(times)], tz = "UTC", format = format)
   }
-  times
+  in_own_zone(times, texts)
+}
+
+# A zone whose clocks show each time as it is written, so that it keeps its day and hour.
+in_own_zone <- function(times, texts) {
+  written <- !is.na(times) & grepl("T.*[-+]\\d{4}$", texts)
+  offsets <- substring(texts[written], nchar(texts[written]) - 4)
+  fixed <- grep("^Etc/GMT", OlsonNames(), value = TRUE)
+  for (zone in c("UTC", fixed, "Europe/Berlin", "America/New_York", OlsonNames())) {
+    if (all(format(times[written], "%z", tz = zone) == offsets)) {
+      return(.POSIXct(unclass(times), zone))
+    }
+  }
+  fail("InvalidArguments", "These times have offsets that no one time zone has. Write them all in one zone.")
 }
 
 unevaluated <- function(text) structure(list(as_expression(text)), class = "toolrosella_unevaluated")
@@ -206,8 +229,11 @@ from_kind <- function(form, takes) {
     },
     datetime = as_time(as_vector(as.list(value))),
     missing = NA,
+    str = ,
     path = value,
-    text = paste(readLines(existing(value), warn = FALSE, encoding = "UTF-8"), collapse = "\n"),
+    int = ,
+    float = plain(),
+    text = read_text(existing(value), form[["encoding"]]),
     rds = readRDS(existing(value)),
     formula = as_formula(value, lapply(form[["variables"]], from_argument)),
     expression = unevaluated(value),
@@ -231,6 +257,14 @@ existing <- function(path) {
   path
 }
 
+read_text <- function(path, encoding) {
+  text <- iconv(list(readBin(path, "raw", file.size(path))), encoding %||% "UTF-8", "UTF-8")
+  if (is.na(text) || !validUTF8(text)) {
+    fail("InvalidArguments", path, " is not ", encoding %||% "UTF-8", ' text. Save it as UTF-8, or give its "encoding".')
+  }
+  sub("\n$", "", gsub("\r\n?", "\n", sub("^\ufeff", "", text)))
+}
+
 from_pairs <- function(pairs) {
   structure(
     lapply(pairs, function(pair) from_argument(pair[[2]])),
@@ -248,15 +282,23 @@ as_factor <- function(values, form) {
 
 # `index` is the column that names the rows or, as a list, the names themselves; `columns` names a matrix's columns.
 from_shape <- function(kind, value, options, takes) {
+  if (is.list(options[["exact"]]) && identical(options[["exact"]][["$kind"]], "rds")) {
+    return(from_argument(options[["exact"]]))
+  }
+  # Other languages have no matrix with names, so theirs come as tables.
+  if (!is.null(options[["exact"]]) && first_of(takes, "table") == "" && "array" %in% takes) {
+    kind <- "array"
+  }
+  is_file <- is_text(value) && !is_handle(value)
   labels <- if (is.list(options[["index"]]) && !is_text(value)) unlist(options[["index"]])
-  data <- if (is_text(value) && !is_handle(value)) {
-    read_table(value, options)
+  data <- if (is_file) {
+    with_levels(read_table(value, options, kind, takes), options[["levels"]])
   } else if (is.list(value) && is.null(value[["$kind"]]) && kind == "table") {
     as_table(value)
   } else {
     from_argument(value, c(kind, "list:str"))
   }
-  if (is.data.frame(data)) {
+  if (is.data.frame(data) && !is_file) {
     data <- narrowed(data, options, is.null(labels))
   }
   if (kind == "table") {
@@ -285,11 +327,8 @@ narrowed <- function(table, options, indexed) {
     }
     name
   }
-  if (indexed && !is.null(options[["index"]])) {
-    keys <- vapply(as.list(options[["index"]]), column, "")
-    labels <- do.call(paste, unname(table[keys]))
-    # R's row names must be distinct, so labels that repeat stay a column.
-    if (!anyDuplicated(labels)) table <- `rownames<-`(table[setdiff(names(table), keys)], labels)
+  if (indexed && !is.null(options[["index"]]) && !isFALSE(options[["index"]])) {
+    table <- with_row_names(table, vapply(as.list(options[["index"]]), column, ""), "table")
   }
   if (is.null(options[["column"]])) table else table[vapply(as.list(options[["column"]]), column, "")]
 }

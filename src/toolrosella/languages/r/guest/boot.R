@@ -17,6 +17,9 @@ local(envir = new.env(parent = baseenv()), {
     survey = c("library", "manual", "survey"),
     trace = c(calling, "manual", "recording", "tracer", "evidence")
   )
+  if (Sys.getenv("TOOLROSELLA_WITNESS") == "1") {
+    parts <- c(parts, "first_edition")
+  }
   for (part in c("json", parts)) {
     for (definition in parse(file.path(folder, paste0(part, ".R")), keep.source = FALSE)) {
       eval(definition)

@@ -244,11 +244,8 @@ whole <- function(value) {
 }
 
 exported <- function(value, folder) {
-  if (is.data.frame(value)) {
-    path <- file.path(folder, "table.parquet")
-    table <- as_flat_table(value)
-    write_table(table, path)
-    return(c(list("$kind" = "table", value = path), if (is.character(attr(value, "row.names"))) list(index = "row")))
+  if (is.data.frame(value) || (is.matrix(value) && is.atomic(value) && length(dimnames(value)))) {
+    return(portable_table(value, folder))
   }
   if (inherits(value, c("dist", "table", "ts"))) {
     value <- if (inherits(value, "dist")) as.matrix(value) else unclass(value)

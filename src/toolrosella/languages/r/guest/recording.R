@@ -37,7 +37,7 @@ forms_of <- function(value) {
     return("function")
   }
   if (is.data.frame(value)) {
-    return("table")
+    return(c("table", table_form(value)))
   }
   if (is.factor(value)) {
     return(c("factor", "list"))

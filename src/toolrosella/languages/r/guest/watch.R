@@ -6,7 +6,7 @@ watched <- function(perform, arguments, closely) {
   seen <- if (closely) watched_closely(perform, arguments) else drawn(perform)
   if (closely) {
     seen$witness <- tryCatch(witness_of(seen, arguments), error = function(error) {
-      list(void = paste("Its result cannot be described:", conditionMessage(error)))
+      list(edition = EDITION, void = paste("Its result cannot be described:", conditionMessage(error)))
     })
   }
   seen
@@ -23,6 +23,7 @@ drawn <- function(perform) {
 }
 
 watched_closely <- function(perform, arguments) {
+  rm(list = ls(GAPS), envir = GAPS)
   mutable <- Filter(is.environment, arguments)
   states <- lapply(mutable, digest)
   texts <- unlist(Filter(is_text, arguments))

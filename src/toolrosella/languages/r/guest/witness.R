@@ -1,14 +1,16 @@
 # What a call did, described without the code that makes replies. See Witness in toolkit/model.py.
 
-MAX_WHOLE <- 200 # longer vectors are described by sums over their stretches
-STRETCHES <- 40
+EDITION <- 2
+MAX_WHOLE <- 2000 # longer vectors are hashed
 MAX_NODES <- 3000
 MAX_LEVELS <- 8
-# These hold how a call was spelled, or when it ran.
-VOLATILE <- paste0(
-  "^(\\.?[Cc]all|data\\.name|DNAME|srcref|\\.Environment|\\.internal\\.selfref|",
-  "(sys\\.|run\\.?|comp\\.)time|timing|elapsed)$"
-)
+WHOLE_BYTES <- 500000
+END_LINES <- 50
+END_BYTES <- 50000
+MAX_READ <- 2^26
+
+GAPS <- new.env()
+note_gap <- function(what) assign(what, TRUE, GAPS)
 
 digest <- function(value) {
   nodes <- 0
@@ -22,10 +24,11 @@ digest <- function(value) {
       return(source_text(unclass(`attributes<-`(value, NULL))))
     }
     if (is.function(value) || is.language(value) || inherits(value, "proc_time")) {
+      note_gap(if (is.numeric(value)) "timings" else "functions and calls")
       return(paste0("<", mode(value), ">"))
     }
     if (level > MAX_LEVELS || nodes > MAX_NODES) {
-      return(digest_numbers(numbers_in(value)))
+      return(digest_rest(value))
     }
     if (typeof(value) == "environment") {
       if (nzchar(environmentName(value)) || any(vapply(visited, identical, NA, value))) {
@@ -36,24 +39,44 @@ digest <- function(value) {
     content <- switch(
       typeof(value),
       list = ,
-      pairlist = members(as.list(unclass(value)), level),
-      environment = members(Filter(Negate(is.function), fields_of(value)), level),
+      pairlist = members(compared(as.list(unclass(value)), value), level),
+      environment = members(compared(Filter(Negate(is.function), fields_of(value)), value), level),
       if (is.atomic(value)) digest_vector(value) else paste0("<", typeof(value), ">")
     )
     marks <- attributes(value)
     if (is.list(value)) {
       marks$names <- NULL
     }
-    if (length(marks)) list(content = content, attributes = members(marks[order(names(marks))], level)) else content
+    if (!length(marks)) {
+      return(content)
+    }
+    list(content = content, attributes = members(compared(marks[order(names(marks))], NULL), level))
   }
   members <- function(items, level) {
-    labels <- names(items)
-    if (!is.null(labels)) {
-      items <- items[!grepl(VOLATILE, labels)]
-    }
     list(names = digest_vector(names(items) %||% character()), items = lapply(unname(items), describe, level + 1))
   }
   describe(value, 0)
+}
+
+# A test's result quotes how its caller spelled the data, and a source reference where the code lay.
+compared <- function(items, owner) {
+  if (inherits(owner, "htest")) {
+    items$data.name <- NULL
+    note_gap("the name of the data")
+  }
+  items[!vapply(items, inherits, NA, "srcref")]
+}
+
+digest_rest <- function(value) {
+  note_gap("the structure of inner parts")
+  list(numbers = digest_numbers(numbers_in(value)), texts = digest_vector(texts_in(value)))
+}
+
+texts_in <- function(value) {
+  if (is.list(value)) {
+    return(unlist(lapply(unname(unclass(value)), texts_in)) %||% character())
+  }
+  if (is.character(value)) as.vector(value) else character()
 }
 
 fields_of <- function(environment) {
@@ -80,30 +103,31 @@ digest_vector <- function(values) {
   if (!is.character(values)) {
     return(digest_numbers(values))
   }
-  # Where a file lies differs between the example and its replay.
-  paths <- which(grepl("^(/|examples/)[^\n]*$", values, useBytes = TRUE))
-  values[paths] <- basename(values[paths])
-  if (length(values) <= MAX_WHOLE && sum(nchar(values, "bytes"), na.rm = TRUE) < 5000) {
-    return(I(values))
-  }
-  checksum(charToRaw(paste(as_utf8(values), collapse = "\n")))
+  values <- portable_texts(values)
+  if (is_sent_whole(values)) I(values) else digest_long_texts(values)
 }
+
+is_sent_whole <- function(texts) length(texts) <= MAX_WHOLE && sum(nchar(texts, "bytes"), na.rm = TRUE) <= WHOLE_BYTES
+
+digest_long_texts <- function(texts) list(hash = checksum(charToRaw(to_json(texts))))
+
+# Where a file lies differs between the example and its replay.
+portable_texts <- function(texts) {
+  paths <- which(grepl("^(/|examples/)[^\n]{1,1000}$", texts, useBytes = TRUE, perl = TRUE))
+  paths <- paths[is_place(texts[paths])]
+  replace(texts, paths, basename(texts[paths]))
+}
+
+is_place <- function(paths) file.exists(paths) | (dirname(paths) != "/" & dir.exists(dirname(paths)))
 
 digest_numbers <- function(values) {
   if (length(values) <= MAX_WHOLE) {
     return(I(values))
   }
-  odd <- which(!is.finite(values))
-  kept <- replace(as.numeric(values), odd, 0)
-  place <- seq_along(kept)
-  # Signs are summed apart, so that no sum cancels to rounding noise. The weights make order count.
-  weighted <- kept * (1 + (place * 0.6180339887) %% 1)
-  sums <- rowsum(cbind(pmax(weighted, 0), pmin(weighted, 0)), ceiling(place * STRETCHES / length(kept)))
-  list(
-    length = length(values),
-    sums = I(as.vector(sums)),
-    odd = checksum(charToRaw(paste(odd, values[odd], collapse = "")))
-  )
+  rounded <- if (is.double(values)) signif(values, 8) + 0 else as.numeric(values) # adding 0 makes -0 into 0
+  odd <- which(is.na(rounded))
+  bytes <- writeBin(c(replace(rounded, odd, 0), odd, is.nan(rounded[odd])), raw())
+  list(length = length(values), hash = checksum(bytes))
 }
 
 checksum <- function(bytes) {
@@ -116,27 +140,50 @@ checksum <- function(bytes) {
 # Labels are left out, since R takes them from the names of the caller's variables.
 digest_drawing <- function(marks) {
   kinds <- vapply(marks, entry_name, "")
+  note_gap("the labels of figures")
   lapply(split(marks, kinds), function(entries) {
-    numbers <- unlist(lapply(entries, function(entry) numbers_in(as.list(entry[[2]])[-1])))
-    numbers <- numbers[is.finite(numbers)]
-    list(marks = length(entries), numbers = length(numbers), size = sum(abs(numbers)))
+    digest_marks(entries, unlist(lapply(entries, function(entry) numbers_in(as.list(entry[[2]])[-1]))))
   })
 }
 
-digest_file <- function(path) {
-  bytes <- readBin(path, "raw", min(file.size(path), 2^26))
-  if (identical(bytes[1:4], charToRaw("%PDF"))) {
-    return("a PDF file")
-  } # each holds the time of its making
-  if (any(bytes == 0) || length(bytes) > 2^20) {
-    return(checksum(bytes))
-  }
-  digest_text(rawToChar(bytes))
+digest_marks <- function(entries, numbers) list(size = length(entries), numbers = digest_numbers(as.numeric(numbers)))
+
+digest_files <- function(paths) {
+  paths <- paths[order(basename(paths), paths)]
+  structure(lapply(paths, digest_file), names = make.unique(basename(paths)))
 }
 
-digest_text <- function(text) {
-  text <- gsub("(\\w{3} \\w{3} +\\d+ )?\\d\\d:\\d\\d:\\d\\d( \\d{4})?|0x[0-9a-f]{8,}", "", as_utf8(text), perl = TRUE)
-  digest_vector(gsub("(/tmp|/var|examples)/\\S*/", "", text))
+digest_file <- function(path) {
+  connection <- gzfile(path, "rb") # which reads plain files too
+  on.exit(close(connection))
+  chunks <- list(raw())
+  while (length(chunks) * 2^20 <= MAX_READ && length(chunk <- readBin(connection, "raw", 2^20))) {
+    chunks <- c(chunks, list(chunk))
+  }
+  if (length(chunks) * 2^20 > MAX_READ) list(hash = unname(tools::md5sum(path))) else digest_bytes(do.call(c, chunks))
+}
+
+digest_text <- function(text) digest_bytes(charToRaw(text))
+
+# Of a long content, the middle is only hashed.
+digest_bytes <- function(bytes) {
+  if (length(bytes) <= WHOLE_BYTES) {
+    return(list("$text" = bytes_as_text(bytes)))
+  }
+  ends <- which(bytes == 10)
+  first <- max(0, utils::head(ends[ends <= END_BYTES], END_LINES))
+  last <- min(length(bytes), utils::tail(ends[ends > length(bytes) - END_BYTES], END_LINES))
+  middle <- (first + 1):last
+  list("$text" = bytes_as_text(bytes[-middle]), hash = checksum(bytes[middle]))
+}
+
+# A character for each byte, though R's texts cannot hold the first of them.
+bytes_as_text <- function(bytes) {
+  codes <- as.integer(bytes)
+  text <- gsub("(?<=: )0x[0-9a-f]{9,16}(?=>)", "0x", intToUtf8(replace(codes, codes == 0, 256L)), perl = TRUE)
+  found <- gregexpr("(?<![\\w/])(/|examples/)[\\w.+@/-]{1,1000}", text, perl = TRUE)
+  regmatches(text, found) <- lapply(regmatches(text, found), portable_texts)
+  text
 }
 
 is_empty <- function(value) {
@@ -170,20 +217,26 @@ why_void <- function(value, arguments) {
 
 witness_of <- function(seen, arguments) {
   value <- seen$value
+  if (!length(seen$changed)) {
+    rm(list = ls(GAPS), envir = GAPS)
+  }
   void <- why_void(value, arguments)
   changed <- seen$changed
   if (length(seen$drawing$marks)) {
     changed$figures <- digest_drawing(seen$drawing$marks)
   }
-  spoke <- grepl("[[:alnum:]]", seen$printed, useBytes = TRUE) &&
-    !grepl("^\\W*(error|warning|usage)", seen$printed, TRUE, useBytes = TRUE)
+  spoke <- grepl("[[:alnum:]]", seen$printed, useBytes = TRUE)
   if (nzchar(void) && spoke && !length(changed) && !length(seen$files)) {
     changed$stdout <- digest_text(seen$printed)
   }
-  files <- structure(lapply(seen$files, digest_file), names = basename(seen$files))
+  files <- digest_files(seen$files)
+  content <- if (!is_deferred_plot(value)) digest(value)
   simple <- is.null(attributes(value)) && (is.numeric(value) || is.logical(value)) && length(value) %in% 1:100
   list(
-    value = if (!is_deferred_plot(value)) digest(value),
+    edition = EDITION,
+    value = content,
+    partial = I(ls(GAPS)),
+    printed = substr(as_utf8(seen$printed), 1, 20000),
     changed = json_object(changed),
     files = json_object(files),
     plain = if (simple && all(is.finite(value))) list(value) else list(),

@@ -15,10 +15,10 @@ main <- function() {
   if (!is.null(failure)) {
     return(answer(failure))
   }
-  answer(list(ready = TRUE, resets = isTRUE(start[["replay"]])))
+  answer(list(ready = TRUE, resets = isTRUE(start[["replay"]]), interrupts = !isTRUE(start[["replay"]])))
   HOST$replay <- isTRUE(start[["replay"]])
   if (!HOST$replay) {
-    return(serve())
+    return(suspendInterrupts(serve()))
   }
   preload_fonts()
   # A forked copy does the work, so that a reset is only the end of that copy.
@@ -44,14 +44,28 @@ serve <- function() {
     if (request[["op"]] == "reset") {
       return("reset")
     }
-    answer(answering(function() respond(request)))
+    answer(answering(function() interruptibly(respond(request))))
     setwd(folder)
   }
 }
 
+# The host signals until it has an answer, so a signal may be left over from an earlier request.
+interruptibly <- function(work) {
+  tryCatch(allowInterrupts(Sys.sleep(0)), interrupt = identity)
+  tryCatch(allowInterrupts(work), interrupt = function(signal) fail("Cancelled", "The call was interrupted."))
+}
+
 answering <- function(work) {
   warnings <- character()
+  HOST$made_integers <- FALSE
   note <- function(warning) {
+    if (HOST$made_integers && !HOST$replay && grepl("integer overflow", conditionMessage(warning), fixed = TRUE)) {
+      fail(
+        "InvalidArguments",
+        "Whole numbers were passed as R's integers, as in the examples, and overflowed. ",
+        'Give them as {"$kind": "float", "value": ...}.'
+      )
+    }
     if (length(warnings) < MAX_WARNINGS) {
       warnings <<- union(warnings, conditionMessage(warning))
     }

@@ -1,16 +1,14 @@
-"""What must differ between two runs of one call: the time, addresses and the places of files."""
+"""What was blanked: the time, addresses and the places of files."""
 
 import datetime
-import os
 import re
-import tempfile
 import time
-from typing import Match
+
+from ..places import with_last_names
 
 NOW = "<now>"
 _RECENT_SECONDS = 3600
 _ADDRESS = re.compile(r"(?<=at )(?:0x[0-9a-fA-F]{6,16}|[57][0-9a-f]{11}\b)")
-_PATH = re.compile(r"(?<![\w.+@~/-])[\w.+@~-]*(?:/[\w.+@-]+)+")
 _CLOCK = r"(?:[T ,_]*\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)?"
 _DAY_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%a, %d %b %Y", "%a %b %d", "%d-%b-%Y", "%d/%m/%Y", "%m/%d/%Y")
 _STOPWATCH = re.compile(
@@ -35,18 +33,10 @@ def masked(text: str) -> str:
     if len(text) < 3 or len(text) > _LONGEST_MASKED:
         return text
     if "/" in text:
-        text = _PATH.sub(_file_name, text)
+        text = with_last_names(text)
     if "at " in text:
         text = _ADDRESS.sub("0x", text)
     return _without_today(text) if len(text) >= 8 and time.strftime("%Y") in text else text
-
-
-def _file_name(match: Match[str]) -> str:
-    path = match.group()
-    if path == os.getcwd():
-        return "."
-    is_place = path.startswith(tempfile.gettempdir() + "/") or os.path.exists(path)
-    return os.path.basename(path) if is_place else path
 
 
 def _without_today(text: str) -> str:

@@ -1,0 +1,66 @@
+"""Replay steps until it is clear whether they give what was expected. Converting and verifying judge alike."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from toolrosella.convert.run.compare import Difference, difference, differences
+from toolrosella.convert.run.masks import leaves_enough
+from toolrosella.convert.run.replay import Lane, Replayed
+from toolrosella.toolkit.model import Place, Step, Witness
+
+RTOL = 1e-7
+MOST_RUNS = 3
+_TICK_SECONDS = 1.0  # after this, a clock that shows whole seconds has moved on
+
+
+@dataclass(frozen=True)
+class Judgement:
+    replayed: Replayed
+    fault: str = ""
+    masked: tuple[Place, ...] = ()  # where two runs differed
+    varies: bool = False  # so much differed that the rest proves nothing
+
+
+async def judge(
+    lane: Lane,
+    steps: Sequence[Step],
+    expected: Witness,
+    seconds: float,
+    masked: Collection[Place] = (),
+    rtol: float = RTOL,
+) -> Judgement:
+    """Two replays that disagree show what varies; two that agree, against the direct call, show a real difference."""
+    first = await lane.replay(steps, seconds, expected.edition)
+    varying: dict[Place, Difference] = {}
+    took = first.seconds
+    last, fault = first, fault_of(expected, first, rtol, masked)
+    for runs in range(1, MOST_RUNS):
+        if not fault or last.error or last.witness.void:
+            break
+        if runs > 1:
+            # Two readings of a coarse clock may agree by chance.
+            others = list(differences(expected, first.witness, rtol, [*masked, *varying]))
+            if not others or not leaves_enough(first.witness, [*varying.values(), *others], steps, seconds):
+                break
+            await asyncio.sleep(_TICK_SECONDS if any(map(_may_be_a_date, others)) else 0)
+        last = await lane.replay(steps, seconds, expected.edition)
+        if last.error or last.witness.void:
+            break
+        took = max(took, last.seconds)
+        varying |= {each.place: each for each in differences(first.witness, last.witness, rtol, masked)}
+        if varying and not leaves_enough(first.witness, varying.values(), steps, took):
+            return Judgement(first, fault, varies=True)
+        fault = fault_of(expected, last, rtol, [*masked, *varying])
+    return Judgement(first, fault, (*masked, *varying))
+
+
+def fault_of(expected: Witness | None, replayed: Replayed, rtol: float = RTOL, masked: Collection[Place] = ()) -> str:
+    if replayed.error:
+        return replayed.error
+    different = difference(expected, replayed.witness, replayed.result, rtol, masked) if expected else ""
+    return different or replayed.witness.void
+
+
+def _may_be_a_date(found: Difference) -> bool:
+    return isinstance(found.now, str) or (isinstance(found.now, int | float) and found.now > 1e9)
