@@ -14,6 +14,7 @@ from support.trees import write_tree
 
 from toolrosella.api import call, convert, history_as_code
 from toolrosella.runtime.steps import resolve
+from toolrosella.server.shapes import reply_in
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
@@ -30,8 +31,8 @@ def results_of(package, steps, *flags):
         ) as client:
             for name, (tool, arguments) in steps.items():
                 answer = await client.call_tool("call_tool", {"tool": tool, "args": resolve(arguments, replies)})
-                assert not answer.is_error, answer.structured_content
-                replies[name] = answer.structured_content
+                assert not answer.is_error, reply_in(answer)
+                replies[name] = reply_in(answer)
         return {name: reply["result"] for name, reply in replies.items()}
 
     return asyncio.run(session())

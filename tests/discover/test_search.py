@@ -120,6 +120,26 @@ def test_a_short_rate_limit_and_a_server_error_are_waited_out(search, github):
     assert chosen(search("survival analysis"))[0][0] == "lab/lifetimes"
 
 
+@pytest.mark.parametrize("only_with_token", [False, True])
+def test_one_repository_s_403_costs_at_most_that_repository(search, github, monkeypatch, only_with_token):
+    def policy(request):
+        is_refused = "lab/lifetimes" in request.path and ("authorization" in request.headers or not only_with_token)
+        return Response({"message": "The organization forbids access via this token."}, 403) if is_refused else None
+
+    monkeypatch.setenv("GITHUB_TOKEN", "stand-in")
+    github.interfere = policy
+    found = search("survival analysis")
+    assert chosen(found)[0][0] == ("lab/lifetimes" if only_with_token else "lab/hazards")
+    assert all(each.structure for each in found.repositories)
+    assert any("lab/lifetimes was left out" in note for note in found.notes) != only_with_token
+
+
+def test_lists_of_links_do_not_crowd_out_a_match_in_a_readme(search, github):
+    links = "Pick a link: seismic tools, phases of the moon, and all else. " * 20
+    github.repos += [Repo(f"fans/list{number}", "Links", 9000, links, ("README.md",)) for number in range(60)]
+    assert "geo/quiet" in [each.name for each in search("pick seismic phases").repositories]
+
+
 def exhausted():
     return Response(
         {"message": "limit"}, 403, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 1800}

@@ -21,11 +21,6 @@ PLAIN = {
 }
 
 
-def long_native_build(code=CODE):
-    files = project_with_backend("motion", "2.0.dev0") | {"motion/__init__.py": code}
-    return files | {"setup.py": "setup(ext_modules=[])"} | {f"native/{number}.pyx": "" for number in range(30)}
-
-
 def test_plain_modules_run_in_place_with_their_metadata_and_scripts(bench):
     built = bench.build(PLAIN)
     assert built.prints("from importlib.metadata import version; import motion; print(version('motion'))") == "1.2"
@@ -38,7 +33,7 @@ def test_a_built_project_gets_the_dependencies_of_its_wheel_and_the_data_that_it
     built = bench.build(project_with_backend("motion", requires=["alpha"]) | {"motion/data/g.txt": "9.81"})
     code = "import alpha, motion; at = motion.__path__[0]; print(open(at + '/data/g.txt').read(), 'site-' in at)"
     assert built.prints(code) == "9.81 True"
-    assert not built.environment.substituted
+    assert built.environment.details["project"] != "wheel"
 
 
 def test_a_project_in_a_subfolder_is_built_there(bench):
@@ -74,23 +69,6 @@ def test_a_failed_build_falls_back_to_the_modules_and_names_the_missing_system_p
         bench.build_at(built.site, Hints(project="source"))
 
 
-def test_a_long_native_build_is_replaced_by_the_release_of_its_time(index, bench):
-    index.wheel("motion", "1.9", date="2026-01-01", files={"motion/__init__.py": CODE + "WHEEL = 19\n"})
-    index.wheel("motion", "2.1", date="2026-09-01", files={"motion/__init__.py": CODE + "WHEEL = 21\n"})
-    built = bench.build(long_native_build(), "2026-06-01")
-    assert built.prints("import motion; print(motion.WHEEL)") == "19"
-    assert built.environment.substituted
-    assert "wheel of motion 1.9 stands in for the source (version 2.0.dev0)" in built.notes
-
-
-def test_a_strangers_project_of_the_same_name_is_not_substituted(index, bench):
-    other = "def detect(frames_of_the_camera, threshold_of_change):\n    return frames_of_the_camera > 10 ** 9\n"
-    index.wheel("motion", "2.0.dev0", files={"motion/__init__.py": other})
-    built = bench.build(long_native_build())
-    assert built.prints("import motion; print(motion.speed(6, 2))") == "3.0"
-    assert not built.environment.substituted
-
-
 def test_a_dependency_that_needs_the_project_does_not_fetch_its_namesake(index, bench):
     index.wheel("motion", "9.9")
     index.wheel("plugin", "1.0", requires=["motion"])
@@ -101,7 +79,7 @@ def test_a_pure_release_comes_as_its_wheel(index, bench):
     index.sdist("motion", "1.0", project_with_backend("motion", before="raise SystemExit(1)"))
     index.wheel("motion", "1.0")
     built = bench.build("pypi:motion")
-    assert (built.environment.details["project"], built.environment.substituted) == ("wheel", False)
+    assert built.environment.details["project"] == "wheel"
 
 
 def test_a_wheel_is_built_once_for_a_source_and_never_for_another(bench):
@@ -174,16 +152,6 @@ def test_a_conda_package_is_its_own_source(real_bench):
 def test_a_library_from_conda_forge_can_be_loaded(real_bench):
     built = real_bench.build({"model.py": CODE}, conda=["gsl"], packages=["six"])
     assert built.prints("import ctypes, six; print(ctypes.CDLL('libgsl.so').gsl_fcmp is not None)") == "True"
-
-
-@pytest.mark.parametrize(("home", "is_taken"), [("lab.example.org/motion", True), ("other.example.org/film", False)])
-def test_the_wheel_of_a_project_with_no_python_is_known_by_its_makers(index, bench, home, is_taken):
-    index.wheel("motion", "1.0", files={"motion.py": ""}, headers=[f"Home-page: https://{home}"])
-    files = {name: text for name, text in long_native_build().items() if not name.startswith("motion/")}
-    files["setup.py"] = "setup(ext_modules=[], url='https://lab.example.org/motion')"
-    environment = bench.build(files).environment
-    assert environment.substituted == is_taken
-    assert ("motion" in environment.workers["python"].config["packages"]) == is_taken
 
 
 def test_a_package_in_a_folder_of_another_name_runs_without_a_build(bench):

@@ -149,7 +149,7 @@ def test_cuda_libraries_give_way_to_a_cpu_build(index, bench, monkeypatch):
         ({"python": "2.7"}, "not a usable Python"),
         ({"python": "3.99"}, "not a usable Python"),
         ({"as_of": "last year"}, "not a date"),
-        ({"conda": ["https://example.org/channel::gsl"]}, "not a conda-forge package"),
+        ({"conda": ["https://example.org/channel::gsl"]}, "not a conda package"),
         ({"env": {"A=B": "1"}}, "cannot be an environment variable"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import sys
 import tomllib
@@ -13,6 +14,8 @@ from support.clients import Bench
 
 from toolrosella.api import Policy, ToolRosellaError, UsageError, connect
 from toolrosella.export.connecting import connection, json_text
+from toolrosella.export.connecting.leftovers import disconnecting_commands
+from toolrosella.runtime.grants import grant
 
 PLACES = {
     "claude-code": (".claude.json", ["mcpServers"]),
@@ -46,7 +49,7 @@ ratio = 1.10
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+    for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "WSL_DISTRO_NAME"):
         monkeypatch.delenv(name, raising=False)
     return Bench(tmp_path)
 
@@ -233,3 +236,111 @@ def test_removing_a_toolkit_gives_the_commands_that_take_out_its_entries(bench, 
     for command in commands:
         assert bench.cli(*command).returncode == 0
         assert "workbench" not in (tmp_path / PLACES[command[1]][0]).read_text()
+
+
+SETTINGS = {
+    "HTTPS_PROXY": "http://proxy.invalid:3128",
+    "no_proxy": "localhost",
+    "PIP_INDEX_URL": "https://mirror.invalid/simple",
+    "SSL_CERT_FILE": "/etc/company.pem",
+    "TOOLROSELLA_CONDA_CHANNEL": "https://mirror.invalid/conda-forge",
+    "TOOLROSELLA_MODEL": "anthropic:stand-in",
+    "TOOLROSELLA_MAX_TOKENS": "1000",
+}
+SECRETS = {
+    "GITHUB_TOKEN": "hunter2",
+    "ANTHROPIC_API_KEY": "hunter2",
+    "UV_INDEX_LAB_PASSWORD": "hunter2",
+    "UV_INDEX": "https://me:hunter2@mirror.invalid/simple",
+    "HTTP_PROXY": "me:hunter2@proxy.invalid",
+    "CONDA_CHANNEL_ALIAS": "https://mirror.invalid/t/hunter2",
+}
+
+
+@pytest.mark.parametrize("client", PLACES)
+def test_the_gateway_gets_settings_by_value_and_secrets_in_the_clients_own_way(bench, monkeypatch, client):
+    for name, value in (SETTINGS | SECRETS | {"OPENAI_API_KEY": "hunter2", "TOOLROSELLA_TOKEN": "hunter2"}).items():
+        monkeypatch.setenv(name, value)
+    grant("workbench", Policy(secrets="LAB_KEY"), store=bench.store)
+    done = connect(client, store=bench.store, action="print")
+    entry = servers_in(done.text, client)["toolrosella"]
+    assert SETTINGS.items() <= entry["env"].items()
+    assert not re.search("hunter2|OPENAI_API_KEY|TOOLROSELLA_TOKEN", done.text)
+    for name in [*SECRETS, "LAB_KEY"]:
+        assert name in done.notes[0]
+        assert name in entry.get("env_vars", entry["env"].get(name, "")) or client in ("claude-desktop", "openclaw")
+    of_one = connect(client, "workbench", store=bench.store, action="print")
+    assert "HTTPS_PROXY" in of_one.text and "LAB_KEY" in of_one.notes[0] and "GITHUB_TOKEN" not in of_one.text
+
+
+def test_an_earlier_codex_entry_gains_what_it_lacks_and_keeps_the_users_choices(edit, tmp_path):
+    (file := tmp_path / "config.toml").write_text(
+        '[mcp_servers.workbench]\ncommand = "toolrosella"\nargs = ["serve", "workbench"]\n'
+        'tool_timeout_sec = 5\nenv_vars = ["MINE"]\n'
+    )
+    assert edit("codex", config=file, policy=Policy(secrets="LAB_KEY")).changed
+    entry = servers_in(file.read_text(), "codex")["workbench"]
+    assert (entry["tool_timeout_sec"], entry["required"]) == (5, True)
+    assert {"MINE", "LAB_KEY"} <= set(entry["env_vars"])
+
+
+def test_gemini_is_found_where_it_was_moved_and_told_what_it_needs(bench, monkeypatch, tmp_path):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "moved"))
+    done = connect("gemini", store=bench.store, action="print")
+    assert done.file == str(tmp_path / "moved/.gemini/settings.json")
+    assert "--allow convert" in str(done.notes) and "trust" in str(done.notes)
+    allowed = connect("gemini", store=bench.store, action="print", policy=Policy(allow="convert"))
+    assert "--allow convert" not in str(allowed.notes)
+
+
+WINDOWS = {
+    "cmd.exe": r"""
+home = "C:\\Users\\Zoë Q"
+known = {"USERPROFILE": home, "APPDATA": home + "\\AppData\\Roaming", "LOCALAPPDATA": home + "\\AppData\\Local"}
+line = f"{sys.argv[-1]}={known[sys.argv[-1]]}\r\n"
+sys.stdout.buffer.write(line.encode("utf-16-le" if "/u" in sys.argv else "cp437"))
+""",
+    "wslpath": r"print(os.path.dirname(sys.argv[0]) + sys.argv[-1][2:].replace('\\', '/'))",
+    "wsl.exe": """
+assert sys.argv[1:3] == ["--distribution", "Ubuntu-24.04"]
+command = sys.argv[sys.argv.index("--exec") + 1 :]
+os.execve(command[0], command, {name: os.environ[name] for name in os.environ["WSLENV"].split(":")})
+""",
+}
+
+
+@pytest.fixture
+def windows(tmp_path, monkeypatch):
+    """The user's folder on Windows, with stand-ins for the programs that lead there."""
+    (drive := tmp_path / "c").mkdir()
+    for name, code in WINDOWS.items():
+        (drive / name).write_text(f"#!{sys.executable}\nimport os, sys\n{code}", encoding="utf-8")
+        (drive / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{drive}:{os.environ['PATH']}")
+    monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu-24.04")
+    return drive / "Users" / "Zoë Q"
+
+
+def test_under_wsl_a_windows_program_gets_an_entry_that_it_can_start(edit, bench, windows, tmp_path):
+    assert edit("cursor").file == str(windows / ".cursor/mcp.json")
+    assert edit("vscode").file == str(windows / "AppData/Roaming/Code/User/mcp.json")
+    assert edit("claude-desktop").file == str(windows / "AppData/Roaming/Claude/claude_desktop_config.json")
+    (packaged := windows / "AppData/Local/Packages/Claude_abc/LocalCache/Roaming/Claude").mkdir(parents=True)
+    assert edit("claude-desktop").changed and not edit("claude-desktop").changed
+    entry = servers_in((packaged / "claude_desktop_config.json").read_text(), "claude-desktop")["workbench"]
+
+    async def use():
+        async with mcp.Client(mcp.StdioServerParameters(**entry)) as client:
+            return (await client.call_tool("add", {"a": 1, "b": 2})).structured_content
+
+    assert entry["command"] == "wsl.exe" and anyio.run(use) == {"result": 3}
+    assert edit("codex").entry["command"] == sys.executable, "it runs in Linux itself"
+    assert len(list(disconnecting_commands("workbench", bench.store))) == 4
+    assert edit("claude-desktop", action="remove").changed
+
+
+def test_under_wsl_with_no_way_to_windows_nothing_is_written(edit, bench, windows):
+    (windows.parents[1] / "cmd.exe").write_text("#!/bin/sh\nexit 1")
+    with pytest.raises(ToolRosellaError, match="--config"):
+        edit("cursor")
+    assert list(disconnecting_commands("workbench", bench.store)) == []

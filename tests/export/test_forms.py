@@ -1,9 +1,9 @@
 """Each form, before its format's own validator."""
 
+import fcntl
 import json
 import os
 import re
-import shlex
 import subprocess
 import sys
 import zipfile
@@ -35,9 +35,16 @@ def served_result(command, env, cwd=None):
         async with mcp.Client(
             mcp.StdioServerParameters(command=command[0], args=command[1:], env=env, cwd=cwd)
         ) as client:
-            return (await client.call_tool("image_distance", ARGUMENTS)).structured_content["result"]
+            return (await finished_call(client))["result"]
 
     return anyio.run(use)
+
+
+async def finished_call(client):
+    reply = (await client.call_tool("image_distance", ARGUMENTS)).structured_content
+    while "job" in reply:
+        reply = (await client.call_tool("job", {"id": reply["job"]})).structured_content
+    return reply
 
 
 def test_tool_schemas_meet_their_vendors_types(written):
@@ -89,8 +96,32 @@ def test_a_dockerfile_is_valid_and_has_what_it_copies(written):
 def test_an_mcpb_is_valid_and_builds_its_toolkit_on_first_start(written, tmp_path):
     outside("mcpb", "unpack", written("mcpb"), folder := tmp_path / "unpacked")
     outside("mcpb", "validate", folder / "manifest.json")
+    assert "runtimes" not in json.loads((folder / "manifest.json").read_text())["compatibility"]
+    (home := tmp_path / "home/extensions/optics").mkdir(parents=True)
     env = os.environ | {"TOOLROSELLA_HOME": str(tmp_path / "home")}
-    assert served_result([sys.executable, str(folder / "server.py"), "${user_config.folders}"], env) == 15
+    arguments = [str(folder / "server.py"), "${user_config.folders}"]
+
+    async def use():
+        with (home / "install.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # holds up the build, for which the handshake must not wait
+            async with mcp.Client(mcp.StdioServerParameters(command=sys.executable, args=arguments, env=env)) as client:
+                assert "image_distance" in [tool.name for tool in (await client.list_tools()).tools]
+                fcntl.flock(lock, fcntl.LOCK_UN)
+                return await finished_call(client)
+
+    (bundle := next(folder.glob("*.tar.gz"))).rename(aside := tmp_path / "aside")
+    assert "could not be built" in anyio.run(use)["error"]["message"]
+    aside.rename(bundle)
+    assert anyio.run(use) == {"result": 15}
+
+
+@pytest.mark.slow
+def test_a_skill_sets_itself_up_where_python_is_externally_managed(written, tmp_path):
+    skill = written("skill")
+    setup = re.findall(r"(?m)^    (.*)", (skill / "SKILL.md").read_text().partition("## Find a tool")[0])
+    env = os.environ | {"HOME": str(tmp_path), "TOOLROSELLA_HOME": str(tmp_path / "home")}
+    env |= {"PIP_REQUIRE_VIRTUALENV": "1", "PATH": f"{tmp_path}/.toolrosella-venv/bin:{os.environ['PATH']}"}
+    subprocess.run(" && ".join([*setup, "toolrosella tools optics"]), shell=True, env=env, cwd=skill, check=True)
 
 
 @pytest.mark.slow
@@ -105,13 +136,14 @@ def test_an_mcpb_starts_from_its_own_command_and_our_wheel(written, tmp_path):
 @pytest.mark.slow
 def test_a_dockerfiles_commands_work_outside_docker(written, tmp_path):
     folder, python = written("docker"), tmp_path / "env" / "bin" / "python"
-    text = (folder / "Dockerfile").read_text().replace("/opt/export", str(folder))
+    text = (folder / "Dockerfile").read_text().replace("/opt/export", str(folder)).replace('"/data"', f'"{tmp_path}"')
     subprocess.run([uv.executable(), "venv", "-q", "-p", sys.executable, tmp_path / "env"], check=True)
     subprocess.run(
         [uv.executable(), "pip", "install", "-q", "-p", python, re.search(r"dir (\S+\.whl)", text)[1]], check=True
     )
     env = os.environ | {"TOOLROSELLA_HOME": str(tmp_path / "home"), "PATH": f"{python.parent}:{os.environ['PATH']}"}
-    subprocess.run(shlex.split(re.search(r"RUN (toolrosella .*)", text)[1]), env=env, cwd="/", check=True)
+    for command in re.findall(r"(?m)^RUN (?!pip)(.*)", text.replace("\\\n", "")):
+        subprocess.run(["sh", "-c", command], env=env, cwd="/", check=True)
     assert served_result(json.loads(re.search(r"ENTRYPOINT (.*)", text)[1]), env, tmp_path) == 15
 
 

@@ -40,6 +40,13 @@ if __name__ == "__main__":
         "first = left(8)\nprint(first)",
         "n = 3\nlater = left(8)\nlater + 1",
     ),
+    "magic.ipynb": notebook(
+        "import asyncio\nn = 1", "await asyncio.sleep(0, 2 * n)", "one = !echo 1\ntotal = _ + int(one[0])"
+    ),
+    "one/first.py": "import units\ndef predict(x):\n    return x * units.FACTOR\n",
+    "one/units.py": "FACTOR = 10",
+    "two/second.py": "import units\ndef predict(x):\n    return x * units.FACTOR\n",
+    "two/units.py": "FACTOR = 1000",
     "body.py": "from config import water\n\n\ndef diluted(dose):\n    return dose / water\n",
     "level.py": "import config\nimport body\n\nlevel = body.diluted(70)\nprint(level)\n",
     "lab/factor.txt": "3",
@@ -93,7 +100,9 @@ def doses(tmp_path_factory):
     ("steps", "answer"),
     [
         ([{"tool": "volume.py", "args": {"dose": 12, "weight": 10, "hours": [5]}, "as": "v"}, part("v", "volume")], 13),
-        ([{"tool": "dosing.ipynb", "args": {"k": 2, "n": 1}, "as": "d"}, part("d", "cell_4")], 17),
+        ([{"tool": "dosing.ipynb", "args": {"k": 2, "n_2": 1}, "as": "d"}, part("d", "cell_4")], 17),
+        ([{"tool": "magic.ipynb", "args": {"n": 3}, "as": "m"}, part("m", "total")], 7),
+        ([{"tool": "first.predict", "args": {"x": 2}}, {"tool": "second.predict", "args": {"x": 2}}], 2000),
         ([{"tool": "dosing.left", "args": {"dose": 8, "k": 3}}], 72),
         ([{"tool": "dosing.left", "args": {"dose": 8, "k": 3}}, {"tool": "dosing.left", "args": {"dose": 8}}], 2),
         ([{"tool": "volume.py", "as": "v"}, {"tool": "dosing.left", "args": {"dose": of("v", "levels[0]")}}], 1),
@@ -155,3 +164,15 @@ def test_an_update_names_a_changed_default_and_a_changed_result(tmp_path):
     done = update("pk", store=store)
     assert done.changed == {"level.py": "default of dose 100 -> 200"}
     assert [each.difference for each in done.results] == ["result['level'] was 10.0, and is now 5.0"]
+
+
+def test_a_script_gives_the_same_from_the_users_folder(doses, tmp_path, monkeypatch):
+    """Which has a file named like the authors', and is not the repository."""
+    store = doses[0]
+    write_tree(tmp_path, {"data/levels.txt": "1\n"})
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree(store.root / "journal", ignore_errors=True)
+    steps = [{"tool": "scale", "args": {"values": [2], "by": 3}}, {"tool": "volume.py", "as": "v"}, part("v", "volume")]
+    assert run("doses", steps, store=store)[-1]["result"] == 40
+    done = subprocess.run([sys.executable, "-c", history_as_code("doses", store=store)], capture_output=True, text=True)
+    assert (done.stdout.split()[0], done.stdout.split()[-1]) == ("6.0", "40.0"), done.stderr

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import socket
 
 import httpx2
@@ -10,7 +11,7 @@ import mcp_types
 import pytest
 from starlette.responses import Response
 from support.clients import REVISIONS
-from support.workbench import eventually, guests_of
+from support.machine import NOBODY
 
 from toolrosella.errors import UsageError
 from toolrosella.server import Http
@@ -26,9 +27,28 @@ def behind_gate(http):
     return httpx2.AsyncClient(transport=transport, base_url="http://127.0.0.1:8000", trust_env=False)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+@pytest.mark.parametrize(("token", "status"), [("", b"403"), ("sesame", b"200")])
+def test_another_user_needs_the_token(bench, token, status):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+    head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAuthorization: Bearer sesame\r\n"
+    head += f"Accept: application/json, text/event-stream\r\nContent-Length: {len(body)}\r\n\r\n"
+    with bench.http(env={"TOOLROSELLA_TOKEN": token}) as url:
+        os.seteuid(NOBODY)
+        try:
+            theirs = socket.socket()
+        finally:
+            os.seteuid(0)
+        with theirs:
+            theirs.connect(("127.0.0.1", httpx2.URL(url).port))
+            theirs.sendall((head + body).encode())
+            assert theirs.recv(1000).split()[1] == status
+
+
 async def test_both_revisions_share_one_server(bench):
     async def user(context, params):
-        return mcp_types.ElicitResult(action="accept", content={})
+        return mcp_types.ElicitResult(action="accept", content={"allow": True})
 
     async def note(progress, total, message):
         if message == "napping":
@@ -47,7 +67,7 @@ async def test_both_revisions_share_one_server(bench):
                 slow = asyncio.create_task(client.call_tool("nap", {"seconds": 200}, progress_callback=note))
                 await napping.wait()
                 slow.cancel()
-                await asyncio.to_thread(eventually, lambda: not guests_of())
+                assert (await client.call_tool("add", {"a": 1}, 30)).structured_content == {"result": 1}
 
 
 async def test_a_token_in_the_environment_is_required_of_clients(bench):

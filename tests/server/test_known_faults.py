@@ -8,6 +8,7 @@ import pytest
 from toolrosella.runtime import Policy, Runtime
 from toolrosella.runtime.values import containers
 from toolrosella.server import build_server
+from toolrosella.server.shapes import reply_in
 
 pytestmark = pytest.mark.anyio
 
@@ -19,7 +20,7 @@ def optics(converted):
 
 
 async def reply_of(client, tool, /, **args):
-    return (await client.call_tool("call_tool", {"tool": tool, "args": args})).structured_content
+    return reply_in(await client.call_tool("call_tool", {"tool": tool, "args": args}))
 
 
 async def test_every_listed_tool_exists_and_fits_the_clients_limits(optics):

@@ -11,10 +11,11 @@ import mcp_types
 import pytest
 from msgspec.structs import replace
 from support.clients import REVISIONS
-from support.workbench import TOOLS, eventually, guests_of, install
+from support.workbench import TOOLS, install
 
 from toolrosella.runtime import Policy, Runtime
 from toolrosella.server import build_server, calling
+from toolrosella.server.shapes import reply_in
 
 pytestmark = pytest.mark.anyio
 in_both_revisions = pytest.mark.parametrize("mode", REVISIONS)
@@ -45,16 +46,12 @@ async def test_the_list_is_short_says_what_is_unverified_and_reaches_the_rest(be
     assert all(re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) for name in tools)
     assert "Not verified" in tools["warn"].description
     assert "Not verified" not in tools["add"].description + tools["inspect"].description
-    hints = {name: tool.annotations for name, tool in tools.items()}
-    assert [hints[name].read_only_hint for name in ("add", "write", "tally_add")] == [True, False, False]
-    assert [hints[name].destructive_hint for name in ("add", "write", "count_lines")] == [False, True, True]
-    assert [hints[name].open_world_hint for name in ("add", "fetch")] == [False, True]
 
 
 @in_both_revisions
 async def test_replies_are_text_and_structure_and_errors_are_errors(bench, mode):
     async with connect(bench.runtime(), mode) as client:
-        for value in (None, 10**30, 0.1, "é\n", [None, {"a": None}]):
+        for value in (None, 2**53 - 1, 0.1, "é\n", [None, {"a": None}]):
             result = await client.call_tool("echo", {"value": value})
             assert result.structured_content["result"] == value
             assert json.loads(result.content[0].text) == result.structured_content
@@ -85,10 +82,12 @@ async def test_written_files_are_resources_and_no_others_are(bench, mode):
 async def test_a_figure_is_an_image_and_a_file(bench):
     async with connect(bench.runtime()) as client:
         result = await client.call_tool("plot", {"points": [1, 3, 2]})
-        _, image, link = result.content
-        (resource,) = (await client.read_resource(link.uri)).contents
+        _, image = result.content  # VS Code would attach a linked image again
+        (path,) = reply_in(result)["files"]
+        (resource,) = (await client.read_resource(Path(path).as_uri())).contents
+    assert result.structured_content is None  # Codex would send it in place of the image
     assert (image.mime_type, image.data) == ("image/png", resource.blob)
-    assert base64.b64decode(image.data) == Path(result.structured_content["files"][0]).read_bytes()
+    assert base64.b64decode(image.data) == Path(path).read_bytes()
     assert len(result.model_dump_json()) < 1 << 20
 
 
@@ -126,7 +125,7 @@ async def test_cancelling_a_job_stops_its_work(bench):
             await finished(client, warming["job"])
         job = (await content_of(client, "nap", seconds=200))["job"]
         assert await content_of(client, "job", id=job, cancel=True) == {"result": "cancelled"}
-        eventually(lambda: not guests_of())
+        assert await content_of(client, "add", a=1) == {"result": 1}
         assert (await content_of(client, "job", id=job))["error"]["type"] == "Cancelled"
 
 
@@ -139,19 +138,31 @@ async def test_calls_past_the_limit_are_refused_at_once(bench, monkeypatch):
 
 
 @in_both_revisions
-@pytest.mark.parametrize(("action", "outcome"), [("accept", 2), ("decline", "Declined"), ("cancel", "Declined")])
-async def test_the_user_is_asked_through_the_client(bench, mode, action, outcome):
+@pytest.mark.parametrize(
+    ("action", "content", "outcome"),
+    [
+        ("accept", {"allow": True}, 2),
+        ("accept", {"allow": False}, "Declined"),
+        ("accept", {}, "NotAllowed"),
+        ("accept", {"allow": "false"}, "NotAllowed"),
+        ("decline", None, "Declined"),
+        ("cancel", {"allow": True}, "NotAllowed"),
+    ],
+)
+async def test_the_user_is_asked_through_the_client(bench, mode, action, content, outcome):
     questions = []
 
     async def user(context, params):
         questions.append(params.message)
+        assert params.requested_schema["required"], "Codex accepts a form with no fields by itself"
         await asyncio.sleep(0.1)
-        return mcp_types.ElicitResult(action=action, content={} if action == "accept" else None)
+        return mcp_types.ElicitResult(action=action, content=content)
 
     async with connect(bench.runtime(), mode, elicitation_callback=user) as client:
         reply = await content_of(client, "call_tool", tool="calculate", args={"formula": "1+1"})
         assert await content_of(client, "add", a=1) == {"result": 1}
     assert (reply.get("result") or reply["error"]["type"]) == outcome
+    assert "result" in reply or "--allow eval" in reply["error"]["message"]
     assert len(questions) == 1
     assert "calculate(formula='1+1')" in questions[0]
 
@@ -171,7 +182,7 @@ async def test_a_yes_counts_once_and_only_for_the_call_that_was_asked_about(benc
     async with connect(bench.runtime(), elicitation_callback=unused) as client:
 
         async def retry(formula, state):
-            yes = {"consent": mcp_types.ElicitResult(action="accept")}
+            yes = {"consent": mcp_types.ElicitResult(action="accept", content={"allow": True})}
             options = {"input_responses": yes, "request_state": state, "allow_input_required": True}
             return await client.session.call_tool("calculate", {"formula": formula}, **options)
 

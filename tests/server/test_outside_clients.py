@@ -1,17 +1,13 @@
 """Clients that we did not write. `.ci/install-clients` installs them."""
 
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 from support.clients import COMMAND, Bench
+from support.node import CLIENTS, PATH, needs_clients
 
-CLIENTS = Path(__file__).parents[2] / ".ci" / "clients"
-pytestmark = pytest.mark.skipif(
-    not (CLIENTS / "node_modules" / ".installed").exists(), reason="run .ci/install-clients first"
-)
+pytestmark = needs_clients
 SERVE = [*COMMAND, "serve", "workbench"]
 
 
@@ -23,8 +19,7 @@ def served(tmp_path_factory):
 
 
 def outside(bench, *command):
-    path = os.pathsep.join([str(CLIENTS / "node" / "bin"), str(CLIENTS / "node_modules" / ".bin"), os.environ["PATH"]])
-    env = bench.env | {"PATH": path, "HOME": str(bench.data.parent)}
+    env = bench.env | {"PATH": PATH, "HOME": str(bench.data.parent)}
     return subprocess.run(command, env=env, cwd=bench.data, capture_output=True, text=True, timeout=200)
 
 
@@ -42,6 +37,7 @@ def test_the_typescript_sdk(served, transport, mode, revision):
         "total": 3,
         "noisy": 5,
         "crashIsError": True,
+        "afterCrash": "StateLost",
         "approved": 2,
         "resource": "kept",
     }

@@ -37,7 +37,7 @@ def is_gone(process):
 @pytest.mark.parametrize("mode", REVISIONS)
 async def test_calls_questions_and_cancellation(bench, mode):
     async def user(context, params):
-        return mcp_types.ElicitResult(action="accept", content={})
+        return mcp_types.ElicitResult(action="accept", content={"allow": True})
 
     async def note(progress, total, message):
         if message == "napping":
@@ -53,8 +53,8 @@ async def test_calls_questions_and_cancellation(bench, mode):
         slow = asyncio.create_task(client.call_tool("nap", {"seconds": 200}, progress_callback=note))
         await napping.wait()
         slow.cancel()
-        await asyncio.to_thread(eventually, lambda: is_gone(worker))
-        assert (await client.call_tool("add", {"a": 1})).structured_content == {"result": 1}
+        assert (await client.call_tool("add", {"a": 1}, 30)).structured_content == {"result": 1}
+        assert guests_of() == [worker]
 
 
 async def test_listing_does_not_wait_for_the_import_and_serve_reads_no_working_directory(bench):
@@ -65,6 +65,18 @@ async def test_listing_does_not_wait_for_the_import_and_serve_reads_no_working_d
         assert guests_of(), "the library is loading meanwhile"
         refused = await client.call_tool("read", {"path": str(bench.data / "in.txt")})
         assert "--read" in refused.structured_content["error"]["message"]
+
+
+def test_a_loss_is_told_again_if_the_client_had_cancelled_the_call_that_heard_of_it(bench):
+    def failure(message):
+        return exchange(server, message)["result"]["structuredContent"].get("error", {}).get("type")
+
+    with bench.process() as server:
+        exchange(server, request("initialize", HELLO))
+        calls = [call("set_digits", digits=4), call("segfault"), call("add", a=1)]
+        assert list(map(failure, calls)) == [None, "WorkerCrashed", "StateLost"]
+        server.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}\n')
+        assert [failure(call("rounded", x=1)) for _ in range(2)] == ["StateLost", None]
 
 
 def test_prints_and_bad_messages_leave_the_stream_whole(bench):

@@ -32,6 +32,9 @@ def commits(server, tmp_path):
         ("lab/lens", "new"),
         ("lab/lens@v1.0", "old"),
         ("https://github.com/lab/lens/tree/fix/focus", "fix"),
+        ("https://github.com/lab/lens/tree/main/python", "new"),
+        ("https://github.com/lab/lens/blob/fix/focus/docs/first%20steps.ipynb", "fix"),
+        ("https://github.com/lab/lens/blob/{old}/lens.py#L3", "old"),
         ("git+{url}/lab/lens@{short}", "old"),
         ("file://{root}/lab/lens@{old}", "old"),
         ("{root}/lab/lens", "new"),
@@ -80,6 +83,19 @@ def test_a_remote_repository_cannot_take_a_local_one_as_a_submodule(fetch, serve
     remote = fetch("lab/outer")
     assert "inner/data" not in remote.files
     assert "submodules cannot be fetched: inner" in remote.notes
+
+
+@pytest.mark.parametrize("address", ["git@github.com:lab/lens", "ssh://git@github.com/lab/lens"])
+def test_a_submodule_that_is_named_by_ssh_needs_no_key(fetch, server, tmp_path, monkeypatch, address):
+    monkeypatch.setenv("GIT_SSH_COMMAND", "false")
+    commit(server.root / "lab/lens", {"lens.py": "inner"})
+    commit(folder := tmp_path / "outer", {"main.py": "x"})
+    git(folder, "submodule", "add", server.root / "lab/lens", "inner")
+    git(folder, "config", "--file=.gitmodules", "submodule.inner.url", address)
+    commit(folder, {})
+    git(tmp_path, "clone", "--bare", folder, server.root / "lab/outer")
+    monkeypatch.setenv("TOOLROSELLA_GITHUB_URL", server.root.as_uri())
+    assert fetch("lab/outer").files["inner/lens.py"] == "inner"
 
 
 def test_git_ends_with_a_host_that_is_killed(server):

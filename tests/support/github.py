@@ -69,6 +69,8 @@ class FakeGitHub:
             return all(word in searched for word in text.split())
 
         found = sorted(filter(matches, self.repos), key=lambda repo: -repo.stars)
+        if "sort" not in query:  # the best match first
+            found.sort(key=lambda repo: len(repo.readme))
         items = [repo.item() for repo in found[: int(query["per_page"])]]
         return Response({"total_count": len(found), "incomplete_results": False, "items": items})
 

@@ -135,7 +135,9 @@ class Bench:
         toolkit = Toolkit(place / "toolkit", place / "home")
         found.place(toolkit.source)
         info = replace(found.info, date=date or found.info.date)
-        return Site(toolkit, info, place / "scratch", self.cache, time.monotonic() + 280, **terms)
+        return Site(
+            toolkit, info, place / "scratch", self.cache, time.monotonic() + 280, upstream=found.upstream, **terms
+        )
 
     def build(self, source, date="", **hints):
         return self.build_at(self.site(source, date), Hints(**hints))

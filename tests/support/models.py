@@ -43,6 +43,7 @@ class ScriptedModel:
     def __init__(self):
         self.turns = []
         self.seen = []
+        self.bodies = []
         self.forever = None
 
     def __call__(self, request):
@@ -50,6 +51,7 @@ class ScriptedModel:
             given = request.headers.get("x-api-key") or request.headers.get("authorization")
             error = {"type": "authentication_error", "code": "invalid_api_key", "message": f"Incorrect key: {given}"}
             return Response({"type": "error", "error": error}, 401)
+        self.bodies.append(request.body)
         anthropic = request.path == "/v1/messages"
         self.seen.append(_read_anthropic(request.body) if anthropic else _read_openai(request.body))
         turn = self.turns.pop(0) if self.turns else self.forever

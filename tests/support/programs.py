@@ -6,6 +6,8 @@ import sys
 
 import mcp
 
+from toolrosella.server.shapes import reply_in
+
 
 def calls(toolkit, folder, steps, *flags):
     """The replies to (tool, arguments) pairs, from a server that may read `folder` and starts in it."""
@@ -15,8 +17,8 @@ def calls(toolkit, folder, steps, *flags):
     async def ask():
         async with mcp.Client(server) as client:
             answers = [await client.call_tool("call_tool", {"tool": tool, "args": args}) for tool, args in steps]
-        assert all(answer.is_error == ("error" in answer.structured_content) for answer in answers)
-        return [answer.structured_content for answer in answers]
+        assert all(answer.is_error == ("error" in reply_in(answer)) for answer in answers)
+        return [reply_in(answer) for answer in answers]
 
     return asyncio.run(ask())
 

@@ -23,8 +23,8 @@ from toolrosella.guest import loose, paths, preparation
 config, folder, code = json.loads(sys.argv[1])
 os.environ["TOOLROSELLA_PLANS"] = folder + "/loose"
 preparation.prepare(config, folder)
-loose.install(config.get("loose", {}), folder)
-loose.serve()
+loose.install(config.get("loose", {}), folder, config["import_roots"])
+loose.serve(is_replay=False)
 def call(target, *args, **kwargs):
     function = loose.script(target) if target.endswith((".py", ".ipynb")) else loose.wrap(paths.resolve(target))
     return function(*args, **kwargs)
@@ -37,13 +37,14 @@ print("\\n" + json.dumps(answer, default=lambda value: value.tolist()))
 
 
 def notebook(*cells, kernel="python3", version=4):
-    """A cell is code, or a pair of its type and its text, with "parameters" for papermill's cell."""
+    """A cell is code, or a pair of its type, or its tag, and its text."""
     made = []
     for cell in cells:
         kind, text = ("code", cell) if isinstance(cell, str) else cell
-        metadata = {"tags": ["parameters"]} if kind == "parameters" else {}
+        tag, kind = ("", kind) if kind in ("code", "markdown", "heading") else (kind, "code")
+        metadata = {"tags": [tag]} if tag else {}
         key = "input" if version == 3 and kind == "code" else "source"
-        made.append({"cell_type": kind.replace("parameters", "code"), key: dedent(text), "metadata": metadata})
+        made.append({"cell_type": kind, key: dedent(text), "metadata": metadata})
     about = {"metadata": {"kernelspec": {"name": kernel}} if kernel else {}, "nbformat": version}
     return json.dumps(about | ({"worksheets": [{"cells": made}]} if version == 3 else {"cells": made}))
 
@@ -82,5 +83,5 @@ def studied(folder: Path, files: dict) -> Studied:
     toolkit = Toolkit(folder / "toolkit", folder / "home")
     write_tree(toolkit.source, files)
     (folder / "work").mkdir()
-    source = SourceInfo(spec="", kind="folder", key="", name="", content_id="")
+    source = SourceInfo(spec="", kind="folder", key="", name="paper", content_id="")
     return Studied(Site(toolkit, source, folder / "work", folder / "cache", time.monotonic() + 600))

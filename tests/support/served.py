@@ -1,5 +1,6 @@
 """A toolkit behind a real MCP client, for tests that are not asynchronous."""
 
+import time
 from contextlib import asynccontextmanager, contextmanager
 
 import mcp
@@ -7,6 +8,7 @@ from anyio.from_thread import start_blocking_portal
 
 from toolrosella.runtime import Policy, Runtime
 from toolrosella.server import build_server
+from toolrosella.server.shapes import reply_in
 
 
 def kind(name, value, **more):
@@ -20,10 +22,16 @@ class Served:
     def answer(self, tool, /, **args):
         return self._portal.call(self._client.call_tool, "call_tool", {"tool": tool, "args": args})
 
+    def cancel(self, tool, /, **args):
+        """Starts a slow call, and gives up on it."""
+        running = self._portal.start_task_soon(self._client.call_tool, "call_tool", {"tool": tool, "args": args})
+        time.sleep(0.5)
+        assert running.cancel()
+
     def reply(self, tool, /, **args):
         answer = self.answer(tool, **args)
-        assert not answer.is_error, answer.structured_content
-        return answer.structured_content
+        assert not answer.is_error, reply_in(answer)
+        return reply_in(answer)
 
     def result(self, tool, /, **args):
         return self.reply(tool, **args)["result"]
@@ -34,8 +42,8 @@ class Served:
     def error(self, tool, /, **args):
         """As `Type: message`."""
         answer = self.answer(tool, **args)
-        assert answer.is_error, answer.structured_content
-        return "{type}: {message}".format(**answer.structured_content["error"])
+        assert answer.is_error, reply_in(answer)
+        return "{type}: {message}".format(**reply_in(answer)["error"])
 
 
 @contextmanager

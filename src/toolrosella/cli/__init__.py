@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import pkgutil
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -18,8 +19,11 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from toolrosella.cli.output import print_error
+    from toolrosella.cli.output import escape_what_cannot_be_printed, print_error
 
+    if argv is None:
+        _leave_ascii()
+    escape_what_cannot_be_printed()
     options = _parse(argv)
     signal.signal(signal.SIGTERM, _interrupt)
     as_json = getattr(options, "json", False)
@@ -35,9 +39,30 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         print_error(ToolRosellaError(f"{error}.", "Check the path, its permissions and the free space."), as_json)
         return 1
+    except UnicodeEncodeError as error:
+        print_error(_odd_name(error), as_json)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
+
+
+def _leave_ascii() -> None:
+    """Start again in Python's UTF-8 mode. In ASCII, no argument or file name with an accent could be understood."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.environ["PYTHONUTF8"] = "1"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def _odd_name(error: UnicodeEncodeError) -> ToolRosellaError:
+    """What is stored and shared is UTF-8, which cannot hold such a name."""
+    before, after = re.split(r'[\n"`]', error.object[: error.start]), re.split(r'[\n"`]', error.object[error.start :])
+    around = before[-1][-200:] + after[0][:100]
+    name = around.encode(errors="backslashreplace").decode().replace("\\udc", "\\x")
+    return ToolRosellaError(
+        f"This has bytes that are not {error.encoding.upper()}: {name}",
+        "Rename the file or folder, or copy it to a place with a plain name.",
+    )
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:

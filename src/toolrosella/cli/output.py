@@ -1,6 +1,9 @@
 """What every verb prints the same way."""
 
 import argparse
+import codecs
+import io
+import json
 import sys
 
 from toolrosella.errors import ToolRosellaError
@@ -17,9 +20,22 @@ def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def print_json(value: object) -> None:
-    import msgspec
+    from toolrosella.toolkit.text import json_bytes
 
-    print(msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=2).decode())
+    print(json.dumps(json.loads(json_bytes(value, str)), indent=2, ensure_ascii=False))
+
+
+def escape_what_cannot_be_printed() -> None:
+    """As JSON would, so that JSON stays valid in any locale, and with any bytes in a file's name."""
+
+    def escaped(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+    codecs.register_error("json_escape", escaped)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="json_escape")
 
 
 def print_error(error: ToolRosellaError, as_json: bool) -> None:

@@ -16,7 +16,10 @@ def print_reply(reply: dict[str, Any]) -> None:
     for warning in reply.get("warnings", ()):
         _say(f"warning: {warning}")
     if "result" in reply and (reply["result"] is not None or not reply.keys() & {"stdout", "files"}):
-        _say(_shown(reply["result"]), to_stdout=True)
+        is_decimal = isinstance(digits := reply.get("digits"), str) and "/" not in digits
+        _say(_shown(digits if is_decimal else reply["result"]), to_stdout=True)
+        if digits and not is_decimal:
+            _say(f"digits: {_shown(digits)}")
     for key in ("fields", "changed", "job", "progress"):
         if key in reply:
             _say(f"{key}: {_shown(reply[key])}", to_stdout=key != "fields")

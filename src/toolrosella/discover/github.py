@@ -15,6 +15,7 @@ import msgspec
 
 from toolrosella import __version__
 from toolrosella.errors import ToolRosellaError
+from toolrosella.sources.web import tls_context
 from toolrosella.toolkit.site import Progress, quiet
 from toolrosella.toolkit.text import clean, decode_text
 
@@ -31,6 +32,10 @@ MAX_BYTES = 16 << 20
 
 class GitHubError(ToolRosellaError):
     """GitHub cannot answer now."""
+
+
+class Forbidden(GitHubError):
+    """GitHub refuses one repository, and would answer for others."""
 
 
 class License(msgspec.Struct):
@@ -79,7 +84,9 @@ class GitHub:
         self._progress = progress
         self._failures: dict[str, GitHubError] = {}
         headers = {"User-Agent": f"toolrosella/{__version__}", "X-GitHub-Api-Version": "2022-11-28"}
-        self._http = httpx2.Client(headers=headers, timeout=httpx2.Timeout(20, connect=5), follow_redirects=True)
+        self._http = httpx2.Client(
+            verify=tls_context(), headers=headers, timeout=httpx2.Timeout(20, connect=5), follow_redirects=True
+        )
 
     def close(self) -> None:
         self._http.close()
@@ -88,10 +95,14 @@ class GitHub:
                 entry.unlink(missing_ok=True)
 
     def search(self, topic: str, *, in_readme: bool) -> list[Repository]:
-        """The most starred matches. Only lower-case words are sent, so a topic holds no qualifier or operator."""
+        """The most starred matches or, in READMEs, the closest: the most starred there are lists of links.
+
+        Only lower-case words are sent, so a topic holds no qualifier or operator.
+        """
         words = " ".join(re.findall(r"[^\W_]+(?:-[^\W_]+)*", topic.lower()))[:200]
         query = f"{words} in:name,description,topics{',readme' if in_readme else ''}"
-        path = f"/search/repositories?{httpx2.QueryParams(q=query, sort='stars', order='desc', per_page=PER_SEARCH)}"
+        order = {} if in_readme else {"sort": "stars", "order": "desc"}
+        path = f"/search/repositories?{httpx2.QueryParams(q=query, **order, per_page=PER_SEARCH)}"
         for _ in range(2):
             results = self._get(path, _reader(Results)) or Results([])
             if not results.incomplete_results:
@@ -121,10 +132,12 @@ class GitHub:
         bucket = path.split("/")[1]  # searches and other requests have separate limits
         if bucket not in self._failures:
             try:
-                body = self._fetch(path, accept)
+                body = self._fetch(path, accept, self.token)
                 value = read(body) if body else None
                 _write_entry(self._entry(path), body)
                 return value
+            except Forbidden:
+                raise
             except GitHubError as error:
                 self._failures[bucket] = error
         with suppress(OSError):
@@ -133,28 +146,40 @@ class GitHub:
             return value
         raise self._failures[bucket]
 
-    def _fetch(self, path: str, accept: str) -> bytes:
+    def _fetch(self, path: str, accept: str, token: str) -> bytes:
         for attempt in range(1, ATTEMPTS + 1):
-            status, headers, body = self._request(path, accept)
+            status, headers, body = self._request(path, accept, token)
             if status == 200:
                 return body
             if status in (404, 409, 451):  # absent or private, empty, blocked
                 return b""
-            if status == 401 and self.token:
+            if status == 401 and token:
                 self.notes.append("GitHub refused the token in GITHUB_TOKEN or GH_TOKEN, so the search used none.")
                 self.token = ""
-                return self._fetch(path, accept)
+                return self._fetch(path, accept, "")
             wait, failure = _refusal(status, headers, body, attempt)
+            if status == 403 and wait is None and path.startswith("/repos/"):
+                return self._without_token(path, accept, token, failure)
             if wait is None or wait > LONGEST_WAIT or attempt == ATTEMPTS:
                 break
             self._progress("search", f"{failure.cause} Waiting {wait:.0f} s.")
             time.sleep(wait)
         raise failure
 
-    def _request(self, path: str, accept: str) -> tuple[int, httpx2.Headers, bytes]:
-        if not (self.token.isascii() and self.token.isprintable()):
+    def _without_token(self, path: str, accept: str, token: str, refusal: GitHubError) -> bytes:
+        """An organisation may forbid the user's token, even for what is public."""
+        with suppress(GitHubError):
+            status, _, body = self._request(path, accept, "") if token else (403, None, b"")
+            if status == 200:
+                return body
+            if status in (404, 409) and path.count("/") > 3 and self.exists("/".join(path.split("/")[2:4])):
+                return b""
+        raise Forbidden(refusal.cause)
+
+    def _request(self, path: str, accept: str, token: str) -> tuple[int, httpx2.Headers, bytes]:
+        if not (token.isascii() and token.isprintable()):
             return 401, httpx2.Headers(), b""
-        headers = {"Accept": accept} | ({"Authorization": f"Bearer {self.token}"} if self.token else {})
+        headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
         try:
             with self._http.stream("GET", self._api + path, headers=headers) as response:
                 body = bytearray()
@@ -179,7 +204,7 @@ def _refusal(status: int, headers: httpx2.Headers, body: bytes, attempt: int) ->
             wait = int(headers["retry-after"])
         elif headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
             wait = max(int(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
-        elif status == 429 or "secondary rate" in message.lower():
+        elif status == 429 or "rate limit" in message.lower():
             wait = 60 * attempt
     if wait is not None:
         return wait, GitHubError(

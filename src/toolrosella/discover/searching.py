@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from itertools import zip_longest
 
 from toolrosella.discover import assess, topics
-from toolrosella.discover.github import GitHub, GitHubError
+from toolrosella.discover.github import Forbidden, GitHub, GitHubError
 from toolrosella.discover.named import named_sources
 from toolrosella.discover.results import Assessment, Choice, Need, Search
 from toolrosella.errors import ToolRosellaError, UsageError
@@ -54,6 +54,7 @@ class _Searcher:
         self._store = store
         self._progress = progress
         self._found: dict[str, Assessment] = {}
+        self._forbidden: set[str] = set()
         self._readmes: dict[str, str] = {}
         self._failure: GitHubError | None = None
 
@@ -96,6 +97,7 @@ class _Searcher:
         best = _best_for_each(needs, fresh, LOOKS_WITH_TOKEN if self._github.token else LOOKS_A_ROUND)
         for candidate in best:
             self._look_into(candidate, needs)
+        best = [candidate for candidate in best if candidate.name in self._found]
         if self._model and best:
             self._progress("search", f"asking {self._model.name} about {len(best)} repositories")
             try:
@@ -114,7 +116,8 @@ class _Searcher:
             except GitHubError as error:
                 self._failed(error)
         items = {item.full_name: item for turn in zip_longest(*lists) for item in turn if item}
-        fresh = [assess.describe(item) for name, item in items.items() if name not in self._found][:TOP_K]
+        known = self._found.keys() | self._forbidden
+        fresh = [assess.describe(item) for name, item in items.items() if name not in known][:TOP_K]
         self._found |= {candidate.name: candidate for candidate in fresh}
 
     def _look_into(self, candidate: Assessment, needs: list[Need]) -> None:
@@ -123,6 +126,10 @@ class _Searcher:
             readme = self._readmes[candidate.name] = self._github.readme(candidate.name)
             assess.judge_by_keywords(candidate, needs, readme)
             candidate.structure = assess.structure_of(candidate, self._github.tree(candidate.name), readme)
+        except Forbidden as error:
+            del self._found[candidate.name]
+            self._forbidden.add(candidate.name)
+            self._search.notes.append(f"{candidate.name} was left out. {error}")
         except GitHubError as error:
             self._failed(error)
 
@@ -134,7 +141,7 @@ class _Searcher:
         name = candidate.name.partition("/")[2]
         with suppress(ToolRosellaError):
             toolkit = self._store.find(name)
-            spec = toolkit.manifest.source.spec.lower() if toolkit else ""
+            spec = toolkit.manifest.asked_for.spec.lower() if toolkit else ""
             if spec.partition("@")[0].removesuffix(".git") in (candidate.name.lower(), candidate.source.lower()):
                 return name
         return ""

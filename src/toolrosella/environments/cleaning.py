@@ -6,9 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from toolrosella.environments.shared import COMPLETE, holding, lock_of, users_of
+from toolrosella.environments.shared import COMPLETE, USERS, holding, lock_of, users_of
+from toolrosella.toolkit import locks
+from toolrosella.toolkit.changes import altered_files
+from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import remove_tree
 
 # A package cache -> its unpacked packages, which environments hold by hard links.
@@ -34,7 +37,7 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
                 _remove(entry)
 
     for folder in _made_once(cache):
-        with suppress(Timeout), FileLock(lock_of(folder), timeout=0):
+        with suppress(Timeout), locks.exclusive(lock_of(folder), timeout=0):
             free([] if users_of(folder) else [folder])
     for name, pattern in _PACKAGE_CACHES.items():
         try:
@@ -49,9 +52,20 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
     return freed
 
 
+def forget_spoiled(cache: Path, toolkit: Toolkit | None) -> None:
+    """A file that was changed in an environment was changed in the cache too, which would hand it out again."""
+    paths = [toolkit.folder / name for name in altered_files(toolkit)] if toolkit else []
+    shared = {status.st_ino for path in paths if path.is_file() and (status := path.stat()).st_nlink > 1}
+    for name, pattern in _PACKAGE_CACHES.items() if shared else ():
+        for entry in list((cache / name).glob(pattern)):
+            if any(status.st_ino in shared for status in _files(entry)):
+                _remove(entry)
+        _forget_freed(cache / name)
+
+
 def _made_once(cache: Path) -> list[Path]:
     markers = (marker for depth in ("*/*", "*/*/*") for marker in cache.glob(f"{depth}/{COMPLETE}"))
-    return [marker.parent for marker in markers if lock_of(marker.parent).exists()]
+    return [marker.parent for marker in markers if lock_of(marker.parent).exists() or marker.with_name(USERS).exists()]
 
 
 def _forget_freed(packages: Path) -> None:

@@ -1,4 +1,4 @@
-"""Prefixes of conda-forge packages: interpreters, compilers, and libraries that PyPI lacks.
+"""Prefixes of conda packages: interpreters, compilers, and libraries that PyPI lacks.
 
 A prefix is hard-linked from the shared cache, so foreign code may only ever read it. For that reason no link script
 is run, and activation scripts run once, in the sandbox.
@@ -12,26 +12,32 @@ import platform
 import re
 import sys
 import time
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from datetime import date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from toolrosella import sandbox
+from toolrosella.environments import channels, system
 from toolrosella.environments.failures import failure
 from toolrosella.environments.shared import digest, holding, made_once, seconds_left
+from toolrosella.sandbox.environment import SYSTEM_PATH as SYSTEM_PATH
+from toolrosella.sources.simple_index import has_waited
+from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.indexes import configured, without_credentials
+from toolrosella.toolkit.locks import lockable
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
 
 if TYPE_CHECKING:
-    from rattler import Gateway, RepoDataRecord
+    from rattler import Client, Gateway, RepoDataRecord
 
 T = TypeVar("T")
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
-# A name, versions and a build. Channels and addresses are refused, since a spec may come from a repository.
+# A name, versions and a build. Addresses are refused, since a spec may come from a repository.
 _SPEC = re.compile(r"[A-Za-z0-9_][\w.+-]*(?:[ =<>!~][\w.*+!=<>~,| ]*)?", re.ASCII)
 _SHELL_OWN = re.compile(r"_|SHLVL|PWD|OLDPWD|HOME|CONDA_BACKUP_.*|_CONDA_.*")
 _SETTLING_SECONDS = 0.5
@@ -51,6 +57,7 @@ class _Package(msgspec.Struct, omit_defaults=True):
     noarch: str | None = None
     depends: list[str] = []
     python_site_packages_path: str | None = None
+    channel: str = channels.MAIN  # its name, never its address
 
 
 class _Lock(msgspec.Struct):
@@ -77,20 +84,21 @@ def install(site: Site, prefix: Path, specs: Iterable[str], *, as_of: str = "") 
         lock = msgspec.structs.replace(wanted, packages=_solved(site, wanted.specs, as_of))
     installed = _read(_marker(prefix), _Installed)
     if installed is None or installed.lock != digest(lock):
-        site.progress("environment", f"installing {len(lock.packages)} packages from conda-forge")
+        site.progress("environment", f"installing {len(lock.packages)} packages from {channels.named()}")
         remove_tree(prefix)
         with holding(site.cache / "conda"):
-            _wait(site, _link(site, prefix, lock))
+            _wait(site, partial(_link, site, prefix, lock))
         write_json(lock_file(prefix), lock)
         write_json(_marker(prefix), _Installed(digest(lock), _activate(site, prefix)))
     return {package.name: package.version for package in lock.packages}
 
 
-def shared(site: Site, specs: Iterable[str]) -> Path:
+def shared(site: Site, specs: Iterable[str], *, as_of: str = "") -> Path:
     """A prefix in the cache, made once for all the toolkits that want exactly these specs."""
     wanted = sorted(specs)
-    folder = site.cache / "conda" / "prefixes" / digest(wanted)
-    return made_once(site, folder, lambda made: install(site, made / "prefix", wanted)) / "prefix"
+    key = digest(wanted, str(site.cache) + as_of)  # a prefix holds its own path
+    folder = site.cache / "conda" / "prefixes" / key
+    return made_once(site, folder, lambda made: install(site, made / "prefix", wanted, as_of=as_of)) / "prefix"
 
 
 def solve(site: Site, specs: Iterable[str], *, as_of: str = "") -> dict[str, str]:
@@ -114,19 +122,17 @@ def files_of(prefix: Path, name: str) -> list[str]:
     return [file for record in records for file in json.loads(record.read_bytes()).get("files", [])]
 
 
-def channel() -> str:
-    """The address of conda-forge, or of the user's mirror of it."""
-    alias = os.environ.get("CONDA_CHANNEL_ALIAS") or "https://conda.anaconda.org"
-    return (os.environ.get("TOOLROSELLA_CONDA_CHANNEL") or f"{alias.rstrip('/')}/conda-forge").rstrip("/")
-
-
 def _checked(spec: str) -> str:
-    plain = spec.strip().removeprefix("conda-forge::")
-    if not _SPEC.fullmatch(plain):
-        raise failure(
-            "unresolvable", f"{spec!r} is not a conda-forge package.", hint='Write it as "NAME" or "NAME=VERSION".'
-        )
-    return plain
+    plain = spec.strip().removeprefix(f"{channels.MAIN}::")
+    channel, _, rest = plain.rpartition("::")
+    if not _SPEC.fullmatch(rest) or "/" in channel:
+        raise failure("unresolvable", f"{spec!r} is not a conda package.", hint='Write it as "NAME" or "NAME=VERSION".')
+    return f"{channel}::{rest}" if channel and channels.address_of(channel) else rest
+
+
+def _located(spec: str) -> str:
+    channel, _, rest = spec.rpartition("::")
+    return f"{channels.address_of(channel)}::{rest}" if channel else rest
 
 
 def offered(site: Site, names: Iterable[str]) -> set[str]:
@@ -134,10 +140,19 @@ def offered(site: Site, names: Iterable[str]) -> set[str]:
     import rattler
 
     wanted = sorted(map(_checked, names))
-    file = site.cache / "resolutions" / digest("conda", channel(), wanted, str(date.today()))
+    file = site.cache / "resolutions" / digest("conda", channels.addresses(), wanted, str(date.today()))
     if (known := _read(file, set[str])) is None:
         gateway = _gateway(site.cache, os.getpid(), date.today())
-        found = _wait(site, gateway.query([channel()], [rattler.Subdir.current(), "noarch"], wanted, recursive=False))
+        places = list(channels.addresses().values())
+        asking = partial(
+            gateway.query,
+            places,
+            [rattler.Subdir.current(), "noarch"],
+            wanted,
+            recursive=False,
+            channel_relations="disabled",
+        )
+        found = _wait(site, asking)
         known = {record.name.normalized for records in found for record in records}
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(msgspec.json.encode(known))
@@ -149,23 +164,42 @@ def _gateway(cache: Path, process: int, day: date) -> "Gateway":
     """Reading the channel's index takes a second, so it is kept, but not across a fork or for more than a day."""
     import rattler
 
-    return rattler.Gateway(cache_dir=cache / "conda" / "repodata")
+    return rattler.Gateway(cache_dir=lockable(cache / "conda") / "repodata", client=_client())
+
+
+def _client() -> "Client":
+    """rattler learns of certificates only from the environment, when a client is made."""
+    import rattler
+    from rattler.networking.middleware import RetryMiddleware
+
+    trust = configured().trust_variables()
+    before = {name: os.environ[name] for name in trust if name in os.environ}
+    os.environ.update(trust)
+    try:
+        return rattler.Client([RetryMiddleware()])
+    finally:
+        for name in trust:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _solved(site: Site, specs: list[str], as_of: str) -> list[_Package]:
     import rattler
 
-    site.progress("environment", f"asking conda-forge for {', '.join(specs[:6])}")
-    solving = rattler.solve(
-        [channel()],
-        specs,
+    site.progress("environment", f"asking {channels.named()} for {', '.join(specs[:6])}")
+    solving = partial(
+        rattler.solve,
+        list(channels.addresses().values()),
+        list(map(_located, system.for_this_system(specs))),
         gateway=_gateway(site.cache, os.getpid(), date.today()),
         virtual_packages=rattler.VirtualPackage.detect(),
         exclude_newer=datetime.fromisoformat(f"{as_of[:10]}T23:59:59+00:00") if as_of else None,
         timestamp_policy="allow-missing",
+        channel_relations="disabled",  # or a channel could add others
     )
     packages = (msgspec.json.decode(record.to_json(), type=_Package) for record in _wait(site, solving))
-    return sorted(packages, key=lambda package: package.name)
+    named = (msgspec.structs.replace(package, channel=channels.name_of(package.channel)) for package in packages)
+    return sorted(named, key=lambda package: package.name)
 
 
 async def _link(site: Site, prefix: Path, lock: _Lock) -> None:
@@ -174,9 +208,10 @@ async def _link(site: Site, prefix: Path, lock: _Lock) -> None:
     await rattler.install(
         [_record(package) for package in lock.packages],
         target_prefix=prefix,
-        cache_dir=site.cache / "conda" / "packages",
+        cache_dir=lockable(site.cache / "conda") / "packages",
         execute_link_scripts=False,
         show_progress=False,
+        client=_client(),
     )
 
 
@@ -199,23 +234,34 @@ def _record(package: _Package) -> "RepoDataRecord":
         sha256=bytes.fromhex(package.sha256) or None,
         python_site_packages_path=package.python_site_packages_path,
     )
-    return rattler.RepoDataRecord(record, package.fn, f"{channel()}/{package.subdir}/{package.fn}", channel())
+    channel = channels.address_of(package.channel)
+    return rattler.RepoDataRecord(record, package.fn, f"{channel}/{package.subdir}/{package.fn}", channel)
 
 
-def _wait(site: Site, work: Coroutine[Any, Any, T]) -> T:
+def _wait(site: Site, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    try:
+        return _once(site, work())
+    except StageError as error:
+        if not has_waited(error.problem.log, channels.addresses().values()):
+            raise
+    return _once(site, work())
+
+
+def _once(site: Site, work: Coroutine[Any, Any, T]) -> T:
     from rattler import exceptions
 
     try:
         return asyncio.run(asyncio.wait_for(work, seconds_left(site)))
     except TimeoutError:
-        raise failure("timeout", "The time ran out while packages were coming from conda-forge.") from None
+        raise failure("timeout", f"The time ran out while packages were coming from {channels.named()}.") from None
     except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
-        raise failure("unresolvable", f"conda-forge: {str(error).splitlines()[0]}", str(error)[:1500]) from None
+        said = without_credentials(str(error))
+        raise failure("unresolvable", f"{channels.named()}: {said.splitlines()[0]}", said[:1500]) from None
     except (exceptions.GatewayError, exceptions.FetchRepoDataError, exceptions.InstallerError, OSError) as error:
         if "No space left" in str(error):
             raise failure("resources", "The disk is full.", str(error)) from None
-        log = re.sub(r"//[^/@\s]+@", "//", str(error))
-        raise failure("index_unreachable", "Packages could not be fetched from conda-forge.", log) from None
+        log = without_credentials(str(error))
+        raise failure("index_unreachable", f"Packages could not be fetched from {channels.named()}.", log) from None
     finally:
         atexit.unregister(_let_threads_settle)
         atexit.register(_let_threads_settle, time.monotonic() + _SETTLING_SECONDS)
@@ -240,8 +286,6 @@ def _activate(site: Site, prefix: Path) -> dict[str, str]:
         variables |= _read(file, dict[str, str]) or {}
     if not any(prefix.glob("etc/conda/activate.d/*.sh")):
         return variables
-    from toolrosella import sandbox
-
     cwd = site.scratch / "conda-activation"
     cwd.mkdir(parents=True, exist_ok=True)
     limits = sandbox.Limits(seconds=min(60, seconds_left(site)))

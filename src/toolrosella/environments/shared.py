@@ -1,6 +1,5 @@
 """Folders in the cache that several conversions may want at once."""
 
-import fcntl
 import hashlib
 import os
 import time
@@ -9,14 +8,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from toolrosella.environments.failures import failure
+from toolrosella.toolkit import locks
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
 
 COMPLETE = ".complete"
-_USERS = ".users"
+USERS = ".users"
 
 
 def digest(*parts: object) -> str:
@@ -34,7 +34,7 @@ def made_once(site: Site, folder: Path, make: Callable[[Path], object]) -> Path:
     """`folder`, filled by `make` unless that was done before. The marker comes last, so half a folder never counts."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(lock_of(folder), timeout=seconds_left(site)):
+        with locks.exclusive(lock_of(folder), timeout=seconds_left(site)):
             if not (folder / COMPLETE).exists():
                 _fill(folder, make)
             _add_user(folder, site.toolkit.folder)
@@ -49,7 +49,7 @@ def lock_of(folder: Path) -> Path:
 
 def users_of(folder: Path) -> list[Path]:
     """The toolkits, in any store, that asked for this folder and still exist."""
-    users = (Path(os.readlink(link)) for link in (folder / _USERS).glob("*"))
+    users = (Path(os.readlink(link)) for link in (folder / USERS).glob("*"))
     return [user for user in users if user.is_dir()]
 
 
@@ -57,15 +57,14 @@ def users_of(folder: Path) -> list[Path]:
 def holding(cache: Path, *, alone: bool = False) -> Iterator[None]:
     """Hold a package cache against cleaning or, `alone`, for it. Raises BlockingIOError if it cannot be had alone."""
     cache.mkdir(parents=True, exist_ok=True)
-    with (cache / ".lock").open("a+") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+    with (locks.unshared if alone else locks.shared)(cache / ".lock"):
         yield
 
 
 def _add_user(folder: Path, toolkit: Path) -> None:
-    (folder / _USERS).mkdir(exist_ok=True)
+    (folder / USERS).mkdir(exist_ok=True)
     with suppress(FileExistsError):
-        (folder / _USERS / digest(str(toolkit))).symlink_to(toolkit)
+        (folder / USERS / digest(str(toolkit))).symlink_to(toolkit)
 
 
 def _fill(folder: Path, make: Callable[[Path], object]) -> None:

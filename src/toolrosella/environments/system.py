@@ -1,6 +1,7 @@
 """The packages that provide a library, header or program which a log says is missing."""
 
 import re
+import sys
 from typing import NamedTuple
 
 
@@ -59,6 +60,20 @@ _PROVIDERS = {
     "pkg-config": SystemPackage("pkg-config", "pkg-config"),
     "libsm.": SystemPackage("xorg-libsm", "libsm6"),
 }
+# Packages that only Linux has -> their counterparts on macOS, where OpenGL is part of the system.
+_ON_MACOS = {
+    "gcc": "c-compiler",
+    "gxx": "cxx-compiler",
+    "binutils": "cctools",
+    "libgomp": "llvm-openmp",
+    **dict.fromkeys(("libgl", "libegl", "libglu"), ""),
+}
+
+
+def for_this_system(specs: list[str]) -> list[str]:
+    """Rules and hints name conda packages as Linux does."""
+    renamed = _ON_MACOS if sys.platform == "darwin" else {}
+    return [name for spec in specs if (name := renamed.get(spec, spec))]
 
 
 def missing_from_system(log: str) -> list[SystemPackage]:

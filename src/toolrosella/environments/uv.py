@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -21,24 +22,19 @@ from packaging.utils import canonicalize_name
 
 from toolrosella import sandbox
 from toolrosella.environments.failures import failure
-from toolrosella.environments.shared import digest, seconds_left
+from toolrosella.environments.shared import digest
+from toolrosella.environments.uv_command import asking_the_index, executable, run
+from toolrosella.sources.simple_index import files_at, lacks_dates
+from toolrosella.sources.web import has_login
 from toolrosella.toolkit import indexes
-from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import remove_tree
 
-_INHERITED = re.compile(
-    r"(?i)PATH|HOME|TMPDIR|NETRC|XDG_\w+|SSL_\w+|\w+_PROXY"
-    r"|UV_(HTTP_\w+|NATIVE_TLS|SYSTEM_CERTS|OFFLINE|KEYRING_PROVIDER|INDEX_STRATEGY|TORCH_BACKEND|CREDENTIALS_DIR)"
-)
-_UNREACHABLE = re.compile(
-    r"Failed to fetch|error sending request|Request failed after|Failed to download distribution due to network"
-    r"|lack of valid authentication|40[13] (?:Unauthorized|Forbidden)|[Nn]etwork (?:was|connectivity is) disabled"
-)
 # For a version that an extra index has only for other Pythons. Otherwise a private index wins over the public one.
 _ANY_INDEX = "--index-strategy=unsafe-best-match"
 _SETTLED_AFTER = timedelta(days=2)
 _PIN = re.compile(r"(?m)^([\w.-]+)==(\S+)((?: \\\n +--hash=\S+)*)(?:\s+# via (.*))?")
+_NO_DATE = re.compile(r"`([^`\s]+?)-\d[^`\s]*` is missing an upload date")
 _PLAIN_REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.\[\],<>=!~*+ -]*", re.ASCII)
 
 
@@ -47,6 +43,7 @@ class Pin(msgspec.Struct, frozen=True, omit_defaults=True):
     version: str
     hashes: tuple[str, ...] = ()
     via: tuple[str, ...] = ()  # the packages that need it
+    undated: bool = False  # a date was asked for, but its index gives none
 
     def line(self) -> str:
         """As in a requirements file. A lock may come in a bundle, so nothing in it can become an option."""
@@ -76,12 +73,6 @@ class Unresolvable(Exception):
     """No set of wheels meets the request. Its text is uv's explanation."""
 
 
-def executable() -> str:
-    import uv
-
-    return uv.find_uv_bin()
-
-
 def resolve(site: Site, python: str, request: Request) -> list[Pin]:
     """`python` is a version, which need not be installed. The past does not change, so its answers are kept."""
     if not request.as_of or date.fromisoformat(request.as_of) > date.today() - _SETTLED_AFTER:
@@ -91,7 +82,7 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
     listings = [sorted(os.listdir(place)) for place in settings.find_links if os.path.isdir(place)]
     asked = replace(request, excluded=sorted(request.excluded), links=())
     key = digest(python, asked, executable(), list(map(str, request.links)), places, listings, sysconfig.get_platform())
-    file = site.cache / "resolutions" / key
+    file = site.cache / "resolutions" / f"{key}.json"
     try:
         answer: list[Pin] | str = msgspec.json.decode(file.read_bytes(), type=list[Pin] | str)
     except (OSError, msgspec.MsgspecError):
@@ -99,14 +90,24 @@ def resolve(site: Site, python: str, request: Request) -> list[Pin]:
             answer = _resolve(site, python, request)
         except Unresolvable as refusal:
             answer = str(refusal)
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(msgspec.json.encode(answer))
+        if not any(_undated(site.scratch).values()):
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(msgspec.json.encode(answer))
     if isinstance(answer, str):
         raise Unresolvable(answer)
     return answer
 
 
+@lru_cache(maxsize=8)
+def _check_logins(conversion: Path) -> None:
+    """uv passes over a private index that refuses its login, and takes the public package of the same name."""
+    with asking_the_index():
+        for index in filter(has_login, indexes.configured().extra):
+            files_at(f"{index}/wheel/")
+
+
 def _resolve(site: Site, python: str, request: Request) -> list[Pin]:
+    _check_logins(site.scratch)
     pins = (_across_indexes if indexes.configured().extra else _compile)(site, python, request)
     if not pins or not request.as_of or not request.for_installing:
         return pins
@@ -138,12 +139,45 @@ def _not_preferring(request: Request, names: set[str]) -> Request:
     return replace(request, preferred={name: to for name, to in request.preferred.items() if name not in names})
 
 
+@lru_cache(maxsize=8)
+def _undated(conversion: Path) -> dict[str, bool]:
+    """What one conversion has learnt so far: whether each name lacks dates."""
+    return {}
+
+
 def _compile(site: Site, python: str, request: Request, *options: str) -> list[Pin]:
+    """uv rules out every file that has no upload time, and many mirrors give none. Such projects get no date."""
+    known = _undated(site.scratch)
+    while True:
+        exempt = {name: "" for name, lacks in known.items() if lacks}
+        done, listing = _compile_once(site, python, replace(request, later={**request.later, **exempt}), *options)
+        new = set(map(canonicalize_name, _NO_DATE.findall(done.stderr))) - known.keys()
+        with asking_the_index():
+            known.update({name: lacks_dates(name) for name in new})
+        if not any(known[name] for name in new):
+            break
+    if done.code:
+        if "No solution found" not in done.stderr:
+            _check(done, "resolve the dependencies")
+        raise Unresolvable(done.stderr[max(done.stderr.find("error:"), 0) :])
+    pins = [_pin(match) for match in _PIN.finditer(listing)]
+    undated = {*exempt, *_from_folders(pins)} if request.as_of else set()
+    return [msgspec.structs.replace(pin, undated=pin.name in undated) for pin in pins]
+
+
+def _from_folders(pins: list[Pin]) -> list[str]:
+    """uv applies no date to a folder of archives."""
+    folders = filter(os.path.isdir, indexes.configured().find_links)
+    stems = {canonicalize_name("-".join(file.filename.split("-")[:2])) for each in folders for file in files_at(each)}
+    return [pin.name for pin in pins if canonicalize_name(f"{pin.name}-{pin.version}") in stems]
+
+
+def _compile_once(site: Site, python: str, request: Request, *options: str) -> tuple[sandbox.Outcome, str]:
     dates = [f"--exclude-newer-package={name}={day or 'false'}" for name, day in request.later.items()]
     with tempfile.TemporaryDirectory(dir=site.scratch) as temporary:
         folder = Path(temporary)
         output = _listed(folder / "out", (f"{name}=={version}" for name, version in request.preferred.items()))
-        done = _run(
+        done = run(
             site,
             *("pip", "compile", _listed(folder / "in", request.requirements)),
             *("--python", os.path.realpath(sys.executable), "--python-version", python),
@@ -154,17 +188,13 @@ def _compile(site: Site, python: str, request: Request, *options: str) -> list[P
             *([f"--exclude-newer={request.as_of}", *dates] if request.as_of else []),
             *_wheels_only(request.links),
         )
-        if done.code:
-            if "No solution found" not in done.stderr:
-                _check(done, "resolve the dependencies")
-            raise Unresolvable(done.stderr[max(done.stderr.find("error:"), 0) :])
-        return [_pin(match) for match in _PIN.finditer(output.read_text())]
+        return done, output.read_text()
 
 
 def create(site: Site, python: Path, folder: Path, pins: Sequence[Pin], wheels: Sequence[Path] = ()) -> None:
     """A new virtual environment with exactly these. Its files are hard links into the cache: never write them."""
     remove_tree(folder)
-    _check(_run(site, "venv", "--no-project", "--python", python, folder), "create the environment")
+    _check(run(site, "venv", "--no-project", "--python", python, folder), "create the environment")
     _install(site, pins, wheels, "--python", folder / "bin" / "python")
 
 
@@ -180,7 +210,7 @@ def _install(site: Site, pins: Sequence[Pin], wheels: Sequence[Path], *place: st
         lock.write("".join(pin.line() + "\n" for pin in pins))
         lock.writelines(wheel.as_uri() + "\n" for wheel in wheels)
         lock.flush()
-        done = _run(site, "pip", "install", "--no-deps", _ANY_INDEX, "-r", lock.name, *place, *_wheels_only(()))
+        done = run(site, "pip", "install", "--no-deps", _ANY_INDEX, "-r", lock.name, *place, *_wheels_only(()))
     _check(done, "install the locked packages")
 
 
@@ -202,33 +232,6 @@ def _listed(path: Path, lines: Iterable[str]) -> Path:
 def _pin(match: re.Match[str]) -> Pin:
     via = (name for name in (match[4] or "").split(", ") if name and not name.startswith("-"))
     return Pin(canonicalize_name(match[1]), match[2], tuple(re.findall(r"--hash=(\S+)", match[3])), tuple(via))
-
-
-def _run(site: Site, *arguments: str | Path) -> sandbox.Outcome:
-    environment = {
-        # An extra index that has some version of a package must not hide the others, as it does not for pip.
-        "UV_INDEX_STRATEGY": "unsafe-first-match",
-        **{name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)},
-        **indexes.configured().uv_environment(),
-        "UV_CACHE_DIR": str(site.cache / "uv"),
-        "UV_CONCURRENT_INSTALLS": str(site.cores),
-        "UV_NO_CONFIG": "1",
-        "UV_NO_WRAP": "1",
-        "UV_PYTHON_DOWNLOADS": "never",
-    }
-    # Unconfined, since it needs the user's credentials, but supervised, so that it ends when we do.
-    limits = sandbox.Limits(seconds=seconds_left(site))
-    terms = sandbox.Confinement(Path("/"), env=environment, limits=limits, sandbox=False)
-    done = sandbox.run([executable(), "--color=never", "--no-progress", *arguments], terms)
-    if done.stopped:
-        kind: FailureKind = "timeout" if done.stopped == "seconds" else "resources"
-        raise failure(kind, f"Fetching packages was stopped at {limits.explain(done.stopped)}.")
-    done = replace(done, stderr=indexes.without_credentials(done.stderr))
-    if done.code and re.search("No space left|quota exceeded", done.stderr):
-        raise failure("resources", "The disk is full.", done.stderr)
-    if done.code and _UNREACHABLE.search(done.stderr):
-        raise failure("index_unreachable", "The package index could not be reached.", done.stderr)
-    return done
 
 
 def _check(done: sandbox.Outcome, job: str) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -39,6 +40,7 @@ def export(
     *,
     output: Path | str | None = None,
     force: bool = False,
+    not_secret: Iterable[str] = (),
     store: Store | None = None,
     progress: Progress = quiet,
 ) -> Export:
@@ -55,7 +57,7 @@ def export(
     with in_use(toolkit), tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as scratch:
         draft = Path(scratch, "draft", path.name)
         draft.parent.mkdir()
-        data_files = _write(toolkit, format, draft, store, progress)
+        data_files = _write(toolkit, format, draft, store, progress, list(not_secret))
         if path.is_dir():
             shutil.copytree(draft, path, dirs_exist_ok=True)  # what the user has added there stays
         else:
@@ -77,13 +79,15 @@ def _destination(output: Path | str | None, name: str, format: Format) -> Path:
     return path
 
 
-def _write(toolkit: Toolkit, format: Format, path: Path, store: Store, progress: Progress) -> list[str]:
+def _write(
+    toolkit: Toolkit, format: Format, path: Path, store: Store, progress: Progress, not_secret: list[str]
+) -> list[str]:
     if format == "openai" or format == "anthropic":
         with open_tools(toolkit.manifest.name, store=store) as tools:
             path.write_text(json.dumps(tools.schemas(format), indent=2) + "\n")
         return []
     wheel, bundle = own_wheel(), path.parent.with_name(toolkit.manifest.name + SUFFIX)
-    contents = write_bundle(toolkit, bundle, wheel, progress)
+    contents = write_bundle(toolkit, bundle, wheel, progress, not_secret)
     if format == "bundle":
         bundle.rename(path)
     else:

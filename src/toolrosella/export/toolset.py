@@ -122,7 +122,7 @@ class Toolset:
 
 def _description(tool: Tool) -> str:
     """As a server gives it. What is cut is the middle, since the cautions come last."""
-    from toolrosella.server.shapes import as_mcp_tool
+    from toolrosella.server.shapes import description_of
 
-    text, half = as_mcp_tool(tool).description or tool.name, MAX_DESCRIPTION // 2 - 2
+    text, half = description_of(tool) or tool.name, MAX_DESCRIPTION // 2 - 2
     return text if len(text) <= MAX_DESCRIPTION else f"{text[:half]} … {text[-half:]}"

@@ -7,6 +7,8 @@ the request: the task then waits, under a random name, for the retry that brings
 import asyncio
 import secrets
 import time
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import mcp_types as mcp
@@ -17,6 +19,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from toolrosella.runtime import Caller, CallError, Question, Reply
 from toolrosella.runtime.jobs import Running
 from toolrosella.runtime.toolbox import Toolbox, dispatch
+from toolrosella.server.arguments import refuse_rounded, without_added
 from toolrosella.server.options import MAX_PENDING_CALLS
 from toolrosella.server.shapes import WITNESS
 
@@ -25,7 +28,12 @@ Context = ServerRequestContext[Any]
 PROGRESS_SECONDS = 1.0
 ANSWER_SECONDS = 600.0  # how long a question stays open
 CONSENT = "consent"
-NO_FIELDS = {"type": "object", "properties": {}}  # accepting the form is the yes
+# With full access, Codex itself accepts any form that has no fields.
+FORM = {
+    "type": "object",
+    "properties": {"allow": {"type": "boolean", "title": "Allow this call"}},
+    "required": ["allow"],
+}
 
 
 class Call:
@@ -36,7 +44,7 @@ class Call:
         self._answer: asyncio.Future[bool | None] | None = None
         self._news = asyncio.Event()
         caller = Caller(self._ask, witness=bool(params.meta and params.meta.get(WITNESS)))
-        self.task = asyncio.create_task(dispatch(toolbox, *self.request, caller))
+        self.task = asyncio.create_task(dispatch(toolbox, params.name, without_added(toolbox, *self.request), caller))
         self.task.add_done_callback(lambda task: self._news.set())
         self.running = Running(self.task, caller, time.monotonic())
 
@@ -70,12 +78,17 @@ class Calls:
         self._job_after = job_after
         self._pending: set[asyncio.Task[Reply]] = set()
         self._waiting: dict[str, tuple[Call, asyncio.TimerHandle]] = {}
+        self._vital: deque[tuple[object, Callable[[], None]]] = deque(maxlen=MAX_PENDING_CALLS)
 
     async def answer(self, context: Context, params: mcp.CallToolRequestParams) -> Reply | mcp.InputRequiredResult:
         if (call := self._resume(params)) is None:
             if len(self._pending) >= MAX_PENDING_CALLS and not _asks_after_a_job(params):
                 busy = f"{MAX_PENDING_CALLS} calls are in progress, which is the limit. Wait for some to end."
                 return CallError("LimitExceeded", busy).reply()
+            try:
+                refuse_rounded(_client_name(context), params.arguments or {})
+            except CallError as error:
+                return error.reply()
             call = Call(self._toolbox, params, _can_ask(context))
             self._pending.add(call.task)
             call.task.add_done_callback(self._pending.discard)
@@ -84,6 +97,15 @@ class Calls:
         except BaseException:
             call.task.cancel()
             raise
+        finally:
+            if if_unread := call.running.caller.if_unread:
+                self._vital.append((context.request_id, if_unread))
+
+    async def note_cancelled(self, context: Context, params: mcp.CancelledNotificationParams) -> None:
+        """A client drops a reply that crosses its cancellation."""
+        for entry in [entry for entry in self._vital if entry[0] == params.request_id]:
+            self._vital.remove(entry)
+            entry[1]()
 
     async def _follow(self, call: Call, context: Context, patience: float) -> Reply | mcp.InputRequiredResult:
         deadline = time.monotonic() + patience
@@ -102,13 +124,13 @@ class Calls:
         return call.task.result()
 
     def _as_job(self, call: Call) -> Reply:
-        call.can_ask = False
+        call.can_ask, call.running.caller.is_job = False, True
         return Reply({"job": self._toolbox.session.jobs.adopt(call.running)})
 
     def _suspend(self, call: Call, question: Question) -> mcp.InputRequiredResult:
         state = secrets.token_urlsafe(32)
         self._waiting[state] = call, asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._expire, state)
-        form = mcp.ElicitRequestFormParams(message=question.text, requested_schema=NO_FIELDS)
+        form = mcp.ElicitRequestFormParams(message=question.text, requested_schema=FORM)
         return mcp.InputRequiredResult(input_requests={CONSENT: mcp.ElicitRequest(params=form)}, request_state=state)
 
     def _resume(self, params: mcp.CallToolRequestParams) -> Call | None:
@@ -119,7 +141,7 @@ class Calls:
         call, expiry = self._waiting.pop(state)
         expiry.cancel()
         if isinstance(response := (params.input_responses or {}).get(CONSENT), mcp.ElicitResult):
-            call.answer(response.action == "accept")
+            call.answer(_answer_in(response))
         return call
 
     def _expire(self, state: str) -> None:
@@ -128,6 +150,11 @@ class Calls:
 
 def _asks_after_a_job(params: mcp.CallToolRequestParams) -> bool:
     return params.name == "job" or (params.name == "call_tool" and (params.arguments or {}).get("tool") == "job")
+
+
+def _client_name(context: Context) -> str:
+    params = context.session.client_params
+    return params.client_info.name if params else ""
 
 
 def _can_ask(context: Context) -> bool:
@@ -140,7 +167,15 @@ def _can_ask(context: Context) -> bool:
 async def _elicit(context: Context, question: Question) -> bool | None:
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
-            response = await context.session.elicit_form(question.text, NO_FIELDS, context.request_id)
+            response = await context.session.elicit_form(question.text, FORM, context.request_id)
     except (MCPError, TimeoutError, ValueError):
         return None
-    return response.action == "accept"
+    return _answer_in(response)
+
+
+def _answer_in(response: mcp.ElicitResult) -> bool | None:
+    """A form that was dismissed, or came back empty, is no answer."""
+    if response.action == "decline":
+        return False
+    allow = (response.content or {}).get("allow")
+    return allow if response.action == "accept" and isinstance(allow, bool) else None

@@ -40,11 +40,14 @@ class Handlers:
             # No parameter travels in a header. Without this, the SDK lists the tools on every HTTP call to find out.
             get_tool_input_schema=lambda name: None,
         )
+        cancelled = "notifications/cancelled", mcp.CancelledNotificationParams
+        server.add_notification_handler(*cancelled, self._calls.note_cancelled)
         server.middleware.clear()  # tracing spans, which nothing here exports
         return server
 
     async def _list_tools(self, context: Context, params: object) -> mcp.ListToolsResult:
-        return mcp.ListToolsResult(tools=[as_mcp_tool(tool) for tool in offered(self._toolbox)])
+        policy = self._toolbox.policy
+        return mcp.ListToolsResult(tools=[as_mcp_tool(tool, policy) for tool in offered(self._toolbox)])
 
     async def _call_tool(
         self, context: Context, params: mcp.CallToolRequestParams
@@ -59,4 +62,5 @@ class Handlers:
         return mcp.ListResourceTemplatesResult(resource_templates=[])
 
     async def _read_resource(self, context: Context, params: mcp.ReadResourceRequestParams) -> mcp.ReadResourceResult:
-        return await asyncio.to_thread(resources.read_resource, self._toolbox.session, params.uri)
+        session = self._toolbox.session
+        return await asyncio.to_thread(resources.read_resource, session, params.uri, context.protocol_version)

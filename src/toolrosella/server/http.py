@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 from toolrosella.errors import ToolRosellaError
 from toolrosella.server.gate import Gate
 from toolrosella.server.options import MAX_REQUEST_BYTES, Http
+from toolrosella.server.peers import OwnersListener
 
 SHUTDOWN_SECONDS = 1
 
@@ -50,4 +51,4 @@ def _listen(http: Http) -> socket.socket:
         ) from None
     # Connections inherit it. Without it, each reply waits 40 ms between its headers and its body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    return listener if http.token else OwnersListener(fileno=listener.detach())

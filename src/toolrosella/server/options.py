@@ -16,7 +16,7 @@ TOO_LARGE = f"The request is over the limit of {MAX_REQUEST_BYTES >> 20} MiB. Pa
 
 @dataclass(frozen=True)
 class Http:
-    """Streamable HTTP at `/mcp`. Beyond loopback it needs a token."""
+    """Streamable HTTP at `/mcp`. Other users, and other machines, need a token."""
 
     port: int  # 0 takes a free one
     host: str = "127.0.0.1"

@@ -8,11 +8,13 @@ from urllib.parse import unquote, urlsplit
 
 import mcp_types as mcp
 from mcp import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolrosella.runtime import Session
 from toolrosella.sandbox import files
 
 MAX_RESOURCE_BYTES = 32 << 20
+OLDER_NOT_FOUND = -32002
 
 
 def link_to(path: str) -> mcp.ResourceLink:
@@ -26,14 +28,15 @@ def list_resources(session: Session) -> mcp.ListResourcesResult:
     )
 
 
-def read_resource(session: Session, uri: str) -> mcp.ReadResourceResult:
+def read_resource(session: Session, uri: str, revision: str) -> mcp.ReadResourceResult:
     path = _path_of(uri)
+    code = mcp.INVALID_PARAMS if revision in MODERN_PROTOCOL_VERSIONS else OLDER_NOT_FOUND
     if (roots := session.written.get(path)) is None:
-        raise _refusal(uri, "it is not among the files that calls to this server wrote. resources/list names those.")
+        raise _refusal(code, uri, "it is not among the files that calls here wrote. resources/list names those.")
     try:
         data = files.read_inside(roots, path, MAX_RESOURCE_BYTES)
     except OSError as error:
-        raise _refusal(uri, str(error)) from None
+        raise _refusal(code, uri, str(error)) from None
     kind = _media_type(path)
     if (text := _as_text(data)) is not None:
         return mcp.ReadResourceResult(
@@ -66,5 +69,5 @@ def _media_type(path: str) -> str | None:
     return None if compression else kind
 
 
-def _refusal(uri: str, why: str) -> MCPError:
-    return MCPError(code=mcp.INVALID_PARAMS, message=f"Cannot read {uri[:500]}: {why}", data={"uri": uri[:2000]})
+def _refusal(code: int, uri: str, why: str) -> MCPError:
+    return MCPError(code=code, message=f"Cannot read {uri[:500]}: {why}", data={"uri": uri[:2000]})

@@ -3,9 +3,11 @@
 import hashlib
 import os
 import stat
+from functools import partial
 from pathlib import Path
 
 from toolrosella.sources import git
+from toolrosella.sources.checkout import mirrored_by
 from toolrosella.sources.listing import Listing, list_folder
 from toolrosella.sources.source import Context, Source, failure, toolkit_name
 from toolrosella.toolkit.model import SourceInfo
@@ -32,7 +34,7 @@ def identify(root: Path, context: Context) -> Source:
         commit=commit,
         date=date,
     )
-    return Source(info, listing.copy_to)
+    return Source(info, listing.copy_to, partial(mirrored_by, listing))
 
 
 def _content_id(listing: Listing) -> str:

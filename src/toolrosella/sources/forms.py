@@ -74,7 +74,7 @@ def _shorthand(spec: str, context: Context) -> Source:
 def _conda(wanted: str) -> Source:
     """The package is installed with the environment, so there is nothing to place."""
     if not (match := _CONDA.fullmatch(wanted.strip().lower())):
-        raise UsageError(f"{wanted!r} does not name a conda-forge package.", "Write conda:NAME or conda:NAME==VERSION.")
+        raise UsageError(f"{wanted!r} does not name a conda package.", "Write conda:NAME or conda:NAME==VERSION.")
     name, version = match[1], match[2] or ""
     spec = f"conda:{name}=={version}" if version else f"conda:{name}"
     info = SourceInfo(

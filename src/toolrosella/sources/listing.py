@@ -13,16 +13,12 @@ from pathspec import GitIgnoreSpec
 from toolrosella.sandbox.view import hidden_places, is_under
 from toolrosella.sources import git
 from toolrosella.sources.source import check_size, left_out
+from toolrosella.toolkit.secret_files import is_secret
 from toolrosella.toolkit.text import decode_text
 
 _CLUTTER = re.compile(
     r"\.(git|hg|svn|tox|nox|eggs|ipynb_checkpoints|(mypy|pytest|ruff)_cache|DS_Store)|__pycache__|__MACOSX|node_modules"
 )
-_SECRET = re.compile(
-    r"\.env(\.(?!example|sample|template|dist).*)?|.+\.env|\.(envrc|netrc|pypirc|npmrc|Renviron|git-credentials|pgpass)"
-    r"|\.(ssh|aws|gnupg)|id_(rsa|dsa|ecdsa|ed25519)|(\.?secrets?|credentials)\.(json|toml|ya?ml)"
-)
-_KEY_SUFFIXES = (".pem", ".key")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _Ignores = list[tuple[str, GitIgnoreSpec]]
 
@@ -98,21 +94,9 @@ def _add(listing: Listing, name: str) -> int:
     return 0
 
 
-def is_secret(path: str) -> bool:
-    return bool(_SECRET.fullmatch(os.path.basename(path))) or _is_private_key(path)
-
-
-def _is_private_key(path: str) -> bool:
-    """Molecular dynamics programs also call their inputs .key, so the content decides."""
-    if not path.endswith(_KEY_SUFFIXES) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return b"PRIVATE KEY-----" in file.read(1 << 16)
-
-
 def _may_enter(folder: str, hidden: list[str]) -> bool:
     name = os.path.basename(folder)
-    if _CLUTTER.fullmatch(name) or (name.startswith(".") and _SECRET.fullmatch(name)) or folder in hidden:
+    if _CLUTTER.fullmatch(name) or (name.startswith(".") and is_secret(folder)) or folder in hidden:
         return False
     return not os.path.islink(folder) and not any(os.path.exists(f"{folder}/{mark}") for mark in _ENVIRONMENT_MARKS)
 

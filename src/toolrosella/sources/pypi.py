@@ -14,7 +14,7 @@ from packaging.version import InvalidVersion, Version
 
 from toolrosella.errors import UsageError
 from toolrosella.sources import archive, web
-from toolrosella.sources.simple_index import File, files_at, local_path
+from toolrosella.sources.simple_index import File, files_at, local_path, places_of
 from toolrosella.sources.source import Context, Source, failure, toolkit_name
 from toolrosella.sources.unpack import unpack
 from toolrosella.toolkit.findings import StageError
@@ -62,7 +62,7 @@ def _requirement(wanted: str) -> Requirement:
 def _find(requirement: Requirement) -> tuple[Version, list[File]]:
     """The first index that has a fitting release decides, so a public package cannot displace a private one."""
     name, indexes = canonicalize_name(requirement.name), configured()
-    places = [*(f"{url}/{name}/" for url in indexes.urls), *indexes.find_links]
+    places = places_of(name)
     pinned = any(clause.operator in {"==", "==="} and "*" not in clause.version for clause in requirement.specifier)
     seen: set[Version] = set()
     for number, place in enumerate(places, 1):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -22,6 +22,7 @@ _ADDRESS = re.compile(
 )
 _REF = re.compile(r"\w[\w./+-]*")
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
+_FORGES = ("gitlab.com", "bitbucket.org", "codeberg.org")
 _NETWORK_PROTOCOLS = "https:http:ssh:git"
 
 
@@ -30,6 +31,7 @@ class Address:
     url: str  # as the user gave it
     ref: str
     key: str
+    page: bool = False  # then a path inside the repository may follow the ref
 
     @property
     def reached_at(self) -> str:
@@ -47,6 +49,7 @@ def identify(spec: str, context: Context) -> Source:
     address = parse(spec)
     context.say(f"asking {address.url}")
     refs = _refs(address, context.scratch)
+    address = _without_inner_path(address, refs)
     commit = _resolve(address, refs)
     clone = cache(lambda: _clone(address, commit, context))
     remembered = context.cache / f"{commit}.date"
@@ -76,7 +79,7 @@ def identify(spec: str, context: Context) -> Source:
         commit=commit,
         date=date,
     )
-    return Source(info, fill)
+    return Source(info, fill, lambda: "" if address.ref else address.key)
 
 
 def parse(spec: str) -> Address:
@@ -87,12 +90,25 @@ def parse(spec: str) -> Address:
             "Write it as https://HOST/OWNER/REPOSITORY, with @REF if you want one.",
         )
     host, path, ref = (match["host"] or match["ssh"] or "").lower(), match["path"], match["ref"] or ""
-    if host and (page := re.fullmatch(r"([^/]+/.+?)(?:/-)?/(?:tree|commit|releases/tag)/(.+)", path)):
-        path, ref = page[1], page[2]  # copied from a browser
-    if ref and not _REF.fullmatch(ref):
+    page = re.fullmatch(r"([^/]+/.+?)(?:/-)?/(?:tree|blob|commit|releases/tag)/(.+)", path) if host else None
+    if page:  # copied from a browser
+        path, ref = page[1], unquote(page[2])
+    if ref and not _REF.fullmatch(ref.partition("/")[0] if page else ref):
         raise UsageError(f"{ref!r} cannot be a branch, a tag or a commit.", "Check what follows the @.")
     plain = unquote(path).removesuffix(".git").rstrip("/")
-    return Address(match["server"] + path, ref, f"git:{host}/{plain.lower() if host == 'github.com' else plain}")
+    return Address(
+        match["server"] + path, ref, f"git:{host}/{plain.lower() if host == 'github.com' else plain}", bool(page)
+    )
+
+
+def _without_inner_path(address: Address, refs: dict[str, str]) -> Address:
+    """A branch's name may hold slashes, so only the list of refs tells where it ends."""
+    if not address.page:
+        return address
+    parts = address.ref.split("/")
+    starts = ("/".join(parts[:count]) for count in range(len(parts), 0, -1))
+    known = (ref for ref in starts if _REF.fullmatch(ref) and refs.keys() & {f"refs/heads/{ref}", f"refs/tags/{ref}"})
+    return replace(address, ref=next(known, parts[0]))
 
 
 def _github() -> str:
@@ -100,7 +116,7 @@ def _github() -> str:
 
 
 def _refs(address: Address, scratch: Path) -> dict[str, str]:
-    patterns = ["HEAD", "refs/heads/*", "refs/tags/*", *([address.ref] if address.ref else [])]
+    patterns = ["HEAD", "refs/heads/*", "refs/tags/*", *([address.ref] if address.ref and not address.page else [])]
     try:
         lines = address.git(scratch, "ls-remote", "--", address.reached_at, *patterns, seconds=120).splitlines()
     except git.GitFailed as reason:
@@ -153,8 +169,27 @@ def _fetch_submodules(address: Address, folder: Path, context: Context) -> list[
     missing = []
     for path in (entry.partition("\t")[2] for entry in entries if entry.startswith("160000")):
         context.say(f"fetching the submodule {path}")
-        try:
-            address.git(folder, "submodule", "update", "--init", "--checkout", "--recursive", "--depth=1", "--", path)
-        except git.GitFailed:
+        if not any(_has_updated(address, folder, path, settings) for settings in (_https_for_ssh(address), [])):
             missing.append(path)
     return missing
+
+
+def _has_updated(address: Address, folder: Path, path: str, settings: list[str]) -> bool:
+    update = ["submodule", "update", "--init", "--checkout", "--recursive", "--depth=1", "--", path]
+    try:
+        address.git(folder, *settings, *update)
+    except git.GitFailed:
+        return False
+    return True
+
+
+def _https_for_ssh(address: Address) -> list[str]:
+    """Authors name public submodules by SSH, which needs a key that most users lack."""
+    own = re.match(r"https://(?:[^/]*@)?([\w.-]+)/", address.url)
+    servers = {host: f"https://{host}" for host in (*_FORGES, *(own.groups() if own else ()))} | {
+        "github.com": _github()
+    }
+    rules = (
+        f"url.{to}/.insteadOf={ssh}" for host, to in servers.items() for ssh in (f"git@{host}:", f"ssh://git@{host}/")
+    )
+    return [word for rule in rules for word in ("-c", rule)]

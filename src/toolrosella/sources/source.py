@@ -20,6 +20,7 @@ MAX_FILES = 200_000
 class Source:
     info: SourceInfo
     fill: Callable[[Path], list[str]]
+    upstream: Callable[[], str] = str  # the key of the repository whose default branch this is, unedited
 
     def place(self, folder: Path) -> list[str]:
         """Put the code in a new or empty folder. Returns notes for the user on what was left out."""

@@ -15,9 +15,9 @@ from typing import IO
 
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sandbox.view import is_under
-from toolrosella.sources.listing import is_secret
 from toolrosella.sources.source import check_size, failure, left_out
 from toolrosella.toolkit.findings import StageError
+from toolrosella.toolkit.secret_files import is_secret
 
 # RuntimeError is zipfile's word for a password or an unknown compression; KeyError is tarfile's for a bad hard link.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError, KeyError)

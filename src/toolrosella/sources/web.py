@@ -6,13 +6,18 @@ import netrc
 import os
 import time
 from collections.abc import Callable
+from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from toolrosella.sources.source import MAX_BYTES, Context
 from toolrosella.toolkit.indexes import configured
 
+if TYPE_CHECKING:
+    import ssl
+
+LONGEST_WAIT = 120  # that a busy server may ask for
 MAX_PAGE_BYTES = 128 << 20
 _PAUSES = (0.3, 1.5)
 _SILENCE_SECONDS = 60
@@ -20,10 +25,11 @@ _PROGRESS_EVERY = 8 << 20
 
 
 class Unavailable(Exception):
-    def __init__(self, reason: str, status: int = 0, passing: bool = False) -> None:
+    def __init__(self, reason: str, status: int = 0, passing: bool = False, wait: float = 0) -> None:
         super().__init__(reason)
         self.status = status
         self.passing = passing
+        self.wait = wait
 
 
 def page(url: str, accept: str) -> tuple[bytes, str]:
@@ -40,6 +46,29 @@ def download(url: str, path: Path, context: Context) -> None:
         _patiently(url, "*/*", file, MAX_BYTES, lambda size: context.say(f"downloading {name}: {size >> 20} MiB"))
 
 
+def status_of(url: str) -> int:
+    """Its answer once any pause that it asks for is over, or 0 for none. The content is not read."""
+    try:
+        _patiently(url, "*/*", io.BytesIO(), 0, lambda size: None)
+    except Unavailable as trouble:
+        return trouble.status
+    return 200
+
+
+def has_login(url: str) -> bool:
+    return bool(urlsplit(url).username or _saved_login(url))
+
+
+def tls_context() -> "ssl.SSLContext":
+    """The system's roots, and those that the user gave to pip or conda."""
+    import httpx2
+
+    context = httpx2.create_ssl_context()
+    if certificates := configured().certificates:
+        context.load_verify_locations(certificates)
+    return context
+
+
 def digest_of(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
@@ -52,10 +81,24 @@ def _patiently(url: str, accept: str, sink: IO[bytes], limit: int, progress: Cal
         except Unavailable as trouble:
             if not trouble.passing:
                 raise
+            time.sleep(max(pause, trouble.wait))
         sink.seek(0)
         sink.truncate()
-        time.sleep(pause)
     return _transfer(url, accept, sink, limit, progress)
+
+
+def _refusal(status: int, phrase: str, retry_after: str) -> Unavailable:
+    try:
+        wait = (
+            int(retry_after)
+            if retry_after.isdecimal()
+            else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
+    except (ValueError, OverflowError):
+        wait = 0
+    if wait > LONGEST_WAIT:
+        return Unavailable(f"it answered {status} {phrase}, and asks for a pause of {int(wait // 60)} min", status)
+    return Unavailable(f"it answered {status} {phrase}", status, status == 429 or status >= 500, wait)
 
 
 def _saved_login(url: str) -> tuple[str, str] | None:
@@ -73,23 +116,22 @@ def _transfer(url: str, accept: str, sink: IO[bytes], limit: int, progress: Call
 
     import httpx2
 
-    settings = configured()
     # An archive must arrive as the bytes that its hash covers.
     headers = {"Accept": accept} | ({"Accept-Encoding": "identity"} if accept == "*/*" else {})
     try:
         address = urlsplit(url)
-        trusted = {address.hostname, f"{address.hostname}:{address.port}"} & set(settings.insecure_hosts)
-        verify: bool | ssl.SSLContext = not trusted
-        if verify and address.scheme == "https" and os.path.isfile(settings.certificates):
-            verify = ssl.create_default_context(cafile=settings.certificates)
+        trusted = {address.hostname, f"{address.hostname}:{address.port}"} & set(configured().insecure_hosts)
+        verify = False if trusted else tls_context()
         with (
             httpx2.Client(
                 verify=verify, follow_redirects=True, timeout=httpx2.Timeout(_SILENCE_SECONDS, connect=15)
             ) as client,
             client.stream("GET", url, headers=headers, auth=_saved_login(url)) as reply,
         ):
-            if (status := reply.status_code) != 200:
-                raise Unavailable(f"it answered {status} {reply.reason_phrase}", status, status == 429 or status >= 500)
+            if reply.status_code != 200:
+                raise _refusal(reply.status_code, reply.reason_phrase, reply.headers.get("retry-after", ""))
+            if not limit:
+                return str(reply.url)
             for chunk in reply.iter_bytes(1 << 20) if accept != "*/*" else reply.iter_raw(1 << 20):
                 sink.write(chunk)
                 if sink.tell() > limit:

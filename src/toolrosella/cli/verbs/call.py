@@ -5,13 +5,16 @@ import json
 import re
 import shlex
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from toolrosella.cli import Verbs
 from toolrosella.cli.output import add_json_flag, print_json
 from toolrosella.cli.policy import add_policy_flags, ask_at_terminal, policy_from
 from toolrosella.cli.replies import print_progress, print_reply
 from toolrosella.errors import UsageError
+
+if TYPE_CHECKING:
+    from toolrosella.toolkit.model import Tool
 
 _LISTED = re.compile(r"\[.*\]|[\w.+-]+(, ?[\w.+-]+)+")
 
@@ -54,51 +57,40 @@ def run(options: argparse.Namespace) -> int:
 
 def _advise_on_lists(options: argparse.Namespace, args: dict[str, Any]) -> None:
     """People write `a,b`, and a shell strips the quotes from `["a","b"]`."""
+    from toolrosella.runtime.pairs import value_of
     from toolrosella.runtime.validation import accepts
 
-    schemas = _parameter_schemas(options.name, options.tool)
+    tool = _tool(options.name, options.tool)
+    schemas = tool.input_schema.get("properties", {}) if tool else {}
     for key in (pair.partition("=")[0] for pair in options.pairs):
         is_text = isinstance(text := args[key], str) and len(text) < 200
         if is_text and (schemas.get(key, {}).get("type") == "array" or _LISTED.fullmatch(text)):
-            items = [_value(key, item.strip(), {}) for item in text.strip("[]").split(",")]
+            items = [value_of(None, key, item.strip()) for item in text.strip("[]").split(",")]
             if accepts(schemas.get(key, {}), items):
                 print(f"If {key} is a list, write {shlex.quote(f'{key}={json.dumps(items)}')}", file=sys.stderr)
 
 
 def _arguments(options: argparse.Namespace) -> dict[str, Any]:
+    from toolrosella.runtime.pairs import value_of
     from toolrosella.runtime.steps import parse_json
 
     args = {} if options.args is None else parse_json(options.args, "--args")
     if not isinstance(args, dict):
         raise UsageError("--args must be a JSON object.", """Write it as '{"name": "value"}'.""")
-    schemas = _parameter_schemas(options.name, options.tool) if options.pairs else {}
+    tool = _tool(options.name, options.tool) if options.pairs else None
     for pair in options.pairs:
         key, equals, text = pair.partition("=")
         if not (key and equals):
             raise UsageError(f"{pair!r} is not an argument.", "Write it as key=value, and quote a value with spaces.")
         if key in args:
             raise UsageError(f"The argument {key!r} is given twice.", "Keep one.")
-        args[key] = _value(key, text, schemas.get(key, {}))
+        args[key] = value_of(tool, key, text)
     return args
 
 
-def _parameter_schemas(name: str, tool: str) -> dict[str, Any]:
+def _tool(name: str, tool: str) -> "Tool | None":
     from toolrosella.runtime.builtins import BUILT_IN
     from toolrosella.runtime.catalog import tools_by_name
     from toolrosella.toolkit.store import Store
 
-    known = BUILT_IN.get(tool) or tools_by_name(Store.default().open(name).manifest).get(tool)
-    return dict(known.input_schema.get("properties", {})) if known else {}
-
-
-def _value(key: str, text: str, schema: dict[str, Any]) -> object:
-    """JSON where the parameter takes what that would be, so `id=1e5` stays text for one that takes only text."""
-    from toolrosella.runtime.steps import parse_json
-    from toolrosella.runtime.validation import accepts
-
-    try:
-        value = parse_json({"True": "true", "False": "false", "None": "null"}.get(text, text), key)
-    except UsageError:
-        return text
-    is_kind = isinstance(value, dict) and "$kind" in value
-    return text if not is_kind and not accepts(schema, value) and accepts(schema, text) else value
+    return BUILT_IN.get(tool) or tools_by_name(Store.default().open(name).manifest).get(tool)

@@ -20,6 +20,9 @@ def register(verbs: Verbs) -> None:
     )
     parser.add_argument("-o", "--output", metavar="PATH", help="its path, or a folder to put it in (default: here)")
     parser.add_argument("--force", action="store_true", help="replace an earlier export")
+    parser.add_argument(
+        "--not-secret", action="append", default=[], metavar="FILE", help="what looks like a password there is none"
+    )
     add_json_flag(parser)
     parser.set_defaults(run=run)
 
@@ -30,7 +33,14 @@ def run(options: argparse.Namespace) -> int:
     from toolrosella.toolkit.text import clean
 
     with showing_progress() as progress:
-        done = export(options.name, options.format, output=options.output, force=options.force, progress=progress)
+        done = export(
+            options.name,
+            options.format,
+            output=options.output,
+            force=options.force,
+            not_secret=options.not_secret,
+            progress=progress,
+        )
     if options.json:
         print_json(done)
         return 0

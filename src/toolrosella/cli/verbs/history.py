@@ -20,6 +20,7 @@ def register(verbs: Verbs) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="only the calls to this toolkit")
     parser.add_argument("--session", metavar="ID", help="only this session (for a script, the default is the latest)")
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="calls to show; 0 for all (default: 50)")
+    parser.add_argument("--process", type=int, metavar="N", help="for a script: which process, if one was lost")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--script", nargs="?", const="-", metavar="FILE", help="write a session as a plain script")
     action.add_argument("--notebook", nargs="?", const="-", metavar="FILE", help="write it as a Jupyter notebook")
@@ -48,14 +49,16 @@ def run(options: argparse.Namespace) -> int:
 def _write_code(options: argparse.Namespace) -> None:
     from toolrosella.export.history import history_as_code
 
-    code = history_as_code(options.name, session=options.session, notebook=bool(options.notebook))
+    code = history_as_code(
+        options.name, session=options.session, notebook=bool(options.notebook), process=options.process
+    )
     if (file := options.script or options.notebook) == "-":
         sys.stdout.write(json.dumps({"code": code}) + "\n" if options.json else code)
         return
     try:
         # It holds the arguments of the calls, so it is as private as the journal.
-        with open(file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as new:
-            new.write(code)
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as new:
+            new.write(code.encode(errors="surrogateescape"))
     except FileExistsError:
         raise ToolRosellaError(f"{file} exists.", "Choose another name, or delete it first.") from None
     print(json.dumps({"file": os.path.abspath(file)}) if options.json else f"Wrote {file}")

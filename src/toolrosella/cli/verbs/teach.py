@@ -41,10 +41,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _read(file: str) -> str:
-    from toolrosella.toolkit.text import decode_text
+    from toolrosella.toolkit.text import users_text
 
     try:
         with open(0 if file == "-" else file, "rb") as stream:
-            return decode_text(stream.read(_MAX_BYTES))
+            return users_text(stream.read(_MAX_BYTES), file)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.", "Give a file of example code.") from None

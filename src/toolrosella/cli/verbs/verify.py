@@ -29,4 +29,6 @@ def run(options: argparse.Namespace) -> int:
             print(clean(f"{drift.target} ({drift.origin.file}:{drift.origin.line}): {drift.difference}", 1000))
         skipped = f" {found.skipped} more need --network." if found.skipped else ""
         print(f"{found.name}: {found.held} of {found.held + len(found.drifted)} receipts hold.{skipped}")
-    return 1 if found.drifted else 0
+        if found.outdated:
+            print(clean(found.outdated, 2000))
+    return 1 if found.drifted or found.outdated else 0

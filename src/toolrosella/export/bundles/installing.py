@@ -16,6 +16,8 @@ from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.finish import finish
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.verification import verify_receipts
+from toolrosella.environments.cleaning import forget_spoiled
+from toolrosella.environments.sandboxing import ensure_sandbox
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.export.bundles.index import sha256_of
 from toolrosella.export.bundles.reading import Bundle, Records
@@ -23,7 +25,7 @@ from toolrosella.export.bundles.standing import with_standing
 from toolrosella.languages import adapters
 from toolrosella.runtime import Policy
 from toolrosella.runtime.grants import grant
-from toolrosella.sandbox import backend_name
+from toolrosella.toolkit.changes import is_intact
 from toolrosella.toolkit.findings import Drift, Findings
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.model import Manifest, Record
@@ -65,7 +67,7 @@ def install(
         raise UsageError(f"There is no file {path}.", "Give a bundle that `toolrosella export` wrote.")
     deadline = time.monotonic() + checked_time_limit(DEFAULT_TIME_LIMIT if time_limit is None else time_limit)
     if sandbox:
-        backend_name()
+        ensure_sandbox(progress)
     with store.scratch() as scratch:
         progress("unpack", path.name)
         opened, identity = Bundle(path, scratch), f"bundle:{sha256_of(path)}"
@@ -74,6 +76,7 @@ def install(
         name = opened.index.name if name is None else name
         if not force and (same := _same_or_none(store, name, identity)):
             return Installation(name=name, tools=same.counts(), unchanged=True)
+        forget_spoiled(store.cache, store.find(name))
         with store.draft(name) as toolkit:
             records = opened.move_into(toolkit)
             # Shared caches are keyed by this, so the bundle must not choose it.
@@ -90,13 +93,20 @@ def install(
 
 
 def _same_or_none(store: Store, name: str, identity: str) -> Manifest | None:
+    """A toolkit that is damaged, or was moved, is installed again."""
     present = store.find(name)
-    if present and present.manifest.source.content_id != identity:
+    try:
+        source = present.manifest.source if present else None
+    except ToolRosellaError:
+        if present and present.is_newer():
+            raise
+        return None
+    if source and source.content_id != identity:
         raise ToolRosellaError(
-            f"The name {name} is taken by a toolkit made from {present.manifest.source.spec}.",
+            f"The name {name} is taken by a toolkit made from {source.spec}.",
             "Choose another with --name, or replace it with --force.",
         )
-    return present.manifest if present else None
+    return present.manifest if present and is_intact(present) else None
 
 
 def _rebuild_and_verify(site: Site, name: str, records: Records) -> Installation:
@@ -111,6 +121,7 @@ def _rebuild_and_verify(site: Site, name: str, records: Records) -> Installation
         source=site.source,
         workers={key: spec for each in built for key, spec in each.workers.items()},
         versions={package: version for each in built for package, version in each.versions.items()},
+        substitutes=list(dict.fromkeys([*records.manifest.substitutes, *(s for e in built for s in e.substitutes)])),
     )
     manifest, receipts = with_standing(manifest, records.receipts, [])
     write_json(site.toolkit.manifest_file, manifest)

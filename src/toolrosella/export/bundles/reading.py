@@ -76,7 +76,7 @@ class Bundle:
             (toolkit.folder / path.name).write_bytes(self._read(path.name, here))
         manifest = self._decoded("manifest.json", Manifest, here)
         return Records(
-            replace(manifest, source=portable_source(manifest.source), workers={}),
+            replace(manifest, source=portable_source(manifest.source), given=None, workers={}),
             self._decoded("receipts.json", list[Receipt], here),
             self._decoded("conversion.json", Conversion, here),
             self._decoded("findings.json.gz", list[Findings], here),

@@ -7,7 +7,7 @@ import os
 import re
 import tarfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import msgspec
@@ -17,13 +17,14 @@ from toolrosella import __version__
 from toolrosella.convert.finish import stored_findings
 from toolrosella.export.bundles import index
 from toolrosella.export.bundles.index import Index, portable_source, sha256_of
+from toolrosella.export.bundles.leaks import refuse_leaks
 from toolrosella.export.bundles.wheel import WHEEL_FILE
 from toolrosella.export.forms.templates import filled
 from toolrosella.sandbox.files import open_inside
-from toolrosella.sources.listing import is_secret
 from toolrosella.sources.unpack import is_passed_over
 from toolrosella.toolkit.findings import Findings
 from toolrosella.toolkit.folder import PACKAGE, Toolkit
+from toolrosella.toolkit.secret_files import is_secret
 from toolrosella.toolkit.site import Progress
 
 # All else counts as data: listing too much is harmless, and data has too many formats to name.
@@ -36,10 +37,13 @@ _NOT_DATA = re.compile(
 _CREDIT = re.compile(r"(?i)source/([^/]+\.dist-info/(licenses/)?|inst/)?(licen[cs]e|copying|notice|citation)[^/]*")
 
 
-def write_bundle(toolkit: Toolkit, path: Path, wheel: bytes, progress: Progress) -> Index:
+def write_bundle(
+    toolkit: Toolkit, path: Path, wheel: bytes, progress: Progress, not_secret: Collection[str] = ()
+) -> Index:
     places = [place for folder in index.FOLDERS for place in _carried(toolkit.folder, folder)]
     files = {str(place.relative_to(toolkit.folder)): place for place in places}
     regular = {name: place for name, place in files.items() if place.is_file() and not place.is_symlink()}
+    refuse_leaks(toolkit, regular, not_secret)
     progress("export", f"packing {len(regular)} files")
     data = [name for name in regular if _is_data(name)]
     readme = filled("bundle.md", toolkit.manifest, data_files=data, credits=list(filter(_CREDIT.fullmatch, regular)))
@@ -68,7 +72,7 @@ def _carried(root: Path, name: str) -> Iterator[Path]:
     """Regular files, links that stay inside, and empty folders: just what unpacking would bring back."""
     top = root / name
     for parent, folders, names in os.walk(top) if not top.is_symlink() else ():
-        folders.sort()
+        folders[:] = sorted(each for each in folders if not (each[0] == "." and is_secret(f"{parent}/{each}")))
         for path in (Path(parent, each) for each in [*folders, *sorted(names)]):
             parts = path.relative_to(root).parts
             if is_passed_over(parts) or "__pycache__" in parts or "\\" in "".join(parts) or not _is_text(parts):
@@ -100,7 +104,7 @@ def _records(toolkit: Toolkit) -> dict[str, bytes]:
         if found.environment
     ]
     described = {
-        "manifest.json": replace(manifest, source=source, workers={}, recipe_id=""),
+        "manifest.json": replace(manifest, source=source, given=None, workers={}, recipe_id=""),
         "conversion.json": replace(toolkit.conversion(), source=source.spec),
         "findings.json.gz": findings,
     }

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -10,9 +11,11 @@ from msgspec import field
 from msgspec.structs import replace
 
 from toolrosella.errors import UsageError
+from toolrosella.export.connecting import wsl
 from toolrosella.export.connecting.clients import Client, client_named
 from toolrosella.export.connecting.config_file import ConfigFile
 from toolrosella.export.connecting.entries import entry_for, server_name, serves, tools_offered
+from toolrosella.export.connecting.variables import is_secret_name, variables_for
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.model import JsonObject, Record
 from toolrosella.toolkit.store import Store
@@ -55,15 +58,18 @@ def connect(
     file = Path(config).expanduser().absolute() if config else known.config_file(project)
     done = Connection(client=known.title, server=server or server_name(name), file=str(file))
     if action != "remove":
-        entry = entry_for(known, name and store.open(name).manifest.name, policy, store)
-        done = replace(done, entry=entry, text=_as_text(known, done.server, entry), notes=_notes(known, policy))
+        manifest = store.open(name).manifest if name else None
+        variables = variables_for(manifest, policy, store)
+        entry = entry_for(known, manifest.name if manifest else None, policy, variables)
+        tools = tools_offered(entry) if action == "add" else 0
+        entry = wsl.from_windows(entry) if known.is_on_windows else entry
+        notes = list(_notes(known, done.server, name, policy, variables.secrets))
+        done = replace(done, entry=entry, text=_as_text(known, done.server, entry), tools=tools, notes=notes)
     if action == "print":
         return done
-    if action == "add":
-        done = replace(done, tools=tools_offered(done.entry))
     try:
         return replace(done, changed=_edit(known, done, name))
-    except (ValueError, OSError, RecursionError) as error:
+    except (ValueError, TypeError, OSError, RecursionError) as error:
         return replace(done, failure=f"{file} was left untouched: {getattr(error, 'strerror', None) or error}.")
 
 
@@ -79,12 +85,24 @@ def _edit(client: Client, wanted: Connection, toolkit: str | None) -> bool:
     elif present is None:
         config.put(keys, wanted.entry)
     else:
-        # What the user has added to the entry stays, and so do the timeouts that they chose.
-        for key in ("command", "args"):
-            config.put([*keys, key], wanted.entry[key])
-        for variable, value in wanted.entry.get("env", {}).items():
-            config.put([*keys, "env", variable], value)
+        _update(config, keys, present, wanted.entry, client)
     return config.save()
+
+
+def _update(config: ConfigFile, keys: list[str], present: JsonObject, entry: JsonObject, client: Client) -> None:
+    """What the user has added to the entry stays, and so do their own limits and secrets."""
+    for key, value in entry.items():
+        if key == client.passed_on:
+            earlier = present.get(key, [])
+            config.put([*keys, key], [*earlier, *(name for name in value if name not in earlier)])
+        elif key in ("command", "args") or (key != "env" and key not in present):
+            config.put([*keys, key], value)
+    env = present.get("env") or {}
+    for name, value in entry.get("env", {}).items():
+        if name == wsl.SHARED:
+            value = wsl.shared({**env, **entry["env"]})
+        if not (name in env and is_secret_name(name)):
+            config.put([*keys, "env", name], value)
 
 
 def _as_text(client: Client, server: str, entry: JsonObject) -> str:
@@ -93,10 +111,19 @@ def _as_text(client: Client, server: str, entry: JsonObject) -> str:
     return tomlkit.dumps(entry) if client.syntax == "toml" else json.dumps(entry, indent=2) + "\n"
 
 
-def _notes(client: Client, policy: Policy) -> list[str]:
-    notes = []
-    if policy.secrets and not client.reference:
-        notes.append(f"Secrets are never written. Set {', '.join(policy.secrets)} in the entry's `env` yourself.")
+def _notes(client: Client, server: str, toolkit: str | None, policy: Policy, secrets: list[str]) -> Iterator[str]:
+    """What the client still needs."""
+    if names := ", ".join(secrets):
+        if not (client.reference or client.passed_on):
+            listed = f", and add that to its {wsl.SHARED}" if client.is_on_windows else ""
+            yield f"Secrets are never written. Set {names} in the entry's `env` yourself{listed}."
+        else:
+            place = "in Windows" if client.is_on_windows else f"where {client.title} is started"
+            yield f"Secrets are never written. The entry refers to {names}, which must be set {place}."
     if not (policy.read or policy.write):
-        notes.append("The entry grants no folder. To let tools read your files, connect again with --read DIR.")
-    return notes
+        yield "The entry grants no folder. To let tools read your files, connect again with --read DIR."
+    if not client.can_ask and not (toolkit is None and policy.allows("convert")):
+        needed = "the flag that a refusal names" if toolkit else "--allow convert, to let it add toolkits"
+        yield f"{client.title} cannot ask for your consent to a call. Connect again with {needed}."
+    if client.needs:
+        yield f"{client.title}: {client.needs % server}"

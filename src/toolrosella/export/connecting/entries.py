@@ -10,6 +10,7 @@ from typing import TextIO
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.export.connecting.clients import Client
+from toolrosella.export.connecting.variables import Variables, store_variables
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.model import Json, JsonObject
 from toolrosella.toolkit.store import Store
@@ -17,7 +18,6 @@ from toolrosella.toolkit.store import Store
 START_SECONDS = 120
 # Without -P, a folder named `mcp` where the client happens to start would be imported in place of the SDK.
 _SERVE = ["-P", "-m", "toolrosella", "serve"]
-_PASSED_ON = ("TOOLROSELLA_SANDBOX", "TOOLROSELLA_JOURNAL")
 
 
 def server_name(toolkit: str | None) -> str:
@@ -25,10 +25,11 @@ def server_name(toolkit: str | None) -> str:
     return re.sub(r"[^a-z0-9]+", "-", (toolkit or "toolrosella").lower()).strip("-")
 
 
-def entry_for(client: Client, toolkit: str | None, policy: Policy, store: Store) -> JsonObject:
-    """A secret is only referred to, since these files get shared and committed."""
-    env = _environment(store) | {name: client.reference % name for name in policy.secrets if client.reference}
-    entry = {"command": sys.executable, "args": [*_SERVE, *filter(None, [toolkit]), *_flags(policy)]}
+def entry_for(client: Client, toolkit: str | None, policy: Policy, variables: Variables) -> JsonObject:
+    entry: JsonObject = {"command": sys.executable, "args": [*_SERVE, *filter(None, [toolkit]), *_flags(policy)]}
+    if client.passed_on and variables.secrets:
+        entry[client.passed_on] = variables.secrets
+    env = variables.settings | {name: client.reference % name for name in variables.secrets if client.reference}
     return client.extras | entry | ({"env": env} if env else {})
 
 
@@ -47,7 +48,7 @@ def uses_store(entry: JsonObject, store: Store) -> bool:
     """Toolkits of one name may be in several stores."""
     env = entry.get("env")
     named = env.get("TOOLROSELLA_HOME") if isinstance(env, dict) else None
-    return named in (str(store.root.absolute()), _environment(store).get("TOOLROSELLA_HOME"))
+    return named in (str(store.root.absolute()), store_variables(store).get("TOOLROSELLA_HOME"))
 
 
 def tools_offered(entry: JsonObject) -> int:
@@ -71,14 +72,6 @@ async def _count_tools(entry: JsonObject, log: TextIO) -> int:
     server = mcp.StdioServerParameters(command=entry["command"], args=entry["args"], env=entry.get("env"), cwd="/")
     async with asyncio.timeout(START_SECONDS), mcp.Client(mcp.stdio_client(server, errlog=log)) as client:
         return len((await client.list_tools()).tools)
-
-
-def _environment(store: Store) -> dict[str, str]:
-    """Clients pass on few variables, so all that decides where the store is must be written down."""
-    env = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
-    if os.environ.get("TOOLROSELLA_HOME") or os.environ.get("XDG_DATA_HOME") or store != Store.default():
-        env["TOOLROSELLA_HOME"] = str(store.root.absolute())
-    return env | ({"TOOLROSELLA_CACHE": str(store.cache)} if os.environ.get("TOOLROSELLA_CACHE") else {})
 
 
 def _flags(policy: Policy) -> list[str]:

@@ -5,13 +5,15 @@ import re
 import zipfile
 from pathlib import Path
 
+import msgspec
 import yaml
 
 from toolrosella.convert.readme import showcase
 from toolrosella.export.bundles.index import sha256_of
 from toolrosella.export.bundles.wheel import WHEEL_FILE
+from toolrosella.export.forms.extension import LISTING_FILE, Listing
 from toolrosella.export.forms.templates import filled, one_line, slug
-from toolrosella.toolkit.model import JsonObject, Manifest
+from toolrosella.toolkit.model import JsonObject, Manifest, Tool
 
 
 def docker(manifest: Manifest, bundle: Path, wheel: bytes, folder: Path) -> None:
@@ -27,7 +29,8 @@ def mcpb(manifest: Manifest, bundle: Path, wheel: bytes, file: Path) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("manifest.json", json.dumps(_mcpb_manifest(manifest), indent=2))
         archive.writestr("pyproject.toml", filled("pyproject.toml", manifest))
-        archive.writestr("server.py", filled("server.py", manifest, checksum=sha256_of(bundle)[:16]))
+        archive.writestr("server.py", filled("server.py", manifest))
+        archive.writestr(LISTING_FILE, msgspec.json.encode(_listing(manifest, bundle)))
         archive.writestr("README.md", filled("credit.md", manifest))
         archive.writestr(WHEEL_FILE, wheel)
         archive.write(bundle, bundle.name)
@@ -53,6 +56,19 @@ def skill(manifest: Manifest, bundle: Path, wheel: bytes, folder: Path) -> None:
     bundle.rename(folder / "assets" / bundle.name)
 
 
+def _listing(manifest: Manifest, bundle: Path) -> Listing:
+    shown = ("name", "target", "kind", "worker", "description", "input_schema", "status", "renamed", "effects")
+    listed = (tool for tool in manifest.tools if tool.listed and tool.status != "failed")
+    return Listing(
+        name=manifest.name,
+        slug=slug(manifest.name),
+        summary=_summary(manifest),
+        bundle=bundle.name,
+        checksum=sha256_of(bundle)[:16],
+        tools=[Tool(**{key: getattr(tool, key) for key in shown}) for tool in listed],
+    )
+
+
 def _mcpb_manifest(manifest: Manifest) -> JsonObject:
     numbers = [str(int(part)) for part in re.findall(r"\d+", re.split(r"[^\d.]", manifest.source.version)[0])]
     arguments = ["run", "--directory", "${__dirname}", "server.py", "${user_config.folders}"]
@@ -72,7 +88,7 @@ def _mcpb_manifest(manifest: Manifest) -> JsonObject:
             if tool.listed
         ],
         "tools_generated": True,
-        "compatibility": {"platforms": ["linux", "darwin"], "runtimes": {"python": ">=3.11"}},
+        "compatibility": {"platforms": ["linux", "darwin"]},  # no `runtimes`: uv brings its own Python
     } | ({"license": one_line(manifest.license, 200)} if manifest.license else {})
 
 
