@@ -32,7 +32,7 @@ CASES = {
 }
 OURS, FASTMCP, BARE = "ToolRosella", "FastMCP", "Bare SDK"
 WARM, LIST, FIRST = "Warm call", "Start to tool list", "Start to first result"
-TARGETS = {WARM: 0.9, LIST: 0.5, FIRST: 1.0}
+TARGETS = {WARM: 0.75, LIST: 0.5, FIRST: 1.0}
 SLOW_IMPORT = 2.0  # the target for the tool list holds from this many seconds of import
 BATCH = 50
 

@@ -47,7 +47,7 @@ def measure(table: Path, small: Path) -> tuple[float, float, int]:
             service.read(small, {"dates": ["day"]}, [small.parent], Path(into))
             idle, used, began = peak_memory(), processor_time(), time.perf_counter()
             # Held open, the reader can still be measured; the service would end one that has grown.
-            with service._reader() as reader, table.open("rb") as file:
+            with service._reader(None) as reader, table.open("rb") as file:
                 reader.ask({"op": "read", "name": table.name, "options": {"dates": ["day"]}}, file)
                 return time.perf_counter() - began, processor_time() - used, peak_memory() - idle
     finally:

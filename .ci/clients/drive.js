@@ -10,7 +10,7 @@ const client = new Client(
   { name: "drive", version: "1" },
   { versionNegotiation: { mode }, capabilities: { elicitation: { form: {} } } },
 );
-client.setRequestHandler("elicitation/create", async () => ({ action: "accept", content: {} }));
+client.setRequestHandler("elicitation/create", async () => ({ action: "accept", content: { allow: true } }));
 await client.connect(transport);
 
 const call = (name, values, options) => client.callTool({ name, arguments: values }, options);
@@ -25,9 +25,10 @@ const seen = {
   progress,
   total: (await call("tally_add", { self: handle, amount: 2 })).structuredContent.result,
   noisy: (await call("noisy", {})).structuredContent.result,
-  crashIsError: (await call("segfault", {})).isError,
   approved: (await call("calculate", { formula: "1+1" })).structuredContent.result,
   resource: (await client.readResource({ uri: link.uri })).contents[0].text,
+  crashIsError: (await call("segfault", {})).isError,
+  afterCrash: (await call("add", { a: 1 })).structuredContent.error.type,
 };
 await client.close();
 console.log(JSON.stringify(seen));
