@@ -21,8 +21,8 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from toolrosella.search import find_tools
 from toolrosella.toolkit.folder import write_json
-from toolrosella.toolkit.index import find_tools
 from toolrosella.toolkit.model import FORMAT, Manifest, SourceInfo, Tool
 from toolrosella.toolkit.store import Store
 

@@ -12,12 +12,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from toolrosella import sandbox
+from toolrosella.adapters.python import adapter
+from toolrosella.adapters.python.observation.plan import copy_source
 from toolrosella.convert.finish import stored_findings
-from toolrosella.export.report.tallies import seconds
-from toolrosella.languages.python import adapter
-from toolrosella.languages.python.observation.plan import copy_source
+from toolrosella.sharing.report.tallies import seconds
+from toolrosella.toolkit.context import ONE_THREAD, Site
 from toolrosella.toolkit.folder import Toolkit
-from toolrosella.toolkit.site import ONE_THREAD, Site
 from toolrosella.toolkit.store import Store
 
 LONGEST = 4  # about the most that a conversion gives one file of a large library

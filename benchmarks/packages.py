@@ -20,14 +20,14 @@ import msgspec
 import psutil
 
 from toolrosella import sandbox
+from toolrosella.adapters.python.adapter import render
 from toolrosella.convert.run.compare import difference
 from toolrosella.convert.run.replay import in_lanes
 from toolrosella.errors import ToolRosellaError
-from toolrosella.languages.python.adapter import render
 from toolrosella.runtime import Policy
+from toolrosella.toolkit.context import ONE_THREAD
 from toolrosella.toolkit.folder import PACKAGE
 from toolrosella.toolkit.model import Step, Witness
-from toolrosella.toolkit.site import ONE_THREAD
 from toolrosella.toolkit.store import Store
 
 SAMPLED = 20

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from toolrosella.runtime.tables import TableService
+from toolrosella.tables import TableService
 
 SIZES = (100_000, 1_000_000)
 REPEATS = 5

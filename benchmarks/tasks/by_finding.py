@@ -13,7 +13,7 @@ from pathlib import Path
 
 from by_steps import Task, toolkit_for
 
-from toolrosella.toolkit.index import Hit, find_tools, tools_named
+from toolrosella.search import Hit, find_tools, tools_named
 from toolrosella.toolkit.store import Store
 
 FIRST, DEEPEST, WANTED = 5, 50, 18

@@ -4,32 +4,32 @@ from collections.abc import Callable
 from functools import partial
 
 from toolrosella import gateway, server
+from toolrosella.agent import Answer, ask
 from toolrosella.convert.batch.running import batch
+from toolrosella.convert.cleaning import clean
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.teaching import teach
-from toolrosella.convert.tidying import clean
 from toolrosella.convert.updating import update
 from toolrosella.convert.verification import verify
 from toolrosella.discover import search
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.export.bundles.installing import install
-from toolrosella.export.connecting.connection import connect
-from toolrosella.export.exporting import export
-from toolrosella.export.history import history_as_code
-from toolrosella.export.report import report
-from toolrosella.export.toolset import Toolset, open_tools
-from toolrosella.plan import Answer, ask
+from toolrosella.packages.doctor import doctor
 from toolrosella.runtime import Policy, Question
 from toolrosella.runtime.api import call, run
 from toolrosella.runtime.grants import grant
 from toolrosella.runtime.history import clear_history, history
-from toolrosella.sandbox.doctor import doctor
+from toolrosella.search import find_tools as find
 from toolrosella.server import Http
 from toolrosella.server.options import JOB_SECONDS
+from toolrosella.sharing.bundles.installing import install
+from toolrosella.sharing.clients.connection import connect
+from toolrosella.sharing.exporting import export
+from toolrosella.sharing.history import history_as_code
+from toolrosella.sharing.report import report
+from toolrosella.sharing.toolset import Toolset, open_tools
 from toolrosella.toolkit.browse import list_toolkits, remove, tools
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.index import find_tools as find
 from toolrosella.toolkit.store import Store
 
 __all__ = [

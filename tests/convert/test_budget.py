@@ -8,7 +8,7 @@ import pytest
 from toolrosella.convert.budget import checked_time_limit, default_budget
 from toolrosella.convert.conversion import convert
 from toolrosella.errors import UsageError
-from toolrosella.guest.trace.retries import skip_waits_between_retries
+from toolrosella.guests.python.trace.retries import skip_waits_between_retries
 
 PROJECT = '[project]\nname = "tides"\nversion = "1"\n'
 LIBRARY = """

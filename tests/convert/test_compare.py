@@ -10,7 +10,7 @@ import pytest
 from toolrosella.convert.run.compare import difference, differences
 from toolrosella.convert.run.masks import leaves_enough
 from toolrosella.convert.run.reception import received
-from toolrosella.guest.witness import Watch
+from toolrosella.guests.python.witness import Watch
 from toolrosella.toolkit.model import Witness
 
 

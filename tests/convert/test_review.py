@@ -1,8 +1,8 @@
 """Rounds of repair, on real environments."""
 
+from toolrosella.adapters.python import adapter
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.verification import verify
-from toolrosella.languages.python import adapter
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.store import Store
 

@@ -8,7 +8,7 @@ from support.clients import COMMAND, error_of, handle_of, reply_of, result_of
 from support.shelves import shelve, tool
 from support.workbench import guests_of, install
 
-from toolrosella.gateway import Gateway, shelf
+from toolrosella.gateway import Gateway, open_toolkits
 from toolrosella.runtime import Policy, Session
 from toolrosella.runtime.builtins import BUILT_IN
 
@@ -120,8 +120,8 @@ async def test_an_idle_process_ends_and_the_next_call_hears_of_it(opened):
 
 @pytest.mark.parametrize(("full_at", "is_kept"), [(101, True), (0, False)])
 async def test_a_toolkit_makes_way_when_memory_is_short(bench, opened, monkeypatch, full_at, is_kept):
-    monkeypatch.setattr(shelf, "MAX_AWAKE_WHEN_FULL", 1)
-    monkeypatch.setattr(shelf, "_FULL_PERCENT", full_at)
+    monkeypatch.setattr(open_toolkits, "MAX_AWAKE_WHEN_FULL", 1)
+    monkeypatch.setattr(open_toolkits, "_FULL_PERCENT", full_at)
     install(bench.store, "twin")
     gateway = opened()
     first = await reply_of(gateway, "workbench:process_tag")

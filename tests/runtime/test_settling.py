@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolrosella.guest.likeness import form
+from toolrosella.guests.protocol.table_forms import form
 from toolrosella.runtime import CallError
 from toolrosella.runtime.settling import Settler
 from toolrosella.toolkit.model import Manifest, SourceInfo, Step, Tool, WorkerSpec

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from toolrosella import sources
-from toolrosella.languages.python.analysis import analyze
-from toolrosella.languages.python.environment import build
+from toolrosella.adapters.python.analysis import analyze
+from toolrosella.adapters.python.environment import build
+from toolrosella.packages import sources
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.site import Site
 
 
 def write_wheel(folder, name, version, files, requires=(), tag="py3-none-any", headers=()):

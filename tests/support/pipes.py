@@ -9,7 +9,7 @@ from pathlib import Path
 
 import toolrosella
 
-BOOT = Path(toolrosella.__file__).parent / "guest" / "boot.py"
+BOOT = Path(toolrosella.__file__).parent / "guests" / "python" / "boot.py"
 SPECIMENS = Path(__file__).parents[1] / "fixtures" / "specimens"
 PREFIXES = ["specimens.", "numpy.", "pandas.", "scipy.", "sympy.", "matplotlib.", "random."]
 

@@ -10,23 +10,24 @@ from textwrap import dedent
 
 from support.trees import write_tree
 
-from toolrosella.languages.python import analysis, loose
+from toolrosella.adapters import scripts
+from toolrosella.adapters.python import analysis
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Environment, Survey
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import SourceInfo, WorkerSpec
-from toolrosella.toolkit.site import Site
 
 _DRIVER = """
 import json, os, sys
-from toolrosella.guest import loose, paths, preparation
+from toolrosella.guests.python import paths, preparation, scripts
 config, folder, code = json.loads(sys.argv[1])
 os.environ["TOOLROSELLA_PLANS"] = folder + "/loose"
 preparation.prepare(config, folder)
-loose.install(config.get("loose", {}), folder, config["import_roots"])
-loose.serve(is_replay=False)
+scripts.install(config.get("loose", {}), folder, config["import_roots"])
+scripts.serve(is_replay=False)
 def call(target, *args, **kwargs):
-    function = loose.script(target) if target.endswith((".py", ".ipynb")) else loose.wrap(paths.resolve(target))
+    function = scripts.script(target) if target.endswith((".py", ".ipynb")) else scripts.wrap(paths.resolve(target))
     return function(*args, **kwargs)
 try:
     answer = eval(code)
@@ -54,14 +55,14 @@ class Studied:
     site: Site
 
     def __post_init__(self):
-        self.problems = loose.prepare(self.site, Hints())
+        self.problems = scripts.prepare(self.site, Hints())
         self.report = analysis.analyze(self.site, Hints())
         config = {"packages": list(self.report.packages), "import_roots": self.report.details["import_roots"]}
         spec = WorkerSpec(command=[], config=config)
         environment = Environment(workers={"python": spec})
-        self.config = loose.workers(self.site, self.report, environment).get("python", spec).config
-        own = loose.survey(self.site, self.report, environment)
-        self.survey = loose.annotate(self.site, self.report, Survey(symbols=self.report.symbols + own.symbols))
+        self.config = scripts.workers(self.site, self.report, environment).get("python", spec).config
+        own = scripts.survey(self.site, self.report, environment)
+        self.survey = scripts.annotate(self.site, self.report, Survey(symbols=self.report.symbols + own.symbols))
         self.problems += self.report.problems + own.problems
         self.symbols = {symbol.target: symbol for symbol in self.survey.symbols}
         self.work = self.site.scratch

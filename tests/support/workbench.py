@@ -13,7 +13,7 @@ from toolrosella.toolkit.model import FORMAT, Effects, Manifest, SourceInfo, Ste
 LIBRARY = Path(__file__).parent.parent / "fixtures" / "workbench" / "workbench.py"
 NUMBER, TEXT, ANY = {"type": "number"}, {"type": "string"}, {}
 WORKER = WorkerSpec(
-    command=["{python}", "{package}/guest/boot.py", "worker"],
+    command=["{python}", "{package}/guests/python/boot.py", "worker"],
     config={"packages": ["workbench"], "preload": ["workbench"], "import_roots": ["{toolkit}/source"]},
     env={"PYTHONPATH": "{toolkit}/source", "MPLBACKEND": "Agg"},
     prefixes=["workbench.", "numpy."],

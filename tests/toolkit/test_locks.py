@@ -12,7 +12,7 @@ import pytest
 from filelock import Timeout
 from support.index import Index, use_only, write_files
 
-from toolrosella.toolkit import locks
+from toolrosella import locks
 
 MOUNT = b"""
 #include <errno.h>

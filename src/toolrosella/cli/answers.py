@@ -5,10 +5,10 @@ import shlex
 import sys
 from collections.abc import Iterator
 
-from toolrosella.plan.answer import Answer
-from toolrosella.plan.desk import call_as_text
+from toolrosella.agent.answer import Answer
+from toolrosella.agent.offered_tools import call_as_text
+from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject
-from toolrosella.toolkit.text import clean
 
 _CALLS_SHOWN = 20
 

@@ -45,7 +45,7 @@ def conversion_terms(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def print_failure(failure: "Problem") -> None:
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     place = f" ({failure.where})" if failure.where else ""
     log = [f"  | {line}" for line in failure.log.splitlines()[-12:]]
@@ -55,8 +55,8 @@ def print_failure(failure: "Problem") -> None:
 
 def print_conversion(conversion: "Conversion") -> None:
     from toolrosella.convert.readme import client_config, example_command, showcase
+    from toolrosella.text import clean
     from toolrosella.toolkit.store import Store
-    from toolrosella.toolkit.text import clean
 
     name, toolkit = conversion.name, Store.default().open(conversion.name)
     counts = ", ".join(f"{count} {status}" for status, count in conversion.tools.items() if count)

@@ -20,7 +20,7 @@ def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def print_json(value: object) -> None:
-    from toolrosella.toolkit.text import json_bytes
+    from toolrosella.text import json_bytes
 
     print(json.dumps(json.loads(json_bytes(value, str)), indent=2, ensure_ascii=False))
 
@@ -39,7 +39,7 @@ def escape_what_cannot_be_printed() -> None:
 
 
 def print_error(error: ToolRosellaError, as_json: bool) -> None:
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     if as_json:
         print_json({"error": {"type": type(error).__name__, "message": str(error)}})

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from toolrosella.languages import adapters
-from toolrosella.languages.about import source_files
+from toolrosella.adapters import adapters
+from toolrosella.repository.about import source_files
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import CodeReport, Problem, StageError
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.site import Site
 
 _OTHER_LANGUAGES = {
     "jl": "Julia", "m": "MATLAB or Objective-C", "rs": "Rust", "go": "Go", "js": "JavaScript", "ts": "TypeScript",

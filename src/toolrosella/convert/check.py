@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from toolrosella.convert.generate.names import PARAMETER_NAME, TOOL_NAME
 from toolrosella.runtime.builtins import BUILT_IN
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Candidate, Sample
 from toolrosella.toolkit.model import JsonObject, Step, Tool
-from toolrosella.toolkit.text import clean
 
 NO_EXAMPLE = "No example in the repository was seen to call it."
 _REFUSED_KEYWORDS = ("$ref", "$defs", "$schema", "definitions", "prefixItems")

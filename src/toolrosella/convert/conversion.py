@@ -12,19 +12,20 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from toolrosella import __version__, sources
+from toolrosella import __version__
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.download import download, earlier_toolkit
 from toolrosella.convert.stopwatch import Stopwatch
-from toolrosella.environments.sandboxing import ensure_sandbox
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.packages import sources
+from toolrosella.packages.indexes import without_credentials
+from toolrosella.packages.sandboxing import ensure_sandbox
 from toolrosella.toolkit.changes import altered_files, damage, is_intact
+from toolrosella.toolkit.context import Progress, Site, quiet
 from toolrosella.toolkit.findings import Conversion, Problem, ReleaseInstead, Sample, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints
-from toolrosella.toolkit.indexes import without_credentials
 from toolrosella.toolkit.model import EDITION, STATUSES, SourceInfo
-from toolrosella.toolkit.site import Progress, Site, quiet
 from toolrosella.toolkit.store import Store
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ class _Job:
         from toolrosella.convert.passes import make_pass
         from toolrosella.convert.review import Review
         from toolrosella.convert.run.replay import load_sdk_meanwhile
-        from toolrosella.environments.cleaning import forget_spoiled
+        from toolrosella.packages.cleaning import forget_spoiled
 
         load_sdk_meanwhile()
         adviser, terms = self.adviser, self.terms

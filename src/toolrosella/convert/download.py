@@ -1,12 +1,12 @@
 """The download stage: a private copy of the source, under a name that is its own."""
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.sources import Source
+from toolrosella.packages.sources import Source
 from toolrosella.toolkit.changes import stamp_source
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
-from toolrosella.toolkit.site import Site
 from toolrosella.toolkit.store import Store
 
 _RELEASE = (

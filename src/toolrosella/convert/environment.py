@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from toolrosella.languages import adapters
+from toolrosella.adapters import adapters
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import CodeReport, Findings, StageError, Survey
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.site import Site
 
 
 def build(site: Site, report: CodeReport, hints: Hints) -> Findings:

@@ -16,6 +16,7 @@ from toolrosella.toolkit.changes import seal
 from toolrosella.toolkit.findings import Conversion, Findings
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
 from toolrosella.toolkit.hints import hints_as_toml
+from toolrosella.toolkit.migration import with_todays_guests
 from toolrosella.toolkit.spelling import with_authors_spelled
 from toolrosella.toolkit.store import remove_tree
 
@@ -37,7 +38,8 @@ def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str)
 
 def stored_findings(toolkit: Toolkit) -> list[Findings]:
     try:
-        return msgspec.json.decode(gzip.decompress(toolkit.findings_file.read_bytes()), type=list[Findings])
+        stored = with_todays_guests(gzip.decompress(toolkit.findings_file.read_bytes()))
+        return msgspec.json.decode(stored, type=list[Findings])
     except (OSError, EOFError, zlib.error, msgspec.MsgspecError) as error:
         raise ToolRosellaError(f"Cannot read {toolkit.findings_file}: {error}.", "Convert its source again.") from None
 

@@ -5,14 +5,14 @@ import dataclasses
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.adapters import adapters
 from toolrosella.convert.generate import ranked
 from toolrosella.convert.run.home import own_home
 from toolrosella.convert.run.reception import received
 from toolrosella.convert.secrecy import without_secrets
-from toolrosella.languages import adapters
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Findings, Observation
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.site import Site
 
 
 def observe(site: Site, found: Findings, hints: Hints, seconds: float) -> Findings:

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.review import most_common
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Conversion, Problem
-from toolrosella.toolkit.site import Site
 
 MOST_PROBLEMS = 200
 _NO_API = 'If its code is in a folder of its own, name that in a hints file: subfolder = "FOLDER".'

@@ -13,10 +13,10 @@ from toolrosella.convert.generate import generate
 from toolrosella.convert.observe import observe, observe_more
 from toolrosella.convert.present import present
 from toolrosella.convert.run import Verified, run
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import CodeReport, Findings, Problem, Sample, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
-from toolrosella.toolkit.site import Site
 
 OBSERVING = 0.65  # the share of the budget; replaying has the rest, and what observing leaves
 _OF_TIME_LEFT = 0.6

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from toolrosella.convert.generate.wording import words_of
 from toolrosella.runtime.builtins import BUILT_IN
 from toolrosella.runtime.values import rewrite
+from toolrosella.text import clean
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Json, Step, Tool
-from toolrosella.toolkit.text import clean
 
 MOST_LISTED = 40 - len(BUILT_IN)
 ENOUGH_LISTED = 8  # beyond this many, only tools that look wanted are listed

@@ -7,9 +7,9 @@ import sys
 
 import msgspec
 
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.model import Manifest, Tool
-from toolrosella.toolkit.text import clean
 
 _LONGEST_EXAMPLE = 400
 

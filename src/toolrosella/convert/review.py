@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from toolrosella.adapters import adapters
 from toolrosella.convert.passes import Pass, problems_in
-from toolrosella.languages import adapters
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Problem, Round
 from toolrosella.toolkit.hints import Fix, Hints
-from toolrosella.toolkit.site import Site
 
 if TYPE_CHECKING:
     from toolrosella.convert.advice import Adviser

@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella.sandbox import files
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Observation, Problem
-from toolrosella.toolkit.site import Site
 
 SHORTEST = 6  # a shorter value is a setting, and would match by chance
 _MOST_SEARCHED = 64 << 20

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from toolrosella import sources
 from toolrosella.errors import ToolRosellaError
-from toolrosella.sources.listing import list_folder
+from toolrosella.packages import sources
+from toolrosella.packages.sources.listing import list_folder
 from toolrosella.toolkit import changes
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import Store

@@ -4,8 +4,8 @@ import time
 
 from msgspec.structs import replace
 
+from toolrosella.toolkit.context import Progress
 from toolrosella.toolkit.findings import Conversion
-from toolrosella.toolkit.site import Progress
 
 
 class Stopwatch:

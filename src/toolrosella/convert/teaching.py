@@ -5,17 +5,17 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from toolrosella import locks
 from toolrosella.convert.finish import finish, stored_findings
 from toolrosella.convert.observe import observe_more
 from toolrosella.convert.passes import Pass, verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.toolkit import locks
 from toolrosella.toolkit.changes import damage, how_to_remake
+from toolrosella.toolkit.context import Progress, Site, quiet
 from toolrosella.toolkit.findings import Findings, Lesson, Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Author, Example, Hints
-from toolrosella.toolkit.site import Progress, Site, quiet
 from toolrosella.toolkit.store import Store, in_use
 
 MAX_CODE = 200_000

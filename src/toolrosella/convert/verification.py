@@ -11,10 +11,10 @@ from toolrosella.convert.run.trial import seconds_for
 from toolrosella.convert.staleness import source_change
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.changes import damage, why_broken
+from toolrosella.toolkit.context import Progress, allotted_cores, quiet
 from toolrosella.toolkit.findings import Drift, Verification
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Receipt
-from toolrosella.toolkit.site import Progress, allotted_cores, quiet
 from toolrosella.toolkit.store import Store
 
 _RECEIPTS_A_LANE = 10

@@ -8,8 +8,8 @@ from toolrosella.discover.github import Repository, Tree, clone_url
 from toolrosella.discover.results import Assessment, Choice, Need, Structure
 from toolrosella.discover.topics import subject_terms
 from toolrosella.llm import Model
-from toolrosella.toolkit.index.words import terms
-from toolrosella.toolkit.text import clean
+from toolrosella.search.words import terms
+from toolrosella.text import clean
 
 RELEVANT = 0.4
 TRIES = 3

@@ -15,9 +15,9 @@ import msgspec
 
 from toolrosella import __version__
 from toolrosella.errors import ToolRosellaError
-from toolrosella.sources.web import tls_context
-from toolrosella.toolkit.site import Progress, quiet
-from toolrosella.toolkit.text import clean, decode_text
+from toolrosella.packages.web import tls_context
+from toolrosella.text import clean, decode_text
+from toolrosella.toolkit.context import Progress, quiet
 
 T = TypeVar("T")
 

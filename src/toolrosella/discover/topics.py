@@ -6,8 +6,8 @@ from itertools import groupby, zip_longest
 
 from toolrosella.discover.results import Need
 from toolrosella.llm import Model
-from toolrosella.toolkit.index.words import keywords, terms
-from toolrosella.toolkit.text import clean
+from toolrosella.search.words import keywords, terms
+from toolrosella.text import clean
 
 MAX_TOPICS = 5
 TOPIC_WORDS = 3

@@ -6,18 +6,18 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from toolrosella.gateway import growing
+from toolrosella import search
+from toolrosella.gateway import store_tools
+from toolrosella.gateway.open_toolkits import IDLE_SECONDS, Shelf
 from toolrosella.gateway.routing import NAMES_SHOWN, Router, split
-from toolrosella.gateway.shelf import IDLE_SECONDS, Shelf
 from toolrosella.gateway.tools import BUILT_IN_HERE, CONVERT, ONLY_HERE, OWN, SEARCH
 from toolrosella.llm import Model
 from toolrosella.runtime import Caller, Policy, Reply, Session
 from toolrosella.runtime.builtins import BUILT_IN
 from toolrosella.runtime.grants import with_all_grants
 from toolrosella.runtime.values import handles_in
-from toolrosella.toolkit import index
+from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Step, Tool
-from toolrosella.toolkit.text import clean
 
 
 class Gateway:
@@ -32,7 +32,7 @@ class Gateway:
         self._shelf = Shelf(session, idle)
         self._router = Router(self._store, self._shelf)
         self._arrivals = asyncio.Lock()  # finding a toolkit may wait, and calls must keep their order
-        self._grower = growing.Grower(session, model)
+        self._grower = store_tools.Grower(session, model)
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +75,7 @@ class Gateway:
         elif not words.strip():
             best = (await self._shelf.open(toolkit)).runtime.listed()[:limit]
             return [replace(tool, name=f"{toolkit}:{tool.name}") for tool in best]
-        hits = await asyncio.to_thread(index.find_tools, words, limit, toolkit=toolkit or None, store=self._store)
+        hits = await asyncio.to_thread(search.find_tools, words, limit, toolkit=toolkit or None, store=self._store)
         return [_as_tool(hit) for hit in hits]
 
     async def describe(self, name: str) -> Tool:
@@ -108,7 +108,7 @@ def _qualified(toolkit: str, step: Step) -> Step:
     return replace(step, tool=f"{toolkit}:{step.tool}")
 
 
-def _as_tool(hit: index.Hit) -> Tool:
+def _as_tool(hit: search.Hit) -> Tool:
     """Only what a search shows."""
     return Tool(
         name=hit.tool,

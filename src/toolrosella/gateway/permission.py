@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from toolrosella.packages.indexes import without_credentials
 from toolrosella.runtime import Caller, Policy, Question, Session
 from toolrosella.runtime.grants import saved_grants
 from toolrosella.runtime.risk import refusal
+from toolrosella.text import clean
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.indexes import without_credentials
 from toolrosella.toolkit.model import Manifest
-from toolrosella.toolkit.text import clean
 
 _REMOTE = re.compile(r"(?i)(?:pypi|conda):|(?:https?|ssh|git)://|\w[\w.-]*@\w[\w.-]*:|[a-z0-9][a-z0-9.-]*/\w")
 

@@ -5,11 +5,11 @@ import os
 from contextlib import suppress
 from itertools import islice
 
+from toolrosella import search
 from toolrosella.errors import ToolRosellaError
-from toolrosella.gateway.shelf import Opened, Shelf
+from toolrosella.gateway.open_toolkits import Opened, Shelf
 from toolrosella.runtime import CallError
 from toolrosella.runtime.values import as_part, has_kind
-from toolrosella.toolkit import index
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.store import NAME, Store
 
@@ -63,7 +63,7 @@ class Router:
 
     async def _home_of(self, path: str, owners: list[Opened]) -> str:
         """A target's path needs no toolkit before it while only one can be meant."""
-        hits = await asyncio.to_thread(index.tools_named, path, store=self._store)
+        hits = await asyncio.to_thread(search.tools_named, path, store=self._store)
         homes = {hit.toolkit for hit in hits if hit.name != path}
         homes = homes & {each.runtime.name for each in owners} or homes or await self._homes_by_prefix(path, owners)
         if len(homes) == 1:
@@ -81,7 +81,7 @@ class Router:
         package = path.partition(".")[0] + "."
         tools = (tool for opened in self._shelf.opened.values() for tool in opened.runtime.listed())
         if sibling := next((tool.target for tool in tools if tool.target.startswith(package)), ""):
-            return {hit.toolkit for hit in await asyncio.to_thread(index.tools_named, sibling, store=self._store)}
+            return {hit.toolkit for hit in await asyncio.to_thread(search.tools_named, sibling, store=self._store)}
         return set()
 
     async def _open(self, toolkit: str) -> Opened:

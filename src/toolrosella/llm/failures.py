@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.toolkit.text import clean
+from toolrosella.text import clean
 
 _SECRET_NAME = re.compile(r"API_?KEY|ACCESS_KEY|(?:^|_)(?:TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SHORTEST_SECRET = 8

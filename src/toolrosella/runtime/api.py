@@ -12,8 +12,8 @@ from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.steps import as_steps, read_steps, run_steps
 from toolrosella.runtime.toolbox import dispatch
+from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.model import JsonObject, Step
-from toolrosella.toolkit.site import Progress, quiet
 from toolrosella.toolkit.store import Store
 
 T = TypeVar("T")

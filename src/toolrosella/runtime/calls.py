@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject
-from toolrosella.toolkit.text import clean
 
 MAX_MESSAGE = 6000
 

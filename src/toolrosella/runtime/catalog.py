@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.protocol import Answer
 from toolrosella.runtime.validation import Validator, suggestion
+from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Manifest, Tool
-from toolrosella.toolkit.text import clean
 
 MAX_REMEMBERED = 4096
 Describe = Callable[[str, str], Awaitable[Answer]]  # (worker, target)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from toolrosella.runtime import risk
 from toolrosella.runtime.calls import Ask
 from toolrosella.runtime.policy import Policy
+from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Tool
-from toolrosella.toolkit.text import clean
 
 
 @dataclass

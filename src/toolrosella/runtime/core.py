@@ -26,10 +26,10 @@ from toolrosella.runtime.turns import Queue, Turn
 from toolrosella.runtime.values import handles_in, has_kind
 from toolrosella.runtime.version import Version
 from toolrosella.runtime.worker import Worker
+from toolrosella.text import clean
 from toolrosella.toolkit.changes import why_broken
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
-from toolrosella.toolkit.text import clean
 
 MAX_CHAIN_DEPTH = 8
 

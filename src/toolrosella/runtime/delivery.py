@@ -5,7 +5,7 @@ import os
 import shutil
 from dataclasses import dataclass, field
 
-from toolrosella.guest.stand_ins import result_name
+from toolrosella.guests.protocol.stand_ins import result_name
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.paths import Paths, is_same
 from toolrosella.runtime.replacing import Replacing

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import msgspec
 
+from toolrosella import locks
 from toolrosella.runtime.calls import Caller, CallError, Reply
-from toolrosella.toolkit import locks
 
 JOB = re.compile(r"job_[0-9a-f]{32}")
 PATIENCE = 5.0  # how long `job` waits for the end, so that a model need not poll in a tight loop

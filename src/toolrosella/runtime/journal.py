@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from toolrosella import __version__
 from toolrosella.runtime.workfolder import Stamp, stamp_of
 from toolrosella.sandbox import files
+from toolrosella.text import json_bytes
 from toolrosella.toolkit.model import JsonObject, Manifest, Record, Step
-from toolrosella.toolkit.text import json_bytes
 
 MAX_HASHED = 1 << 30
 

@@ -2,7 +2,7 @@
 
 import os
 
-from toolrosella.toolkit.text import clean
+from toolrosella.text import clean
 
 KEPT = 512 << 10  # bytes at each end
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from toolrosella.guest.stand_ins import OF_THE_WORK, result_name
+from toolrosella.guests.protocol.stand_ins import OF_THE_WORK, result_name
 from toolrosella.runtime.hiding import Secrets
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.runfolder import RunFolder

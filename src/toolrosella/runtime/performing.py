@@ -18,7 +18,7 @@ from toolrosella.runtime.runfolder import EXPORTS
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.staging import Named
 from toolrosella.runtime.state import State
-from toolrosella.runtime.tabling import Tabling
+from toolrosella.runtime.table_requests import Tabling
 from toolrosella.runtime.values import as_part, parts_in, rewrite
 from toolrosella.runtime.worker import Worker
 from toolrosella.runtime.workfolder import stamp_at

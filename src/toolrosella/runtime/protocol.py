@@ -8,8 +8,8 @@ from msgspec import Meta, Struct, field
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.values import containers, strings
+from toolrosella.text import json_bytes
 from toolrosella.toolkit.model import Json, JsonObject, TargetKind
-from toolrosella.toolkit.text import json_bytes
 
 MAX_LINE = 64 << 20
 

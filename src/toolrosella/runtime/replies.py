@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from toolrosella.guest.stand_ins import OF_THE_WORK
+from toolrosella.guests.protocol.stand_ins import OF_THE_WORK
 from toolrosella.runtime.calls import MAX_MESSAGE, CallError, Reply
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
@@ -17,8 +17,8 @@ from toolrosella.runtime.protocol import Answer
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.values import is_long_integer, long_integers, rewrite
 from toolrosella.sandbox import files
+from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject
-from toolrosella.toolkit.text import clean
 
 MAX_TEXT = 19_000
 MAX_RESULT = 14_000

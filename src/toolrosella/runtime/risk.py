@@ -10,8 +10,8 @@ from toolrosella.runtime.calls import CallError, Question
 from toolrosella.runtime.handles import Handles
 from toolrosella.runtime.policy import flag_for, show_size
 from toolrosella.runtime.values import containers, has_kind, is_handle, strings
+from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject, Tool
-from toolrosella.toolkit.text import clean
 
 # We cannot know how the code quotes an argument, so only what is safe both bare and in quotes passes. A space or a
 # leading hyphen would add a word or an option to the command.

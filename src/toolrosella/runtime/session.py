@@ -16,7 +16,7 @@ from toolrosella.runtime.workfolder import WorkFolder
 from toolrosella.toolkit.store import Store, remove_tree
 
 if TYPE_CHECKING:
-    from toolrosella.runtime.tables import TableService
+    from toolrosella.tables import TableService
 
 MAX_LISTED_FILES = 1000
 
@@ -47,7 +47,7 @@ class Session:
 
     @cached_property
     def tables(self) -> "TableService":
-        from toolrosella.runtime.tables import TableService
+        from toolrosella.tables import TableService
 
         return TableService(self.policy.sandbox)
 

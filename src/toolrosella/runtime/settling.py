@@ -3,8 +3,8 @@
 import json
 import re
 
-from toolrosella.guest import likeness
-from toolrosella.guest.values import records
+from toolrosella.guests.protocol import table_forms
+from toolrosella.guests.python.values import records
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.evidence import KINDS, Evidence, Kind, evidence_for, evidence_for_constructor
 from toolrosella.runtime.values import is_handle
@@ -158,6 +158,8 @@ def _measured_index(evidence: Evidence) -> str:
     """The name of the numbers, such as times or depths, that label the only kind of sequence that a parameter takes."""
     if evidence.heads != {"series"}:
         return ""
-    levels = likeness.likeness(sorted(evidence.forms), "series").levels
-    measured = (name for name, kind in levels if kind in ("int", "float") and name and not likeness.names_labels(name))
+    levels = table_forms.likeness(sorted(evidence.forms), "series").levels
+    measured = (
+        name for name, kind in levels if kind in ("int", "float") and name and not table_forms.names_labels(name)
+    )
     return next(measured, "")

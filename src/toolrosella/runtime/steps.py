@@ -8,8 +8,8 @@ import msgspec
 from toolrosella.errors import UsageError
 from toolrosella.runtime.calls import CallError, Reply
 from toolrosella.runtime.values import containers, rewrite
+from toolrosella.text import read_users_file
 from toolrosella.toolkit.model import Json, JsonObject, Step
-from toolrosella.toolkit.text import read_users_file
 
 MAX_STEPS_BYTES = 64 << 20
 Perform = Callable[[Step, JsonObject], Awaitable[Reply]]  # a step, and its arguments resolved

@@ -13,8 +13,8 @@ from toolrosella.runtime.replies import MAX_TEXT
 from toolrosella.runtime.risk import standing_risks
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.values import as_json, rewrite
+from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject, Tool
-from toolrosella.toolkit.text import clean
 
 MAX_LISTED = 40
 STATUS_NOTES = {

@@ -10,8 +10,8 @@ import msgspec
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.values import handles_in, has_kind, substitute
+from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject, Tool
-from toolrosella.toolkit.text import clean
 
 _AS_NUMBERS = dict.fromkeys(("NaN", "Infinity", "-Infinity"), 0.5)
 

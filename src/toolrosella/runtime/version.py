@@ -21,7 +21,7 @@ from toolrosella.toolkit.model import Manifest
 from toolrosella.toolkit.store import in_use
 
 if TYPE_CHECKING:
-    from toolrosella.toolkit.index import ToolFinder
+    from toolrosella.search import ToolFinder
 
 LOOK_SECONDS = 1.0
 _OUTDATED = "This is {name} as it was converted. You have since edited {files}: run `toolrosella update {name}`."
@@ -106,6 +106,6 @@ class Version:
 
     @cached_property
     def finder(self) -> "ToolFinder":
-        from toolrosella.toolkit.index import ToolFinder
+        from toolrosella.search import ToolFinder
 
         return ToolFinder([tool for tool in self.manifest.tools if tool.status != "failed"])

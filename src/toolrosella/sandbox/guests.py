@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from toolrosella.sandbox.confinement import Confinement, Limits
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.folder import PACKAGE, Toolkit
 from toolrosella.toolkit.model import WorkerSpec
-from toolrosella.toolkit.site import Site
 
 
 def own_python() -> tuple[Path, ...]:
@@ -23,7 +23,7 @@ def command_of(toolkit: Toolkit, spec: WorkerSpec) -> list[str]:
 
 def for_guest(toolkit: Toolkit, spec: WorkerSpec, cwd: Path, **more: Any) -> Confinement:
     """Read the toolkit, write `cwd` and HOME. Of `more`, `read`, `write`, `hide` and `env` add; the rest replace."""
-    read = [toolkit.folder, PACKAGE / "guest", *(Path(toolkit.expand(path)) for path in spec.read)]
+    read = [toolkit.folder, PACKAGE / "guests", *(Path(toolkit.expand(path)) for path in spec.read)]
     if any("{python}" in word for word in spec.command):
         read += own_python()
     # The toolkit may be in a store other than the default one.

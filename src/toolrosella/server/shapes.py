@@ -12,8 +12,8 @@ from toolrosella.runtime.values import long_integers
 from toolrosella.server.annotations import annotations_for
 from toolrosella.server.resources import link_to
 from toolrosella.server.schemas import listed_schema
+from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Tool
-from toolrosella.toolkit.text import clean
 
 WITNESS = "toolrosella/witness"
 EFFECTS = "toolrosella/effects"

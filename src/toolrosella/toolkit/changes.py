@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from toolrosella.locks import HOLDERS
 from toolrosella.toolkit.folder import Toolkit, write_bytes
-from toolrosella.toolkit.locks import HOLDERS
 
 _SOURCE, _SEAL = "source-stamps.json.gz", "seal.json.gz"
 _LARGEST_HASHED = 1 << 20

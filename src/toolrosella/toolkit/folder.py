@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ import msgspec
 from toolrosella.errors import ToolRosellaError
 from toolrosella.toolkit.findings import CodeReport, Conversion
 from toolrosella.toolkit.hints import Hints, read_hints
+from toolrosella.toolkit.migration import with_todays_guests
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
 from toolrosella.toolkit.spelling import with_authors_spelled
 
@@ -76,8 +78,10 @@ class Toolkit:
                 f"The toolkit in {self.folder} has format {version}, and this release reads up to {FORMAT}.",
                 "Upgrade toolrosella.",
             )
-        manifest = self._read(self.manifest_file, Manifest)
-        return with_authors_spelled(manifest, (self.files, self.source)) if version == 1 else manifest
+        if version == FORMAT:
+            return self._read(self.manifest_file, Manifest)
+        manifest = self._read(self.manifest_file, Manifest, with_todays_guests)
+        return with_authors_spelled(manifest, (self.files, self.source))
 
     def is_newer(self) -> bool:
         """Whether a later release made it."""
@@ -103,9 +107,9 @@ class Toolkit:
         text = text.replace("{toolkit}", str(self.folder)).replace("{package}", str(PACKAGE))
         return text.replace("{python}", sys.executable)
 
-    def _read(self, path: Path, shape: type[T]) -> T:
+    def _read(self, path: Path, shape: type[T], migrated: Callable[[bytes], bytes] = bytes) -> T:
         try:
-            return msgspec.json.decode(path.read_bytes(), type=shape)
+            return msgspec.json.decode(migrated(path.read_bytes()), type=shape)
         except (OSError, msgspec.MsgspecError) as error:
             raise ToolRosellaError(f"Cannot read {path}: {error}.", "Convert its source again.") from None
 

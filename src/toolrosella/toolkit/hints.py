@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct, field
 
 from toolrosella.errors import UsageError
+from toolrosella.text import read_users_file
 from toolrosella.toolkit.model import Step
-from toolrosella.toolkit.text import read_users_file
 
 Author = Literal["user", "rule", "model"]
 MAX_HINTS_BYTES = 8 << 20

@@ -15,8 +15,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass
 from pathlib import Path
 
+from toolrosella import locks
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.toolkit import locks
 from toolrosella.toolkit.folder import Toolkit
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")

@@ -9,11 +9,11 @@ from support.shelves import tool
 
 from toolrosella.convert.advice import WHOLE_TOOLKIT, Adviser, SymbolTable
 from toolrosella.llm import Model
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import CodeReport, Module, Parameter, Problem, Symbol
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Description, Hints
 from toolrosella.toolkit.model import SourceInfo, Step
-from toolrosella.toolkit.site import Site
 
 
 def symbol(target, *parameters, kind="function", **more):

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.findings import candidates, only, sample, symbol
 
-from toolrosella.languages.python.analysis.docstrings import Documented
-from toolrosella.languages.python.analysis.parameters import described
+from toolrosella.adapters.python.analysis.docstrings import Documented
+from toolrosella.adapters.python.analysis.parameters import described
 from toolrosella.toolkit.findings import Parameter
 
 HANDLE = "obj_" + "0" * 32

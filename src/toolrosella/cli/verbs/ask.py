@@ -25,9 +25,9 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from toolrosella.agent import Conversation
     from toolrosella.cli.answers import print_answer, print_step
     from toolrosella.llm import choose_model
-    from toolrosella.plan import Conversation
 
     model = choose_model(options.model, max_requests=options.max_requests, max_tokens=options.max_tokens)
     interactive = model is not None and not options.json and os.isatty(0) and os.isatty(1)

@@ -26,8 +26,8 @@ def register(verbs: Verbs) -> None:
 def run(options: argparse.Namespace) -> int:
     from toolrosella.cli.progress import BatchDisplay
     from toolrosella.convert.batch.running import batch
+    from toolrosella.packages.indexes import without_credentials
     from toolrosella.runtime.policy import parse_size
-    from toolrosella.toolkit.indexes import without_credentials
 
     shown = BatchDisplay()
 

@@ -14,7 +14,7 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.convert.tidying import clean
+    from toolrosella.convert.cleaning import clean
 
     freed = clean(dry_run=options.dry_run)
     if options.json:

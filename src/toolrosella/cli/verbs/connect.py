@@ -9,7 +9,7 @@ from toolrosella.cli.output import add_json_flag, print_json
 from toolrosella.cli.policy import add_policy_flags, policy_from
 
 if TYPE_CHECKING:
-    from toolrosella.export.connecting.connection import Connection
+    from toolrosella.sharing.clients.connection import Connection
 
 
 def register(verbs: Verbs) -> None:
@@ -31,7 +31,7 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.export.connecting.connection import connect
+    from toolrosella.sharing.clients.connection import connect
 
     terms = {name: getattr(options, name) for name in ("action", "server", "project", "config")}
     done = connect(options.client, options.name, policy=policy_from(options), **terms)

@@ -8,7 +8,7 @@ from toolrosella.cli import Verbs
 from toolrosella.cli.output import add_json_flag, print_json
 
 if TYPE_CHECKING:
-    from toolrosella.sandbox.doctor import Checkup, Trial
+    from toolrosella.packages.doctor import Checkup, Trial
 
 
 def register(verbs: Verbs) -> None:
@@ -18,7 +18,7 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.sandbox.doctor import doctor
+    from toolrosella.packages.doctor import doctor
 
     checkup = doctor(progress=lambda stage, message: print(f"{message}…", file=sys.stderr))
     if options.json:

@@ -29,8 +29,8 @@ def register(verbs: Verbs) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from toolrosella.cli.progress import showing_progress
-    from toolrosella.export.exporting import export
-    from toolrosella.toolkit.text import clean
+    from toolrosella.sharing.exporting import export
+    from toolrosella.text import clean
 
     with showing_progress() as progress:
         done = export(

@@ -18,8 +18,8 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.toolkit.index import find_tools
-    from toolrosella.toolkit.text import clean
+    from toolrosella.search import find_tools
+    from toolrosella.text import clean
 
     query = " ".join(options.query)
     if not query.strip():

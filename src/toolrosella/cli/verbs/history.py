@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _write_code(options: argparse.Namespace) -> None:
-    from toolrosella.export.history import history_as_code
+    from toolrosella.sharing.history import history_as_code
 
     code = history_as_code(
         options.name, session=options.session, notebook=bool(options.notebook), process=options.process
@@ -65,7 +65,7 @@ def _write_code(options: argparse.Namespace) -> None:
 
 
 def _show(entries: list["Entry"]) -> None:
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     if not entries:
         print("The journal has no such calls. `toolrosella history` shows those of every toolkit.", file=sys.stderr)

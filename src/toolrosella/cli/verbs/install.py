@@ -8,7 +8,7 @@ from toolrosella.cli.converting import add_evidence_flags, evidence_terms, print
 from toolrosella.cli.output import add_json_flag, print_json
 
 if TYPE_CHECKING:
-    from toolrosella.export.bundles.installing import Installation
+    from toolrosella.sharing.bundles.installing import Installation
 
 
 def register(verbs: Verbs) -> None:
@@ -24,7 +24,7 @@ def register(verbs: Verbs) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from toolrosella.cli.progress import showing_progress
-    from toolrosella.export.bundles.installing import install
+    from toolrosella.sharing.bundles.installing import install
     from toolrosella.toolkit.findings import StageError
 
     terms = {"name": options.name, "force": options.force, "time_limit": options.timeout} | evidence_terms(options)
@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _print(done: "Installation") -> None:
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     counts = ", ".join(f"{count} {status}" for status, count in done.tools.items() if count)
     if done.unchanged:

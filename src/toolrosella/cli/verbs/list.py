@@ -14,8 +14,8 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from toolrosella.text import clean
     from toolrosella.toolkit.browse import list_toolkits
-    from toolrosella.toolkit.text import clean
 
     toolkits = list_toolkits()
     if options.json:

@@ -14,10 +14,10 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.export.connecting.leftovers import disconnecting_commands
+    from toolrosella.sharing.clients.leftovers import disconnecting_commands
+    from toolrosella.text import clean
     from toolrosella.toolkit.browse import remove
     from toolrosella.toolkit.store import Store
-    from toolrosella.toolkit.text import clean
 
     remove(options.name)
     commands = list(disconnecting_commands(options.name, Store.default()))

@@ -16,7 +16,7 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.export.report import report
+    from toolrosella.sharing.report import report
 
     path = report(options.name, batch=options.batch, output=options.output)
     if options.json:

@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _show(found: "Search", limit: int) -> None:
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     if found.tools:
         print("Already in the store:")

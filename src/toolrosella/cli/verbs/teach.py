@@ -25,7 +25,7 @@ def register(verbs: Verbs) -> None:
 def run(options: argparse.Namespace) -> int:
     from toolrosella.cli.progress import showing_progress
     from toolrosella.convert.teaching import teach
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     code, language = _read(options.file), _LANGUAGES.get(Path(options.file).suffix.lower())
     with showing_progress() as progress:
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _read(file: str) -> str:
-    from toolrosella.toolkit.text import users_text
+    from toolrosella.text import users_text
 
     try:
         with open(0 if file == "-" else file, "rb") as stream:

@@ -16,8 +16,8 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from toolrosella.text import clean
     from toolrosella.toolkit.browse import tools
-    from toolrosella.toolkit.text import clean
 
     if options.tool:
         return _describe(options)

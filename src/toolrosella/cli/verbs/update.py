@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _print(done: "Update") -> None:
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     print(f"{done.conversion.name} {'is up to date' if done.conversion.unchanged else 'was updated'}.")
     sections = {

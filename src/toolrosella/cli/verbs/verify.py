@@ -18,7 +18,7 @@ def register(verbs: Verbs) -> None:
 def run(options: argparse.Namespace) -> int:
     from toolrosella.cli.progress import showing_progress
     from toolrosella.convert.verification import verify
-    from toolrosella.toolkit.text import clean
+    from toolrosella.text import clean
 
     with showing_progress() as progress:
         found = verify(options.name, progress=progress, **evidence_terms(options))

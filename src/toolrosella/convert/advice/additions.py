@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from toolrosella.convert.advice.code_check import SymbolTable, signature
+from toolrosella.text import clean
 from toolrosella.toolkit.hints import Chain, Description, Example, Hints
 from toolrosella.toolkit.model import Json, JsonObject, Step, Tool
-from toolrosella.toolkit.text import clean
 
 MAX_EXAMPLES = 12
 MAX_CHAINS = 3

@@ -13,11 +13,11 @@ from toolrosella.convert.advice.code_check import SymbolTable, signature
 from toolrosella.convert.advice.repairs import VARIABLES, Repair, RepairRules
 from toolrosella.errors import ToolRosellaError
 from toolrosella.llm import MalformedAnswer, Model
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Description, Fix, Hints
 from toolrosella.toolkit.model import JsonObject, Tool
-from toolrosella.toolkit.site import Site
-from toolrosella.toolkit.text import clean
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ import re
 import anyio
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.text import clean
 from toolrosella.toolkit.model import SourceInfo
-from toolrosella.toolkit.text import clean
 
 URL = "https://mcp.deepwiki.com/mcp"
 SECONDS = 90

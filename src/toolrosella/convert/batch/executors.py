@@ -13,8 +13,8 @@ from toolrosella.convert.conversion import failed
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
 from toolrosella.toolkit.batches import Outcome
+from toolrosella.toolkit.context import Progress, allotted_cores
 from toolrosella.toolkit.findings import Conversion, Problem
-from toolrosella.toolkit.site import Progress, allotted_cores
 
 CONNECT_SECONDS = 10
 

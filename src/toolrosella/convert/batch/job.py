@@ -16,10 +16,10 @@ import psutil
 from msgspec.structs import replace
 
 from toolrosella.convert.conversion import failed
-from toolrosella.environments.failures import telling_lines
+from toolrosella.packages.failures import telling_lines
 from toolrosella.toolkit.batches import Row
+from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.findings import Conversion, Problem
-from toolrosella.toolkit.site import Progress, quiet
 
 GRACE_SECONDS = 60  # past its own time limit, for a conversion to write what it has
 _LOOK_SECONDS = 0.5

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from toolrosella.errors import UsageError
+from toolrosella.text import read_users_file
 from toolrosella.toolkit.batches import Row
-from toolrosella.toolkit.text import read_users_file
 
 MAX_LIST_BYTES = 16 << 20
 _SOURCE_COLUMNS = ("source", "url", "repository", "repo")

@@ -10,21 +10,21 @@ import msgspec
 from filelock import Timeout
 from msgspec.structs import replace
 
+from toolrosella import locks
 from toolrosella.convert.batch.executors import locally, on_dask
 from toolrosella.convert.batch.job import Job
 from toolrosella.convert.batch.listing import read_list
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.staleness import content_id_now
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.packages.indexes import without_credentials
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
-from toolrosella.toolkit import locks
 from toolrosella.toolkit.batches import Batch, Outcome, Row, batch_file, read_batch
 from toolrosella.toolkit.changes import is_intact
+from toolrosella.toolkit.context import Progress, allotted_cores, quiet
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import read_hints
-from toolrosella.toolkit.indexes import without_credentials
-from toolrosella.toolkit.site import Progress, allotted_cores, quiet
 from toolrosella.toolkit.store import Store
 
 DEFAULT_DISK = 20 << 30

@@ -10,10 +10,10 @@ from toolrosella.convert.generate.names import tool_names
 from toolrosella.convert.generate.ranking import Ranking
 from toolrosella.convert.generate.samples import best_first
 from toolrosella.convert.generate.schemas import input_schema
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Candidate, CodeReport, Sample, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, Step, Tool
-from toolrosella.toolkit.text import clean
 
 
 def generate(reports: list[CodeReport], symbols: list[Symbol], samples: list[Sample], hints: Hints) -> list[Candidate]:

@@ -2,8 +2,8 @@
 
 import re
 
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Sample, Symbol
-from toolrosella.toolkit.text import clean
 
 MAX_SUMMARY = 400
 MAX_RETURNS = 200

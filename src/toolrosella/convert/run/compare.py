@@ -14,8 +14,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject, Place, Witness
-from toolrosella.toolkit.text import clean
 
 TEXT, HASH = "$text", "$hash"
 CLOCK = re.compile(r"T?\d\d?:\d\d:\d\d(?:[.,]\d+)?Z?")

@@ -19,10 +19,10 @@ from toolrosella.convert.secrecy import secret_in
 from toolrosella.runtime import CallError, Policy, Runtime
 from toolrosella.runtime.api import wait_for
 from toolrosella.runtime.steps import resolve
+from toolrosella.text import clean
+from toolrosella.toolkit.context import ONE_THREAD
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import EDITION, Effects, Json, JsonObject, Manifest, Step, Witness
-from toolrosella.toolkit.site import ONE_THREAD
-from toolrosella.toolkit.text import clean
 
 if TYPE_CHECKING:
     from mcp import Client

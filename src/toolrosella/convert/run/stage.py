@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from toolrosella.convert.run.replay import Lane, in_lanes
 from toolrosella.convert.run.trial import PARTIAL, Trial
-from toolrosella.guest.clock import Timer
+from toolrosella.guests.protocol.clock import Timer
 from toolrosella.runtime import Policy
+from toolrosella.toolkit.context import Site
 from toolrosella.toolkit.findings import Candidate
 from toolrosella.toolkit.model import Manifest, Receipt, Tool
-from toolrosella.toolkit.site import Site
 
 MOST_TRIES = 4
 FOREMOST = 40  # the tools likely to be listed are always tried, and get up to three receipts

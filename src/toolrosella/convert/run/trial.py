@@ -10,9 +10,9 @@ from toolrosella.convert.run.compare import brief, condensed, named
 from toolrosella.convert.run.judging import RTOL, fault_of, judge
 from toolrosella.convert.run.reception import is_only_the_day
 from toolrosella.convert.run.replay import Lane, Replayed
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Candidate, Sample
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Tool, Witness
-from toolrosella.toolkit.text import clean
 
 PARTIAL = "Its proof leaves out"
 LEAST_SECONDS = 20.0  # a replay may have to import what the evidence had already loaded

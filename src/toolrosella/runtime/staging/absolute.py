@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from toolrosella.guest.stand_ins import OF_INPUTS, OF_THE_WORK
+from toolrosella.guests.protocol.stand_ins import OF_INPUTS, OF_THE_WORK
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.paths import not_granted
 from toolrosella.runtime.staging.stage import MAX_SHOWN, WRITTEN, Stage, Use, listed

@@ -2,7 +2,7 @@
 
 import os
 
-from toolrosella.guest.stand_ins import OF_THE_AUTHORS
+from toolrosella.guests.protocol.stand_ins import OF_THE_AUTHORS
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.staging.stage import Stage, Use
 from toolrosella.toolkit.model import AUTHORS

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal
 
-from toolrosella.guest.stand_ins import result_name
+from toolrosella.guests.protocol.stand_ins import result_name
 from toolrosella.runtime.paths import Paths, entries_of, matches_of
 from toolrosella.runtime.staging.mentions import mentioned_in
 from toolrosella.toolkit.secret_files import is_secret

@@ -1,0 +1,43 @@
+"""Reading a Java repository."""
+
+from toolrosella.adapters.java import layout
+from toolrosella.adapters.java.declared import read_declared
+from toolrosella.adapters.java.evidence import find_evidence
+from toolrosella.repository import about
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Problem
+from toolrosella.toolkit.hints import Hints
+
+_WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5}
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    """`details` has `main` (the library's files) and `side` (the other Java files that evidence may need)."""
+    source = site.toolkit.source
+    within = f"{hints.subfolder.strip('/')}/".lstrip("/")
+    files = [file for file in about.source_files(source) if file.startswith(within) or "/" not in file]
+    declared = read_declared(source, files, lambda artifact: "")
+    evidence = find_evidence(source, files)
+    tests = {each.file for each in evidence if each.kind == "test"}
+    java = [file for file in files if file.endswith(".java") and layout.role_of(file) != "other"]
+    main = [file for file in java if layout.role_of(file) == "main" and file not in tests]
+    prominence: dict[str, float] = {}
+    for each in evidence:
+        for name in each.mentions if each.kind in _WEIGHTS else ():
+            for key in (name, f".{name}"):
+                prominence[key] = prominence.get(key, 0) + _WEIGHTS[each.kind]
+    return CodeReport(
+        language="java",
+        distribution=clean(declared.name, 100),
+        version=clean(declared.version, 50),
+        summary=clean(declared.summary, 400) or about.summary(source),
+        license=about.license_name(source),
+        citation=about.citation(source),
+        packages={layout.package_of(about.read_text(source, file, 20_000)): file.rpartition("/")[0] for file in main},
+        dependencies=list(dict.fromkeys(map(str, declared.dependencies))),
+        evidence=evidence,
+        prominence=prominence,
+        problems=[Problem(stage="analyze", kind="syntax", message=fault, hint="Mend it.") for fault in declared.faults],
+        details={"main": main, "side": sorted(set(java) - set(main))},
+    )

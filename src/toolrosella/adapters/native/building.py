@@ -1,0 +1,162 @@
+"""The environment stage: try each way of building, offline and in the sandbox, until one gives programs."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella import sandbox
+from toolrosella.adapters import programs as commands
+from toolrosella.adapters.native import plain, toolchain, tree
+from toolrosella.adapters.native.logs import build_problem
+from toolrosella.adapters.native.sources import Sources
+from toolrosella.adapters.native.systems import PLAIN, Plan, plans
+from toolrosella.adapters.native.toolchain import Toolchain
+from toolrosella.packages.shared import digest, seconds_left
+from toolrosella.sandbox.environment import SYSTEM_PATH
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import Environment, Problem, StageError
+from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import Record
+
+WORKER = "native"
+TREE = "native"
+LOCK = "native.lock.json"
+
+_SHELL_WATCH = "shell-watch.so"
+_PRELOAD = "DYLD_INSERT_LIBRARIES" if sys.platform == "darwin" else "LD_PRELOAD"
+_SHELL_SYMBOLS = (b"\0system\0", b"\0popen\0", b"_gfortran_system", b"_gfortran_execute_command_line")
+_MAX_SCANNED_BYTES = 64 << 20
+
+
+class _Lock(Record, kw_only=True):
+    inputs: str  # covers the hints that reach the build
+    system: str
+    commands: list[list[str]]
+    environment: Environment
+
+
+def build(site: Site, hints: Hints) -> Environment:
+    inputs = digest(site.source.content_id, str(site.toolkit.folder), hints.subfolder, hints.conda, hints.env)
+    lock_file = site.toolkit.folder / LOCK
+    with suppress(OSError, msgspec.MsgspecError):
+        lock = msgspec.json.decode(lock_file.read_bytes(), type=_Lock)
+        if lock.inputs == inputs and (site.toolkit.folder / TREE).is_dir():
+            return lock.environment
+    lock_file.unlink(missing_ok=True)
+    sources, subfolder = Sources(site.toolkit.source), hints.subfolder.strip("/")
+    failures: list[Problem] = []
+    for plan in plans(sources, subfolder, hints.env.get("CMAKE_ARGS", "").split()):
+        if plan is PLAIN and not (steps := plain.stages(sources, subfolder)):
+            break
+        tree.make_fresh(site.toolkit.source, site.toolkit.folder / TREE)
+        builder = _Builder(site, toolchain.provide(site, sources.dialects, plan.tools, hints), plan.system)
+        problem = builder.in_stages(steps) if plan is PLAIN else builder.follow(plan)
+        if programs := tree.programs_in(builder.tree):
+            environment = builder.finish(programs, [*failures, *filter(None, [problem])])
+            lock = _Lock(inputs=inputs, system=plan.system, commands=[*plan.setup, plan.make], environment=environment)
+            write_json(lock_file, lock)
+            return environment
+        failures += filter(None, [problem])
+        if problem and problem.kind in ("timeout", "resources", "system_library"):
+            break  # another way would meet the same
+    raise StageError(failures[0] if failures else _only_a_library())
+
+
+def _only_a_library() -> Problem:
+    return Problem(
+        stage="environment",
+        kind="unsupported",
+        message="The C, C++ or Fortran code here makes no program, and a native library's functions cannot be tools.",
+        hint="Convert its Python or R bindings, or add a small program that reads its arguments.",
+        language="native",
+    )
+
+
+class _Builder:
+    def __init__(self, site: Site, tools: Toolchain, system: str) -> None:
+        self._site, self._tools, self._system = site, tools, system
+        self.tree = site.toolkit.folder / TREE
+
+    def follow(self, plan: Plan) -> Problem | None:
+        problems = [self._build_in(folder, plan) for folder in plan.folders]
+        return next(filter(None, problems), None)
+
+    def in_stages(self, stages: list[list[list[str]]]) -> Problem | None:
+        self._site.progress("environment", "compiling without a build file")
+        with ThreadPoolExecutor(self._site.cores) as pool:
+            problems = [problem for stage in stages for problem in list(pool.map(self._run, stage))]
+        return next(filter(None, problems), None)
+
+    def finish(self, programs: list[str], problems: list[Problem]) -> Environment:
+        watch_env = self._watch_shells(programs)
+        tree.prune(self.tree)
+        folder = self._site.toolkit.folder
+        libraries = [f"{self.tree}/{name}" for name in tree.library_folders(self.tree)]
+        # A program may start its siblings by name.
+        beside = dict.fromkeys(str((self.tree / name).parent) for name in programs if ":" not in name)
+        path = self._tools.run_env.get("PATH") or SYSTEM_PATH
+        env = self._tools.run_env | {"PATH": ":".join([path, *list(beside)[:20]])}
+        if libraries:
+            env["LD_LIBRARY_PATH"] = ":".join(map(os.path.normpath, libraries))
+        env = {name: value.replace(str(folder), "{toolkit}") for name, value in env.items()}
+        notes = [f"Built with {self._system}."]
+        if self._tools.from_conda:
+            notes.append(f"From conda-forge: {', '.join(self._tools.from_conda)}.")
+        return Environment(
+            workers={WORKER: commands.worker(env=env, language="native", watch_env=watch_env)},
+            versions=self._tools.versions,
+            notes=notes,
+            problems=problems,
+            details={"programs": [f"{TREE}/{name}" for name in programs]},
+        )
+
+    def _build_in(self, folder: str, plan: Plan) -> Problem | None:
+        self._site.progress("environment", f"building {folder or 'the project'} with {plan.system}")
+        for command in plan.setup:
+            if problem := self._run(command, folder):
+                return problem
+        problem = self._run([word.format(jobs=self._site.cores) for word in plan.make], folder)
+        if problem and problem.kind == "build_error" and self._site.cores > 1 and plan.system in ("Make", "configure"):
+            # Makefiles often leave out what depends on what, and work only in the order in which they are written.
+            return self._run([word.format(jobs=1) for word in plan.make], folder)
+        return problem
+
+    def _run(self, command: list[str], folder: str = "") -> Problem | None:
+        site = self._site
+        limits = sandbox.Limits(seconds=seconds_left(site), memory=site.memory, output=2 << 20)
+        confinement = sandbox.Confinement(
+            cwd=sandbox.files.resolve_inside([self.tree], folder),
+            read=(site.toolkit.folder,),
+            write=(self.tree,),
+            env=self._tools.env | {"LC_ALL": "C", "PWD": str(self.tree / folder)},
+            limits=limits,
+            sandbox=site.sandbox,
+        )
+        outcome = sandbox.run(command, confinement)
+        if outcome.code == 0 and not outcome.stopped:
+            return None
+        log = f"{outcome.stderr}\n{outcome.stdout}".replace(f"{self.tree}/", "")
+        problem = build_problem(self._system, log, limits.explain(outcome.stopped) if outcome.stopped else "")
+        return replace(problem, where=folder)
+
+    def _watch_shells(self, programs: list[str]) -> dict[str, str]:
+        """If a program can start a shell, a library that reports what it hands over."""
+        if not any(_may_start_a_shell(self.tree, name) for name in programs):
+            return {}
+        with sandbox.files.create_inside([self.tree], "shell_watch.c") as file:
+            file.write(files(__package__).joinpath("shell_watch.c").read_bytes())
+        failed = self._run(["gcc", "-shared", "-fPIC", "shell_watch.c", "-o", _SHELL_WATCH, "-ldl"])
+        return {} if failed else {_PRELOAD: f"{{toolkit}}/{TREE}/{_SHELL_WATCH}"}
+
+
+def _may_start_a_shell(root: Path, name: str) -> bool:
+    with sandbox.files.open_inside([root], name) as file:
+        code = file.read(_MAX_SCANNED_BYTES)
+    return any(symbol in code for symbol in _SHELL_SYMBOLS)

@@ -1,0 +1,72 @@
+"""The programs of a conda-forge package, which need no build."""
+
+import gzip
+import posixpath
+import re
+from pathlib import Path
+
+import msgspec
+
+from toolrosella.adapters import programs as commands
+from toolrosella.adapters.native.building import WORKER
+from toolrosella.adapters.native.toolchain import prefix_of
+from toolrosella.adapters.programs import Program
+from toolrosella.packages import conda
+from toolrosella.packages.failures import failure
+from toolrosella.sandbox.files import read_inside
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import Environment
+from toolrosella.toolkit.hints import Hints
+
+MARKER = "conda-programs.json"
+MAX_PROGRAMS = 60
+MAX_DOCUMENT_BYTES = 1 << 20
+
+_DOCUMENT = re.compile(r"(?:share/)?man/man1/.+|share/doc/.+|share/[^/]+/(?:examples?|docs?)/.+")
+_NOT_FOR_USERS = re.compile(r"\..*|.*[-_]config|.*-(?:post|pre)-(?:un)?link\.sh")
+
+
+def fetch(site: Site) -> None:
+    """Install the package, and copy its manuals into the source as evidence. One of another language is left alone."""
+    name = site.source.key.removeprefix("conda:")
+    if name.startswith(("r-", "bioconductor-")):
+        return
+    prefix = prefix_of(site)
+    conda.install(site, prefix, [site.source.spec.removeprefix("conda:")])
+    files = conda.files_of(prefix, name)
+    programs = [posixpath.basename(file) for file in files if posixpath.dirname(file) == "bin"]
+    programs = [program for program in programs if not _NOT_FOR_USERS.fullmatch(program)]
+    if not programs:
+        message = f"The conda package {name} has no programs, and is neither a Python nor an R package."
+        raise failure("unsupported", message, hint="Convert a package that uses this library.")
+    for file in filter(_DOCUMENT.fullmatch, files):
+        _copy(prefix, file, site.toolkit.source)
+    programs.sort(key=lambda program: (program != name, program))
+    (site.toolkit.source / MARKER).write_bytes(msgspec.json.encode(programs[:MAX_PROGRAMS]))
+
+
+def build(site: Site, hints: Hints) -> Environment:
+    prefix = prefix_of(site)
+    versions = conda.install(site, prefix, [site.source.spec.removeprefix("conda:"), *hints.conda])
+    variables = conda.activation(prefix) | hints.env
+    env = {name: value.replace(str(site.toolkit.folder), "{toolkit}") for name, value in variables.items()}
+    return Environment(workers={WORKER: commands.worker(env=env, language="native")}, versions=versions)
+
+
+def programs(site: Site) -> list[Program]:
+    names = msgspec.json.decode((site.toolkit.source / MARKER).read_bytes(), type=list[str])
+    return [Program(name=name, command=[f"{{toolkit}}/{prefix_of(site).name}/bin/{name}"]) for name in names]
+
+
+def _copy(prefix: Path, file: str, source: Path) -> None:
+    place = source / "doc" / file.removeprefix("share/").removesuffix(".gz")
+    try:
+        content = read_inside([prefix], file, MAX_DOCUMENT_BYTES)
+        if file.endswith(".gz"):
+            with gzip.open(prefix / file) as packed:
+                content = packed.read(MAX_DOCUMENT_BYTES)
+    except (OSError, EOFError):
+        return
+    if ".." not in file.split("/"):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.write_bytes(content)

@@ -1,0 +1,121 @@
+"""Each built program, with what its source shows of how it is used."""
+
+import posixpath
+import re
+from collections import Counter
+
+from toolrosella.adapters.native.sources import Sources, dialect_of, is_example
+from toolrosella.adapters.programs.program import Argument, Program, distinctly_named, identifier
+from toolrosella.adapters.programs.repository import Repository
+from toolrosella.adapters.programs.roles import looks_like_output
+from toolrosella.repository import about
+
+MAX_PROGRAMS = 150
+MAX_PLACED = 8
+
+_C_TAKES_NOTHING = re.compile(r"\bmain\s*\(\s*(?:void\s*)?\)")
+_FORTRAN_ARGUMENTS = re.compile(r"getarg|get_command|iargc|command_argument_count", re.I)
+_READS_STDIN = re.compile(
+    r"\bstdin\b|\bscanf\b|\bcin\b|\bget(?:s|char)\(|\bread\s*(?:\(\s*(?:unit\s*=\s*)?[*5]\s*[,)]|\*)", re.I
+)
+_STRING = re.compile(r"""["']([\w./+-]{3,200})["']""")
+_OPENS_TO_READ = re.compile(
+    r"""fopen\s*\(\s*"([\w./-]+)"\s*,\s*"r|ifstream\s+\w+\s*[({]\s*"([\w./-]+)"|"""
+    r"""open\s*\((?=[^\n]*(?:old|read)["'])[^\n]*?file\s*=\s*["']([\w./-]+)["']""",
+    re.I,
+)
+_OPENS_TO_WRITE = re.compile(
+    r""""([\w./-]+)"\s*,\s*"[wa]|(?:ofstream|draw|print|write|save)\w*\s*\w*\([^\n]*?"([\w./-]+)"\)"""
+)
+_LEADING_COMMENT = re.compile(r"\s*(?:/\*(.*?)\*/|((?:(?://|!|[Cc*] ).*?\n)+))", re.S)
+
+
+def built_programs(built: list[str], source: Sources) -> list[Program]:
+    """`built` are paths in the toolkit."""
+    repository = Repository(source.root)
+    mains = {path: _main_of(path, source.mains, len(built)) for path in built}
+    ordered = sorted(built, key=lambda path: is_example(mains[path] or path))[:MAX_PROGRAMS]
+    namesakes = Counter(map(posixpath.basename, ordered))
+    programs: dict[str, Program] = {}
+    for path in ordered:
+        name, main = posixpath.basename(path), mains[path]
+        if namesakes[name] > 1 and is_example(main or path):
+            name = posixpath.join(posixpath.basename(posixpath.dirname(path)), name)
+        programs.setdefault(name, _program(name, path, main, source, repository))
+    # An example that takes no input can only repeat itself, so it is offered only where there is nothing else.
+    useful = [each for each in programs.values() if not each.example or not each.described or each.arguments]
+    return useful or list(programs.values())
+
+
+def _main_of(path: str, mains: list[str], count: int) -> str:
+    """The source file with a program's `main`: the one of its name, or the only one that is left."""
+    folders = set(path.split("/"))
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    named = [main for main in mains if posixpath.splitext(posixpath.basename(main))[0] == stem]
+    if named:
+        return max(named, key=lambda main: (len(folders.intersection(main.split("/"))), -main.count("/")))
+    beside = [main for main in mains if path.endswith(f"/{posixpath.dirname(main)}/{posixpath.basename(path)}")]
+    only = beside or (mains if count == 1 else [])
+    return only[0] if len(only) == 1 else ""
+
+
+def _program(name: str, path: str, main: str, source: Sources, repository: Repository) -> Program:
+    example = is_example(main or path)
+    text = source.text(main) if main else ""
+    # A Fortran program may read its arguments and files in any of its units.
+    is_fortran = dialect_of(main) == "fortran"
+    if is_fortran and not example:
+        units = [file for file in source.code if file not in source.mains and dialect_of(file) == "fortran"]
+        text = "\n".join([text, *map(source.text, units[:300])])
+    takes_nothing = bool(main) and (not _FORTRAN_ARGUMENTS.search(text) if is_fortran else _ignores_arguments(text))
+    folder = repository.folder_assumed(main, _STRING.findall(text)) if main else None
+    placed = _placed(text, folder, repository)
+    if folder is None and placed and example:
+        folder = posixpath.dirname(main)
+    return Program(
+        name=name,
+        command=[f"{{toolkit}}/{path}"],
+        arguments=placed,
+        described=takes_nothing,
+        folder=folder,
+        spellings=[f"{posixpath.basename(name)}.{suffix}" for suffix in ("exe", "x")],
+        launchers=["mpirun", "mpiexec"],
+        example=example,
+        reads_stdin=not (takes_nothing and (example or is_fortran)) or _READS_STDIN.search(text) is not None,
+        summary=_opening_comment(text) if example else about.summary(source.root) or _opening_comment(text),
+        file=main,
+    )
+
+
+def _ignores_arguments(text: str) -> bool:
+    return _C_TAKES_NOTHING.search(text) is not None or len(re.findall(r"\bargv\b", text)) == 1
+
+
+def _placed(text: str, folder: str | None, repository: Repository) -> list[Argument]:
+    """The files that a program opens by a fixed name. Those that the repository has are the default."""
+    written = {name for groups in _OPENS_TO_WRITE.findall(text) for name in groups}
+    names = ["".join(groups) for groups in _OPENS_TO_READ.findall(text)]
+    paths = {name: posixpath.normpath(posixpath.join(folder or "", name)) for name in [*names, *_STRING.findall(text)]}
+    present = [name for name, path in paths.items() if path in repository.data_files and not looks_like_output(name)]
+    inputs = [name for name in dict.fromkeys([*present, *names]) if name not in written]
+    arguments = [
+        Argument(
+            name=identifier(posixpath.basename(name)),
+            role="placed",
+            metavar=name,
+            help=f"A file for the program to read as {name}" + (", in place of its own." if name in present else "."),
+        )
+        for name in inputs
+        if not name.startswith("/") and ".." not in name
+    ]
+    return distinctly_named(arguments[:MAX_PLACED])
+
+
+def _opening_comment(text: str) -> str:
+    found = _LEADING_COMMENT.match(text[:4000])
+    lines = [
+        re.sub(r"^\s*(?:[/*!]+|[Cc] )", "", line).strip()
+        for line in ((found and (found[1] or found[2])) or "").split("\n")
+    ]
+    paragraph = " ".join("\n".join(lines).strip().partition("\n\n")[0].split())
+    return "" if re.search(r"(?i)copyright|licen[cs]e|author", paragraph) else paragraph

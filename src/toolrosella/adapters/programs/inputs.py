@@ -1,0 +1,62 @@
+"""The files that trials read. Their names are as the runtime finds them: in the repository, or kept beside it."""
+
+import gzip
+import hashlib
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolrosella.adapters.programs.repository import Repository
+from toolrosella.adapters.programs.roles import words_of
+from toolrosella.adapters.programs.specimens import same_format, specimen
+
+MAX_STAND_IN_BYTES = 20 << 20
+
+
+@dataclass(frozen=True)
+class Inputs:
+    repository: Repository
+    kept: Path  # the toolkit's `files`
+
+    def locate(self, word: str, folders: list[str]) -> str:
+        """The repository's file or folder that a word names, seen from the first folder that has it."""
+        if not word.strip("./"):
+            return ""
+        for folder in folders:
+            if self.repository.has(folder, word):
+                return posixpath.normpath(posixpath.join(folder, word)) + "/" * word.endswith("/")
+        return ""
+
+    def exists(self, name: str) -> bool:
+        return name in self.repository.data_files or (name.startswith("examples/") and (self.kept / name).is_file())
+
+    def elsewhere(self, word: str) -> str:
+        """The repository's data file of that base name, since documents outlive the moves of files."""
+        namesakes = self.repository.by_name.get(posixpath.basename(word), [])
+        return next((file for file in namesakes if self.repository.is_data(file)), "")
+
+    def stand_ins(self, name: str, about: str = "") -> list[str]:
+        """Files of the format that this name shows: the repository's own, then one that is made up."""
+        packed = name.endswith(".gz")
+        alike = [file for file in self.ranked(f"{name} {about}") if same_format(name, file)]
+        found = [file for file in alike if file.endswith(".gz") == packed][:2]
+        if (content := specimen(name)) is not None:
+            found.insert(1, self.keep(posixpath.basename(name), content))
+        return found
+
+    def ranked(self, about: str) -> list[str]:
+        """The data files that are small enough to try, those that share words with `about` first."""
+        wanted = set(words_of(about))
+        files = [file for file in self.repository.data_files[:2000] if self.repository.size(file) > 0]
+        files = [file for file in files if self.repository.size(file) <= MAX_STAND_IN_BYTES]
+        return sorted(files, key=lambda file: -len(wanted.intersection(words_of(posixpath.basename(file)))))
+
+    def keep_text(self, name: str, text: str) -> str:
+        content = text.encode()
+        return self.keep(posixpath.basename(name), gzip.compress(content, mtime=0) if name.endswith(".gz") else content)
+
+    def keep(self, name: str, content: bytes) -> str:
+        relative = f"examples/{hashlib.sha256(content).hexdigest()[:8]}/{name[-100:].lstrip('.') or 'input'}"
+        (self.kept / relative).parent.mkdir(parents=True, exist_ok=True)
+        (self.kept / relative).write_bytes(content)
+        return relative

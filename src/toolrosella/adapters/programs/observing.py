@@ -1,0 +1,194 @@
+"""Run the command lines that a repository shows, and made-up ones where it shows none."""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from toolrosella.adapters.programs.authors import Shown, lines_shown
+from toolrosella.adapters.programs.guessing import Proven, guesses, own_run
+from toolrosella.adapters.programs.inputs import Inputs
+from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scripts, names_of
+from toolrosella.adapters.programs.memory import remembered
+from toolrosella.adapters.programs.program import Program
+from toolrosella.adapters.programs.repository import Repository
+from toolrosella.adapters.programs.trials import Outcome, Trial, as_sample, run_trial
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import Observation, Problem, Sample, Survey
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
+
+T = TypeVar("T")
+
+MAX_SAMPLES = 5  # that prove something, for one tool
+MAX_LINES = 16  # tried for one tool
+EXTRA_SECONDS = 4.0  # for a line of a tool that has worked already
+GUESS_SECONDS = 8.0
+MAX_WASTED_SECONDS = 15.0  # on guesses since the last one that worked
+MIN_SECONDS = 0.5
+
+
+def observe(site: Site, survey: Survey, worker: str, spec: WorkerSpec, hints: Hints, seconds: float) -> Observation:
+    """For the command symbols of `worker`, whose spec is `spec`."""
+    symbols = [symbol for symbol in survey.symbols if symbol.worker == worker and not symbol.load_error]
+    if not symbols:
+        return Observation()
+    programs = [Program.from_binding(symbol.binding) for symbol in symbols]
+    for program, symbol in zip(programs, symbols, strict=True):
+        # Bindings leave the help out, and guesses are made from it.
+        for argument, parameter in zip(program.arguments, symbol.parameters, strict=True):
+            argument.help = parameter.description
+    taught = _Observer(site, worker, spec, seconds).follow(programs, hinted_scripts(hints))
+    observer = _Observer(site, worker, spec, seconds)
+    terms = programs, spec, hints.skip
+    return taught.plus(remembered(site.toolkit, worker, terms, lambda: observer.explore(programs, hints.skip)))
+
+
+class _Observer:
+    def __init__(self, site: Site, worker: str, spec: WorkerSpec, seconds: float) -> None:
+        self._site, self._worker, self._spec = site, worker, spec
+        self._deadline = min(time.monotonic() + seconds, site.deadline)
+        self._longest = max(seconds / 3, 15.0)
+        self._inputs = Inputs(Repository(site.toolkit.source), site.toolkit.files)
+        self._lock = threading.Lock()
+        self._found = Observation()
+        self._proven: list[Proven] = []
+        self._proofs: Counter[str] = Counter()
+        self._wasted = 0.0
+        self._guessed: list[Trial] = []
+        self._unusable: list[Shown] = []
+        self._too_slow: set[str] = set()
+
+    def follow(self, programs: list[Program], scripts: list[Script]) -> Observation:
+        self._each(self._try_shown, [line for each in scripts for line in lines_shown(each, programs, self._inputs)])
+        return self._observation()
+
+    def explore(self, programs: list[Program], skip: list[str]) -> Observation:
+        scripts = find_scripts(self._inputs.repository, names_of(programs), skip)
+        shown = [line for script in scripts for line in lines_shown(script, programs, self._inputs)]
+        turns = _in_turns(shown)
+        later = [line for turn in turns[2:] for line in turn]
+        waiting = {line.program.target for line in later if line.trials}
+        waiting |= {program.target for program in programs if program.example}
+        own_runs = [(program, own_run(program, self._inputs)) for program in programs]
+        # Every tool gets its first line before any gets a second, and a guess before the others get a third.
+        self._each(self._try_shown, (line for turn in turns[:2] for line in turn))
+        self._each(self._guess, [program for program in programs if program.target not in waiting])
+        self._each(self._try_shown, [Shown(program, trial.origin, [trial]) for program, trial in own_runs if trial])
+        self._each(self._try_shown, later)
+        # Again for those that failed, since the files that have worked since are likelier to suit.
+        self._each(self._guess, sorted(programs, key=lambda program: program.target not in waiting))
+        return self._observation()
+
+    def _observation(self) -> Observation:
+        found, ran = self._found, set(self._found.ran)
+        samples = sorted(found.samples, key=lambda sample: (sample.target, sample.origin.file, sample.origin.line))
+        samples += [self._explained(line) for line in self._unusable if not self._proofs[line.program.target]]
+        left = sorted(set(found.not_reached) - ran)
+        return Observation(samples=samples, problems=found.problems, ran=sorted(ran), not_reached=left)
+
+    def _each(self, act: Callable[[T], None], items: Iterable[T]) -> None:
+        with ThreadPoolExecutor(self._site.cores) as pool:
+            list(pool.map(act, items))
+
+    def _try_shown(self, shown: Shown) -> None:
+        target, is_hint = shown.program.target, shown.origin.kind in NOT_THE_AUTHORS
+        if self._proofs[target] >= MAX_SAMPLES and not is_hint:
+            return
+        if not shown.trials and not is_hint:
+            self._unusable.append(shown)
+            return
+        if not shown.trials:
+            message = clean(f"{shown.origin.file} cannot be run: {shown.reason}.", 300)
+            self._found.problems.append(Problem(stage="observe", message=message, where=shown.origin.file))
+            return
+        seconds = EXTRA_SECONDS if self._proofs[target] and not is_hint else self._longest
+        if not (tried := self._first_to_work(shown.trials, seconds)):
+            self._found.not_reached.append(shown.origin.file)
+            return
+        self._found.ran.append(shown.origin.file)
+        trial, outcome = tried
+        self._record(trial, outcome)
+        if outcome.failure and (is_hint or trial.origin.kind != "rule"):
+            where = f"{shown.origin.file}:{shown.origin.line}"
+            message = clean(f"{target} failed as {where} runs it.", 300)
+            log = clean(outcome.message, 2500)
+            self._found.problems.append(Problem(stage="observe", message=message, where=shown.origin.file, log=log))
+
+    def _guess(self, program: Program) -> None:
+        if self._proofs[program.target] or program.target in self._too_slow or self._left() < MIN_SECONDS:
+            return
+        if self._wasted > MAX_WASTED_SECONDS:
+            return
+        start = time.monotonic()
+        with self._lock:
+            trials = [each for each in guesses(program, self._inputs, self._proven) if each not in self._guessed]
+            self._guessed += trials
+        if tried := self._first_to_work(trials, GUESS_SECONDS):
+            trial, outcome = tried
+            self._wasted = 0.0 if outcome.proves else self._wasted + time.monotonic() - start
+            if outcome.proves:
+                self._record(trial, outcome)
+            else:
+                why = _shortened(outcome.message) or (outcome.witness.void if outcome.witness else "")
+                self._unusable.append(Shown(program, trial.origin, [], f"with made-up inputs, {why}"))
+
+    def _first_to_work(self, trials: list[Trial], seconds: float) -> tuple[Trial, Outcome] | None:
+        """Or else the first that was tried."""
+        first = None
+        for trial in trials:
+            if self._left() < MIN_SECONDS:
+                break
+            target = trial.lines[-1].program.target
+            self._site.progress("observe", f"running {target}")
+            outcome = run_trial(self._site, self._spec, trial, min(seconds, self._left()))
+            if outcome.proves:
+                return trial, outcome
+            first = first or (trial, outcome)
+            if outcome.failure in ("Timeout", "Stopped"):
+                self._too_slow.add(target)
+                break
+        return first
+
+    def _record(self, trial: Trial, outcome: Outcome) -> None:
+        sample = replace(as_sample(trial, outcome, self._worker), reason=clean(_shortened(outcome.message), 400))
+        with self._lock:
+            self._found.samples.append(sample)
+            if outcome.proves:
+                self._proofs[trial.lines[-1].program.target] += 1
+                self._proven.append(Proven(trial.lines, outcome.written))
+
+    def _explained(self, shown: Shown) -> Sample:
+        target, reason = shown.program.target, clean(shown.reason, 300)
+        return Sample(target=target, identity=f"{self._worker}:{target}", origin=shown.origin, reason=reason)
+
+    def _left(self) -> float:
+        return self._deadline - time.monotonic()
+
+
+def _in_turns(shown: list[Shown]) -> list[list[Shown]]:
+    """Each tool's first line, then each one's second, and so on. The authors' own inputs come before stand-ins."""
+    by_target: dict[str, list[Shown]] = defaultdict(list)
+    for line in sorted(shown, key=_rank):
+        own = by_target[line.program.target]
+        calls = [trial.lines for trial in line.trials]
+        if len(own) < MAX_LINES and all(calls != [trial.lines for trial in other.trials] for other in own):
+            own.append(line)
+    depth = max(map(len, by_target.values()), default=0)
+    return [[own[turn] for own in by_target.values() if turn < len(own)] for turn in range(depth)]
+
+
+def _rank(line: Shown) -> tuple[bool, bool]:
+    needs_stand_ins = any(trial.origin.kind == "rule" for trial in line.trials)
+    return not line.trials, needs_stand_ins
+
+
+def _shortened(message: str) -> str:
+    """Its first line says what happened, and its last usually says why."""
+    lines = [line.strip() for line in message.splitlines() if line.strip()]
+    return " ".join(dict.fromkeys(lines[:1] + lines[-1:]))

@@ -1,0 +1,188 @@
+"""Each Python program with its typed arguments, read from its own parser inside the sandbox."""
+
+import ast
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
+
+from toolrosella.adapters.programs.guests import run_guest
+from toolrosella.adapters.programs.learning import any_words
+from toolrosella.adapters.programs.program import Argument, Program, distinctly_named, identifier, option_name
+from toolrosella.adapters.programs.python.argv import read_argv
+from toolrosella.adapters.programs.python.finding import Start, has_parser
+from toolrosella.adapters.programs.python.flows import Flows
+from toolrosella.adapters.programs.repository import Repository
+from toolrosella.adapters.programs.usage import read_usage
+from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.guests.python.scripts.project import OLD_SOURCE
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Problem
+from toolrosella.toolkit.model import JsonObject, WorkerSpec
+
+PROGRAM_SECONDS = 20.0
+TOTAL_SECONDS = 45.0
+
+_LAUNCHERS = ["python", "python[23]*", "py", "pypy*"]
+_READS_STDIN = re.compile(r"\bstdin\b|\bfileinput\b|\b(?:raw_)?input\(|FileType|click\.File|FileText")
+
+
+class _Argument(Argument, kw_only=True):
+    evaluated: bool = False  # its `type` is `eval`
+
+
+class _Command(Struct):
+    words: list[str] = []
+    summary: str = ""
+    documentation: str = ""
+    arguments: list[_Argument] = []
+    standard: bool = True
+    synopsis: str = ""  # where the parser leaves positional arguments to the program
+
+
+class _Answer(Struct):
+    commands: list[_Command] = field(default_factory=list)
+    file_prefixes: str = ""
+    usage: str = ""
+    error: str = ""
+    silent: bool = False
+
+
+def describe(
+    site: Site, report: CodeReport, python: WorkerSpec, starts: list[Start]
+) -> tuple[list[Program], list[Problem]]:
+    repository = Repository(site.toolkit.source)
+    files = [_File(start, report, python, repository) for start in starts]
+    site.progress("survey", f"reading the command lines of {len(files)} programs")
+    job = {"preload": _shared(files, report), "seconds": PROGRAM_SECONDS, "programs": [f.as_job(site) for f in files]}
+    command = [site.toolkit.expand(word) for word in (*python.command[:-1], "programs.parsers")]
+    bytecode = site.toolkit.folder / "bytecode"
+    answers, trouble = run_guest(site, python, command, job, TOTAL_SECONDS, _Answer, write=[bytecode])
+    programs = [program for file, answer in zip(files, answers, strict=False) for program in file.programs(answer)]
+    problems = [
+        Problem(stage="survey", kind="timeout", message=f"{start.name} was not reached.", where=start.file, log=trouble)
+        for start in starts[len(answers) :]
+    ]
+    return programs, problems
+
+
+def _shared(files: list["_File"], report: CodeReport) -> list[str]:
+    """Imports that several programs need, and that are therefore made once."""
+    uses = Counter(name for file in files for name in {each.module for each in scan.imports(file.text)})
+    own = {module.name.partition(".")[0] for module in report.modules} if report.details.get("loose") else set()
+    return [name for name, count in uses.items() if count > 2 and name.partition(".")[0] not in {"", *own}]
+
+
+class _File:
+    def __init__(self, start: Start, report: CodeReport, python: WorkerSpec, repository: Repository) -> None:
+        self._start, self._python = start, python
+        self.text = repository.text(start.file) if start.file else ""
+        self._tree = scan.parse_or_none(self.text) or ast.Module([], [])
+        self._reads_argv = start.kind == "file" and not has_parser(self.text)
+        self._is_loose = bool(report.details.get("loose"))
+        self._summary = next((module.summary for module in report.modules if module.file == start.file), "")
+        constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
+        self._literals = [value for value in constants if isinstance(value, str)]
+        assumed = repository.folder_assumed(start.file, self._literals) if start.kind == "file" else None
+        # The modules that a loose script imports may open files too, most often from the top of the repository.
+        self._folder = "" if assumed is None and self._is_loose else assumed
+
+    def as_job(self, site: Site) -> JsonObject:
+        kind, target, roots = self._launch(str(site.toolkit.source))
+        folder = "." if self._folder is None else str(site.toolkit.source / self._folder)
+        return {"kind": kind, "target": target, "roots": roots, "folder": folder, "imports_only": self._reads_argv}
+
+    def programs(self, answer: _Answer) -> Iterator[Program]:
+        program = self._program()
+        if answer.commands:
+            for command in answer.commands:
+                yield self._marked(_with_command(replace(program, file_prefixes=answer.file_prefixes), command))
+        elif answer.usage:
+            yield replace(program, documentation=answer.usage, help_is_known=True)
+        elif answer.silent:
+            yield replace(program, load_error="It waits, crashes or works for long before it reads its arguments.")
+        elif answer.error and (self._start.kind == "file" or re.search(r"Import|ModuleNotFound|Syntax", answer.error)):
+            yield replace(program, load_error=answer.error)
+        elif arguments := ([] if has_parser(self.text) else read_argv(self._tree)):
+            usage = next((text for text in self._literals if re.match(r"(?i)\s*usage", text)), "")
+            documentation = (ast.get_docstring(self._tree) or usage).strip()
+            yield self._marked(replace(program, arguments=arguments, described=True, documentation=documentation))
+        else:
+            yield program
+
+    def _program(self) -> Program:
+        start = self._start
+        source = "{toolkit}/source" if self._folder is None else "{source}"
+        typed = {"entry": [start.name], "module": ["python", "-m", start.target], "file": ["python", start.file]}
+        old = self._python.config.get("loose", {}).get("python2", {})
+        is_python2 = start.file in old.get("files", ())
+        usual = [*self._python.command[:-1], "programs.python", *self._launch(source)]
+        return Program(
+            name=start.name,
+            command=self._on_python2(old) if is_python2 else usual,
+            tree=OLD_SOURCE if is_python2 else "source",
+            folder=self._folder,
+            spellings=[start.module] if start.module else [],
+            launchers=_LAUNCHERS,
+            typed=typed[start.kind],
+            reads_stdin=start.kind != "file" or _READS_STDIN.search(self.text) is not None,
+            summary=self._summary,
+            file=start.file,
+            example=layout.in_folder(layout.EXAMPLE_FOLDER, start.file.split("/")[:-1]),
+        )
+
+    def _on_python2(self, old: JsonObject) -> list[str]:
+        kind, target, roots = self._launch("{toolkit}/" + OLD_SOURCE if self._folder is None else "{source}")
+        module, _, function = self._start.target.partition("[")[0].partition(":")
+        entry = f"import sys, {module}; sys.argv[0] = {self._start.name!r}; sys.exit({module}.{function}())"
+        words = {"file": [target], "module": ["-m", target], "entry": ["-c", entry]}[kind]
+        env = old["env"] | {"PYTHONPATH": f"{roots}{os.pathsep}{{package}}/guests/python/python2".lstrip(os.pathsep)}
+        return [
+            "env",
+            *(f"{name}={value}" for name, value in env.items()),
+            old["executable"] or "python2.7",
+            "-B",
+            *words,
+        ]
+
+    def _launch(self, source: str) -> list[str]:
+        start = self._start
+        roots = [posixpath.normpath(f"{source}/{root}") for root in self._python.config.get("import_roots", ())]
+        target = {"entry": f"{start.name}={start.target}", "module": start.target, "file": f"{source}/{start.file}"}
+        return [start.kind, target[start.kind], os.pathsep.join(roots)]
+
+    def _marked(self, program: Program) -> Program:
+        flows = Flows(self._tree)
+        evaluates = [*program.evaluates, *flows.into_code(program.arguments)]
+        return replace(program, shell=flows.into_shell(program.arguments), evaluates=list(dict.fromkeys(evaluates)))
+
+
+def _with_command(program: Program, command: _Command) -> Program:
+    arguments = [_named(argument) for argument in command.arguments]
+    if command.synopsis:
+        shown = read_usage(command.synopsis, program).arguments
+        arguments = ([each for each in shown if each.positional] or [any_words()]) + arguments
+    arguments = distinctly_named(arguments)
+    own = arguments[len(arguments) - len(command.arguments) :]
+    return replace(
+        program,
+        words=command.words,
+        arguments=arguments,
+        described=True,
+        standard=command.standard,
+        summary=" ".join(command.summary.strip().partition("\n\n")[0].split()) or program.summary,
+        documentation=command.documentation,
+        evaluates=[named.name for named, given in zip(own, command.arguments, strict=True) if given.evaluated],
+    )
+
+
+def _named(given: _Argument) -> Argument:
+    """By its long flag, which is what its users know; a letter says less than the variable's name."""
+    fields = {name: value for name, value in asdict(given).items() if name != "evaluated"}
+    is_letter = all(len(flag) == 2 for flag in given.flags)
+    name = identifier(given.name) if given.name and is_letter else option_name(given.flags or ["argument"])
+    return replace(Argument(**fields), name=name)

@@ -1,0 +1,67 @@
+"""Which arguments name files, as far as their names and help tell."""
+
+import re
+
+from msgspec.structs import replace
+
+from toolrosella.adapters.programs.program import Argument, Role
+
+_FILE_NAME = re.compile(r"[\w./+~-]*[\w)]\.(?:[A-Za-z][A-Za-z0-9]{0,7}|2bit)")
+_FILE_WORDS = frozenset(
+    {"file", "files", "filename", "filenames", "fname", "path", "filepath", "dir", "directory", "folder", "infile"}
+)
+_OUTPUT_WORD = re.compile(r"(?:out|output|save|dest|destination)(?:file|filename|dir|path|base|prefix|name)?|baseout")
+# With one of these beside it, "output" describes the result and does not name it.
+_NOT_A_NAME = frozenset(
+    {"format", "fmt", "type", "mode", "style", "level", "order", "group", "groups", "suffix", "ext", "extension"}
+    | {"sep", "separator", "delimiter", "encoding", "columns", "fields", "size", "width", "units", "pattern"}
+)
+_FILLER = _FILE_WORDS | {"name", "prefix", "base", "basename", "to", "as"}
+_WRITTEN = re.compile(r"\b(?:output|generated|save[sd]?|writ(?:e|es|ten)|created?|results?|log|summary)\b", re.I)
+_OUTPUT_HELP = re.compile(
+    r"(?:(?:the|an?|path|name|of|to|for|optional)\W+)*output (?:\S+ )?(?:file|dir|fold|path)", re.I
+)
+_WRITES_TO = re.compile(r"(?:write|save|dump|output)\b[^.;]* (?:to|into) (?:the |this |an? )?<?file", re.I)
+_INPUT_HELP = re.compile(r"(?:(?:the|an?|path|name|of|to|optional)\W+)*input (?:\S+ ){0,3}file", re.I)
+
+
+def looks_like_file(text: str) -> bool:
+    return _FILE_NAME.fullmatch(text) is not None
+
+
+def looks_like_output(name: str) -> bool:
+    return any(_OUTPUT_WORD.fullmatch(word) or word in ("result", "results", "log") for word in words_of(name))
+
+
+def words_of(text: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)]
+
+
+def with_role(argument: Argument) -> Argument:
+    if argument.role or argument.count == 0 or argument.choices or argument.type not in ("", "string"):
+        return argument
+    return replace(argument, role=_role(argument))
+
+
+def _role(argument: Argument) -> Role:
+    """No role is the safe answer: a value that names an existing file is found all the same."""
+    own = words_of(argument.name)
+    words = {*own, *words_of(argument.metavar), *words_of(argument.variable)}
+    if words & _NOT_A_NAME:
+        return ""
+    shown_as_file = any(looks_like_file(part.strip("<>[]")) for part in argument.metavar.split("|"))
+    is_file = shown_as_file or bool(words & _FILE_WORDS)
+    marked = {word for word in words if _OUTPUT_WORD.fullmatch(word)}
+    if (marked and (is_file or set(own) <= marked | _FILLER)) or _OUTPUT_HELP.match(argument.help):
+        return "output"
+    if argument.flags and is_file and _WRITES_TO.match(argument.help):
+        return "output"
+    if (
+        own in (["input"], ["inputs"], ["in"])
+        or _INPUT_HELP.match(argument.help)
+        or (is_file and words & {"in", "input", "infile"})
+    ):
+        return "input"
+    if marked or _WRITTEN.search(" ".join([*words, argument.help])):
+        return ""
+    return "input" if is_file else ""

@@ -1,0 +1,161 @@
+"""Find out what each program takes: from its help, its man page and its authors' command lines."""
+
+import posixpath
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from toolrosella.adapters.programs.guests import run_directly
+from toolrosella.adapters.programs.learning import any_words, learn
+from toolrosella.adapters.programs.lines import find_scripts, names_of
+from toolrosella.adapters.programs.matching import invoked
+from toolrosella.adapters.programs.program import Argument, Program, distinctly_named
+from toolrosella.adapters.programs.repository import Repository
+from toolrosella.adapters.programs.roles import with_role
+from toolrosella.adapters.programs.symbols import as_symbol
+from toolrosella.adapters.programs.usage import Usage, read_usage
+from toolrosella.adapters.programs.usage.manual import manual_as_help
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import Problem, Survey
+from toolrosella.toolkit.model import WorkerSpec
+
+MAX_PROGRAMS = 400
+MAX_DEPTH = 2  # of subcommands
+HELP_SECONDS = 8.0  # for one answer
+SURVEY_SECONDS = 45.0
+
+
+class _Answer(Struct):
+    texts: list[str] = []
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class _Asked:
+    program: Program
+    inherited: str = ""  # the help of the command above it
+
+
+def survey(
+    site: Site, programs: list[Program], worker: str, spec: WorkerSpec, seconds: float = SURVEY_SECONDS
+) -> Survey:
+    """`worker` is the key of `spec` among the environment's workers."""
+    if not programs:
+        return Survey(symbols=[])
+    repository = Repository(site.toolkit.source)
+    described = [program for program in programs if program.described or program.load_error]
+    asked = [_Asked(program) for program in programs if program not in described]
+    deadline = time.monotonic() + seconds
+    while asked:
+        site.progress("survey", f"asking {len(asked)} programs for their help")
+        answers = _ask(site, spec, [each.program for each in asked], deadline)
+        found = [new for pair in zip(asked, answers, strict=True) for new in _read(*pair, repository)]
+        described += [each for each in found if isinstance(each, Program)]
+        asked = [each for each in found if isinstance(each, _Asked)][: max(MAX_PROGRAMS - len(described), 0)]
+    taught = _taught([_with_roles(program) for program in described], repository)
+    problems = [
+        Problem(stage="survey", message=clean(each.load_error, 300), where=each.file or each.name, log=each.load_error)
+        for each in taught
+        if each.load_error
+    ]
+    return Survey(symbols=[as_symbol(program, worker) for program in taught], problems=problems)
+
+
+def _ask(site: Site, spec: WorkerSpec, programs: list[Program], deadline: float) -> list[_Answer]:
+    """Those that the time does not reach say nothing."""
+    bindings = [program.as_binding() for program in programs if not program.help_is_known]
+    answers: Iterator[_Answer] = iter(())
+    if bindings and (left := deadline - time.monotonic()) > 0:
+        job = {"ask": bindings, "seconds": min(HELP_SECONDS, left)}
+        answers = iter(run_directly(site, spec, job, left, _Answer)[0])
+    return [_Answer([each.documentation]) if each.help_is_known else next(answers, _Answer()) for each in programs]
+
+
+def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Program | _Asked]:
+    program = asked.program
+    if answer.error:
+        yield replace(program, load_error=answer.error)
+        return
+    texts = [text for text in answer.texts if not asked.inherited or asked.inherited not in text]
+    if not texts and _shows_subcommand(asked.inherited, program):
+        texts = [asked.inherited]
+    manual = _manual(program, repository)
+    readings = [(read_usage(text, program), text) for text in texts]
+    usage, text = max(readings, key=lambda reading: _worth(*reading), default=(Usage(), ""))
+    from_manual = read_usage(manual, program)
+    if not (usage.arguments or usage.subcommands or usage.has_synopsis):
+        usage, text = from_manual, manual
+    subcommands = {word: summary for word, summary in usage.subcommands.items() if word not in program.words}
+    if subcommands and len(program.words) < MAX_DEPTH:
+        shared = [*program.arguments, *_missing(usage.arguments, program.arguments)]
+        for word, summary in subcommands.items():
+            below = replace(program, words=[*program.words, word], arguments=shared, summary=summary)
+            yield _Asked(below, text.strip())
+        return
+    arguments = [*usage.arguments, *_missing(from_manual.arguments, usage.arguments)]
+    arguments = [_with_effect(argument, program.arguments) for argument in arguments]
+    if not usage.has_synopsis and not any(argument.positional for argument in program.arguments):
+        arguments.append(any_words(len(program.words)))
+    yield replace(
+        program,
+        arguments=distinctly_named([*arguments, *_missing(program.arguments, arguments, own=True)]),
+        summary=(program.words and program.summary) or usage.summary or from_manual.summary or program.summary,
+        documentation=text.strip() or program.documentation,
+    )
+
+
+def _with_effect(shown: Argument, known: list[Argument]) -> Argument:
+    """A help text does not say what a switch does to its variable; the program's code may have."""
+    for each in known:
+        if each.sets is not None and set(each.flags) & set(shown.flags):
+            return replace(shown, sets=each.sets, absent=each.absent, variable=each.variable)
+    return shown
+
+
+def _shows_subcommand(text: str, program: Program) -> bool:
+    """Whether the help of the whole program has a usage line for this subcommand."""
+    return (
+        bool(text) and re.search(rf"\S +{re.escape(' '.join(program.words))}(?: +[\[<(A-Z-]|$)", text, re.M) is not None
+    )
+
+
+def _worth(usage: Usage, text: str) -> tuple[int, int]:
+    """The fullest answer; of equal ones, that without a complaint about how it was asked."""
+    return len(usage.arguments) + len(usage.subcommands) + usage.has_synopsis, -len(text)
+
+
+def _missing(others: list[Argument], known: list[Argument], own: bool = False) -> list[Argument]:
+    flags = {flag for argument in known for flag in argument.flags}
+    return [other for other in others if (other.flags or own) and not flags.intersection(other.flags)]
+
+
+def _manual(program: Program, repository: Repository) -> str:
+    name = "-".join([posixpath.basename(program.name), *program.words])
+    files = repository.by_name.get(f"{name}.1") or repository.by_name.get(f"{name}.1.in") or []
+    return manual_as_help(repository.text(files[0])) if files else ""
+
+
+def _with_roles(program: Program) -> Program:
+    return replace(program, arguments=[with_role(argument) for argument in program.arguments])
+
+
+def _taught(programs: list[Program], repository: Repository) -> list[Program]:
+    """Each with what the repository's command lines add to it."""
+    known = {program.target: program for program in programs}
+    learners = [program for program in programs if not program.standard]
+    for script in find_scripts(repository, names_of(learners)) if learners else ():
+        for command in script.commands:
+            found = invoked(command.words, learners)
+            if found and not script.only_mentions(command, found[0]) and not any(map(_is_explanation, found[1])):
+                target = found[0].target
+                known[target] = learn(known[target], found[1])
+    return list(known.values())
+
+
+def _is_explanation(word: str) -> bool:
+    return re.fullmatch(r"(?i)options?|\.\.\.|args", word) is not None

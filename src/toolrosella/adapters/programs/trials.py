@@ -1,0 +1,80 @@
+"""A line that is ready to run, both as its words and as the call that should mean the same."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+from msgspec import Struct
+
+from toolrosella.adapters.programs.guests import run_directly
+from toolrosella.adapters.programs.matching import texts_in
+from toolrosella.adapters.programs.program import Program, Role
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import Sample
+from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
+
+
+@dataclass(frozen=True)
+class Line:
+    program: Program
+    words: list[str]  # after the program's name
+    args: JsonObject
+
+    def as_step(self) -> Step:
+        return Step(tool=self.program.target, args=self.args)
+
+    def as_job(self) -> JsonObject:
+        placed = [each for each in self.program.arguments if each.role == "placed" and each.name in self.args]
+        return {
+            "binding": self.program.as_binding(),
+            "words": self.words,
+            "args": self.args,
+            "names": [text for value in self.args.values() for text in texts_in(value) if "\n" not in text],
+            "placed": {each.metavar: self.args[each.name] for each in placed},
+            "streams": [self._stream("stdin"), self._stream("source") or "", self._stream("sink") or ""],
+        }
+
+    def _stream(self, role: Role) -> str | None:
+        return self.args.get(self.program.name_of(role))
+
+
+@dataclass(frozen=True)
+class Trial:
+    lines: list[Line]  # the last is the call; those before it make its inputs
+    origin: Origin
+    checks: list[JsonObject] = field(default_factory=list)  # the authors' `grep`, `diff` and `cmp` after it
+    context: str = ""
+
+
+class Outcome(Struct):
+    witness: Witness | None = None
+    effects: Effects = msgspec.field(default_factory=Effects)
+    written: list[str] = []
+    checked: bool = False
+    failure: str = ""
+    message: str = ""
+
+    @property
+    def proves(self) -> bool:
+        return self.witness is not None and not self.witness.void
+
+
+def run_trial(site: Site, spec: WorkerSpec, trial: Trial, seconds: float) -> Outcome:
+    job: JsonObject = {"lines": [line.as_job() for line in trial.lines], "checks": trial.checks, "seconds": seconds}
+    # The authors' own arguments show that a program is meant to finish.
+    job["may_wait"] = site.network or (trial.origin.line > 0 and bool(trial.lines[-1].args))
+    answers, trouble = run_directly(site, spec, job, seconds, Outcome)
+    return answers[0] if answers else Outcome(failure="Stopped", message=trouble)
+
+
+def as_sample(trial: Trial, outcome: Outcome, worker: str) -> Sample:
+    target = trial.lines[-1].program.target
+    return Sample(
+        target=target,
+        identity=f"{worker}:{target}",
+        origin=trial.origin,
+        steps=[line.as_step() for line in trial.lines] if outcome.witness else [],
+        expected=outcome.witness,
+        checked=outcome.checked,
+        context=trial.context,
+        effects=outcome.effects,
+    )

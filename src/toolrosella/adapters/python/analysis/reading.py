@@ -1,0 +1,89 @@
+"""Each file of a repository, read once."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
+from toolrosella.text import clean
+from toolrosella.toolkit.findings import Problem
+
+MAX_NOTEBOOK_BYTES = 100 << 20
+_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".doctest", ".qmd")
+_NOT_A_GUIDE = re.compile(r"(?i)change|history|news|whats.?new|release|contribut|licen[sc]e|deprecat|migrat|roadmap")
+_SHOWN_CODE = re.compile(
+    r"(?i)>>> |(?:```+ ?\{?|code(?:-block|-cell)?(?:::|\}) *)i?py|\.\. (?:testcode|ipython|plot)::"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    file: str
+    text: str
+    code: str  # without long strings; of a document, all of it
+    examples: str = ""  # the docstrings that show code
+    imports: list[scan.Import] = field(default_factory=list)
+
+    def calls(self) -> Counter[str]:
+        return scan.calls(self.code)
+
+
+def read_files(source: Path, files: list[str]) -> tuple[list[Reading], list[Problem]]:
+    readings, problems = [], []
+    for file in files:
+        try:
+            if file.endswith(".py"):
+                readings.append(_python(file, _whole_text(source, file, MAX_TEXT_BYTES)))
+            elif file.endswith(".ipynb"):
+                code = scan.notebook_code(_whole_text(source, file, MAX_NOTEBOOK_BYTES))
+                readings.append(Reading(file, "", code, imports=scan.imports(code)))
+            elif _is_guide(file):
+                text = read_text(source, file)
+                readings.append(Reading(file, text, text, imports=scan.imports(text)))
+        except (OSError, ValueError) as error:
+            problems.append(skipped(file, str(error)))
+    return readings, problems
+
+
+def skipped(file: str, why: str) -> Problem:
+    message = clean(f"Skipped {file}, which cannot be read: {why}.", 500)
+    return Problem(stage="analyze", message=message, where=file, language="python")
+
+
+def shows_code(text: str) -> bool:
+    return bool(_SHOWN_CODE.search(text))
+
+
+def is_readme(file: str) -> bool:
+    return file.rpartition("/")[2].lower().startswith("readme") or is_packed_readme(file)
+
+
+def is_packed_readme(file: str) -> bool:
+    """A wheel has its README in its metadata."""
+    return file.count("/") == 1 and file.endswith(".dist-info/METADATA")
+
+
+def _whole_text(source: Path, file: str, limit: int) -> str:
+    size = (source / file).stat().st_size
+    if size > limit:
+        raise ValueError(f"it is larger than {limit >> 20} MiB")
+    return read_text(source, file, size + 1)
+
+
+def _python(file: str, text: str) -> Reading:
+    code, strings = scan.split_strings(text)
+    shown = (s for s in strings if ">>> " in s or "```py" in s or ("::\n" in s and ("xample" in s or "python" in s)))
+    return Reading(file, text, code, "\n".join(shown), scan.imports(code))
+
+
+def _is_guide(file: str) -> bool:
+    *folders, name = file.split("/")
+    if _NOT_A_GUIDE.search(name) or layout.in_folder(re.compile(r"(?i)changes|whats.?new|releases?|news"), folders):
+        return False
+    if is_readme(file) and "." not in name:
+        return True
+    if name.endswith(".txt"):  # elsewhere, these are data
+        return is_readme(file) or layout.in_folder(layout.DOCS_FOLDER, folders) or "doctest" in file
+    return name.lower().endswith(_PROSE_SUFFIXES)

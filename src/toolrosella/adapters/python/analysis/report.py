@@ -1,0 +1,252 @@
+"""The Code Report of a Python repository."""
+
+import re
+import sys
+from pathlib import Path, PurePosixPath
+
+from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.adapters.python.analysis.layout import Layout
+from toolrosella.adapters.python.analysis.metadata import Metadata, read_metadata, version_in
+from toolrosella.adapters.python.analysis.prominence import Prominence
+from toolrosella.adapters.python.analysis.reading import (
+    Reading,
+    is_packed_readme,
+    is_readme,
+    read_files,
+    shows_code,
+    skipped,
+)
+from toolrosella.adapters.python.analysis.roles import role_of
+from toolrosella.adapters.python.analysis.static import symbols_in
+from toolrosella.adapters.python.environment.declared import declared_requirements
+from toolrosella.repository import about
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import EvidenceKind
+
+MAX_PARSED_CHARACTERS = 1_500_000  # about a second's work
+_OTHER_LANGUAGES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".java", ".r", ".rs", ".go", ".jl", ".m", ".js")
+_LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*[rRuU]?(\"\"\"|''')(?s:(.{0,2000}?))(?:\1|\w\.\s*\n\s*\n|\Z)""")
+
+
+def applies(source: Path) -> bool:
+    """True unless the Python here is a few helper scripts of a project in another language."""
+    files = [file for file in about.source_files(source) if not layout.is_aside(file)]
+    python = [file for file in files if file.endswith((".py", ".ipynb", ".pyx"))]
+    project = layout.project_folder(files)
+    if project is not None and read_metadata(source, project).name:
+        return True
+    others, library = (
+        [file for file in each if layout.is_library_place(file.split("/")[:-1])]
+        for each in ([file for file in files if file.lower().endswith(_OTHER_LANGUAGES)], python)
+    )
+    if any(file.endswith("/__init__.py") for file in library):
+        return True
+    return 4 * len(library) >= len(others) and bool(python)
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    return read_repository(site.toolkit.source, hints)
+
+
+def read_repository(source: Path, hints: Hints) -> CodeReport:
+    files = list(about.source_files(source))
+    inside = _inside(files, hints.subfolder)
+    project = _folder(hints.subfolder) or layout.project_folder(files) or ""
+    metadata = read_metadata(source, project)
+    readings, problems = read_files(source, [file for file in files if not file.startswith(("build/", "dist/"))])
+    if metadata.fault:
+        problems.append(skipped(_folder(f"./{project}/pyproject.toml"), metadata.fault))
+    imported = {path for reading in readings for item in reading.imports for path in _with_parents(item.path)}
+    found = layout.find_layout(inside, project, metadata, imported, hints.import_roots)
+    local = _local_names(files, found)
+    modules = _modules(readings, found, local)
+    prominence = Prominence(found.packages, (item for reading in readings for item in reading.imports))
+    evidence = _evidence(readings, {module.file: module for module in modules}, found, local, prominence)
+    return CodeReport(
+        language="python",
+        distribution=metadata.name,
+        version=metadata.version or _version(readings, found),
+        summary=_summary(source, metadata),
+        license=clean(metadata.license, 100) or about.license_name(source),
+        citation=about.citation(source),
+        packages=found.packages,
+        modules=modules,
+        symbols=_symbols(readings, modules),
+        entry_points=metadata.entry_points,
+        dependencies=declared_requirements(source, project),
+        evidence=evidence,
+        prominence=prominence.weights(),
+        problems=problems,
+        details={
+            "project": project,
+            "loose": found.loose,
+            "import_roots": found.import_roots,
+            "paths": prominence.paths(),
+        },
+    )
+
+
+def _folder(text: str) -> str:
+    return "/".join(PurePosixPath(text).parts)
+
+
+def _inside(files: list[str], subfolder: str) -> list[str]:
+    prefix = _folder(subfolder)
+    inside = [file for file in files if not prefix or file.startswith(prefix + "/")]
+    if prefix and not inside:
+        message = f"The hinted subfolder {subfolder!r} is not a folder of the repository."
+        raise StageError(
+            Problem(stage="analyze", kind="source", message=message, hint="Mend `subfolder` in the hints.")
+        )
+    return inside
+
+
+def _with_parents(path: str) -> list[str]:
+    parts = path.split(".")
+    return [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
+
+
+def _local_names(files: list[str], found: Layout) -> dict[str, set[str]]:
+    """For each folder, the top-level names that a file there could mean by an import without meaning a dependency."""
+    names: dict[str, set[str]] = {"": set(found.packages) | set(sys.stdlib_module_names) | {"", "__main__"}}
+    for file in files:
+        if file.endswith(".py"):
+            parts = file.removesuffix(".py").split("/")
+            for depth, part in enumerate(parts):
+                names.setdefault("/".join(parts[:depth]), set()).add(part)
+    return names
+
+
+def _outside(file: str, imports: list[scan.Import], found: Layout, local: dict[str, set[str]]) -> list[str]:
+    # Inside an installed package, `import yaml` means the dependency even beside a file yaml.py.
+    beside = "" if found.module_name(file) and not found.loose else file.rpartition("/")[0]
+    return sorted({item.top for item in imports} - local[""] - local.get(beside, set()))
+
+
+def _modules(readings: list[Reading], found: Layout, local: dict[str, set[str]]) -> list[Module]:
+    named = [(found.module_name(reading.file), reading) for reading in readings if reading.file.endswith(".py")]
+    named = [(name, reading) for name, reading in named if _is_module(name, reading.file, found)]
+    known = {name for name, _ in named if name}
+    uses = {reading.file: _own_modules(name, reading, known) for name, reading in named}
+    used = {name for names in uses.values() for name in names}
+    return [
+        Module(
+            name=name or reading.file,
+            file=reading.file,
+            role=role_of(name, reading.file, reading.text, reading.code, loose=found.loose, imported=name in used),
+            summary=_module_summary(reading.text),
+            calls=uses[reading.file],
+            imports=_outside(reading.file, reading.imports, found, local),
+        )
+        for name, reading in named
+    ]
+
+
+def _is_module(name: str, file: str, found: Layout) -> bool:
+    if name:
+        below = name.split(".")[1:]
+        # `testing` and `test_statistics` may be part of the API; a folder of tests is not.
+        folders = below if file.endswith("__init__.py") else below[:-1]
+        is_test = layout.in_folder(layout.TEST_FOLDER, folders) or below[-1:] in (["conftest"], ["setup"], ["tests"])
+        return not is_test and not (found.loose and layout.is_test(file))
+    is_ours = layout.is_library_place(file.split("/")[:-1]) and not layout.is_test(file)
+    return found.loose and is_ours and not layout.is_build_file(file) and not file.endswith("__init__.py")
+
+
+def _own_modules(name: str, reading: Reading, known: set[str]) -> list[str]:
+    package = name.split(".") if reading.file.endswith("__init__.py") else name.split(".")[:-1]
+    used = set()
+    for item in reading.imports:
+        module = item.module.lstrip(".")
+        dots = len(item.module) - len(module)
+        base = package[: len(package) + 1 - dots] if dots else []
+        path = ".".join(filter(None, [*base, module]))
+        used.add(next((p for p in (f"{path}.{item.name}", path, ".".join([*package, path])) if p in known), name))
+    return sorted(used - {name})
+
+
+def _symbols(readings: list[Reading], modules: list[Module]) -> list[Symbol]:
+    """The API as it is written, from the top down. That of a large library is completed by the survey."""
+    texts = {reading.file: reading.text for reading in readings}
+    symbols, left = [], MAX_PARSED_CHARACTERS
+    for module in sorted(modules, key=lambda module: module.name.count(".")):
+        if module.role not in ("script", "private") and len(texts[module.file]) <= left:
+            left -= len(texts[module.file])
+            symbols += symbols_in(module, texts[module.file])
+    return symbols
+
+
+def _module_summary(text: str) -> str:
+    match = _LEADING_STRING.match(text[:8000])
+    opening = match[0].partition(match[1])[2].removesuffix(match[1]) if match else ""
+    return clean(about.without_markup(re.sub(r"[-=*~]{3,}", "", opening.strip().partition("\n\n")[0])), 200)
+
+
+def _evidence(
+    readings: list[Reading],
+    modules: dict[str, Module],
+    found: Layout,
+    local: dict[str, set[str]],
+    prominence: Prominence,
+) -> list[Evidence]:
+    evidence = []
+    for reading in readings:
+        file, module = reading.file, modules.get(reading.file)
+        for kind in _kinds(reading, module, found):
+            imports = scan.imports(reading.examples) if kind == "doctest" else reading.imports
+            called = scan.calls(reading.examples) if kind == "doctest" else reading.calls()
+            is_prose = kind in ("readme", "docs")
+            prominence.add(kind, file, imports, called, reading.text if is_prose else "")
+            if is_prose and not shows_code(reading.text) and not any(i.top in found.packages for i in imports):
+                continue
+            name = found.module_name(file) if file.endswith(".py") else ""
+            outside = _outside(file, imports, found, local)
+            evidence.append(
+                Evidence(kind=kind, file=file, imports=outside, mentions=scan.mentions(called), module=name)
+            )
+    return evidence
+
+
+def _kinds(reading: Reading, module: Module | None, found: Layout) -> list[EvidenceKind]:
+    file = reading.file
+    *folders, name = file.split("/")
+    if not module and layout.is_aside(file) and not is_packed_readme(file):
+        return []
+    if name.endswith(".ipynb"):
+        return ["notebook"] if reading.code.strip() else []
+    if not name.endswith(".py"):
+        return ["readme" if is_readme(file) else "docs"]
+    if layout.is_build_file(file) or (name == "__init__.py" and not module):
+        return []
+    if layout.is_test(file) and re.search(r"def test|unittest|assert", reading.code):
+        return ["test"]
+    is_example = layout.in_folder(layout.EXAMPLE_FOLDER, [*folders, name[:-3]]) and name != "__init__.py"
+    if module:
+        return _module_kinds(reading, module, is_example)
+    if not any(item.top in found.packages for item in reading.imports):
+        return []
+    return ["example" if is_example or layout.in_folder(layout.DOCS_FOLDER, folders) else "script"]
+
+
+def _module_kinds(reading: Reading, module: Module, is_example: bool) -> list[EvidenceKind]:
+    kinds: list[EvidenceKind] = ["doctest"] if reading.examples and module.role != "script" else []
+    main = scan.main_block(reading.code)
+    if module.role == "script" or (main and not re.search(r"doctest|unittest|pytest|\bpass\s*$", main)):
+        kinds.append("example" if is_example else "script")
+    return kinds
+
+
+def _version(readings: list[Reading], found: Layout) -> str:
+    files = [
+        place + end for place in found.packages.values() for end in ("/__init__.py", "/_version.py", "/version.py", "")
+    ]
+    texts = {reading.file: reading.code for reading in readings}
+    return next(filter(None, (version_in(texts.get(file, "")) for file in files)), "")
+
+
+def _summary(source: Path, metadata: Metadata) -> str:
+    declared = clean(" ".join(metadata.summary.split()), 400)
+    return declared if len(declared.split()) >= 3 else about.summary(source) or declared

@@ -1,0 +1,150 @@
+"""Rules for imports that fail."""
+
+import posixpath
+import re
+import sys
+
+from toolrosella.adapters.python.diagnosis.case import Case, Symptom
+from toolrosella.adapters.python.environment import names, native, published
+from toolrosella.adapters.python.environment.wanted import Wish, is_listed_by
+from toolrosella.repository import about
+from toolrosella.toolkit.hints import Fix, Hints
+
+_MISSING = (
+    r"No module named '?([\w.]+)",
+    r"Missing optional dependency '([\w.-]+)",
+    r"could not import '([\w.]+)",
+    r"The '([\w.-]+)[^']*' distribution was not found",
+    r"No package metadata was found for ([\w.-]+)",
+    r"pip install ['\"`]?([A-Za-z][\w.-]*\w)",
+    r"(?i)(?:requires?|install|needs?) (?:the )?(?:package |module )?['\"`]?([A-Za-z][\w.-]*\w)",
+    r"(?i)['\"`]?([A-Za-z][\w.-]*\w)['\"`]? (?:package |module |library )?(?:is required|is not installed|must be)",
+)
+_LOADED_BY_NAME = {
+    r"tree builder with the features you requested: (?:lxml|xml)": "lxml",
+    r"xarray's IO backends|xarray's currently installed IO": "netcdf4",
+    r"Unable to find a usable engine; tried using: 'pyarrow'": "pyarrow",
+}
+_FIXTURES = {
+    "benchmark": "pytest-benchmark",
+    "data_regression": "pytest-regressions",
+    "datadir": "pytest-datadir",
+    "fs": "pyfakefs",
+    "mocker": "pytest-mock",
+    "num_regression": "pytest-regressions",
+    "requests_mock": "requests-mock",
+    "shared_datadir": "pytest-datadir",
+    "snapshot": "syrupy",
+    "subtests": "pytest-subtests",
+}
+_NOT_COMPILED = r"(?i)\b(?:built|build_ext|compiled?|extension modules?|source (?:tree|checkout))\b"
+
+
+def own_module(case: Case, symptom: Symptom) -> Fix | None:
+    """A part of the project is absent: a file that its build writes, or an extension that was not compiled."""
+    job, missing = case.job, symptom.search(_MISSING[0])
+    if not symptom.is_fatal or symptom.problem.stage != "survey" or not case.lock or job.hints.project:
+        return None
+    module = missing or symptom.search(r"cannot import name '\w+' from (?:partially initialized module )?'([\w.]+)")
+    if not (module[1].partition(".")[0] in job.report.packages if module else symptom.search(_NOT_COMPILED)):
+        return None
+    is_hard_to_build = native.declares_extensions(job.files) or _has_failed_to_build(case)
+    if case.lock.project != "wheel" and is_hard_to_build and published.may_be_released(job) and published.find(job):
+        return Fix(
+            reason="A part of the project is missing, so its published wheel is tried.", hints=Hints(project="wheel")
+        )
+    way = "source" if case.lock.project != "source" and job.report.distribution else "path"
+    reason = f"A part of the project is missing, so it is {'built' if way == 'source' else 'run in place'} instead."
+    return Fix(reason=reason, hints=Hints(project="source" if way == "source" else "path"))
+
+
+def own_data(case: Case, symptom: Symptom) -> Fix | None:
+    """The installed package looks beside itself for a file that only its checkout has."""
+    job, match = case.job, symptom.search(r"/site-packages/(\w+/\.\./[^'\"\s]+)")
+    if not match or symptom.problem.kind != "missing_data" or not case.lock or case.lock.project != "source":
+        return None
+    package, _, rest = match[1].partition("/")
+    file = posixpath.normpath(f"{job.report.packages.get(package, '/')}/{rest}")
+    if job.hints.project or native.declares_extensions(job.files) or not job.files.text(file):
+        return None
+    return Fix(
+        reason=f"The package reads {file} from its checkout, so it is run in place.", hints=Hints(project="path")
+    )
+
+
+def dependency(case: Case, symptom: Symptom) -> Fix | None:
+    hidden = [name for sign, name in _LOADED_BY_NAME.items() if symptom.search(sign)]
+    is_import = symptom.problem.kind == "missing_module" or symptom.search("ImportError")
+    found = (match[1] for pattern in _MISSING if is_import and (match := symptom.search(pattern)))
+    return next(filter(None, (_provide(case, symptom, module) for module in (*hidden, *found))), None)
+
+
+def pytest_plugin(case: Case, symptom: Symptom) -> Fix | None:
+    match = symptom.search(r"fixture '(\w+)' not found")
+    if not match or match[1] not in _FIXTURES:
+        return None
+    plugin = _FIXTURES[match[1]]
+    return Fix(reason=f"Tests use the fixture {match[1]}, which {plugin} provides.", hints=Hints(packages=[plugin]))
+
+
+def _has_failed_to_build(case: Case) -> bool:
+    return any(problem.stage == "environment" and not problem.where for problem in case.problems)
+
+
+def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
+    job, top = case.job, module.partition(".")[0]
+    if top in job.report.packages or top in sys.stdlib_module_names:
+        return None
+    wish = job.needs(case.minor).for_import(module)
+    if (wish is None or wish.origin == "guess") and (root := _local_root(case, top)) is not None:
+        return Fix(reason=f"{top} is the repository's own module, in {root}/.", hints=Hints(import_roots=[root]))
+    if wish and symptom.is_fatal and (fix := _when_it_has_wheels(case, wish.name)):
+        return fix
+    on_conda = names.curated().conda_imports.get(top) or names.among(top, job.declared.conda)
+    if wish and wish.origin == "guess" and _is_wanted(symptom, wish) and not _has_wheel(case, wish.name):
+        on_conda = on_conda or names.to_conda(wish.name)  # as a hint it would be built, which a guess never is
+    elif wish and not case.version_of(wish.name) and not is_listed_by(job.hints.packages, wish.name):
+        # A hinted package is built if it has no wheel, which takes minutes, and often fails on another system's code.
+        is_worth_it = _is_wanted(symptom, wish) and (symptom.is_widespread or _has_wheel(case, wish.name))
+        return _from_index(wish, top) if is_worth_it else None
+    if on_conda and symptom.is_widespread and case.conda_may_have([on_conda]):
+        return Fix(reason=f"{top} is missing, and conda-forge has it as {on_conda}.", hints=Hints(conda=[on_conda]))
+    return None
+
+
+def _when_it_has_wheels(case: Case, name: str) -> Fix | None:
+    """A dependency that could be neither built nor had from conda-forge may have got wheels since."""
+    job = case.job
+    was_left_out = any(each.stage == "environment" and each.where == name for each in case.problems)
+    if not was_left_out or not job.as_of or job.hints.as_of:
+        return None
+    dates = [each.date[:10] for each in job.catalog.releases(name) if each.date[:10] > job.as_of and each.fits_any()]
+    if not dates:
+        return None
+    reason = f"{name} has wheels only from {min(dates)}, so the packages of that time are tried."
+    return Fix(reason=reason, hints=Hints(as_of=min(dates)))
+
+
+def _is_wanted(symptom: Symptom, wish: Wish) -> bool:
+    kinds = names.curated()
+    is_costly = wish.name in kinds.frameworks or wish.name in kinds.bulky or names.is_development(wish.name)
+    return (symptom.is_widespread or not is_costly) and (not wish.address or names.is_well_known(wish.name))
+
+
+def _has_wheel(case: Case, name: str) -> bool:
+    return any(release.fits(case.minor) for release in case.job.catalog.releases(name))
+
+
+def _from_index(wish: Wish, module: str) -> Fix:
+    source = "the curated map guesses" if wish.origin == "guess" else "the repository declares"
+    return Fix(reason=f"{module} is missing, and {source} {wish.name} for it.", hints=Hints(packages=[str(wish)]))
+
+
+def _local_root(case: Case, module: str) -> str | None:
+    """The folder that has a module of this name, if it is the only one."""
+    pattern = re.compile(rf"(?:(.*)/)?{re.escape(module)}(?:\.py|/__init__\.py)")
+    source = case.job.site.toolkit.source
+    roots = {match[1] or "." for match in map(pattern.fullmatch, about.source_files(source)) if match}
+    # Putting the inside of a package on the path would let its modules hide others.
+    roots = {root for root in roots if not (source / root / "__init__.py").exists()}
+    return roots.pop() if len(roots) == 1 else None

@@ -1,0 +1,97 @@
+"""The environment stage of a Python conversion."""
+
+import tempfile
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from toolrosella.adapters.python.environment import base, building, dependencies, installation, interpreters, project
+from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.lock import FORMAT, Layout, Lock, read_lock
+from toolrosella.adapters.python.environment.wheels import Workshop
+from toolrosella.packages.failures import failure
+from toolrosella.packages.shared import seconds_left
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Environment
+from toolrosella.toolkit.hints import Hints
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    """Choose an interpreter and packages, install them under the toolkit's folder, and leave a lock there."""
+    site.scratch.mkdir(parents=True, exist_ok=True)
+    job = Job(site, report, hints)
+    own = project.provide(job)
+    others = dependencies.choose(job, own)
+    built = [*others.built, *filter(None, [own.built])]
+    lock = Lock(
+        format=FORMAT,
+        python=f"3.{others.base.interpreter.minor}",
+        project=own.way,
+        layout=_layout(job, own),
+        as_of=job.as_of,
+        packages=[*others.pins, *filter(None, [own.pin])],
+        built=[one.recipe for one in built],
+        conda=others.base.conda_specs,
+        conda_as_of=others.base.conda_as_of,
+        variables=job.declared.variables | hints.env,
+    )
+    environment = installation.install(site, lock, others.base, [one.wheel for one in built])
+    notes = [*_guesses(job, lock), *_dates(job, lock, others), *own.notes, *others.substitutes, *others.notes]
+    problems = [replace(problem, language="python") for problem in own.problems + others.problems]
+    return replace(environment, notes=notes, substitutes=others.substitutes, problems=problems)
+
+
+def restore(site: Site) -> Environment:
+    """Make the environment that the lock in `site.toolkit.folder` records, beside the source that is there.
+
+    Nothing is resolved. The lock may be a stranger's, so what it builds stays out of the shared cache.
+    """
+    site.scratch.mkdir(parents=True, exist_ok=True)
+    lock = read_lock(site.toolkit)
+    minor = interpreters.minor_of(lock.python)
+    if minor is None:
+        raise failure("source", f"The lock names no usable Python: {lock.python!r}.", hint="Convert its source again.")
+    ground = base.prepare(site, minor, lock.conda, lock.conda_as_of)
+    wheels = []
+    for recipe in lock.built:
+        site.progress("environment", f"building {recipe.release or 'the project'}")
+        tree = building.fetch_release(site, recipe.release)[1] if recipe.release else site.toolkit.source
+        workshop = Workshop(site, ground, tree, seconds_left(site))
+        wheels.append(workshop.build(recipe, Path(tempfile.mkdtemp(dir=site.scratch))))
+    return installation.install(site, lock, ground, wheels)
+
+
+def _layout(job: Job, own: project.Project) -> Layout:
+    hinted = [str(PurePosixPath(root)) for root in job.hints.import_roots]
+    return Layout(
+        name=own.name,
+        version=own.version,
+        packages=job.report.packages,
+        import_roots=list(dict.fromkeys([*job.report.details.get("import_roots", ()), *hinted])),
+        hinted_roots=hinted,
+        entry_points=job.report.entry_points,
+    )
+
+
+def _guesses(job: Job, lock: Lock) -> list[str]:
+    notes = [f"{name} is malformed, so what it declares was not read." for name in sorted(job.declared.unreadable)]
+    if not (job.hints.python or job.declared.requires_python or job.declared.python or job.as_of):
+        notes.append(f"The repository names no Python and has no date, so Python {lock.python} was used.")
+    if job.unfetched:
+        notes.append(f"Python {job.unfetched} could not be fetched from conda-forge, so Python {lock.python} was used.")
+    return notes
+
+
+def _dates(job: Job, lock: Lock, others: dependencies.Dependencies) -> list[str]:
+    """Which date was applied, and to what it was not."""
+    if not job.as_of or job.site.source.kind == "conda":
+        return []
+    undated = [pin.name for pin in others.pins if pin.undated]
+    if undated and len(undated) == len(others.pins):
+        return [f"The package index gives no dates, so packages are the newest that fit Python {lock.python}."]
+    notes = [f"Packages are as of {job.terms(others.base.interpreter.minor).as_of}, on Python {lock.python}."]
+    if undated:
+        notes.append(f"Their index gives no dates, so these are the newest that fit: {', '.join(undated)}.")
+    if later := [*others.off_date, *(["conda packages"] if lock.conda and not lock.conda_as_of else [])]:
+        notes.append(f"These were allowed a later date: {', '.join(later)}.")
+    return notes

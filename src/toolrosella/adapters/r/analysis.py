@@ -1,0 +1,67 @@
+"""Reading an R repository."""
+
+from collections import Counter
+
+from toolrosella.adapters.r import scripts
+from toolrosella.adapters.r.description import description, package_folder, packages_in, requirements
+from toolrosella.adapters.r.evidence import find_evidence, linked_names, packages_used
+from toolrosella.repository import about
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Evidence
+from toolrosella.toolkit.hints import Hints
+
+# Small, and taken for granted by examples: R's recommended packages, and the test frameworks.
+_USUAL = frozenset(
+    {"MASS", "Matrix", "lattice", "survival", "nlme", "boot", "cluster", "mgcv", "rpart", "nnet", "class", "foreign"}
+    | {"KernSmooth", "testthat", "tinytest"}
+)
+_COMMON_SHARE = 0.25  # another suggested package is installed if this much of the evidence uses it
+_LINK_WEIGHT = 0.7
+_WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5, "doctest": 0.2}
+
+
+def analyze(site: Site, hints: Hints) -> CodeReport:
+    """`details` has `folder` (the package's, or null), `scripts`, and `optional` (packages that are good to have)."""
+    source = site.toolkit.source
+    files = list(about.source_files(source))
+    chosen = f"{hints.subfolder.strip('/')}/"
+    folder = chosen if hints.subfolder and description(source, chosen) else package_folder(source)
+    fields = {} if folder is None else description(source, folder)
+    evidence = [] if folder is None else find_evidence(source, folder, files)
+    if folder is None:
+        scripts.respell_paths(site.toolkit, files)
+    programs = scripts.find_scripts(source, files, folder)
+    name = fields.get("Package", "")
+    optional = _worth_installing(packages_in(fields, "Suggests"), evidence)
+    optional += [used for file in programs for used in packages_used(about.read_text(source, file))]
+    return CodeReport(
+        language="r",
+        distribution=name,
+        version=clean(fields.get("Version", ""), 50),
+        summary=clean(". ".join(filter(None, map(fields.get, ("Title", "Description")))), 400) or about.summary(source),
+        license=clean(fields.get("License", ""), 100) or about.license_name(source),
+        citation=about.citation(source / (folder or "")),
+        packages={name: folder or "."} if name else {},
+        entry_points={file: file for file in programs},
+        dependencies=requirements(fields),
+        evidence=evidence,
+        prominence=_prominence(name, evidence, linked_names(source, files)),
+        details={"folder": folder, "scripts": programs, "optional": sorted(set(optional) - {name})},
+    )
+
+
+def _worth_installing(suggested: list[str], evidence: list[Evidence]) -> list[str]:
+    uses = Counter(name for each in evidence for name in each.imports)
+    if not any(each.kind == "test" for each in evidence):
+        suggested = [name for name in suggested if name not in ("testthat", "tinytest")]
+    is_common = max(_COMMON_SHARE * len(evidence), 2)
+    return [name for name in suggested if name in _USUAL or (uses[name] >= is_common and name != "knitr")]
+
+
+def _prominence(package: str, evidence: list[Evidence], links: Counter[str]) -> dict[str, float]:
+    weights = {f"{package}::{name}": _LINK_WEIGHT * count for name, count in links.items()}
+    for each in evidence:
+        for name in each.mentions if each.kind in _WEIGHTS else ():
+            weights[f"{package}::{name}"] = weights.get(f"{package}::{name}", 0) + _WEIGHTS[each.kind]
+    return weights

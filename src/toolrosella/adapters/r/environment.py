@@ -1,0 +1,204 @@
+"""Building an R package, and the packages that it needs."""
+
+import re
+import shutil
+from pathlib import Path
+
+from toolrosella import sandbox
+from toolrosella.adapters import programs
+from toolrosella.adapters.r import toolchain
+from toolrosella.adapters.r.cran import Index, Release
+from toolrosella.adapters.r.description import description, numbers_of, oldest_r
+from toolrosella.adapters.r.toolchain import Toolchain
+from toolrosella.packages.failures import classify, failure
+from toolrosella.packages.shared import digest
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Environment, FailureKind, Problem, StageError
+from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import WorkerSpec
+from toolrosella.toolkit.store import remove_tree
+
+WORKER, SCRIPTS = "r", "r-scripts"
+GUEST = "{package}/guests/r"
+_BY_NAME = re.compile(r"r-([a-z][a-z0-9.]*)")
+_FIRST_ERROR = re.compile(r"(?m)^.*(?:\berror:|\bError\b|undefined (?:reference|symbol)|cannot find -l|^ERROR\b).*")
+_IN_THE_CODE = re.compile(r":\d+:\d+: (?:error: expected|unexpected)")
+_MISSING_HINT = 'Set TOOLROSELLA_CRAN to a repository that has it, or name its conda-forge package: conda = ["NAME"].'
+
+
+def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+    is_published = site.source.kind == "conda"
+    required = [] if is_published else report.dependencies
+    optional = [name for name in report.details["optional"] if name not in hints.drop]
+    optional += [named[1] for spec in hints.conda if (named := _BY_NAME.fullmatch(spec))]
+    specs = [spec for spec in hints.conda if not _BY_NAME.fullmatch(spec)]
+    specs += [published_spec(site)] if is_published else []
+    folder = report.details["folder"]
+    oldest = oldest_r(description(site.toolkit.source, folder or ""))
+    own = None if specs or hints.as_of else toolchain.on_machine(site, required + optional, oldest)
+    if own:
+        try:
+            return _completed(site, report, hints, own, [], ["Used this machine's R and its packages."])
+        except StageError as error:
+            if _IN_THE_CODE.search(error.problem.message):
+                raise
+            # Its compilers or libraries may be missing, or its packages too old.
+            site.progress("environment", f"this machine's R failed ({error.problem.message}); trying conda-forge's")
+    as_of = "" if hints.as_of == "today" else hints.as_of
+    index = Index(site)
+    try:
+        r, releases = _gathered(site, index, required + optional, specs, as_of, oldest)
+    except StageError as error:
+        if not optional or error.problem.kind != "unresolvable":
+            raise
+        r, releases = _gathered(site, index, required, specs, as_of, oldest)
+    present = {*r.versions, *(release.name.lower() for release in releases)}
+    if lacking := [name for name in required if name.lower() not in present]:
+        raise _unavailable(lacking, index, r.versions["r"])
+    notes = [
+        f"The R package {name} could not be had, so it is left out." for name in optional if name.lower() not in present
+    ]
+    return _completed(site, report, hints, r, [(release, index) for release in releases], notes)
+
+
+def published_spec(site: Site) -> str:
+    """What a `conda:` source names."""
+    return site.source.spec.removeprefix("conda:")
+
+
+def _gathered(
+    site: Site, index: Index, names: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...]
+) -> tuple[Toolchain, list[Release]]:
+    """R with all that conda-forge has, and the rest as source packages, each after those that it needs."""
+    while True:
+        r = toolchain.from_conda(site, names, specs, as_of, oldest)
+        lacking = [name for name in names if name.lower() not in r.versions]
+        releases = [release for name in lacking if (release := index.find(name, numbers_of(r.versions["r"])))]
+        more = [name for release in releases for name in release.needs if name not in names]
+        if not more:
+            return r, _in_order(releases)
+        names = list(dict.fromkeys(names + more))
+
+
+def _in_order(releases: list[Release]) -> list[Release]:
+    waiting, ordered = {release.name: release for release in releases}, []
+    while waiting:
+        ready = next((each for each in waiting.values() if waiting.keys().isdisjoint(each.needs)), None)
+        ordered.append(waiting.pop(ready.name if ready else next(iter(waiting))))
+    return ordered
+
+
+def _unavailable(names: list[str], index: Index, r: str) -> StageError:
+    message = f"The R package {', '.join(names)} is not on conda-forge, and "
+    if index.unreachable:
+        log = "\n".join(index.unreachable)
+        return failure(
+            "index_unreachable", f"{message}CRAN or Bioconductor cannot be reached.", log, hint=_MISSING_HINT
+        )
+    return failure("unresolvable", f"{message}neither CRAN nor Bioconductor has it for R {r}.", hint=_MISSING_HINT)
+
+
+def _completed(
+    site: Site, report: CodeReport, hints: Hints, r: Toolchain, releases: list[tuple[Release, Index]], notes: list[str]
+) -> Environment:
+    def portable(text: str) -> str:
+        return text.replace(str(site.toolkit.folder), "{toolkit}")
+
+    env = r.env | {"R_LIBS": ":".join([str(_library(site)), *r.libraries]), "R_LIBS_USER": "NULL"} | hints.env
+    env = {name: portable(value) for name, value in env.items()}
+    spec = WorkerSpec(command=[portable(str(r.folder / "R"))], env=env, read=r.read)
+    problems = _fill_library(site, report, spec, r, releases)
+    versions = r.versions | {release.name.lower(): release.version for release, _ in releases}
+    write_json(site.toolkit.folder / "r-packages.lock.json", versions)
+    rscript = portable(str(r.folder / "Rscript"))
+    workers = {}
+    if report.distribution:
+        workers[WORKER] = WorkerSpec(
+            command=[rscript, "--vanilla", f"{GUEST}/boot.R", "worker"],
+            # The package is compiled already, and compiling the guest would cost more than it saves.
+            env={"R_ENABLE_JIT": "0"} | env,
+            read=[*r.read, GUEST],
+            config={"package": report.distribution},
+            prefixes=[f"{name}::" for name in (report.distribution, "stats", "base", "graphics", "utils", "methods")],
+            language="r",
+        )
+    if report.details["scripts"]:
+        workers[SCRIPTS] = programs.worker(env=env, read=r.read, language="r")
+    named = {"R" if name == "r" else f"r-{name}": version for name, version in versions.items()}
+    return Environment(workers=workers, versions=named, notes=notes, problems=problems, details={"rscript": rscript})
+
+
+def _library(site: Site) -> Path:
+    return site.toolkit.folder / "r-library"
+
+
+def _fill_library(
+    site: Site, report: CodeReport, spec: WorkerSpec, r: Toolchain, releases: list[tuple[Release, Index]]
+) -> list[Problem]:
+    """Install the source packages and then the repository's own, unless that was done for this R already."""
+    marker = site.toolkit.folder / "r-library.built"
+    needed = [r.versions.get(name.lower()) for name in ("r", *report.dependencies)]
+    stamp = digest(site.source.content_id, report.details["folder"], spec, needed, [each.url for each, _ in releases])
+    if marker.exists() and marker.read_text() == stamp:
+        return []
+    marker.unlink(missing_ok=True)
+    remove_tree(_library(site))
+    _library(site).mkdir()
+    problems = []
+    for release, index in releases:
+        try:
+            _install(site, spec, release.name, index.download(release), "")
+        except StageError as error:
+            problems.append(error.problem)
+    if report.distribution and site.source.kind != "conda":
+        try:
+            _install(site, spec, report.distribution, site.toolkit.source, report.details["folder"])
+        except StageError as error:
+            is_consequence = problems and "not available for package" in error.problem.message
+            raise StageError(problems[0] if is_consequence else error.problem) from None
+    marker.write_text(stamp)
+    return problems
+
+
+def _install(site: Site, spec: WorkerSpec, name: str, origin: Path, folder: str) -> None:
+    """`origin` is an archive, or a repository with the package in `folder`."""
+    site.progress("environment", f"building the R package {name}")
+    cwd = site.scratch / "r-build"
+    remove_tree(cwd)
+    cwd.mkdir()
+    # A build writes beside the sources, and may reach up from a subfolder.
+    package = Path(shutil.copytree(origin, cwd / "source", symlinks=True), folder) if origin.is_dir() else origin
+    options = ["--no-multiarch", "--preclean", "--no-lock", "--no-staged-install", f"--library={_library(site)}"]
+    confinement = sandbox.for_site(
+        site,
+        spec,
+        cwd,
+        None,
+        read=(origin,),
+        write=(_library(site),),
+        env={"MAKEFLAGS": f"-j{site.cores}"},
+        network=False,
+        secrets=(),
+    )
+    outcome = sandbox.run([*sandbox.command_of(site.toolkit, spec), "CMD", "INSTALL", *options, package], confinement)
+    remove_tree(cwd)
+    if outcome.stopped:
+        kind: FailureKind = "timeout" if outcome.stopped == "seconds" else "resources"
+        raise failure(kind, f"Building {name} was stopped at {confinement.limits.explain(outcome.stopped)}.")
+    if outcome.code:
+        raise _build_failure(name, f"{outcome.stdout}\n{outcome.stderr}".replace(f"{cwd}/source/", ""))
+
+
+def _build_failure(name: str, log: str) -> StageError:
+    first = _FIRST_ERROR.search(log)
+    excerpt = log[first.start() :].strip().split("\n")[:10] if first else log.strip().split("\n")[-10:]
+    # R puts the cause of an error on the line after "Error in f() :".
+    headline = " ".join(excerpt[:2] if excerpt[0].rstrip().endswith(":") else excerpt[:1])
+    kind = classify("\n".join(excerpt))
+    return failure(
+        kind if kind in ("system_library", "missing_module", "resources", "needs_network") else "build_error",
+        f"The R package {name} did not build: {' '.join(headline.split())[:300]}",
+        "\n".join(excerpt),
+        hint='Mend that, or name what the build lacks from conda-forge in a hints file: conda = ["NAME"].',
+    )

@@ -1,0 +1,245 @@
+"""Steps as an R script."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+
+from toolrosella.adapters import programs
+from toolrosella.adapters.r.tables import table_source
+from toolrosella.guests.protocol.zones import zone_with
+from toolrosella.runtime.history import as_served
+from toolrosella.runtime.values import rewrite
+from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
+
+_RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?")
+_SPECIAL = {"NaN": "NaN", "Infinity": "Inf", "-Infinity": "-Inf"}
+_TABLE_FILE = re.compile(r"(?i).*\.(csv|tsv|txt|dat|xlsx?|ods|parquet|npy|jsonl?)(\.(gz|bz2|xz))?")
+_SHAPES = ("table", "array", "series")
+_MUST_FAIL = 'stopifnot("This call failed in the session" = inherits(try({}, silent = TRUE), "try-error"))'
+_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "%/%", "mod": "%%", "pow": "^"}
+_OPERATORS |= {"matmul": "%*%", "neg": "-", "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
+_OPERATORS |= {"and_": "&", "or_": "|", "not_": "!", "invert": "!", "len": "NROW", "float": "as.numeric"}
+_OPERATORS |= {"list": "as.list", "str": "print"}
+
+
+def render(manifest: Manifest, steps: list[Step]) -> str:
+    tools = {path: tool for tool in reversed(manifest.tools) for path in (*tool.aliases, tool.target, tool.name)}
+    packages = [
+        spec.config["package"]
+        for spec in manifest.workers.values()
+        if spec.language == "r" and "package" in spec.config
+    ]
+    lines = [f"library({_name(package)})" for package in packages]
+    for step in steps:
+        copies = as_served(step).copies.items()
+        lines += (f"stopifnot(file.copy({_text(file)}, {_text(copy)}, overwrite = TRUE))" for copy, file in copies)
+        code = _step(_with_tables(step, tools.get(step.tool)), tools.get(step.tool), packages)
+        code = _MUST_FAIL.format(code) if as_served(step).fails else code
+        lines.append(f"{_name(step.name)} <- {code}" if step.name else code)
+    return "\n".join(lines) + "\n"
+
+
+class _Source(str):
+    """An argument that is already R."""
+
+
+def _with_tables(step: Step, tool: Tool | None) -> Step:
+    if tool and tool.kind == "command":
+        return step
+    takes, places = tool.binding.get("takes", {}) if tool else {}, as_served(step).places
+    args = {name: _spelled(value, takes.get(name, []), places) for name, value in step.args.items()}
+    return Step(tool=step.tool, args=args, name=step.name)
+
+
+def _spelled(value: Json, takes: list[str], places: Mapping[str, str]) -> Json:
+    """With each table file as its values."""
+
+    def spelled(item: Json) -> Json:
+        if isinstance(item, dict) and item.get("$kind") in _SHAPES and isinstance(item.get("value"), str):
+            return _Source(table_source(item, takes if item is value else [], places))
+        return item
+
+    shape = next((form for form in takes if form in _SHAPES), None)
+    if shape and isinstance(value, str) and "path" not in takes:
+        is_file = value in places or os.path.isfile(value)
+        if is_file and ("str" not in takes or _TABLE_FILE.fullmatch(value)):
+            value = {"$kind": shape, "value": value}
+    return rewrite(value, spelled)
+
+
+def _step(step: Step, tool: Tool | None, packages: list[str]) -> str:
+    if tool and tool.kind == "command":
+        return f"system({_text(programs.render(tool, step.args))})"
+    if step.tool == "inspect":
+        return _part(_value(step.args.get("handle")), step.args.get("path") or "")
+    if step.tool == "operate":
+        return _operation(step.args.get("op", ""), step.args.get("args", []))
+    takes = tool.binding.get("takes", {}) if tool else {}
+    dots = "dots" if tool and "dots" in tool.input_schema.get("properties", {}) else "args"
+    words = []
+    for name, value in step.args.items():
+        if name == dots and isinstance(value, list):
+            words += [_value(item, takes.get(name, [])) for item in value]
+        else:
+            words.append(f"{_name(name)} = {_value(value, takes.get(name, []))}")
+    package, _, name = (tool.target if tool else step.tool).rpartition("::")
+    # A method that is registered but not exported is reached through its generic.
+    name = tool.binding.get("generic", name) if tool else name
+    prefix = f"{_name(package)}::" if package not in ("", "base", *packages) else ""
+    return f"{prefix}{_name(name)}({', '.join(words)})"
+
+
+def _operation(op: str, args: list[Json]) -> str:
+    values = [_value(each) for each in args]
+    if op == "call" and values:
+        return f"({values[0]})({', '.join(values[1:])})"
+    if op in ("getitem", "setitem", "setattr") and len(args) > 1:
+        place = _part(values[0], f"[{args[1]!r}]") if isinstance(args[1], int | str) else f"{values[0]}[{values[1]}]"
+        return " <- ".join([place, *values[2:]])
+    return f"{_name(_OPERATORS.get(op, op))}({', '.join(values)})"
+
+
+def _part(whole: str, path: str) -> str:
+    """A dot is taken for part of a name, as it mostly is in R."""
+    for own, subscript, name in re.findall(r"(\[\[\d+\]\])|\[([^\]]*)\]|[$@.]?([^$@\[]+)", path):
+        if own or name:
+            whole += own or f"${_name(name)}"
+        elif re.fullmatch(r"-\d+", subscript):
+            whole = f"rev({whole})[[{subscript[1:]}]]"
+        else:
+            keys = ", ".join(_key(key.strip()) for key in subscript.split(","))
+            whole += f"[{keys}]" if re.search("[,:]", subscript) else f"[[{keys}]]"
+    return whole
+
+
+def _key(key: str) -> str:
+    if key.isdecimal():
+        return str(int(key) + 1)
+    if bounds := re.fullmatch(r"(\d*):(\d*)", key):
+        start = int(bounds[1] or 0)
+        return f"{start + 1}:{bounds[2]}" if bounds[2] else f"-(1:{start})" if start else ""
+    return _text(key.strip("'\""))
+
+
+def _value(value: Json, takes: list[str] | None = None) -> str:
+    takes = takes or []
+    if isinstance(value, _Source):
+        return value
+    if isinstance(value, dict):
+        if "$step" in value:
+            return _part(_name(value["$step"]), value.get("path", ""))
+        if "$kind" in value:
+            return _KINDS.get(value["$kind"], lambda form: _value(form.get("value")))(value)
+        shape = next((form for form in takes if form in ("dict", "series", "table")), "dict")
+        return _call({"dict": "list", "series": "c", "table": "data.frame"}[shape], value)
+    if isinstance(value, list):
+        return _sequence(value, takes)
+    if isinstance(value, str):
+        return _from_text(value, takes)
+    return (
+        {None: "NULL", True: "TRUE", False: "FALSE"}[value] if value is None or isinstance(value, bool) else repr(value)
+    )
+
+
+def _from_text(text: str, takes: list[str]) -> str:
+    if ("formula" in takes and "~" in text) or ("function" in takes and "str" not in takes):
+        return _code(text)
+    return _SPECIAL.get(text) or _text(text)
+
+
+def _sequence(items: list[Json], takes: list[str]) -> str:
+    if takes[:1] != ["tuple"] and items:
+        if not any(isinstance(item, list | dict | _Source) for item in items):
+            vector = f"c({', '.join('NA' if item is None else _value(item) for item in items)})"
+            return f"factor({vector})" if takes[:1] == ["factor"] else vector
+        if all(isinstance(item, list) and len(item) == len(items[0]) for item in items):
+            return _call("rbind", items)
+        if all(isinstance(item, dict) and not {"$kind", "$step"} & item.keys() for item in items):
+            keys = dict.fromkeys(key for item in items for key in item)
+            return _call("data.frame", {key: [item.get(key) for item in items] for key in keys})
+    return _call("list", items)
+
+
+def _shape(form: JsonObject) -> str:
+    kind, value, index = form["$kind"], form.get("value"), form.get("index")
+    code = _value(value, [kind])
+    if isinstance(index, str):
+        code = f"data.frame({code}, row.names = {_text(index)}, check.names = FALSE)"
+    elif index:
+        code = f"`{'names' if kind == 'series' else 'rownames'}<-`({code}, {_value(index)})"
+    if "column" in form:
+        code += f"[, {_value(form['column'])}, drop = {_value(kind != 'table')}]"
+    return f"`colnames<-`({code}, {_value(form['columns'])})" if form.get("columns") else code
+
+
+def _times(form: JsonObject) -> str:
+    texts = form["value"] if isinstance(form["value"], list) else [form["value"]]
+    if ":" not in str(texts):
+        return f"as.Date({_value(form['value'])})"
+    moments = [text and datetime.fromisoformat(text) for text in texts]
+    seconds = [each and each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in moments]
+    zone = zone_with([each for each in moments if each and each.tzinfo])
+    return f".POSIXct({_value(seconds)}, {_text(zone or 'UTC')})"
+
+
+def _formula(form: JsonObject) -> str:
+    code = _code(form["value"])
+    return f"with({_call('list', form['variables'])}, {code})" if form.get("variables") else code
+
+
+def _factor(form: JsonObject) -> str:
+    more = "".join(f", {key} = {_value(form[key])}" for key in ("levels", "ordered") if key in form)
+    return f"factor({_value(form['value'])}{more})"
+
+
+def _symbol(form: JsonObject) -> str:
+    """Not every package exports its data sets, and data() finds them all."""
+    package, _, name = form["value"].rpartition("::")
+    if not package or package in ("base", "stats", "datasets", "graphics", "utils"):
+        return _name(name)
+    return f"get0({_text(name)}, ifnotfound = get(data({_text(name)}, package = {_text(package)})))"
+
+
+def _code(text: str) -> str:
+    """Text that is more than one line of code stays text until R parses it."""
+    text = re.sub(r"^\s*lambda\b([^:]*):", r"function(\1)", text)
+    return (
+        text
+        if re.fullmatch(r"[\w\s.~+*/^:|<>=!&,()-]*", text) and "\n" not in text
+        else f"eval(str2lang({_text(text)}))"
+    )
+
+
+_KINDS: dict[str, Callable[[JsonObject], str]] = {
+    **dict.fromkeys(("table", "array", "series"), _shape),
+    **dict.fromkeys(("function", "expression"), lambda form: _code(form["value"])),
+    **dict.fromkeys(("tuple", "list"), lambda form: _call("list", form["value"])),
+    "formula": _formula,
+    "factor": _factor,
+    "symbol": _symbol,
+    "missing": lambda form: "NA",
+    "part": lambda form: _part(_value(form["value"]), form["path"]),
+    "rds": lambda form: f"readRDS({_text(form['value'])})",
+    "text": lambda form: f'paste(readLines({_text(form["value"])}), collapse = "\\n")',
+    "integer": lambda form: f'`storage.mode<-`({_value(form["value"])}, "integer")',
+    "set": lambda form: f"unique({_value(form['value'])})",
+    "datetime": _times,
+}
+
+
+def _call(function: str, items: list[Json] | JsonObject) -> str:
+    words = [f"{_name(k)} = {_value(v)}" for k, v in items.items()] if isinstance(items, dict) else map(_value, items)
+    keeps_names = ", check.names = FALSE" * (function == "data.frame" and bool(items))
+    return f"{function}({', '.join(words)}{keeps_names})"
+
+
+def _text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _name(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z][\w.]*", name, re.ASCII) and not _RESERVED.fullmatch(name):
+        return name
+    return "`" + _text(name)[1:-1].replace("`", "\\`") + "`"

@@ -1,0 +1,169 @@
+"""The authors' own run of each whole script, as the sample that can verify it."""
+
+import json
+import re
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from toolrosella import sandbox
+from toolrosella.adapters.python.analysis import scan
+from toolrosella.adapters.scripts.study import Script, Study
+from toolrosella.adapters.scripts.whole import Whole
+from toolrosella.guests.protocol.clock import MOST_STRETCH
+from toolrosella.packages.failures import advice, classify
+from toolrosella.sandbox.files import read_inside
+from toolrosella.text import clean
+from toolrosella.toolkit.context import ONE_THREAD, Site
+from toolrosella.toolkit.findings import Observation, Problem, Sample
+from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
+
+MAX_OUTCOME_BYTES = 16 << 20
+LEAST_SECONDS = 8.0  # for one script
+IMPORT_SECONDS = 60.0
+SHOWN_SETTINGS = 4
+LONGEST_PIPELINE = 5
+_SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
+
+
+class _Outcome(msgspec.Struct):
+    error: str = ""
+    log: str = ""
+    timed_out: bool = False
+    witness: Witness | None = None
+    effects: Effects = msgspec.field(default_factory=Effects)
+    seeding: list[Step] = []
+
+
+@dataclass
+class _Run:
+    script: Script
+    whole: Whole
+    after: list[str] = field(default_factory=list)  # the scripts that write what it reads, in their order
+    settings: JsonObject = field(default_factory=dict)
+    outcome: _Outcome | None = None
+
+    @property
+    def file(self) -> str:
+        return self.script.document.file
+
+    def follow(self, others: list["_Run"]) -> bool:
+        """Put before it one of those that wrote a file which it lacks. False if there is none."""
+        lacking = self.outcome.error if self.outcome and classify(self.outcome.error) == "missing_data" else ""
+        makers = (each for each in others if each.file not in self.after and self.file not in each.after)
+        maker = next((each for each in makers if any(name in lacking for name in each.written())), None)
+        if maker:
+            self.after = list(dict.fromkeys([*self.after, *maker.after, maker.file]))
+        return maker is not None
+
+    def written(self) -> list[str]:
+        """By the authors' own run, whole and unchanged."""
+        if not self.outcome or not self.outcome.witness or self.settings or self.whole.instead:
+            return []
+        return [name.rpartition("/")[2] for name in self.outcome.witness.files]
+
+
+def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
+    wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
+    wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
+    seen = Observation()
+    if not wholes:
+        return seen
+    site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
+    patience = max(seconds * min(site.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
+    runs = _runs_in_order(partial(_run, site, spec, seconds, patience), [_Run(*pair) for pair in wholes])
+    for run in runs:
+        if (outcome := run.outcome) is None:
+            seen.not_reached.append(run.file)
+            continue
+        seen.ran.append(run.file)
+        if outcome.timed_out:
+            outcome.error = f"TimeoutError: it timed out after {patience:.0f} s; raise --budget to wait for it"
+        if outcome.error:
+            seen.problems.append(_problem(run.file, outcome))
+        seen.samples.append(_sample(run, outcome))
+    return seen
+
+
+def _runs_in_order(perform: Callable[[list[_Run]], None], runs: list[_Run]) -> list[_Run]:
+    """One that lacks a file which another has written is run again, after that one."""
+    perform(runs)
+    for _ in range(LONGEST_PIPELINE - 1):
+        if waiting := [run for run in runs if run.follow([other for other in runs if other is not run])]:
+            perform(waiting)
+    return runs
+
+
+def _run(site: Site, spec: WorkerSpec, seconds: float, patience: float, runs: list[_Run]) -> None:
+    jobs = []
+    for number, run in enumerate(runs):
+        job = {"id": number, "file": run.file, "settings": {}, "after": run.after}
+        job["seconds"] = patience * (1 + len(run.after))
+        lighter = job | {"id": f"{number}-lighter", "settings": run.whole.lighter()}
+        jobs.append(job | {"lighter": lighter} if run.whole.lighter() else job)
+    tops = {item.top for run in runs for item in scan.imports(run.script.document.code)} | {"numpy", "random"}
+    request = {
+        "config": spec.config,
+        "toolkit": str(site.toolkit.folder),
+        "preload": [name for name in _SLOW_TO_IMPORT if name.partition(".")[0] in tops],
+        "jobs": jobs,
+        "seconds": seconds,
+        "cores": site.cores,
+    }
+    folder = Path(tempfile.mkdtemp(prefix="scripts-", dir=site.scratch))
+    (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
+    bytecode = site.toolkit.folder / "bytecode"
+    bytecode.mkdir(exist_ok=True)
+    command = [*sandbox.command_of(site.toolkit, spec)[:-1], "scripts", str(folder / "request.json")]
+    limit = MOST_STRETCH * (seconds + 2 * patience * max(1 + len(run.after) for run in runs)) + IMPORT_SECONDS
+    sandbox.run(command, sandbox.for_site(site, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
+    for number, run in enumerate(runs):
+        run.outcome = _outcome(folder, str(number)) or run.outcome
+        if run.outcome and run.outcome.timed_out and (shorter := _outcome(folder, f"{number}-lighter")):
+            run.outcome, run.settings = shorter, run.whole.lighter()
+
+
+def _outcome(folder: Path, name: str) -> _Outcome | None:
+    try:
+        return msgspec.json.decode(read_inside([folder], f"{name}.json", MAX_OUTCOME_BYTES), type=_Outcome)
+    except (OSError, msgspec.MsgspecError):
+        return None
+
+
+def _sample(run: _Run, outcome: _Outcome) -> Sample:
+    script, whole, file, settings = run.script, run.whole, run.file, run.settings
+    is_theirs = not settings and not whole.instead
+    origin = Origin(
+        kind="rule" if not is_theirs else "notebook" if script.document.is_notebook else "script", file=file
+    )
+    if outcome.witness is None:
+        return Sample(
+            target=file, identity=file, origin=origin, reason=clean(f"Its own run failed: {outcome.error}", 300)
+        )
+    # The direct run was given no settings, so spelling out the first few also proves that they arrive unchanged.
+    plain = (each for each in whole.settings if len(each.values) == 1 and not each.is_file)
+    shown = {each.name: each.values[0] for each in plain if type(each.values[0]) in (int, float)}
+    call = Step(tool=file, args=dict(list(shown.items())[:SHOWN_SETTINGS]) | settings)
+    steps = [*outcome.seeding, *(Step(tool=earlier) for earlier in run.after), call]
+    return Sample(
+        target=file, identity=file, origin=origin, steps=steps, expected=outcome.witness, effects=outcome.effects
+    )
+
+
+def _problem(file: str, failure: _Outcome) -> Problem:
+    kind = classify(f"{failure.log}\n{failure.error}")
+    cell = re.search(r'\.ipynb, cell (\d+)"', failure.log)
+    place = f"Cell {cell[1]} of {file}" if cell else file
+    return Problem(
+        stage="observe",
+        message=clean(f"{place} failed: {failure.error}", 1000),
+        kind=kind,
+        where=file,
+        log=clean(failure.log, 2000),
+        hint=advice(kind),
+        language="python",
+    )

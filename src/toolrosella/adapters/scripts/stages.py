@@ -1,0 +1,110 @@
+"""What the Python adapter asks, stage by stage."""
+
+import re
+from fnmatch import fnmatch
+
+from msgspec.structs import replace
+
+from toolrosella.adapters.python.analysis.forms import UNKNOWN
+from toolrosella.adapters.scripts import describing, mending, originals, symbols, usage
+from toolrosella.adapters.scripts.observation import observe_wholes
+from toolrosella.adapters.scripts.study import Study, study_of
+from toolrosella.guests.python.scripts.project import PLANS, PLANS_VARIABLE, plan_name
+from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey, Symbol
+from toolrosella.toolkit.folder import write_json
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import WorkerSpec
+
+ON_PYTHON_2 = "Runs on Python 2.7."
+_RESTRICTED = re.compile(
+    r"(?i)credentialed|data use agreement|(restricted|controlled)[ -](access|data)|(request|apply for) access"
+    r"|(do not|don't|cannot|can't) (provide|share|distribute) the [\w -]{0,30}data|must acquire the data"
+)
+
+
+def workers(site: Site, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
+    """The Python worker, told how to load what cannot simply be imported."""
+    study = study_of(site.toolkit.source, report)
+    old = originals.prepared(site, study)
+    config = study.config() | ({"python2": old} if old else {})
+    if not config:
+        return {}
+    (site.toolkit.folder / PLANS).mkdir(exist_ok=True)
+    for script in study.scripts:
+        if script.module or script.whole:
+            plan = script.plan()
+            if script.document.file in old.get("files", ()):
+                plan["python2"] = originals.plan_for(site.toolkit, script)
+            write_json(site.toolkit.folder / PLANS / plan_name(script.document.file), plan)
+    spec = environment.workers["python"]
+    if "prefix" in old:
+        spec = replace(spec, read=[*spec.read, old["prefix"]])
+    tops = [name.partition(".")[0] for name in config.get("lifted", ())]
+    packages = list(dict.fromkeys([*spec.config.get("packages", ()), *tops]))
+    prefixes = list(dict.fromkeys([*spec.prefixes, *(f"{top}." for top in tops)]))
+    spec = replace(spec, config=spec.config | {"loose": config, "packages": packages}, prefixes=prefixes)
+    return {"python": replace(spec, env=spec.env | {PLANS_VARIABLE: "{toolkit}/" + PLANS})}
+
+
+def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+    """Lifted functions and classes, and whole scripts. All are read from the text."""
+    study = study_of(site.toolkit.source, report)
+    found = [symbols.whole_symbol(study, script, script.whole) for script in study.scripts if script.whole]
+    found += [symbol for script in study.scripts for symbol in symbols.lifted_symbols(study, script)]
+    return Survey(symbols=found, problems=[*study.problems, *_restricted_data(study)])
+
+
+def annotate(site: Site, report: CodeReport, survey: Survey) -> Survey:
+    """The whole survey without second copies of what is lifted, and with a note on all that runs on Python 2."""
+    study, changes = study_of(site.toolkit.source, report), mending.changes(site.toolkit)
+    if not study.modules and not study.scripts and not changes and not originals.files_of(site.toolkit):
+        return survey
+    lifted = tuple(f"{script.module}." for script in study.scripts if script.module)
+    mains = {(script.document.file, symbols.main_of(script)) for script in study.scripts}
+    old = originals.files_of(site.toolkit)
+    code, kept = usage.Code(study.source), []
+    for symbol in survey.symbols:
+        is_copy = symbol.kind not in ("script", "command") and ":" not in symbol.identity
+        if is_copy and (symbol.identity.startswith(lifted) or (symbol.file, symbol.target.split(".")[-1]) in mains):
+            continue
+        notes = [ON_PYTHON_2] * (symbol.file in old)
+        notes += [mending.MOVED] * (mending.MOVED in changes.get(symbol.file, ()))
+        symbol = replace(symbol, notes=symbol.notes + notes, summary=symbol.summary or _summary(study, symbol))
+        kept.append(_with_forms(symbol, code) if study.modules or study.scripts else symbol)
+    return replace(survey, symbols=kept)
+
+
+def observe(
+    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+) -> Observation:
+    """Run each whole script as its authors left it. The calls within it are the tracer's to record."""
+    spec = environment.workers["python"]
+    offered = set(spec.config.get("loose", {}).get("wholes", ()))
+    files = {each.file for each in report.evidence if not any(fnmatch(each.file, glob) for glob in hints.skip)}
+    if not files & offered:
+        return Observation()
+    return observe_wholes(site, study_of(site.toolkit.source, report), spec, files & offered, seconds)
+
+
+def _with_forms(symbol: Symbol, code: usage.Code) -> Symbol:
+    """Where nothing is declared, a body that asks for `x.shape` shows that a list must become an array."""
+    if symbol.kind in ("script", "command") or all(each.takes for each in symbol.parameters):
+        return symbol
+    signs = code.signs(symbol)
+    forms = ((each, "" if each.takes else usage.form_of(signs[each.name])) for each in symbol.parameters)
+    return replace(symbol, parameters=[replace(each, takes=[form, UNKNOWN]) if form else each for each, form in forms])
+
+
+def _summary(study: Study, symbol: Symbol) -> str:
+    name = symbol.target.rpartition(".")[2]
+    return describing.mention(name, study.readme) if len(name) > 2 and symbol.kind != "command" else ""
+
+
+def _restricted_data(study: Study) -> list[Problem]:
+    said = _RESTRICTED.search(study.readme) if study.modules or study.scripts else None
+    if said is None:
+        return []
+    message = f'The README speaks of data that is not in the repository ("{said[0]}"). Tools that need it are untested.'
+    hint = "Get the data as the README says, and give its path to the tools."
+    return [Problem(stage="survey", kind="missing_data", message=message, hint=hint, where="README", language="python")]

@@ -1,5 +1,0 @@
-"""Self-contained HTML pages about a toolkit, a batch or the whole store."""
-
-from toolrosella.export.report.pages import report
-
-__all__ = ["report"]

@@ -1,0 +1,185 @@
+"""Adding to the store: searching, converting and teaching. The stages are imported only when they are needed."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella.gateway import permission
+from toolrosella.llm import Model
+from toolrosella.runtime import Caller, CallError, Session
+from toolrosella.text import clean
+from toolrosella.toolkit.context import Progress
+from toolrosella.toolkit.findings import Conversion, Problem
+from toolrosella.toolkit.hints import Hints, hints_as_toml
+from toolrosella.toolkit.model import JsonObject, Tool
+
+T = TypeVar("T")
+
+AT_ONCE = 2
+SHOWN = 10
+_ASSESSED = ("name", "source", "description", "stars", "license", "relevance", "reason", "structure", "toolkit")
+
+
+class Grower:
+    def __init__(self, session: Session, model: Model | None) -> None:
+        self._session = session
+        self._store = session.store
+        self._model = model
+        self._turns = asyncio.Semaphore(AT_ONCE)
+
+    async def search(self, args: JsonObject, caller: Caller) -> JsonObject:
+        await permission.to_search(args["query"], self._session.policy, caller)
+
+        def work(progress: Progress) -> JsonObject:
+            from toolrosella.discover import search_repositories
+
+            model = self._model and self._model.renewed()
+            search = search_repositories(args["query"], model=model, store=self._store, progress=progress)
+            self._count(search.usage)
+            return {
+                "tools": [
+                    {"name": hit["tool"], "description": _first_line(hit["description"])} for hit in search.tools
+                ],
+                "chosen": [
+                    {"for": clean("; ".join(each.tasks), 300), "source": each.source, "alternatives": each.alternatives}
+                    for each in search.chosen[:SHOWN]
+                ],
+                "repositories": [
+                    {key: msgspec.to_builtins(value) for key in _ASSESSED if (value := getattr(repository, key))}
+                    for repository in search.repositories[:SHOWN]
+                ],
+                "notes": [clean(note, 300) for note in search.notes[:SHOWN]],
+            }
+
+        return await _in_a_thread(work, caller)
+
+    async def convert(self, args: JsonObject, caller: Caller) -> JsonObject:
+        """The first source that converts; failing that, the one with the most working tools."""
+        sources = list(dict.fromkeys([args["source"], *args.get("alternatives", ())]))
+        hints = _by_a_model(args.get("hints", {}))
+        await permission.to_convert(sources, hints, self._session.policy, caller)
+        caller.activity = lambda: "Waiting for other conversions"
+        tried: list[Conversion] = []
+        cancelled = threading.Event()
+        try:
+            async with self._turns:
+                for source in sources:
+                    name, own = ("", Hints()) if tried else (args.get("name", ""), hints)
+                    tried.append(await _in_a_thread(partial(self._convert, source, name, own, cancelled), caller))
+                    if tried[-1].converted:
+                        break
+        finally:
+            cancelled.set()
+        if not (working := [conversion for conversion in tried if not conversion.failure]):
+            raise CallError("ConversionFailed", "\n".join(map(_shortfall, tried)))
+        best = max(working, key=lambda each: (each.converted, sum(each.tools[s] for s in ("confirmed", "reproduced"))))
+        return self._account(best, [each for each in tried if each is not best])
+
+    async def teach(self, args: JsonObject, caller: Caller) -> JsonObject:
+        manifest, policy = self._store.open(args["toolkit"]).manifest, self._session.policy
+        await permission.to_teach(manifest, args["code"], self._session, caller)
+
+        def work(progress: Progress) -> JsonObject:
+            from toolrosella.convert.teaching import teach
+
+            lesson = teach(
+                manifest.name,
+                args["code"],
+                by="model",
+                language=args.get("language"),
+                store=self._store,
+                sandbox=policy.sandbox,
+                network=policy.allows("network"),
+                progress=progress,
+            )
+            return {
+                "tools": {f"{lesson.name}:{name}": status for name, status in list(lesson.tools.items())[:100]},
+                "improved": [f"{lesson.name}:{name}" for name in lesson.improved[:100]],
+                "problems": [_told(problem) for problem in lesson.problems[:3]],
+            }
+
+        async with self._turns:
+            return await _in_a_thread(work, caller)
+
+    def _convert(self, source: str, name: str, hints: Hints, stop: threading.Event, progress: Progress) -> Conversion:
+        from toolrosella.convert.batch.job import Job, perform
+        from toolrosella.convert.batch.running import DEFAULT_DISK
+        from toolrosella.convert.budget import DEFAULT_TIME_LIMIT
+        from toolrosella.toolkit.batches import Row
+
+        policy = self._session.policy
+        terms = {
+            "time_limit": DEFAULT_TIME_LIMIT,
+            "sandbox": policy.sandbox,
+            "network": policy.allows("network"),
+            "memory": policy.memory,
+            "model": self._model.name if self._model else "none",
+        }
+        with self._store.scratch() as scratch:
+            (scratch / "hints.toml").write_text(hints_as_toml(hints), encoding="utf-8")
+            row = Row(source=source, name=name, hints=str(scratch / "hints.toml"))
+            conversion = perform(Job(row, self._store.root, terms, DEFAULT_DISK), progress, stop)
+        self._count({} if conversion.unchanged else conversion.usage)
+        return conversion
+
+    def _account(self, conversion: Conversion, others: list[Conversion]) -> JsonObject:
+        name = conversion.name
+        listed = [tool for tool in self._store.open(name).manifest.tools if tool.listed]
+        return {
+            "name": name,
+            "source": conversion.source,
+            "converted": conversion.converted,
+            "tools": conversion.tools,
+            "seconds": conversion.seconds,
+            "best_tools": [_summary(name, tool) for tool in listed[:SHOWN]],
+            "problems": [] if conversion.converted else [_told(problem) for problem in conversion.problems[:3]],
+            "notes": [*map(_shortfall, others), *(clean(note, 300) for note in conversion.notes[:5])],
+        }
+
+    def _count(self, usage: dict[str, int]) -> None:
+        if self._model:
+            self._model.add(usage)
+
+
+async def _in_a_thread(work: Callable[[Progress], T], caller: Caller) -> T:
+    latest = ["Starting"]
+
+    def progress(stage: str, message: str) -> None:
+        latest[0] = clean(f"{stage}: {message}", 200)
+
+    caller.activity = lambda: latest[0]
+    return await asyncio.to_thread(work, progress)
+
+
+def _by_a_model(given: JsonObject) -> Hints:
+    """Whatever the caller says of itself, what it writes is marked as a model's."""
+    try:
+        hints = msgspec.convert(given, Hints)
+    except msgspec.ValidationError as error:
+        known = ", ".join(Hints.__struct_fields__)
+        raise CallError("InvalidArguments", f"hints: {error}. The hints are: {known}.") from None
+    written = ("examples", "descriptions", "chains")
+    return replace(hints, **{key: [replace(item, by="model") for item in getattr(hints, key)] for key in written})
+
+
+def _shortfall(conversion: Conversion) -> str:
+    why = _told(conversion.failure) if conversion.failure else f"It is kept as {conversion.name}, with few tools."
+    return f"{conversion.source} did not convert. {why}"
+
+
+def _told(problem: Problem) -> str:
+    where = f"{problem.stage}, {problem.where}" if problem.where else problem.stage
+    return clean(f"{clean(problem.message, 500)} ({where}) {problem.hint}\n{problem.log[-800:]}", 1700)
+
+
+def _summary(toolkit: str, tool: Tool) -> JsonObject:
+    return {"name": f"{toolkit}:{tool.name}", "status": tool.status, "description": _first_line(tool.description)}
+
+
+def _first_line(description: str) -> str:
+    return clean(description.partition("\n")[0], 200)

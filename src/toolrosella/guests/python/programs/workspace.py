@@ -1,0 +1,242 @@
+"""Where a program runs, and how what it wrote gets to the work folder."""
+
+import json
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from typing import Any, Callable, Dict, FrozenSet, List, NamedTuple, Optional, Set
+
+from . import running, verdict, writable
+from .failure import Failure
+from .names import CODE, hide_authors, names_in
+from .witness import Witnesses
+
+Json = Dict[str, Any]
+
+REPORT = "TOOLROSELLA_REPORT"  # a file in which a launcher may note shell lines and evaluated code
+
+
+class Order(NamedTuple):
+    """One run. Its file names are relative to the work folder."""
+
+    words: List[str]  # after the program's name
+    promised: Dict[str, List[str]]  # parameter -> the outputs that it names
+    placed: Dict[str, str]  # the fixed name by which the program opens a file -> the file to put there
+    text: Optional[str] = None  # for standard input
+    source: str = ""  # or the file there
+    sink: str = ""
+    may_wait: bool = True  # false where it could as well be a server
+    named: Optional[FrozenSet[str]] = None  # what a user gave, which never means a file of the authors
+
+
+class Run(NamedTuple):
+    order: Order
+    end: running.Exit
+    stdout: str  # a file, there until `tidy`
+    files: List[str]  # absolute
+    report: Json
+
+
+class Bench:
+    """Runs programs one after another, for one work folder."""
+
+    def __init__(self, toolkit: str, work: str, watch_env: Dict[str, str], is_replay: bool = False) -> None:
+        self.toolkit, self.work, self.is_replay = toolkit, work, is_replay
+        self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="run-"))
+        self._source = os.path.join(toolkit, "source")
+        self._copy = os.path.join(self.scratch, "source")
+        self._watch_env = {name: running.expand(value, toolkit, self._source) for name, value in watch_env.items()}
+        self._stage: Optional[writable.Stage] = None
+        # Output can be larger than memory, where the temporary folder may lie.
+        self._stdout = os.path.join(work, writable.PRIVATE + os.urandom(6).hex())
+        self._placed: List[str] = []
+        self._made: Set[str] = set()
+
+    def run(
+        self,
+        binding: Json,
+        order: Order,
+        watched: bool = False,
+        seconds: Optional[float] = None,
+        on_error_output: Optional[Callable[[bytes], None]] = None,
+    ) -> Run:
+        """Raises Failure unless the program did its work."""
+        cwd = self._prepare(binding, order)
+        roots = [self.work] * (cwd == self.work) + [self._copy] * _needs_copy(binding)
+        before = writable.stamps(*roots, *_outside(order))
+        report = os.path.join(self.scratch, "report")
+        writable.clear(report)
+        words = [running.expand(word, self.toolkit, self._copy) for word in binding["command"]] + order.words
+        env = dict(self._watch_env, **{REPORT: report}) if watched else {}
+        end = running.run(words, cwd, self._stdin(order), self._stdout, seconds, env, on_error_output, order.may_wait)
+        written = writable.changed(before, writable.stamps(*roots, *_outside(order)))
+        files = {self._collect(path, [cwd] + roots) for path in written}
+        names = {
+            os.path.relpath(path, self.work) if writable.is_inside(path, self.work) else path: path for path in files
+        }
+        verdict.check(title_of(binding), end, self._stdout, names, order.promised)
+        if not self.is_replay:  # a receipt is judged by its witness
+            verdict.check_output(title_of(binding), end, self._stdout, sorted(files))
+        if order.sink:
+            files.add(self._sink(self._stdout, order.sink))
+        self._made |= files
+        return Run(order, end, self._stdout, sorted(files), _read_report(report))
+
+    def witness(self, run: Run) -> Json:
+        names = [word.partition("=")[2] or word for word in run.order.words] + [run.order.source]
+        paths = [name for name in names if name and os.path.exists(os.path.join(self.work, name))]
+        inputs = [path for path in (os.path.join(self.work, name) for name in paths) if path not in run.files]
+        given = any((run.order.words, run.order.text, run.order.source, run.order.placed))
+        void = verdict.why_void(run.stdout, run.files, inputs, given)
+        return Witnesses([self.work, self._copy, self._source], paths).of(run.stdout, run.files, void)
+
+    def tidy(self) -> None:
+        """Take what the last run needed out of the work folder."""
+        for path in [self._stdout] + list(filter(os.path.islink, self._placed)):
+            with suppress(OSError):
+                os.unlink(path)
+        self._placed = []
+
+    def close(self) -> None:
+        self.tidy()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _prepare(self, binding: Json, order: Order) -> str:
+        """The folder to run in, ready."""
+        cwd = self.work
+        if _needs_copy(binding):
+            tree = os.path.join(self.toolkit, binding.get("tree", "source"))
+            if self._stage and self._stage.source == tree:
+                self._stage.restore()
+            else:
+                writable.clear(self._copy)
+                self._stage = writable.Stage(tree, self._copy)
+        if binding.get("folder") is not None:
+            cwd = os.path.normpath(os.path.join(self._copy, binding["folder"]))
+            hide_authors(self._copy, cwd, self.work, order.named or (), names_in(order.promised.values()))
+            self._mirror(cwd, order.named)
+        for output in (output for outputs in order.promised.values() for output in outputs):
+            with suppress(OSError):
+                self._make_way(output, cwd)
+        for name, file in order.placed.items():
+            self._place(self._existing(file), os.path.join(cwd, name))
+        return cwd
+
+    def _make_way(self, output: str, cwd: str) -> None:
+        place, own = os.path.join(cwd, output), os.path.join(self.work, output)
+        os.makedirs(os.path.dirname(place), exist_ok=True)
+        is_plain_file = os.path.splitext(output)[1] and ".." not in output and not os.path.lexists(place)
+        if place != own and is_plain_file:
+            os.makedirs(os.path.dirname(own), exist_ok=True)
+            os.symlink(own, place)  # so that a large output goes straight to disk
+
+    def _place(self, file: str, place: str) -> None:
+        if os.path.realpath(file) == os.path.realpath(place):
+            return
+        if writable.is_inside(place, self.work):
+            if os.path.lexists(place) and not os.path.islink(place):
+                raise Failure("FileExistsError", f"The work folder already has a {os.path.basename(place)}.")
+            self._placed.append(place)
+        writable.link(file, self._ours(place))
+
+    def _ours(self, path: str) -> str:
+        """A user's folder may appear as a link, and nothing in it is ours to replace."""
+        real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        is_folder = os.path.isdir(real) and not os.path.islink(real)
+        if is_folder or not (writable.is_inside(real, self.work) or writable.is_inside(real, self.scratch)):
+            raise Failure(
+                "FileExistsError", f"{os.path.basename(path)} would replace a folder, or lie in one of yours."
+            )
+        return real
+
+    def _mirror(self, cwd: str, named: Optional[FrozenSet[str]]) -> None:
+        """Show the work folder's files in the copy. Of the authors' own, what a user named is hidden by now.
+
+        The others give way to a program's results, but not to a user's file that an earlier call named.
+        """
+        for path in writable.walk(self.work):
+            place = cwd + path[len(self.work) :]
+            stays = path.endswith(CODE) or writable.is_inside(os.path.realpath(path), self._source)
+            is_meant = named is None or path in self._made or path[len(self.work) + 1 :] in named
+            if not os.path.exists(place) or (is_meant and not stays):
+                with suppress(OSError):
+                    writable.link(path, place)
+
+    def _collect(self, path: str, roots: List[str]) -> str:
+        """Where a written file is from now on."""
+        if writable.is_inside(path, self.work) or not writable.is_inside(path, self.scratch):
+            return path
+        if os.path.islink(path) and not writable.is_inside(os.path.realpath(path), self.scratch):
+            return os.path.realpath(path)
+        root = next(root for root in roots if writable.is_inside(path, root))
+        place = self._ours(self.work + path[len(root) :])
+        writable.clear(place)
+        shutil.copyfile(path, place)
+        return place
+
+    def _stdin(self, order: Order) -> str:
+        if order.text is None:
+            return self._existing(order.source) if order.source else os.devnull
+        path = os.path.join(self.scratch, "stdin")
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            # Programs that read by the line drop a last line that is not ended.
+            file.write(order.text if order.text.endswith("\n") or not order.text else order.text + "\n")
+        return path
+
+    def _sink(self, stdout: str, name: str) -> str:
+        """Only once the program has succeeded, so a failure replaces nothing, and the file may also be an input."""
+        path = os.path.normpath(os.path.join(self.work, name))
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise Failure("InvalidArguments", f"{name} is a folder or a device. Name a file for the standard output.")
+        writable.clear(path)
+        shutil.move(stdout, path)
+        open(stdout, "wb").close()
+        return path
+
+    def _existing(self, name: str) -> str:
+        path = os.path.join(self.work, name)
+        if not os.path.isfile(path):
+            raise Failure("FileNotFoundError", f"There is no file {name[:300]}.")
+        return path
+
+
+def title_of(binding: Json) -> str:
+    return " ".join([binding["name"]] + binding.get("words", []))
+
+
+def _needs_copy(binding: Json) -> bool:
+    return binding.get("folder") is not None or any("{source}" in word for word in binding["command"])
+
+
+def _outside(order: Order) -> List[str]:
+    """What absolute names among the words could stand for: a file, a folder of outputs, or a prefix."""
+    promised = {output for outputs in order.promised.values() for output in outputs}
+    found = []
+    for word in promised.union(order.words):
+        if word.startswith("/") and not word.startswith("/dev/") and (word in promised or not os.path.isdir(word)):
+            folder, name = os.path.split(word.rstrip("/"))
+            stem = os.path.splitext(name)[0]
+            found += [os.path.join(folder, entry) for entry in _listed(folder) if entry.startswith(stem)]
+    return [path for path in found if not os.path.isdir(path) or path in {output.rstrip("/") for output in promised}]
+
+
+def _listed(folder: str) -> List[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _read_report(path: str) -> Json:
+    """Records of a kind, a colon and a text, each ended by a zero byte."""
+    report: Json = {}
+    with suppress(OSError):
+        for record in running.head(path, 1 << 20).decode("utf-8", "replace").split("\0")[:-1]:
+            kind, _, text = record.partition(":")
+            report.setdefault(kind, []).append(text)
+    return report
+
+
+def as_line(message: Json) -> bytes:
+    return json.dumps(message).encode("ascii") + b"\n"

@@ -1,0 +1,194 @@
+"""Run documents, docstrings, notebooks and scripts, a statement at a time, so that one failure costs only itself."""
+
+import __future__
+
+import ast
+import doctest
+import importlib
+import io
+import os
+import re
+import sys
+import tokenize
+import types
+from contextlib import redirect_stdout, suppress
+from typing import Any, Dict, Iterable, Iterator, List, Set, Tuple
+
+from ...protocol.text import decoded
+from ..scripts.shell import Shell
+from . import snippets
+from .checks import asserted, checked_calls
+from .instrument import instrumented
+from .session import OutOfTime, Session
+from .snippets import Snippet
+
+_LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+_LOOKBACK = 8  # statements that may have made what a doctest shows
+_CALLED = re.compile(r"(\w+)\(")
+_FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
+
+
+def run_file(session: Session) -> None:
+    job = session.job
+    text = job.code or _read(session.path)
+    _enter_folder(session, text)
+    if job.kind == "doctest":
+        _run_docstrings(session, text)
+    elif job.file.endswith(".ipynb"):
+        _Passage(session, _as_main(session)).run(snippets.in_notebook(text, job.cells))
+    elif job.code or job.file.endswith(".py"):
+        whole = snippets.in_text(text) if job.code and ">>> " in text else [Snippet(text, 1)]
+        _Passage(session, _as_main(session)).run(whole)
+    else:
+        _Passage(session, _as_main(session)).run(snippets.in_text(text))
+
+
+def _read(path: str) -> str:
+    with suppress(SyntaxError, UnicodeError, LookupError), tokenize.open(path) as file:
+        return file.read()
+    with open(path, "rb") as raw:
+        return decoded(raw.read(), errors="replace")
+
+
+def best_folder(source: str, file: str, text: str) -> str:
+    """The folder from which most of the files that this code names can be found."""
+    parts = file.split("/")[:-1]
+    above = [os.path.join(source, *parts[:size]) for size in range(len(parts), -1, -1)]
+    below = [os.path.join(folder, name) for folder in above[-2:] for name in sorted(os.listdir(folder))[:100]]
+    folders = above + [folder for folder in below if os.path.isdir(folder)]
+    names = set(_FILE_NAME.findall(text)[:40])
+    return max(folders, key=lambda folder: sum(os.path.exists(os.path.join(folder, name)) for name in names))
+
+
+def _enter_folder(session: Session, text: str) -> None:
+    os.chdir(session.source if session.job.argv else best_folder(session.source, session.job.file, text))
+    sys.argv = [session.path] + session.job.argv
+    if not session.job.module:
+        sys.path.insert(0, os.path.dirname(session.path))
+    sys.path.append(session.source)
+
+
+def _as_main(session: Session) -> Dict[str, Any]:
+    module = types.ModuleType("__main__")
+    module.__file__ = session.path
+    module.__package__ = session.job.module.rpartition(".")[0] or None
+    sys.modules["__main__"] = module
+    if session.job.kind == "notebook":
+        shell = Shell(vars(module))
+        vars(module).update(display=print, get_ipython=lambda: shell)
+    return vars(module)
+
+
+def _run_docstrings(session: Session, text: str) -> None:
+    job = session.job
+    module = importlib.import_module(job.module) if job.module else None
+    quota = session.recorder.quota
+    passages = {line: list(snippets.in_text(docstring, line)) for docstring, line in snippets.docstrings(text)}
+    meanings = {
+        line: session.meanings(name for snippet in found for name in _CALLED.findall(snippet.source))
+        for line, found in sorted(passages.items())
+        if found and str(line) not in job.done
+    }
+    for line in sorted(meanings, key=lambda line: -quota.gain(meanings[line])):
+        if meanings[line] and not quota.gain(meanings[line]):
+            continue
+        if session.is_over():
+            return
+        session.log.note("begun", str(line))
+        session.recorder.history.forget_if_full()
+        _Passage(session, dict(vars(module)) if module else {}).run(passages[line])
+
+
+class _Passage:
+    """Snippets that share their variables."""
+
+    def __init__(self, session: Session, namespace: Dict[str, Any]) -> None:
+        self._session, self._namespace = session, namespace
+        self._is_prose = session.job.kind not in ("script", "example", "notebook")
+        self._flags = 0
+        self._is_stuck = False
+        self._passed: Set[int] = set()
+
+    def run(self, found: Iterable[Snippet]) -> None:
+        statements = list(self._statements(found))
+        trees = [statement for _, statement in statements]
+        checks = [
+            _checked_by(snippet, trees[max(0, at - _LOOKBACK) : at + 1]) for at, (snippet, _) in enumerate(statements)
+        ]
+        checked = {call for calls in checks for call in calls}
+        try:
+            for (snippet, statement), calls in zip(statements, checks):
+                key = "at {}".format(statement.lineno)
+                if key in self._session.job.done:
+                    continue
+                if self._is_stuck or (not self._session.job.resumes and self._session.is_over()):
+                    break
+                if self._attempt(snippet, statement, key, checked):
+                    self._passed |= calls
+                if not checked:
+                    self._session.recorder.flush(lambda site: False)
+        except SystemExit:
+            pass
+        finally:
+            self._session.recorder.flush(lambda site: site.node in self._passed)
+
+    def _statements(self, found: Iterable[Snippet]) -> Iterator[Tuple[Snippet, Any]]:
+        for snippet in found:
+            try:
+                body = snippets.parsed(snippet).body
+            except (SyntaxError, ValueError) as error:
+                if not self._is_prose or self._session.job.code:  # documents quote much that is not Python
+                    self._session.log.failure(error)
+                continue
+            for statement in body:
+                yield snippet._replace(want=snippet.want if statement is body[-1] else ""), statement
+
+    def _attempt(self, snippet: Snippet, statement: Any, key: str, checked: Set[int]) -> bool:
+        """Whether it ran, and printed what its authors say that it prints."""
+        session, printed = self._session, io.StringIO()
+        session.recorder.context = snippet.context
+        try:
+            with session.example(key), redirect_stdout(printed if snippet.want else sys.stdout):
+                if self._is_prose or session.job.kind == "notebook":
+                    session.names.supply(statement, self._namespace)
+                exec(self._compiled(statement, checked, bool(snippet.want)), self._namespace)
+        except SystemExit:
+            if not self._is_prose:
+                raise
+            return False
+        except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
+            if "Traceback" not in snippet.want and not self._is_fragment(error):
+                session.log.failure(error)
+            self._is_stuck = isinstance(error, OutOfTime) and session.job.resumes
+            return False
+        return not snippet.want or _matches(snippet.want, printed.getvalue())
+
+    def _is_fragment(self, error: BaseException) -> bool:
+        """Documents use names that they never define, and a guess at one may be wrong. That is no fault to repair."""
+        module = re.match(r"module '(\w+)", str(error)) if isinstance(error, AttributeError) else None
+        is_own = module is not None and module.group(1) in self._session.recorder.api.packages
+        return self._is_prose and not self._session.job.code and (is_own or isinstance(error, (SyntaxError, NameError)))
+
+    def _compiled(self, statement: Any, checked: Set[int], shows: bool) -> Any:
+        if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+            self._flags |= sum(getattr(__future__, alias.name).compiler_flag for alias in statement.names)
+        tree = ast.parse("pass", mode="single" if shows else "exec")
+        tree.body = [statement]  # type: ignore[attr-defined]
+        rewritten = instrumented(tree, self._session.path, checked)
+        return compile(rewritten, self._session.path, "single" if shows else "exec", self._flags, dont_inherit=True)
+
+
+def _checked_by(snippet: Snippet, statements: List[Any]) -> Set[int]:
+    """The calls that the last of these statements checks."""
+    last = statements[-1]
+    if isinstance(last, (ast.FunctionDef, ast.ClassDef)):
+        return set()
+    is_shown = snippet.want.strip(". \n") and "Traceback" not in snippet.want and " at 0x" not in snippet.want
+    expressions = asserted([last]) + ([last.value] if is_shown and isinstance(last, ast.Expr) else [])
+    return checked_calls(statements, expressions) if expressions else set()
+
+
+def _matches(want: str, got: str) -> bool:
+    check = doctest.OutputChecker().check_output
+    return check(want, got, _LENIENT) or check(want, _NUMPY_SCALAR.sub(r"\1", got), _LENIENT)

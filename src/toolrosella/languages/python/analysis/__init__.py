@@ -1,5 +1,0 @@
-"""Reading a Python repository, without importing or running any of it."""
-
-from toolrosella.languages.python.analysis.report import analyze, applies, read_repository
-
-__all__ = ["analyze", "applies", "read_repository"]

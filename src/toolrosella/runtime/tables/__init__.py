@@ -1,5 +1,0 @@
-"""Users' table files, read and written for every guest by one sandboxed reader."""
-
-from toolrosella.runtime.tables.service import TableError, TableService
-
-__all__ = ["TableError", "TableService"]

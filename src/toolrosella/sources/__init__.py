@@ -1,6 +1,0 @@
-"""Getting code: from what the user typed to a private copy, running none of it."""
-
-from toolrosella.sources.forms import identify
-from toolrosella.sources.source import Source
-
-__all__ = ["Source", "identify"]

@@ -1,0 +1,153 @@
+"""Python programs, one for each parser, converted with no hints."""
+
+import ast
+import json
+
+import pytest
+from support.programs import calls, tools_of, write
+
+from toolrosella.adapters.programs.python import is_program
+from toolrosella.adapters.programs.python.argv import read_argv
+from toolrosella.convert.conversion import convert
+
+
+@pytest.fixture(scope="module")
+def parsers(converted):
+    return converted("parsers")
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "schema"),
+    [
+        ("with_argparse.py total", "unit", {"enum": ["m", "km"], "default": "m"}),
+        ("with_argparse.py total", "scale", {"type": "number", "default": 1.0}),
+        ("with_argparse.py total", "files", {"type": "array", "minItems": 1}),
+        ("with_click.py repeat", "times", {"type": "integer", "default": 2}),
+        ("with_click.py repeat", "upper", {"type": "boolean"}),
+        ("with_typer.py", "unit", {"enum": ["g", "mg"], "default": "g"}),
+        ("with_typer.py", "kilograms", {"type": "number"}),
+        ("with_optparse.py", "power", {"type": "integer", "default": 1}),
+        ("with_docopt.py area", "unit", {"default": "m"}),
+        ("with_argv.py", "count", {"type": "integer", "default": 1}),
+    ],
+)
+def test_each_parser_gives_a_typed_verified_tool(parsers, target, name, schema):
+    tool = tools_of(parsers)[target]
+    assert tool.status == "reproduced"
+    assert schema.items() <= tool.input_schema["properties"][name].items()
+
+
+def test_a_failure_value_verifies_nothing(parsers):
+    tool = tools_of(parsers)["describe.py"]
+    assert (tool.status, tool.example[0].args["kind"]) == ("ran", "len")
+    assert tool.effects.evaluates == []  # only a choice reaches its `eval`
+
+
+def test_a_program_that_cannot_load_costs_only_itself(parsers):
+    tool = tools_of(parsers)["unloadable.py"]
+    assert tool.status == "failed"
+    assert "no_such_helper" in tool.reason
+
+
+def test_new_inputs(parsers, tmp_path):
+    write(tmp_path, {"mine.txt": "5\n4.4\n", "none.txt": ""})
+    total, word, area, top, ranked, shell, missing, broken = calls(
+        parsers,
+        tmp_path,
+        [
+            ("with_argparse.py total", {"files": ["mine.txt"], "label": "--unit", "rounded": False, "scale": -1}),
+            ("with_click.py repeat", {"word": "--upper"}),
+            ("with_docopt.py square", {"side": 3}),
+            ("with_argv.py", {"lengths": "mine.txt", "output": "best.txt"}),
+            ("steps/rank.py", {"table": "mine.txt", "name": "order"}),
+            ("steps/rank.py", {"table": "mine.txt", "name": "$(date)"}),
+            ("with_argparse.py sort", {"file": "none.txt", "out": "sorted.txt"}),
+            ("describe.py", {"file": "mine.txt", "kind": "broken"}),
+        ],
+        "--allow",
+        "shell",
+    )
+    assert [total["result"], word["result"], area["result"]] == ["--unit -9.4 m\n", "--upper--upper\n", "9.0 m2\n"]
+    assert (top["result"], ranked["result"]) == ({"best.txt": "5\n"}, {"ranked/order.txt": "4.4\n5\n"})
+    assert [reply["error"]["type"] for reply in (shell, missing, broken)] == [
+        "ShellSyntax",
+        "MissingOutput",
+        "ProgramError",
+    ]
+
+
+SWITCHED = [
+    ("argparse", {"center": False, "trim": True}, {"center": False, "trim": True}),
+    ("argparse", {"center": True, "no_log": True, "plot": True}, {"center": True, "log": False, "plot": False}),
+    ("argparse", {"sort": False, "exact": True}, {"sort": False, "mode": "exact"}),
+    ("argparse", {"level": 3, "row": [0, 3]}, {"level": 3, "row": [0, 3]}),
+    ("argparse", {"weights": [1, -1e-7, -2e22]}, {"weights": [1, -1e-7, -2e22]}),
+    ("argparse", {"label": "007"}, {"label": "007"}),
+    ("argparse", {"label": 2.0}, {"label": "2.0"}),
+    ("argparse", {"trim": False}, "trim cannot be false"),
+    ("argparse", {"fast": False}, "fast cannot be false"),
+    ("argparse", {"row": [3]}, "adds row to its default, [0]"),
+    ("argparse", {"fast": True, "exact": True}, "contradict"),
+    ("argparse", {"sort": True, "unsorted": True}, "contradict"),
+    ("optparse", {"center": False}, {"center": False}),
+    ("optparse", {"center": True}, {"center": True}),
+    ("optparse", {"trim": False}, "trim cannot be false"),
+    ("click", {"center": False, "sort": False, "row": [3]}, {"center": False, "sort": False, "row": [3]}),
+    ("click", {"center": True, "trim": True}, {"center": True, "trim": True}),
+    ("click", {"trim": False}, "trim cannot be false"),
+    ("click", {"row": []}, "row cannot be empty"),
+    ("typer", {"sort": False, "trim": True}, {"sort": False, "trim": True}),
+    ("typer", {"trim": False}, "trim cannot be false"),
+    ("docopt", {"color": False}, {"color": False}),
+    ("docopt", {"trim": False}, "trim cannot be false"),
+]
+
+
+def test_the_program_gets_what_was_given_or_the_call_is_refused(parsers, tmp_path):
+    replies = calls(parsers, tmp_path, [(f"switches/of_{parser}.py", args) for parser, args, _ in SWITCHED])
+    for (parser, args, expected), reply in zip(SWITCHED, replies, strict=True):
+        if isinstance(expected, str):
+            assert expected in reply["error"]["message"], (parser, args)
+        else:
+            assert expected.items() <= json.loads(reply["result"]).items(), (parser, args)
+
+
+def test_a_console_entry_point(tmp_path, store):
+    files = {
+        "pyproject.toml": '[project]\nname = "halves"\nversion = "1"\n[project.scripts]\nhalve = "halves:main"\n',
+        "halves/__init__.py": "import argparse\n\ndef main():\n    parser = argparse.ArgumentParser()\n"
+        "    parser.add_argument('value', type=float)\n    print(parser.parse_args().value / 2)\n",
+        "README.md": "    $ halve 5\n",
+    }
+    tool = tools_of(store.open(convert(write(tmp_path / "halves", files), store=store).name))["halve"]
+    assert (tool.status, tool.example_result) == ("reproduced", '"2.5\\n"')
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("_, a, b = sys.argv", [("a", 1, ""), ("b", 1, "")]),
+        ("a, b = sys.argv[1:3]\nopen(b, 'w')", [("a", 1, ""), ("b", 1, "")]),
+        ("n = float(sys.argv[2])\nrest = sys.argv[3:]", [("argument_1", 1, ""), ("n", 1, "number"), ("rest", "*", "")]),
+        ("def main(args):\n    n = int(args[0])\nmain(sys.argv[1:])", [("n", 1, "integer")]),
+        ("try:\n    n = int(sys.argv[1])\nexcept IndexError:\n    n = 3", [("n", "?", "integer")]),
+        ("if len(sys.argv) < 2:\n    sys.exit(1)\nelse:\n    name = sys.argv[1]", [("name", 1, "")]),
+        ("getopt.getopt(sys.argv[1:], 'hn:', ['all'])", [("all", 0, ""), ("n", 1, "")]),
+    ],
+)
+def test_bare_argv(code, expected):
+    assert [(each.name, each.count, each.type) for each in read_argv(ast.parse(code))] == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import sys\nprint(sys.argv[1])\n", True),
+        ("def main():\n    parser.parse_args()\n\nif __name__ == '__main__':\n    main()\n", True),
+        ("def main():\n    parser.parse_args()\n", False),
+        ("# name = sys.argv[1]\nprint(sys.argv[0])\n", False),
+        ("app = QApplication(sys.argv)\n", False),
+    ],
+)
+def test_what_counts_as_a_program(code, expected):
+    assert is_program(code) is expected

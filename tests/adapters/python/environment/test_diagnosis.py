@@ -1,0 +1,153 @@
+"""From failures to hints."""
+
+import sys
+
+import pytest
+
+from toolrosella.adapters.python.analysis import analyze
+from toolrosella.adapters.python.diagnosis import diagnose
+from toolrosella.adapters.python.environment.lock import FORMAT, Layout, Lock, write_lock
+from toolrosella.packages.failures import classify
+from toolrosella.packages.uv import Pin
+from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.hints import Hints
+
+PACKAGE = {"pyproject.toml": '[project]\nname = "motion"\nversion = "1"\n', "motion/__init__.py": "def f(): pass\n"}
+INSTALLED = {"numpy": "2.1.0", "pandas": "2.2.0", "scipy": "1.15.0", "opencv-python": "4.9", "lmfit": "1.3"}
+
+
+def problem(message, stage="survey", where="motion", count=1):
+    return Problem(stage=stage, kind=classify(message), message=message, where=where, count=count)
+
+
+def advised(site, hints, problems):
+    for fix in diagnose(site, analyze(site, hints), hints, problems):
+        hints = hints.plus(fix.hints)
+    return hints
+
+
+@pytest.fixture
+def hints_for(index, bench):
+    for name in ("pyyaml", "openpyxl", "torch", "sparse"):
+        index.wheel(name, "1.0")
+
+    def ask(*problems, files=None, python="3.12", hints=None):
+        site = bench.site(PACKAGE | (files or {}), "2025-01-01")
+        pins = [Pin(name, version) for name, version in INSTALLED.items()]
+        write_lock(site.toolkit, Lock(FORMAT, python, "path", Layout(), packages=pins))
+        return advised(site, hints or Hints(), list(problems))
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", Hints(packages=["pyyaml"])),
+        ("ModuleNotFoundError: No module named 'utils'", Hints()),
+        ("ModuleNotFoundError: No module named 'pkg_resources'", Hints(packages=["setuptools<81"])),
+        ("ModuleNotFoundError: No module named 'imp'", Hints(python="3.11")),
+        ("ModuleNotFoundError: No module named 'emcee'", Hints(conda=["emcee"])),  # a guess that has no wheel
+        ("ModuleNotFoundError: No module named 'osgeo'", Hints(conda=["gdal"])),
+        ("ModuleNotFoundError: No module named 'motion._version'", Hints(project="source")),
+        ("ImportError: Missing optional dependency 'openpyxl'.", Hints(packages=["openpyxl"])),
+        ("ImportError: cannot import name 'Mapping' from 'collections' (/lib/collections.py)", Hints(python="3.9")),
+        ("AttributeError: module 'numpy' has no attribute 'float'.", Hints(pins=["numpy<1.24"])),
+        ("AttributeError: `np.NaN` was removed in the NumPy 2.0 release.", Hints(pins=["numpy<2"])),
+        ("AttributeError: 'DataFrame' object has no attribute 'append'", Hints(pins=["pandas<2"])),
+        ("ImportError: cannot import name 'simps' from 'scipy.integrate'", Hints(pins=["scipy<1.14"])),
+        ("AttributeError: module 'scipy.integrate' has no attribute 'simps'", Hints(pins=["scipy<1.14"])),
+        ("ImportError: cannot import name 'Fitter' from 'lmfit.model'", Hints(as_of="2023-01-02")),
+        ("ImportError: libgsl.so.27: cannot open shared object file: No such file", Hints(conda=["gsl"])),
+        (
+            "ImportError: libGL.so.1: cannot open shared object file",
+            Hints(drop=["opencv-python"], packages=["opencv-python-headless"]),
+        ),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'dot'", Hints(conda=["graphviz"])),
+        ("sh: 1: mysolver: not found", Hints()),
+        ("fixture 'mocker' not found", Hints(packages=["pytest-mock"])),
+        ("URLError: Temporary failure in name resolution", Hints()),
+        ("ZeroDivisionError: division by zero", Hints()),
+    ],
+)
+def test_a_failure_leads_to_its_hint_once(hints_for, message, expected):
+    assert hints_for(problem(message)) == expected
+    if not expected.as_of:
+        assert hints_for(problem(message), hints=expected) == expected
+
+
+def test_code_for_a_newer_python(hints_for):
+    assert hints_for(problem("TypeError: 'type' object is not subscriptable"), python="3.8") == Hints(python="3.9")
+    assert hints_for(problem("SyntaxError: invalid syntax"), python="3.8") == Hints(python="3.11")
+
+
+def test_a_module_of_the_repository_comes_before_a_guess(hints_for):
+    missing = problem("ModuleNotFoundError: No module named 'sparse'")
+    assert hints_for(missing, files={"lib/sparse.py": ""}) == Hints(import_roots=["lib"])
+
+
+def test_an_uncurated_name_is_installed_only_if_the_repository_declares_it(hints_for):
+    missing = problem("ModuleNotFoundError: No module named 'orbitkit'")
+    assert hints_for(missing) == Hints()
+    assert hints_for(missing, files={"requirements-dev.txt": "orbitkit"}) == Hints(packages=["orbitkit"])
+
+
+def test_a_framework_is_not_installed_for_one_example(hints_for):
+    files = {f"examples/e{number}.py": "import motion\nmotion.f()" for number in range(20)}
+    message = "ModuleNotFoundError: No module named 'torch'"
+    assert hints_for(problem(message, "observe", "examples/e1.py"), files=files) == Hints()
+    assert hints_for(problem(message, "observe", "examples/e1.py", 10), files=files) == Hints(packages=["torch"])
+
+
+def test_a_variable_that_the_readme_sets(hints_for):
+    files = {"README.md": "    export MOTION_UNITS=SI\n"}
+    assert hints_for(problem("KeyError: 'MOTION_UNITS'"), files=files) == Hints(env={"MOTION_UNITS": "SI"})
+
+
+def test_a_diagnosis_mends_a_real_environment(index, bench):
+    index.wheel("numpy", "1.23.5", files={"numpy.py": "float = float"})
+    index.wheel("numpy", "2.1.0", files={"numpy.py": ""})
+    files = PACKAGE | {"motion/__init__.py": "import numpy\nG = numpy.float(9)\n"}
+    attempt = "try:\n import motion; print(motion.G)\nexcept Exception as error: print(error)"
+    built = bench.build(files, python=f"3.{sys.version_info.minor}")
+    hints = advised(built.site, Hints(), [problem(built.prints(attempt))])
+    assert bench.build_at(built.site, hints).prints(attempt) == "9.0"
+
+
+def test_a_dependency_that_was_left_out_is_taken_from_when_it_had_wheels(index, hints_for):
+    index.sdist("radarkit", "1.0", {"setup.py": ""})
+    index.wheel("radarkit", "2.0", date="2025-06-01")
+    index.wheel("radarkit", "3.0", date="2025-09-01")
+    left_out = problem("The dependency radarkit has no wheel that fits, and was left out.", "environment", "radarkit")
+    missing = problem("ModuleNotFoundError: No module named 'radarkit'")
+    assert hints_for(left_out, missing, files={"requirements.txt": "radarkit"}) == Hints(as_of="2025-06-01")
+
+
+def test_a_package_is_not_built_for_one_side_module(index, hints_for):
+    index.sdist("winhooks", "1.0", {"setup.py": ""})
+    files = {f"motion/part{number}.py": "" for number in range(20)} | {"requirements-dev.txt": "winhooks"}
+    message = "ModuleNotFoundError: No module named 'winhooks'"
+    assert hints_for(problem(message, where="motion.part1"), files=files) == Hints()
+    assert hints_for(problem(message), files=files) == Hints(packages=["winhooks"])
+
+
+def test_a_helper_in_a_hinted_root_is_no_reason_to_build_the_project(hints_for):
+    hints, files = Hints(import_roots=["linking"]), {"linking/probe/__init__.py": "from probe.compiled import f"}
+    missing = problem("ModuleNotFoundError: No module named 'probe.compiled'", where="probe")
+    assert hints_for(missing, files=files, hints=hints) == hints
+
+
+@pytest.mark.parametrize(("name", "expected"), [("config.yaml", Hints(project="path")), ("absent.yaml", Hints())])
+def test_a_package_that_reads_from_its_checkout_is_run_in_place(bench, name, expected):
+    site = bench.site(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
+    write_lock(site.toolkit, Lock(FORMAT, "3.12", "source", Layout()))
+    missing = problem(f"FileNotFoundError: [Errno 2] No such file or directory: '/e/site-packages/motion/../{name}'")
+    assert advised(site, Hints(), [missing]) == expected
+
+
+@pytest.mark.parametrize(("date", "pins"), [("2019-11-06", ["numpy<1.12"]), ("2024-01-01", [])])
+def test_floats_as_indices_are_old_code_or_a_mistake(bench, date, pins):
+    site = bench.site(PACKAGE, date)
+    write_lock(site.toolkit, Lock(FORMAT, "3.7", "path", Layout(), packages=[Pin("numpy", "1.17.3")]))
+    failure = problem("TypeError: slice indices must be integers or None or have an __index__ method")
+    assert advised(site, Hints(), [failure]).pins == pins
