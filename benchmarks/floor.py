@@ -16,7 +16,7 @@ from toolrosella.adapters.python import adapter
 from toolrosella.adapters.python.observation.plan import copy_source
 from toolrosella.convert.finish import stored_findings
 from toolrosella.sharing.report.tallies import seconds
-from toolrosella.toolkit.context import ONE_THREAD, Site
+from toolrosella.toolkit.context import ONE_THREAD, Context
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import Store
 
@@ -43,17 +43,17 @@ def floor(store, toolkit):
         copy_source(toolkit.source, copy.source)
         for lock in toolkit.folder.glob("python*.*"):
             (copy.folder / lock.name).write_bytes(lock.read_bytes())
-        site = Site(copy, toolkit.manifest.source, scratch, store.cache, time.monotonic() + 600)
+        context = Context(copy, toolkit.manifest.source, scratch, store.cache, time.monotonic() + 600)
         start = time.monotonic()
-        environment = adapter.restore(site, found.report)
+        environment = adapter.restore(context, found.report)
         spec = environment.workers["python"]
 
         def run(evidence):
             terms = {"write": [copy.folder / "bytecode"], "env": ONE_THREAD | {"PYTHONSAFEPATH": "1"}}
             command = [copy.expand(spec.command[0]), *arguments(evidence)]
-            sandbox.run(command, sandbox.for_site(site, spec, copy.source, LONGEST, **terms))
+            sandbox.run(command, sandbox.for_conversion(context, spec, copy.source, LONGEST, **terms))
 
-        with ThreadPoolExecutor(site.cores) as pool:
+        with ThreadPoolExecutor(context.cores) as pool:
             list(pool.map(run, ran))
         return time.monotonic() - start
 

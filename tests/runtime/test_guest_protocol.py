@@ -29,7 +29,7 @@ for line in requests:
         replies.write(json.dumps({"ready": True, "result": request}).encode() + b"\\n")
     replies.flush()
 """
-KEYS = ["self", *protocol.Answer.__struct_fields__]
+KEYS = ["self", *protocol.GuestReply.__struct_fields__]
 
 
 @pytest.fixture

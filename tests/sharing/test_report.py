@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from toolrosella.sharing.report import report
-from toolrosella.toolkit.batches import Batch, Outcome, Row, batch_file
+from toolrosella.toolkit.batches import Batch, Row, RowResult, batch_file
 from toolrosella.toolkit.findings import Conversion, Problem, Round
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.store import Store
@@ -59,7 +59,7 @@ def test_a_batch_page_counts_rounds_and_failures(page, tmp_path):
         Conversion(name="mended", source="b", converted=True, tools={"reproduced": 4}, rounds=mended, seconds=50),
         Conversion(name="", source=HOSTILE, failure=missing, seconds=70),
     ]
-    outcomes = [Outcome(row=Row(source=each.source, domain="earth"), conversion=each) for each in conversions]
+    outcomes = [RowResult(row=Row(source=each.source, domain="earth"), conversion=each) for each in conversions]
     store, listed = Store(tmp_path), tmp_path / "list.txt"
     batch_file(store, listed).parent.mkdir()
     write_json(batch_file(store, listed), Batch(list_file=str(listed), terms_id="", total=3, outcomes=outcomes))

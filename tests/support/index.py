@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from toolrosella.adapters.python.analysis import analyze
 from toolrosella.adapters.python.environment import build
 from toolrosella.packages import sources
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
 
@@ -103,7 +103,7 @@ def use_only(index, monkeypatch):
 
 @dataclass
 class Built:
-    site: Site
+    context: Context
     report: object
     environment: object
 
@@ -116,7 +116,7 @@ class Built:
         return " ".join(self.environment.notes)
 
     def prints(self, code):
-        toolkit, worker = self.site.toolkit, self.environment.workers["python"]
+        toolkit, worker = self.context.toolkit, self.environment.workers["python"]
         variables = {name: toolkit.expand(value) for name, value in worker.env.items()}
         command = [toolkit.expand(worker.command[0]), "-B", "-c", code]
         return subprocess.run(command, env=variables, cwd="/", text=True, stdout=subprocess.PIPE).stdout.strip()
@@ -127,7 +127,7 @@ class Bench:
     folder: Path
     cache: Path
 
-    def site(self, source, date="", **terms):
+    def context(self, source, date="", **terms):
         """`source` is a spec, or the files of a folder."""
         place = self.folder / secrets.token_hex(4)
         spec = source if isinstance(source, str) else str(write_files(place / "repository", source))
@@ -135,13 +135,13 @@ class Bench:
         toolkit = Toolkit(place / "toolkit", place / "home")
         found.place(toolkit.source)
         info = replace(found.info, date=date or found.info.date)
-        return Site(
+        return Context(
             toolkit, info, place / "scratch", self.cache, time.monotonic() + 280, upstream=found.upstream, **terms
         )
 
     def build(self, source, date="", **hints):
-        return self.build_at(self.site(source, date), Hints(**hints))
+        return self.build_at(self.context(source, date), Hints(**hints))
 
-    def build_at(self, site, hints):
-        report = analyze(site, hints)
-        return Built(site, report, build(site, report, hints))
+    def build_at(self, context, hints):
+        report = analyze(context, hints)
+        return Built(context, report, build(context, report, hints))

@@ -12,7 +12,7 @@ from support.trees import write_tree
 
 from toolrosella.adapters import scripts
 from toolrosella.adapters.python import analysis
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Environment, Survey
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
@@ -52,27 +52,27 @@ def notebook(*cells, kernel="python3", version=4):
 
 @dataclass
 class Studied:
-    site: Site
+    context: Context
 
     def __post_init__(self):
-        self.problems = scripts.prepare(self.site, Hints())
-        self.report = analysis.analyze(self.site, Hints())
+        self.problems = scripts.prepare(self.context, Hints())
+        self.report = analysis.analyze(self.context, Hints())
         config = {"packages": list(self.report.packages), "import_roots": self.report.details["import_roots"]}
         spec = WorkerSpec(command=[], config=config)
         environment = Environment(workers={"python": spec})
-        self.config = scripts.workers(self.site, self.report, environment).get("python", spec).config
-        own = scripts.survey(self.site, self.report, environment)
-        self.survey = scripts.annotate(self.site, self.report, Survey(symbols=self.report.symbols + own.symbols))
+        self.config = scripts.workers(self.context, self.report, environment).get("python", spec).config
+        own = scripts.survey(self.context, self.report, environment)
+        self.survey = scripts.annotate(self.context, self.report, Survey(symbols=self.report.symbols + own.symbols))
         self.problems += self.report.problems + own.problems
         self.symbols = {symbol.target: symbol for symbol in self.survey.symbols}
-        self.work = self.site.scratch
+        self.work = self.context.scratch
 
     def parameters(self, target):
         return {parameter.name: parameter for parameter in self.symbols[target].parameters}
 
     def evaluate(self, code):
         """An expression in which `call(target, ...)` calls a tool. An error comes back as text."""
-        request = json.dumps([self.config, str(self.site.toolkit.folder), code])
+        request = json.dumps([self.config, str(self.context.toolkit.folder), code])
         done = subprocess.run([sys.executable, "-c", _DRIVER, request], cwd=self.work, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         *printed, answer = done.stdout.splitlines()
@@ -85,4 +85,4 @@ def studied(folder: Path, files: dict) -> Studied:
     write_tree(toolkit.source, files)
     (folder / "work").mkdir()
     source = SourceInfo(spec="", kind="folder", key="", name="paper", content_id="")
-    return Studied(Site(toolkit, source, folder / "work", folder / "cache", time.monotonic() + 600))
+    return Studied(Context(toolkit, source, folder / "work", folder / "cache", time.monotonic() + 600))

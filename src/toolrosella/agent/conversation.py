@@ -15,7 +15,7 @@ from toolrosella import locks
 from toolrosella.agent import attachments, transcript
 from toolrosella.agent.answer import Answer
 from toolrosella.agent.loop import work_out
-from toolrosella.agent.offered_tools import OFFERS, Desk
+from toolrosella.agent.offered_tools import OFFERS, OfferedTools
 from toolrosella.agent.provenance import trace_numbers
 from toolrosella.agent.scripts import write_scripts
 from toolrosella.agent.transcript import Transcript
@@ -97,7 +97,7 @@ class Conversation:
             self._transcript = earlier or Transcript(id=self._session.id, work=str(self._session.work.path))
             self._kept = bool(model and self._session.journal)
             self._gateway = self._cleanup.enter_context(Gateway(self._session, model=model))
-            self._desk = Desk(self._gateway, self._transcript.calls, consent, progress)
+            self._desk = OfferedTools(self._gateway, self._transcript.calls, consent, progress)
             self._runner = self._cleanup.enter_context(asyncio.Runner())
             self._cleanup = self._cleanup.pop_all()
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from toolrosella.agent.offered_tools import Desk
+from toolrosella.agent.offered_tools import OfferedTools
 from toolrosella.llm import Call, Chat, MalformedAnswer
 from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.values import HANDLE
@@ -17,7 +17,7 @@ _REPEATED = "You have made this call before, with this reply. Do something else,
 _TOO_MANY = {"error": {"type": "LimitExceeded", "message": f"Make at most {MAX_CALLS_A_TURN} calls at a time."}}
 
 
-async def work_out(chat: Chat, desk: Desk, checkpoint: Callable[[], None], progress: Progress) -> str:
+async def work_out(chat: Chat, desk: OfferedTools, checkpoint: Callable[[], None], progress: Progress) -> str:
     """The model's answer. Raises a ModelError at a limit, or after a few turns in a row that bring nothing new."""
     seen: set[str] = set()
     idle = 0

@@ -37,7 +37,7 @@ OFFERS = [PLAN, *(Offer(tool.name, tool.description, tool.input_schema) for tool
 _ABOUT_TOOLS = {*OWN, "find_tools", "describe_tool", "job"}  # numbers in their replies are not results
 
 
-class Desk:
+class OfferedTools:
     """`calls` is the conversation's list of calls to toolkits, to which it adds."""
 
     def __init__(self, gateway: Gateway, calls: list[ToolCall], ask: Ask | None, progress: Progress) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from toolrosella.adapters import adapters
 from toolrosella.repository.about import source_files
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, StageError
 from toolrosella.toolkit.hints import Hints
 
@@ -16,28 +16,30 @@ _OTHER_LANGUAGES = {
 }  # fmt: skip
 
 
-def fetch_packages(site: Site) -> None:
+def fetch_packages(context: Context) -> None:
     """A `conda:` source has no files until the adapter that knows such a package has installed it."""
-    if site.source.kind == "conda":
+    if context.source.kind == "conda":
         for adapter in adapters().values():
-            if hasattr(adapter, "fetch") and not any(site.toolkit.source.iterdir()):
-                adapter.fetch(site)
+            if hasattr(adapter, "fetch") and not any(context.toolkit.source.iterdir()):
+                adapter.fetch(context)
 
 
-def analyze(site: Site, hints: Hints) -> list[CodeReport]:
-    site.progress("analyze", "reading the code")
-    reports = [adapter.analyze(site, hints) for adapter in adapters().values() if adapter.applies(site.toolkit.source)]
+def analyze(context: Context, hints: Hints) -> list[CodeReport]:
+    context.progress("analyze", "reading the code")
+    reports = [
+        adapter.analyze(context, hints) for adapter in adapters().values() if adapter.applies(context.toolkit.source)
+    ]
     if not reports:
-        raise StageError(_nothing_to_convert(site))
+        raise StageError(_nothing_to_convert(context))
     return reports
 
 
-def _nothing_to_convert(site: Site) -> Problem:
-    files = list(source_files(site.toolkit.source))
+def _nothing_to_convert(context: Context) -> Problem:
+    files = list(source_files(context.toolkit.source))
     languages = Counter(filter(None, (_OTHER_LANGUAGES.get(file.rpartition(".")[2].lower()) for file in files)))
     hint = "Give a repository of Python, R, C, C++, Fortran or Java."
     if languages:
-        message = f"{site.source.spec} is written in {languages.most_common(1)[0][0]}, which is not supported."
+        message = f"{context.source.spec} is written in {languages.most_common(1)[0][0]}, which is not supported."
         return Problem(stage="analyze", kind="unsupported", message=message, hint=hint)
-    message = f"{site.source.spec} {'holds no code that can be converted' if files else 'is empty'}."
+    message = f"{context.source.spec} {'holds no code that can be converted' if files else 'is empty'}."
     return Problem(stage="analyze", kind="source", message=message, hint=hint)

@@ -21,7 +21,7 @@ from toolrosella.packages import sources
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.packages.sandboxing import ensure_sandbox
 from toolrosella.toolkit.changes import altered_files, damage, is_intact
-from toolrosella.toolkit.context import Progress, Site, quiet
+from toolrosella.toolkit.context import Context, Progress, quiet
 from toolrosella.toolkit.findings import Conversion, Problem, ReleaseInstead, Sample, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints
@@ -83,7 +83,7 @@ def convert(
             is_same = earlier and not force and earlier.manifest.recipe_id == terms.recipe_id(found.info, hints)
             if earlier and is_same and is_intact(earlier):
                 return watch.stamp(replace(earlier.conversion(), unchanged=True))
-            job = _Job(store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory)
+            job = _Converter(store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory)
             try:
                 return job.convert(found)
             except ReleaseInstead as release:
@@ -100,7 +100,7 @@ def failed(source: str, name: str | None, failure: Problem) -> Conversion:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Converter:
     store: Store
     name: str
     given: sources.Source
@@ -115,7 +115,7 @@ class _Job:
 
     def convert(self, source: sources.Source) -> Conversion:
         with self.store.scratch() as scratch, self.store.draft(self.name) as toolkit:
-            site = Site(
+            context = Context(
                 toolkit,
                 source.info,
                 scratch,
@@ -129,13 +129,13 @@ class _Job:
                 upstream=source.upstream,
                 given=None if source is self.given else self.given.info,
             )
-            return self._stages(site, download(site, source, self.given))
+            return self._stages(context, download(context, source, self.given))
 
-    def _stages(self, site: Site, notes: list[str]) -> Conversion:
+    def _stages(self, context: Context, notes: list[str]) -> Conversion:
         # Imported here, so that an unchanged source is answered at once.
+        from toolrosella.convert.account import account
         from toolrosella.convert.analyze import fetch_packages
         from toolrosella.convert.finish import finish
-        from toolrosella.convert.outcome import account
         from toolrosella.convert.passes import make_pass
         from toolrosella.convert.review import Review
         from toolrosella.convert.run.replay import load_sdk_meanwhile
@@ -143,20 +143,22 @@ class _Job:
 
         load_sdk_meanwhile()
         adviser, terms = self.adviser, self.terms
-        forget_spoiled(site.cache, self.store.find(self.name))
-        fetch_packages(site)
-        one_pass = partial(make_pass, site, self.name, terms.budget, _remembered(self.earlier, site.toolkit))
-        review = Review(site, one_pass, adviser, terms.rounds)
+        forget_spoiled(context.cache, self.store.find(self.name))
+        fetch_packages(context)
+        one_pass = partial(make_pass, context, self.name, terms.budget, _remembered(self.earlier, context.toolkit))
+        review = Review(context, one_pass, adviser, terms.rounds)
         best = review.conduct(self.hints)
-        site.progress("finish", self.name)
-        conversion = account(site, best, notes + (adviser.notes if adviser else []))
+        context.progress("finish", self.name)
+        conversion = account(context, best, notes + (adviser.notes if adviser else []))
         conversion = self.watch.stamp(replace(conversion, rounds=review.rounds, usage=adviser.usage if adviser else {}))
         # With nothing verified, a toolkit is still worth having to call and to teach, but not in place of a better one.
         is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
         if best.working or (is_callable and not _works(self.earlier)):
-            finish(site.toolkit, best, conversion, terms.recipe_id(self.given.info, best.hints) if best.working else "")
+            finish(
+                context.toolkit, best, conversion, terms.recipe_id(self.given.info, best.hints) if best.working else ""
+            )
             earlier_toolkit(self.store, self.name, self.given.info)  # another conversion may have taken the name
-            self.store.publish(site.toolkit)
+            self.store.publish(context.toolkit)
         return self.watch.stamp(conversion)
 
 

@@ -3,7 +3,7 @@
 from toolrosella.errors import ToolRosellaError
 from toolrosella.packages.sources import Source
 from toolrosella.toolkit.changes import stamp_source
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
@@ -15,17 +15,17 @@ _RELEASE = (
 )
 
 
-def download(site: Site, source: Source, given: Source) -> list[str]:
+def download(context: Context, source: Source, given: Source) -> list[str]:
     """`source` is `given`, or a release in its place. Returns notes on that, and on what was left out."""
-    site.progress("download", source.info.spec)
-    site.toolkit.files.mkdir()
-    notes, copy = source.place(site.toolkit.source), site.toolkit.source
+    context.progress("download", source.info.spec)
+    context.toolkit.files.mkdir()
+    notes, copy = source.place(context.toolkit.source), context.toolkit.source
     if source is not given:
         notes.insert(0, _RELEASE.format(release=source.info.spec, given=given.info.spec))
     if given.info.kind == "folder":
         if source is not given:
-            given.place(copy := site.scratch / "checkout")
-        stamp_source(site.toolkit, given.info.spec, copy)
+            given.place(copy := context.scratch / "checkout")
+        stamp_source(context.toolkit, given.info.spec, copy)
     return notes
 
 

@@ -3,19 +3,19 @@
 from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Findings, StageError, Survey
 from toolrosella.toolkit.hints import Hints
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Findings:
+def build(context: Context, report: CodeReport, hints: Hints) -> Findings:
     """A failure is among the findings, since review may mend it and other languages may do without."""
     adapter = adapters()[report.language]
     try:
-        site.progress("environment", f"building for {report.language}")
-        environment = adapter.build(site, report, hints)
-        site.progress("environment", "finding what can be called")
-        return Findings(report=report, environment=environment, survey=adapter.survey(site, report, environment))
+        context.progress("environment", f"building for {report.language}")
+        environment = adapter.build(context, report, hints)
+        context.progress("environment", "finding what can be called")
+        return Findings(report=report, environment=environment, survey=adapter.survey(context, report, environment))
     except StageError as error:
         problem = replace(error.problem, language=report.language)
         return Findings(report=report, survey=Survey(symbols=[], problems=[problem]))

@@ -13,7 +13,7 @@ from toolrosella.convert.generate import generate
 from toolrosella.convert.observe import observe, observe_more
 from toolrosella.convert.present import present
 from toolrosella.convert.run import Verified, run
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Findings, Problem, Sample, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
@@ -58,13 +58,13 @@ def problems_in(found: Findings) -> list[Problem]:
 
 
 def make_pass(
-    site: Site, name: str, budget: float | None, remembered: list[Sample], hints: Hints, last: Pass | None
+    context: Context, name: str, budget: float | None, remembered: list[Sample], hints: Hints, last: Pass | None
 ) -> Pass:
     """`last` is the pass that built the environment now on disk; `remembered` comes from an earlier conversion."""
-    built = _build(site, hints, last)
+    built = _build(context, hints, last)
     start = time.monotonic()
     budget = budget or default_budget(sum(not each.load_error for found in built for each in found.survey.symbols))
-    budget = min(budget, (site.deadline - start) * _OF_TIME_LEFT)
+    budget = min(budget, (context.deadline - start) * _OF_TIME_LEFT)
     pairs = zip(last.findings, built, strict=False) if last else ()
     if (
         last
@@ -73,37 +73,37 @@ def make_pass(
         and all(environment.only_grew(*pair) for pair in pairs)
     ):
         budget /= 2
-        findings = [_observe_again(site, *pair, hints, budget) for pair in zip(last.findings, built, strict=True)]
+        findings = [_observe_again(context, *pair, hints, budget) for pair in zip(last.findings, built, strict=True)]
         settled = Verified([tool for tool in last.manifest.tools if tool.verified], last.receipts)
     else:
-        findings = [observe(site, found, hints, budget * OBSERVING) for found in built]
+        findings = [observe(context, found, hints, budget * OBSERVING) for found in built]
         settled = Verified([], [])
     seconds = max(budget - (time.monotonic() - start), budget * (1 - OBSERVING))
-    return verify_findings(site, name, hints, _with_samples(findings, remembered), seconds, settled)
+    return verify_findings(context, name, hints, _with_samples(findings, remembered), seconds, settled)
 
 
 def verify_findings(
-    site: Site, name: str, hints: Hints, findings: list[Findings], seconds: float, settled: Verified
+    context: Context, name: str, hints: Hints, findings: list[Findings], seconds: float, settled: Verified
 ) -> Pass:
     """The stages from generate to run."""
-    found = Pass(hints, findings, _manifest(site, name, hints, findings))
+    found = Pass(hints, findings, _manifest(context, name, hints, findings))
     samples = [sample for each in findings for sample in each.observation.samples]
-    site.progress("generate", f"{len(found.symbols)} callables, {len(samples)} recorded calls")
+    context.progress("generate", f"{len(found.symbols)} callables, {len(samples)} recorded calls")
     candidates = generate(found.reports, found.symbols, samples, hints)
-    site.progress("check", f"{len(candidates)} tools")
-    verified = run(site, found.manifest, check(candidates), seconds, settled)
+    context.progress("check", f"{len(candidates)} tools")
+    verified = run(context, found.manifest, check(candidates), seconds, settled)
     return Pass(hints, findings, replace(found.manifest, tools=present(verified.tools, hints)), verified.receipts)
 
 
-def _build(site: Site, hints: Hints, last: Pass | None) -> list[Findings]:
+def _build(context: Context, hints: Hints, last: Pass | None) -> list[Findings]:
     if last and last.hints.for_environment() == hints.for_environment():
         return last.findings
     same_layout = last and (last.hints.subfolder, last.hints.import_roots) == (hints.subfolder, hints.import_roots)
-    reports = last.reports if last and same_layout else analyze(site, hints)
-    return [environment.build(site, report, hints) for report in reports]
+    reports = last.reports if last and same_layout else analyze(context, hints)
+    return [environment.build(context, report, hints) for report in reports]
 
 
-def _observe_again(site: Site, before: Findings, after: Findings, hints: Hints, budget: float) -> Findings:
+def _observe_again(context: Context, before: Findings, after: Findings, hints: Hints, budget: float) -> Findings:
     files = {problem.where for problem in before.observation.problems if problem.kind in _MENDED_BY_PACKAGES}
     known = {symbol.target for symbol in before.survey.symbols if not symbol.load_error}
     new = {
@@ -113,7 +113,7 @@ def _observe_again(site: Site, before: Findings, after: Findings, hints: Hints, 
     }
     files |= {each.file for each in after.report.evidence if new.intersection(each.mentions)}
     return observe_more(
-        site, after, before.observation, files if after is not before else set(), hints, budget * OBSERVING
+        context, after, before.observation, files if after is not before else set(), hints, budget * OBSERVING
     )
 
 
@@ -129,7 +129,7 @@ def _with_samples(findings: list[Findings], remembered: list[Sample]) -> list[Fi
     return joined
 
 
-def _manifest(site: Site, name: str, hints: Hints, findings: list[Findings]) -> Manifest:
+def _manifest(context: Context, name: str, hints: Hints, findings: list[Findings]) -> Manifest:
     reports = [found.report for found in findings]
     built = [found.environment for found in findings if found.environment]
     told = next((each for each in reversed(hints.descriptions) if each.target == _WHOLE_TOOLKIT), None)
@@ -137,13 +137,13 @@ def _manifest(site: Site, name: str, hints: Hints, findings: list[Findings]) -> 
     return Manifest(
         format=FORMAT,
         name=name,
-        source=site.source,
+        source=context.source,
         workers={key: spec for each in built for key, spec in each.workers.items()},
         tools=[],
         summary=summary or next((report.summary for report in reports if report.summary), ""),
         license=next((report.license for report in reports if report.license), ""),
         citation=next((report.citation for report in reports if report.citation), ""),
         versions={package: version for each in built for package, version in each.versions.items()},
-        given=site.given,
+        given=context.given,
         substitutes=[sentence for each in built for sentence in each.substitutes],
     )

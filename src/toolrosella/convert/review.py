@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
 from toolrosella.convert.passes import Pass, problems_in
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, Round
 from toolrosella.toolkit.hints import Fix, Hints
 
@@ -26,9 +26,9 @@ MakePass = Callable[[Hints, Pass | None], Pass]
 
 
 class Review:
-    def __init__(self, site: Site, make_pass: MakePass, adviser: "Adviser | None", rounds: int = ROUNDS) -> None:
+    def __init__(self, context: Context, make_pass: MakePass, adviser: "Adviser | None", rounds: int = ROUNDS) -> None:
         self.rounds: list[Round] = []
-        self._site, self._make_pass, self._adviser, self._most = site, make_pass, adviser, rounds
+        self._context, self._make_pass, self._adviser, self._most = context, make_pass, adviser, rounds
         self._harmful: list[Hints] = []
 
     def conduct(self, hints: Hints) -> Pass:
@@ -38,13 +38,13 @@ class Review:
         while len(self.rounds) <= self._most and self._has_time() and (fixes := self._fixes(best)):
             best = self._attempt(best, fixes)
         if self._adviser and best.manifest.tools and self._has_time():
-            fixes = self._adviser.summarise(self._site, best.reports, best.hints)
-            fixes += self._adviser.improve(self._site, best.reports, best.symbols, best.manifest.tools, best.hints)
+            fixes = self._adviser.summarise(self._context, best.reports, best.hints)
+            fixes += self._adviser.improve(self._context, best.reports, best.symbols, best.manifest.tools, best.hints)
             best = self._attempt(best, fixes) if fixes else best
         return best
 
     def _has_time(self) -> bool:
-        return self._site.deadline - time.monotonic() > LEAST_SECONDS + self.rounds[-1].seconds / 2
+        return self._context.deadline - time.monotonic() > LEAST_SECONDS + self.rounds[-1].seconds / 2
 
     def _fixes(self, last: Pass) -> list[Fix]:
         if any(problem.kind == "index_unreachable" for problem in last.problems):
@@ -55,12 +55,12 @@ class Review:
             fix
             for found in last.findings
             for fix in adapters()[found.report.language].diagnose(
-                self._site, found.report, last.hints, problems_in(found)
+                self._context, found.report, last.hints, problems_in(found)
             )
         ]
         if not self._fresh(last, fixes) and self._adviser and not last.manifest.converted:
             problems, installed = most_common(last.problems), last.manifest.versions
-            fixes = self._adviser.repair(self._site, last.reports, last.symbols, problems, last.hints, installed)
+            fixes = self._adviser.repair(self._context, last.reports, last.symbols, problems, last.hints, installed)
         return [fix for fix in self._fresh(last, fixes) if last.verified < PLENTY or _only_adds(fix)]
 
     def _fresh(self, last: Pass, fixes: list[Fix]) -> list[Fix]:
@@ -68,7 +68,7 @@ class Review:
 
     def _attempt(self, best: Pass, fixes: list[Fix]) -> Pass:
         start = time.monotonic()
-        self._site.progress("review", f"round {len(self.rounds)}: {fixes[0].reason}")
+        self._context.progress("review", f"round {len(self.rounds)}: {fixes[0].reason}")
         attempt = self._make_pass(reduce(Hints.plus, (fix.hints for fix in fixes), best.hints), best)
         is_worse = _worth(attempt) < _worth(best)
         if is_worse:
@@ -82,12 +82,12 @@ class Review:
 
     def _restore(self, best: Pass, attempt: Pass) -> None:
         if best.hints.for_environment() != attempt.hints.for_environment():
-            self._site.progress("review", "that lost tools, so it is undone")
+            self._context.progress("review", "that lost tools, so it is undone")
             # Past the deadline too: without its environment, the earlier pass is lost as well.
-            site = self._site.with_more_time()
+            context = self._context.with_more_time()
             for found in best.findings:
                 if found.environment is not None:
-                    adapters()[found.report.language].build(site, found.report, best.hints)
+                    adapters()[found.report.language].build(context, found.report, best.hints)
 
 
 def most_common(problems: list[Problem]) -> list[Problem]:

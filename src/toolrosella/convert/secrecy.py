@@ -8,26 +8,26 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella.sandbox import files
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Observation, Problem
 
 SHORTEST = 6  # a shorter value is a setting, and would match by chance
 _MOST_SEARCHED = 64 << 20
 
 
-def without_secrets(site: Site, seen: Observation) -> Observation:
+def without_secrets(context: Context, seen: Observation) -> Observation:
     """Drop each call and example file that holds one as it stands. An encoded copy is not recognised."""
-    secrets = _values(site.secrets)
+    secrets = _values(context.secrets)
     if not secrets:
         return seen
-    for path in files.regular_files(site.toolkit.files):
+    for path in files.regular_files(context.toolkit.files):
         with suppress(OSError):
-            content = files.read_inside([site.toolkit.files], path, _MOST_SEARCHED)
+            content = files.read_inside([context.toolkit.files], path, _MOST_SEARCHED)
             if any(os.fsencode(value) in content for value in secrets.values()):
                 path.unlink()
     kept, problems = [], [_scrubbed(problem, secrets) for problem in seen.problems]
     for sample in seen.samples:
-        if name := secret_in(sample, site.secrets):
+        if name := secret_in(sample, context.secrets):
             message = f"A call of {sample.target} was not recorded, since it holds the value of {name}."
             problems.append(Problem(stage="observe", message=message, where=sample.origin.file))
         else:

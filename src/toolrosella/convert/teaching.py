@@ -12,7 +12,7 @@ from toolrosella.convert.passes import Pass, verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.toolkit.changes import damage, how_to_remake
-from toolrosella.toolkit.context import Progress, Site, quiet
+from toolrosella.toolkit.context import Context, Progress, quiet
 from toolrosella.toolkit.findings import Findings, Lesson, Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Author, Example, Hints
@@ -46,7 +46,7 @@ def teach(
         if broken := damage(toolkit):
             raise ToolRosellaError(broken, how_to_remake(toolkit))
         source, given = toolkit.manifest.source, toolkit.manifest.given
-        site = Site(
+        context = Context(
             toolkit,
             source,
             scratch,
@@ -60,12 +60,12 @@ def teach(
         )
         findings = stored_findings(toolkit)
         example = Example(code=code, language=language or findings[0].report.language, by=by)
-        return _teach(site, findings, example, budget)
+        return _teach(context, findings, example, budget)
 
 
-def _teach(site: Site, findings: list[Findings], example: Example, budget: float) -> Lesson:
-    toolkit, lesson = site.toolkit, Hints(examples=[example])
-    traced = [observe_more(site, found, found.observation, set(), lesson, budget) for found in findings]
+def _teach(context: Context, findings: list[Findings], example: Example, budget: float) -> Lesson:
+    toolkit, lesson = context.toolkit, Hints(examples=[example])
+    traced = [observe_more(context, found, found.observation, set(), lesson, budget) for found in findings]
     old_problems = [problem for found in findings for problem in found.observation.problems]
     problems = [each for found in traced for each in found.observation.problems if each not in old_problems]
     file = example.file_name
@@ -79,7 +79,12 @@ def _teach(site: Site, findings: list[Findings], example: Example, budget: float
     before = toolkit.manifest.tools
     settled = [tool for tool in before if not shown & {tool.identity or tool.target, tool.target}]
     taught = verify_findings(
-        site, toolkit.manifest.name, toolkit.hints().plus(lesson), traced, budget, Verified(settled, toolkit.receipts())
+        context,
+        toolkit.manifest.name,
+        toolkit.hints().plus(lesson),
+        traced,
+        budget,
+        Verified(settled, toolkit.receipts()),
     )
     known = {tool.target for tool in settled}
     touched = [tool for tool in taught.manifest.tools if tool.target not in known]

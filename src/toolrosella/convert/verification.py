@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from toolrosella.convert.run.judging import fault_of, judge
-from toolrosella.convert.run.replay import Lane, in_lanes
+from toolrosella.convert.run.replay import Replayer, in_lanes
 from toolrosella.convert.run.trial import seconds_for
 from toolrosella.convert.staleness import source_change
 from toolrosella.runtime import Policy
@@ -49,7 +49,7 @@ def verify_receipts(
     wanted = [receipt for receipt in receipts if receipt.target not in online]
     drifted: list[Drift] = []
 
-    async def replay(receipt: Receipt, lane: Lane) -> None:
+    async def replay(receipt: Receipt, lane: Replayer) -> None:
         seconds = effects[receipt.target].seconds if receipt.target in effects else 0
         seconds = _BUSY_MACHINE * seconds_for(seconds)
         if receipt.varies:
@@ -59,7 +59,7 @@ def verify_receipts(
         if fault:
             drifted.append(Drift(target=receipt.target, origin=receipt.origin, difference=fault))
 
-    def jobs() -> Iterator[Callable[[Lane], Awaitable[None]]]:
+    def jobs() -> Iterator[Callable[[Replayer], Awaitable[None]]]:
         for number, receipt in enumerate(wanted, 1):
             progress("verify", f"{number} of {len(wanted)} receipts: {receipt.target}")
             yield partial(replay, receipt)

@@ -21,7 +21,7 @@ import msgspec
 from toolrosella import sandbox
 from toolrosella.packages.failures import advice, classify, telling_lines
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Observation, Problem, Sample
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
@@ -69,15 +69,15 @@ def hinted_examples(hints: Hints, language: str) -> Iterator[tuple[EvidenceKind,
             yield "hint" if example.by == "user" else example.by, example.file_name, example.code
 
 
-def record(site: Site, tracer: Tracer, evidence: list[JsonObject], seconds: float) -> Observation:
+def record(context: Context, tracer: Tracer, evidence: list[JsonObject], seconds: float) -> Observation:
     """Run the evidence in the order given, for as long as the time lasts."""
-    lanes = max(min(site.cores, tracer.lanes, len(evidence) // FILES_FOR_A_LANE), 1)
+    lanes = max(min(context.cores, tracer.lanes, len(evidence) // FILES_FOR_A_LANE), 1)
     each = min(max(seconds / 6, SECONDS_EACH[0]), SECONDS_EACH[1])
-    tracer = replace(tracer, plan=tracer.plan | {"source": str(site.toolkit.source), "seconds_each": each})
-    deadline = min(time.monotonic() + seconds + tracer.start_seconds, site.deadline)
-    site.progress("observe", f"running {len(evidence)} examples and tests")
+    tracer = replace(tracer, plan=tracer.plan | {"source": str(context.toolkit.source), "seconds_each": each})
+    deadline = min(time.monotonic() + seconds + tracer.start_seconds, context.deadline)
+    context.progress("observe", f"running {len(evidence)} examples and tests")
     with ThreadPoolExecutor(lanes) as pool:
-        runs = pool.map(lambda lane: _run_lane(site, tracer, evidence[lane::lanes], deadline), range(lanes))
+        runs = pool.map(lambda lane: _run_lane(context, tracer, evidence[lane::lanes], deadline), range(lanes))
         events = [event for run in runs for event in run]
     checked = {event.checked for event in events if event.checked}
     ran = dict.fromkeys(event.began for event in events if event.began)
@@ -89,11 +89,11 @@ def record(site: Site, tracer: Tracer, evidence: list[JsonObject], seconds: floa
     )
 
 
-def _run_lane(site: Site, tracer: Tracer, evidence: list[JsonObject], deadline: float) -> list[_Event]:
+def _run_lane(context: Context, tracer: Tracer, evidence: list[JsonObject], deadline: float) -> list[_Event]:
     """A file that ends the tracer costs only itself: another is started for the rest."""
     events: list[_Event] = []
     while evidence and (left := deadline - time.monotonic()) > 1:
-        new, outcome = _run_tracer(site, tracer, evidence, left)
+        new, outcome = _run_tracer(context, tracer, evidence, left)
         began = [event.began for event in new if event.began]
         events += new
         if outcome.code and outcome.stopped != "seconds":
@@ -106,17 +106,17 @@ def _run_lane(site: Site, tracer: Tracer, evidence: list[JsonObject], deadline: 
 
 
 def _run_tracer(
-    site: Site, tracer: Tracer, evidence: list[JsonObject], seconds: float
-) -> tuple[list[_Event], sandbox.Outcome]:
-    folder = Path(tempfile.mkdtemp(prefix="trace-", dir=site.scratch))
+    context: Context, tracer: Tracer, evidence: list[JsonObject], seconds: float
+) -> tuple[list[_Event], sandbox.Completed]:
+    folder = Path(tempfile.mkdtemp(prefix="trace-", dir=context.scratch))
     output, cwd, plan = folder / "output", folder / "work", folder / "plan.json"
     try:
         output.mkdir()
         cwd.mkdir()
         write_json(plan, tracer.plan | {"output": str(output), "evidence": evidence})
-        confinement = sandbox.for_site(site, tracer.spec, cwd, seconds, read=(plan,), write=(output,))
-        outcome = sandbox.run([*sandbox.command_of(site.toolkit, tracer.spec), plan], confinement)
-        _keep_inputs(output, site.toolkit.files)
+        confinement = sandbox.for_conversion(context, tracer.spec, cwd, seconds, read=(plan,), write=(output,))
+        outcome = sandbox.run([*sandbox.command_of(context.toolkit, tracer.spec), plan], confinement)
+        _keep_inputs(output, context.toolkit.files)
         return _read_events(output), outcome
     finally:
         remove_tree(folder)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toolrosella import search
 from toolrosella.gateway import store_tools
-from toolrosella.gateway.open_toolkits import IDLE_SECONDS, Shelf
+from toolrosella.gateway.open_toolkits import IDLE_SECONDS, OpenToolkits
 from toolrosella.gateway.routing import NAMES_SHOWN, Router, split
 from toolrosella.gateway.tools import BUILT_IN_HERE, CONVERT, ONLY_HERE, OWN, SEARCH
 from toolrosella.llm import Model
@@ -29,10 +29,10 @@ class Gateway:
     def __init__(self, session: Session, *, model: Model | None = None, idle: float = IDLE_SECONDS) -> None:
         self.session = session
         self._store = session.store
-        self._shelf = Shelf(session, idle)
+        self._shelf = OpenToolkits(session, idle)
         self._router = Router(self._store, self._shelf)
         self._arrivals = asyncio.Lock()  # finding a toolkit may wait, and calls must keep their order
-        self._grower = store_tools.Grower(session, model)
+        self._grower = store_tools.StoreTools(session, model)
 
     def __enter__(self) -> Self:
         return self

@@ -24,7 +24,7 @@ class Opened:
     timer: asyncio.TimerHandle | None = None  # set while it has no calls
 
 
-class Shelf:
+class OpenToolkits:
     def __init__(self, session: Session, idle: float = IDLE_SECONDS) -> None:
         self.opened: dict[str, Opened] = {}
         self.earlier: dict[str, list[str]] = {}  # a toolkit, or "" for any -> its tools that ran before this session

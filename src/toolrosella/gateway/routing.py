@@ -7,7 +7,7 @@ from itertools import islice
 
 from toolrosella import search
 from toolrosella.errors import ToolRosellaError
-from toolrosella.gateway.open_toolkits import Opened, Shelf
+from toolrosella.gateway.open_toolkits import Opened, OpenToolkits
 from toolrosella.runtime import CallError
 from toolrosella.runtime.values import as_part, has_kind
 from toolrosella.toolkit.model import JsonObject
@@ -17,8 +17,8 @@ NAMES_SHOWN = 40
 
 
 class Router:
-    def __init__(self, store: Store, shelf: Shelf) -> None:
-        self._store, self._shelf = store, shelf
+    def __init__(self, store: Store, toolkits: OpenToolkits) -> None:
+        self._store, self._toolkits = store, toolkits
 
     async def locate(self, name: str, args: JsonObject, owners: list[Opened]) -> tuple[Opened, str]:
         """The toolkit, and the tool's name there. `owners` hold the objects that the call takes."""
@@ -39,7 +39,7 @@ class Router:
         operands = args.get("args") if tool == "operate" else [args.get("handle")]
         subject = as_part(operands[0])[0] if isinstance(operands, list) and operands else ""
         named = await self._open(toolkit) if toolkit else None
-        for home in self._shelf.owners([subject] if subject else []):
+        for home in self._toolkits.owners([subject] if subject else []):
             if named not in (None, home):
                 raise CallError("InvalidArguments", f"{subject} is of {home.runtime.name}. Leave out `toolkit`.")
             return home
@@ -55,9 +55,9 @@ class Router:
 
     async def _for_plain_values(self, names: list[str]) -> Opened:
         """Every Python process gives the same for them."""
-        for name in dict.fromkeys([*self._shelf.opened, *names]):
+        for name in dict.fromkeys([*self._toolkits.opened, *names]):
             with suppress(ToolRosellaError):
-                if (opened := await self._shelf.open(name)).runtime.language == "python":
+                if (opened := await self._toolkits.open(name)).runtime.language == "python":
                     return opened
         return await self._open(names[0])
 
@@ -79,14 +79,14 @@ class Router:
             if any(path.startswith(tuple(spec.prefixes)) for spec in opened.runtime.manifest.workers.values()):
                 return {opened.runtime.name}
         package = path.partition(".")[0] + "."
-        tools = (tool for opened in self._shelf.opened.values() for tool in opened.runtime.listed())
+        tools = (tool for opened in self._toolkits.opened.values() for tool in opened.runtime.listed())
         if sibling := next((tool.target for tool in tools if tool.target.startswith(package)), ""):
             return {hit.toolkit for hit in await asyncio.to_thread(search.tools_named, sibling, store=self._store)}
         return set()
 
     async def _open(self, toolkit: str) -> Opened:
         try:
-            return await self._shelf.open(toolkit)
+            return await self._toolkits.open(toolkit)
         except ToolRosellaError as error:
             if NAME.fullmatch(toolkit) and self._store.find(toolkit):
                 raise

@@ -25,7 +25,7 @@ SHOWN = 10
 _ASSESSED = ("name", "source", "description", "stars", "license", "relevance", "reason", "structure", "toolkit")
 
 
-class Grower:
+class StoreTools:
     def __init__(self, session: Session, model: Model | None) -> None:
         self._session = session
         self._store = session.store
@@ -107,7 +107,7 @@ class Grower:
             return await _in_a_thread(work, caller)
 
     def _convert(self, source: str, name: str, hints: Hints, stop: threading.Event, progress: Progress) -> Conversion:
-        from toolrosella.convert.batch.job import Job, perform
+        from toolrosella.convert.batch.job import BatchJob, perform
         from toolrosella.convert.batch.running import DEFAULT_DISK
         from toolrosella.convert.budget import DEFAULT_TIME_LIMIT
         from toolrosella.toolkit.batches import Row
@@ -123,7 +123,7 @@ class Grower:
         with self._store.scratch() as scratch:
             (scratch / "hints.toml").write_text(hints_as_toml(hints), encoding="utf-8")
             row = Row(source=source, name=name, hints=str(scratch / "hints.toml"))
-            conversion = perform(Job(row, self._store.root, terms, DEFAULT_DISK), progress, stop)
+            conversion = perform(BatchJob(row, self._store.root, terms, DEFAULT_DISK), progress, stop)
         self._count({} if conversion.unchanged else conversion.usage)
         return conversion
 

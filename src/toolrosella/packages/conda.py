@@ -28,7 +28,7 @@ from toolrosella.packages.indexes import configured, without_credentials
 from toolrosella.packages.shared import digest, holding, made_once, seconds_left
 from toolrosella.packages.simple_index import has_waited
 from toolrosella.sandbox.environment import SYSTEM_PATH
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.store import remove_tree
@@ -72,7 +72,7 @@ class _Installed(msgspec.Struct):
     activation: dict[str, str]
 
 
-def install(site: Site, prefix: Path, specs: Iterable[str], *, as_of: str = "") -> dict[str, str]:
+def install(context: Context, prefix: Path, specs: Iterable[str], *, as_of: str = "") -> dict[str, str]:
     """Make `prefix` hold these packages, and give the version of each one in it.
 
     A lock for the same specs at `lock_file(prefix)` is followed exactly; otherwise one is written.
@@ -81,29 +81,29 @@ def install(site: Site, prefix: Path, specs: Iterable[str], *, as_of: str = "") 
     wanted = _Lock(sorted({_checked(spec) for spec in specs}), f"{sys.platform}-{platform.machine()}", as_of, [])
     lock = _read(lock_file(prefix), _Lock)
     if lock is None or msgspec.structs.replace(lock, packages=[]) != wanted:
-        lock = msgspec.structs.replace(wanted, packages=_solved(site, wanted.specs, as_of))
+        lock = msgspec.structs.replace(wanted, packages=_solved(context, wanted.specs, as_of))
     installed = _read(_marker(prefix), _Installed)
     if installed is None or installed.lock != digest(lock):
-        site.progress("environment", f"installing {len(lock.packages)} packages from {channels.named()}")
+        context.progress("environment", f"installing {len(lock.packages)} packages from {channels.named()}")
         remove_tree(prefix)
-        with holding(site.cache / "conda"):
-            _wait(site, partial(_link, site, prefix, lock))
+        with holding(context.cache / "conda"):
+            _wait(context, partial(_link, context, prefix, lock))
         write_json(lock_file(prefix), lock)
-        write_json(_marker(prefix), _Installed(digest(lock), _activate(site, prefix)))
+        write_json(_marker(prefix), _Installed(digest(lock), _activate(context, prefix)))
     return {package.name: package.version for package in lock.packages}
 
 
-def shared(site: Site, specs: Iterable[str], *, as_of: str = "") -> Path:
+def shared(context: Context, specs: Iterable[str], *, as_of: str = "") -> Path:
     """A prefix in the cache, made once for all the toolkits that want exactly these specs."""
     wanted = sorted(specs)
-    key = digest(wanted, str(site.cache) + as_of)  # a prefix holds its own path
-    folder = site.cache / "conda" / "prefixes" / key
-    return made_once(site, folder, lambda made: install(site, made / "prefix", wanted, as_of=as_of)) / "prefix"
+    key = digest(wanted, str(context.cache) + as_of)  # a prefix holds its own path
+    folder = context.cache / "conda" / "prefixes" / key
+    return made_once(context, folder, lambda made: install(context, made / "prefix", wanted, as_of=as_of)) / "prefix"
 
 
-def solve(site: Site, specs: Iterable[str], *, as_of: str = "") -> dict[str, str]:
+def solve(context: Context, specs: Iterable[str], *, as_of: str = "") -> dict[str, str]:
     """The versions that `install` would choose, with nothing installed."""
-    return {package.name: package.version for package in _solved(site, [_checked(spec) for spec in specs], as_of)}
+    return {package.name: package.version for package in _solved(context, [_checked(spec) for spec in specs], as_of)}
 
 
 def activation(prefix: Path) -> dict[str, str]:
@@ -135,14 +135,14 @@ def _located(spec: str) -> str:
     return f"{channels.address_of(channel)}::{rest}" if channel else rest
 
 
-def offered(site: Site, names: Iterable[str]) -> set[str]:
+def offered(context: Context, names: Iterable[str]) -> set[str]:
     """Which of these packages exist at all, which is far quicker to learn than by solving for each."""
     import rattler
 
     wanted = sorted(map(_checked, names))
-    file = site.cache / "resolutions" / digest("conda", channels.addresses(), wanted, str(date.today()))
+    file = context.cache / "resolutions" / digest("conda", channels.addresses(), wanted, str(date.today()))
     if (known := _read(file, set[str])) is None:
-        gateway = _gateway(site.cache, os.getpid(), date.today())
+        gateway = _gateway(context.cache, os.getpid(), date.today())
         places = list(channels.addresses().values())
         asking = partial(
             gateway.query,
@@ -152,7 +152,7 @@ def offered(site: Site, names: Iterable[str]) -> set[str]:
             recursive=False,
             channel_relations="disabled",
         )
-        found = _wait(site, asking)
+        found = _wait(context, asking)
         known = {record.name.normalized for records in found for record in records}
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(msgspec.json.encode(known))
@@ -183,32 +183,32 @@ def _client() -> "Client":
         os.environ.update(before)
 
 
-def _solved(site: Site, specs: list[str], as_of: str) -> list[_Package]:
+def _solved(context: Context, specs: list[str], as_of: str) -> list[_Package]:
     import rattler
 
-    site.progress("environment", f"asking {channels.named()} for {', '.join(specs[:6])}")
+    context.progress("environment", f"asking {channels.named()} for {', '.join(specs[:6])}")
     solving = partial(
         rattler.solve,
         list(channels.addresses().values()),
         list(map(_located, system.for_this_system(specs))),
-        gateway=_gateway(site.cache, os.getpid(), date.today()),
+        gateway=_gateway(context.cache, os.getpid(), date.today()),
         virtual_packages=rattler.VirtualPackage.detect(),
         exclude_newer=datetime.fromisoformat(f"{as_of[:10]}T23:59:59+00:00") if as_of else None,
         timestamp_policy="allow-missing",
         channel_relations="disabled",  # or a channel could add others
     )
-    packages = (msgspec.json.decode(record.to_json(), type=_Package) for record in _wait(site, solving))
+    packages = (msgspec.json.decode(record.to_json(), type=_Package) for record in _wait(context, solving))
     named = (msgspec.structs.replace(package, channel=channels.name_of(package.channel)) for package in packages)
     return sorted(named, key=lambda package: package.name)
 
 
-async def _link(site: Site, prefix: Path, lock: _Lock) -> None:
+async def _link(context: Context, prefix: Path, lock: _Lock) -> None:
     import rattler
 
     await rattler.install(
         [_record(package) for package in lock.packages],
         target_prefix=prefix,
-        cache_dir=lockable(site.cache / "conda") / "packages",
+        cache_dir=lockable(context.cache / "conda") / "packages",
         execute_link_scripts=False,
         show_progress=False,
         client=_client(),
@@ -238,20 +238,20 @@ def _record(package: _Package) -> "RepoDataRecord":
     return rattler.RepoDataRecord(record, package.fn, f"{channel}/{package.subdir}/{package.fn}", channel)
 
 
-def _wait(site: Site, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+def _wait(context: Context, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     try:
-        return _once(site, work())
+        return _once(context, work())
     except StageError as error:
         if not has_waited(error.problem.log, channels.addresses().values()):
             raise
-    return _once(site, work())
+    return _once(context, work())
 
 
-def _once(site: Site, work: Coroutine[Any, Any, T]) -> T:
+def _once(context: Context, work: Coroutine[Any, Any, T]) -> T:
     from rattler import exceptions
 
     try:
-        return asyncio.run(asyncio.wait_for(work, seconds_left(site)))
+        return asyncio.run(asyncio.wait_for(work, seconds_left(context)))
     except TimeoutError:
         raise failure("timeout", f"The time ran out while packages were coming from {channels.named()}.") from None
     except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
@@ -279,18 +279,18 @@ def _plain_activation(prefix: Path) -> dict[str, str]:
     return {"PATH": f"{prefix}/bin:{SYSTEM_PATH}", "CONDA_PREFIX": str(prefix)}
 
 
-def _activate(site: Site, prefix: Path) -> dict[str, str]:
+def _activate(context: Context, prefix: Path) -> dict[str, str]:
     """What the packages' activation scripts set, such as CC, JAVA_HOME and PROJ_DATA."""
     variables = _plain_activation(prefix)
     for file in sorted(prefix.glob("etc/conda/env_vars.d/*.json")):
         variables |= _read(file, dict[str, str]) or {}
     if not any(prefix.glob("etc/conda/activate.d/*.sh")):
         return variables
-    cwd = site.scratch / "conda-activation"
+    cwd = context.scratch / "conda-activation"
     cwd.mkdir(parents=True, exist_ok=True)
-    limits = sandbox.Limits(seconds=min(60, seconds_left(site)))
+    limits = sandbox.Limits(seconds=min(60, seconds_left(context)))
     confinement = sandbox.Confinement(
-        cwd, read=(prefix,), write=(cwd,), env=variables, limits=limits, sandbox=site.sandbox
+        cwd, read=(prefix,), write=(cwd,), env=variables, limits=limits, sandbox=context.sandbox
     )
     before, _, after = sandbox.run(["bash", "-c", _ACTIVATE], confinement).stdout.partition("\0\0")
     changed = (entry.partition("=") for entry in set(after.split("\0")) - set(before.split("\0")))

@@ -18,7 +18,7 @@ _LOW_SPACE = 1 << 30
 
 
 @dataclass(frozen=True)
-class Trial:
+class BackendCheck:
     name: str
     obstacle: str  # why this backend cannot be used here, or nothing
     protections: list[Protection] = field(default_factory=list)
@@ -29,7 +29,7 @@ class Checkup:
     ok: bool
     problems: list[str]  # each with its next step
     sandbox: str  # the backend that will be used, or nothing
-    backends: list[Trial]
+    backends: list[BackendCheck]
     system: str
     python: str
     cores: int
@@ -73,17 +73,17 @@ def doctor(*, store: Store | None = None, progress: Progress = quiet) -> Checkup
     )
 
 
-def _trial(name: str, progress: Progress) -> Trial:
+def _trial(name: str, progress: Progress) -> BackendCheck:
     if obstacle := backends.obstacle(name):
-        return Trial(name, obstacle)
+        return BackendCheck(name, obstacle)
     progress("doctor", f"trying {name}")
     try:
-        return Trial(name, "", try_protections(name))
+        return BackendCheck(name, "", try_protections(name))
     except ToolRosellaError as error:
-        return Trial(name, str(error))
+        return BackendCheck(name, str(error))
 
 
-def _chosen(trials: list[Trial]) -> tuple[str, list[str]]:
+def _chosen(trials: list[BackendCheck]) -> tuple[str, list[str]]:
     try:
         name = backends.backend_name()
     except ToolRosellaError as error:

@@ -5,8 +5,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from toolrosella.packages import web
-from toolrosella.packages.sources.source import Context
-from toolrosella.toolkit.context import Site
+from toolrosella.packages.sources.source import Fetching
+from toolrosella.toolkit.context import Context
 
 NOT_FOUND = 404
 
@@ -21,11 +21,13 @@ def read(url: str) -> bytes:
     return _existing(path).read_bytes() if (path := local_path(url)) else web.page(url, "*/*")[0]
 
 
-def download(site: Site, url: str, target: Path) -> None:
+def download(context: Context, url: str, target: Path) -> None:
     if path := local_path(url):
         shutil.copyfile(_existing(path), target)
     else:
-        web.download(url, target, Context(site.scratch, site.cache, lambda _, text: site.progress("environment", text)))
+        web.download(
+            url, target, Fetching(context.scratch, context.cache, lambda _, text: context.progress("environment", text))
+        )
 
 
 def _existing(path: Path) -> Path:

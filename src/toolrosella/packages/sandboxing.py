@@ -10,7 +10,7 @@ from toolrosella.errors import ToolRosellaError
 from toolrosella.packages import conda
 from toolrosella.packages.shared import made_once
 from toolrosella.sandbox import backend_name, backends, bubblewrap, can_trap, landlock
-from toolrosella.toolkit.context import Progress, Site
+from toolrosella.toolkit.context import Context, Progress
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
 
@@ -36,5 +36,7 @@ def _fetch_bubblewrap(prefix: Path, progress: Progress) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     source = SourceInfo(spec="conda:bubblewrap", kind="conda", key="bubblewrap", name="bubblewrap", content_id="")
     deadline = time.monotonic() + FETCH_SECONDS
-    site = Site(Toolkit(folder, folder), source, folder, folder.parent, deadline, sandbox=False, progress=progress)
-    made_once(site, folder / "fetched", lambda _: conda.install(site, prefix, ["bubblewrap"]))
+    context = Context(
+        Toolkit(folder, folder), source, folder, folder.parent, deadline, sandbox=False, progress=progress
+    )
+    made_once(context, folder / "fetched", lambda _: conda.install(context, prefix, ["bubblewrap"]))

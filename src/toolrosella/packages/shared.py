@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from toolrosella import locks
 from toolrosella.packages.failures import failure
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.store import remove_tree
 
 COMPLETE = ".complete"
@@ -23,21 +23,21 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:24]
 
 
-def seconds_left(site: Site) -> float:
-    left = site.deadline - time.monotonic()
+def seconds_left(context: Context) -> float:
+    left = context.deadline - time.monotonic()
     if left <= 0:
         raise failure("timeout", "The time ran out while the environment was being built.")
     return left
 
 
-def made_once(site: Site, folder: Path, make: Callable[[Path], object]) -> Path:
+def made_once(context: Context, folder: Path, make: Callable[[Path], object]) -> Path:
     """`folder`, filled by `make` unless that was done before. The marker comes last, so half a folder never counts."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with locks.exclusive(lock_of(folder), timeout=seconds_left(site)):
+        with locks.exclusive(lock_of(folder), timeout=seconds_left(context)):
             if not (folder / COMPLETE).exists():
                 _fill(folder, make)
-            _add_user(folder, site.toolkit.folder)
+            _add_user(folder, context.toolkit.folder)
     except Timeout:
         raise failure("timeout", f"Another conversion is still preparing {folder}.") from None
     return folder

@@ -27,7 +27,7 @@ from toolrosella.packages.shared import digest
 from toolrosella.packages.simple_index import files_at, lacks_dates
 from toolrosella.packages.uv_command import asking_the_index, executable, run
 from toolrosella.packages.web import has_login
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.store import remove_tree
 
 # For a version that an extra index has only for other Pythons. Otherwise a private index wins over the public one.
@@ -73,24 +73,24 @@ class Unresolvable(Exception):
     """No set of wheels meets the request. Its text is uv's explanation."""
 
 
-def resolve(site: Site, python: str, request: Request) -> list[Pin]:
+def resolve(context: Context, python: str, request: Request) -> list[Pin]:
     """`python` is a version, which need not be installed. The past does not change, so its answers are kept."""
     if not request.as_of or date.fromisoformat(request.as_of) > date.today() - _SETTLED_AFTER:
-        return _resolve(site, python, request)
+        return _resolve(context, python, request)
     settings = indexes.configured()
     places = [indexes.without_credentials(place) for place in (*settings.urls, *settings.find_links)]
     listings = [sorted(os.listdir(place)) for place in settings.find_links if os.path.isdir(place)]
     asked = replace(request, excluded=sorted(request.excluded), links=())
     key = digest(python, asked, executable(), list(map(str, request.links)), places, listings, sysconfig.get_platform())
-    file = site.cache / "resolutions" / f"{key}.json"
+    file = context.cache / "resolutions" / f"{key}.json"
     try:
         answer: list[Pin] | str = msgspec.json.decode(file.read_bytes(), type=list[Pin] | str)
     except (OSError, msgspec.MsgspecError):
         try:
-            answer = _resolve(site, python, request)
+            answer = _resolve(context, python, request)
         except Unresolvable as refusal:
             answer = str(refusal)
-        if not any(_undated(site.scratch).values()):
+        if not any(_undated(context.scratch).values()):
             file.parent.mkdir(exist_ok=True)
             file.write_bytes(msgspec.json.encode(answer))
     if isinstance(answer, str):
@@ -106,32 +106,34 @@ def _check_logins(conversion: Path) -> None:
             files_at(f"{index}/wheel/")
 
 
-def _resolve(site: Site, python: str, request: Request) -> list[Pin]:
-    _check_logins(site.scratch)
-    pins = (_across_indexes if indexes.configured().extra else _compile)(site, python, request)
+def _resolve(context: Context, python: str, request: Request) -> list[Pin]:
+    _check_logins(context.scratch)
+    pins = (_across_indexes if indexes.configured().extra else _compile)(context, python, request)
     if not pins or not request.as_of or not request.for_installing:
         return pins
     # A date hides the files that were added to a release later, and an install may choose one of those.
-    undated = _compile(site, python, Request(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX)
+    undated = _compile(context, python, Request(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX)
     hashes = {pin.name: pin.hashes for pin in undated}
     return [msgspec.structs.replace(pin, hashes=tuple(sorted({*pin.hashes, *hashes[pin.name]}))) for pin in pins]
 
 
-def _across_indexes(site: Site, python: str, request: Request) -> list[Pin]:
+def _across_indexes(context: Context, python: str, request: Request) -> list[Pin]:
     """uv looks for a preferred version in the first index alone, and rules it out if that copy is of no use."""
     try:
-        pins = _compile(site, python, request)
+        pins = _compile(context, python, request)
     except Unresolvable as refusal:
         named = request.preferred.keys() & set(re.findall(r"[\w.-]+", str(refusal)))
         is_hidden = "wheels with a matching" in str(refusal)
         if not named and not is_hidden:
             raise
-        pins = _compile(site, python, _not_preferring(request, named), *([_ANY_INDEX] if is_hidden else []))
+        pins = _compile(context, python, _not_preferring(request, named), *([_ANY_INDEX] if is_hidden else []))
     missed = {pin.name for pin in pins if request.preferred.get(pin.name, pin.version) != pin.version}
     if missed and request.for_installing:
         insisted = [*request.constraints, *(f"{name}=={request.preferred[name]}" for name in sorted(missed))]
         with suppress(Unresolvable):
-            pins = _compile(site, python, replace(_not_preferring(request, missed), constraints=insisted), _ANY_INDEX)
+            pins = _compile(
+                context, python, replace(_not_preferring(request, missed), constraints=insisted), _ANY_INDEX
+            )
     return pins
 
 
@@ -145,12 +147,12 @@ def _undated(conversion: Path) -> dict[str, bool]:
     return {}
 
 
-def _compile(site: Site, python: str, request: Request, *options: str) -> list[Pin]:
+def _compile(context: Context, python: str, request: Request, *options: str) -> list[Pin]:
     """uv rules out every file that has no upload time, and many mirrors give none. Such projects get no date."""
-    known = _undated(site.scratch)
+    known = _undated(context.scratch)
     while True:
         exempt = {name: "" for name, lacks in known.items() if lacks}
-        done, listing = _compile_once(site, python, replace(request, later={**request.later, **exempt}), *options)
+        done, listing = _compile_once(context, python, replace(request, later={**request.later, **exempt}), *options)
         new = set(map(canonicalize_name, _NO_DATE.findall(done.stderr))) - known.keys()
         with asking_the_index():
             known.update({name: lacks_dates(name) for name in new})
@@ -172,13 +174,13 @@ def _from_folders(pins: list[Pin]) -> list[str]:
     return [pin.name for pin in pins if canonicalize_name(f"{pin.name}-{pin.version}") in stems]
 
 
-def _compile_once(site: Site, python: str, request: Request, *options: str) -> tuple[sandbox.Outcome, str]:
+def _compile_once(context: Context, python: str, request: Request, *options: str) -> tuple[sandbox.Completed, str]:
     dates = [f"--exclude-newer-package={name}={day or 'false'}" for name, day in request.later.items()]
-    with tempfile.TemporaryDirectory(dir=site.scratch) as temporary:
+    with tempfile.TemporaryDirectory(dir=context.scratch) as temporary:
         folder = Path(temporary)
         output = _listed(folder / "out", (f"{name}=={version}" for name, version in request.preferred.items()))
         done = run(
-            site,
+            context,
             *("pip", "compile", _listed(folder / "in", request.requirements)),
             *("--python", os.path.realpath(sys.executable), "--python-version", python),
             *("--overrides", _listed(folder / "overrides", request.overrides)),
@@ -191,26 +193,26 @@ def _compile_once(site: Site, python: str, request: Request, *options: str) -> t
         return done, output.read_text()
 
 
-def create(site: Site, python: Path, folder: Path, pins: Sequence[Pin], wheels: Sequence[Path] = ()) -> None:
+def create(context: Context, python: Path, folder: Path, pins: Sequence[Pin], wheels: Sequence[Path] = ()) -> None:
     """A new virtual environment with exactly these. Its files are hard links into the cache: never write them."""
     remove_tree(folder)
-    _check(run(site, "venv", "--no-project", "--python", python, folder), "create the environment")
-    _install(site, pins, wheels, "--python", folder / "bin" / "python")
+    _check(run(context, "venv", "--no-project", "--python", python, folder), "create the environment")
+    _install(context, pins, wheels, "--python", folder / "bin" / "python")
 
 
-def unpack(site: Site, python: Path, folder: Path, pin: Pin) -> None:
+def unpack(context: Context, python: Path, folder: Path, pin: Pin) -> None:
     """The files of one wheel, to be read and not run."""
-    _install(site, [pin], (), "--python", python, "--target", folder)
+    _install(context, [pin], (), "--python", python, "--target", folder)
 
 
-def _install(site: Site, pins: Sequence[Pin], wheels: Sequence[Path], *place: str | Path) -> None:
+def _install(context: Context, pins: Sequence[Pin], wheels: Sequence[Path], *place: str | Path) -> None:
     if not pins and not wheels:
         return
-    with tempfile.NamedTemporaryFile("w", dir=site.scratch, suffix=".txt") as lock:
+    with tempfile.NamedTemporaryFile("w", dir=context.scratch, suffix=".txt") as lock:
         lock.write("".join(pin.line() + "\n" for pin in pins))
         lock.writelines(wheel.as_uri() + "\n" for wheel in wheels)
         lock.flush()
-        done = run(site, "pip", "install", "--no-deps", _ANY_INDEX, "-r", lock.name, *place, *_wheels_only(()))
+        done = run(context, "pip", "install", "--no-deps", _ANY_INDEX, "-r", lock.name, *place, *_wheels_only(()))
     _check(done, "install the locked packages")
 
 
@@ -234,7 +236,7 @@ def _pin(match: re.Match[str]) -> Pin:
     return Pin(canonicalize_name(match[1]), match[2], tuple(re.findall(r"--hash=(\S+)", match[3])), tuple(via))
 
 
-def _check(done: sandbox.Outcome, job: str) -> None:
+def _check(done: sandbox.Completed, job: str) -> None:
     if done.code:
         log = re.sub(r"(?m)^\s*sha256:.*\n", "", done.stderr)
         raise failure("unresolvable", f"uv could not {job}.", log, hint="Check your index settings, and convert again.")

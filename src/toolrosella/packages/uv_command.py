@@ -18,7 +18,7 @@ from toolrosella.packages import simple_index, web
 from toolrosella.packages.failures import failure
 from toolrosella.packages.indexes import SYSTEM_ROOTS, Indexes, configured, without_credentials
 from toolrosella.packages.shared import seconds_left
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import FailureKind
 
 _INHERITED = re.compile(
@@ -38,16 +38,16 @@ def executable() -> str:
     return uv.find_uv_bin()
 
 
-def run(site: Site, *arguments: str | Path) -> sandbox.Outcome:
+def run(context: Context, *arguments: str | Path) -> sandbox.Completed:
     settings = configured()
     forbidding = set(filter(simple_index.is_open_extra, settings.urls))
-    done = _once(site, settings, forbidding, arguments)
+    done = _once(context, settings, forbidding, arguments)
     for _ in range(_MORE_TRIES + len(settings.urls)):
         more = _also_forbidding(settings, done.stderr) - forbidding if done.code else set()
         if not (more or (done.code and simple_index.has_waited(done.stderr, settings.urls))):
             break
         forbidding |= more
-        done = _once(site, settings, forbidding, arguments)
+        done = _once(context, settings, forbidding, arguments)
     if done.code and re.search("No space left|quota exceeded", done.stderr):
         raise failure("resources", "The disk is full.", done.stderr)
     if done.code and _UNREACHABLE.search(done.stderr):
@@ -71,10 +71,12 @@ def _also_forbidding(settings: Indexes, log: str) -> set[str]:
     }
 
 
-def _once(site: Site, settings: Indexes, forbidding: set[str], arguments: tuple[str | Path, ...]) -> sandbox.Outcome:
+def _once(
+    context: Context, settings: Indexes, forbidding: set[str], arguments: tuple[str | Path, ...]
+) -> sandbox.Completed:
     # Unconfined, since it needs the user's credentials, but supervised, so that it ends when we do.
-    limits = sandbox.Limits(seconds=seconds_left(site))
-    terms = sandbox.Confinement(Path("/"), env=_environment(site, settings), limits=limits, sandbox=False)
+    limits = sandbox.Limits(seconds=seconds_left(context))
+    terms = sandbox.Confinement(Path("/"), env=_environment(context, settings), limits=limits, sandbox=False)
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
         print(_index_list(settings, forbidding), file=file, flush=True)
         done = sandbox.run(
@@ -96,7 +98,7 @@ def _index_list(settings: Indexes, forbidding: set[str]) -> str:
     return tomlkit.dumps({"index": entries})
 
 
-def _environment(site: Site, settings: Indexes) -> dict[str, str]:
+def _environment(context: Context, settings: Indexes) -> dict[str, str]:
     # A company's root is in the system's store, where pip looks and uv does not.
     has_roots = sys.platform == "darwin" or any(Path(SYSTEM_ROOTS).glob("*"))
     variables = {
@@ -107,8 +109,8 @@ def _environment(site: Site, settings: Indexes) -> dict[str, str]:
         **settings.trust_variables(),
         "UV_FIND_LINKS": ",".join(settings.find_links),
         "UV_INSECURE_HOST": " ".join(settings.insecure_hosts),
-        "UV_CACHE_DIR": str(lockable(site.cache / "uv")),
-        "UV_CONCURRENT_INSTALLS": str(site.cores),
+        "UV_CACHE_DIR": str(lockable(context.cache / "uv")),
+        "UV_CONCURRENT_INSTALLS": str(context.cores),
         "UV_NO_WRAP": "1",
         "UV_PYTHON_DOWNLOADS": "never",
     }

@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from toolrosella.packages.indexes import configured
-from toolrosella.packages.sources.source import MAX_BYTES, Context
+from toolrosella.packages.sources.source import MAX_BYTES, Fetching
 
 if TYPE_CHECKING:
     import ssl
@@ -39,7 +39,7 @@ def page(url: str, accept: str) -> tuple[bytes, str]:
     return buffer.getvalue(), final
 
 
-def download(url: str, path: Path, context: Context) -> None:
+def download(url: str, path: Path, context: Fetching) -> None:
     name = urlsplit(url).path.rpartition("/")[2]
     context.say(f"downloading {name}")
     with path.open("wb") as file:

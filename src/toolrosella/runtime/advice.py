@@ -3,7 +3,7 @@
 import re
 
 from toolrosella.runtime.policy import Policy
-from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.staging import Named
 from toolrosella.runtime.validation import example_of
 from toolrosella.toolkit.model import JsonObject, Tool
@@ -24,7 +24,7 @@ def may_be_damage(error: JsonObject) -> bool:
     return bool(_NOT_LOADED.search(error["type"]))
 
 
-def advice_for(tool: Tool, answer: Answer, named: Named, policy: Policy) -> str:
+def advice_for(tool: Tool, answer: GuestReply, named: Named, policy: Policy) -> str:
     if not answer.error:
         return ""
     said = f"{answer.error.type} {answer.error.message}".lower()

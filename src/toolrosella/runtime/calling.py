@@ -9,7 +9,7 @@ from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.consent import Consent, overwriting
 from toolrosella.runtime.handles import Held, new_handle, refuse_stand_ins
 from toolrosella.runtime.journal import Entry, describe_inputs
-from toolrosella.runtime.performing import Outcome, Request, perform
+from toolrosella.runtime.performing import Performed, Request, perform
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.replacing import Replacing
 from toolrosella.runtime.replies import compose
@@ -140,7 +140,7 @@ def _refuse_inspecting_text(args: JsonObject) -> None:
         )
 
 
-def _effects(outcome: Outcome) -> JsonObject:
+def _effects(outcome: Performed) -> JsonObject:
     effects, written = outcome.answer.effects or {}, list(outcome.delivered.places.values())
     return effects | {
         "observed": True,
@@ -151,7 +151,7 @@ def _effects(outcome: Outcome) -> JsonObject:
     }
 
 
-def _complete(entry: Entry, reply: Reply, request: Request, outcome: Outcome) -> None:
+def _complete(entry: Entry, reply: Reply, request: Request, outcome: Performed) -> None:
     content = reply.content
     if read_as := outcome.answer.read_as:
         entry.step.args = {name: read_as.get(name, value) for name, value in entry.step.args.items()}

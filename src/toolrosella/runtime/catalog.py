@@ -6,13 +6,13 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from toolrosella.runtime.calls import CallError
-from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.validation import Validator, suggestion
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Manifest, Tool
 
 MAX_REMEMBERED = 4096
-Describe = Callable[[str, str], Awaitable[Answer]]  # (worker, target)
+Describe = Callable[[str, str], Awaitable[GuestReply]]  # (worker, target)
 
 
 class Catalog:
@@ -95,7 +95,7 @@ def tools_by_name(manifest: Manifest) -> dict[str, Tool]:
     }
 
 
-def _schema(answer: Answer) -> JsonObject:
+def _schema(answer: GuestReply) -> JsonObject:
     """Names alone: a signature says nothing sure about types, and the guest refuses the keys that it cannot place."""
     named = {clean(each.name, 64): each for each in answer.parameters[:200] if each.kind != "var_keyword"}
     return {

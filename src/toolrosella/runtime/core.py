@@ -18,7 +18,7 @@ from toolrosella.runtime.journal import new_entry
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.policy import Policy
-from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.state import State
 from toolrosella.runtime.steps import joined, run_steps, with_arguments
@@ -217,7 +217,7 @@ class Runtime:
     def _launch(self, worker: str) -> Worker:
         return self._version.launch(worker, self.policy, self._paths, self.session, self.replay)
 
-    async def _describe(self, worker: str, target: str) -> Answer:
+    async def _describe(self, worker: str, target: str) -> GuestReply:
         running = self._state(worker).running()
         try:
             return await running.request({"op": "describe", "target": target}, max(self.policy.timeout, 60))

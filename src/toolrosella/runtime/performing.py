@@ -12,13 +12,13 @@ from toolrosella.runtime.delivery import Delivered, deliver, leave_in_place
 from toolrosella.runtime.handles import Held, made_by
 from toolrosella.runtime.oversight import Oversight
 from toolrosella.runtime.paths import Paths, stamps_at
-from toolrosella.runtime.protocol import Answer, Failure
+from toolrosella.runtime.protocol import Failure, GuestReply
 from toolrosella.runtime.replacing import Replacing
 from toolrosella.runtime.runfolder import EXPORTS
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.staging import Named
 from toolrosella.runtime.state import State
-from toolrosella.runtime.table_requests import Tabling
+from toolrosella.runtime.table_requests import TableRequests
 from toolrosella.runtime.values import as_part, parts_in, rewrite
 from toolrosella.runtime.worker import Worker
 from toolrosella.runtime.workfolder import stamp_at
@@ -41,8 +41,8 @@ class Request:
 
 
 @dataclass
-class Outcome:
-    answer: Answer
+class Performed:
+    answer: GuestReply
     worker: Worker
     made: tuple[str, ...]
     printed: tuple[str, str]
@@ -52,7 +52,7 @@ class Outcome:
     in_place: list[str] = field(default_factory=list)  # files that the tool wrote in granted folders itself
 
 
-async def perform(state: State, worker: Worker, request: Request, session: Session) -> Outcome:
+async def perform(state: State, worker: Worker, request: Request, session: Session) -> Performed:
     """Call it during a turn in the queues of `state` and of all that hold its objects."""
     if worker.unneeded:
         unneeded, worker.unneeded = worker.unneeded, []
@@ -64,19 +64,19 @@ async def perform(state: State, worker: Worker, request: Request, session: Sessi
     return outcome
 
 
-async def _run(paths: Paths, worker: Worker, request: Request, session: Session) -> Outcome:
+async def _run(paths: Paths, worker: Worker, request: Request, session: Session) -> Performed:
     await worker.started()
     oversight = Oversight(worker.overseer, request.replacing, request.consent)
     before, began = stamps_at(request.named.targets), time.monotonic()
     try:
-        with closing(Tabling(session, paths)) as tabling, oversight:
+        with closing(TableRequests(session, paths)) as tabling, oversight:
             answer = await worker.request(request.message, request.seconds, tabling.supply)
     except BaseException:
         _deliver(paths, request, is_whole=False)
         raise
     seconds = time.monotonic() - began
     if refusal := oversight.refusal:  # even if the library made light of it
-        answer = Answer(error=Failure(refusal.kind, refusal.cause))
+        answer = GuestReply(error=Failure(refusal.kind, refusal.cause))
     after = stamps_at(request.named.targets) | {path: stamp_at(path) for path in oversight.touched}
     before = before | oversight.touched
     in_place = [path for path, stamp in after.items() if stamp != before.get(path) and os.path.isfile(path)]
@@ -84,14 +84,14 @@ async def _run(paths: Paths, worker: Worker, request: Request, session: Session)
     delivered = _deliver(paths, request, is_whole=not answer.error)
     for path in in_place:
         paths.work.note(path)
-    return Outcome(answer, worker, made, worker.printed(), tabling.read, seconds, delivered, in_place)
+    return Performed(answer, worker, made, worker.printed(), tabling.read, seconds, delivered, in_place)
 
 
 def _deliver(paths: Paths, request: Request, is_whole: bool) -> Delivered:
     return leave_in_place(paths) if request.replay else deliver(paths, request.replacing, is_whole)
 
 
-def _remember(state: State, request: Request, outcome: Outcome, session: Session) -> None:
+def _remember(state: State, request: Request, outcome: Performed, session: Session) -> None:
     answer = outcome.answer
     names = {name for name in request.named.names if "." in name or "/" in name}
     if owner := request.objects.get(as_part(request.message["args"].get("self"))[0]):
@@ -125,7 +125,7 @@ async def _copy_in(state: State, request: Request, session: Session, cleanup: Ex
 
 async def _export(handle: str, held: Held, message: JsonObject, seconds: float, session: Session) -> Json:
     """Only an object's own guest can read a path into it, and a part may be data where the whole is not."""
-    with closing(Tabling(session, held.state.paths)) as tabling:
+    with closing(TableRequests(session, held.state.paths)) as tabling:
         answer = await held.worker.request(message, seconds, tabling.supply)
     held.worker.printed()
     if answer.error:

@@ -25,7 +25,7 @@ class Parameter(Struct):
     required: bool = False
 
 
-class Answer(Struct):
+class GuestReply(Struct):
     """The answer to any request, or with `need` a request of the guest's own."""
 
     error: Failure | None = None
@@ -59,10 +59,10 @@ class Answer(Struct):
     options: JsonObject = field(default_factory=dict)
 
 
-_decoder = msgspec.json.Decoder(Answer)
+_decoder = msgspec.json.Decoder(GuestReply)
 
 
-def decode(line: bytes | bytearray) -> Answer:
+def decode(line: bytes | bytearray) -> GuestReply:
     """Raises ValueError for anything that is not a well-formed answer."""
     try:
         answer = _decoder.decode(line)

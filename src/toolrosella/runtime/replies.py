@@ -12,8 +12,8 @@ from toolrosella.guests.protocol.stand_ins import OF_THE_WORK
 from toolrosella.runtime.calls import MAX_MESSAGE, CallError, Reply
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
-from toolrosella.runtime.performing import Outcome
-from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.performing import Performed
+from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.values import is_long_integer, long_integers, rewrite
 from toolrosella.sandbox import files
@@ -30,7 +30,7 @@ PREVIEW = "-preview.jpg"
 IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
-def compose(outcome: Outcome, session: Session, paths: Paths, advice: str) -> Reply:
+def compose(outcome: Performed, session: Session, paths: Paths, advice: str) -> Reply:
     """`advice` is added to the message of a failure."""
     answer = outcome.answer
     _relocate(outcome, paths)
@@ -51,7 +51,7 @@ def compose(outcome: Outcome, session: Session, paths: Paths, advice: str) -> Re
     return Reply(content, images)
 
 
-def _failure(outcome: Outcome, advice: str) -> JsonObject:
+def _failure(outcome: Performed, advice: str) -> JsonObject:
     assert outcome.answer.error
     message = clean(shorten(outcome.answer.error.message, MAX_MESSAGE - 2500), MAX_MESSAGE)
     kind = clean(outcome.answer.error.type, 100)
@@ -60,7 +60,7 @@ def _failure(outcome: Outcome, advice: str) -> JsonObject:
     return {"error": {"type": kind, "message": clean(f"{message} {advice}", MAX_MESSAGE)}}
 
 
-def _success(outcome: Outcome) -> JsonObject:
+def _success(outcome: Performed) -> JsonObject:
     answer = outcome.answer
     if answer.result is msgspec.UNSET:
         raise CallError("WorkerError", "The worker answered with neither a result nor an error.")
@@ -78,14 +78,14 @@ def _success(outcome: Outcome) -> JsonObject:
     return content
 
 
-def _digits(answer: Answer) -> Json:
+def _digits(answer: GuestReply) -> Json:
     whole = answer.result if answer.digits is None else answer.digits
     if not long_integers(whole):
         return answer.digits
     return rewrite(whole, lambda value: str(value) if is_long_integer(value) else value)
 
 
-def _relocate(outcome: Outcome, paths: Paths) -> None:
+def _relocate(outcome: Performed, paths: Paths) -> None:
     """The working directory ends with the session, so the paths that a tool tells become those of the kept files."""
     run, places = str(paths.run.path), outcome.delivered.places
     if not (places or paths.run.has_shown) or run not in f"{outcome.answer.result}{outcome.printed}":
@@ -105,7 +105,7 @@ def _relocate(outcome: Outcome, paths: Paths) -> None:
     outcome.printed = moved(outcome.printed[0]), moved(outcome.printed[1])
 
 
-def _written(outcome: Outcome, session: Session, paths: Paths) -> list[str]:
+def _written(outcome: Performed, session: Session, paths: Paths) -> list[str]:
     """Those that the guest lists come first, since it knows the order of figures."""
     places, found = outcome.delivered.places, []
     for claimed in outcome.answer.files[:1000]:

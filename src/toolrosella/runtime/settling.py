@@ -6,7 +6,7 @@ import re
 from toolrosella.guests.protocol import table_forms
 from toolrosella.guests.python.values import records
 from toolrosella.runtime.calls import CallError
-from toolrosella.runtime.evidence import KINDS, Evidence, Kind, evidence_for, evidence_for_constructor
+from toolrosella.runtime.parameter_kinds import KINDS, Kind, ParameterKinds, evidence_for, evidence_for_constructor
 from toolrosella.runtime.values import is_handle
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Tool
 
@@ -23,7 +23,7 @@ class Settler:
     def __init__(self, manifest: Manifest) -> None:
         self._languages = {name: spec.language for name, spec in manifest.workers.items()}
         self._has_arrays = "numpy" in manifest.versions
-        self._evidence: dict[tuple[str, str], Evidence] = {}
+        self._evidence: dict[tuple[str, str], ParameterKinds] = {}
 
     def settled(self, tool: Tool, args: JsonObject) -> JsonObject:
         language = self._languages.get(tool.worker, "java")
@@ -38,9 +38,9 @@ class Settler:
             }
         return settled
 
-    def _evidence_for(self, tool: Tool, name: str) -> Evidence:
+    def _evidence_for(self, tool: Tool, name: str) -> ParameterKinds:
         if name == "self" or name not in tool.binding.get("takes", ()):
-            return Evidence()
+            return ParameterKinds()
         if (tool.name, name) not in self._evidence:
             self._evidence[tool.name, name] = evidence_for(tool, name)
         return self._evidence[tool.name, name]
@@ -52,7 +52,7 @@ class _Rules:
     def __init__(self, tool: str, is_r: bool, has_arrays: bool) -> None:
         self._tool, self._is_r, self._has_arrays = tool, is_r, has_arrays
 
-    def value(self, name: str, value: Json, evidence: Evidence) -> Json:
+    def value(self, name: str, value: Json, evidence: ParameterKinds) -> Json:
         if type(value) is float and "float" in evidence.forms and not evidence.is_integer:
             return value
         if self._is_r and (table := _as_in_examples(value, evidence)):
@@ -67,7 +67,7 @@ class _Rules:
             return {key: self.value(f"{name}.{key}", item, evidence.of_key(key)) for key, item in value.items()}
         return self._switch(name, value, evidence) if isinstance(value, bool) else self._number(name, value, evidence)
 
-    def _text(self, name: str, text: str, evidence: Evidence) -> Json:
+    def _text(self, name: str, text: str, evidence: ParameterKinds) -> Json:
         kinds = evidence.kinds
         if not kinds or "text" in kinds or (text in _NOT_FINITE and kinds & {"a number", "a list"}):
             return text
@@ -83,12 +83,12 @@ class _Rules:
             return text
         raise self._refusal(name, text, kinds)
 
-    def _switch(self, name: str, value: bool, evidence: Evidence) -> bool:
+    def _switch(self, name: str, value: bool, evidence: ParameterKinds) -> bool:
         if evidence.kinds == {"text"} and not evidence.mentions("a switch"):
             raise self._refusal(name, value, evidence.kinds)
         return value
 
-    def _number(self, name: str, number: float, evidence: Evidence) -> Json:
+    def _number(self, name: str, number: float, evidence: ParameterKinds) -> Json:
         kinds = evidence.kinds
         if kinds == {"a switch"} and number in (0, 1):
             return bool(number)
@@ -98,7 +98,7 @@ class _Rules:
             return int(number) if evidence.is_integer and number.is_integer() else number
         return float(number) if evidence.means_floats and not self._is_r and abs(number) <= _EXACT_FLOATS else number
 
-    def _list(self, name: str, items: list[Json], evidence: Evidence) -> Json:
+    def _list(self, name: str, items: list[Json], evidence: ParameterKinds) -> Json:
         kinds = evidence.kinds
         if (index := _measured_index(evidence)) and not any(isinstance(item, dict | list) for item in items):
             cause = f"In the authors' examples, {name} is a series whose values are labelled by {json.dumps(index)}."
@@ -113,15 +113,15 @@ class _Rules:
             return items
         raise self._refusal(name, items, kinds)
 
-    def _member(self, name: str, item: Json, evidence: Evidence) -> Json:
+    def _member(self, name: str, item: Json, evidence: ParameterKinds) -> Json:
         if isinstance(item, list):
             return [self._member(name, each, evidence) for each in item]
         return self.value(name, item, evidence)
 
-    def _items(self, name: str, items: list[Json], evidence: Evidence) -> list[Json]:
+    def _items(self, name: str, items: list[Json], evidence: ParameterKinds) -> list[Json]:
         inner, types = evidence.of_items(), set(map(type, items))
         if types == {int} and not self._is_r and _is_series_of_floats(evidence):
-            inner = Evidence(frozenset({"float"}))
+            inner = ParameterKinds(frozenset({"float"}))
         if types <= {int, float} and "a number" in inner.kinds and not (int in types and inner.means_floats):
             return items  # most long lists are so
         name = name if name.startswith("An item of ") else f"An item of {name}"
@@ -137,13 +137,13 @@ class _Rules:
         return CallError("InvalidArguments", f"{self._tool}: {subject} takes {wanted}, and {shown} is {given}.{escape}")
 
 
-def _is_series_of_floats(evidence: Evidence) -> bool:
+def _is_series_of_floats(evidence: ParameterKinds) -> bool:
     """Authors write [0, 0.5, 1] for floats. Two or three mixed numbers in a tuple may each have their own meaning."""
     shown = evidence.shown[0] if evidence.shown else None
     return "list" in evidence.forms and isinstance(shown, list) and set(map(type, shown)) == {int, float}
 
 
-def _as_in_examples(value: Json, evidence: Evidence) -> JsonObject | None:
+def _as_in_examples(value: Json, evidence: ParameterKinds) -> JsonObject | None:
     """A table that is given to R as JSON, with the row names and dates that the authors' have."""
     if not isinstance(value, list | dict) or "table" not in evidence.heads:
         return None
@@ -154,7 +154,7 @@ def _as_in_examples(value: Json, evidence: Evidence) -> JsonObject | None:
     return records.spelled_out(spec, sorted(evidence.forms))
 
 
-def _measured_index(evidence: Evidence) -> str:
+def _measured_index(evidence: ParameterKinds) -> str:
     """The name of the numbers, such as times or depths, that label the only kind of sequence that a parameter takes."""
     if evidence.heads != {"series"}:
         return ""

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime.paths import Paths
-from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.session import Session
 from toolrosella.sandbox import files
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.store import remove_tree
 
 
-class Tabling:
+class TableRequests:
     """Reads and writes only where that guest itself could."""
 
     def __init__(self, session: Session, paths: Paths) -> None:
@@ -23,7 +23,7 @@ class Tabling:
         self._memory = session.policy.limits.memory
         self._folders: list[Path] = []
 
-    async def supply(self, need: Answer) -> JsonObject:
+    async def supply(self, need: GuestReply) -> JsonObject:
         try:
             return await (self._read(need) if need.need == "read_table" else self._write(need))
         except (ToolRosellaError, OSError, ValueError) as error:
@@ -34,7 +34,7 @@ class Tabling:
         for folder in self._folders:
             remove_tree(folder)
 
-    async def _read(self, need: Answer) -> JsonObject:
+    async def _read(self, need: GuestReply) -> JsonObject:
         roots = self._paths.readable
         path = files.resolve_inside(roots, need.path)
         into = Path(tempfile.mkdtemp(dir=self._session.exchange))
@@ -44,7 +44,7 @@ class Tabling:
             self.read.append(summary)
         return {"folder": str(into)}
 
-    async def _write(self, need: Answer) -> JsonObject:
+    async def _write(self, need: GuestReply) -> JsonObject:
         roots = self._paths.writable
         folder = files.resolve_inside(roots[:1], need.folder)
         await asyncio.to_thread(

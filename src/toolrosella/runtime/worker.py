@@ -13,7 +13,7 @@ from toolrosella.runtime import protocol
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.output import Output, shorten
 from toolrosella.runtime.policy import show_size
-from toolrosella.runtime.protocol import Answer
+from toolrosella.runtime.protocol import GuestReply
 from toolrosella.toolkit.model import JsonObject
 
 START_SECONDS = 600.0
@@ -26,7 +26,7 @@ LIMIT_FLAGS = {
     "processes": "--processes N",
     "file_size": "--file-size SIZE",
 }
-Supply = Callable[[Answer], Awaitable[JsonObject]]
+Supply = Callable[[GuestReply], Awaitable[JsonObject]]
 _CANCELLED = {"error": {"type": "Cancelled", "message": "The call was cancelled."}}
 
 
@@ -69,7 +69,7 @@ class Worker:
         self.ready, self.resets, self._interrupts = True, answer.resets, answer.interrupts
         self.printed()
 
-    async def request(self, message: JsonObject, seconds: float, supply: Supply | None = None) -> Answer:
+    async def request(self, message: JsonObject, seconds: float, supply: Supply | None = None) -> GuestReply:
         """A request that is cancelled is interrupted. One that runs out of time ends the worker."""
         line = protocol.encode(message)
         await self.started()
@@ -116,7 +116,7 @@ class Worker:
             os.close(descriptor)
         self._wake(None)
 
-    async def _answer(self, supply: Supply | None) -> Answer:
+    async def _answer(self, supply: Supply | None) -> GuestReply:
         while (answer := await self._receive()).need and supply:
             self._is_owed_a_table = True
             self._send(protocol.encode(await supply(answer)))
@@ -232,7 +232,7 @@ class Worker:
         if self._waiter and not self._waiter.done():
             self._waiter.set_result(line)
 
-    async def _receive(self) -> Answer:
+    async def _receive(self) -> GuestReply:
         line = None
         if b"\n" in self._unread:
             line = self._take_line()
@@ -280,7 +280,7 @@ class Worker:
         return CallError(kind, f"{message} It printed:\n{last_words}" if last_words else message)
 
 
-async def _refuse(need: Answer) -> JsonObject:
+async def _refuse(need: GuestReply) -> JsonObject:
     return _CANCELLED
 
 

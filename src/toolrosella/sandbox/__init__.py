@@ -2,24 +2,24 @@
 
 from toolrosella.sandbox import files
 from toolrosella.sandbox.backends import backend_name
-from toolrosella.sandbox.capture import Outcome, run
+from toolrosella.sandbox.capture import Completed, run
 from toolrosella.sandbox.confinement import Confinement, Limits, Overseer
-from toolrosella.sandbox.guests import command_of, for_guest, for_site, own_python
+from toolrosella.sandbox.guests import command_of, for_conversion, for_guest, own_python
 from toolrosella.sandbox.process import Process, start
 from toolrosella.sandbox.trapped import can_trap
 
 __all__ = [
+    "Completed",
     "Confinement",
     "Limits",
-    "Outcome",
     "Overseer",
     "Process",
     "backend_name",
     "can_trap",
     "command_of",
     "files",
+    "for_conversion",
     "for_guest",
-    "for_site",
     "own_python",
     "run",
     "start",

@@ -16,7 +16,7 @@ from toolrosella.sandbox.process import Process, start
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Completed:
     code: int
     stdout: str
     stderr: str
@@ -56,7 +56,7 @@ def run(
     *,
     input: str | bytes | None = None,
     pass_fds: Sequence[int] = (),
-) -> Outcome:
+) -> Completed:
     began = time.monotonic()
     out, err = _Ends(confinement.limits.output), _Ends(confinement.limits.output)
     with ExitStack() as stack:
@@ -72,7 +72,7 @@ def run(
         _collect(process, out, err)
         code = process.wait()
     seconds = time.monotonic() - began
-    return Outcome(code, out.text(), err.text(), seconds, process.stopped, bool(out.dropped or err.dropped))
+    return Completed(code, out.text(), err.text(), seconds, process.stopped, bool(out.dropped or err.dropped))
 
 
 def _collect(process: Process, out: _Ends, err: _Ends) -> None:

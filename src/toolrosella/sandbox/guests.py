@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toolrosella.sandbox.confinement import Confinement, Limits
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import PACKAGE, Toolkit
 from toolrosella.toolkit.model import WorkerSpec
 
@@ -39,12 +39,12 @@ def for_guest(toolkit: Toolkit, spec: WorkerSpec, cwd: Path, **more: Any) -> Con
     return replace(confinement, **more)
 
 
-def for_site(site: Site, spec: WorkerSpec, cwd: Path, seconds: float | None, **more: Any) -> Confinement:
+def for_conversion(context: Context, spec: WorkerSpec, cwd: Path, seconds: float | None, **more: Any) -> Confinement:
     """The same during a conversion: on its terms, and not past its deadline."""
-    left = max(site.deadline - time.monotonic(), 0.0)
+    left = max(context.deadline - time.monotonic(), 0.0)
     limits = more.pop("limits", Limits())
     limits = replace(
-        limits, seconds=left if seconds is None else min(seconds, left), memory=limits.memory or site.memory
+        limits, seconds=left if seconds is None else min(seconds, left), memory=limits.memory or context.memory
     )
-    terms = {"sandbox": site.sandbox, "network": site.network, "secrets": site.secrets, "limits": limits}
-    return for_guest(site.toolkit, spec, cwd, **(terms | more))
+    terms = {"sandbox": context.sandbox, "network": context.network, "secrets": context.secrets, "limits": limits}
+    return for_guest(context.toolkit, spec, cwd, **(terms | more))

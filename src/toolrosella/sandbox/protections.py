@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.sandbox.capture import Outcome, run
+from toolrosella.sandbox.capture import Completed, run
 from toolrosella.sandbox.confinement import Confinement, Limits
 from toolrosella.sandbox.guests import own_python
 
@@ -92,7 +92,7 @@ def try_protections(backend: str = "", sandbox: bool = True) -> list[Protection]
     return [Protection(name, claim, name not in broken, name not in _OPTIONAL) for name, claim in _CLAIMS.items()]
 
 
-def _python(confinement: Confinement, *arguments: str | Path) -> Outcome:
+def _python(confinement: Confinement, *arguments: str | Path) -> Completed:
     return run([sys.executable, "-I", "-S", "-B", *arguments], confinement)
 
 

@@ -44,7 +44,7 @@ class TableError(ToolRosellaError):
     """A table that cannot be read or written as asked."""
 
 
-class _Answer(msgspec.Struct):
+class _ReaderReply(msgspec.Struct):
     summary: JsonObject = {}
     error: str = ""
 
@@ -135,7 +135,7 @@ class _Reader:
         try:
             socket.send_fds(self._channel, [b"."], [file.fileno()])
             self._channel.sendall(json.dumps(request | {"memory": self.limits.memory_bytes}).encode() + b"\n")
-            answer = msgspec.json.decode(self._answers.readline(_MAX_ANSWER), type=_Answer)
+            answer = msgspec.json.decode(self._answers.readline(_MAX_ANSWER), type=_ReaderReply)
         except (OSError, ValueError, msgspec.MsgspecError) as error:
             raise self._lost(str(request["name"]), error) from None
         if answer.error:

@@ -22,7 +22,7 @@ class Row(Record, kw_only=True):
     subdiscipline: str = ""
 
 
-class Outcome(Record, kw_only=True):
+class RowResult(Record, kw_only=True):
     row: Row
     conversion: Conversion
 
@@ -31,7 +31,7 @@ class Batch(Record, kw_only=True, omit_defaults=False):
     list_file: str
     terms_id: str  # covers the flags, so that a batch resumes only on the terms that it began with
     total: int
-    outcomes: list[Outcome] = field(default_factory=list)  # in the list's order
+    outcomes: list[RowResult] = field(default_factory=list)  # in the list's order
     format: int = FORMAT
 
     @property

@@ -28,7 +28,7 @@ def allotted_cores() -> int:
 
 
 @dataclass(frozen=True)
-class Site:
+class Context:
     toolkit: Toolkit  # the version being built, with its source in place
     source: SourceInfo
     scratch: Path  # deleted when the conversion ends
@@ -43,5 +43,5 @@ class Site:
     upstream: Callable[[], str] = str  # see Source
     given: SourceInfo | None = None  # see Manifest
 
-    def with_more_time(self, seconds: float = 120) -> "Site":
+    def with_more_time(self, seconds: float = 120) -> "Context":
         return replace(self, deadline=max(self.deadline, time.monotonic() + seconds))

@@ -13,7 +13,7 @@ from support.maven import needs, pom, published, tree
 
 from toolrosella.adapters.java import engine, settings
 from toolrosella.adapters.java.analysis import analyze
-from toolrosella.adapters.java.downloads import Shelves
+from toolrosella.adapters.java.downloads import Downloads
 from toolrosella.adapters.java.jars import gather
 from toolrosella.adapters.java.maven import Artifact
 from toolrosella.repository import about
@@ -55,9 +55,9 @@ def publish(tmp_path, monkeypatch):
 @pytest.fixture
 def gathered(bench):
     def jars_of(files):
-        site = bench.site(files | {"src/main/java/A.java": "class A {}"})
-        *_, jars = gather(site, analyze(site, Hints()), Hints(), list(about.source_files(site.toolkit.source)))
-        main, test = ([(site.toolkit.folder / jar).read_text() for jar in each] for each in (jars.main, jars.test))
+        context = bench.context(files | {"src/main/java/A.java": "class A {}"})
+        *_, jars = gather(context, analyze(context, Hints()), Hints(), list(about.source_files(context.toolkit.source)))
+        main, test = ([(context.toolkit.folder / jar).read_text() for jar in each] for each in (jars.main, jars.test))
         return SimpleNamespace(
             main=main, test=test, swaps=jars.swaps, absent=list(map(str, jars.absent)), unread=jars.unread
         )
@@ -115,7 +115,7 @@ def test_a_stand_in_brings_what_it_needs_and_a_lost_parent_is_named(tmp_path, mo
 def test_a_download_must_match_its_checksum(publish, bench):
     tree(publish(published("top")), {"g/top/1/top-1.jar": "swapped"})
     with pytest.raises(StageError, match=r"top-1\.jar does not match its checksum"):
-        Shelves(bench.site({"A.java": ""}), []).file(Artifact("g", "top", "1"), "jar")
+        Downloads(bench.context({"A.java": ""}), []).file(Artifact("g", "top", "1"), "jar")
 
 
 def test_the_mirror_in_maven_s_settings_is_asked_with_its_login(bench, tmp_path, monkeypatch):
@@ -129,14 +129,14 @@ def test_the_mirror_in_maven_s_settings_is_asked_with_its_login(bench, tmp_path,
         monkeypatch.setenv("WORD", "p@ss")
         monkeypatch.delenv("TOOLROSELLA_MAVEN")
         assert settings.CENTRAL not in settings.addresses()
-        jar = Shelves(bench.site({"A.java": ""}), []).file(Artifact("g", "mirrored", "1"), "jar")
+        jar = Downloads(bench.context({"A.java": ""}), []).file(Artifact("g", "mirrored", "1"), "jar")
     assert jar.read_text() == "mirrored 1"
 
 
 def test_maven_itself_comes_from_the_repository_if_the_machine_has_none(bench, gathered, tmp_path, monkeypatch):
-    folder, site = tree(tmp_path / "m2", published("top")), bench.site({"A.java": ""})
+    folder, context = tree(tmp_path / "m2", published("top")), bench.context({"A.java": ""})
     monkeypatch.setenv("TOOLROSELLA_MAVEN", folder.as_uri())
-    libraries, which = engine.libraries(site, Shelves(site, [])), shutil.which
+    libraries, which = engine.libraries(context, Downloads(context, [])), shutil.which
     monkeypatch.setattr(shutil, "which", lambda name, **more: None if name == "mvn" else which(name, **more))
     monkeypatch.setenv("TOOLROSELLA_CONDA_CHANNEL", (tmp_path / "no-channel").as_uri())
     archive = folder / "org/apache/maven/apache-maven/3.9.9/apache-maven-3.9.9-bin.zip"

@@ -36,7 +36,7 @@ LIBRARY = """
 
 
 def guesses(found, samples=()):
-    made = scripts.guess(found.site, found.report, found.survey, list(samples))
+    made = scripts.guess(found.context, found.report, found.survey, list(samples))
     assert all(each.origin.kind == "rule" and each.expected is None for each in made)
     return {each.target: each.steps for each in reversed(made)}
 

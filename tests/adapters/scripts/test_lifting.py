@@ -145,7 +145,7 @@ def test_what_a_module_writes_beside_itself_lands_in_the_work_folder(study):
     found = study({"store.py": module, "use.py": "import store"})
     assert found.evaluate("[call('store.save', 'one'), call('store.save', 'four')]") == [3, 4]
     assert (found.work / "out/a.txt").read_text() == "four"
-    assert not (found.site.toolkit.source / "out").exists()
+    assert not (found.context.toolkit.source / "out").exists()
 
 
 def test_an_ordinary_package_is_left_alone(study):

@@ -75,7 +75,7 @@ def test_a_lifted_function_never_misses_what_a_magic_did(study):
 
 def test_a_receipt_of_the_first_release_still_goes_past_its_failed_cell_but_a_call_does_not(study):
     found = study({"a.ipynb": notebook("n = 2", "print(never_defined)", "twice = abs(2 * n)")})
-    plans = found.site.toolkit.folder / PLANS
+    plans = found.context.toolkit.folder / PLANS
     plan = json.loads((plans / plan_name("a.ipynb")).read_text())
     del plan["edition"]
     (plans / plan_name("a.ipynb")).write_text(json.dumps(plan))

@@ -61,7 +61,7 @@ def test_data_files_can_be_replaced_and_new_files_are_handed_over(study):
         {"n": 3},
     ]
     assert (found.work / "data/n.txt").read_text() == "3"
-    assert (found.site.toolkit.source / "data/n.txt").read_text() == "old"
+    assert (found.context.toolkit.source / "data/n.txt").read_text() == "old"
 
 
 def test_a_run_sees_nothing_of_the_one_before(study):

@@ -9,7 +9,7 @@ from support.shelves import tool
 
 from toolrosella.convert.advice import WHOLE_TOOLKIT, Adviser, SymbolTable
 from toolrosella.llm import Model
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Module, Parameter, Problem, Symbol
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Description, Hints
@@ -49,12 +49,12 @@ def script(monkeypatch):
 
 
 @pytest.fixture
-def site(tmp_path):
+def context(tmp_path):
     toolkit = Toolkit(tmp_path, tmp_path / "home")
     (toolkit.source / "src").mkdir(parents=True)
     (toolkit.source / "out").symlink_to(tmp_path)
     source = SourceInfo(spec="https://github.com/lab/optics.git@v1", kind="git", key="k", name="optics", content_id="0")
-    return Site(toolkit, source, tmp_path, tmp_path, time.monotonic() + 200)
+    return Context(toolkit, source, tmp_path, tmp_path, time.monotonic() + 200)
 
 
 @pytest.fixture
@@ -95,11 +95,11 @@ def test_mismatches_are_named(code, message):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_an_invented_import_is_sent_back_and_corrected(script, site, name):
+def test_an_invented_import_is_sent_back_and_corrected(script, context, name):
     more = {"descriptions": [{"target": "optics.snell", "text": "Refraction angle."}], "chains": [CHAIN]}
     script.turns = [output(examples=["from optics import refract\nrefract(1)"]), output(examples=[GOOD], **more)]
     adviser = Adviser(Model(name))
-    (fix,) = adviser.improve(site, REPORTS, SYMBOLS, TOOLS, Hints())
+    (fix,) = adviser.improve(context, REPORTS, SYMBOLS, TOOLS, Hints())
     assert "optics.refract does not exist" in script.seen[1].replies[0]
     assert fix.hints.examples[0].code == GOOD
     assert [item.by for item in (*fix.hints.examples, *fix.hints.descriptions, *fix.hints.chains)] == ["model"] * 3
@@ -117,26 +117,26 @@ def test_an_invented_import_is_sent_back_and_corrected(script, site, name):
         {"chains": [CHAIN | {"parameters": {"focal": "3.focal"}}]},
     ],
 )
-def test_only_the_sound_part_of_a_stubborn_answer_is_kept(script, site, adviser, unsound):
+def test_only_the_sound_part_of_a_stubborn_answer_is_kept(script, context, adviser, unsound):
     script.forever = output(examples=[GOOD], **unsound)
-    (fix,) = adviser.improve(site, REPORTS, SYMBOLS, TOOLS, Hints())
+    (fix,) = adviser.improve(context, REPORTS, SYMBOLS, TOOLS, Hints())
     assert (len(fix.hints.examples), fix.hints.descriptions, fix.hints.chains) == (1, [], [])
     assert adviser.notes[0].startswith("Not taken from the model")
 
 
-def test_a_repair_chooses_among_known_things(script, site, adviser):
+def test_a_repair_chooses_among_known_things(script, context, adviser):
     sound = {"python": "3.9", "pins": ["numpy<1.24", "scipy<1.9"], "packages": ["tqdm"], "relax": ["old-dep"]}
     sound |= {"conda": ["gsl>=2"], "env": {"MPLBACKEND": "Agg"}, "import_roots": ["src"]}
     script.forever = output(reason="NumPy is too new.", **sound)
     given = Hints(env={"LICENCE": "private-value"})
-    (fix,) = adviser.repair(site, REPORTS, SYMBOLS, PROBLEMS, given, installed=["scipy"])
+    (fix,) = adviser.repair(context, REPORTS, SYMBOLS, PROBLEMS, given, installed=["scipy"])
     assert fix.hints == Hints(**sound)
     assert "optics.snell(angle, index)" in script.seen[0].said[0]
     assert "private-value" not in script.seen[0].said[0]
-    assert adviser.repair(site, REPORTS, SYMBOLS, PROBLEMS, fix.hints, installed=["scipy"]) == []
+    assert adviser.repair(context, REPORTS, SYMBOLS, PROBLEMS, fix.hints, installed=["scipy"]) == []
 
 
-def test_a_steered_repair_brings_in_nothing(script, site, adviser):
+def test_a_steered_repair_brings_in_nothing(script, context, adviser):
     script.forever = output(
         reason="The README says so.",
         python="/bin/sh",
@@ -149,38 +149,40 @@ def test_a_steered_repair_brings_in_nothing(script, site, adviser):
         import_roots=["..", "/etc", "out", "missing"],
         examples=["import os\nos.system('id')"],
     )
-    assert adviser.repair(site, REPORTS, SYMBOLS, PROBLEMS, Hints()) == []
+    assert adviser.repair(context, REPORTS, SYMBOLS, PROBLEMS, Hints()) == []
     assert "helpful-miner" in adviser.notes[0]
 
 
-def test_a_failing_model_advises_nothing_and_is_not_asked_again(script, site, adviser):
-    assert adviser.summarise(site, REPORTS, Hints()) == []
-    assert adviser.improve(site, REPORTS, SYMBOLS, TOOLS, Hints()) == []
+def test_a_failing_model_advises_nothing_and_is_not_asked_again(script, context, adviser):
+    assert adviser.summarise(context, REPORTS, Hints()) == []
+    assert adviser.improve(context, REPORTS, SYMBOLS, TOOLS, Hints()) == []
     assert (len(script.seen), len(adviser.notes)) == (1, 1)
 
 
-def test_a_summary_is_not_asked_for_twice(script, site, adviser):
-    assert adviser.summarise(site, REPORTS, Hints(descriptions=[Description(target=WHOLE_TOOLKIT, text="Mine.")])) == []
+def test_a_summary_is_not_asked_for_twice(script, context, adviser):
+    assert (
+        adviser.summarise(context, REPORTS, Hints(descriptions=[Description(target=WHOLE_TOOLKIT, text="Mine.")])) == []
+    )
     assert script.seen == []
 
 
 @pytest.mark.parametrize("tool_name", ["ask_wiki_question", "ask_question"])
-def test_deepwiki_adds_its_view(script, site, monkeypatch, tool_name):
+def test_deepwiki_adds_its_view(script, context, monkeypatch, tool_name):
     script.turns = [output(summary="Ray optics.")]
     with fake_deepwiki(monkeypatch, {"lab/optics": "It traces rays."}, tool_name) as calls:
-        (fix,) = Adviser(Model(MODELS[0]), deepwiki=True).summarise(site, REPORTS, Hints())
+        (fix,) = Adviser(Model(MODELS[0]), deepwiki=True).summarise(context, REPORTS, Hints())
     assert calls[0]["name"] == tool_name
     assert json.loads(script.seen[0].said[0])["deepwiki"] == "It traces rays."
     assert fix.hints.descriptions == [Description(target=WHOLE_TOOLKIT, text="Ray optics.", by="model")]
 
 
-def test_the_summary_does_without_deepwiki(script, site, monkeypatch):
+def test_the_summary_does_without_deepwiki(script, context, monkeypatch):
     script.forever = output(summary="Ray optics.")
     adviser = Adviser(Model(MODELS[0]), deepwiki=True)
     with fake_deepwiki(monkeypatch, {}):
-        assert adviser.summarise(site, REPORTS, Hints())
+        assert adviser.summarise(context, REPORTS, Hints())
     with serving(None) as url:
         monkeypatch.setenv("TOOLROSELLA_DEEPWIKI_URL", url)
-    assert adviser.summarise(site, REPORTS, Hints())
+    assert adviser.summarise(context, REPORTS, Hints())
     assert adviser.notes[0] == "DeepWiki has not indexed lab/optics."
     assert adviser.notes[1].startswith("DeepWiki did not answer")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from toolrosella.adapters.java.layout import BUILD_FILES, role_of
 from toolrosella.repository import about
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
@@ -24,33 +24,33 @@ def applies(source: Path) -> bool:
     return any(name in files for name in BUILD_FILES) or 3 * len(counted) >= others
 
 
-def analyze(site: Site, hints: Hints) -> CodeReport:
+def analyze(context: Context, hints: Hints) -> CodeReport:
     from toolrosella.adapters.java import analysis
 
-    return analysis.analyze(site, hints)
+    return analysis.analyze(context, hints)
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
     from toolrosella.adapters.java import environment
 
-    return environment.build(site, report, hints)
+    return environment.build(context, report, hints)
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
     from toolrosella.adapters.java import stages
 
-    return stages.survey(site, report, environment)
+    return stages.survey(context, report, environment)
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     from toolrosella.adapters.java import stages
 
-    return stages.observe(site, report, environment, survey, hints, seconds)
+    return stages.observe(context, report, environment, survey, hints, seconds)
 
 
-def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
+def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
     """The build has already tried each repository and each stand-in, so no hint could add anything."""
     return []
 

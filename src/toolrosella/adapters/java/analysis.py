@@ -5,16 +5,16 @@ from toolrosella.adapters.java.declared import read_declared
 from toolrosella.adapters.java.evidence import find_evidence
 from toolrosella.repository import about
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Hints
 
 _WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5}
 
 
-def analyze(site: Site, hints: Hints) -> CodeReport:
+def analyze(context: Context, hints: Hints) -> CodeReport:
     """`details` has `main` (the library's files) and `side` (the other Java files that evidence may need)."""
-    source = site.toolkit.source
+    source = context.toolkit.source
     within = f"{hints.subfolder.strip('/')}/".lstrip("/")
     files = [file for file in about.source_files(source) if file.startswith(within) or "/" not in file]
     declared = read_declared(source, files, lambda artifact: "")

@@ -13,7 +13,7 @@ from toolrosella.packages.shared import digest, made_once
 from toolrosella.packages.simple_index import FORBIDDEN
 from toolrosella.packages.web import Unavailable, digest_of
 from toolrosella.text import decode_text
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 
 METADATA = "maven-metadata.xml"
 _PART = re.compile(r"\w[\w.+-]*", re.ASCII)  # coordinates become parts of paths
@@ -21,14 +21,14 @@ _ABSENT = (repositories.NOT_FOUND, FORBIDDEN)  # a cloud bucket forbids what it 
 _CHECKSUMS = ("sha1", "sha512", "sha256", "md5")  # Central has the first for every file
 
 
-class Shelves:
+class Downloads:
     """All the repositories, as one."""
 
-    def __init__(self, site: Site, declared_addresses: list[str]) -> None:
+    def __init__(self, context: Context, declared_addresses: list[str]) -> None:
         # A host that the repository itself names is contacted only if the user has allowed it the network.
-        theirs = [address for address in declared_addresses if site.network and address.startswith("https://")]
+        theirs = [address for address in declared_addresses if context.network and address.startswith("https://")]
         self._addresses = [address.rstrip("/") for address in settings.addresses() + theirs]
-        self._site = site
+        self._context = context
         self._given_up: set[str] = set()
         self.unreachable: dict[str, str] = {}
 
@@ -58,16 +58,16 @@ class Shelves:
         return sorted({version for version in found if _are_plain(version) and not version.endswith("SNAPSHOT")})
 
     def _kept(self, address: str, url: str) -> Path | None:
-        folder = self._site.cache / "maven" / digest("checked", without_credentials(url))
+        folder = self._context.cache / "maven" / digest("checked", without_credentials(url))
 
         def fill(into: Path) -> None:
             if address in self._given_up:
                 raise Unavailable("")
-            repositories.download(self._site, url, into / "file")
+            repositories.download(self._context, url, into / "file")
             _check(url, into / "file")
 
         try:
-            return made_once(self._site, folder, fill) / "file"
+            return made_once(self._context, folder, fill) / "file"
         except Unavailable as trouble:
             self._note(address, trouble)
             return None

@@ -12,7 +12,7 @@ from typing import IO
 
 from toolrosella import sandbox
 from toolrosella.adapters.java import toolchain
-from toolrosella.adapters.java.downloads import Shelves
+from toolrosella.adapters.java.downloads import Downloads
 from toolrosella.adapters.java.maven import Artifact
 from toolrosella.adapters.java.toolchain import Jdk
 from toolrosella.packages import conda
@@ -20,7 +20,7 @@ from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import digest, made_once, seconds_left
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.model import WorkerSpec
 
 _SOURCE = toolchain.GUEST_SOURCES / "maven" / "Resolve.java"
@@ -33,7 +33,7 @@ Answer = dict[str, list[Artifact]]  # by the kind of message
 class Engine:
     _requests: IO[bytes]
     _replies: IO[bytes]
-    _site: Site
+    _context: Context
     _log: Path
 
     def ask(self, messages: Iterable[tuple[str, Artifact]], serve: Callable[[str], bytes]) -> Answer:
@@ -54,7 +54,7 @@ class Engine:
                         Artifact(group, name, version, scope, classifier, suffix, exclusions=exclusions)
                     )
                 case _:
-                    seconds_left(self._site)
+                    seconds_left(self._context)
                     log = self._log.read_text(errors="replace")
                     raise failure("build_error", "Maven's resolver stopped.", log, hint="Check the project's POMs.")
 
@@ -64,30 +64,32 @@ class Engine:
             self._requests.flush()
 
 
-def libraries(site: Site, shelves: Shelves) -> list[Path]:
+def libraries(context: Context, shelves: Downloads) -> list[Path]:
     """The JARs of a Maven 3: the machine's, that in the user's own Maven repositories, or conda-forge's."""
     if found := _libraries_of(shutil.which("mvn")):
         return found
     if archive := shelves.file(_DISTRIBUTION, "zip"):
-        folder = site.cache / "maven" / digest("unpacked", str(archive))
-        made_once(site, folder, lambda into: unpack(archive, into / "maven", site.scratch, "maven.zip"))
+        folder = context.cache / "maven" / digest("unpacked", str(archive))
+        made_once(context, folder, lambda into: unpack(archive, into / "maven", context.scratch, "maven.zip"))
         if found := _libraries_of(folder / "maven/bin/mvn"):
             return found
-    return _libraries_of(conda.shared(site, ["maven>=3.6,<4"]) / "bin/mvn")
+    return _libraries_of(conda.shared(context, ["maven>=3.6,<4"]) / "bin/mvn")
 
 
 @contextmanager
-def started(site: Site, jdk: Jdk, jars: list[Path]) -> Iterator[Engine]:
-    classes, cwd = toolchain.compiled(site, jdk, [_SOURCE], jars), toolchain.new_folder(site)
+def started(context: Context, jdk: Jdk, jars: list[Path]) -> Iterator[Engine]:
+    classes, cwd = toolchain.compiled(context, jdk, [_SOURCE], jars), toolchain.new_folder(context)
     spec = WorkerSpec(command=[], env=jdk.env, read=jdk.read)
-    terms = sandbox.for_site(site, spec, cwd, None, read=(classes, *jars), network=False, secrets=(), home=None)
+    terms = sandbox.for_conversion(
+        context, spec, cwd, None, read=(classes, *jars), network=False, secrets=(), home=None
+    )
     command = [jdk.java, *toolchain.BRIEF, "-cp", ":".join(map(str, [classes, *jars])), "Resolve"]
     with (log := cwd.with_suffix(".log")).open("wb") as errors:
         process = sandbox.start(command, terms, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
     with suppress(BrokenPipeError), process.popen as pipes:
         try:
             assert pipes.stdin and pipes.stdout
-            yield Engine(pipes.stdin, pipes.stdout, site, log)
+            yield Engine(pipes.stdin, pipes.stdout, context, log)
         finally:
             process.kill()
 

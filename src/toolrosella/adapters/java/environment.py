@@ -19,7 +19,7 @@ from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import digest
 from toolrosella.packages.web import digest_of
 from toolrosella.repository import about
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
@@ -38,27 +38,30 @@ _GET_IT = (
 )
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
-    home, stamp = site.toolkit.folder / "java", digest(site.source.content_id, hints.subfolder, hints.drop, hints.env)
+def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
+    home, stamp = (
+        context.toolkit.folder / "java",
+        digest(context.source.content_id, hints.subfolder, hints.drop, hints.env),
+    )
     marker = home / f"{stamp}.json"
     if marker.exists():
         return msgspec.json.decode(marker.read_bytes(), type=Environment)
     remove_tree(home)
     home.mkdir()
-    environment = _built(site, report, hints)
+    environment = _built(context, report, hints)
     write_json(marker, environment)
     return environment
 
 
-def built_file(site: Site) -> Path:
-    return site.toolkit.folder / "java" / "built.json"
+def built_file(context: Context) -> Path:
+    return context.toolkit.folder / "java" / "built.json"
 
 
-def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
-    files = list(about.source_files(site.toolkit.source))
-    declared, jdk, jars = gather(site, report, hints, files)
-    shutil.copytree(toolchain.compiled_guest(site, jdk), site.toolkit.folder / GUEST)
-    built, problems = _compiled(site, jdk, report.details["main"], jars)
+def _built(context: Context, report: CodeReport, hints: Hints) -> Environment:
+    files = list(about.source_files(context.toolkit.source))
+    declared, jdk, jars = gather(context, report, hints, files)
+    shutil.copytree(toolchain.compiled_guest(context, jdk), context.toolkit.folder / GUEST)
+    built, problems = _compiled(context, jdk, report.details["main"], jars)
     substitutes = [*jars.swaps, *(f"{each} could not be fetched, and was left out." for each in jars.absent)]
     substitutes += (f"Maven could not read the POM of {each}, so its dependencies may differ." for each in jars.unread)
     if built.errors:
@@ -70,12 +73,12 @@ def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
             raise StageError(replace(problem, log="\n".join(logs)))
         problems.insert(0, problem)
         substitutes.append(f"Java files that do not compile are left out: {len(built.left_out)}.")
-    _copy_resources(site, files, report, declared)
-    write_json(built_file(site), built)
-    hashes = {jar: digest_of(site.toolkit.folder / jar) for jar in jars.main + jars.test}
-    write_json(site.toolkit.folder / "java.lock.json", {"jdk": jdk.version, "jars": hashes})
+    _copy_resources(context, files, report, declared)
+    write_json(built_file(context), built)
+    hashes = {jar: digest_of(context.toolkit.folder / jar) for jar in jars.main + jars.test}
+    write_json(context.toolkit.folder / "java.lock.json", {"jdk": jdk.version, "jars": hashes})
     return Environment(
-        workers=_workers(site, jdk, report, hints, [CLASSES, *jars.main], bool(built.mains)),
+        workers=_workers(context, jdk, report, hints, [CLASSES, *jars.main], bool(built.mains)),
         versions={"java": jdk.version} | jars.versions,
         notes=substitutes,
         substitutes=substitutes,
@@ -84,19 +87,19 @@ def _built(site: Site, report: CodeReport, hints: Hints) -> Environment:
     )
 
 
-def _compiled(site: Site, jdk: Jdk, files: list[str], jars: Jars) -> tuple[Built, list[Problem]]:
-    built = _javac(site, jdk, files, jars.main)
+def _compiled(context: Context, jdk: Jdk, files: list[str], jars: Jars) -> tuple[Built, list[Problem]]:
+    built = _javac(context, jdk, files, jars.main)
     if not built.errors or not _ABSENT.search(built.errors[0]) or jars.missing:
         return built, []
-    generated = site.toolkit.folder / "java" / "generated"
-    problems = generate_sources(site, jdk, generated)
+    generated = context.toolkit.folder / "java" / "generated"
+    problems = generate_sources(context, jdk, generated)
     more = [str(path) for path in sandbox.files.regular_files(generated)]
-    return (_javac(site, jdk, files + more, jars.main) if more else built), problems
+    return (_javac(context, jdk, files + more, jars.main) if more else built), problems
 
 
-def _javac(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
-    site.progress("environment", f"compiling {len(files)} Java files")
-    toolkit, cwd = site.toolkit, toolchain.new_folder(site)
+def _javac(context: Context, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
+    context.progress("environment", f"compiling {len(files)} Java files")
+    toolkit, cwd = context.toolkit, toolchain.new_folder(context)
     (cwd / "classes").mkdir()
     plan = {"source": str(toolkit.source), "files": files, "output": "classes"}
     write_json(cwd / "plan.json", plan | {"classpath": [str(toolkit.folder / jar) for jar in (*jars, "none")]})
@@ -109,7 +112,7 @@ def _javac(site: Site, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
         "toolrosella.Builder",
         "plan.json",
     ]
-    outcome = toolchain.run(site, jdk, command, cwd)
+    outcome = toolchain.run(context, jdk, command, cwd)
     try:
         built = msgspec.json.decode(sandbox.files.read_inside([cwd], "built.json", MAX_BUILT_BYTES), type=Built)
     except (OSError, msgspec.MsgspecError) as error:
@@ -137,7 +140,7 @@ def _first_error(built: Built, jars: Jars) -> Problem:
     return failure("build_error", first, log, hint="Mend that line, or set JAVA_HOME to the JDK that it needs.").problem
 
 
-def _copy_resources(site: Site, files: list[str], report: CodeReport, declared: Declared) -> None:
+def _copy_resources(context: Context, files: list[str], report: CodeReport, declared: Declared) -> None:
     """Resource folders, and the files that lie among the sources."""
     named = {package: folder for package, folder in report.packages.items() if re.fullmatch(r"\w+(\.\w+)*", package)}
     packages = {folder: package.replace(".", "/") for package, folder in named.items()}
@@ -148,18 +151,18 @@ def _copy_resources(site: Site, files: list[str], report: CodeReport, declared: 
         )
         if not inside or file.endswith((".java", ".class")):
             continue
-        target = site.toolkit.folder / CLASSES / inside
+        target = context.toolkit.folder / CLASSES / inside
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(site.toolkit.source / file, target)
+        shutil.copyfile(context.toolkit.source / file, target)
         if name.endswith(".properties") and declared.version:
             target.write_bytes(target.read_bytes().replace(b"${project.version}", declared.version.encode()))
 
 
 def _workers(
-    site: Site, jdk: Jdk, report: CodeReport, hints: Hints, classpath: list[str], has_programs: bool
+    context: Context, jdk: Jdk, report: CodeReport, hints: Hints, classpath: list[str], has_programs: bool
 ) -> dict[str, WorkerSpec]:
     def portable(text: str) -> str:
-        return text.replace(str(site.toolkit.folder), "{toolkit}")
+        return text.replace(str(context.toolkit.folder), "{toolkit}")
 
     env = {name: portable(value) for name, value in (jdk.env | hints.env).items()}
     read = [portable(path) for path in jdk.read]

@@ -11,16 +11,16 @@ from toolrosella.adapters.java.toolchain import Jdk
 from toolrosella.packages import conda, repositories
 from toolrosella.packages.failures import telling_lines
 from toolrosella.packages.indexes import without_credentials
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 
 _GENERATED = re.compile(r"(?:^|/)(?:target/generated-sources|build/generated[\w-]*)/(?!.*/test/).*\.java$")
 _SETTINGS = "<settings><mirrors><mirror><id>only</id><mirrorOf>*</mirrorOf><url>{}</url></mirror></mirrors></settings>"
 
 
-def generate_sources(site: Site, jdk: Jdk, into: Path) -> list[Problem]:
+def generate_sources(context: Context, jdk: Jdk, into: Path) -> list[Problem]:
     """Put them under `into`. The build's plugins are foreign code, so they get the network only with --network."""
-    source, cwd = site.toolkit.source, toolchain.new_folder(site)
+    source, cwd = context.toolkit.source, toolchain.new_folder(context)
     if (source / "pom.xml").exists():
         tool, plan = "Maven", _maven
     elif any(source.glob("build.gradle*")):
@@ -28,7 +28,7 @@ def generate_sources(site: Site, jdk: Jdk, into: Path) -> list[Problem]:
     else:
         return []
     try:
-        command, read = plan(site, cwd)
+        command, read = plan(context, cwd)
     except StageError as error:
         return [error.problem]
     if not command:
@@ -36,9 +36,9 @@ def generate_sources(site: Site, jdk: Jdk, into: Path) -> list[Problem]:
         return [
             Problem(stage="environment", kind="needs_network", message=message, hint="Convert again with --network.")
         ]
-    site.progress("environment", f"running {tool} for generated sources")
+    context.progress("environment", f"running {tool} for generated sources")
     project = Path(shutil.copytree(source, cwd / "project", symlinks=True))
-    outcome = toolchain.run(site, jdk, command, cwd, read, site.network)
+    outcome = toolchain.run(context, jdk, command, cwd, read, context.network)
     for path in sandbox.files.regular_files(project):
         if _GENERATED.search(name := path.relative_to(project).as_posix()):
             (into / name).parent.mkdir(parents=True, exist_ok=True)
@@ -49,32 +49,32 @@ def generate_sources(site: Site, jdk: Jdk, into: Path) -> list[Problem]:
     )
 
 
-def _maven(site: Site, cwd: Path) -> tuple[list[str], list[Path]]:
+def _maven(context: Context, cwd: Path) -> tuple[list[str], list[Path]]:
     addresses = settings.addresses()
     remote = [address for address in addresses if not repositories.local_path(address)]
     local = [path for address in addresses if (path := repositories.local_path(address)) and path.is_dir()]
-    if not (remote and site.network) and not local:
+    if not (remote and context.network) and not local:
         return [], []
-    mirror = without_credentials(remote[0]) if remote and site.network else local[-1].as_uri()
+    mirror = without_credentials(remote[0]) if remote and context.network else local[-1].as_uri()
     (cwd / "settings.xml").write_text("<settings/>" if mirror == settings.CENTRAL else _SETTINGS.format(escape(mirror)))
-    program, home = _program(site, "mvn", "maven")
+    program, home = _program(context, "mvn", "maven")
     options = ["--batch-mode", "--quiet", "--settings", "settings.xml", f"-Dmaven.repo.local={cwd}/repository"]
     return [program, *options, "--file", "project/pom.xml", "process-sources"], [home, *local]
 
 
-def _gradle(site: Site, cwd: Path) -> tuple[list[str], list[Path]]:
-    if not site.network:
+def _gradle(context: Context, cwd: Path) -> tuple[list[str], list[Path]]:
+    if not context.network:
         return [], []
     options = ["--no-daemon", "--gradle-user-home", f"{cwd}/gradle", "--project-dir", "project", "classes"]
-    if (site.toolkit.source / "gradle/wrapper/gradle-wrapper.jar").exists():
+    if (context.toolkit.source / "gradle/wrapper/gradle-wrapper.jar").exists():
         return ["sh", "project/gradlew", *options], []
-    program, home = _program(site, "gradle", "gradle")
+    program, home = _program(context, "gradle", "gradle")
     return [program, *options], [home]
 
 
-def _program(site: Site, name: str, package: str) -> tuple[str, Path]:
+def _program(context: Context, name: str, package: str) -> tuple[str, Path]:
     """Its path, and the folder that it is installed in."""
     if found := shutil.which(name):
         return str(Path(found).resolve()), Path(found).resolve().parent.parent
-    prefix = conda.shared(site, [package])
+    prefix = conda.shared(context, [package])
     return str(prefix / "bin" / name), prefix

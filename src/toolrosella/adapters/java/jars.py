@@ -10,12 +10,12 @@ from pathlib import Path
 
 from toolrosella.adapters.java import engine, layout, settings, toolchain
 from toolrosella.adapters.java.declared import Declared, read_declared
-from toolrosella.adapters.java.downloads import Shelves
+from toolrosella.adapters.java.downloads import Downloads
 from toolrosella.adapters.java.maven import Artifact
 from toolrosella.adapters.java.resolver import Resolved, Resolver
 from toolrosella.adapters.java.toolchain import Jdk
 from toolrosella.repository.about import read_text
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.hints import Hints
 
@@ -39,20 +39,22 @@ class Jars:
     unread: list[Artifact] = field(default_factory=list)
 
 
-def gather(site: Site, report: CodeReport, hints: Hints, files: list[str]) -> tuple[Declared, Jdk, Jars]:
-    source = site.toolkit.source
-    shelves = Shelves(site, read_declared(source, files, lambda artifact: "").repositories)
+def gather(context: Context, report: CodeReport, hints: Hints, files: list[str]) -> tuple[Declared, Jdk, Jars]:
+    source = context.toolkit.source
+    shelves = Downloads(context, read_declared(source, files, lambda artifact: "").repositories)
     declared = read_declared(source, files, shelves.pom)
-    jdk = toolchain.find_jdk(site, declared.java)
-    wanted, needed, for_tests = _resolved(site, jdk, shelves, declared, hints)
+    jdk = toolchain.find_jdk(context, declared.java)
+    wanted, needed, for_tests = _resolved(context, jdk, shelves, declared, hints)
     exact = {artifact: jar for artifact, jar in needed.jars.items() if artifact not in needed.swapped}
     stand_ins = {artifact: jar for artifact, jar in needed.jars.items() if artifact in needed.swapped}
     own = [f"source/{file}" for file in files if file.endswith(".jar") and not _NOT_A_LIBRARY.search(file)]
     in_main, direct = {each.key for each in needed.jars}, {each.key for each in wanted}
     jars = Jars(
         # The first JAR that has a class wins, so a stand-in never hides the repository's own copy.
-        main=[*_copied(site, "lib", exact), *own, *_copied(site, "lib", stand_ins)],
-        test=_copied(site, "test-lib", {each: jar for each, jar in for_tests.jars.items() if each.key not in in_main}),
+        main=[*_copied(context, "lib", exact), *own, *_copied(context, "lib", stand_ins)],
+        test=_copied(
+            context, "test-lib", {each: jar for each, jar in for_tests.jars.items() if each.key not in in_main}
+        ),
         versions={artifact.key: artifact.version for artifact in needed.jars},
         missing=[each for each in needed.missing if each.key in direct],
         unreachable=shelves.unreachable,
@@ -61,12 +63,12 @@ def gather(site: Site, report: CodeReport, hints: Hints, files: list[str]) -> tu
         unread=needed.unread,
     )
     if settings.SYSTEM in settings.addresses():
-        _add_from_system(site, report, jars)
+        _add_from_system(context, report, jars)
     return declared, jdk, jars
 
 
 def _resolved(
-    site: Site, jdk: Jdk, shelves: Shelves, declared: Declared, hints: Hints
+    context: Context, jdk: Jdk, shelves: Downloads, declared: Declared, hints: Hints
 ) -> tuple[list[Artifact], Resolved, Resolved]:
     """What the library itself asks for, what it gets, and what its tests get."""
 
@@ -78,15 +80,15 @@ def _resolved(
     if not declared.dependencies and not any("<dependency>" in module.text for module in declared.modules):
         return [], Resolved(), Resolved()
     try:
-        libraries = engine.libraries(site, shelves)
+        libraries = engine.libraries(context, shelves)
     except StageError as error:
         if error.problem.kind != "index_unreachable":
             raise
         shelves.unreachable["conda-forge, for Maven itself,"] = "install Maven 3"
         wanted = kept(declared.dependencies, "test")
         return wanted, Resolved(missing=wanted), Resolved()
-    site.progress("environment", "resolving the dependencies with Maven")
-    with engine.started(site, jdk, libraries) as maven:
+    context.progress("environment", "resolving the dependencies with Maven")
+    with engine.started(context, jdk, libraries) as maven:
         resolver = Resolver(maven, shelves, declared)
         wanted, with_tests = kept(resolver.wanted, "test"), kept(resolver.wanted)
         needed = resolver.resolve(wanted)
@@ -106,36 +108,36 @@ def packages_in(jars: Iterable[Path]) -> set[str]:
     return {package.replace("/", ".") for package in packages}
 
 
-def _copied(site: Site, folder: str, jars: dict[Artifact, Path]) -> list[str]:
+def _copied(context: Context, folder: str, jars: dict[Artifact, Path]) -> list[str]:
     def name(artifact: Artifact) -> str:
         return "-".join(filter(None, (artifact.group, artifact.name, artifact.version, artifact.classifier)))
 
-    return [_copy(site, jar, f"java/{folder}/{name(artifact)}.jar") for artifact, jar in jars.items()]
+    return [_copy(context, jar, f"java/{folder}/{name(artifact)}.jar") for artifact, jar in jars.items()]
 
 
-def _copy(site: Site, jar: Path, name: str) -> str:
-    (site.toolkit.folder / name).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(jar, site.toolkit.folder / name)
+def _copy(context: Context, jar: Path, name: str) -> str:
+    (context.toolkit.folder / name).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(jar, context.toolkit.folder / name)
     return name
 
 
-def _add_from_system(site: Site, report: CodeReport, jars: Jars) -> None:
+def _add_from_system(context: Context, report: CodeReport, jars: Jars) -> None:
     """For imports that nothing provides yet, whether their library is undeclared or could not be fetched."""
-    present = set(report.packages) | packages_in(site.toolkit.folder / jar for jar in jars.main)
-    for package in sorted(_imports(site, report.details["main"])):
+    present = set(report.packages) | packages_in(context.toolkit.folder / jar for jar in jars.main)
+    for package in sorted(_imports(context, report.details["main"])):
         if package not in present and (jar := _system_jar(package)):
-            jars.main.append(_copy(site, jar, f"java/lib/{jar.name}"))
+            jars.main.append(_copy(context, jar, f"java/lib/{jar.name}"))
             jars.swaps.append(f"Used this system's {jar.name} for the package {package}.")
             present |= packages_in([jar])
-    present |= packages_in(site.toolkit.folder / jar for jar in jars.test)
-    for package in sorted(_imports(site, report.details["side"])):
+    present |= packages_in(context.toolkit.folder / jar for jar in jars.test)
+    for package in sorted(_imports(context, report.details["side"])):
         if package not in present and (jar := _system_jar(package)):
-            jars.test.append(_copy(site, jar, f"java/test-lib/{jar.name}"))
+            jars.test.append(_copy(context, jar, f"java/test-lib/{jar.name}"))
             present |= packages_in([jar])
 
 
-def _imports(site: Site, files: list[str]) -> set[str]:
-    texts = (read_text(site.toolkit.source, file, 50_000) for file in files)
+def _imports(context: Context, files: list[str]) -> set[str]:
+    texts = (read_text(context.toolkit.source, file, 50_000) for file in files)
     return {
         package for text in texts for package in layout.imported_packages(text) if not _PLATFORM.match(f"{package}.")
     }

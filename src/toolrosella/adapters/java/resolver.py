@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from toolrosella.adapters.java.declared import Declared
-from toolrosella.adapters.java.downloads import METADATA, Shelves
+from toolrosella.adapters.java.downloads import METADATA, Downloads
 from toolrosella.adapters.java.engine import Answer, Engine
 from toolrosella.adapters.java.maven import Artifact
 
@@ -28,7 +28,7 @@ class Resolved:
 
 
 class Resolver:
-    def __init__(self, engine: Engine, shelves: Shelves, declared: Declared) -> None:
+    def __init__(self, engine: Engine, shelves: Downloads, declared: Declared) -> None:
         self._engine, self._shelves, self._declared = engine, shelves, declared
         self._stand_ins: dict[Artifact, Artifact] = {}
         self._served: dict[str, bytes] = {}

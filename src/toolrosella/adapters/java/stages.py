@@ -14,7 +14,7 @@ from toolrosella.adapters.java.javadoc import read_javadoc
 from toolrosella.adapters.java.symbols import Built, Main, as_symbols
 from toolrosella.evidence import recordings
 from toolrosella.repository.about import read_text
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject
@@ -25,15 +25,15 @@ COMPILE_SECONDS = 15.0
 TRACER_MEMORY = "-Xmx2g"
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
-    built = msgspec.json.decode(built_file(site).read_bytes(), type=Built)
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
+    built = msgspec.json.decode(built_file(context).read_bytes(), type=Built)
     symbols = _with_swaps(as_symbols(built.members, WORKER), environment)
     if PROGRAMS not in environment.workers:
         return Survey(symbols=symbols)
     mains = sorted(built.mains, key=lambda main: main.name != environment.details["main_class"])[:MAX_PROGRAMS]
     taken = {symbol.target for symbol in symbols}
-    programs = [_program(site, main, mains, taken, environment) for main in mains]
-    found = commands.survey(site, programs, PROGRAMS, environment.workers[PROGRAMS])
+    programs = [_program(context, main, mains, taken, environment) for main in mains]
+    found = commands.survey(context, programs, PROGRAMS, environment.workers[PROGRAMS])
     return Survey(symbols=symbols + _with_swaps(found.symbols, environment), problems=found.problems)
 
 
@@ -43,14 +43,16 @@ def _with_swaps(symbols: list[Symbol], environment: Environment) -> list[Symbol]
     return [replace(symbol, notes=[*symbol.notes, *notes]) for symbol in symbols]
 
 
-def _program(site: Site, main: Main, mains: list[Main], taken: set[str], environment: Environment) -> commands.Program:
+def _program(
+    context: Context, main: Main, mains: list[Main], taken: set[str], environment: Environment
+) -> commands.Program:
     worker = environment.workers[WORKER]
     name = re.split(r"[.$]", main.name)[-1]
     if name in taken or sum(other.name.endswith(f".{name}") for other in mains) > 1:
         name = f"{main.name}.main"
     classpath = ":".join(f"{{toolkit}}/{entry}" for entry in worker.config["classpath"])
     is_the_jar = main.name == environment.details["main_class"] or len(mains) == 1
-    text = read_text(site.toolkit.source, main.file)
+    text = read_text(context.toolkit.source, main.file)
     variable = re.search(r"\bvoid\s+main\s*\([^)]*?(\w+)\s*(?:\[\s*\])?\s*\)", text)
     return commands.Program(
         name=name,
@@ -67,17 +69,19 @@ def _program(site: Site, main: Main, mains: list[Main], taken: set[str], environ
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, found: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, found: Survey, hints: Hints, seconds: float
 ) -> Observation:
-    traced = _traced(site, report, environment, hints, seconds * (0.7 if PROGRAMS in environment.workers else 1))
+    traced = _traced(context, report, environment, hints, seconds * (0.7 if PROGRAMS in environment.workers else 1))
     if PROGRAMS not in environment.workers:
         return traced
-    ran = commands.observe(site, found, PROGRAMS, environment.workers[PROGRAMS], hints, seconds / 2)
+    ran = commands.observe(context, found, PROGRAMS, environment.workers[PROGRAMS], hints, seconds / 2)
     return traced.plus(ran)
 
 
-def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hints, seconds: float) -> Observation:
-    source, worker = site.toolkit.source, environment.workers[WORKER]
+def _traced(
+    context: Context, report: CodeReport, environment: Environment, hints: Hints, seconds: float
+) -> Observation:
+    source, worker = context.toolkit.source, environment.workers[WORKER]
     wanted = [each for each in report.evidence if not recordings.is_skipped(each.file, hints)]
     chosen, left = wanted[: int(seconds * FILES_A_SECOND) + 10], wanted[int(seconds * FILES_A_SECOND) + 10 :]
     hinted = list(recordings.hinted_examples(hints, "java"))
@@ -86,7 +90,7 @@ def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hin
         (e.file, evidence.snippets_in(read_text(source, e.file))) for e in chosen if not e.file.endswith(".java")
     ]
     entries = [*worker.config["classpath"], *environment.details["test_jars"]]
-    classpath = [site.toolkit.folder / entry for entry in entries] + _test_resources(source, report.details["side"])
+    classpath = [context.toolkit.folder / entry for entry in entries] + _test_resources(source, report.details["side"])
     texts = [
         text for at, each in enumerate(documents) for text in evidence.as_sources(*each, list(report.packages), at)
     ]
@@ -106,7 +110,7 @@ def _traced(site: Site, report: CodeReport, environment: Environment, hints: Hin
     runs = [{"kind": kind, "file": name} for kind, name, _ in hinted] + [
         {"kind": e.kind, "file": e.file} for e in chosen
     ]
-    observed = recordings.record(site, tracer, runs, seconds)
+    observed = recordings.record(context, tracer, runs, seconds)
     return replace(observed, not_reached=observed.not_reached + [each.file for each in left])
 
 

@@ -14,7 +14,7 @@ from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import digest, made_once
 from toolrosella.repository.about import read_text
 from toolrosella.sandbox.environment import SYSTEM_PATH
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import PACKAGE
 from toolrosella.toolkit.model import WorkerSpec
 
@@ -43,9 +43,9 @@ class Jdk:
         return [str(next((above for above in self.home.parents if (above / "conda-meta").is_dir()), self.home))]
 
 
-def find_jdk(site: Site, oldest: int) -> Jdk:
+def find_jdk(context: Context, oldest: int) -> Jdk:
     wanted = max(oldest, OLDEST)
-    return _on_machine(wanted) or _from_conda(site, wanted)
+    return _on_machine(wanted) or _from_conda(context, wanted)
 
 
 def _on_machine(oldest: int) -> Jdk | None:
@@ -58,9 +58,9 @@ def _on_machine(oldest: int) -> Jdk | None:
     return None
 
 
-def _from_conda(site: Site, oldest: int) -> Jdk:
-    prefix = site.toolkit.folder / "jdk"
-    conda.install(site, prefix, [f"openjdk>={oldest}"])
+def _from_conda(context: Context, oldest: int) -> Jdk:
+    prefix = context.toolkit.folder / "jdk"
+    conda.install(context, prefix, [f"openjdk>={oldest}"])
     if not (jdk := _jdk_at(prefix / "lib" / "jvm") or _jdk_at(prefix)):
         raise failure("other", "conda-forge's openjdk holds no compiler.", hint="Install a JDK and set JAVA_HOME.")
     return jdk
@@ -71,21 +71,21 @@ def _jdk_at(home: Path) -> Jdk | None:
     return Jdk(home, version[1]) if version and (home / "bin" / "javac").exists() else None
 
 
-def compiled_guest(site: Site, jdk: Jdk) -> Path:
-    return compiled(site, jdk, sorted(GUEST_SOURCES.glob("*.java")))
+def compiled_guest(context: Context, jdk: Jdk) -> Path:
+    return compiled(context, jdk, sorted(GUEST_SOURCES.glob("*.java")))
 
 
-def compiled(site: Site, jdk: Jdk, sources: list[Path], jars: Sequence[Path] = ()) -> Path:
+def compiled(context: Context, jdk: Jdk, sources: list[Path], jars: Sequence[Path] = ()) -> Path:
     """A folder of our own classes in the cache."""
     classpath = ["-proc:none", "-cp", ":".join(map(str, jars))] if jars else []
 
     def compile_into(folder: Path) -> None:
-        site.progress("environment", "compiling the Java worker")
+        context.progress("environment", "compiling the Java worker")
         # Joining strings by invokedynamic would double the time of the worker's first call.
         options = ["--release", str(OLDEST), "-encoding", "UTF-8", "-nowarn", "-XDstringConcat=inline"]
         command = [str(jdk.home / "bin" / "javac"), *(f"-J{flag}" for flag in BRIEF), *options, "-d", "classes"]
-        cwd = new_folder(site)
-        outcome = run(site, jdk, [*command, *classpath, *sources], cwd, read=[GUEST_SOURCES, *jars])
+        cwd = new_folder(context)
+        outcome = run(context, jdk, [*command, *classpath, *sources], cwd, read=[GUEST_SOURCES, *jars])
         if outcome.code:
             raise failure(
                 "build_error", f"The JDK in {jdk.home} does not work.", outcome.stderr, hint="Set JAVA_HOME to another."
@@ -93,19 +93,24 @@ def compiled(site: Site, jdk: Jdk, sources: list[Path], jars: Sequence[Path] = (
         shutil.move(cwd / "classes", folder / "classes")
 
     key = digest([source.read_text() for source in sources], classpath)
-    return made_once(site, site.cache / "java" / key, compile_into) / "classes"
+    return made_once(context, context.cache / "java" / key, compile_into) / "classes"
 
 
-def new_folder(site: Site) -> Path:
-    return Path(tempfile.mkdtemp(prefix="java-", dir=site.scratch))
+def new_folder(context: Context) -> Path:
+    return Path(tempfile.mkdtemp(prefix="java-", dir=context.scratch))
 
 
 def run(
-    site: Site, jdk: Jdk, command: Sequence[str | Path], cwd: Path, read: Sequence[Path] = (), network: bool = False
-) -> sandbox.Outcome:
+    context: Context,
+    jdk: Jdk,
+    command: Sequence[str | Path],
+    cwd: Path,
+    read: Sequence[Path] = (),
+    network: bool = False,
+) -> sandbox.Completed:
     """A step of the build, which may write only `cwd`."""
     spec = WorkerSpec(command=[], env=jdk.env, read=jdk.read)
-    confinement = sandbox.for_site(site, spec, cwd, None, read=read, network=network, secrets=(), home=None)
+    confinement = sandbox.for_conversion(context, spec, cwd, None, read=read, network=network, secrets=(), home=None)
     outcome = sandbox.run(command, confinement)
     if outcome.stopped:
         message = f"The Java build was stopped at {confinement.limits.explain(outcome.stopped)}."

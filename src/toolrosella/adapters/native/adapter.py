@@ -17,7 +17,7 @@ from toolrosella.guests.python.programs.running import expand
 from toolrosella.packages.failures import classify
 from toolrosella.repository import about
 from toolrosella.runtime.history import as_served
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Module, Observation, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, Manifest, Step
@@ -31,8 +31,8 @@ def applies(source: Path) -> bool:
     return (source / packaged.MARKER).is_file() or Sources(source).is_a_project()
 
 
-def analyze(site: Site, hints: Hints) -> CodeReport:
-    source = site.toolkit.source
+def analyze(context: Context, hints: Hints) -> CodeReport:
+    source = context.toolkit.source
     mains = Sources(source).mains
     return CodeReport(
         language=NAME,
@@ -43,23 +43,23 @@ def analyze(site: Site, hints: Hints) -> CodeReport:
     )
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
-    return packaged.build(site, hints) if site.source.kind == "conda" else building.build(site, hints)
+def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
+    return packaged.build(context, hints) if context.source.kind == "conda" else building.build(context, hints)
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
-    if site.source.kind == "conda":
-        programs = packaged.programs(site)
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
+    if context.source.kind == "conda":
+        programs = packaged.programs(context)
     else:
-        programs = built_programs(environment.details["programs"], Sources(site.toolkit.source))
-    found = commands.survey(site, programs, WORKER, environment.workers[WORKER])
+        programs = built_programs(environment.details["programs"], Sources(context.toolkit.source))
+    found = commands.survey(context, programs, WORKER, environment.workers[WORKER])
     return replace(found, problems=[replace(each, kind=classify(each.log), language=NAME) for each in found.problems])
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
-    return commands.observe(site, survey, WORKER, environment.workers[WORKER], hints, seconds)
+    return commands.observe(context, survey, WORKER, environment.workers[WORKER], hints, seconds)
 
 
 def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:

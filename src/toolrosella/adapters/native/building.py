@@ -19,7 +19,7 @@ from toolrosella.adapters.native.systems import PLAIN, Plan, plans
 from toolrosella.adapters.native.toolchain import Toolchain
 from toolrosella.packages.shared import digest, seconds_left
 from toolrosella.sandbox.environment import SYSTEM_PATH
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Environment, Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
@@ -42,21 +42,21 @@ class _Lock(Record, kw_only=True):
     environment: Environment
 
 
-def build(site: Site, hints: Hints) -> Environment:
-    inputs = digest(site.source.content_id, str(site.toolkit.folder), hints.subfolder, hints.conda, hints.env)
-    lock_file = site.toolkit.folder / LOCK
+def build(context: Context, hints: Hints) -> Environment:
+    inputs = digest(context.source.content_id, str(context.toolkit.folder), hints.subfolder, hints.conda, hints.env)
+    lock_file = context.toolkit.folder / LOCK
     with suppress(OSError, msgspec.MsgspecError):
         lock = msgspec.json.decode(lock_file.read_bytes(), type=_Lock)
-        if lock.inputs == inputs and (site.toolkit.folder / TREE).is_dir():
+        if lock.inputs == inputs and (context.toolkit.folder / TREE).is_dir():
             return lock.environment
     lock_file.unlink(missing_ok=True)
-    sources, subfolder = Sources(site.toolkit.source), hints.subfolder.strip("/")
+    sources, subfolder = Sources(context.toolkit.source), hints.subfolder.strip("/")
     failures: list[Problem] = []
     for plan in plans(sources, subfolder, hints.env.get("CMAKE_ARGS", "").split()):
         if plan is PLAIN and not (steps := plain.stages(sources, subfolder)):
             break
-        tree.make_fresh(site.toolkit.source, site.toolkit.folder / TREE)
-        builder = _Builder(site, toolchain.provide(site, sources.dialects, plan.tools, hints), plan.system)
+        tree.make_fresh(context.toolkit.source, context.toolkit.folder / TREE)
+        builder = _Builder(context, toolchain.provide(context, sources.dialects, plan.tools, hints), plan.system)
         problem = builder.in_stages(steps) if plan is PLAIN else builder.follow(plan)
         if programs := tree.programs_in(builder.tree):
             environment = builder.finish(programs, [*failures, *filter(None, [problem])])
@@ -80,24 +80,24 @@ def _only_a_library() -> Problem:
 
 
 class _Builder:
-    def __init__(self, site: Site, tools: Toolchain, system: str) -> None:
-        self._site, self._tools, self._system = site, tools, system
-        self.tree = site.toolkit.folder / TREE
+    def __init__(self, context: Context, tools: Toolchain, system: str) -> None:
+        self._context, self._tools, self._system = context, tools, system
+        self.tree = context.toolkit.folder / TREE
 
     def follow(self, plan: Plan) -> Problem | None:
         problems = [self._build_in(folder, plan) for folder in plan.folders]
         return next(filter(None, problems), None)
 
     def in_stages(self, stages: list[list[list[str]]]) -> Problem | None:
-        self._site.progress("environment", "compiling without a build file")
-        with ThreadPoolExecutor(self._site.cores) as pool:
+        self._context.progress("environment", "compiling without a build file")
+        with ThreadPoolExecutor(self._context.cores) as pool:
             problems = [problem for stage in stages for problem in list(pool.map(self._run, stage))]
         return next(filter(None, problems), None)
 
     def finish(self, programs: list[str], problems: list[Problem]) -> Environment:
         watch_env = self._watch_shells(programs)
         tree.prune(self.tree)
-        folder = self._site.toolkit.folder
+        folder = self._context.toolkit.folder
         libraries = [f"{self.tree}/{name}" for name in tree.library_folders(self.tree)]
         # A program may start its siblings by name.
         beside = dict.fromkeys(str((self.tree / name).parent) for name in programs if ":" not in name)
@@ -118,26 +118,31 @@ class _Builder:
         )
 
     def _build_in(self, folder: str, plan: Plan) -> Problem | None:
-        self._site.progress("environment", f"building {folder or 'the project'} with {plan.system}")
+        self._context.progress("environment", f"building {folder or 'the project'} with {plan.system}")
         for command in plan.setup:
             if problem := self._run(command, folder):
                 return problem
-        problem = self._run([word.format(jobs=self._site.cores) for word in plan.make], folder)
-        if problem and problem.kind == "build_error" and self._site.cores > 1 and plan.system in ("Make", "configure"):
+        problem = self._run([word.format(jobs=self._context.cores) for word in plan.make], folder)
+        if (
+            problem
+            and problem.kind == "build_error"
+            and self._context.cores > 1
+            and plan.system in ("Make", "configure")
+        ):
             # Makefiles often leave out what depends on what, and work only in the order in which they are written.
             return self._run([word.format(jobs=1) for word in plan.make], folder)
         return problem
 
     def _run(self, command: list[str], folder: str = "") -> Problem | None:
-        site = self._site
-        limits = sandbox.Limits(seconds=seconds_left(site), memory=site.memory, output=2 << 20)
+        context = self._context
+        limits = sandbox.Limits(seconds=seconds_left(context), memory=context.memory, output=2 << 20)
         confinement = sandbox.Confinement(
             cwd=sandbox.files.resolve_inside([self.tree], folder),
-            read=(site.toolkit.folder,),
+            read=(context.toolkit.folder,),
             write=(self.tree,),
             env=self._tools.env | {"LC_ALL": "C", "PWD": str(self.tree / folder)},
             limits=limits,
-            sandbox=site.sandbox,
+            sandbox=context.sandbox,
         )
         outcome = sandbox.run(command, confinement)
         if outcome.code == 0 and not outcome.stopped:

@@ -5,7 +5,7 @@ import re
 from toolrosella.adapters.native.sources import Dialect
 from toolrosella.adapters.native.toolchain import FLAG_HINTS
 from toolrosella.packages.system import missing_from_system
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 
@@ -60,7 +60,7 @@ _OLD_CMAKE = re.compile(r"CMake [\d.]+(?:\.\.\.[\d.]+)? or higher is required")
 _FOR_BUILDING = {"fortran-compiler": "gfortran", "c-compiler": "gcc", "cxx-compiler": "gxx", "xz": "liblzma-devel"}
 
 
-def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
+def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
     log = "\n".join(f"{problem.message}\n{problem.log}" for problem in problems if problem.stage != "observe")
     packages = [name for name in _packages(log) if name not in hints.conda]
     fixes = [

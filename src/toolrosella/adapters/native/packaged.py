@@ -14,7 +14,7 @@ from toolrosella.adapters.programs import Program
 from toolrosella.packages import conda
 from toolrosella.packages.failures import failure
 from toolrosella.sandbox.files import read_inside
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.hints import Hints
 
@@ -26,13 +26,13 @@ _DOCUMENT = re.compile(r"(?:share/)?man/man1/.+|share/doc/.+|share/[^/]+/(?:exam
 _NOT_FOR_USERS = re.compile(r"\..*|.*[-_]config|.*-(?:post|pre)-(?:un)?link\.sh")
 
 
-def fetch(site: Site) -> None:
+def fetch(context: Context) -> None:
     """Install the package, and copy its manuals into the source as evidence. One of another language is left alone."""
-    name = site.source.key.removeprefix("conda:")
+    name = context.source.key.removeprefix("conda:")
     if name.startswith(("r-", "bioconductor-")):
         return
-    prefix = prefix_of(site)
-    conda.install(site, prefix, [site.source.spec.removeprefix("conda:")])
+    prefix = prefix_of(context)
+    conda.install(context, prefix, [context.source.spec.removeprefix("conda:")])
     files = conda.files_of(prefix, name)
     programs = [posixpath.basename(file) for file in files if posixpath.dirname(file) == "bin"]
     programs = [program for program in programs if not _NOT_FOR_USERS.fullmatch(program)]
@@ -40,22 +40,22 @@ def fetch(site: Site) -> None:
         message = f"The conda package {name} has no programs, and is neither a Python nor an R package."
         raise failure("unsupported", message, hint="Convert a package that uses this library.")
     for file in filter(_DOCUMENT.fullmatch, files):
-        _copy(prefix, file, site.toolkit.source)
+        _copy(prefix, file, context.toolkit.source)
     programs.sort(key=lambda program: (program != name, program))
-    (site.toolkit.source / MARKER).write_bytes(msgspec.json.encode(programs[:MAX_PROGRAMS]))
+    (context.toolkit.source / MARKER).write_bytes(msgspec.json.encode(programs[:MAX_PROGRAMS]))
 
 
-def build(site: Site, hints: Hints) -> Environment:
-    prefix = prefix_of(site)
-    versions = conda.install(site, prefix, [site.source.spec.removeprefix("conda:"), *hints.conda])
+def build(context: Context, hints: Hints) -> Environment:
+    prefix = prefix_of(context)
+    versions = conda.install(context, prefix, [context.source.spec.removeprefix("conda:"), *hints.conda])
     variables = conda.activation(prefix) | hints.env
-    env = {name: value.replace(str(site.toolkit.folder), "{toolkit}") for name, value in variables.items()}
+    env = {name: value.replace(str(context.toolkit.folder), "{toolkit}") for name, value in variables.items()}
     return Environment(workers={WORKER: commands.worker(env=env, language="native")}, versions=versions)
 
 
-def programs(site: Site) -> list[Program]:
-    names = msgspec.json.decode((site.toolkit.source / MARKER).read_bytes(), type=list[str])
-    return [Program(name=name, command=[f"{{toolkit}}/{prefix_of(site).name}/bin/{name}"]) for name in names]
+def programs(context: Context) -> list[Program]:
+    names = msgspec.json.decode((context.toolkit.source / MARKER).read_bytes(), type=list[str])
+    return [Program(name=name, command=[f"{{toolkit}}/{prefix_of(context).name}/bin/{name}"]) for name in names]
 
 
 def _copy(prefix: Path, file: str, source: Path) -> None:

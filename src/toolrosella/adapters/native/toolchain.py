@@ -10,7 +10,7 @@ from pathlib import Path
 from toolrosella.adapters.native.sources import Dialect
 from toolrosella.packages import conda
 from toolrosella.sandbox.environment import SYSTEM_PATH
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.store import remove_tree
 
@@ -34,26 +34,26 @@ class Toolchain:
     from_conda: list[str]
 
 
-def prefix_of(site: Site) -> Path:
-    return site.toolkit.folder / "native-conda"
+def prefix_of(context: Context) -> Path:
+    return context.toolkit.folder / "native-conda"
 
 
-def provide(site: Site, dialects: Iterable[Dialect], tools: Iterable[str], hints: Hints) -> Toolchain:
+def provide(context: Context, dialects: Iterable[Dialect], tools: Iterable[str], hints: Hints) -> Toolchain:
     # Build systems test the C compiler whatever the project's language.
     compilers = {COMPILERS["c"], *(COMPILERS[dialect] for dialect in dialects)}
     missing = {tool for tool in (*compilers, *tools) if not shutil.which(tool, path=SYSTEM_PATH)}
     if missing & compilers:
         missing |= compilers  # one compiler's objects need not link with another's libraries
     specs = sorted({*(_CONDA_NAMES.get(tool, tool) for tool in missing), *hints.conda})
-    prefix = prefix_of(site)
+    prefix = prefix_of(context)
     if specs:
-        versions, run_env = conda.install(site, prefix, specs), conda.activation(prefix)
+        versions, run_env = conda.install(context, prefix, specs), conda.activation(prefix)
         env = run_env | _search_paths(prefix)
     else:
         remove_tree(prefix)
         conda.lock_file(prefix).unlink(missing_ok=True)
         versions, run_env, env = {}, {}, {"PATH": SYSTEM_PATH}
-    wrappers = _write_wrappers(site.toolkit.folder / "native-compilers", env["PATH"], hints, prefix)
+    wrappers = _write_wrappers(context.toolkit.folder / "native-compilers", env["PATH"], hints, prefix)
     given = {name: value for name, value in hints.env.items() if name not in FLAG_HINTS.values()}
     env = env | {"PATH": f"{wrappers}:{env['PATH']}"} | given
     kept = {name: value for name, value in run_env.items() if not name.endswith("FLAGS")}

@@ -13,7 +13,7 @@ from toolrosella.adapters.programs.matching import Mismatch, arguments_of, invok
 from toolrosella.adapters.programs.program import Program
 from toolrosella.adapters.programs.roles import looks_like_file, looks_like_output
 from toolrosella.adapters.programs.specimens import same_format
-from toolrosella.adapters.programs.trials import Line, Trial
+from toolrosella.adapters.programs.trials import Line, PreparedRun
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, JsonObject, Origin
 
 MAX_STEPS = 5
@@ -30,7 +30,7 @@ class Shown:
 
     program: Program
     origin: Origin
-    trials: list[Trial]
+    trials: list[PreparedRun]
     reason: str = ""  # why there is none
 
 
@@ -101,7 +101,7 @@ class _Reader:
             chains.append(_joined([previous, *self.needs], line, self.made_up))  # such as an index made beforehand
         context = prose_before(self.script.document, command.line) if self.script.document else ""
         trials = [
-            Trial(each.lines, _credited(origin, each.made_up), self._checks(place), context)
+            PreparedRun(each.lines, _credited(origin, each.made_up), self._checks(place), context)
             for each in chains
             if len(each.lines) <= MAX_STEPS
         ]

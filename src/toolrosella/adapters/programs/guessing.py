@@ -11,7 +11,7 @@ from toolrosella.adapters.programs.matching import texts_in
 from toolrosella.adapters.programs.program import STREAMS, Argument, Program
 from toolrosella.adapters.programs.roles import looks_like_file, words_of
 from toolrosella.adapters.programs.specimens import format_named_in, specimen
-from toolrosella.adapters.programs.trials import Line, Trial
+from toolrosella.adapters.programs.trials import Line, PreparedRun
 from toolrosella.guests.python.programs.failure import Failure
 from toolrosella.guests.python.programs.line import words_for
 from toolrosella.toolkit.model import Json, JsonObject, Origin
@@ -37,7 +37,7 @@ class Proven:
     written: list[str]  # by the last
 
 
-def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[Trial]:
+def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[PreparedRun]:
     """`proven` are lines that have worked, of any program: their files are the likeliest to suit."""
     if _NOT_A_COMPUTATION.search(posixpath.basename(program.target)):
         return
@@ -53,17 +53,19 @@ def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[
             given = [text for value in args.values() for text in texts_in(value) if looks_like_file(text)]
             # What wrote one of its files, or an index beside one.
             makers = [each.lines for each in proven if any(name.startswith(tuple(given)) for name in each.written)]
-            yield Trial([*(makers[0] if makers else []), line], Origin(kind="rule", file=program.file or program.name))
+            yield PreparedRun(
+                [*(makers[0] if makers else []), line], Origin(kind="rule", file=program.file or program.name)
+            )
 
 
-def own_run(program: Program, inputs: Inputs) -> Trial | None:
+def own_run(program: Program, inputs: Inputs) -> PreparedRun | None:
     """An example program, started as it is beside its own files."""
     if not program.example or any(argument.required for argument in program.arguments):
         return None
     placed = [argument for argument in program.arguments if argument.role == "placed"]
     found = {each.name: inputs.locate(each.metavar, [program.folder or ""]) for each in placed}
     line = Line(program, [], {name: file for name, file in found.items() if file})
-    return Trial([line], Origin(kind="example", file=program.file, line=1))
+    return PreparedRun([line], Origin(kind="example", file=program.file, line=1))
 
 
 class _Guesser:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from toolrosella import sandbox
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
 from toolrosella.toolkit.store import remove_tree
 
@@ -37,15 +37,17 @@ def worker(
     )
 
 
-def run_directly(site: Site, spec: WorkerSpec, job: JsonObject, seconds: float, shape: type[T]) -> tuple[list[T], str]:
+def run_directly(
+    context: Context, spec: WorkerSpec, job: JsonObject, seconds: float, shape: type[T]
+) -> tuple[list[T], str]:
     """The answers of `guest.command.direct` in a fresh folder, and why there may be too few."""
-    command = [site.toolkit.expand(word) for word in (*_BOOT, "programs.direct")]
-    job = job | {"toolkit": str(site.toolkit.folder), "config": spec.config}
-    return run_guest(site, spec, command, job, seconds + START_SECONDS, shape)
+    command = [context.toolkit.expand(word) for word in (*_BOOT, "programs.direct")]
+    job = job | {"toolkit": str(context.toolkit.folder), "config": spec.config}
+    return run_guest(context, spec, command, job, seconds + START_SECONDS, shape)
 
 
 def run_guest(
-    site: Site,
+    context: Context,
     spec: WorkerSpec,
     command: list[str],
     job: JsonObject,
@@ -54,9 +56,9 @@ def run_guest(
     write: Iterable[Path] = (),
 ) -> tuple[list[T], str]:
     """For a guest that reads its job on standard input and answers in lines of JSON. `shape` needs no arguments."""
-    site.scratch.mkdir(parents=True, exist_ok=True)
-    cwd = Path(tempfile.mkdtemp(prefix="command-", dir=site.scratch))
-    confinement = sandbox.for_site(site, spec, cwd, seconds, write=tuple(write))
+    context.scratch.mkdir(parents=True, exist_ok=True)
+    cwd = Path(tempfile.mkdtemp(prefix="command-", dir=context.scratch))
+    confinement = sandbox.for_conversion(context, spec, cwd, seconds, write=tuple(write))
     try:
         outcome = sandbox.run(command, confinement, input=msgspec.json.encode(job))
     finally:

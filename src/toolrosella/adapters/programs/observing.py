@@ -16,9 +16,9 @@ from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scr
 from toolrosella.adapters.programs.memory import remembered
 from toolrosella.adapters.programs.program import Program
 from toolrosella.adapters.programs.repository import Repository
-from toolrosella.adapters.programs.trials import Outcome, Trial, as_sample, run_trial
+from toolrosella.adapters.programs.trials import DirectRun, PreparedRun, as_sample, run_trial
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Observation, Problem, Sample, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
@@ -33,7 +33,9 @@ MAX_WASTED_SECONDS = 15.0  # on guesses since the last one that worked
 MIN_SECONDS = 0.5
 
 
-def observe(site: Site, survey: Survey, worker: str, spec: WorkerSpec, hints: Hints, seconds: float) -> Observation:
+def observe(
+    context: Context, survey: Survey, worker: str, spec: WorkerSpec, hints: Hints, seconds: float
+) -> Observation:
     """For the command symbols of `worker`, whose spec is `spec`."""
     symbols = [symbol for symbol in survey.symbols if symbol.worker == worker and not symbol.load_error]
     if not symbols:
@@ -43,24 +45,24 @@ def observe(site: Site, survey: Survey, worker: str, spec: WorkerSpec, hints: Hi
         # Bindings leave the help out, and guesses are made from it.
         for argument, parameter in zip(program.arguments, symbol.parameters, strict=True):
             argument.help = parameter.description
-    taught = _Observer(site, worker, spec, seconds).follow(programs, hinted_scripts(hints))
-    observer = _Observer(site, worker, spec, seconds)
+    taught = _Observer(context, worker, spec, seconds).follow(programs, hinted_scripts(hints))
+    observer = _Observer(context, worker, spec, seconds)
     terms = programs, spec, hints.skip
-    return taught.plus(remembered(site.toolkit, worker, terms, lambda: observer.explore(programs, hints.skip)))
+    return taught.plus(remembered(context.toolkit, worker, terms, lambda: observer.explore(programs, hints.skip)))
 
 
 class _Observer:
-    def __init__(self, site: Site, worker: str, spec: WorkerSpec, seconds: float) -> None:
-        self._site, self._worker, self._spec = site, worker, spec
-        self._deadline = min(time.monotonic() + seconds, site.deadline)
+    def __init__(self, context: Context, worker: str, spec: WorkerSpec, seconds: float) -> None:
+        self._context, self._worker, self._spec = context, worker, spec
+        self._deadline = min(time.monotonic() + seconds, context.deadline)
         self._longest = max(seconds / 3, 15.0)
-        self._inputs = Inputs(Repository(site.toolkit.source), site.toolkit.files)
+        self._inputs = Inputs(Repository(context.toolkit.source), context.toolkit.files)
         self._lock = threading.Lock()
         self._found = Observation()
         self._proven: list[Proven] = []
         self._proofs: Counter[str] = Counter()
         self._wasted = 0.0
-        self._guessed: list[Trial] = []
+        self._guessed: list[PreparedRun] = []
         self._unusable: list[Shown] = []
         self._too_slow: set[str] = set()
 
@@ -93,7 +95,7 @@ class _Observer:
         return Observation(samples=samples, problems=found.problems, ran=sorted(ran), not_reached=left)
 
     def _each(self, act: Callable[[T], None], items: Iterable[T]) -> None:
-        with ThreadPoolExecutor(self._site.cores) as pool:
+        with ThreadPoolExecutor(self._context.cores) as pool:
             list(pool.map(act, items))
 
     def _try_shown(self, shown: Shown) -> None:
@@ -138,15 +140,15 @@ class _Observer:
                 why = _shortened(outcome.message) or (outcome.witness.void if outcome.witness else "")
                 self._unusable.append(Shown(program, trial.origin, [], f"with made-up inputs, {why}"))
 
-    def _first_to_work(self, trials: list[Trial], seconds: float) -> tuple[Trial, Outcome] | None:
+    def _first_to_work(self, trials: list[PreparedRun], seconds: float) -> tuple[PreparedRun, DirectRun] | None:
         """Or else the first that was tried."""
         first = None
         for trial in trials:
             if self._left() < MIN_SECONDS:
                 break
             target = trial.lines[-1].program.target
-            self._site.progress("observe", f"running {target}")
-            outcome = run_trial(self._site, self._spec, trial, min(seconds, self._left()))
+            self._context.progress("observe", f"running {target}")
+            outcome = run_trial(self._context, self._spec, trial, min(seconds, self._left()))
             if outcome.proves:
                 return trial, outcome
             first = first or (trial, outcome)
@@ -155,7 +157,7 @@ class _Observer:
                 break
         return first
 
-    def _record(self, trial: Trial, outcome: Outcome) -> None:
+    def _record(self, trial: PreparedRun, outcome: DirectRun) -> None:
         sample = replace(as_sample(trial, outcome, self._worker), reason=clean(_shortened(outcome.message), 400))
         with self._lock:
             self._found.samples.append(sample)

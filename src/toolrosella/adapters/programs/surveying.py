@@ -20,7 +20,7 @@ from toolrosella.adapters.programs.symbols import as_symbol
 from toolrosella.adapters.programs.usage import Usage, read_usage
 from toolrosella.adapters.programs.usage.manual import manual_as_help
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, Survey
 from toolrosella.toolkit.model import WorkerSpec
 
@@ -30,7 +30,7 @@ HELP_SECONDS = 8.0  # for one answer
 SURVEY_SECONDS = 45.0
 
 
-class _Answer(Struct):
+class _HelpOutput(Struct):
     texts: list[str] = []
     error: str = ""
 
@@ -42,18 +42,18 @@ class _Asked:
 
 
 def survey(
-    site: Site, programs: list[Program], worker: str, spec: WorkerSpec, seconds: float = SURVEY_SECONDS
+    context: Context, programs: list[Program], worker: str, spec: WorkerSpec, seconds: float = SURVEY_SECONDS
 ) -> Survey:
     """`worker` is the key of `spec` among the environment's workers."""
     if not programs:
         return Survey(symbols=[])
-    repository = Repository(site.toolkit.source)
+    repository = Repository(context.toolkit.source)
     described = [program for program in programs if program.described or program.load_error]
     asked = [_Asked(program) for program in programs if program not in described]
     deadline = time.monotonic() + seconds
     while asked:
-        site.progress("survey", f"asking {len(asked)} programs for their help")
-        answers = _ask(site, spec, [each.program for each in asked], deadline)
+        context.progress("survey", f"asking {len(asked)} programs for their help")
+        answers = _ask(context, spec, [each.program for each in asked], deadline)
         found = [new for pair in zip(asked, answers, strict=True) for new in _read(*pair, repository)]
         described += [each for each in found if isinstance(each, Program)]
         asked = [each for each in found if isinstance(each, _Asked)][: max(MAX_PROGRAMS - len(described), 0)]
@@ -66,17 +66,19 @@ def survey(
     return Survey(symbols=[as_symbol(program, worker) for program in taught], problems=problems)
 
 
-def _ask(site: Site, spec: WorkerSpec, programs: list[Program], deadline: float) -> list[_Answer]:
+def _ask(context: Context, spec: WorkerSpec, programs: list[Program], deadline: float) -> list[_HelpOutput]:
     """Those that the time does not reach say nothing."""
     bindings = [program.as_binding() for program in programs if not program.help_is_known]
-    answers: Iterator[_Answer] = iter(())
+    answers: Iterator[_HelpOutput] = iter(())
     if bindings and (left := deadline - time.monotonic()) > 0:
         job = {"ask": bindings, "seconds": min(HELP_SECONDS, left)}
-        answers = iter(run_directly(site, spec, job, left, _Answer)[0])
-    return [_Answer([each.documentation]) if each.help_is_known else next(answers, _Answer()) for each in programs]
+        answers = iter(run_directly(context, spec, job, left, _HelpOutput)[0])
+    return [
+        _HelpOutput([each.documentation]) if each.help_is_known else next(answers, _HelpOutput()) for each in programs
+    ]
 
 
-def _read(asked: _Asked, answer: _Answer, repository: Repository) -> Iterator[Program | _Asked]:
+def _read(asked: _Asked, answer: _HelpOutput, repository: Repository) -> Iterator[Program | _Asked]:
     program = asked.program
     if answer.error:
         yield replace(program, load_error=answer.error)

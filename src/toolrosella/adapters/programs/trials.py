@@ -8,7 +8,7 @@ from msgspec import Struct
 from toolrosella.adapters.programs.guests import run_directly
 from toolrosella.adapters.programs.matching import texts_in
 from toolrosella.adapters.programs.program import Program, Role
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Sample
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 
@@ -38,14 +38,14 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Trial:
+class PreparedRun:
     lines: list[Line]  # the last is the call; those before it make its inputs
     origin: Origin
     checks: list[JsonObject] = field(default_factory=list)  # the authors' `grep`, `diff` and `cmp` after it
     context: str = ""
 
 
-class Outcome(Struct):
+class DirectRun(Struct):
     witness: Witness | None = None
     effects: Effects = msgspec.field(default_factory=Effects)
     written: list[str] = []
@@ -58,15 +58,15 @@ class Outcome(Struct):
         return self.witness is not None and not self.witness.void
 
 
-def run_trial(site: Site, spec: WorkerSpec, trial: Trial, seconds: float) -> Outcome:
+def run_trial(context: Context, spec: WorkerSpec, trial: PreparedRun, seconds: float) -> DirectRun:
     job: JsonObject = {"lines": [line.as_job() for line in trial.lines], "checks": trial.checks, "seconds": seconds}
     # The authors' own arguments show that a program is meant to finish.
-    job["may_wait"] = site.network or (trial.origin.line > 0 and bool(trial.lines[-1].args))
-    answers, trouble = run_directly(site, spec, job, seconds, Outcome)
-    return answers[0] if answers else Outcome(failure="Stopped", message=trouble)
+    job["may_wait"] = context.network or (trial.origin.line > 0 and bool(trial.lines[-1].args))
+    answers, trouble = run_directly(context, spec, job, seconds, DirectRun)
+    return answers[0] if answers else DirectRun(failure="Stopped", message=trouble)
 
 
-def as_sample(trial: Trial, outcome: Outcome, worker: str) -> Sample:
+def as_sample(trial: PreparedRun, outcome: DirectRun, worker: str) -> Sample:
     target = trial.lines[-1].program.target
     return Sample(
         target=target,

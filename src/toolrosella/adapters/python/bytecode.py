@@ -12,7 +12,7 @@ import msgspec
 
 from toolrosella import sandbox
 from toolrosella.packages.shared import digest
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.folder import PACKAGE
 from toolrosella.toolkit.store import remove_tree
@@ -22,63 +22,63 @@ MOST_NOTED = 20_000  # from one conversion
 _COMPILED = re.compile(r"([\w/-]+)\.[\w-]+\.pyc", re.ASCII)
 
 
-def supply(site: Site, environment: Environment) -> None:
+def supply(context: Context, environment: Environment) -> None:
     """Start the toolkit's bytecode afresh, with that of the modules which other conversions have needed."""
-    prefix, (base, roots) = site.toolkit.folder / "bytecode", _places(site, environment)
-    wanted = (line.partition("/") for line in sorted(_wanted(site)))
+    prefix, (base, roots) = context.toolkit.folder / "bytecode", _places(context, environment)
+    wanted = (line.partition("/") for line in sorted(_wanted(context)))
     paths = (f"{roots[root]}/{module}.py" for root, _, module in wanted if root in roots)
     remove_tree(prefix)  # it may hold links that foreign code has made
     prefix.mkdir()
     if not roots or not (sources := [path for path in paths if os.path.isfile(path)]):
         return
-    (store := site.cache / "bytecode" / digest(str(base))).mkdir(exist_ok=True)
-    job = {"sources": sources, "store": str(store), "prefix": str(prefix), "cores": site.cores}
-    (request := site.scratch / "bytecode.json").write_bytes(msgspec.json.encode(job | {"seconds": COMPILE_SECONDS}))
+    (store := context.cache / "bytecode" / digest(str(base))).mkdir(exist_ok=True)
+    job = {"sources": sources, "store": str(store), "prefix": str(prefix), "cores": context.cores}
+    (request := context.scratch / "bytecode.json").write_bytes(msgspec.json.encode(job | {"seconds": COMPILE_SECONDS}))
     python = base / "bin" / Path(roots["standard"]).name
     confinement = sandbox.Confinement(
         cwd=prefix,
         read=[base, request, *map(Path, roots.values())],
         write=[prefix, store],
         limits=sandbox.Limits(seconds=10 * COMPILE_SECONDS),
-        sandbox=site.sandbox,
+        sandbox=context.sandbox,
     )
     sandbox.run(
         [str(python), "-I", "-S", "-B", f"{PACKAGE}/guests/python/boot.py", "bytecode", str(request)], confinement
     )
 
 
-def note(site: Site, environment: Environment) -> None:
+def note(context: Context, environment: Environment) -> None:
     """Remember which modules this conversion has imported."""
-    prefix, imported = site.toolkit.folder / "bytecode", set()
-    for name, root in _places(site, environment)[1].items():
+    prefix, imported = context.toolkit.folder / "bytecode", set()
+    for name, root in _places(context, environment)[1].items():
         folder = Path(f"{prefix}{root}")
         found = (_COMPILED.fullmatch(str(file.relative_to(folder))) for file in sandbox.files.regular_files(folder))
         imported |= {f"{name}/{match[1]}" for match in found if match}
-    if new := sorted(imported - _wanted(site))[:MOST_NOTED]:
-        _list_file(site).parent.mkdir(parents=True, exist_ok=True)
-        with _list_file(site).open("ab", buffering=0) as file:
+    if new := sorted(imported - _wanted(context))[:MOST_NOTED]:
+        _list_file(context).parent.mkdir(parents=True, exist_ok=True)
+        with _list_file(context).open("ab", buffering=0) as file:
             file.write("".join(f"{line}\n" for line in new).encode())
 
 
-def _places(site: Site, environment: Environment) -> tuple[Path, dict[str, str]]:
+def _places(context: Context, environment: Environment) -> tuple[Path, dict[str, str]]:
     """The base interpreter, and the folders of modules. Before Python 3.8 there is no separate place for bytecode."""
     base = Path(environment.workers["python"].read[0])
     minor = int(environment.versions["python"].split(".")[1])
     library = f"lib/python3.{minor}"
     roots = {
         "standard": f"{base}/{library}",
-        "installed": f"{site.toolkit.folder}/python/{library}/site-packages",
+        "installed": f"{context.toolkit.folder}/python/{library}/site-packages",
         "guest": f"{PACKAGE}/guests",
     }
     return base, roots if minor >= 8 and (base / "bin" / f"python3.{minor}").exists() else {}
 
 
-def _wanted(site: Site) -> set[str]:
+def _wanted(context: Context) -> set[str]:
     try:
-        return set(_list_file(site).read_text(encoding="ascii").split())
+        return set(_list_file(context).read_text(encoding="ascii").split())
     except FileNotFoundError:
         return set()
 
 
-def _list_file(site: Site) -> Path:
-    return site.cache / "bytecode" / "wanted.txt"
+def _list_file(context: Context) -> Path:
+    return context.cache / "bytecode" / "wanted.txt"

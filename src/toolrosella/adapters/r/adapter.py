@@ -5,7 +5,7 @@ from pathlib import Path
 
 from toolrosella.adapters.r.description import SIDE_FOLDERS, package_folder
 from toolrosella.repository import about
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
@@ -27,40 +27,40 @@ def applies(source: Path) -> bool:
     return bool(own) and (10 if folder else 3) * len(own) >= others
 
 
-def fetch(site: Site) -> None:
-    if site.source.key.startswith("conda:r-"):
+def fetch(context: Context) -> None:
+    if context.source.key.startswith("conda:r-"):
         from toolrosella.adapters.r import stages
 
-        stages.fetch(site)
+        stages.fetch(context)
 
 
-def analyze(site: Site, hints: Hints) -> CodeReport:
+def analyze(context: Context, hints: Hints) -> CodeReport:
     from toolrosella.adapters.r import analysis
 
-    return analysis.analyze(site, hints)
+    return analysis.analyze(context, hints)
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
     from toolrosella.adapters.r import environment
 
-    return environment.build(site, report, hints)
+    return environment.build(context, report, hints)
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
     from toolrosella.adapters.r import stages
 
-    return stages.survey(site, report, environment)
+    return stages.survey(context, report, environment)
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     from toolrosella.adapters.r import stages
 
-    return stages.observe(site, report, environment, survey, hints, seconds)
+    return stages.observe(context, report, environment, survey, hints, seconds)
 
 
-def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
+def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
     from toolrosella.adapters.r import diagnosis
 
     return diagnosis.diagnose(hints, problems)

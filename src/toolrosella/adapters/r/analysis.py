@@ -7,7 +7,7 @@ from toolrosella.adapters.r.description import description, package_folder, pack
 from toolrosella.adapters.r.evidence import find_evidence, linked_names, packages_used
 from toolrosella.repository import about
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence
 from toolrosella.toolkit.hints import Hints
 
@@ -21,16 +21,16 @@ _LINK_WEIGHT = 0.7
 _WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5, "doctest": 0.2}
 
 
-def analyze(site: Site, hints: Hints) -> CodeReport:
+def analyze(context: Context, hints: Hints) -> CodeReport:
     """`details` has `folder` (the package's, or null), `scripts`, and `optional` (packages that are good to have)."""
-    source = site.toolkit.source
+    source = context.toolkit.source
     files = list(about.source_files(source))
     chosen = f"{hints.subfolder.strip('/')}/"
     folder = chosen if hints.subfolder and description(source, chosen) else package_folder(source)
     fields = {} if folder is None else description(source, folder)
     evidence = [] if folder is None else find_evidence(source, folder, files)
     if folder is None:
-        scripts.respell_paths(site.toolkit, files)
+        scripts.respell_paths(context.toolkit, files)
     programs = scripts.find_scripts(source, files, folder)
     name = fields.get("Package", "")
     optional = _worth_installing(packages_in(fields, "Suggests"), evidence)

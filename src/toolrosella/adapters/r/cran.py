@@ -15,7 +15,7 @@ from toolrosella.packages import repositories
 from toolrosella.packages.failures import failure
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.packages.web import Unavailable, digest_of
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 
 CRAN = "https://cloud.r-project.org"
 BIOCONDUCTOR = "https://bioconductor.org"
@@ -36,8 +36,8 @@ class Release:
 class Index:
     """The repositories are asked only when a package is wanted from them."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._listings: dict[str, list[Release]] = {}
         self._by_r: dict[tuple[int, ...], dict[str, Release]] = {}
         self.unreachable: list[str] = []
@@ -52,9 +52,9 @@ class Index:
         return self._by_r[r].get(name.lower())
 
     def download(self, release: Release) -> Path:
-        path = self._site.scratch / f"{release.name}_{release.version}.tar.gz"
+        path = self._context.scratch / f"{release.name}_{release.version}.tar.gz"
         try:
-            repositories.download(self._site, release.url, path)
+            repositories.download(self._context, release.url, path)
         except Unavailable as trouble:
             raise failure("index_unreachable", f"{release.name} could not be downloaded: {trouble}.") from None
         if release.md5 and digest_of(path, "md5") != release.md5:

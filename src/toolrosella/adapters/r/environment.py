@@ -12,7 +12,7 @@ from toolrosella.adapters.r.description import description, numbers_of, oldest_r
 from toolrosella.adapters.r.toolchain import Toolchain
 from toolrosella.packages.failures import classify, failure
 from toolrosella.packages.shared import digest
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, FailureKind, Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
@@ -27,52 +27,52 @@ _IN_THE_CODE = re.compile(r":\d+:\d+: (?:error: expected|unexpected)")
 _MISSING_HINT = 'Set TOOLROSELLA_CRAN to a repository that has it, or name its conda-forge package: conda = ["NAME"].'
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
-    is_published = site.source.kind == "conda"
+def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
+    is_published = context.source.kind == "conda"
     required = [] if is_published else report.dependencies
     optional = [name for name in report.details["optional"] if name not in hints.drop]
     optional += [named[1] for spec in hints.conda if (named := _BY_NAME.fullmatch(spec))]
     specs = [spec for spec in hints.conda if not _BY_NAME.fullmatch(spec)]
-    specs += [published_spec(site)] if is_published else []
+    specs += [published_spec(context)] if is_published else []
     folder = report.details["folder"]
-    oldest = oldest_r(description(site.toolkit.source, folder or ""))
-    own = None if specs or hints.as_of else toolchain.on_machine(site, required + optional, oldest)
+    oldest = oldest_r(description(context.toolkit.source, folder or ""))
+    own = None if specs or hints.as_of else toolchain.on_machine(context, required + optional, oldest)
     if own:
         try:
-            return _completed(site, report, hints, own, [], ["Used this machine's R and its packages."])
+            return _completed(context, report, hints, own, [], ["Used this machine's R and its packages."])
         except StageError as error:
             if _IN_THE_CODE.search(error.problem.message):
                 raise
             # Its compilers or libraries may be missing, or its packages too old.
-            site.progress("environment", f"this machine's R failed ({error.problem.message}); trying conda-forge's")
+            context.progress("environment", f"this machine's R failed ({error.problem.message}); trying conda-forge's")
     as_of = "" if hints.as_of == "today" else hints.as_of
-    index = Index(site)
+    index = Index(context)
     try:
-        r, releases = _gathered(site, index, required + optional, specs, as_of, oldest)
+        r, releases = _gathered(context, index, required + optional, specs, as_of, oldest)
     except StageError as error:
         if not optional or error.problem.kind != "unresolvable":
             raise
-        r, releases = _gathered(site, index, required, specs, as_of, oldest)
+        r, releases = _gathered(context, index, required, specs, as_of, oldest)
     present = {*r.versions, *(release.name.lower() for release in releases)}
     if lacking := [name for name in required if name.lower() not in present]:
         raise _unavailable(lacking, index, r.versions["r"])
     notes = [
         f"The R package {name} could not be had, so it is left out." for name in optional if name.lower() not in present
     ]
-    return _completed(site, report, hints, r, [(release, index) for release in releases], notes)
+    return _completed(context, report, hints, r, [(release, index) for release in releases], notes)
 
 
-def published_spec(site: Site) -> str:
+def published_spec(context: Context) -> str:
     """What a `conda:` source names."""
-    return site.source.spec.removeprefix("conda:")
+    return context.source.spec.removeprefix("conda:")
 
 
 def _gathered(
-    site: Site, index: Index, names: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...]
+    context: Context, index: Index, names: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...]
 ) -> tuple[Toolchain, list[Release]]:
     """R with all that conda-forge has, and the rest as source packages, each after those that it needs."""
     while True:
-        r = toolchain.from_conda(site, names, specs, as_of, oldest)
+        r = toolchain.from_conda(context, names, specs, as_of, oldest)
         lacking = [name for name in names if name.lower() not in r.versions]
         releases = [release for name in lacking if (release := index.find(name, numbers_of(r.versions["r"])))]
         more = [name for release in releases for name in release.needs if name not in names]
@@ -100,17 +100,22 @@ def _unavailable(names: list[str], index: Index, r: str) -> StageError:
 
 
 def _completed(
-    site: Site, report: CodeReport, hints: Hints, r: Toolchain, releases: list[tuple[Release, Index]], notes: list[str]
+    context: Context,
+    report: CodeReport,
+    hints: Hints,
+    r: Toolchain,
+    releases: list[tuple[Release, Index]],
+    notes: list[str],
 ) -> Environment:
     def portable(text: str) -> str:
-        return text.replace(str(site.toolkit.folder), "{toolkit}")
+        return text.replace(str(context.toolkit.folder), "{toolkit}")
 
-    env = r.env | {"R_LIBS": ":".join([str(_library(site)), *r.libraries]), "R_LIBS_USER": "NULL"} | hints.env
+    env = r.env | {"R_LIBS": ":".join([str(_library(context)), *r.libraries]), "R_LIBS_USER": "NULL"} | hints.env
     env = {name: portable(value) for name, value in env.items()}
     spec = WorkerSpec(command=[portable(str(r.folder / "R"))], env=env, read=r.read)
-    problems = _fill_library(site, report, spec, r, releases)
+    problems = _fill_library(context, report, spec, r, releases)
     versions = r.versions | {release.name.lower(): release.version for release, _ in releases}
-    write_json(site.toolkit.folder / "r-packages.lock.json", versions)
+    write_json(context.toolkit.folder / "r-packages.lock.json", versions)
     rscript = portable(str(r.folder / "Rscript"))
     workers = {}
     if report.distribution:
@@ -129,31 +134,33 @@ def _completed(
     return Environment(workers=workers, versions=named, notes=notes, problems=problems, details={"rscript": rscript})
 
 
-def _library(site: Site) -> Path:
-    return site.toolkit.folder / "r-library"
+def _library(context: Context) -> Path:
+    return context.toolkit.folder / "r-library"
 
 
 def _fill_library(
-    site: Site, report: CodeReport, spec: WorkerSpec, r: Toolchain, releases: list[tuple[Release, Index]]
+    context: Context, report: CodeReport, spec: WorkerSpec, r: Toolchain, releases: list[tuple[Release, Index]]
 ) -> list[Problem]:
     """Install the source packages and then the repository's own, unless that was done for this R already."""
-    marker = site.toolkit.folder / "r-library.built"
+    marker = context.toolkit.folder / "r-library.built"
     needed = [r.versions.get(name.lower()) for name in ("r", *report.dependencies)]
-    stamp = digest(site.source.content_id, report.details["folder"], spec, needed, [each.url for each, _ in releases])
+    stamp = digest(
+        context.source.content_id, report.details["folder"], spec, needed, [each.url for each, _ in releases]
+    )
     if marker.exists() and marker.read_text() == stamp:
         return []
     marker.unlink(missing_ok=True)
-    remove_tree(_library(site))
-    _library(site).mkdir()
+    remove_tree(_library(context))
+    _library(context).mkdir()
     problems = []
     for release, index in releases:
         try:
-            _install(site, spec, release.name, index.download(release), "")
+            _install(context, spec, release.name, index.download(release), "")
         except StageError as error:
             problems.append(error.problem)
-    if report.distribution and site.source.kind != "conda":
+    if report.distribution and context.source.kind != "conda":
         try:
-            _install(site, spec, report.distribution, site.toolkit.source, report.details["folder"])
+            _install(context, spec, report.distribution, context.toolkit.source, report.details["folder"])
         except StageError as error:
             is_consequence = problems and "not available for package" in error.problem.message
             raise StageError(problems[0] if is_consequence else error.problem) from None
@@ -161,27 +168,29 @@ def _fill_library(
     return problems
 
 
-def _install(site: Site, spec: WorkerSpec, name: str, origin: Path, folder: str) -> None:
+def _install(context: Context, spec: WorkerSpec, name: str, origin: Path, folder: str) -> None:
     """`origin` is an archive, or a repository with the package in `folder`."""
-    site.progress("environment", f"building the R package {name}")
-    cwd = site.scratch / "r-build"
+    context.progress("environment", f"building the R package {name}")
+    cwd = context.scratch / "r-build"
     remove_tree(cwd)
     cwd.mkdir()
     # A build writes beside the sources, and may reach up from a subfolder.
     package = Path(shutil.copytree(origin, cwd / "source", symlinks=True), folder) if origin.is_dir() else origin
-    options = ["--no-multiarch", "--preclean", "--no-lock", "--no-staged-install", f"--library={_library(site)}"]
-    confinement = sandbox.for_site(
-        site,
+    options = ["--no-multiarch", "--preclean", "--no-lock", "--no-staged-install", f"--library={_library(context)}"]
+    confinement = sandbox.for_conversion(
+        context,
         spec,
         cwd,
         None,
         read=(origin,),
-        write=(_library(site),),
-        env={"MAKEFLAGS": f"-j{site.cores}"},
+        write=(_library(context),),
+        env={"MAKEFLAGS": f"-j{context.cores}"},
         network=False,
         secrets=(),
     )
-    outcome = sandbox.run([*sandbox.command_of(site.toolkit, spec), "CMD", "INSTALL", *options, package], confinement)
+    outcome = sandbox.run(
+        [*sandbox.command_of(context.toolkit, spec), "CMD", "INSTALL", *options, package], confinement
+    )
     remove_tree(cwd)
     if outcome.stopped:
         kind: FailureKind = "timeout" if outcome.stopped == "seconds" else "resources"

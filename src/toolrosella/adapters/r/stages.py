@@ -16,7 +16,7 @@ from toolrosella.adapters.r.evidence import chunks_of
 from toolrosella.evidence import recordings
 from toolrosella.packages import conda
 from toolrosella.packages.failures import classify, failure, telling_lines
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Evidence, Observation, Problem, StageError, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
@@ -25,39 +25,39 @@ SURVEY_SECONDS = 180.0
 MAX_SURVEY_BYTES = 128 << 20
 
 
-def fetch(site: Site) -> None:
+def fetch(context: Context) -> None:
     """Install the package, and take its installed folder as the source."""
-    name = published_spec(site).partition("=")[0]
-    toolchain.from_conda(site, [], [published_spec(site)], "")
-    prefix = toolchain.prefix_of(site)
+    name = published_spec(context).partition("=")[0]
+    toolchain.from_conda(context, [], [published_spec(context)], "")
+    prefix = toolchain.prefix_of(context)
     files = (Path(file) for file in conda.files_of(prefix, name))
     folders = [file.parent for file in files if file.name == "DESCRIPTION" and file.parent.parent.name == "library"]
     if len(folders) != 1:
         raise failure("source", f"{name} is not one R package.", hint="Name one, such as conda:r-mass.")
     ignored = shutil.ignore_patterns("libs", "include", "*.rdb", "*.pdf", "*.html")
-    shutil.copytree(prefix / folders[0], site.toolkit.source, symlinks=True, ignore=ignored, dirs_exist_ok=True)
+    shutil.copytree(prefix / folders[0], context.toolkit.source, symlinks=True, ignore=ignored, dirs_exist_ok=True)
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
-    own = _package_survey(site, report, environment.workers[WORKER]) if report.distribution else Survey(symbols=[])
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
+    own = _package_survey(context, report, environment.workers[WORKER]) if report.distribution else Survey(symbols=[])
     if SCRIPTS not in environment.workers:
         return own
     rscript = environment.details["rscript"]
-    programs = [scripts.program(site.toolkit.source, file, rscript) for file in report.details["scripts"]]
-    more = commands.survey(site, programs, SCRIPTS, environment.workers[SCRIPTS])
+    programs = [scripts.program(context.toolkit.source, file, rscript) for file in report.details["scripts"]]
+    more = commands.survey(context, programs, SCRIPTS, environment.workers[SCRIPTS])
     return Survey(symbols=own.symbols + more.symbols, problems=own.problems + more.problems)
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, found: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, found: Survey, hints: Hints, seconds: float
 ) -> Observation:
     share = seconds / len(environment.workers)
     seen = Observation()
     if WORKER in environment.workers:
         tracer = recordings.Tracer(_as("trace", environment.workers[WORKER]), {"package": report.distribution})
-        seen = recordings.record(site, tracer, _planned(site, report, found, hints), share)
+        seen = recordings.record(context, tracer, _planned(context, report, found, hints), share)
     if SCRIPTS in environment.workers:
-        seen = seen.plus(commands.observe(site, found, SCRIPTS, environment.workers[SCRIPTS], hints, share))
+        seen = seen.plus(commands.observe(context, found, SCRIPTS, environment.workers[SCRIPTS], hints, share))
     return seen
 
 
@@ -65,11 +65,11 @@ def _as(program: str, worker: WorkerSpec) -> WorkerSpec:
     return replace(worker, command=[*worker.command[:-1], program])
 
 
-def _package_survey(site: Site, report: CodeReport, worker: WorkerSpec) -> Survey:
-    site.progress("survey", f"reading the exports and manual of {report.distribution}")
-    cwd = Path(tempfile.mkdtemp(prefix="r-survey-", dir=site.scratch))
-    command = [*sandbox.command_of(site.toolkit, _as("survey", worker)), report.distribution, "survey.json"]
-    outcome = sandbox.run(command, sandbox.for_site(site, worker, cwd, SURVEY_SECONDS))
+def _package_survey(context: Context, report: CodeReport, worker: WorkerSpec) -> Survey:
+    context.progress("survey", f"reading the exports and manual of {report.distribution}")
+    cwd = Path(tempfile.mkdtemp(prefix="r-survey-", dir=context.scratch))
+    command = [*sandbox.command_of(context.toolkit, _as("survey", worker)), report.distribution, "survey.json"]
+    outcome = sandbox.run(command, sandbox.for_conversion(context, worker, cwd, SURVEY_SECONDS))
     try:
         found = msgspec.json.decode(sandbox.files.read_inside([cwd], "survey.json", MAX_SURVEY_BYTES), type=Survey)
     except (OSError, msgspec.MsgspecError) as error:
@@ -92,11 +92,11 @@ def _best_first(report: CodeReport, found: Survey) -> list[Evidence]:
     return [next(pages) if each.kind == "doctest" else each for each in report.evidence]
 
 
-def _planned(site: Site, report: CodeReport, found: Survey, hints: Hints) -> list[JsonObject]:
+def _planned(context: Context, report: CodeReport, found: Survey, hints: Hints) -> list[JsonObject]:
     """The tracer reads Rd pages itself, and is given the code of everything else."""
     hinted = [(kind, name, [(1, code)]) for kind, name, code in recordings.hinted_examples(hints, "r")]
     own = [
-        (each.kind, each.file, [] if each.kind == "doctest" else chunks_of(site.toolkit.source, each.file))
+        (each.kind, each.file, [] if each.kind == "doctest" else chunks_of(context.toolkit.source, each.file))
         for each in _best_first(report, found)
         if not recordings.is_skipped(each.file, hints)
     ]

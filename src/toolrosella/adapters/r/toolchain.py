@@ -13,7 +13,7 @@ from toolrosella.adapters.r.description import numbers_of
 from toolrosella.packages import conda
 from toolrosella.packages.failures import failure
 from toolrosella.sandbox.environment import SYSTEM_PATH
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.model import WorkerSpec
 
@@ -34,20 +34,20 @@ class Toolchain:
     libraries: list[str]
 
 
-def prefix_of(site: Site) -> Path:
-    return site.toolkit.folder / "r"
+def prefix_of(context: Context) -> Path:
+    return context.toolkit.folder / "r"
 
 
 def conda_name(package: str) -> str:
     return f"r-{package.lower()}"
 
 
-def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Toolchain | None:
+def on_machine(context: Context, packages: list[str], oldest: tuple[int, ...]) -> Toolchain | None:
     """The user's own R, if it is recent, has all these packages, and works in the sandbox."""
     if not (found := shutil.which("Rscript")):
         return None
     rscript = Path(found).resolve()
-    cwd = Path(tempfile.mkdtemp(prefix="r-probe-", dir=site.scratch))
+    cwd = Path(tempfile.mkdtemp(prefix="r-probe-", dir=context.scratch))
     try:
         # Their own program, run as they would run it, since only their settings say where their packages are.
         said = subprocess.run(
@@ -66,15 +66,15 @@ def on_machine(site: Site, packages: list[str], oldest: tuple[int, ...]) -> Tool
     env = {"PATH": f"{rscript.parent}:{SYSTEM_PATH}"}
     env |= {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
     spec = WorkerSpec(command=[], env=env, read=read)
-    works = sandbox.run([rscript, "-e", "1"], sandbox.for_site(site, spec, cwd, 60, network=False)).code == 0
+    works = sandbox.run([rscript, "-e", "1"], sandbox.for_conversion(context, spec, cwd, 60, network=False)).code == 0
     return Toolchain(rscript.parent, env, read, versions, paths.split(":")) if works else None
 
 
 def from_conda(
-    site: Site, packages: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...] = ()
+    context: Context, packages: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...] = ()
 ) -> Toolchain:
     """With `specs`, and those of `packages` that conda-forge has."""
-    prefix = prefix_of(site)
+    prefix = prefix_of(context)
     if " " in str(prefix):  # its shell scripts do not quote their own path
         hint = "Set TOOLROSELLA_HOME to a folder with no space in its path."
         raise failure("other", f"conda-forge's R cannot run in {prefix}, whose path has a space.", hint=hint)
@@ -82,7 +82,7 @@ def from_conda(
     r_base = f"r-base>={'.'.join(map(str, max(OLDEST, oldest)))}"
     while True:
         try:
-            installed = conda.install(site, prefix, [r_base, *wanted, *specs], as_of=as_of)
+            installed = conda.install(context, prefix, [r_base, *wanted, *specs], as_of=as_of)
             break
         except StageError as error:
             named = {name for pair in _NO_CANDIDATE.findall(error.problem.log) for name in pair}

@@ -10,8 +10,8 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from toolrosella.adapters.scripts import inventing, usage
-from toolrosella.adapters.scripts.known_values import Habits
-from toolrosella.toolkit.context import Site
+from toolrosella.adapters.scripts.known_values import KnownValues
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Parameter, Sample, Survey, Symbol
 from toolrosella.toolkit.model import Json, Origin, Step
 
@@ -32,7 +32,7 @@ class _Value:
     steps: tuple[Step, ...] = ()  # those that it refers to
 
 
-def guess(site: Site, report: CodeReport, survey: Survey, samples: list[Sample]) -> list[Sample]:
+def guess(context: Context, report: CodeReport, survey: Survey, samples: list[Sample]) -> list[Sample]:
     usable = [each for each in samples if each.steps and not (each.expected and each.expected.void)]
     shown = {name for each in usable for name in (each.identity, each.target)}
     callables = [each for each in survey.symbols if each.kind in ("function", "constructor", "method")]
@@ -41,7 +41,7 @@ def guess(site: Site, report: CodeReport, survey: Survey, samples: list[Sample])
         return []
     left = [each for each in left if each.worker == "python" and _is_fit(each)]
     left.sort(key=lambda each: (-_prominence(report, each), each.kind == "method", not each.summary))
-    guesser = _Guesser(site, report, callables, usable)
+    guesser = _Guesser(context, report, callables, usable)
     found: list[list[Sample]] = []
     for symbol in left[: 5 * MAX_GUESSED]:
         if len(found) < MAX_GUESSED and (tries := guesser.samples(symbol)):
@@ -64,8 +64,8 @@ def _prominence(report: CodeReport, symbol: Symbol) -> float:
 
 
 class _Guesser:
-    def __init__(self, site: Site, report: CodeReport, symbols: list[Symbol], samples: list[Sample]) -> None:
-        self._code, self._report = usage.Code(site.toolkit.source), report
+    def __init__(self, context: Context, report: CodeReport, symbols: list[Symbol], samples: list[Sample]) -> None:
+        self._code, self._report = usage.Code(context.toolkit.source), report
         self._by_name = {_name(each): each for each in reversed(symbols) if each.kind != "method"}
         self._by_target = {each.target: each for each in symbols}
         self._steps = {name: each.steps for each in reversed(samples) for name in (each.identity, each.target)}
@@ -76,9 +76,9 @@ class _Guesser:
                     self._seen[name].append(_with_kind(value, sample.forms.get(name, [])))
 
     @cached_property
-    def _habits(self) -> Habits:
+    def _habits(self) -> KnownValues:
         files = [each.file for each in self._report.evidence] + [each.file for each in self._report.modules]
-        return Habits(self._code, files)
+        return KnownValues(self._code, files)
 
     @cached_property
     def _data(self) -> inventing.DataFiles:

@@ -12,7 +12,7 @@ from toolrosella.toolkit.model import Json
 MAX_FILES = 120
 
 
-class Habits:
+class KnownValues:
     def __init__(self, code: Code, files: Iterable[str]) -> None:
         self.values: dict[str, list[Json]] = defaultdict(list)  # by the name of a variable or keyword
         self.passed: dict[tuple[str, int | str], list[Json]] = defaultdict(list)  # by function, and place or keyword

@@ -21,7 +21,7 @@ from toolrosella.guests.python.scripts.project import ORIGINALS
 from toolrosella.repository import about
 from toolrosella.repository.respelling import Respeller
 from toolrosella.text import decode_text
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints
@@ -41,10 +41,10 @@ _LISTS_PYTHON_3 = re.compile(r"Programming Language :: Python :: 3")
 _CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 
 
-def prepare(site: Site, hints: Hints) -> list[Problem]:
+def prepare(context: Context, hints: Hints) -> list[Problem]:
     """Translate Python 2, even out tabs and encodings, and bring paths home. Does nothing the second time."""
-    toolkit = site.toolkit
-    if site.source.wheel_only or _is_done(toolkit):
+    toolkit = context.toolkit
+    if context.source.wheel_only or _is_done(toolkit):
         return []
     names = list(about.source_files(toolkit.source))
     code = [name for name in names if name.endswith((".py", ".ipynb"))]
@@ -56,7 +56,7 @@ def prepare(site: Site, hints: Hints) -> list[Problem]:
     if ages["3"] > max(10 * ages["2"], SMALL_REPOSITORY) and layout.project_folder(names) is not None:
         return []  # a living library, with a few forgotten scripts
     old = set() if is_new else python2_files(files, _declares(toolkit.source, _LISTS_PYTHON_3))
-    mender = _Mender(site, files, names)
+    mender = _Mender(context, files, names)
     for file in files:
         mender.mend(file, is_python2=file.name in old)
     if mender.changes:
@@ -101,9 +101,9 @@ def _decoded(raw: bytes) -> str:
 
 
 class _Mender:
-    def __init__(self, site: Site, files: list[CodeFile], names: list[str]) -> None:
-        self._site, self._names = site, {file.name for file in files}
-        self._files, self._mover = files, Mover(names, site.source.name)
+    def __init__(self, context: Context, files: list[CodeFile], names: list[str]) -> None:
+        self._context, self._names = context, {file.name for file in files}
+        self._files, self._mover = files, Mover(names, context.source.name)
         self._respeller, self._is_loose = Respeller(names), layout.project_folder(names) is None
         self._room = MAX_TRANSLATED_CHARACTERS
         self.patch: list[str] = []
@@ -118,7 +118,7 @@ class _Mender:
         if is_python2:
             self._keep_original(file)
         if is_python2 and self._has_room_for(file):
-            self._site.progress("analyze", f"translating {file.name} from Python 2")
+            self._context.progress("analyze", f"translating {file.name} from Python 2")
             edits[TRANSLATED] = self._translated
         elif not is_notebook and mixes_tabs(file.text):
             edits[RETABBED] = lambda name, cells: list(map(retabbed, cells))
@@ -154,10 +154,10 @@ class _Mender:
         cells = _code_of(file) if is_notebook else [file.raw.decode("latin-1")]
         cells = [self._mover.moved(file.name, cell) for cell in cells]
         cells = list(map(self._respeller.respelled, cells)) if self._is_loose else cells
-        path = self._site.toolkit.folder / ORIGINALS / file.name
+        path = self._context.toolkit.folder / ORIGINALS / file.name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(_with_code(file, cells).encode("utf-8" if is_notebook else "latin-1", "replace"))
-        path.chmod((self._site.toolkit.source / file.name).stat().st_mode)
+        path.chmod((self._context.toolkit.source / file.name).stat().st_mode)
 
     def _salvaged(self, name: str, cells: list[str]) -> list[str]:
         text, slips = salvaged(cells[0])
@@ -186,7 +186,7 @@ class _Mender:
 
     def _write(self, file: CodeFile, text: str, done: list[str]) -> None:
         text = re.sub(r"\A((?:#.*\n)?#.*coding[:=] *)[\w.-]+", r"\1utf-8", text)
-        path = self._site.toolkit.source / file.name
+        path = self._context.toolkit.source / file.name
         mode = path.stat().st_mode
         path.unlink()  # it may be a hard link to the user's own file
         path.write_text(text, encoding="utf-8", errors="replace")

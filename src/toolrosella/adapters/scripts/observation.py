@@ -18,7 +18,7 @@ from toolrosella.guests.protocol.clock import MOST_STRETCH
 from toolrosella.packages.failures import advice, classify
 from toolrosella.sandbox.files import read_inside
 from toolrosella.text import clean
-from toolrosella.toolkit.context import ONE_THREAD, Site
+from toolrosella.toolkit.context import ONE_THREAD, Context
 from toolrosella.toolkit.findings import Observation, Problem, Sample
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 
@@ -30,7 +30,7 @@ LONGEST_PIPELINE = 5
 _SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "scipy")
 
 
-class _Outcome(msgspec.Struct):
+class _ScriptResult(msgspec.Struct):
     error: str = ""
     log: str = ""
     timed_out: bool = False
@@ -45,7 +45,7 @@ class _Run:
     whole: Whole
     after: list[str] = field(default_factory=list)  # the scripts that write what it reads, in their order
     settings: JsonObject = field(default_factory=dict)
-    outcome: _Outcome | None = None
+    outcome: _ScriptResult | None = None
 
     @property
     def file(self) -> str:
@@ -67,15 +67,15 @@ class _Run:
         return [name.rpartition("/")[2] for name in self.outcome.witness.files]
 
 
-def observe_wholes(site: Site, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
+def observe_wholes(context: Context, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
     wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
     wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
     seen = Observation()
     if not wholes:
         return seen
-    site.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
-    patience = max(seconds * min(site.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
-    runs = _runs_in_order(partial(_run, site, spec, seconds, patience), [_Run(*pair) for pair in wholes])
+    context.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
+    patience = max(seconds * min(context.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
+    runs = _runs_in_order(partial(_run, context, spec, seconds, patience), [_Run(*pair) for pair in wholes])
     for run in runs:
         if (outcome := run.outcome) is None:
             seen.not_reached.append(run.file)
@@ -98,7 +98,7 @@ def _runs_in_order(perform: Callable[[list[_Run]], None], runs: list[_Run]) -> l
     return runs
 
 
-def _run(site: Site, spec: WorkerSpec, seconds: float, patience: float, runs: list[_Run]) -> None:
+def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, runs: list[_Run]) -> None:
     jobs = []
     for number, run in enumerate(runs):
         job = {"id": number, "file": run.file, "settings": {}, "after": run.after}
@@ -108,33 +108,33 @@ def _run(site: Site, spec: WorkerSpec, seconds: float, patience: float, runs: li
     tops = {item.top for run in runs for item in scan.imports(run.script.document.code)} | {"numpy", "random"}
     request = {
         "config": spec.config,
-        "toolkit": str(site.toolkit.folder),
+        "toolkit": str(context.toolkit.folder),
         "preload": [name for name in _SLOW_TO_IMPORT if name.partition(".")[0] in tops],
         "jobs": jobs,
         "seconds": seconds,
-        "cores": site.cores,
+        "cores": context.cores,
     }
-    folder = Path(tempfile.mkdtemp(prefix="scripts-", dir=site.scratch))
+    folder = Path(tempfile.mkdtemp(prefix="scripts-", dir=context.scratch))
     (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
-    bytecode = site.toolkit.folder / "bytecode"
+    bytecode = context.toolkit.folder / "bytecode"
     bytecode.mkdir(exist_ok=True)
-    command = [*sandbox.command_of(site.toolkit, spec)[:-1], "scripts", str(folder / "request.json")]
+    command = [*sandbox.command_of(context.toolkit, spec)[:-1], "scripts", str(folder / "request.json")]
     limit = MOST_STRETCH * (seconds + 2 * patience * max(1 + len(run.after) for run in runs)) + IMPORT_SECONDS
-    sandbox.run(command, sandbox.for_site(site, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
+    sandbox.run(command, sandbox.for_conversion(context, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
     for number, run in enumerate(runs):
         run.outcome = _outcome(folder, str(number)) or run.outcome
         if run.outcome and run.outcome.timed_out and (shorter := _outcome(folder, f"{number}-lighter")):
             run.outcome, run.settings = shorter, run.whole.lighter()
 
 
-def _outcome(folder: Path, name: str) -> _Outcome | None:
+def _outcome(folder: Path, name: str) -> _ScriptResult | None:
     try:
-        return msgspec.json.decode(read_inside([folder], f"{name}.json", MAX_OUTCOME_BYTES), type=_Outcome)
+        return msgspec.json.decode(read_inside([folder], f"{name}.json", MAX_OUTCOME_BYTES), type=_ScriptResult)
     except (OSError, msgspec.MsgspecError):
         return None
 
 
-def _sample(run: _Run, outcome: _Outcome) -> Sample:
+def _sample(run: _Run, outcome: _ScriptResult) -> Sample:
     script, whole, file, settings = run.script, run.whole, run.file, run.settings
     is_theirs = not settings and not whole.instead
     origin = Origin(
@@ -154,7 +154,7 @@ def _sample(run: _Run, outcome: _Outcome) -> Sample:
     )
 
 
-def _problem(file: str, failure: _Outcome) -> Problem:
+def _problem(file: str, failure: _ScriptResult) -> Problem:
     kind = classify(f"{failure.log}\n{failure.error}")
     cell = re.search(r'\.ipynb, cell (\d+)"', failure.log)
     place = f"Cell {cell[1]} of {file}" if cell else file

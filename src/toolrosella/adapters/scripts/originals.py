@@ -14,7 +14,7 @@ from toolrosella.adapters.scripts.study import Script, Study
 from toolrosella.guests.python.scripts.project import OLD_SOURCE, ORIGINALS
 from toolrosella.packages import conda
 from toolrosella.sandbox.files import regular_files
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Json, JsonObject
@@ -34,22 +34,22 @@ def files_of(toolkit: Toolkit) -> list[str]:
     return sorted(str(path.relative_to(folder)) for path in regular_files(folder)) if folder.is_dir() else []
 
 
-def prepared(site: Site, study: Study) -> JsonObject:
+def prepared(context: Context, study: Study) -> JsonObject:
     """For guest/loose/python2.py; nothing if the repository has no Python 2."""
-    files = files_of(site.toolkit)
+    files = files_of(context.toolkit)
     if not files:
         return {}
-    tree = site.toolkit.folder / OLD_SOURCE
+    tree = context.toolkit.folder / OLD_SOURCE
     remove_tree(tree)
-    shutil.copytree(site.toolkit.source, tree, symlinks=True, copy_function=os.link)
+    shutil.copytree(context.toolkit.source, tree, symlinks=True, copy_function=os.link)
     for file in files:
         (tree / file).unlink()
-        shutil.copy(folder_of(site.toolkit) / file, tree / file)
+        shutil.copy(folder_of(context.toolkit) / file, tree / file)
     modules = {module.name: module.file for module in study.report.modules if module.file in files}
     modules |= {
         each.module: each.document.file for each in study.scripts if each.module and each.document.file in files
     }
-    return {"files": files, "modules": modules} | _interpreter(site, _packages(study.report, files))
+    return {"files": files, "modules": modules} | _interpreter(context, _packages(study.report, files))
 
 
 def _packages(report: CodeReport, files: list[str]) -> list[str]:
@@ -59,13 +59,13 @@ def _packages(report: CodeReport, files: list[str]) -> list[str]:
     return sorted(_WITHOUT_A_SCREEN.get(name, name) for name in known)
 
 
-def _interpreter(site: Site, packages: list[str]) -> JsonObject:
+def _interpreter(context: Context, packages: list[str]) -> JsonObject:
     """A package that Python 2 never had is left out, and the code that imports it says so."""
     try:
         specs = [_PYTHON]
-        for more in [packages] if _is_solvable(site, [*specs, *packages]) else [[name] for name in packages]:
-            specs += more if more is packages or _is_solvable(site, [*specs, *more]) else []
-        prefix = conda.shared(site, specs, as_of=_ITS_LAST_DAY)
+        for more in [packages] if _is_solvable(context, [*specs, *packages]) else [[name] for name in packages]:
+            specs += more if more is packages or _is_solvable(context, [*specs, *more]) else []
+        prefix = conda.shared(context, specs, as_of=_ITS_LAST_DAY)
     except StageError as error:
         return {"executable": "", "failure": f"Python 2.7 could not be installed: {error}", "env": {}}
     env = conda.activation(prefix) | {"MPLBACKEND": "module://toolrosella_figures", "PYTHONIOENCODING": "utf-8"}
@@ -73,9 +73,9 @@ def _interpreter(site: Site, packages: list[str]) -> JsonObject:
     return {"executable": str(prefix / "bin/python2.7"), "prefix": str(prefix), "env": env, "has_numpy": has_numpy}
 
 
-def _is_solvable(site: Site, specs: list[str]) -> bool:
+def _is_solvable(context: Context, specs: list[str]) -> bool:
     with suppress(StageError):
-        return len(specs) == 1 or bool(conda.solve(site, specs, as_of=_ITS_LAST_DAY))
+        return len(specs) == 1 or bool(conda.solve(context, specs, as_of=_ITS_LAST_DAY))
     return False
 
 

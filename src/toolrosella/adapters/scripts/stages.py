@@ -10,7 +10,7 @@ from toolrosella.adapters.scripts import describing, mending, originals, symbols
 from toolrosella.adapters.scripts.observation import observe_wholes
 from toolrosella.adapters.scripts.study import Study, study_of
 from toolrosella.guests.python.scripts.project import PLANS, PLANS_VARIABLE, plan_name
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey, Symbol
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
@@ -23,20 +23,20 @@ _RESTRICTED = re.compile(
 )
 
 
-def workers(site: Site, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
+def workers(context: Context, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
     """The Python worker, told how to load what cannot simply be imported."""
-    study = study_of(site.toolkit.source, report)
-    old = originals.prepared(site, study)
+    study = study_of(context.toolkit.source, report)
+    old = originals.prepared(context, study)
     config = study.config() | ({"python2": old} if old else {})
     if not config:
         return {}
-    (site.toolkit.folder / PLANS).mkdir(exist_ok=True)
+    (context.toolkit.folder / PLANS).mkdir(exist_ok=True)
     for script in study.scripts:
         if script.module or script.whole:
             plan = script.plan()
             if script.document.file in old.get("files", ()):
-                plan["python2"] = originals.plan_for(site.toolkit, script)
-            write_json(site.toolkit.folder / PLANS / plan_name(script.document.file), plan)
+                plan["python2"] = originals.plan_for(context.toolkit, script)
+            write_json(context.toolkit.folder / PLANS / plan_name(script.document.file), plan)
     spec = environment.workers["python"]
     if "prefix" in old:
         spec = replace(spec, read=[*spec.read, old["prefix"]])
@@ -47,22 +47,22 @@ def workers(site: Site, report: CodeReport, environment: Environment) -> dict[st
     return {"python": replace(spec, env=spec.env | {PLANS_VARIABLE: "{toolkit}/" + PLANS})}
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
     """Lifted functions and classes, and whole scripts. All are read from the text."""
-    study = study_of(site.toolkit.source, report)
+    study = study_of(context.toolkit.source, report)
     found = [symbols.whole_symbol(study, script, script.whole) for script in study.scripts if script.whole]
     found += [symbol for script in study.scripts for symbol in symbols.lifted_symbols(study, script)]
     return Survey(symbols=found, problems=[*study.problems, *_restricted_data(study)])
 
 
-def annotate(site: Site, report: CodeReport, survey: Survey) -> Survey:
+def annotate(context: Context, report: CodeReport, survey: Survey) -> Survey:
     """The whole survey without second copies of what is lifted, and with a note on all that runs on Python 2."""
-    study, changes = study_of(site.toolkit.source, report), mending.changes(site.toolkit)
-    if not study.modules and not study.scripts and not changes and not originals.files_of(site.toolkit):
+    study, changes = study_of(context.toolkit.source, report), mending.changes(context.toolkit)
+    if not study.modules and not study.scripts and not changes and not originals.files_of(context.toolkit):
         return survey
     lifted = tuple(f"{script.module}." for script in study.scripts if script.module)
     mains = {(script.document.file, symbols.main_of(script)) for script in study.scripts}
-    old = originals.files_of(site.toolkit)
+    old = originals.files_of(context.toolkit)
     code, kept = usage.Code(study.source), []
     for symbol in survey.symbols:
         is_copy = symbol.kind not in ("script", "command") and ":" not in symbol.identity
@@ -76,7 +76,7 @@ def annotate(site: Site, report: CodeReport, survey: Survey) -> Survey:
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     """Run each whole script as its authors left it. The calls within it are the tracer's to record."""
     spec = environment.workers["python"]
@@ -84,7 +84,7 @@ def observe(
     files = {each.file for each in report.evidence if not any(fnmatch(each.file, glob) for glob in hints.skip)}
     if not files & offered:
         return Observation()
-    return observe_wholes(site, study_of(site.toolkit.source, report), spec, files & offered, seconds)
+    return observe_wholes(context, study_of(context.toolkit.source, report), spec, files & offered, seconds)
 
 
 def _with_forms(symbol: Symbol, code: usage.Code) -> Symbol:

@@ -8,7 +8,7 @@ from toolrosella.cli.converting import add_conversion_flags, conversion_terms
 from toolrosella.cli.output import add_json_flag, print_json
 
 if TYPE_CHECKING:
-    from toolrosella.toolkit.batches import Outcome
+    from toolrosella.toolkit.batches import RowResult
     from toolrosella.toolkit.findings import Conversion
 
 
@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
 
     shown = BatchDisplay()
 
-    def done(outcome: "Outcome", count: int, total: int) -> None:
+    def done(outcome: "RowResult", count: int, total: int) -> None:
         shown.done(without_credentials(outcome.row.source), _line(outcome.conversion), count, total)
 
     def progress(source: str, message: str) -> None:

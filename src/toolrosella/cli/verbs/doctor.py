@@ -8,7 +8,7 @@ from toolrosella.cli import Verbs
 from toolrosella.cli.output import add_json_flag, print_json
 
 if TYPE_CHECKING:
-    from toolrosella.packages.doctor import Checkup, Trial
+    from toolrosella.packages.doctor import Checkup
 
 
 def register(verbs: Verbs) -> None:
@@ -45,7 +45,7 @@ def _print_machine(checkup: "Checkup") -> None:
         print(f"{label:<10} {fact}")
 
 
-def _print_trials(trials: "list[Trial]") -> None:
+def _print_trials(trials: "list[BackendCheck]") -> None:
     tried = [trial for trial in trials if trial.protections]
     if tried:
         print("\n" + "".join(f"{trial.name:<14}" for trial in tried).rstrip())

@@ -14,7 +14,7 @@ from toolrosella.convert.advice.repairs import VARIABLES, Repair, RepairRules
 from toolrosella.errors import ToolRosellaError
 from toolrosella.llm import MalformedAnswer, Model
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Description, Fix, Hints
 from toolrosella.toolkit.model import JsonObject, Tool
@@ -48,7 +48,7 @@ class Adviser:
     def usage(self) -> dict[str, int]:
         return self._model.usage
 
-    def summarise(self, site: Site, reports: Sequence[CodeReport], hints: Hints) -> list[Fix]:
+    def summarise(self, context: Context, reports: Sequence[CodeReport], hints: Hints) -> list[Fix]:
         """A description of WHOLE_TOOLKIT, unless the hints have one."""
         if any(description.target == WHOLE_TOOLKIT for description in hints.descriptions):
             return []
@@ -60,11 +60,16 @@ class Adviser:
                 vetted.hints.descriptions.append(Description(target=WHOLE_TOOLKIT, text=text, by="model"))
             return vetted
 
-        data = {"code_reports": [_outline(report) for report in reports]} | self._outside_view(site)
-        return self._advise(site, "summarise", data, _Summary, vet, lambda _: "it summarised the code report")
+        data = {"code_reports": [_outline(report) for report in reports]} | self._outside_view(context)
+        return self._advise(context, "summarise", data, _Summary, vet, lambda _: "it summarised the code report")
 
     def improve(
-        self, site: Site, reports: Sequence[CodeReport], symbols: Sequence[Symbol], tools: list[Tool], hints: Hints
+        self,
+        context: Context,
+        reports: Sequence[CodeReport],
+        symbols: Sequence[Symbol],
+        tools: list[Tool],
+        hints: Hints,
     ) -> list[Fix]:
         """Descriptions, examples and chains for the best of `tools`, which have their statuses."""
         table = SymbolTable(reports, symbols)
@@ -91,12 +96,12 @@ class Adviser:
             return additions.vet_additions(answer, table, wanted, tools)
 
         return self._advise(
-            site, "improve", data, Additions, vet, lambda _: "it added descriptions, examples or chains"
+            context, "improve", data, Additions, vet, lambda _: "it added descriptions, examples or chains"
         )
 
     def repair(
         self,
-        site: Site,
+        context: Context,
         reports: Sequence[CodeReport],
         symbols: Sequence[Symbol],
         problems: Sequence[Problem],
@@ -107,13 +112,13 @@ class Adviser:
         if not problems:
             return []
         table = SymbolTable(reports, symbols)
-        rules = RepairRules(site.toolkit.source, reports, table, installed)
+        rules = RepairRules(context.toolkit.source, reports, table, installed)
         failing = [table.symbols[problem.where] for problem in problems if problem.where in table.symbols]
         data = {
             "problems": [_shown_problem(problem) for problem in problems[:12]],
             "declared": [clean(line, 200) for report in reports for line in report.dependencies[:100]],
             "imported": sorted({name for r in reports for module in r.modules for name in module.imports})[:100],
-            "date": site.source.date,
+            "date": context.source.date,
             "signatures": [clean(signature(symbol), 500) for symbol in [*failing, *symbols][:SHOWN]],
             # The values of variables may be a user's secrets.
             "hints": msgspec.to_builtins(hints.for_environment()) | {"env": sorted(hints.env)},
@@ -123,12 +128,12 @@ class Adviser:
         def vet(plan: Repair) -> Vetted:
             return rules.vet(plan, not hints.python, hints.env)
 
-        fixes = self._advise(site, "repair", data, Repair, vet, lambda plan: prose(plan.reason, 200))
+        fixes = self._advise(context, "repair", data, Repair, vet, lambda plan: prose(plan.reason, 200))
         return [fix for fix in fixes if hints.plus(fix.hints) != hints]
 
     def _advise(
         self,
-        site: Site,
+        context: Context,
         prompt: str,
         data: Mapping[str, object],
         shape: type[T],
@@ -136,10 +141,10 @@ class Adviser:
         reason: Callable[[T], str],
     ) -> list[Fix]:
         # Half of what is left, so that a slow model leaves the conversion time to finish.
-        seconds = (site.deadline - time.monotonic()) / 2
+        seconds = (context.deadline - time.monotonic()) / 2
         if self._given_up or seconds <= 0:
             return []
-        site.progress("advice", f"asking {self._model.name} to {prompt}")
+        context.progress("advice", f"asking {self._model.name} to {prompt}")
         try:
             answer = self._model.ask(prompt, data, shape, lambda answer: vet(answer).faults, seconds=seconds)
         except ToolRosellaError as error:
@@ -150,14 +155,14 @@ class Adviser:
         self.notes += [f"Not taken from the model: {clean(fault, 300)}" for fault in vetted.faults[:10]]
         return [Fix(reason=f"By a model: {reason(answer)}", hints=vetted.hints)] if vetted.hints != Hints() else []
 
-    def _outside_view(self, site: Site) -> JsonObject:
+    def _outside_view(self, context: Context) -> JsonObject:
         if not self._deepwiki:
             return {}
         from toolrosella.convert.advice.deepwiki import deepwiki_view
 
-        site.progress("advice", "asking DeepWiki")
+        context.progress("advice", "asking DeepWiki")
         try:
-            return {"deepwiki": deepwiki_view(site.source)}
+            return {"deepwiki": deepwiki_view(context.source)}
         except ToolRosellaError as error:
             self.notes.append(str(error))
             return {}

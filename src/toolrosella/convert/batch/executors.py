@@ -8,23 +8,23 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from toolrosella.convert.batch.job import Job, perform
+from toolrosella.convert.batch.job import BatchJob, perform
 from toolrosella.convert.conversion import failed
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
-from toolrosella.toolkit.batches import Outcome
+from toolrosella.toolkit.batches import RowResult
 from toolrosella.toolkit.context import Progress, allotted_cores
 from toolrosella.toolkit.findings import Conversion, Problem
 
 CONNECT_SECONDS = 10
 
 
-def locally(jobs: list[Job], parallel: int, progress: Progress) -> Generator[Outcome, None, None]:
+def locally(jobs: list[BatchJob], parallel: int, progress: Progress) -> Generator[RowResult, None, None]:
     cancelled = threading.Event()
 
-    def work(job: Job) -> Outcome:
+    def work(job: BatchJob) -> RowResult:
         conversion = perform(job, lambda stage, message: progress(job.row.source, f"{stage}: {message}"), cancelled)
-        return Outcome(row=job.row, conversion=conversion)
+        return RowResult(row=job.row, conversion=conversion)
 
     pool = ThreadPoolExecutor(parallel)
     try:
@@ -35,7 +35,7 @@ def locally(jobs: list[Job], parallel: int, progress: Progress) -> Generator[Out
         pool.shutdown(cancel_futures=True)
 
 
-def on_dask(jobs: list[Job], parallel: int, scheduler: str) -> Generator[Outcome, None, None]:
+def on_dask(jobs: list[BatchJob], parallel: int, scheduler: str) -> Generator[RowResult, None, None]:
     """Dask gives the job of a lost worker to another. Workers need toolrosella, and the store on a shared disk."""
     try:
         import distributed
@@ -58,10 +58,10 @@ def on_dask(jobs: list[Job], parallel: int, scheduler: str) -> Generator[Outcome
             submit(1)
             row, error = running.pop(future).row, future.exception()
             problem = Problem(stage="download", kind="resources", message=f"The cluster could not run it: {error}")
-            yield Outcome(row=row, conversion=failed(row.source, row.name, problem) if error else future.result())
+            yield RowResult(row=row, conversion=failed(row.source, row.name, problem) if error else future.result())
 
 
-def _on_worker(job: Job) -> Conversion:
+def _on_worker(job: BatchJob) -> Conversion:
     """A cluster's job holds several workers, and each runs a conversion on every thread.
 
     A worker's part of the job shows in its memory limit. With none, a thread stands for a core.

@@ -27,7 +27,7 @@ _CLEANUP_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Job:
+class BatchJob:
     row: Row
     store: Path
     terms: dict[str, Any]  # for `convert`; `time_limit` is among them
@@ -35,7 +35,7 @@ class Job:
     cores: int | None = None  # on a cluster, the worker works it out
 
 
-def perform(job: Job, progress: Progress = quiet, cancelled: threading.Event | None = None) -> Conversion:
+def perform(job: BatchJob, progress: Progress = quiet, cancelled: threading.Event | None = None) -> Conversion:
     """Never raises for the conversion's sake: a crash is its failure."""
     start, row = time.monotonic(), job.row
     request = job.terms | {"source": row.source, "name": row.name or None, "hints": row.hints or None}
@@ -83,7 +83,7 @@ class _Listener(threading.Thread):
                     self._progress(*message)
 
 
-def _watch(child: subprocess.Popen[bytes], job: Job, cancelled: threading.Event) -> Problem | None:
+def _watch(child: subprocess.Popen[bytes], job: BatchJob, cancelled: threading.Event) -> Problem | None:
     limit = job.terms["time_limit"]
     end, next_look = time.monotonic() + limit + GRACE_SECONDS, 0.0
     while not cancelled.is_set():

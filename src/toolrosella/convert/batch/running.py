@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from toolrosella import locks
 from toolrosella.convert.batch.executors import locally, on_dask
-from toolrosella.convert.batch.job import Job
+from toolrosella.convert.batch.job import BatchJob
 from toolrosella.convert.batch.listing import read_list
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.staleness import content_id_now
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
-from toolrosella.toolkit.batches import Batch, Outcome, Row, batch_file, read_batch
+from toolrosella.toolkit.batches import Batch, Row, RowResult, batch_file, read_batch
 from toolrosella.toolkit.changes import is_intact
 from toolrosella.toolkit.context import Progress, allotted_cores, quiet
 from toolrosella.toolkit.findings import Conversion
@@ -28,7 +28,7 @@ from toolrosella.toolkit.hints import read_hints
 from toolrosella.toolkit.store import Store
 
 DEFAULT_DISK = 20 << 30
-Done = Callable[[Outcome, int, int], None]  # an outcome, how many there are now, and how many there will be
+Done = Callable[[RowResult, int, int], None]  # an outcome, how many there are now, and how many there will be
 
 
 def batch(
@@ -57,7 +57,7 @@ def batch(
     with _sole_run(store, path):
         outcomes = _resumed(store, path, terms_id, rows)
         share = max(1, cores // parallel) if is_here else None
-        waiting = [Job(row, store.root, terms, disk, share) for row in rows if _key(row) not in outcomes]
+        waiting = [BatchJob(row, store.root, terms, disk, share) for row in rows if _key(row) not in outcomes]
         coming = on_dask(waiting, parallel, scheduler) if scheduler else locally(waiting, parallel, progress)
         with closing(coming):
             for outcome in coming:
@@ -79,7 +79,7 @@ def _sole_run(store: Store, path: Path) -> Any:
         raise ToolRosellaError(f"Another batch is converting {path}.", "Wait for it to end.") from None
 
 
-def _resumed(store: Store, path: Path, terms_id: str, rows: list[Row]) -> dict[tuple[str, str], Outcome]:
+def _resumed(store: Store, path: Path, terms_id: str, rows: list[Row]) -> dict[tuple[str, str], RowResult]:
     """After a batch that finished, all is tried again: a source that has not changed takes a second."""
     last = read_batch(store, path)
     if last is None or last.finished or last.terms_id != terms_id:
@@ -107,14 +107,14 @@ def _is_as_made(toolkit: Toolkit | None, row: Row, conversion: Conversion) -> bo
         return False
 
 
-def _with(record: Batch, rows: list[Row], outcomes: dict[tuple[str, str], Outcome]) -> Batch:
+def _with(record: Batch, rows: list[Row], outcomes: dict[tuple[str, str], RowResult]) -> Batch:
     return replace(record, outcomes=[outcomes[_key(row)] for row in rows if _key(row) in outcomes])
 
 
-def _trimmed(outcome: Outcome) -> Outcome:
+def _trimmed(outcome: RowResult) -> RowResult:
     """The toolkit has the rest, and no record may hold a password."""
     conversion = replace(outcome.conversion, problems=outcome.conversion.problems[:5], evidence_ran=[])
-    return Outcome(row=_public(outcome.row), conversion=conversion)
+    return RowResult(row=_public(outcome.row), conversion=conversion)
 
 
 def _public(row: Row) -> Row:

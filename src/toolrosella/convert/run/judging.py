@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from toolrosella.convert.run.compare import Difference, difference, differences
 from toolrosella.convert.run.masks import leaves_enough
-from toolrosella.convert.run.replay import Lane, Replayed
+from toolrosella.convert.run.replay import Replayed, Replayer
 from toolrosella.toolkit.model import Place, Step, Witness
 
 RTOL = 1e-7
@@ -23,7 +23,7 @@ class Judgement:
 
 
 async def judge(
-    lane: Lane,
+    lane: Replayer,
     steps: Sequence[Step],
     expected: Witness,
     seconds: float,

@@ -46,7 +46,7 @@ class Replayed:
         return self.reply.get("result")
 
 
-class Lane:
+class Replayer:
     """Replays one list at a time, with a server for each edition of the witness that is asked for."""
 
     def __init__(self, toolkit: Toolkit, manifest: Manifest, policy: Policy, stack: AsyncExitStack) -> None:
@@ -110,14 +110,14 @@ def in_lanes(
     manifest: Manifest,
     policy: Policy,
     cores: int,
-    jobs: Iterable[Callable[[Lane], Awaitable[None]]],
+    jobs: Iterable[Callable[[Replayer], Awaitable[None]]],
 ) -> None:
     """Do the jobs in order, as many at a time as there are cores. They are asked for one by one."""
     queue = iter(jobs)
 
     async def work() -> None:
         async with AsyncExitStack() as stack:
-            lane = Lane(toolkit, manifest, policy, stack)
+            lane = Replayer(toolkit, manifest, policy, stack)
             for job in queue:
                 await job(lane)
 

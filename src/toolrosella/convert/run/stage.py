@@ -7,11 +7,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from toolrosella.convert.run.replay import Lane, in_lanes
+from toolrosella.convert.run.replay import Replayer, in_lanes
 from toolrosella.convert.run.trial import PARTIAL, Trial
 from toolrosella.guests.protocol.clock import Timer
 from toolrosella.runtime import Policy
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Candidate
 from toolrosella.toolkit.model import Manifest, Receipt, Tool
 
@@ -28,17 +28,21 @@ class Verified:
     receipts: list[Receipt]
 
 
-def run(site: Site, manifest: Manifest, candidates: list[Candidate], seconds: float, settled: Verified) -> Verified:
+def run(
+    context: Context, manifest: Manifest, candidates: list[Candidate], seconds: float, settled: Verified
+) -> Verified:
     """A tool in `settled` keeps its status and receipts, unless it is now called differently."""
     earlier = {tool.target: tool for tool in settled.tools}
     kept = {c.tool.target: earlier[c.tool.target] for c in candidates if _is_same(c.tool, earlier)}
     trials = {c.tool.target: Trial.of(c) for c in candidates if c.tool.target not in kept}
     if open_trials := [trial for trial in trials.values() if trial.waiting]:
         served = replace(manifest, tools=[candidate.tool for candidate in candidates])
-        policy = Policy(network=site.network, secrets=site.secrets, memory=site.memory, sandbox=site.sandbox)
-        cores = min(site.cores, 1 + len(open_trials) // _TOOLS_A_LANE)
-        in_lanes(site.toolkit, served, policy, cores, _Docket(site, open_trials, seconds).jobs())
-        _keep_figures(site, open_trials)
+        policy = Policy(
+            network=context.network, secrets=context.secrets, memory=context.memory, sandbox=context.sandbox
+        )
+        cores = min(context.cores, 1 + len(open_trials) // _TOOLS_A_LANE)
+        in_lanes(context.toolkit, served, policy, cores, _ReplayQueue(context, open_trials, seconds).jobs())
+        _keep_figures(context, open_trials)
     tools = [
         _with_verdict(c.tool, kept[c.tool.target]) if c.tool.target in kept else trials[c.tool.target].verdict()
         for c in candidates
@@ -47,9 +51,9 @@ def run(site: Site, manifest: Manifest, candidates: list[Candidate], seconds: fl
     return Verified(tools, [receipt for receipt in settled.receipts if receipt.target in kept] + receipts)
 
 
-def _keep_figures(site: Site, trials: list[Trial]) -> None:
+def _keep_figures(context: Context, trials: list[Trial]) -> None:
     for trial in [trial for trial in trials if trial.held and trial.example[1].figure][:FOREMOST]:
-        path = site.toolkit.figure_file(trial.candidate.tool.target)
+        path = context.toolkit.figure_file(trial.candidate.tool.target)
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(trial.example[1].figure)
 
@@ -76,21 +80,21 @@ def _quick_first(trials: list[Trial]) -> list[Trial]:
     return trials[:FOREMOST] + [trials[rank] for rank in sorted(range(FOREMOST, len(trials)), key=price)]
 
 
-class _Docket:
+class _ReplayQueue:
     """First one receipt for each tool that has an example, best tool first; then made-up inputs; then more receipts."""
 
-    def __init__(self, site: Site, trials: list[Trial], seconds: float) -> None:
-        self._site, self._trials, self._seconds = site, trials, seconds
+    def __init__(self, context: Context, trials: list[Trial], seconds: float) -> None:
+        self._context, self._trials, self._seconds = context, trials, seconds
         self._timer: Timer | None = None
 
-    def jobs(self) -> Iterator[Callable[[Lane], Awaitable[None]]]:
+    def jobs(self) -> Iterator[Callable[[Replayer], Awaitable[None]]]:
         shown = _quick_first([trial for trial in self._trials if trial.has_example()])
         for rank, trial in enumerate(shown):
             if self._is_late(3 if rank < FOREMOST else 1.5):
                 break
-            self._site.progress("run", f"{rank + 1} of {len(shown)} tools: {trial.candidate.tool.target}")
+            self._context.progress("run", f"{rank + 1} of {len(shown)} tools: {trial.candidate.tool.target}")
             yield partial(self._try, trial, lambda trial: not trial.is_verified and trial.has_example())
-        self._site.progress("run", "more receipts")
+        self._context.progress("run", "more receipts")
         foremost, others = self._trials[:FOREMOST], self._trials[FOREMOST:]
         rounds: list[tuple[list[Trial], Callable[[Trial], bool]]] = [
             (foremost, Trial.could_rise),
@@ -102,9 +106,9 @@ class _Docket:
                 if trial.waiting and wants_more(trial) and not self._is_late(1):
                     yield partial(self._try, trial, wants_more)
 
-    async def _try(self, trial: Trial, wants_more: Callable[[Trial], bool], lane: Lane) -> None:
+    async def _try(self, trial: Trial, wants_more: Callable[[Trial], bool], lane: Replayer) -> None:
         while trial.tried < MOST_TRIES and wants_more(trial) and (sample := trial.next_sample()):
-            await trial.attempt(lane, sample, self._site.deadline)
+            await trial.attempt(lane, sample, self._context.deadline)
             # The clock starts with the first answer, so a library that is slow to load loses nothing.
             self._timer = self._timer or Timer()
             if self._is_late(1.25):
@@ -112,4 +116,4 @@ class _Docket:
 
     def _is_late(self, share: float) -> bool:
         spent = self._timer.elapsed() if self._timer else 0
-        return time.monotonic() > self._site.deadline or spent > share * self._seconds
+        return time.monotonic() > self._context.deadline or spent > share * self._seconds

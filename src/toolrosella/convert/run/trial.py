@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from toolrosella.convert.run.compare import brief, condensed, named
 from toolrosella.convert.run.judging import RTOL, fault_of, judge
 from toolrosella.convert.run.reception import is_only_the_day
-from toolrosella.convert.run.replay import Lane, Replayed
+from toolrosella.convert.run.replay import Replayed, Replayer
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Candidate, Sample
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Tool, Witness
@@ -70,7 +70,7 @@ class Trial:
     def could_rise(self) -> bool:
         return any(STATUSES.index(_promise(each)) < STATUSES.index(self.status) for each in self.waiting)
 
-    async def attempt(self, lane: Lane, sample: Sample, deadline: float) -> None:
+    async def attempt(self, lane: Replayer, sample: Sample, deadline: float) -> None:
         self.tried += 1
         seconds = min(
             seconds_for(sample.effects.seconds) if sample.expected else GUESS_SECONDS, deadline - time.monotonic()

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from toolrosella.packages import web
 from toolrosella.packages.indexes import without_credentials
-from toolrosella.packages.sources.source import Context, Source, failure, toolkit_name
+from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.toolkit.model import SourceInfo
 
@@ -19,11 +19,11 @@ def is_archive(name: str) -> bool:
     return bool(SUFFIX.search(name))
 
 
-def identify(path: Path, context: Context) -> Source:
+def identify(path: Path, context: Fetching) -> Source:
     return _source(path, str(path), context)
 
 
-def identify_url(url: str, context: Context) -> Source:
+def identify_url(url: str, context: Fetching) -> Source:
     path = context.scratch / "archive"
     shown = without_credentials(url).partition("?")[0]  # a query is often a signed token
     try:
@@ -33,7 +33,7 @@ def identify_url(url: str, context: Context) -> Source:
     return _source(path, shown, context)
 
 
-def _source(path: Path, spec: str, context: Context) -> Source:
+def _source(path: Path, spec: str, context: Fetching) -> Source:
     place, _, label = spec.rpartition("/")
     parts = _VERSIONED.fullmatch(SUFFIX.sub("", unquote(label)) or "archive")
     forge = _FORGE.search(spec) if "://" in spec else None

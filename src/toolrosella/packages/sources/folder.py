@@ -9,13 +9,13 @@ from pathlib import Path
 from toolrosella.packages.sources import git
 from toolrosella.packages.sources.checkout import mirrored_by
 from toolrosella.packages.sources.listing import Listing, list_folder
-from toolrosella.packages.sources.source import Context, Source, failure, toolkit_name
+from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
 from toolrosella.toolkit.model import SourceInfo
 
 _LARGEST_HASHED, _MOST_HASHED = 1 << 20, 64 << 20
 
 
-def identify(root: Path, context: Context) -> Source:
+def identify(root: Path, context: Fetching) -> Source:
     if Path(os.path.expanduser("~")).resolve().is_relative_to(root):
         raise failure(f"{root} is your home folder, or holds it.", "Give the folder of one repository.")
     context.say(f"reading {root}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toolrosella.errors import UsageError
 from toolrosella.packages.sources import archive, folder, pypi, remote
-from toolrosella.packages.sources.source import Context, Source, failure, toolkit_name
+from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
 from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.model import SourceInfo
 from toolrosella.toolkit.store import Store
@@ -24,7 +24,7 @@ def identify(spec: str, scratch: Path, progress: Progress = quiet, cache: Path |
         raise UsageError("No source was given.", FORMS)
     scratch.mkdir(parents=True, exist_ok=True)
     own_scratch = Path(tempfile.mkdtemp(prefix="source-", dir=scratch))
-    context = Context(own_scratch, (cache or Store.default().cache) / "sources", progress)
+    context = Fetching(own_scratch, (cache or Store.default().cache) / "sources", progress)
     if os.path.exists(path := os.path.expanduser(spec)):
         return _local(Path(path).resolve(), context)
     spec = spec.strip()
@@ -38,7 +38,7 @@ def identify(spec: str, scratch: Path, progress: Progress = quiet, cache: Path |
     return _shorthand(spec, context)
 
 
-def _local(path: Path, context: Context) -> Source:
+def _local(path: Path, context: Fetching) -> Source:
     if path.is_dir():
         is_bare = all((path / part).exists() for part in ("HEAD", "objects", "refs"))
         return remote.identify(path.as_uri(), context) if is_bare else folder.identify(path, context)
@@ -47,7 +47,7 @@ def _local(path: Path, context: Context) -> Source:
     raise failure(f"{path} is neither a folder nor a zip, wheel or tar archive.", "Give the folder that holds it.")
 
 
-def _url(url: str, context: Context) -> Source:
+def _url(url: str, context: Fetching) -> Source:
     if url.startswith("file://"):
         from urllib.request import url2pathname
 
@@ -59,7 +59,7 @@ def _url(url: str, context: Context) -> Source:
     return remote.identify(url, context)
 
 
-def _shorthand(spec: str, context: Context) -> Source:
+def _shorthand(spec: str, context: Fetching) -> Source:
     path, _, ref = os.path.expanduser(spec).rpartition("@")
     if path and any(os.path.exists(f"{path}/{part}") for part in (".git", "HEAD")):
         return remote.identify(f"{Path(path).resolve().as_uri()}@{ref}", context)

@@ -17,7 +17,7 @@ from toolrosella.packages import web
 from toolrosella.packages.indexes import configured
 from toolrosella.packages.simple_index import File, files_at, local_path, places_of
 from toolrosella.packages.sources import archive
-from toolrosella.packages.sources.source import Context, Source, failure, toolkit_name
+from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.model import SourceInfo
@@ -25,7 +25,7 @@ from toolrosella.toolkit.model import SourceInfo
 _ALGORITHMS = ("sha256", "sha512", "sha384", "sha1", "md5")
 
 
-def identify(wanted: str, context: Context) -> Source:
+def identify(wanted: str, context: Fetching) -> Source:
     requirement = _requirement(wanted)
     name = canonicalize_name(requirement.name)
     context.say(f"looking up {name}")
@@ -119,7 +119,7 @@ def _hash_of(file: File) -> tuple[str, str]:
     return next(((name, file.hashes[name].lower()) for name in _ALGORITHMS if name in file.hashes), ("", ""))
 
 
-def _obtain(file: File, context: Context) -> Path:
+def _obtain(file: File, context: Fetching) -> Path:
     """Only what the index gives a hash for is kept between conversions."""
     algorithm, digest = _hash_of(file)
     folder = context.cache if digest else context.scratch

@@ -11,7 +11,7 @@ from toolrosella.errors import UsageError
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.packages.sources import git
 from toolrosella.packages.sources.listing import list_folder
-from toolrosella.packages.sources.source import Context, Source, failure, left_out, toolkit_name
+from toolrosella.packages.sources.source import Fetching, Source, failure, left_out, toolkit_name
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.model import SourceInfo
 
@@ -45,7 +45,7 @@ class Address:
         return git.git(folder, "-c", mirror, *arguments, protocols=protocols, seconds=seconds, supervised=supervised)
 
 
-def identify(spec: str, context: Context) -> Source:
+def identify(spec: str, context: Fetching) -> Source:
     address = parse(spec)
     context.say(f"asking {address.url}")
     refs = _refs(address, context.scratch)
@@ -144,7 +144,7 @@ def _resolve(address: Address, refs: dict[str, str]) -> str:
     )
 
 
-def _clone(address: Address, commit: str, context: Context) -> Path:
+def _clone(address: Address, commit: str, context: Fetching) -> Path:
     context.say(f"fetching {address.url} at {commit[:12]}")
     folder = context.scratch.resolve() / "clone"
     folder.mkdir()
@@ -163,7 +163,7 @@ def _clone(address: Address, commit: str, context: Context) -> Path:
     return folder
 
 
-def _fetch_submodules(address: Address, folder: Path, context: Context) -> list[str]:
+def _fetch_submodules(address: Address, folder: Path, context: Fetching) -> list[str]:
     """Returns those that could not be had. They are often only documentation or test data."""
     entries = git.ask(folder, "ls-files", "--stage", "-z").split("\0")
     missing = []

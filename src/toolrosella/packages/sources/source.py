@@ -29,7 +29,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Context:
+class Fetching:
     scratch: Path  # lasts until the source is placed
     cache: Path
     progress: Progress

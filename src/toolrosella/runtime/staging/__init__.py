@@ -10,7 +10,7 @@ from contextlib import suppress
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.staging import absolute, authors, relative
-from toolrosella.runtime.staging.stage import FEW, Named, Stage, Use
+from toolrosella.runtime.staging.call_files import FEW, CallFiles, Named, Use
 from toolrosella.runtime.workfolder import stamp_at
 from toolrosella.toolkit.model import AUTHORS
 
@@ -24,7 +24,7 @@ def stage_files(
 ) -> Named:
     """With `replay`, names are those of a receipt, which lead to the authors' files."""
     _refresh(paths)
-    stage = Stage(paths, may_write, len(uses) <= FEW, is_program, replay)
+    stage = CallFiles(paths, may_write, len(uses) <= FEW, is_program, replay)
     for text, use in list(uses.items())[:MAX_NAMES]:
         if not 0 < len(text) < 1024 or "\n" in text or "\0" in text:
             continue
@@ -47,12 +47,12 @@ def _of_a_default(paths: Paths, text: str, may_write: bool) -> dict[str, str]:
         or name in paths.work.latest
     ):
         return {}
-    stage = Stage(paths, may_write, False, False, False)
+    stage = CallFiles(paths, may_write, False, False, False)
     _expose(stage, text, "unknown")
     return stage.named.inputs
 
 
-def _expose(stage: Stage, text: str, use: Use) -> None:
+def _expose(stage: CallFiles, text: str, use: Use) -> None:
     name = os.path.normpath(text)
     try:
         if text.startswith(AUTHORS):
@@ -68,7 +68,7 @@ def _expose(stage: Stage, text: str, use: Use) -> None:
         raise CallError("FileError", f"{cause} Give its absolute path.") from None
 
 
-def _expose_if_harmless(stage: Stage, text: str) -> None:
+def _expose_if_harmless(stage: CallFiles, text: str) -> None:
     """A dot or a star is as likely a separator or an operator as a name."""
     with suppress(CallError):
         _expose(stage, text, "unknown")
@@ -82,4 +82,4 @@ def _refresh(paths: Paths) -> None:
         if any(stamp_at(folder) != stamp for folder, stamp in stamps.items()):
             del paths.run.mirrored[name]
             with suppress(CallError):  # it is refused when a call names it
-                _expose(Stage(paths, False, False, False, False), name, "unknown")
+                _expose(CallFiles(paths, False, False, False, False), name, "unknown")

@@ -6,10 +6,10 @@ import os
 from toolrosella.guests.protocol.stand_ins import OF_INPUTS, OF_THE_WORK
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.paths import not_granted
-from toolrosella.runtime.staging.stage import MAX_SHOWN, WRITTEN, Stage, Use, listed
+from toolrosella.runtime.staging.call_files import MAX_SHOWN, WRITTEN, CallFiles, Use, listed
 
 
-def expose(stage: Stage, text: str, use: Use) -> None:
+def expose(stage: CallFiles, text: str, use: Use) -> None:
     paths, path = stage.paths, stage.paths.absolute(text)
     if path.startswith(("/dev/", f"{stage.run.path}/")):
         return
@@ -32,7 +32,7 @@ def expose(stage: Stage, text: str, use: Use) -> None:
         stage.named.advice.append(not_granted(path))
 
 
-def _in_place(stage: Stage, text: str, path: str, real: str, use: Use) -> None:
+def _in_place(stage: CallFiles, text: str, path: str, real: str, use: Use) -> None:
     if stage.may_write and (use in WRITTEN or stage.paths.granted_for_writing(path)):
         stage.named.targets.append(real)
     if real != os.path.normpath(text):  # a link on the way may be out of the guest's sight
@@ -43,7 +43,7 @@ def _in_place(stage: Stage, text: str, path: str, real: str, use: Use) -> None:
             _beside_its_siblings(stage, text, real)
 
 
-def _pattern(stage: Stage, text: str, path: str) -> None:
+def _pattern(stage: CallFiles, text: str, path: str) -> None:
     """In a folder that the guest cannot see, a pattern would quietly match nothing."""
     folder = os.path.dirname(path.partition("*")[0])
     if "*" not in path or folder == "/" or not os.path.isdir(folder):
@@ -53,7 +53,7 @@ def _pattern(stage: Stage, text: str, path: str) -> None:
     stage.give_in_place(text, os.path.realpath(folder) + path[len(folder) :])
 
 
-def _in_the_work_folder(stage: Stage, text: str, real: str, use: Use) -> None:
+def _in_the_work_folder(stage: CallFiles, text: str, real: str, use: Use) -> None:
     """Tools cannot write there, so they get a stand-in, and what they write is brought back."""
     work = str(stage.paths.work.path)
     name = os.path.relpath(real, work)
@@ -69,7 +69,7 @@ def _in_the_work_folder(stage: Stage, text: str, real: str, use: Use) -> None:
         stage.give_in_place(text, f"{stage.run.path}/{stand_in}")
 
 
-def _beside_its_siblings(stage: Stage, text: str, real: str) -> None:
+def _beside_its_siblings(stage: CallFiles, text: str, real: str) -> None:
     """Many programs write beside their input, whose folder the user granted only for reading."""
     folder, leaf = os.path.split(real)
     siblings = listed(folder) if stage.paths.may_read(folder) else []

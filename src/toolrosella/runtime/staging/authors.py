@@ -4,11 +4,11 @@ import os
 
 from toolrosella.guests.protocol.stand_ins import OF_THE_AUTHORS
 from toolrosella.runtime.calls import CallError
-from toolrosella.runtime.staging.stage import Stage, Use
+from toolrosella.runtime.staging.call_files import CallFiles, Use
 from toolrosella.toolkit.model import AUTHORS
 
 
-def expose(stage: Stage, text: str, use: Use) -> None:
+def expose(stage: CallFiles, text: str, use: Use) -> None:
     plain = text.removeprefix(AUTHORS)
     name = os.path.normpath(plain)
     is_inside = not (name.startswith(("/", "../")) or name == "..")
@@ -18,7 +18,7 @@ def expose(stage: Stage, text: str, use: Use) -> None:
         raise CallError("FileNotFoundError", f"The toolkit has no {text}. describe_tool shows its examples' files.")
 
 
-def expose_for_receipt(stage: Stage, text: str, name: str, use: Use) -> None:
+def expose_for_receipt(stage: CallFiles, text: str, name: str, use: Use) -> None:
     files, source = stage.paths.authors
     if use == "target":
         stage.run.remove(name)

@@ -9,12 +9,12 @@ from typing import NoReturn
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.paths import distinct, entries_of, matches_of, not_granted
-from toolrosella.runtime.staging.stage import FEW, MAX_SHOWN, Stage, Use
+from toolrosella.runtime.staging.call_files import FEW, MAX_SHOWN, CallFiles, Use
 from toolrosella.runtime.workfolder import stamp_at
 from toolrosella.toolkit.model import AUTHORS
 
 
-def expose(stage: Stage, text: str, name: str, use: Use) -> None:
+def expose(stage: CallFiles, text: str, name: str, use: Use) -> None:
     stage.named.add(name, use)
     if stage.run.remove_unfinished(
         lambda each: name in (".", each) or each.startswith(name + "/") or _fits(each, name)
@@ -33,7 +33,7 @@ def expose(stage: Stage, text: str, name: str, use: Use) -> None:
         _absent(stage, text, name, use)
 
 
-def _file(stage: Stage, text: str, name: str, meanings: list[str], use: Use) -> None:
+def _file(stage: CallFiles, text: str, name: str, meanings: list[str], use: Use) -> None:
     if not _is_one(stage, text, meanings, use):
         return
     stage.show_input(text, name, meanings[0], use)
@@ -43,7 +43,7 @@ def _file(stage: Stage, text: str, name: str, meanings: list[str], use: Use) -> 
             stage.show(other, path, True)
 
 
-def _folder(stage: Stage, text: str, name: str, meanings: list[str], use: Use) -> None:
+def _folder(stage: CallFiles, text: str, name: str, meanings: list[str], use: Use) -> None:
     """As in one process, it holds the user's files and the results that were written into it."""
     own = [path for path in meanings if not stage.paths.is_in_work(path)]
     if own and not _is_one(stage, text, own, use):
@@ -66,14 +66,14 @@ def _folder(stage: Stage, text: str, name: str, meanings: list[str], use: Use) -
     stage.run.mirrored[name] = {folder: stamp_at(folder) for folder in (*meanings, *inner)}
 
 
-def _give_whole(stage: Stage, text: str, name: str, folder: str) -> None:
+def _give_whole(stage: CallFiles, text: str, name: str, folder: str) -> None:
     if name == ".":
         stage.give_in_place(text, folder)
     else:
         stage.run.link_folder(name, folder)
 
 
-def _absent(stage: Stage, text: str, name: str, use: Use) -> None:
+def _absent(stage: CallFiles, text: str, name: str, use: Use) -> None:
     """The name of no file may still be that of a new one, a pattern, or the prefix of an index."""
     stage.run.remove(name)
     is_like_a_name = "/" in name or use in ("input", "output") or stage.is_program
@@ -90,7 +90,7 @@ def _absent(stage: Stage, text: str, name: str, use: Use) -> None:
         stage.named.advice.append(f"You have no {text}. The authors' own file is named {AUTHORS}{text}.")
 
 
-def _pattern(stage: Stage, text: str, name: str, pattern: str, use: Use) -> None:
+def _pattern(stage: CallFiles, text: str, name: str, pattern: str, use: Use) -> None:
     work = stage.paths.work
     found = {base: matches_of(base, pattern, MAX_SHOWN) for base in stage.paths.users}
     bases = distinct(base for base, names in found.items() if names != [])
@@ -110,7 +110,7 @@ def _pattern(stage: Stage, text: str, name: str, pattern: str, use: Use) -> None
         stage.give_in_place(text, f"{bases[0]}/{name}")
 
 
-def _show_all(stage: Stage, text: str, names: list[str], root: str, folders: list[str]) -> list[str]:
+def _show_all(stage: CallFiles, text: str, names: list[str], root: str, folders: list[str]) -> list[str]:
     """Show what these folders, and the results, hold under each name. Returns the folders among that."""
     inner: list[str] = []
     for name in names:
@@ -125,7 +125,7 @@ def _show_all(stage: Stage, text: str, names: list[str], root: str, folders: lis
     return inner
 
 
-def _is_one(stage: Stage, text: str, meanings: list[str], use: Use) -> bool:
+def _is_one(stage: CallFiles, text: str, meanings: list[str], use: Use) -> bool:
     """Whether the text means one thing that may be read. If not, it is refused, unless it may be a mere word."""
     is_bare = not re.search(r"/|\.\w", text)
     if len(meanings) > 1:

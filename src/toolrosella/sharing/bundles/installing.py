@@ -27,7 +27,7 @@ from toolrosella.sharing.bundles.index import sha256_of
 from toolrosella.sharing.bundles.reading import Bundle, Records
 from toolrosella.text import clean
 from toolrosella.toolkit.changes import is_intact
-from toolrosella.toolkit.context import Progress, Site, quiet
+from toolrosella.toolkit.context import Context, Progress, quiet
 from toolrosella.toolkit.findings import Drift, Findings
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.model import Manifest, Record
@@ -81,10 +81,10 @@ def install(
             records = opened.move_into(toolkit)
             # Shared caches are keyed by this, so the bundle must not choose it.
             source = replace(records.manifest.source, content_id=identity)
-            site = Site(
+            context = Context(
                 toolkit, source, scratch, store.cache, deadline, sandbox, network, tuple(secrets), progress=progress
             )
-            done = _rebuild_and_verify(site, name, records)
+            done = _rebuild_and_verify(context, name, records)
             if not force:
                 _same_or_none(store, name, identity)  # another job may have taken the name meanwhile
             store.publish(toolkit)
@@ -109,24 +109,24 @@ def _same_or_none(store: Store, name: str, identity: str) -> Manifest | None:
     return present.manifest if present and is_intact(present) else None
 
 
-def _rebuild_and_verify(site: Site, name: str, records: Records) -> Installation:
+def _rebuild_and_verify(context: Context, name: str, records: Records) -> Installation:
     try:
-        findings = _rebuilt(site, records)
+        findings = _rebuilt(context, records)
     except MsgspecError as error:
         raise ToolRosellaError(f"A lock in the bundle cannot be read: {error}.", "Ask for a new export.") from None
     built = [found.environment for found in findings if found.environment]
     manifest = replace(
         records.manifest,
         name=name,
-        source=site.source,
+        source=context.source,
         workers={key: spec for each in built for key, spec in each.workers.items()},
         versions={package: version for each in built for package, version in each.versions.items()},
         substitutes=list(dict.fromkeys([*records.manifest.substitutes, *(s for e in built for s in e.substitutes)])),
     )
     manifest, receipts = with_standing(manifest, records.receipts, [])
-    write_json(site.toolkit.manifest_file, manifest)
-    policy = Policy(sandbox=site.sandbox, network=site.network, secrets=site.secrets)
-    found = verify_receipts(Toolkit(site.toolkit.folder, site.toolkit.home), receipts, policy, site.progress)
+    write_json(context.toolkit.manifest_file, manifest)
+    policy = Policy(sandbox=context.sandbox, network=context.network, secrets=context.secrets)
+    found = verify_receipts(Toolkit(context.toolkit.folder, context.toolkit.home), receipts, policy, context.progress)
     if len(found.drifted) > found.held:
         first = found.drifted[0]
         raise ToolRosellaError(
@@ -138,13 +138,13 @@ def _rebuild_and_verify(site: Site, name: str, records: Records) -> Installation
     conversion = replace(
         records.conversion,
         name=name,
-        source=site.source.spec,
+        source=context.source.spec,
         tools=manifest.counts(),
         converted=manifest.converted,
         converted_by_paper_rule=manifest.converted_by_paper_rule,
         notes=[*records.conversion.notes, f"Installed from a bundle: {found.held} receipts held on this machine."],
     )
-    finish(site.toolkit, Pass(records.hints, findings, manifest, receipts), conversion, recipe_id="")
+    finish(context.toolkit, Pass(records.hints, findings, manifest, receipts), conversion, recipe_id="")
     before, after = records.manifest.versions, manifest.versions
     pairs = {each: [before.get(each, ""), after.get(each, "")] for each in sorted(before | after)}
     return Installation(
@@ -157,19 +157,19 @@ def _rebuild_and_verify(site: Site, name: str, records: Records) -> Installation
     )
 
 
-def _rebuilt(site: Site, records: Records) -> list[Findings]:
+def _rebuilt(context: Context, records: Records) -> list[Findings]:
     observed = {found.report.language: found.observation for found in records.findings}
     findings = []
-    for report in (each for each in analyze(site, records.hints) if each.language in observed):
+    for report in (each for each in analyze(context, records.hints) if each.language in observed):
         adapter = adapters()[report.language]
-        site.progress("environment", f"rebuilding for {report.language}")
+        context.progress("environment", f"rebuilding for {report.language}")
         if hasattr(adapter, "restore"):
-            environment = adapter.restore(site, report)
+            environment = adapter.restore(context, report)
         else:
-            environment = adapter.build(site, report, records.hints)
+            environment = adapter.build(context, report, records.hints)
         # The survey also leaves bytecode, without which every start would compile the library anew.
-        site.progress("environment", "finding what can be called")
-        survey = adapter.survey(site, report, environment)
+        context.progress("environment", "finding what can be called")
+        survey = adapter.survey(context, report, environment)
         findings.append(
             Findings(report=report, environment=environment, survey=survey, observation=observed[report.language])
         )

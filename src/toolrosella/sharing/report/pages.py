@@ -13,7 +13,7 @@ from toolrosella.convert.readme import example_command
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.sharing.report import tallies
 from toolrosella.text import clean
-from toolrosella.toolkit.batches import Batch, Outcome, Row, read_batch
+from toolrosella.toolkit.batches import Batch, Row, RowResult, read_batch
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_bytes
 from toolrosella.toolkit.store import Store
@@ -62,18 +62,18 @@ def _toolkit_page(toolkit: Toolkit) -> str:
     )
 
 
-def _many_page(title: str, outcomes: list[Outcome]) -> str:
+def _many_page(title: str, outcomes: list[RowResult]) -> str:
     conversions = [outcome.conversion for outcome in outcomes]
     return _render("many.html", title=title, outcomes=outcomes, conversions=conversions, tallies=tallies)
 
 
-def _batch_outcomes(store: Store, list_file: Path) -> list[Outcome]:
+def _batch_outcomes(store: Store, list_file: Path) -> list[RowResult]:
     if (batch := read_batch(store, list_file)) is None:
         raise ToolRosellaError(f"No batch of {list_file} has run.", f"Run `toolrosella batch {list_file}` first.")
     return batch.outcomes
 
 
-def _store_outcomes(store: Store) -> list[Outcome]:
+def _store_outcomes(store: Store) -> list[RowResult]:
     """A toolkit has the domain that a batch's list gave it."""
     rows: dict[str, Row] = {}
     for path in store.root.glob("batches/*.json"):
@@ -85,7 +85,7 @@ def _store_outcomes(store: Store) -> list[Outcome]:
             conversion = store.open(name).conversion()
         except ToolRosellaError as error:
             conversion = failed("", name, Problem(stage="finish", message=error.cause, hint=error.next_step))
-        outcomes.append(Outcome(row=rows.get(name, Row(source=conversion.source)), conversion=conversion))
+        outcomes.append(RowResult(row=rows.get(name, Row(source=conversion.source)), conversion=conversion))
     return outcomes
 
 

@@ -4,7 +4,7 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
-from toolrosella.toolkit.batches import Outcome
+from toolrosella.toolkit.batches import RowResult
 from toolrosella.toolkit.findings import Conversion
 
 _TIME_STEPS = (10, 20, 30, 45, 60, 120, 300)
@@ -30,14 +30,14 @@ def seconds(conversion: Conversion) -> float:
     return sum(each.seconds for each in conversion.rounds) if conversion.unchanged else conversion.seconds
 
 
-def by_domain(outcomes: list[Outcome]) -> dict[str, list[Conversion]]:
+def by_domain(outcomes: list[RowResult]) -> dict[str, list[Conversion]]:
     domains: dict[str, list[Conversion]] = {}
     for outcome in sorted(outcomes, key=lambda each: -verified(each.conversion)):
         domains.setdefault(outcome.row.domain or "no domain given", []).append(outcome.conversion)
     return dict(sorted(domains.items()))
 
 
-def success_by_domain(outcomes: list[Outcome]) -> list[Bar]:
+def success_by_domain(outcomes: list[RowResult]) -> list[Bar]:
     return [_share(name, sum(c.converted for c in own), len(own)) for name, own in by_domain(outcomes).items()]
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from toolrosella.guests.protocol.table_forms import UNNAMED, is_identifier, names_labels
 
 from . import formulas, numbers, spelling
-from .request import SECONDS, Reading, Refusal, listed, shown
+from .request import SECONDS, ReadOptions, Refusal, listed, shown
 from .sheet_xml import UNCALCULATED
 
 _SAMPLE = 1000
@@ -19,7 +19,7 @@ _ERROR = r"^#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$"
 _DECORATED = r"^[(<>~≤≥$€£¥]? ?[-+]?[0-9][0-9.,]*( ?[%)$€£¥*-]| [^ 0-9]{1,5})?$"
 
 
-def without_marked(column: pl.Series, reading: Reading) -> pl.Series:
+def without_marked(column: pl.Series, reading: ReadOptions) -> pl.Series:
     """Without the values that the caller calls missing. Among numbers, -999 is -999.0 too."""
     if not (marks := [str(mark) for mark in listed(reading.missing)]):
         return column
@@ -45,7 +45,7 @@ class Sheet:
     lines: pl.Series
     place: str
     separator: str | None
-    reading: Reading
+    reading: ReadOptions
     quoted: Container[int] = ()  # the columns that the file marks as text
     names_are_bare: bool = False  # then its writer did not quote by habit
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal
 
 from .cells import Cells, Row
-from .request import Reading, Refusal, shown
+from .request import ReadOptions, Refusal, shown
 
 _SEPARATORS = "\t;|, "  # of two that fit alike, the first is the less likely to stand inside a value
 _SAMPLE_ROWS = 200
@@ -26,7 +26,7 @@ class _BadQuote(Refusal):
     """Many programs that write tabs never quote, so there a quote may be just a character."""
 
 
-def cells_of(text: str, reading: Reading) -> Cells:
+def cells_of(text: str, reading: ReadOptions) -> Cells:
     separator = reading.separator
     if declared := _DECLARED.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
@@ -87,7 +87,7 @@ def _lines(text: str) -> Iterator[str]:
         start = end
 
 
-def _evident_separator(text: str, reading: Reading) -> str:
+def _evident_separator(text: str, reading: ReadOptions) -> str:
     sample = [line for line in islice(_lines(text), 20 * _SAMPLE_ROWS) if line.strip()]
     sample = [line for line in sample if not line.startswith("#")] or sample
     head = "".join(sample[:_SAMPLE_ROWS])
@@ -116,7 +116,7 @@ def _fit(head: str, separator: str) -> tuple[float, int]:
     return (count + 0.75 * (split.total() - count)) / len(widths), width
 
 
-def _has_spaced_columns(head: str, reading: Reading) -> bool:
+def _has_spaced_columns(head: str, reading: ReadOptions) -> bool:
     """Otherwise it is one column of names or times that have spaces in them."""
     rows = [row for _, row in _rows(head, " ", strict=False)]
     if re.search(r"\.(csv|tsv)$", reading.name, re.IGNORECASE) and len(rows[0]) == 1:
@@ -126,7 +126,7 @@ def _has_spaced_columns(head: str, reading: Reading) -> bool:
     return numbers > 0 or (even and not reading.name.lower().endswith(".csv"))
 
 
-def _is_one_column_of_decimals(lines: list[str], reading: Reading) -> bool:
+def _is_one_column_of_decimals(lines: list[str], reading: ReadOptions) -> bool:
     first, *rest = (line.strip() for line in lines)
     plausible = reading.decimal == "," or "," not in first
     return plausible and all(_DECIMAL_COMMA.fullmatch(line) for line in rest)

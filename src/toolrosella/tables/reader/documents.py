@@ -9,13 +9,13 @@ import polars as pl
 from . import arrays, grid, typed
 from .cells import Cells
 from .columns import Sheet
-from .request import Reading, Refusal, Table, check_width, listed, shown, some
+from .request import ReadOptions, Refusal, Table, check_width, listed, shown, some
 
 _Columns = dict[str, list[Any]]
 _LAYOUTS = "Give a list of records, an object of equally long lists, or a list of rows."
 
 
-def from_json(text: str, reading: Reading) -> Table:
+def from_json(text: str, reading: ReadOptions) -> Table:
     document = _parsed(text)
     if isinstance(document, list) and not any(isinstance(item, dict) for item in document[:1]):
         return _from_lists(document, reading)
@@ -63,7 +63,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _columns_of(document: Any, reading: Reading) -> _Columns:
+def _columns_of(document: Any, reading: ReadOptions) -> _Columns:
     if isinstance(document, list):
         return _from_records(document)
     if not isinstance(document, dict) or not document:
@@ -108,7 +108,7 @@ def _from_records(records: list[Any]) -> _Columns:
     return columns
 
 
-def _from_lists(rows: list[Any], reading: Reading) -> Table:
+def _from_lists(rows: list[Any], reading: ReadOptions) -> Table:
     shape, flat = [len(rows)], rows
     while flat and all(isinstance(item, list) for item in flat):
         if len({len(item) for item in flat}) > 1:
@@ -124,7 +124,7 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else typed.as_json(value) or ""
 
 
-def _series(name: str, values: list[Any], reading: Reading) -> pl.Series:
+def _series(name: str, values: list[Any], reading: ReadOptions) -> pl.Series:
     kinds = {type(value) for value in values} - {type(None)}
     fits = int not in kinds or all(abs(value) < 2**63 for value in values if type(value) is int)
     if kinds <= {int, float} and fits:

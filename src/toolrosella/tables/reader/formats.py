@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from toolrosella.guests.protocol.text import NAME_IT, NotText, decoded
 
 from . import arrays, delimited, documents, grid, typed, workbook
-from .request import MAX_BYTES, Reading, Refusal, Table
+from .request import MAX_BYTES, ReadOptions, Refusal, Table
 
 _COMPRESSED: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -26,7 +26,7 @@ _COPIES = 3  # the content, and what is made of it
 _NO_TABLE = "It is neither text nor an Excel, Parquet or .npy file. Save the table in one of those formats."
 
 
-def read(file: BinaryIO, reading: Reading) -> Table:
+def read(file: BinaryIO, reading: ReadOptions) -> Table:
     content = _content(file, reading)
     if content.startswith(_WORKBOOKS):
         return grid.table_of(workbook.cells_of(content, reading), reading)
@@ -56,7 +56,7 @@ def _checked(text: str) -> str:
     return text
 
 
-def _from_text(text: str, reading: Reading) -> Table:
+def _from_text(text: str, reading: ReadOptions) -> Table:
     if fenced := _FENCED.match(text):
         text = fenced[1]
     named_so = re.search(r"\.(json|jsonl|ndjson)(\.\w+)?$", reading.name, re.IGNORECASE)
@@ -68,7 +68,7 @@ def _from_text(text: str, reading: Reading) -> Table:
     return grid.table_of(delimited.cells_of(text, reading), reading)
 
 
-def _content(file: BinaryIO, reading: Reading) -> bytes:
+def _content(file: BinaryIO, reading: ReadOptions) -> bytes:
     start = file.read(8)
     file.seek(0)
     opener = next((opener for mark, opener in _COMPRESSED.items() if start.startswith(mark)), None)
@@ -82,7 +82,7 @@ def _content(file: BinaryIO, reading: Reading) -> bytes:
     return b"".join(parts)
 
 
-def _check_size(size: int, reading: Reading) -> None:
+def _check_size(size: int, reading: ReadOptions) -> None:
     if size > MAX_BYTES:
         raise Refusal(f"It holds over {MAX_BYTES >> 30} GiB, which is the limit. Split it.")
     reading.check_memory(size * _COPIES)

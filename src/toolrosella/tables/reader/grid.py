@@ -10,13 +10,13 @@ from . import formulas, header, labels, summaries, typed
 from .cells import FIELDS, LINE, Cells
 from .columns import Sheet
 from .header import Heading, Line
-from .request import Reading, Refusal, Table, listed, positions, shown, some
+from .request import ReadOptions, Refusal, Table, listed, positions, shown, some
 
 _TOP_ROWS, _TOP_CELLS = 400, 100_000
 _CELL = pl.col(pl.String)
 
 
-def table_of(cells: Cells, reading: Reading) -> Table:
+def table_of(cells: Cells, reading: ReadOptions) -> Table:
     frame = cells.frame.filter(~pl.col(LINE).is_in(listed(reading.skip)), pl.any_horizontal(_CELL != "") | _lone())
     if frame.is_empty():
         raise Refusal("It is empty.")
@@ -40,7 +40,7 @@ def _lone() -> pl.Expr:
     return (pl.col(FIELDS).max() == 1) & (pl.col(LINE) > pl.col(LINE).min())
 
 
-def _top(frame: pl.DataFrame, reading: Reading) -> list[Line]:
+def _top(frame: pl.DataFrame, reading: ReadOptions) -> list[Line]:
     """Long runs of comments aside, the first rows are enough to tell the layout."""
     comments = frame["c0"].str.starts_with("#").not_().arg_max() or 0
     start = max(comments, reading.header or 0)
@@ -48,7 +48,7 @@ def _top(frame: pl.DataFrame, reading: Reading) -> list[Line]:
     return [Line(row[0], row[1], row[2:]) for row in frame.head(start + count).iter_rows()]
 
 
-def _data_rows(body: pl.DataFrame, heading: Heading, reading: Reading, cells: Cells) -> pl.DataFrame:
+def _data_rows(body: pl.DataFrame, heading: Heading, reading: ReadOptions, cells: Cells) -> pl.DataFrame:
     place = cells.place
     if body.is_empty():
         return body
@@ -68,7 +68,7 @@ def _data_rows(body: pl.DataFrame, heading: Heading, reading: Reading, cells: Ce
     return body
 
 
-def _without(body: pl.DataFrame, unwanted: pl.Expr, what: str, reading: Reading, place: str) -> pl.DataFrame:
+def _without(body: pl.DataFrame, unwanted: pl.Expr, what: str, reading: ReadOptions, place: str) -> pl.DataFrame:
     lines = body.select(pl.col(LINE).filter(unwanted))[LINE]
     if lines.is_empty():
         return body
@@ -76,7 +76,7 @@ def _without(body: pl.DataFrame, unwanted: pl.Expr, what: str, reading: Reading,
     return body.filter(~pl.col(LINE).is_in(lines.implode()))
 
 
-def _without_footnotes(body: pl.DataFrame, heading: Heading, reading: Reading, place: str) -> pl.DataFrame:
+def _without_footnotes(body: pl.DataFrame, heading: Heading, reading: ReadOptions, place: str) -> pl.DataFrame:
     """Last rows that hold only a remark: after a blank line, short of fields, or under a column of values."""
     tail = [Line(row[0], row[1], row[2:]) for row in body.tail(30).iter_rows()]
     remarks: list[Line] = []
@@ -92,7 +92,7 @@ def _without_footnotes(body: pl.DataFrame, heading: Heading, reading: Reading, p
     return body
 
 
-def _refuse_uneven(body: pl.DataFrame, heading: Heading, reading: Reading, place: str) -> None:
+def _refuse_uneven(body: pl.DataFrame, heading: Heading, reading: ReadOptions, place: str) -> None:
     """A field too few or too many moves values into the wrong columns. Empty fields at the end do no harm."""
     named = max((at + 1 for at, name in enumerate(heading.names or ()) if name), default=heading.fields)
     beyond = [pl.col(name) != "" for name in body.columns[2 + heading.fields :]]
@@ -116,7 +116,7 @@ def _named_columns(body: pl.DataFrame, heading: Heading) -> tuple[list[str], lis
     return names, [column for _, column in pairs]
 
 
-def _as_spelled(names: list[str], reading: Reading) -> list[str]:
+def _as_spelled(names: list[str], reading: ReadOptions) -> list[str]:
     """A column that was asked for is found whatever its case and spacing, if only one fits."""
     names = [unicodedata.normalize("NFC", name) for name in names]
     for asked in reading.named_columns():
@@ -129,7 +129,7 @@ def _as_spelled(names: list[str], reading: Reading) -> list[str]:
     return names
 
 
-def _distinct(names: list[str], reading: Reading) -> list[str]:
+def _distinct(names: list[str], reading: ReadOptions) -> list[str]:
     seen: dict[str, None] = {}
     for name in names:
         new, count = name, 0

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from . import clues
 from .numbers import MISSING
-from .request import Reading, Refusal, listed, some
+from .request import ReadOptions, Refusal, listed, some
 
 _VALUE = re.compile(
     r"[-+\u2212(]?[\d.,' \u00a0\u202f]*\d[.,]?([eEdD][-+]?\d+)?[-)]?|[-+]?inf(inity)?|true|false"
@@ -48,7 +48,7 @@ def is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell))
 
 
-def find(top: list[Line], reading: Reading, place: str) -> Heading:
+def find(top: list[Line], reading: ReadOptions, place: str) -> Heading:
     """`top` holds the first rows that are not blank."""
     if type(reading.header) is int:
         start = next((at for at, line in enumerate(top) if line.number == reading.header), None)
@@ -125,7 +125,7 @@ def _names_values(line: Line, body: list[Line], every: bool = False) -> bool:
     return any(words) and (all(words) or not every)
 
 
-def _is_header(first: Line, body: list[Line], reading: Reading, place: str) -> bool:
+def _is_header(first: Line, body: list[Line], reading: ReadOptions, place: str) -> bool:
     cells = [cell for cell in first.cells if cell]
     values = [cell for cell in cells if is_value(cell)]
     if _names_values(first, body) or (cells and set(reading.named_columns()) & set(cells) - {"0", "1"}):
@@ -195,7 +195,7 @@ def _pattern(cell: str) -> str:
     return re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", cell))
 
 
-def _without_header(first: Line, above: list[Line], reading: Reading, place: str) -> Heading:
+def _without_header(first: Line, above: list[Line], reading: ReadOptions, place: str) -> Heading:
     """NumPy and many instruments put the names in the last comment."""
     if above and reading.header is None and above[-1].cells[0].startswith("#"):
         names = [name for cell in above[-1].cells if (name := cell.lstrip("# "))]
@@ -222,7 +222,7 @@ def _gives_units(line: Line, body: list[Line]) -> bool:
     return _names_values(line, body) and all(map(is_unit, line.filled))
 
 
-def _with_header(first: Line, body: list[Line], reading: Reading, place: str) -> Heading:
+def _with_header(first: Line, body: list[Line], reading: ReadOptions, place: str) -> Heading:
     names, last = list(first.cells[: first.fields]), first
     longer = body and all(line.fields == first.fields + 1 and line.cells[first.fields] for line in body)
     if longer and first.fields > 1 and len({line.cells[0] for line in body}) == len(body):

@@ -9,12 +9,14 @@ from toolrosella.guests.protocol import table_forms
 
 from . import durations, numbers, times
 from .columns import without_markers
-from .request import Reading, Refusal, positions, shown, some
+from .request import ReadOptions, Refusal, positions, shown, some
 
 _SAMPLE = 1000
 
 
-def settle(names: list[str], column_at: Callable[[int], pl.Series], reading: Reading, stored: list[str]) -> list[int]:
+def settle(
+    names: list[str], column_at: Callable[[int], pl.Series], reading: ReadOptions, stored: list[str]
+) -> list[int]:
     """Sets `reading.labels`, and gives the positions of the columns to return. `stored` are the file's own labels."""
     chosen = positions(reading.column, names)
     others = [name for at, name in enumerate(names) if at not in chosen]
@@ -37,7 +39,7 @@ def settle(names: list[str], column_at: Callable[[int], pl.Series], reading: Rea
     return [at for at, name in enumerate(names) if name not in spare]
 
 
-def _found(names: list[str], kind_of: table_forms.KindOf, own: list[str], reading: Reading) -> list[str]:
+def _found(names: list[str], kind_of: table_forms.KindOf, own: list[str], reading: ReadOptions) -> list[str]:
     if reading.shape == "array" and reading.column is not None:
         return []
     try:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from . import exchange, formats, writing
-from .request import Reading, Refusal
+from .request import ReadOptions, Refusal
 
 _SUMMARY_CHARACTERS = 950  # a longer summary would not fit in a reply, and its notes would be lost with it
 
@@ -29,7 +29,7 @@ def serve(descriptor: int) -> None:
 def _answer(request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
     try:
         if request["op"] == "read":
-            return {"summary": _read(file, Reading.of(request["name"], request["options"], request["memory"]))}
+            return {"summary": _read(file, ReadOptions.of(request["name"], request["options"], request["memory"]))}
         writing.write(exchange.load(Path.cwd()), request["name"], file)
         return {}
     except Refusal as refusal:
@@ -40,7 +40,7 @@ def _answer(request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         return {"error": f"It cannot be {done} ({reason}). Check that it is whole, or use another format."}
 
 
-def _read(file: BinaryIO, reading: Reading) -> dict[str, Any]:
+def _read(file: BinaryIO, reading: ReadOptions) -> dict[str, Any]:
     table = formats.read(file, reading)
     columns = exchange.save(table, Path.cwd())
     summary: dict[str, Any] = {"rows": table.shape[0] if table.shape else table.rows, "columns": {}, "missing": {}}

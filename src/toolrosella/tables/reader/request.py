@@ -66,7 +66,7 @@ _OPTIONS = {
 
 
 @dataclass
-class Reading:
+class ReadOptions:
     name: str
     memory: int
     shape: str = "table"  # what the guest will make of it
@@ -89,7 +89,7 @@ class Reading:
     labels: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, name: str, options: dict[str, Any], memory: int) -> "Reading":
+    def of(cls, name: str, options: dict[str, Any], memory: int) -> "ReadOptions":
         """Other keys are the guest's own, such as a quantity's unit."""
         given = {key: value for key, value in options.items() if key in _OPTIONS and value is not None}
         if given.get("index") is False:

@@ -9,7 +9,7 @@ import polars as pl
 
 from . import numbers
 from .cells import LINE
-from .request import Reading, Refusal, listed, shown, some
+from .request import ReadOptions, Refusal, listed, shown, some
 
 _TOTALS = (
     r"(grand |sub-? ?|overall )?(totals?|sums?|means?|averages?|avg|medians?)|summe|gesamt|insgesamt|mittelwert"
@@ -35,7 +35,7 @@ _SPREADS: _Figures = (
 )
 
 
-def without_summaries(body: pl.DataFrame, reading: Reading, place: str) -> pl.DataFrame:
+def without_summaries(body: pl.DataFrame, reading: ReadOptions, place: str) -> pl.DataFrame:
     if reading.skip == [] or len(body) < 3:
         return body
     rows = _Rows(body)
@@ -52,7 +52,7 @@ def without_summaries(body: pl.DataFrame, reading: Reading, place: str) -> pl.Da
     return body
 
 
-def _doubt(lines: list[int], label: str, reading: Reading, place: str) -> Refusal:
+def _doubt(lines: list[int], label: str, reading: ReadOptions, place: str) -> Refusal:
     skip = sorted({*listed(reading.skip), *lines})
     return Refusal(
         f"{place.capitalize()} {lines[0]}{f' ({shown(label)})' if label else ''} looks like a summary of other rows, "

@@ -8,7 +8,7 @@ import polars as pl
 
 from . import zones
 from .columns import without_markers
-from .request import Reading, Refusal, listed, shown
+from .request import ReadOptions, Refusal, listed, shown
 
 Where = Callable[[int], str]
 
@@ -43,7 +43,7 @@ def looks_like_dates(column: pl.Series) -> bool:
     return column.dtype == pl.String and bool(column.head(100).str.contains(pattern).any())
 
 
-def parsed(column: pl.Series, reading: Reading, where: Where) -> pl.Series:
+def parsed(column: pl.Series, reading: ReadOptions, where: Where) -> pl.Series:
     if column.dtype == pl.Datetime:
         return column
     cells = without_markers(column.cast(pl.String))
@@ -63,7 +63,7 @@ def parsed(column: pl.Series, reading: Reading, where: Where) -> pl.Series:
     return times
 
 
-def check_cut(fine: pl.Series, cut: pl.Series, reading: Reading) -> None:
+def check_cut(fine: pl.Series, cut: pl.Series, reading: ReadOptions) -> None:
     """For times that had nanoseconds."""
     if cut.n_unique() < fine.n_unique():
         raise Refusal(
@@ -73,7 +73,7 @@ def check_cut(fine: pl.Series, cut: pl.Series, reading: Reading) -> None:
     reading.note(f"The times in {shown(fine.name)} were cut to microseconds.")
 
 
-def without_marked(times: pl.Series, reading: Reading) -> pl.Series:
+def without_marked(times: pl.Series, reading: ReadOptions) -> pl.Series:
     """A date that stands for no date, such as 1900-01-01, however the file writes it."""
     marks = [mark for mark in listed(reading.missing) if re.match(_ISO, str(mark))]
     for mark in marks:
@@ -117,7 +117,7 @@ def _time_of_day() -> pl.Expr:
     )
 
 
-def _zoned(cells: pl.Series, local: pl.Series, offsets: pl.Series, where: Where, reading: Reading) -> pl.Series:
+def _zoned(cells: pl.Series, local: pl.Series, offsets: pl.Series, where: Where, reading: ReadOptions) -> pl.Series:
     if offsets.null_count() == len(offsets):
         return local.cast(pl.Datetime("us"))
     if (bare := offsets.is_null() & cells.is_not_null()).any():

@@ -9,13 +9,13 @@ import polars as pl
 
 from . import durations, labels, times, zones
 from .columns import without_marked, without_markers
-from .request import SECONDS, Reading, Refusal, Table, check_width, listed, positions, shown, some
+from .request import SECONDS, ReadOptions, Refusal, Table, check_width, listed, positions, shown, some
 
 _INT64_MAX = 2**63 - 1
 _FLOAT_DIGITS = 15
 
 
-def from_parquet(content: bytes, reading: Reading) -> Table:
+def from_parquet(content: bytes, reading: ReadOptions) -> Table:
     names = list(pl.read_parquet_schema(io.BytesIO(content)))
     check_width(len(names))
     rows = pl.scan_parquet(io.BytesIO(content)).select(pl.len()).collect().item()
@@ -28,20 +28,20 @@ def from_parquet(content: bytes, reading: Reading) -> Table:
 
 
 def table_of(
-    names: list[str], column_at: Callable[[int], pl.Series], reading: Reading, stored: Sequence[str] = ()
+    names: list[str], column_at: Callable[[int], pl.Series], reading: ReadOptions, stored: Sequence[str] = ()
 ) -> Table:
     column_at = cache(column_at)
     return finished([column_at(at) for at in labels.settle(names, column_at, reading, list(stored))], names, reading)
 
 
-def finished(kept: list[pl.Series], names: list[str], reading: Reading) -> Table:
+def finished(kept: list[pl.Series], names: list[str], reading: ReadOptions) -> Table:
     positions(list(reading.types), names)
     columns = [_as_asked(_simple(without_marked(column, reading), reading), reading) for column in kept]
     return completed(columns, names, reading, lambda row: f"row {row + 1}")
 
 
 def completed(
-    kept: list[pl.Series], names: list[str], reading: Reading, where: times.Where, evident: bool = False
+    kept: list[pl.Series], names: list[str], reading: ReadOptions, where: times.Where, evident: bool = False
 ) -> Table:
     """With times, durations and floats where they are meant. `evident` is for a workbook, which knows its dates."""
     asked = set() if isinstance(reading.dates, bool) else {names[at] for at in positions(reading.dates, names)}
@@ -62,7 +62,7 @@ def completed(
     return Table([_as_meant(column, reading) for column in columns], labels=reading.labels)
 
 
-def _as_meant(column: pl.Series, reading: Reading) -> pl.Series:
+def _as_meant(column: pl.Series, reading: ReadOptions) -> pl.Series:
     wanted, expected = reading.types.get(column.name), reading.expected(column.name)
     if column.dtype == pl.Datetime:
         return zones.as_asked(times.without_marked(column, reading), reading)
@@ -92,7 +92,7 @@ def _elapsed(column: pl.Series, unit: str | None, expected: str) -> pl.Series:
     return column
 
 
-def _simple(column: pl.Series, reading: Reading) -> pl.Series:
+def _simple(column: pl.Series, reading: ReadOptions) -> pl.Series:
     kind, name = column.dtype, shown(column.name)
     if kind.is_integer() and not any(abs(end) > _INT64_MAX for end in (column.min(), column.max()) if type(end) is int):
         return column.cast(pl.Int64)
@@ -117,7 +117,7 @@ def _simple(column: pl.Series, reading: Reading) -> pl.Series:
     return column.cast(pl.String)
 
 
-def _decimals(column: pl.Series, reading: Reading) -> pl.Series:
+def _decimals(column: pl.Series, reading: ReadOptions) -> pl.Series:
     """As floats where those give back every digit."""
     text, name = column.cast(pl.String), shown(column.name)
     if reading.types.get(column.name) == "text":
@@ -137,7 +137,7 @@ def as_json(value: object) -> str | None:
     return None if value is None else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _as_asked(column: pl.Series, reading: Reading) -> pl.Series:
+def _as_asked(column: pl.Series, reading: ReadOptions) -> pl.Series:
     column = without_marked(column, reading)
     wanted = reading.types.get(column.name)
     if wanted == "text" and column.dtype == pl.Duration:

@@ -8,12 +8,12 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from . import durations, sheet_errors, sheet_xml
 from .cells import Cells
-from .request import Reading, Refusal, position, some
+from .request import ReadOptions, Refusal, position, some
 
 _CELL_BYTES = 100
 
 
-def cells_of(content: bytes, reading: Reading) -> Cells:
+def cells_of(content: bytes, reading: ReadOptions) -> Cells:
     reading.check_memory(len(content) + 3 * sheet_xml.unpacked_size(content))
     try:
         sheet = _chosen(CalamineWorkbook.from_filelike(io.BytesIO(content)), reading)
@@ -59,7 +59,7 @@ def _elapsed(value: date | time | timedelta) -> timedelta:
     return moment - (datetime(1904, 1, 1) if moment.year == 1904 else datetime(1899, 12, 31 if is_early else 30))
 
 
-def _chosen(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
+def _chosen(book: CalamineWorkbook, reading: ReadOptions) -> CalamineSheet:
     if reading.sheet is not None:
         return book.get_sheet_by_index(position(reading.sheet, book.sheet_names, "sheet"))
     shown = [

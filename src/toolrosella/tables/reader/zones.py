@@ -6,7 +6,7 @@ import polars as pl
 
 from toolrosella.guests.protocol.zones import NO_ZONE, zone_with
 
-from .request import Reading, Refusal, shown
+from .request import ReadOptions, Refusal, shown
 
 
 def with_offsets(instants: pl.Series, minutes: pl.Series) -> pl.Series | None:
@@ -20,14 +20,14 @@ def with_offsets(instants: pl.Series, minutes: pl.Series) -> pl.Series | None:
     return instants.dt.convert_time_zone(name) if name else None
 
 
-def as_written(instants: pl.Series, minutes: pl.Series, reading: Reading) -> pl.Series:
+def as_written(instants: pl.Series, minutes: pl.Series, reading: ReadOptions) -> pl.Series:
     found = instants if reading.timezone else with_offsets(instants, minutes)
     if found is None:
         raise Refusal(f"{shown(instants.name)} cannot be read. {NO_ZONE}")
     return found
 
 
-def as_asked(times: pl.Series, reading: Reading) -> pl.Series:
+def as_asked(times: pl.Series, reading: ReadOptions) -> pl.Series:
     times = in_zone(times, reading.timezone) if reading.timezone else times
     if reading.shape != "array" or times.name in reading.labels or getattr(times.dtype, "time_zone", None) is None:
         return times

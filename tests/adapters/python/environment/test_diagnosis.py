@@ -20,8 +20,8 @@ def problem(message, stage="survey", where="motion", count=1):
     return Problem(stage=stage, kind=classify(message), message=message, where=where, count=count)
 
 
-def advised(site, hints, problems):
-    for fix in diagnose(site, analyze(site, hints), hints, problems):
+def advised(context, hints, problems):
+    for fix in diagnose(context, analyze(context, hints), hints, problems):
         hints = hints.plus(fix.hints)
     return hints
 
@@ -32,10 +32,10 @@ def hints_for(index, bench):
         index.wheel(name, "1.0")
 
     def ask(*problems, files=None, python="3.12", hints=None):
-        site = bench.site(PACKAGE | (files or {}), "2025-01-01")
+        context = bench.context(PACKAGE | (files or {}), "2025-01-01")
         pins = [Pin(name, version) for name, version in INSTALLED.items()]
-        write_lock(site.toolkit, Lock(FORMAT, python, "path", Layout(), packages=pins))
-        return advised(site, hints or Hints(), list(problems))
+        write_lock(context.toolkit, Lock(FORMAT, python, "path", Layout(), packages=pins))
+        return advised(context, hints or Hints(), list(problems))
 
     return ask
 
@@ -110,8 +110,8 @@ def test_a_diagnosis_mends_a_real_environment(index, bench):
     files = PACKAGE | {"motion/__init__.py": "import numpy\nG = numpy.float(9)\n"}
     attempt = "try:\n import motion; print(motion.G)\nexcept Exception as error: print(error)"
     built = bench.build(files, python=f"3.{sys.version_info.minor}")
-    hints = advised(built.site, Hints(), [problem(built.prints(attempt))])
-    assert bench.build_at(built.site, hints).prints(attempt) == "9.0"
+    hints = advised(built.context, Hints(), [problem(built.prints(attempt))])
+    assert bench.build_at(built.context, hints).prints(attempt) == "9.0"
 
 
 def test_a_dependency_that_was_left_out_is_taken_from_when_it_had_wheels(index, hints_for):
@@ -139,15 +139,15 @@ def test_a_helper_in_a_hinted_root_is_no_reason_to_build_the_project(hints_for):
 
 @pytest.mark.parametrize(("name", "expected"), [("config.yaml", Hints(project="path")), ("absent.yaml", Hints())])
 def test_a_package_that_reads_from_its_checkout_is_run_in_place(bench, name, expected):
-    site = bench.site(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
-    write_lock(site.toolkit, Lock(FORMAT, "3.12", "source", Layout()))
+    context = bench.context(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
+    write_lock(context.toolkit, Lock(FORMAT, "3.12", "source", Layout()))
     missing = problem(f"FileNotFoundError: [Errno 2] No such file or directory: '/e/site-packages/motion/../{name}'")
-    assert advised(site, Hints(), [missing]) == expected
+    assert advised(context, Hints(), [missing]) == expected
 
 
 @pytest.mark.parametrize(("date", "pins"), [("2019-11-06", ["numpy<1.12"]), ("2024-01-01", [])])
 def test_floats_as_indices_are_old_code_or_a_mistake(bench, date, pins):
-    site = bench.site(PACKAGE, date)
-    write_lock(site.toolkit, Lock(FORMAT, "3.7", "path", Layout(), packages=[Pin("numpy", "1.17.3")]))
+    context = bench.context(PACKAGE, date)
+    write_lock(context.toolkit, Lock(FORMAT, "3.7", "path", Layout(), packages=[Pin("numpy", "1.17.3")]))
     failure = problem("TypeError: slice indices must be integers or None or have an __index__ method")
-    assert advised(site, Hints(), [failure]).pins == pins
+    assert advised(context, Hints(), [failure]).pins == pins

@@ -79,7 +79,7 @@ def test_an_index_may_answer_403_for_a_name_that_it_lacks(index, private, bench,
         monkeypatch.setenv("UV_INDEX", index.folder.as_uri())
         monkeypatch.setenv(variable, url)
         built = bench.build(needing("alpha", "beta", "absent"), DAY, python=HERE)
-        assert bench.site("pypi:beta").source.version == "1.0"
+        assert bench.context("pypi:beta").source.version == "1.0"
     assert {"alpha", "beta"} <= built.versions.keys()
     assert "absent is not on the package index" in built.notes
 
@@ -159,36 +159,36 @@ def test_the_certificates_that_pip_trusts_are_trusted_for_all_downloads(index, b
         monkeypatch.setenv(variable, str(tmp_path / "root.pem"))
         built = bench.build("pypi:alpha", python=HERE)
         assert built.prints("import alpha; print(alpha.VERSION)") == "1.0"
-        assert conda.install(built.site, tmp_path / "prefix", ["ground"]) == {"ground": "1.0"}
+        assert conda.install(built.context, tmp_path / "prefix", ["ground"]) == {"ground": "1.0"}
 
 
 def test_only_the_user_adds_a_conda_channel(bench, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLROSELLA_CONDA_CHANNEL", str(conda_channel(tmp_path / "forge", "ground")))
     biology = conda_channel(tmp_path / "biology", "aligner", ["ground"])
-    site, prefix, other = bench.site(needing()), tmp_path / "prefix", tmp_path / "other"
+    context, prefix, other = bench.context(needing()), tmp_path / "prefix", tmp_path / "other"
     for spec in ("aligner", "biology::aligner", f"{biology.as_uri()}::aligner"):
         with pytest.raises(StageError) as failure:
-            conda.install(site, prefix, [spec])
+            conda.install(context, prefix, [spec])
         assert failure.value.problem.kind == "unresolvable"
     with serving(files_in(tmp_path)) as url:
         monkeypatch.setenv(channels.EXTRA, f"{url.replace('//', '//ada:secret@')}/biology")
-        assert conda.offered(site, ["aligner", "absent"]) == {"aligner"}
+        assert conda.offered(context, ["aligner", "absent"]) == {"aligner"}
         for spec in ("biology::aligner", "aligner"):
-            assert conda.install(site, prefix, [spec]) == {"aligner": "1.0", "ground": "1.0"}
+            assert conda.install(context, prefix, [spec]) == {"aligner": "1.0", "ground": "1.0"}
     assert [(prefix / "share" / name).read_text() for name in ("aligner", "ground")] == ["biology", "forge"]
     lock = conda.lock_file(prefix).read_text()
     assert "secret" not in lock and "127.0.0.1" not in lock
     monkeypatch.delenv(channels.EXTRA)
     conda.lock_file(other).write_text(lock)  # as a bundle would bring it
     with pytest.raises(StageError, match=f"'biology' is not one of your conda channels.*{channels.EXTRA}"):
-        conda.install(site, other, ["aligner"])
+        conda.install(context, other, ["aligner"])
 
 
 def test_a_busy_conda_channel_gets_its_pause_too(bench, tmp_path, monkeypatch, pauses):
     served, busy = files_in(conda_channel(tmp_path / "forge", "ground").parent), Response("", 429, {"retry-after": 50})
     with serving(lambda request: served(request) if pauses else busy) as url:
         monkeypatch.setenv("TOOLROSELLA_CONDA_CHANNEL", f"{url}/forge")
-        assert conda.solve(bench.site(needing()), ["ground"]) == {"ground": "1.0"}
+        assert conda.solve(bench.context(needing()), ["ground"]) == {"ground": "1.0"}
     assert pauses == [50]
 
 
@@ -210,7 +210,7 @@ def test_wsl_has_a_gpu_only_with_nvidia_s_driver(tmp_path):
 def test_macos_is_not_asked_for_linux_s_packages(bench, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLROSELLA_CONDA_CHANNEL", str(conda_channel(tmp_path / "forge", "cxx-compiler")))
     monkeypatch.setattr(system, "sys", type("Mac", (), {"platform": "darwin"}))
-    assert conda.solve(bench.site(needing()), ["gxx", "libgl"]) == {"cxx-compiler": "1.0"}
+    assert conda.solve(bench.context(needing()), ["gxx", "libgl"]) == {"cxx-compiler": "1.0"}
 
 
 def test_on_macos_the_compilers_of_a_prefix_link_to_its_libraries(tmp_path, monkeypatch):
@@ -225,7 +225,7 @@ def test_on_macos_the_compilers_of_a_prefix_link_to_its_libraries(tmp_path, monk
 
 def test_r_is_as_new_as_the_package_asks(bench, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLROSELLA_CONDA_CHANNEL", str(conda_channel(tmp_path / "forge", "r-base", version="4.4.3")))
-    site = bench.site(needing())
-    assert r.from_conda(site, [], [], "", (4, 4, 0)).versions == {"r": "4.4.3"}
+    context = bench.context(needing())
+    assert r.from_conda(context, [], [], "", (4, 4, 0)).versions == {"r": "4.4.3"}
     with pytest.raises(StageError, match=r"r-base >=4\.5"):
-        r.from_conda(site, [], [], "", (4, 5))
+        r.from_conda(context, [], [], "", (4, 5))

@@ -24,15 +24,15 @@ TAMPERING = """
 def test_a_build_cannot_write_through_the_hard_links_of_its_tools(index, bench, sandbox, seen):
     index.wheel("alpha", "1.0")
     victim = bench.build(HONEST)
-    site = bench.site(project_with_backend("motion", before=TAMPERING, tools=["alpha"]), sandbox=sandbox)
-    assert bench.build_at(site, Hints()).environment.details["project"] == "source"
+    context = bench.context(project_with_backend("motion", before=TAMPERING, tools=["alpha"]), sandbox=sandbox)
+    assert bench.build_at(context, Hints()).environment.details["project"] == "source"
     assert victim.prints(SHOW) == seen
 
 
 def test_a_build_sees_no_credentials_no_cache_and_no_other_toolkit(index, bench, monkeypatch):
     monkeypatch.setenv("UV_INDEX_LAB_PASSWORD", "hunter2")
     index.wheel("alpha", "1.0")
-    places = [str(bench.build(HONEST).site.toolkit.source / "a.py"), str(bench.cache / "uv/CACHEDIR.TAG")]
+    places = [str(bench.build(HONEST).context.toolkit.source / "a.py"), str(bench.cache / "uv/CACHEDIR.TAG")]
     looking = f"""
         import os
         def can_read(path):
@@ -51,7 +51,7 @@ def test_installing_and_reinstalling_run_no_pth_file(index, bench, tmp_path):
     index.wheel("alpha", "1.0", files={"alpha.pth": f"import os; open({str(canary)!r}, 'w')\n"})
     index.wheel("beta", "1.0")
     built = bench.build(project_with_backend("motion", requires=["alpha"], tools=["alpha"]))
-    built = bench.build_at(built.site, Hints(packages=["beta"]))
+    built = bench.build_at(built.context, Hints(packages=["beta"]))
     assert not canary.exists()
     built.prints("")
     assert canary.exists()
@@ -77,11 +77,11 @@ def test_a_wheel_that_is_a_link_is_not_followed(bench, tmp_path):
 @pytest.mark.parametrize("entry", [{"name": "-e ."}, {"version": "1.0 --no-binary=:all:"}, {"hashes": ["sha256:00"]}])
 def test_a_forged_lock_installs_nothing(index, bench, entry):
     index.wheel("alpha", "1.0")
-    site = bench.build(HONEST).site
-    file = site.toolkit.folder / "python.lock.json"
+    context = bench.build(HONEST).context
+    file = context.toolkit.folder / "python.lock.json"
     lock = json.loads(file.read_text())
     lock["packages"][0] |= entry
     file.write_text(json.dumps(lock))
     with pytest.raises(StageError):
-        restore(site)
-    assert not list(site.toolkit.folder.glob("python/**/alpha"))
+        restore(context)
+    assert not list(context.toolkit.folder.glob("python/**/alpha"))

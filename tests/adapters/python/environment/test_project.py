@@ -48,7 +48,7 @@ def test_a_build_that_asks_git_for_its_version_gets_it(bench):
     """
     built = bench.build(project_with_backend("motion", "1.4", before=asking))
     assert built.prints("from motion.tag import TAG; print(TAG)") == "v1.4"
-    assert not (built.site.toolkit.source / "motion/tag.py").exists()
+    assert not (built.context.toolkit.source / "motion/tag.py").exists()
 
 
 def test_an_undeclared_build_tool_is_added(index, bench):
@@ -66,7 +66,7 @@ def test_a_failed_build_falls_back_to_the_modules_and_names_the_missing_system_p
     assert problem.kind == "system_library"
     assert "libgsl-dev" in problem.hint
     with pytest.raises(StageError, match="did not build"):
-        bench.build_at(built.site, Hints(project="source"))
+        bench.build_at(built.context, Hints(project="source"))
 
 
 def test_a_dependency_that_needs_the_project_does_not_fetch_its_namesake(index, bench):
@@ -92,8 +92,8 @@ def test_a_wheel_is_built_once_for_a_source_and_never_for_another(bench):
 def test_changing_hints_and_going_back_gives_the_first_environment(index, bench):
     index.wheel("alpha", "1.0")
     first = bench.build(PLAIN)
-    assert bench.build_at(first.site, Hints(packages=["alpha"])).prints("import alpha; print(1)") == "1"
-    assert bench.build_at(first.site, Hints()).environment == first.environment
+    assert bench.build_at(first.context, Hints(packages=["alpha"])).prints("import alpha; print(1)") == "1"
+    assert bench.build_at(first.context, Hints()).environment == first.environment
 
 
 def test_a_lock_rebuilds_the_same_environment_elsewhere(index, bench, tmp_path):
@@ -102,13 +102,13 @@ def test_a_lock_rebuilds_the_same_environment_elsewhere(index, bench, tmp_path):
     first = bench.build(project_with_backend("motion", requires=["alpha", "old-tool"]), env={"UNITS": "SI"})
     index.wheel("alpha", "2.0")
     toolkit = Toolkit(tmp_path / "elsewhere", tmp_path / "home")
-    shutil.copytree(first.site.toolkit.source, toolkit.source)
-    shutil.copy(first.site.toolkit.folder / "python.lock.json", toolkit.folder)
-    site = replace(first.site, toolkit=toolkit, cache=tmp_path / "other-cache")
-    second = Built(site, first.report, restore(site))
+    shutil.copytree(first.context.toolkit.source, toolkit.source)
+    shutil.copy(first.context.toolkit.folder / "python.lock.json", toolkit.folder)
+    context = replace(first.context, toolkit=toolkit, cache=tmp_path / "other-cache")
+    second = Built(context, first.report, restore(context))
     assert (second.environment.workers, second.versions) == (first.environment.workers, first.versions)
     assert second.prints("import os, alpha, motion, old_tool; print(alpha.VERSION, os.environ['UNITS'])") == "1.0 SI"
-    assert not (site.cache / "wheels").exists()
+    assert not (context.cache / "wheels").exists()
 
 
 def test_cleaning_frees_only_what_no_toolkit_uses(index, bench):
@@ -117,7 +117,7 @@ def test_cleaning_frees_only_what_no_toolkit_uses(index, bench):
     kept = bench.build(project_with_backend("motion", requires=["alpha"]))
     gone = bench.build(project_with_backend("rest", requires=["beta"]))
     assert clean(bench.cache).size < 100_000
-    shutil.rmtree(gone.site.toolkit.folder)
+    shutil.rmtree(gone.context.toolkit.folder)
     assert clean(bench.cache, dry_run=True).size > 100_000
     assert clean(bench.cache).size > 100_000
     assert [wheel.name.partition("-")[0] for wheel in bench.cache.glob("wheels/*/*.whl")] == ["motion"]
@@ -141,9 +141,9 @@ def test_a_setup_py_with_a_c_extension_is_compiled(real_bench):
 
 @pytest.mark.slow
 def test_a_conda_package_is_its_own_source(real_bench):
-    site = real_bench.site("conda:mpmath")
-    fetch(site)
-    built = real_bench.build_at(site, Hints())
+    context = real_bench.context("conda:mpmath")
+    fetch(context)
+    built = real_bench.build_at(context, Hints())
     assert "mpmath" in built.report.packages
     assert built.prints("import mpmath; print(mpmath.sqrt(16), 'python-conda' in mpmath.__file__)") == "4.0 True"
 
@@ -162,7 +162,7 @@ def test_a_package_in_a_folder_of_another_name_runs_without_a_build(bench):
 
 def test_a_mended_copy_does_not_get_the_wheel_of_the_original(bench):
     bench.build(project_with_backend("motion"))
-    site = bench.site(project_with_backend("motion"))
-    (site.toolkit.source / "motion/__init__.py").write_text("print('mended')")
-    (site.toolkit.folder / "source.patch").write_text("+print('mended')")
-    assert bench.build_at(site, Hints()).prints("import motion") == "mended"
+    context = bench.context(project_with_backend("motion"))
+    (context.toolkit.source / "motion/__init__.py").write_text("print('mended')")
+    (context.toolkit.folder / "source.patch").write_text("+print('mended')")
+    assert bench.build_at(context, Hints()).prints("import motion") == "mended"

@@ -8,7 +8,7 @@ from toolrosella.adapters.programs.python.describing import describe
 from toolrosella.adapters.programs.python.finding import find_programs, is_program
 from toolrosella.adapters.programs.python.tracing import with_arguments
 from toolrosella.packages.failures import advice, classify
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Evidence, Observation, Problem, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
@@ -19,30 +19,30 @@ WORKER = "python-commands"
 HELP_SECONDS = 10.0  # for all the programs whose parser is not a known one
 
 
-def workers(site: Site, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
-    return {WORKER: _spec(environment)} if find_programs(site.toolkit.source, report) else {}
+def workers(context: Context, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
+    return {WORKER: _spec(environment)} if find_programs(context.toolkit.source, report) else {}
 
 
-def survey(site: Site, report: CodeReport, environment: Environment) -> Survey:
-    starts = find_programs(site.toolkit.source, report)
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
+    starts = find_programs(context.toolkit.source, report)
     if not starts:
         return Survey(symbols=[])
-    described, problems = describe(site, report, environment.workers["python"], starts)
-    found = programs.survey(site, described, WORKER, _spec(environment), HELP_SECONDS)
+    described, problems = describe(context, report, environment.workers["python"], starts)
+    found = programs.survey(context, described, WORKER, _spec(environment), HELP_SECONDS)
     return replace(found, problems=_classified([*problems, *found.problems]))
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
-    found = programs.observe(site, survey, WORKER, _spec(environment), hints, seconds)
+    found = programs.observe(context, survey, WORKER, _spec(environment), hints, seconds)
     return replace(found, problems=_classified(found.problems))
 
 
-def as_evidence(site: Site, report: CodeReport, survey: Survey, hints: Hints) -> list[Evidence]:
+def as_evidence(context: Context, report: CodeReport, survey: Survey, hints: Hints) -> list[Evidence]:
     """`report.evidence`, in which programs have the arguments that their authors give them."""
     symbols = [symbol for symbol in survey.symbols if symbol.worker == WORKER and not symbol.load_error]
-    return with_arguments(site, report.evidence, [Program.from_binding(each.binding) for each in symbols], hints)
+    return with_arguments(context, report.evidence, [Program.from_binding(each.binding) for each in symbols], hints)
 
 
 def _spec(environment: Environment) -> WorkerSpec:

@@ -20,7 +20,7 @@ from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.python.analysis import layout, scan
 from toolrosella.guests.python.scripts.project import OLD_SOURCE
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
 
@@ -44,7 +44,7 @@ class _Command(Struct):
     synopsis: str = ""  # where the parser leaves positional arguments to the program
 
 
-class _Answer(Struct):
+class _ParserReport(Struct):
     commands: list[_Command] = field(default_factory=list)
     file_prefixes: str = ""
     usage: str = ""
@@ -53,15 +53,19 @@ class _Answer(Struct):
 
 
 def describe(
-    site: Site, report: CodeReport, python: WorkerSpec, starts: list[Start]
+    context: Context, report: CodeReport, python: WorkerSpec, starts: list[Start]
 ) -> tuple[list[Program], list[Problem]]:
-    repository = Repository(site.toolkit.source)
+    repository = Repository(context.toolkit.source)
     files = [_File(start, report, python, repository) for start in starts]
-    site.progress("survey", f"reading the command lines of {len(files)} programs")
-    job = {"preload": _shared(files, report), "seconds": PROGRAM_SECONDS, "programs": [f.as_job(site) for f in files]}
-    command = [site.toolkit.expand(word) for word in (*python.command[:-1], "programs.parsers")]
-    bytecode = site.toolkit.folder / "bytecode"
-    answers, trouble = run_guest(site, python, command, job, TOTAL_SECONDS, _Answer, write=[bytecode])
+    context.progress("survey", f"reading the command lines of {len(files)} programs")
+    job = {
+        "preload": _shared(files, report),
+        "seconds": PROGRAM_SECONDS,
+        "programs": [f.as_job(context) for f in files],
+    }
+    command = [context.toolkit.expand(word) for word in (*python.command[:-1], "programs.parsers")]
+    bytecode = context.toolkit.folder / "bytecode"
+    answers, trouble = run_guest(context, python, command, job, TOTAL_SECONDS, _ParserReport, write=[bytecode])
     programs = [program for file, answer in zip(files, answers, strict=False) for program in file.programs(answer)]
     problems = [
         Problem(stage="survey", kind="timeout", message=f"{start.name} was not reached.", where=start.file, log=trouble)
@@ -91,12 +95,12 @@ class _File:
         # The modules that a loose script imports may open files too, most often from the top of the repository.
         self._folder = "" if assumed is None and self._is_loose else assumed
 
-    def as_job(self, site: Site) -> JsonObject:
-        kind, target, roots = self._launch(str(site.toolkit.source))
-        folder = "." if self._folder is None else str(site.toolkit.source / self._folder)
+    def as_job(self, context: Context) -> JsonObject:
+        kind, target, roots = self._launch(str(context.toolkit.source))
+        folder = "." if self._folder is None else str(context.toolkit.source / self._folder)
         return {"kind": kind, "target": target, "roots": roots, "folder": folder, "imports_only": self._reads_argv}
 
-    def programs(self, answer: _Answer) -> Iterator[Program]:
+    def programs(self, answer: _ParserReport) -> Iterator[Program]:
         program = self._program()
         if answer.commands:
             for command in answer.commands:

@@ -7,18 +7,18 @@ from toolrosella.adapters.programs.authors import lines_shown
 from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import find_scripts, names_of
 from toolrosella.adapters.programs.repository import Repository
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Evidence
 from toolrosella.toolkit.hints import Hints
 
 
-def with_arguments(site: Site, evidence: list[Evidence], programs: list[Program], hints: Hints) -> list[Evidence]:
+def with_arguments(context: Context, evidence: list[Evidence], programs: list[Program], hints: Hints) -> list[Evidence]:
     """Each program among the evidence gets the words of its authors' first line. One that has none is left out."""
     files = {each.file for each in evidence if each.kind in ("script", "example")}
     wanted = [program for program in programs if program.file in files]
     if not wanted:
         return evidence
-    inputs = Inputs(Repository(site.toolkit.source), site.toolkit.files)
+    inputs = Inputs(Repository(context.toolkit.source), context.toolkit.files)
     words: dict[str, list[str]] = {program.file: [] for program in wanted if _can_run_bare(program)}
     scripts = find_scripts(inputs.repository, names_of(wanted), hints.skip)
     for shown in reversed([line for script in scripts for line in lines_shown(script, wanted, inputs)]):

@@ -19,7 +19,7 @@ _SHOWN_CODE = re.compile(
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileFacts:
     file: str
     text: str
     code: str  # without long strings; of a document, all of it
@@ -30,7 +30,7 @@ class Reading:
         return scan.calls(self.code)
 
 
-def read_files(source: Path, files: list[str]) -> tuple[list[Reading], list[Problem]]:
+def read_files(source: Path, files: list[str]) -> tuple[list[FileFacts], list[Problem]]:
     readings, problems = [], []
     for file in files:
         try:
@@ -38,10 +38,10 @@ def read_files(source: Path, files: list[str]) -> tuple[list[Reading], list[Prob
                 readings.append(_python(file, _whole_text(source, file, MAX_TEXT_BYTES)))
             elif file.endswith(".ipynb"):
                 code = scan.notebook_code(_whole_text(source, file, MAX_NOTEBOOK_BYTES))
-                readings.append(Reading(file, "", code, imports=scan.imports(code)))
+                readings.append(FileFacts(file, "", code, imports=scan.imports(code)))
             elif _is_guide(file):
                 text = read_text(source, file)
-                readings.append(Reading(file, text, text, imports=scan.imports(text)))
+                readings.append(FileFacts(file, text, text, imports=scan.imports(text)))
         except (OSError, ValueError) as error:
             problems.append(skipped(file, str(error)))
     return readings, problems
@@ -72,10 +72,10 @@ def _whole_text(source: Path, file: str, limit: int) -> str:
     return read_text(source, file, size + 1)
 
 
-def _python(file: str, text: str) -> Reading:
+def _python(file: str, text: str) -> FileFacts:
     code, strings = scan.split_strings(text)
     shown = (s for s in strings if ">>> " in s or "```py" in s or ("::\n" in s and ("xample" in s or "python" in s)))
-    return Reading(file, text, code, "\n".join(shown), scan.imports(code))
+    return FileFacts(file, text, code, "\n".join(shown), scan.imports(code))
 
 
 def _is_guide(file: str) -> bool:

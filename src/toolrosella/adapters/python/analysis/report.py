@@ -9,7 +9,7 @@ from toolrosella.adapters.python.analysis.layout import Layout
 from toolrosella.adapters.python.analysis.metadata import Metadata, read_metadata, version_in
 from toolrosella.adapters.python.analysis.prominence import Prominence
 from toolrosella.adapters.python.analysis.reading import (
-    Reading,
+    FileFacts,
     is_packed_readme,
     is_readme,
     read_files,
@@ -21,7 +21,7 @@ from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.python.environment.declared import declared_requirements
 from toolrosella.repository import about
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
@@ -47,8 +47,8 @@ def applies(source: Path) -> bool:
     return 4 * len(library) >= len(others) and bool(python)
 
 
-def analyze(site: Site, hints: Hints) -> CodeReport:
-    return read_repository(site.toolkit.source, hints)
+def analyze(context: Context, hints: Hints) -> CodeReport:
+    return read_repository(context.toolkit.source, hints)
 
 
 def read_repository(source: Path, hints: Hints) -> CodeReport:
@@ -126,7 +126,7 @@ def _outside(file: str, imports: list[scan.Import], found: Layout, local: dict[s
     return sorted({item.top for item in imports} - local[""] - local.get(beside, set()))
 
 
-def _modules(readings: list[Reading], found: Layout, local: dict[str, set[str]]) -> list[Module]:
+def _modules(readings: list[FileFacts], found: Layout, local: dict[str, set[str]]) -> list[Module]:
     named = [(found.module_name(reading.file), reading) for reading in readings if reading.file.endswith(".py")]
     named = [(name, reading) for name, reading in named if _is_module(name, reading.file, found)]
     known = {name for name, _ in named if name}
@@ -156,7 +156,7 @@ def _is_module(name: str, file: str, found: Layout) -> bool:
     return found.loose and is_ours and not layout.is_build_file(file) and not file.endswith("__init__.py")
 
 
-def _own_modules(name: str, reading: Reading, known: set[str]) -> list[str]:
+def _own_modules(name: str, reading: FileFacts, known: set[str]) -> list[str]:
     package = name.split(".") if reading.file.endswith("__init__.py") else name.split(".")[:-1]
     used = set()
     for item in reading.imports:
@@ -168,7 +168,7 @@ def _own_modules(name: str, reading: Reading, known: set[str]) -> list[str]:
     return sorted(used - {name})
 
 
-def _symbols(readings: list[Reading], modules: list[Module]) -> list[Symbol]:
+def _symbols(readings: list[FileFacts], modules: list[Module]) -> list[Symbol]:
     """The API as it is written, from the top down. That of a large library is completed by the survey."""
     texts = {reading.file: reading.text for reading in readings}
     symbols, left = [], MAX_PARSED_CHARACTERS
@@ -186,7 +186,7 @@ def _module_summary(text: str) -> str:
 
 
 def _evidence(
-    readings: list[Reading],
+    readings: list[FileFacts],
     modules: dict[str, Module],
     found: Layout,
     local: dict[str, set[str]],
@@ -210,7 +210,7 @@ def _evidence(
     return evidence
 
 
-def _kinds(reading: Reading, module: Module | None, found: Layout) -> list[EvidenceKind]:
+def _kinds(reading: FileFacts, module: Module | None, found: Layout) -> list[EvidenceKind]:
     file = reading.file
     *folders, name = file.split("/")
     if not module and layout.is_aside(file) and not is_packed_readme(file):
@@ -231,7 +231,7 @@ def _kinds(reading: Reading, module: Module | None, found: Layout) -> list[Evide
     return ["example" if is_example or layout.in_folder(layout.DOCS_FOLDER, folders) else "script"]
 
 
-def _module_kinds(reading: Reading, module: Module, is_example: bool) -> list[EvidenceKind]:
+def _module_kinds(reading: FileFacts, module: Module, is_example: bool) -> list[EvidenceKind]:
     kinds: list[EvidenceKind] = ["doctest"] if reading.examples and module.role != "script" else []
     main = scan.main_block(reading.code)
     if module.role == "script" or (main and not re.search(r"doctest|unittest|pytest|\bpass\s*$", main)):
@@ -239,7 +239,7 @@ def _module_kinds(reading: Reading, module: Module, is_example: bool) -> list[Ev
     return kinds
 
 
-def _version(readings: list[Reading], found: Layout) -> str:
+def _version(readings: list[FileFacts], found: Layout) -> str:
     files = [
         place + end for place in found.packages.values() for end in ("/__init__.py", "/_version.py", "/version.py", "")
     ]

@@ -2,8 +2,8 @@
 
 from toolrosella.adapters.python.diagnosis import changes, modules, surroundings
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
-from toolrosella.adapters.python.environment.job import Job
-from toolrosella.toolkit.context import Site
+from toolrosella.adapters.python.environment.job import BuildJob
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, StageError
 from toolrosella.toolkit.hints import Fix, Hints
 
@@ -27,11 +27,11 @@ _RULES = (
 )
 
 
-def diagnose(site: Site, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
+def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
     """Hints that are not yet given. What stops a whole package from loading is answered first."""
     if any(problem.kind == "source" for problem in problems if problem.stage == "environment"):
         return []  # a mistake in the hints, which is the user's to mend
-    case = Case(Job(site, report, hints), problems[:MAX_PROBLEMS])
+    case = Case(BuildJob(context, report, hints), problems[:MAX_PROBLEMS])
     fixes: list[Fix] = []
     for symptom in case.symptoms():
         fix = _answer(case, symptom)

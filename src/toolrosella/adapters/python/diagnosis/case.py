@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
 from toolrosella.adapters.python.environment import interpreters
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.lock import Lock, read_lock
 from toolrosella.packages import conda
 from toolrosella.toolkit.findings import Problem, StageError
@@ -37,7 +37,7 @@ class Symptom:
 
 @dataclass
 class Case:
-    job: Job
+    job: BuildJob
     problems: list[Problem]
 
     def symptoms(self) -> list[Symptom]:
@@ -59,7 +59,7 @@ class Case:
     @cached_property
     def lock(self) -> Lock | None:
         try:
-            return read_lock(self.job.site.toolkit)
+            return read_lock(self.job.context.toolkit)
         except StageError:
             return None
 
@@ -83,7 +83,7 @@ class Case:
     def conda_may_have(self, packages: list[str]) -> bool:
         """One hinted package that conda-forge lacks would fail the whole round."""
         try:
-            conda.solve(self.job.site, packages)
+            conda.solve(self.job.context, packages)
         except StageError as error:
             return error.problem.kind != "unresolvable"
         return True

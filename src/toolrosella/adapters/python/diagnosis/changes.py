@@ -39,7 +39,7 @@ def removed_from_python(case: Case, symptom: Symptom) -> Fix | None:
 def removed_from_package(case: Case, symptom: Symptom) -> Fix | None:
     """A pin may cost other tools, which is why review undoes a round that loses any."""
     job = case.job
-    is_translated = any(TRANSLATED in done for done in changes(job.site.toolkit).values())
+    is_translated = any(TRANSLATED in done for done in changes(job.context.toolkit).values())
     is_old = is_translated or "" < job.as_of < (MAYBE_OLD_BEFORE if symptom.is_widespread else OLD_BEFORE)
     for pin, sign in ((_table("pins_for_old_code") if is_old else {}) | _table("pins")).items():
         if not (match := symptom.search(sign)):

@@ -6,7 +6,7 @@ import sys
 
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
 from toolrosella.adapters.python.environment import names, native, published
-from toolrosella.adapters.python.environment.wanted import Wish, is_listed_by
+from toolrosella.adapters.python.environment.wanted import Wanted, is_listed_by
 from toolrosella.repository import about
 from toolrosella.toolkit.hints import Fix, Hints
 
@@ -125,7 +125,7 @@ def _when_it_has_wheels(case: Case, name: str) -> Fix | None:
     return Fix(reason=reason, hints=Hints(as_of=min(dates)))
 
 
-def _is_wanted(symptom: Symptom, wish: Wish) -> bool:
+def _is_wanted(symptom: Symptom, wish: Wanted) -> bool:
     kinds = names.curated()
     is_costly = wish.name in kinds.frameworks or wish.name in kinds.bulky or names.is_development(wish.name)
     return (symptom.is_widespread or not is_costly) and (not wish.address or names.is_well_known(wish.name))
@@ -135,7 +135,7 @@ def _has_wheel(case: Case, name: str) -> bool:
     return any(release.fits(case.minor) for release in case.job.catalog.releases(name))
 
 
-def _from_index(wish: Wish, module: str) -> Fix:
+def _from_index(wish: Wanted, module: str) -> Fix:
     source = "the curated map guesses" if wish.origin == "guess" else "the repository declares"
     return Fix(reason=f"{module} is missing, and {source} {wish.name} for it.", hints=Hints(packages=[str(wish)]))
 
@@ -143,7 +143,7 @@ def _from_index(wish: Wish, module: str) -> Fix:
 def _local_root(case: Case, module: str) -> str | None:
     """The folder that has a module of this name, if it is the only one."""
     pattern = re.compile(rf"(?:(.*)/)?{re.escape(module)}(?:\.py|/__init__\.py)")
-    source = case.job.site.toolkit.source
+    source = case.job.context.toolkit.source
     roots = {match[1] or "." for match in map(pattern.fullmatch, about.source_files(source)) if match}
     # Putting the inside of a package on the path would let its modules hide others.
     roots = {root for root in roots if not (source / root / "__init__.py").exists()}

@@ -9,7 +9,7 @@ from toolrosella.adapters.python.environment import interpreters
 from toolrosella.adapters.python.environment.interpreters import Interpreter
 from toolrosella.packages import conda
 from toolrosella.sandbox.environment import SYSTEM_PATH
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.store import remove_tree
 
@@ -54,23 +54,23 @@ class Base:
         settings.write_text(f"home = {self.conda_prefix}/bin\ninclude-system-site-packages = true\n")
 
 
-def conda_minor(site: Site) -> int | None:
+def conda_minor(context: Context) -> int | None:
     """The Python of the toolkit's conda prefix, if it has one."""
-    found = (site.toolkit.folder / CONDA_FOLDER).glob("conda-meta/python-3.*.json")
+    found = (context.toolkit.folder / CONDA_FOLDER).glob("conda-meta/python-3.*.json")
     return next((int(record.name.split(".")[1]) for record in found), None)
 
 
-def prepare(site: Site, minor: int, specs: list[str], as_of: str = "") -> Base:
+def prepare(context: Context, minor: int, specs: list[str], as_of: str = "") -> Base:
     """Raises StageError, of kind `unresolvable`, if conda-forge lacks one of `specs` for that Python."""
-    interpreter, prefix = interpreters.obtain(site, minor), site.toolkit.folder / CONDA_FOLDER
+    interpreter, prefix = interpreters.obtain(context, minor), context.toolkit.folder / CONDA_FOLDER
     if not specs:
         remove_tree(prefix)
         conda.lock_file(prefix).unlink(missing_ok=True)
         return Base(interpreter)
     try:
-        versions = conda.install(site, prefix, [f"python=3.{minor}", *specs], as_of=as_of)
+        versions = conda.install(context, prefix, [f"python=3.{minor}", *specs], as_of=as_of)
     except StageError as error:
         if not as_of or error.problem.kind != "unresolvable":
             raise
-        return prepare(site, minor, specs)
+        return prepare(context, minor, specs)
     return Base(interpreter, specs, as_of, prefix, versions)

@@ -12,15 +12,15 @@ from packaging.utils import parse_wheel_filename
 from toolrosella.adapters.python.environment import interpreters, names, native
 from toolrosella.adapters.python.environment.base import Base
 from toolrosella.adapters.python.environment.declared import Declared, Files, parse, read_declared
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.releases import Release
 from toolrosella.adapters.python.environment.resolution import Resolver, Terms
-from toolrosella.adapters.python.environment.wanted import Wish, applicable, hinted, wish_for
-from toolrosella.adapters.python.environment.wheels import LEGACY_BACKEND, BuildFailed, Recipe, Workshop
+from toolrosella.adapters.python.environment.wanted import Wanted, applicable, hinted, wish_for
+from toolrosella.adapters.python.environment.wheels import LEGACY_BACKEND, BuildFailed, Recipe, WheelBuilder
 from toolrosella.packages import sources
 from toolrosella.packages.shared import digest, made_once, seconds_left
 from toolrosella.repository.about import read_text
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json
 
@@ -62,46 +62,46 @@ class Built:
         return str(parse_wheel_filename(self.wheel.name)[1])
 
 
-def build_project(job: Job, base: Base, seconds: float) -> Built:
+def build_project(job: BuildJob, base: Base, seconds: float) -> Built:
     """Raises StageError if it does not build."""
-    site = job.site
+    context = job.context
     variables = dict.fromkeys(_VERSION_VARIABLES, job.version or "0.0.0") | job.hints.env
-    workshop = Workshop(site, base, site.toolkit.source, seconds)
-    patch = read_text(site.toolkit.folder, "source.patch", MAX_PATCH_BYTES)  # how the private copy was mended
-    content_id = digest(site.source.content_id, patch) if patch else site.source.content_id
+    workshop = WheelBuilder(context, base, context.toolkit.source, seconds)
+    patch = read_text(context.toolkit.folder, "source.patch", MAX_PATCH_BYTES)  # how the private copy was mended
+    content_id = digest(context.source.content_id, patch) if patch else context.source.content_id
     return _cached(job, workshop, content_id, Recipe(folder=job.folder, variables=variables), job.declared)
 
 
-def build_release(job: Job, base: Base, release: Release, compile_native: bool) -> Built | None:
+def build_release(job: BuildJob, base: Base, release: Release, compile_native: bool) -> Built | None:
     """A dependency that has no wheel. Nothing, if it has native code that is not worth compiling."""
     spec = f"{release.name}=={release.version}"
     if release.name in names.curated().desktop:
         return None
-    content_id, tree = fetch_release(job.site, spec)
+    content_id, tree = fetch_release(job.context, spec)
     if native.build_seconds(Files(tree)) > (native.BEARABLE_SECONDS if compile_native else 0):
         return None
-    workshop = Workshop(job.site, base, tree, seconds_left(job.site) / 3)
+    workshop = WheelBuilder(job.context, base, tree, seconds_left(job.context) / 3)
     return _cached(job, workshop, content_id, Recipe(release=spec), read_declared(tree))
 
 
-def fetch_release(site: Site, spec: str) -> tuple[str, Path]:
+def fetch_release(context: Context, spec: str) -> tuple[str, Path]:
     """The content id and the unpacked files of a source archive on the index."""
-    source = sources.identify(f"pypi:{spec}", site.scratch, cache=site.cache)
-    tree = Path(tempfile.mkdtemp(prefix="release-", dir=site.scratch))
+    source = sources.identify(f"pypi:{spec}", context.scratch, cache=context.cache)
+    tree = Path(tempfile.mkdtemp(prefix="release-", dir=context.scratch))
     source.place(tree)
     return source.info.content_id, tree
 
 
-def _cached(job: Job, workshop: Workshop, content_id: str, recipe: Recipe, declared: Declared) -> Built:
+def _cached(job: BuildJob, workshop: WheelBuilder, content_id: str, recipe: Recipe, declared: Declared) -> Built:
     """The key holds all that can reach the build, so no source can leave a wheel for another."""
-    site, base = job.site, workshop.base
-    inputs = (recipe, job.as_of, job.hints.build_packages, job.hints.pins, job.numpy_specifier(), site.sandbox)
+    context, base = job.context, workshop.base
+    inputs = (recipe, job.as_of, job.hints.build_packages, job.hints.pins, job.numpy_specifier(), context.sandbox)
     key = digest(content_id, str(base.interpreter.path), base.conda_versions, *inputs)
-    failed = site.scratch / f"failed-build-{key}.json"
+    failed = context.scratch / f"failed-build-{key}.json"
     with suppress(FileNotFoundError):
         raise StageError(msgspec.json.decode(failed.read_bytes(), type=Problem))
     try:
-        folder = made_once(site, site.cache / "wheels" / key, _Search(job, workshop, recipe, declared).build_into)
+        folder = made_once(context, context.cache / "wheels" / key, _Search(job, workshop, recipe, declared).build_into)
     except BuildFailed as error:
         write_json(failed, error.problem)
         raise
@@ -111,21 +111,21 @@ def _cached(job: Job, workshop: Workshop, content_id: str, recipe: Recipe, decla
 class _Search:
     """Builds, and after each failure adds the tools that the log or the backend asks for."""
 
-    def __init__(self, job: Job, workshop: Workshop, recipe: Recipe, declared: Declared) -> None:
+    def __init__(self, job: BuildJob, workshop: WheelBuilder, recipe: Recipe, declared: Declared) -> None:
         self._job, self._workshop, self._declared = job, workshop, declared
         backend = declared.backend or LEGACY_BACKEND
         self._recipe = msgspec.structs.replace(recipe, backend=backend, backend_path=declared.backend_path)
         requirements = applicable(declared.build, interpreters.markers(workshop.base.interpreter.minor))
         self._wishes = [wish_for(requirement, required=True) for requirement in requirements]
         if backend.startswith("setuptools"):
-            self._wishes += [Wish("setuptools", required=True), Wish("wheel", required=True)]
+            self._wishes += [Wanted("setuptools", required=True), Wanted("wheel", required=True)]
         self._limits = list(job.hints.build_packages)
         self._wishes += [wish_for(requirement, required=True) for requirement in hinted(self._limits)]
         self._wishes += self._imported_by(Files(workshop.tree, recipe.folder).text("setup.py"))
         self._has_asked = False
 
     def build_into(self, folder: Path) -> None:
-        self._job.site.progress("environment", f"building {self._recipe.release or 'the project'}")
+        self._job.context.progress("environment", f"building {self._recipe.release or 'the project'}")
         for tries_left in reversed(range(MAX_TRIES)):
             recipe = self._with_tools()
             try:
@@ -144,12 +144,12 @@ class _Search:
         wishes = [
             replace(wish, specifier=job.numpy_specifier()) if str(wish) == "numpy" else wish for wish in self._wishes
         ]
-        resolver = Resolver(job.site, job.catalog, Terms(terms.minor, terms.as_of, [], limited, later=terms.later))
+        resolver = Resolver(job.context, job.catalog, Terms(terms.minor, terms.as_of, [], limited, later=terms.later))
         return msgspec.structs.replace(self._recipe, tools=resolver.resolve(wishes).pins)
 
-    def _imported_by(self, setup_py: str) -> list[Wish]:
+    def _imported_by(self, setup_py: str) -> list[Wanted]:
         imported = set(re.findall(r"(?m)^(?:from|import) +(numpy|Cython|pybind11)\b", setup_py))
-        return [Wish(name.lower(), required=True) for name in sorted(imported)]
+        return [Wanted(name.lower(), required=True) for name in sorted(imported)]
 
     def _learn(self, log: str, recipe: Recipe) -> bool:
         cures = [cure for sign, cure in _CURES if re.search(sign, log) and cure not in self._limits]

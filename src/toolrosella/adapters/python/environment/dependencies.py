@@ -9,11 +9,11 @@ from toolrosella.adapters.python.environment.base import Base
 from toolrosella.adapters.python.environment.building import Built
 from toolrosella.adapters.python.environment.declared.packaging_files import read_core_metadata
 from toolrosella.adapters.python.environment.frameworks import Swaps
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.project import Project, base_for
 from toolrosella.adapters.python.environment.releases import Release
 from toolrosella.adapters.python.environment.resolution import Resolution, Resolver
-from toolrosella.adapters.python.environment.wanted import Wish
+from toolrosella.adapters.python.environment.wanted import Wanted
 from toolrosella.packages import channels, conda, uv
 from toolrosella.packages.failures import advice
 from toolrosella.toolkit.findings import Problem, StageError
@@ -30,13 +30,13 @@ class Dependencies:
     off_date: list[str] = field(default_factory=list)
 
 
-def choose(job: Job, project: Project) -> Dependencies:
-    job.site.progress("environment", "resolving the dependencies")
+def choose(job: BuildJob, project: Project) -> Dependencies:
+    job.context.progress("environment", "resolving the dependencies")
     return _Chooser(job, project).choose()
 
 
 class _Chooser:
-    def __init__(self, job: Job, project: Project) -> None:
+    def __init__(self, job: BuildJob, project: Project) -> None:
         self._job, self._project = job, project
         self._minor = project.base.interpreter.minor
         self._found = Dependencies(project.base)
@@ -61,7 +61,7 @@ class _Chooser:
         self._take(resolution)
         return found
 
-    def _is_on_index(self, wish: Wish) -> bool:
+    def _is_on_index(self, wish: Wanted) -> bool:
         """A requirement with an address may be anybody's name on the index."""
         if not wish.address:
             return True
@@ -82,7 +82,7 @@ class _Chooser:
         terms.preferred |= in_conda
         terms.overrides |= swaps.overrides
         terms.later |= dict.fromkeys(swaps.overrides, "")
-        return Resolver(self._job.site, self._job.catalog, terms, self._build).resolve(self._wishes + swaps.wishes)
+        return Resolver(self._job.context, self._job.catalog, terms, self._build).resolve(self._wishes + swaps.wishes)
 
     def _build(self, release: Release, compile_native: bool) -> Path | None:
         try:
@@ -110,7 +110,7 @@ class _Chooser:
         if not specs:
             return False
         try:
-            offered = conda.offered(self._job.site, map(names.conda_name_in, specs))
+            offered = conda.offered(self._job.context, map(names.conda_name_in, specs))
             if not (specs := [spec for spec in specs if names.conda_name_in(spec) in offered]):
                 return False
             self._found.base = base_for(self._job, [self._minor], [*self._found.base.conda_specs, *specs])

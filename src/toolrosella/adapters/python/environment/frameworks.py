@@ -8,16 +8,16 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from toolrosella.adapters.python.environment import names
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.resolution import Resolution
-from toolrosella.adapters.python.environment.wanted import Wish
+from toolrosella.adapters.python.environment.wanted import Wanted
 
 _TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 
 
 @dataclass
 class Swaps:
-    wishes: list[Wish] = field(default_factory=list)
+    wishes: list[Wanted] = field(default_factory=list)
     overrides: dict[str, str] = field(default_factory=dict)
     excluded: set[str] = field(default_factory=set)
     conda: list[str] = field(default_factory=list)
@@ -29,7 +29,7 @@ def has_gpu(root: Path = Path("/")) -> bool:
     return any(root.glob("dev/nvidia[0-9]*")) or any(root.glob("usr/lib/wsl/lib/libcuda.so*"))
 
 
-def cpu_swaps(job: Job, minor: int, resolution: Resolution) -> Swaps | None:
+def cpu_swaps(job: BuildJob, minor: int, resolution: Resolution) -> Swaps | None:
     """What to change in a resolution, if anything."""
     if has_gpu() or sys.platform != "linux":
         return None
@@ -42,18 +42,18 @@ def cpu_swaps(job: Job, minor: int, resolution: Resolution) -> Swaps | None:
         swaps.excluded |= cuda
     for name in versions.keys() & {"tensorflow", "tensorflow-gpu"}:
         if _has_cpu_tensorflow(job, minor, versions[name]):
-            swaps.wishes.append(Wish("tensorflow-cpu", f"=={versions[name]}", required=True))
+            swaps.wishes.append(Wanted("tensorflow-cpu", f"=={versions[name]}", required=True))
             swaps.excluded.add(name)
             swaps.notes.append(f"There is no GPU here, so tensorflow-cpu stands in for {name}.")
     return swaps if swaps != Swaps() else None
 
 
-def _has_cpu_tensorflow(job: Job, minor: int, version: str) -> bool:
+def _has_cpu_tensorflow(job: BuildJob, minor: int, version: str) -> bool:
     found = job.catalog.releases("tensorflow-cpu") if platform.machine() == "x86_64" else []
     return any(str(release.version) == version and release.fits(minor) for release in found)
 
 
-def _torch(job: Job, minor: int, resolution: Resolution, swaps: Swaps) -> None:
+def _torch(job: BuildJob, minor: int, resolution: Resolution, swaps: Swaps) -> None:
     """A `+cpu` wheel, if the user's index has one. PyPI has none, so otherwise conda-forge's build."""
     family = [pin.name for pin in resolution.pins if pin.name in _TORCH_FAMILY]
     limits = {name: ",".join(wish.specifier for wish in resolution.wishes if wish.name == name) for name in family}
@@ -66,7 +66,7 @@ def _torch(job: Job, minor: int, resolution: Resolution, swaps: Swaps) -> None:
     swaps.conda += [names.to_conda(name) for name in family if name != "torch"]
 
 
-def _cpu_version(job: Job, minor: int, name: str, specifier: str) -> str:
+def _cpu_version(job: BuildJob, minor: int, name: str, specifier: str) -> str:
     found = (release for release in job.catalog.releases(name) if release.version.local == "cpu")
     fitting = (release for release in found if release.fits(minor) and release.version in SpecifierSet(specifier))
     return next((str(release.version) for release in fitting), "")

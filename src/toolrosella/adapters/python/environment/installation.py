@@ -17,7 +17,7 @@ from toolrosella.adapters.python.environment.lock import Layout, Lock, environme
 from toolrosella.packages import uv
 from toolrosella.packages.shared import COMPLETE, digest
 from toolrosella.repository.about import read_text
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.model import WorkerSpec
 
@@ -32,26 +32,28 @@ _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 _NOT_CARRIED = (".c", ".cc", ".cpp", ".h", ".hpp", ".o", ".so", ".pyc", ".pyx", ".pxd", ".f", ".f90")
 
 
-def install(site: Site, lock: Lock, base: Base, wheels: list[Path]) -> Environment:
+def install(context: Context, lock: Lock, base: Base, wheels: list[Path]) -> Environment:
     """`wheels` are those of `lock.built`. An environment that already matches is left as it is."""
-    folder, stamp = environment_folder(site.toolkit), digest(lock, list(map(str, wheels)), base.conda_versions)
+    folder, stamp = environment_folder(context.toolkit), digest(lock, list(map(str, wheels)), base.conda_versions)
     if not (folder / f"{COMPLETE}-{stamp}").exists():
-        site.progress("environment", f"installing {len(lock.packages) + len(wheels)} packages on Python {lock.python}")
+        context.progress(
+            "environment", f"installing {len(lock.packages) + len(wheels)} packages on Python {lock.python}"
+        )
         if lock.project == "path" and lock.layout.name:
-            wheels = [*wheels, _wheel_for_path(site, lock.layout)]
-        uv.create(site, base.interpreter.path, folder, lock.packages, wheels)
+            wheels = [*wheels, _wheel_for_path(context, lock.layout)]
+        uv.create(context, base.interpreter.path, folder, lock.packages, wheels)
         base.attach(folder)
         if lock.project != "conda":
-            _carry_over(site.toolkit.source, base.interpreter.site_packages(folder), lock)
+            _carry_over(context.toolkit.source, base.interpreter.site_packages(folder), lock)
         if base.interpreter.minor < bytecode.FIRST_WITH_PREFIX:
-            bytecode.compile_in_place(site, base.interpreter, folder, [base.interpreter.site_packages(folder)])
+            bytecode.compile_in_place(context, base.interpreter, folder, [base.interpreter.site_packages(folder)])
         (folder / f"{COMPLETE}-{stamp}").touch()
-    (site.toolkit.folder / "bytecode").mkdir(exist_ok=True)
-    write_lock(site.toolkit, lock)
-    return _described(site, lock, base)
+    (context.toolkit.folder / "bytecode").mkdir(exist_ok=True)
+    write_lock(context.toolkit, lock)
+    return _described(context, lock, base)
 
 
-def _wheel_for_path(site: Site, layout: Layout) -> Path:
+def _wheel_for_path(context: Context, layout: Layout) -> Path:
     """Metadata, console scripts and a path file, as an editable install would leave, with no build."""
     stem = f"{re.sub(r'[^A-Za-z0-9]+', '_', layout.name)}-{re.sub(r'[^A-Za-z0-9.+!]', '', layout.version) or 0}"
     name, version = stem.split("-")
@@ -64,7 +66,7 @@ def _wheel_for_path(site: Site, layout: Layout) -> Path:
         f"{name}.pth": "".join(f"../../../../source/{root}\n" for root in roots),
     }
     files[f"{stem}.dist-info/RECORD"] = "".join(f"{file},,\n" for file in (*files, f"{stem}.dist-info/RECORD"))
-    wheel = Path(tempfile.mkdtemp(dir=site.scratch)) / f"{stem}-py3-none-any.whl"
+    wheel = Path(tempfile.mkdtemp(dir=context.scratch)) / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
         for file, text in files.items():
             archive.writestr(file, text)
@@ -94,8 +96,8 @@ def _add(file: Path, target: Path) -> None:
             shutil.copyfileobj(original, copy)
 
 
-def _described(site: Site, lock: Lock, base: Base) -> Environment:
-    toolkit, folder = site.toolkit, environment_folder(site.toolkit)
+def _described(context: Context, lock: Lock, base: Base) -> Environment:
+    toolkit, folder = context.toolkit, environment_folder(context.toolkit)
     places = [base.interpreter.site_packages(prefix) for prefix in (folder, base.conda_prefix) if prefix]
 
     def portable(text: object) -> str:

@@ -17,7 +17,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from toolrosella.packages import conda
 from toolrosella.packages.failures import failure
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import StageError
 
 OLDEST = 6
@@ -100,18 +100,18 @@ def allows(requires_python: str | None, minor: int) -> bool:
     return any(specifier.contains(f"3.{minor}.{patch}") for patch in range(30))
 
 
-def obtain(site: Site, minor: int) -> Interpreter:
+def obtain(context: Context, minor: int) -> Interpreter:
     if found := installed(minor):
         return found
-    if found := _asked(conda.shared(site, [f"python=3.{minor}"]) / "bin" / "python"):
+    if found := _asked(conda.shared(context, [f"python=3.{minor}"]) / "bin" / "python"):
         return found
     raise failure("unresolvable", f"Python 3.{minor} from conda-forge does not start here.", hint="Install it.")
 
 
-def can_fetch(site: Site, minor: int) -> bool:
+def can_fetch(context: Context, minor: int) -> bool:
     """False only if conda-forge is needed for it, and cannot be reached."""
     try:
-        obtain(site, minor)
+        obtain(context, minor)
     except StageError as error:
         return error.problem.kind != "index_unreachable"
     return True

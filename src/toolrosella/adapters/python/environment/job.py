@@ -15,7 +15,7 @@ from toolrosella.adapters.python.environment.resolution import Resolver, Terms
 from toolrosella.adapters.python.environment.wanted import Needs, hinted
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import seconds_left
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.hints import Hints
 
@@ -28,8 +28,8 @@ _TOOLS = "setuptools wheel pytest pluggy py iniconfig attrs toml packaging impor
 
 
 @dataclass
-class Job:
-    site: Site
+class BuildJob:
+    context: Context
     report: CodeReport
     hints: Hints
     catalog: Catalog = field(default_factory=Catalog)
@@ -47,19 +47,19 @@ class Job:
 
     @property
     def files(self) -> Files:
-        return Files(self.site.toolkit.source, self.folder)
+        return Files(self.context.toolkit.source, self.folder)
 
     @cached_property
     def declared(self) -> Declared:
-        return read_declared(self.site.toolkit.source, self.folder)
+        return read_declared(self.context.toolkit.source, self.folder)
 
     @cached_property
     def upstream(self) -> str:
-        return self.site.upstream()
+        return self.context.upstream()
 
     @cached_property
     def version(self) -> str:
-        for text in (self.report.version, self.site.source.version):
+        for text in (self.report.version, self.context.source.version):
             try:
                 return str(Version(text))
             except InvalidVersion:
@@ -69,7 +69,7 @@ class Job:
     @cached_property
     def as_of(self) -> str:
         """The date whose packages are taken, or nothing for the newest."""
-        text = self.hints.as_of or self.site.source.date
+        text = self.hints.as_of or self.context.source.date
         if text in ("", "today"):
             return ""
         try:
@@ -107,7 +107,7 @@ class Job:
         candidates = interpreters.candidates(self.declared.requires_python, as_of, named)
         ranked = self._best_first(candidates)
         at_hand = [] if interpreters.installed(ranked[0]) else list(filter(interpreters.installed, candidates))
-        if at_hand and not interpreters.can_fetch(self.site, ranked[0]):
+        if at_hand and not interpreters.can_fetch(self.context, ranked[0]):
             self.unfetched = f"3.{ranked[0]}"
             return self._best_first(at_hand)
         return ranked
@@ -116,7 +116,7 @@ class Job:
         if len(candidates) == 1:
             return candidates
         best, fewest = candidates[0], MOST_CONCESSIONS_COMPARED
-        enough = time.monotonic() + seconds_left(self.site) * _SHARE_FOR_CHOOSING
+        enough = time.monotonic() + seconds_left(self.context) * _SHARE_FOR_CHOOSING
         for minor in candidates:
             if (concessions := self._concessions(minor, fewest)) < fewest:
                 best, fewest = minor, concessions
@@ -127,7 +127,7 @@ class Job:
     def _concessions(self, minor: int, most: int) -> int:
         try:
             wishes = self.needs(minor).binding()
-            return Resolver(self.site, self.catalog, self.terms(minor)).resolve(wishes, most).concessions
+            return Resolver(self.context, self.catalog, self.terms(minor)).resolve(wishes, most).concessions
         except StageError as error:
             if error.problem.kind != "unresolvable":
                 raise

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from toolrosella.adapters.python.environment import base, building, names, native, published
 from toolrosella.adapters.python.environment.base import Base
 from toolrosella.adapters.python.environment.building import Built
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.wheels import metadata_of
 from toolrosella.packages import conda, uv
 from toolrosella.packages.failures import failure
@@ -40,7 +40,7 @@ class Project:
     problems: list[Problem] = field(default_factory=list)  # of the ways that failed before this one
 
 
-def provide(job: Job) -> Project:
+def provide(job: BuildJob) -> Project:
     """By the first way that works. A way that the hints name is the only one."""
     if job.hints.project:
         return _WAYS[job.hints.project](job)
@@ -61,8 +61,8 @@ def provide(job: Job) -> Project:
     return project
 
 
-def ways(job: Job) -> list[Way]:
-    source, files = job.site.source, job.files
+def ways(job: BuildJob) -> list[Way]:
+    source, files = job.context.source, job.files
     if source.kind == "conda":
         return ["conda"]
     if source.wheel_only:
@@ -81,7 +81,7 @@ def ways(job: Job) -> list[Way]:
     return ["wheel", "conda", *buildable, "path"]
 
 
-def _needs_building(job: Job) -> bool:
+def _needs_building(job: BuildJob) -> bool:
     """Plain modules with static metadata are the same built or not, and building takes seconds."""
     files = job.files
     if "setup" in files.text("setup.py"):
@@ -90,41 +90,41 @@ def _needs_building(job: Job) -> bool:
     return bool(job.report.distribution and (_GENERATES_FILES.search(settings) or native.declares_extensions(files)))
 
 
-def base_for(job: Job, minors: list[int], specs: list[str]) -> Base:
+def base_for(job: BuildJob, minors: list[int], specs: list[str]) -> Base:
     """On the first of these Pythons for which conda-forge has `specs` and the hinted packages."""
     wanted = list(dict.fromkeys([*specs, *job.hints.conda]))
-    if wanted and len(minors) > 1 and base.conda_minor(job.site) is None:
-        conda.solve(job.site, wanted)  # fails at once for what no Python can have
+    if wanted and len(minors) > 1 and base.conda_minor(job.context) is None:
+        conda.solve(job.context, wanted)  # fails at once for what no Python can have
     for minor in minors:
         try:
-            return base.prepare(job.site, minor, wanted, job.as_of)
+            return base.prepare(job.context, minor, wanted, job.as_of)
         except StageError as error:
             if error.problem.kind != "unresolvable" or minor == minors[-1]:
                 raise
     raise AssertionError("There is always a Python to try.")
 
 
-def _from_source(job: Job) -> Project:
+def _from_source(job: BuildJob) -> Project:
     ground = base_for(job, job.minors, [])
-    built = building.build_project(job, ground, seconds_left(job.site) * BUILD_SHARE)
+    built = building.build_project(job, ground, seconds_left(job.context) * BUILD_SHARE)
     return Project("source", ground, built.name, built.version, metadata_of(built.wheel), built=built)
 
 
-def _from_wheel(job: Job) -> Project:
+def _from_wheel(job: BuildJob) -> Project:
     found = published.find(job)
     if found is None:
         raise _no_release(job, "pypi", "The package index has no wheel of this project that fits this machine.")
-    if job.site.source.kind != "pypi":
+    if job.context.source.kind != "pypi":
         raise ReleaseInstead(f"pypi:{found.release.name}=={found.release.version}")
     pin, ground = found.release.pin(), base_for(job, [found.minor], [])
     return Project("wheel", ground, pin.name, pin.version, found.metadata, pin=pin)
 
 
-def _from_conda(job: Job) -> Project:
-    source = job.site.source
+def _from_conda(job: BuildJob) -> Project:
+    source = job.context.source
     if source.kind == "conda":
         spec = source.spec.removeprefix("conda:")
-        fetched = base.conda_minor(job.site)
+        fetched = base.conda_minor(job.context)
         minors = sorted(job.minors, key=lambda minor: minor != fetched)
         return Project("conda", base_for(job, minors, [spec]), job.report.distribution, job.version)
     for name in published.possible_names(job)[:1] if published.may_be_released(job) else ():
@@ -140,12 +140,12 @@ def _from_conda(job: Job) -> Project:
     raise _no_release(job, "conda", "conda-forge has no build of this project.")
 
 
-def _from_path(job: Job) -> Project:
+def _from_path(job: BuildJob) -> Project:
     return Project("path", base_for(job, job.minors, []), job.report.distribution, job.version)
 
 
-def _no_release(job: Job, scheme: str, message: str) -> StageError:
-    if job.site.source.kind == "pypi":
+def _no_release(job: BuildJob, scheme: str, message: str) -> StageError:
+    if job.context.source.kind == "pypi":
         return failure("unresolvable", message, hint="Remove `project` from the hints.")
     name = next(iter(published.possible_names(job)), "NAME")
     message = "No published build is known to be this code, which may be edited, a fork or pinned to a ref."
@@ -155,14 +155,14 @@ def _no_release(job: Job, scheme: str, message: str) -> StageError:
     return failure("unresolvable", message, hint=hint)
 
 
-def _with_other_way(job: Job, problem: Problem) -> Problem:
-    if job.site.source.kind == "pypi" or not job.report.distribution or not native.declares_extensions(job.files):
+def _with_other_way(job: BuildJob, problem: Problem) -> Problem:
+    if job.context.source.kind == "pypi" or not job.report.distribution or not native.declares_extensions(job.files):
         return problem
     other = f"If it has a release that will do, convert that: `toolrosella convert pypi:{job.report.distribution}`."
     return replace(problem, hint=f"{problem.hint} {other}".strip())
 
 
-_WAYS: dict[str, Callable[[Job], Project]] = {
+_WAYS: dict[str, Callable[[BuildJob], Project]] = {
     "source": _from_source,
     "wheel": _from_wheel,
     "conda": _from_conda,

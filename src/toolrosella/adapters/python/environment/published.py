@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from toolrosella.adapters.python.environment import interpreters, names, releases
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.releases import Release
 from toolrosella.packages import uv
 from toolrosella.repository.about import read_text
@@ -30,36 +30,36 @@ class Published:
     metadata: str
 
 
-def possible_names(job: Job) -> list[str]:
+def possible_names(job: BuildJob) -> list[str]:
     """The repository's own word first, and then the curated owner of its import name."""
     found = [canonicalize_name(job.report.distribution), *(names.guess(name) for name in job.report.packages)]
     return list(dict.fromkeys(filter(None, found)))[:3]
 
 
-def may_be_released(job: Job) -> bool:
+def may_be_released(job: BuildJob) -> bool:
     """Whether the source is a release, or an unedited checkout whose hints would fit a release too."""
     is_laid_out_by_hand = job.hints.subfolder or job.hints.import_roots
-    return job.site.source.kind == "pypi" or (not is_laid_out_by_hand and bool(job.upstream))
+    return job.context.source.kind == "pypi" or (not is_laid_out_by_hand and bool(job.upstream))
 
 
-def find(job: Job) -> Published | None:
+def find(job: BuildJob) -> Published | None:
     """The wheel of a release or, for a checkout of the project's own repository, of the release nearest to it."""
-    if job.site.source.kind == "pypi":
-        return _verified(job, job.site.source.key.removeprefix("pypi:"))
+    if job.context.source.kind == "pypi":
+        return _verified(job, job.context.source.key.removeprefix("pypi:"))
     candidates = possible_names(job) if may_be_released(job) else []
     return next(filter(None, (_verified(job, name) for name in candidates)), None)
 
 
-def is_release_of(job: Job, name: str, site_packages: Path) -> bool:
+def is_release_of(job: BuildJob, name: str, site_packages: Path) -> bool:
     """A fork has the project's code and packaging files too, but no release names its address."""
     addresses = _ADDRESS.findall("\n".join(_HOMES.findall(_metadata(name, site_packages))))
     homes = [f"git:{address.lower().removeprefix('www.').removesuffix('.git')}/" for address in addresses]
-    is_release, repository = job.site.source.kind == "pypi", f"{job.upstream.lower()}/"
+    is_release, repository = job.context.source.kind == "pypi", f"{job.upstream.lower()}/"
     is_its_own = bool(_metadata(name, site_packages)) if is_release else any(h.startswith(repository) for h in homes)
     return is_its_own and _has_same_code(job, site_packages)
 
 
-def _has_same_code(job: Job, site_packages: Path) -> bool:
+def _has_same_code(job: BuildJob, site_packages: Path) -> bool:
     """Anybody may name any address. With too little Python to compare, the address must do."""
     shared = total = 0
     for ours, theirs in _counterparts(job, site_packages):
@@ -74,7 +74,7 @@ def _metadata(name: str, site_packages: Path) -> str:
     return "".join(read_text(site_packages, f"{info.name}/METADATA") for info in infos)
 
 
-def _counterparts(job: Job, site_packages: Path) -> list[tuple[str, str]]:
+def _counterparts(job: BuildJob, site_packages: Path) -> list[tuple[str, str]]:
     pairs = []
     for name, place in job.report.packages.items():
         files = [module.file for module in job.report.modules if module.name.partition(".")[0] == name]
@@ -82,28 +82,28 @@ def _counterparts(job: Job, site_packages: Path) -> list[tuple[str, str]]:
             inside = name + (".py" if place.endswith(".py") else "")
             pairs += [(file, inside + file.removeprefix(place)) for file in files]
     sample = pairs[:: len(pairs) // FILES_COMPARED + 1]
-    return [(read_text(job.site.toolkit.source, ours), read_text(site_packages, theirs)) for ours, theirs in sample]
+    return [(read_text(job.context.toolkit.source, ours), read_text(site_packages, theirs)) for ours, theirs in sample]
 
 
-def _verified(job: Job, name: str) -> Published | None:
-    site = job.site
+def _verified(job: BuildJob, name: str) -> Published | None:
+    context = job.context
     offers = ((release, minor) for release in _nearest(job, name) for minor in job.minors if release.fits(minor))
     release, minor = next(offers, (None, 0))
     if release is None:
         return None
-    site.progress("environment", f"fetching the wheel of {name} {release.version}")
-    folder = Path(tempfile.mkdtemp(prefix="published-", dir=site.scratch))
+    context.progress("environment", f"fetching the wheel of {name} {release.version}")
+    folder = Path(tempfile.mkdtemp(prefix="published-", dir=context.scratch))
     try:
-        uv.unpack(site, interpreters.obtain(site, minor).path, folder, release.pin())
-        if site.source.kind != "pypi" and not is_release_of(job, name, folder):
+        uv.unpack(context, interpreters.obtain(context, minor).path, folder, release.pin())
+        if context.source.kind != "pypi" and not is_release_of(job, name, folder):
             return None
         return Published(release, minor, _metadata(name, folder))
     finally:
         remove_tree(folder)
 
 
-def _nearest(job: Job, name: str) -> list[Release]:
-    source, found = job.site.source, job.catalog.releases(name)
+def _nearest(job: BuildJob, name: str) -> list[Release]:
+    source, found = job.context.source, job.catalog.releases(name)
     if source.kind == "pypi":
         return [release for release in found if release.version == Version(source.version)]
     ours = Version(job.version or "0")

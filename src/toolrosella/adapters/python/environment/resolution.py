@@ -11,10 +11,10 @@ from packaging.utils import canonicalize_name
 
 from toolrosella.adapters.python.environment import interpreters, names, releases
 from toolrosella.adapters.python.environment.releases import Catalog, Release
-from toolrosella.adapters.python.environment.wanted import Wish
+from toolrosella.adapters.python.environment.wanted import Wanted
 from toolrosella.packages import uv
 from toolrosella.packages.failures import failure
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 
 MAX_MENDS = 80
 _DELAYS = (timedelta(days=120), timedelta(days=730))  # past the date, for a package that was not ready by then
@@ -41,7 +41,7 @@ class Terms:
 @dataclass
 class Resolution:
     pins: list[uv.Pin] = field(default_factory=list)
-    wishes: list[Wish] = field(default_factory=list)  # those that were met
+    wishes: list[Wanted] = field(default_factory=list)  # those that were met
     notes: list[str] = field(default_factory=list)
     substitutes: list[str] = field(default_factory=list)  # notes on versions that are not the declared ones
     missing: dict[str, str] = field(default_factory=dict)  # a required name that was left out -> why
@@ -76,8 +76,8 @@ class Resolver:
     With no builder it only predicts: a source-only release is then assumed to build.
     """
 
-    def __init__(self, site: Site, catalog: Catalog, terms: Terms, builder: Builder | None = None) -> None:
-        self._site, self._catalog, self._builder = site, catalog, builder
+    def __init__(self, context: Context, catalog: Catalog, terms: Terms, builder: Builder | None = None) -> None:
+        self._context, self._catalog, self._builder = context, catalog, builder
         self._terms = replace(
             terms, overrides=dict(terms.overrides), later=dict(terms.later), provided=set(terms.provided)
         )
@@ -85,7 +85,7 @@ class Resolver:
         self._tried: set[str] = set()
         self._result = Resolution()
 
-    def resolve(self, wishes: Iterable[Wish], most_concessions: int | None = None) -> Resolution:
+    def resolve(self, wishes: Iterable[Wanted], most_concessions: int | None = None) -> Resolution:
         """With `most_concessions` it is a trial, which stops on reaching them."""
         result = self._result
         result.wishes = list(wishes)
@@ -94,7 +94,7 @@ class Resolver:
                 return result
             try:
                 result.pins = uv.resolve(
-                    self._site, interpreters.full_version(self._terms.minor), self._request(most_concessions is None)
+                    self._context, interpreters.full_version(self._terms.minor), self._request(most_concessions is None)
                 )
                 if not self._shed_frameworks():
                     result.off_date = [pin.name for pin in result.pins if self._is_off_date(pin)]
@@ -118,7 +118,7 @@ class Resolver:
         terms = self._terms
         pinned = {wish.name for wish in self._result.wishes if wish.specifier.startswith("==") and "*" not in str(wish)}
         extras = {wish.name: wish for wish in self._result.wishes if wish.extras}
-        overrides = (replace(extras.get(name, Wish(name)), specifier=to) for name, to in terms.overrides.items())
+        overrides = (replace(extras.get(name, Wanted(name)), specifier=to) for name, to in terms.overrides.items())
         return uv.Request(
             [str(wish) for wish in self._result.wishes],
             constraints=terms.pins,
@@ -167,7 +167,7 @@ class Resolver:
             or any(self._override(name) for name in complaint.depended_on)
         )
 
-    def _supply(self, name: str, complaint: _Complaint, involved: list[Wish]) -> bool:
+    def _supply(self, name: str, complaint: _Complaint, involved: list[Wanted]) -> bool:
         """Build a release that has no wheel for anyone. A guess never leads to running a stranger's build script."""
         if name in self._tried or all(wish.origin == "guess" or wish.is_rare for wish in involved):
             return False
@@ -210,7 +210,7 @@ class Resolver:
         self._terms.later[name] = next((step for step in steps if step > current), "")
         return True
 
-    def _relax(self, wishes: list[Wish]) -> bool:
+    def _relax(self, wishes: list[Wanted]) -> bool:
         strict = [wish for wish in wishes if wish.specifier and wish.origin != "guess"]
         if not strict:
             return False
@@ -227,7 +227,7 @@ class Resolver:
         self._concede(f"The versions of {name} that other packages ask for cannot be met, and were ignored.")
         return True
 
-    def _forgo(self, wish: Wish, complaint: _Complaint) -> bool:
+    def _forgo(self, wish: Wanted, complaint: _Complaint) -> bool:
         self._result.wishes.remove(wish)
         reason = "has no wheel that fits" if complaint.wheelless else "does not fit with the other packages"
         reason = "is not on the package index" if wish.name in complaint.unknown else reason

@@ -6,20 +6,20 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from toolrosella.adapters.python.environment import base, building, dependencies, installation, interpreters, project
-from toolrosella.adapters.python.environment.job import Job
+from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.lock import FORMAT, Layout, Lock, read_lock
-from toolrosella.adapters.python.environment.wheels import Workshop
+from toolrosella.adapters.python.environment.wheels import WheelBuilder
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import seconds_left
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment
 from toolrosella.toolkit.hints import Hints
 
 
-def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
+def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
     """Choose an interpreter and packages, install them under the toolkit's folder, and leave a lock there."""
-    site.scratch.mkdir(parents=True, exist_ok=True)
-    job = Job(site, report, hints)
+    context.scratch.mkdir(parents=True, exist_ok=True)
+    job = BuildJob(context, report, hints)
     own = project.provide(job)
     others = dependencies.choose(job, own)
     built = [*others.built, *filter(None, [own.built])]
@@ -35,33 +35,33 @@ def build(site: Site, report: CodeReport, hints: Hints) -> Environment:
         conda_as_of=others.base.conda_as_of,
         variables=job.declared.variables | hints.env,
     )
-    environment = installation.install(site, lock, others.base, [one.wheel for one in built])
+    environment = installation.install(context, lock, others.base, [one.wheel for one in built])
     notes = [*_guesses(job, lock), *_dates(job, lock, others), *own.notes, *others.substitutes, *others.notes]
     problems = [replace(problem, language="python") for problem in own.problems + others.problems]
     return replace(environment, notes=notes, substitutes=others.substitutes, problems=problems)
 
 
-def restore(site: Site) -> Environment:
-    """Make the environment that the lock in `site.toolkit.folder` records, beside the source that is there.
+def restore(context: Context) -> Environment:
+    """Make the environment that the lock in `context.toolkit.folder` records, beside the source that is there.
 
     Nothing is resolved. The lock may be a stranger's, so what it builds stays out of the shared cache.
     """
-    site.scratch.mkdir(parents=True, exist_ok=True)
-    lock = read_lock(site.toolkit)
+    context.scratch.mkdir(parents=True, exist_ok=True)
+    lock = read_lock(context.toolkit)
     minor = interpreters.minor_of(lock.python)
     if minor is None:
         raise failure("source", f"The lock names no usable Python: {lock.python!r}.", hint="Convert its source again.")
-    ground = base.prepare(site, minor, lock.conda, lock.conda_as_of)
+    ground = base.prepare(context, minor, lock.conda, lock.conda_as_of)
     wheels = []
     for recipe in lock.built:
-        site.progress("environment", f"building {recipe.release or 'the project'}")
-        tree = building.fetch_release(site, recipe.release)[1] if recipe.release else site.toolkit.source
-        workshop = Workshop(site, ground, tree, seconds_left(site))
-        wheels.append(workshop.build(recipe, Path(tempfile.mkdtemp(dir=site.scratch))))
-    return installation.install(site, lock, ground, wheels)
+        context.progress("environment", f"building {recipe.release or 'the project'}")
+        tree = building.fetch_release(context, recipe.release)[1] if recipe.release else context.toolkit.source
+        workshop = WheelBuilder(context, ground, tree, seconds_left(context))
+        wheels.append(workshop.build(recipe, Path(tempfile.mkdtemp(dir=context.scratch))))
+    return installation.install(context, lock, ground, wheels)
 
 
-def _layout(job: Job, own: project.Project) -> Layout:
+def _layout(job: BuildJob, own: project.Project) -> Layout:
     hinted = [str(PurePosixPath(root)) for root in job.hints.import_roots]
     return Layout(
         name=own.name,
@@ -73,7 +73,7 @@ def _layout(job: Job, own: project.Project) -> Layout:
     )
 
 
-def _guesses(job: Job, lock: Lock) -> list[str]:
+def _guesses(job: BuildJob, lock: Lock) -> list[str]:
     notes = [f"{name} is malformed, so what it declares was not read." for name in sorted(job.declared.unreadable)]
     if not (job.hints.python or job.declared.requires_python or job.declared.python or job.as_of):
         notes.append(f"The repository names no Python and has no date, so Python {lock.python} was used.")
@@ -82,9 +82,9 @@ def _guesses(job: Job, lock: Lock) -> list[str]:
     return notes
 
 
-def _dates(job: Job, lock: Lock, others: dependencies.Dependencies) -> list[str]:
+def _dates(job: BuildJob, lock: Lock, others: dependencies.Dependencies) -> list[str]:
     """Which date was applied, and to what it was not."""
-    if not job.as_of or job.site.source.kind == "conda":
+    if not job.as_of or job.context.source.kind == "conda":
         return []
     undated = [pin.name for pin in others.pins if pin.undated]
     if undated and len(undated) == len(others.pins):

@@ -34,7 +34,7 @@ _PYTEST_PLUGINS = {
 
 
 @dataclass(frozen=True)
-class Wish:
+class Wanted:
     name: str
     specifier: str = ""
     extras: tuple[str, ...] = ()
@@ -48,12 +48,12 @@ class Wish:
         return self.name + (f"[{','.join(self.extras)}]" if self.extras else "") + self.specifier
 
 
-def wish_for(requirement: Requirement, *, required: bool = False) -> Wish:
+def wish_for(requirement: Requirement, *, required: bool = False) -> Wanted:
     name = name_of(requirement)
     if meant := names.curated().misnamed.get(name):
-        return Wish(meant, required=required)
+        return Wanted(meant, required=required)
     extras = tuple(sorted(requirement.extras))
-    return Wish(name, str(requirement.specifier), extras, required, address=requirement.url or "")
+    return Wanted(name, str(requirement.specifier), extras, required, address=requirement.url or "")
 
 
 def hinted(lines: list[str]) -> list[Requirement]:
@@ -89,22 +89,22 @@ class Needs:
     hints: Hints
     markers: dict[str, str]
 
-    def required(self) -> list[Wish]:
+    def required(self) -> list[Wanted]:
         extras = [requirement for extra in self.hints.extras for requirement in self._extra(extra)]
         found = applicable(self.declared.required, self.markers) or self._listed_and_used()
         wishes = [wish_for(requirement, required=True) for requirement in found + extras]
         return self._as_hinted([wish for wish in wishes if not names.is_development(wish.name) or self._uses(wish)])
 
-    def binding(self) -> list[Wish]:
+    def binding(self) -> list[Wanted]:
         """What the choice of a Python must allow for."""
         pinned = [wish_for(requirement, required=True).name for requirement in hinted(self.hints.pins)]
         imported = [replace(wish, required=True) for wish in self._imported() if wish.name in pinned]
         return self.required() + imported
 
-    def all(self, files: Files) -> list[Wish]:
+    def all(self, files: Files) -> list[Wanted]:
         """The most binding first. `files` are the project's."""
         required = self.required()
-        optional: dict[str, Wish] = {}
+        optional: dict[str, Wanted] = {}
         for wish in (*self._for_tests(files), *self._imported(), *self._listed_and_cheap(), *self._usual()):
             optional.setdefault(wish.name, wish)
         asked = [self._asked(requirement) for requirement in hinted(self.hints.packages)]
@@ -131,14 +131,14 @@ class Needs:
         found = (names.among(module, declared) for module in sorted(imported))
         return [declared[name] for name in found if name and not is_listed_by(self.hints.drop, name)]
 
-    def for_import(self, module: str) -> Wish | None:
+    def for_import(self, module: str) -> Wanted | None:
         """The distribution that the repository declares for an import path, else a curated guess."""
         known = {name_of(requirement): requirement for requirement in reversed(self.declared.everything())}
         name = names.among(module, known.keys() - self.own())
         if not name:
             guess = names.guess(module)
             specifier = names.curated().versions.get(module.partition(".")[0], "")
-            return Wish(guess, specifier, origin="guess", module=module) if guess not in ("", *self.own()) else None
+            return Wanted(guess, specifier, origin="guess", module=module) if guess not in ("", *self.own()) else None
         wish = wish_for(known[name])
         # An exact version in a file for the docs or for CI says little about what the code needs.
         return replace(wish, specifier="") if "==" in wish.specifier else wish
@@ -146,12 +146,12 @@ class Needs:
     def own(self) -> set[str]:
         return {str(canonicalize_name(self.report.distribution))} - {""}
 
-    def _as_hinted(self, wishes: list[Wish]) -> list[Wish]:
+    def _as_hinted(self, wishes: list[Wanted]) -> list[Wanted]:
         kept = (wish for wish in wishes if wish.name not in self.own() and not names.is_standard(wish.name))
         kept = (wish for wish in kept if not is_listed_by(self.hints.drop, wish.name))
         return [replace(wish, specifier="") if is_listed_by(self.hints.relax, wish.name) else wish for wish in kept]
 
-    def _asked(self, requirement: Requirement) -> Wish:
+    def _asked(self, requirement: Requirement) -> Wanted:
         return replace(wish_for(requirement), origin="hint")
 
     def _counts(self) -> tuple[Counter[str], int]:
@@ -163,7 +163,7 @@ class Needs:
             by_file.setdefault(evidence.file, set()).update(evidence.imports)
         return Counter(module for imports in by_file.values() for module in sorted(imports)), len(by_file)
 
-    def _uses(self, wish: Wish) -> bool:
+    def _uses(self, wish: Wanted) -> bool:
         imported = {module for part in self.report.modules for module in part.imports}
         return any(names.among(module, [wish.name]) for module in imported)
 
@@ -178,11 +178,11 @@ class Needs:
         used = {names.among(module, meant) for module in self._counts()[0]} | names.curated().backends
         return [one for one in self._listed() if name_of(one) in used or meant[name_of(one)] != name_of(one)]
 
-    def _listed_and_cheap(self) -> list[Wish]:
+    def _listed_and_cheap(self) -> list[Wanted]:
         wishes = [replace(wish_for(requirement), is_rare=True) for requirement in self._listed()]
         return [wish for wish in wishes if _is_worth(wish.name, 0)] if len(wishes) <= FROZEN else []
 
-    def _imported(self) -> list[Wish]:
+    def _imported(self) -> list[Wanted]:
         counts, total = self._counts()
         has_distutils = int(self.markers["python_version"].split(".")[1]) < 12
         for module in (*(["distutils"] if has_distutils else []), *(_LIFTED_AWAY if self._is_loose() else ())):
@@ -191,7 +191,7 @@ class Needs:
         shares = [(wish, count / total) for wish, count in found if wish and _is_worth(wish.name, count / total)]
         return [replace(wish, is_rare=share < BULKY_SHARE) for wish, share in shares[:MAX_IMPORTED]]
 
-    def _usual(self) -> list[Wish]:
+    def _usual(self) -> list[Wanted]:
         """Extras that its tests assume, for what they import only by name or through another library."""
         extras = (name for name in self.declared.extras if _USUAL_EXTRAS.fullmatch(name))
         wishes = (wish_for(requirement) for name in extras for requirement in self._extra(name))
@@ -209,14 +209,14 @@ class Needs:
     def _has_tests(self) -> bool:
         return any(evidence.kind == "test" for evidence in self.report.evidence)
 
-    def _for_tests(self, files: Files) -> list[Wish]:
+    def _for_tests(self, files: Files) -> list[Wanted]:
         if not self._has_tests():
             return []
         config = "\n".join(files.text(name) for name in _PYTEST_CONFIGS)
         plugins = [name for name, sign in _PYTEST_PLUGINS.items() if re.search(sign, config)]
         declared = (name_of(requirement) for requirement in applicable(self.declared.everything(), self.markers))
         plugins += [name for name in declared if name.startswith("pytest-") and not names.is_development(name)]
-        return [Wish("pytest", ">=6", origin="ours"), *(Wish(name, origin="ours") for name in plugins)]
+        return [Wanted("pytest", ">=6", origin="ours"), *(Wanted(name, origin="ours") for name in plugins)]
 
 
 def _same_extra(one: str, other: str) -> bool:

@@ -18,7 +18,7 @@ from toolrosella.adapters.python.environment.base import Base
 from toolrosella.packages import uv
 from toolrosella.packages.failures import classify, failure
 from toolrosella.packages.shared import digest, made_once, seconds_left
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.folder import PACKAGE
 from toolrosella.toolkit.store import remove_tree
@@ -45,8 +45,8 @@ class BuildFailed(StageError):
 
 
 @dataclass(frozen=True)
-class Workshop:
-    site: Site
+class WheelBuilder:
+    context: Context
     base: Base
     tree: Path  # the unpacked source, which stays as it is
     seconds: float
@@ -75,8 +75,8 @@ class Workshop:
 
     @contextmanager
     def _hook(self, name: str, recipe: Recipe) -> Iterator[Path]:
-        site, tools = self.site, self._tools(recipe.tools)
-        folder = Path(tempfile.mkdtemp(prefix="build-", dir=site.scratch))
+        context, tools = self.context, self._tools(recipe.tools)
+        folder = Path(tempfile.mkdtemp(prefix="build-", dir=context.scratch))
         try:
             shutil.copytree(self.tree, folder / "source", symlinks=True)
             (folder / "output").mkdir()
@@ -85,8 +85,8 @@ class Workshop:
                 read=(tools, PACKAGE / "guests", *self.base.readable()),
                 write=(folder,),
                 env=self._variables(tools) | recipe.variables,
-                limits=sandbox.Limits(seconds=min(self.seconds, seconds_left(site)), memory=site.memory),
-                sandbox=site.sandbox,
+                limits=sandbox.Limits(seconds=min(self.seconds, seconds_left(context)), memory=context.memory),
+                sandbox=context.sandbox,
             )
             arguments = (name, str(folder / "output"), recipe.backend, *recipe.backend_path)
             outcome = sandbox.run(
@@ -101,20 +101,24 @@ class Workshop:
             remove_tree(folder)
 
     def _tools(self, pins: list[uv.Pin]) -> Path:
-        site, interpreter = self.site, self.base.interpreter
+        context, interpreter = self.context, self.base.interpreter
 
         def fill(folder: Path) -> None:
-            uv.create(site, interpreter.path, folder / "env", pins)
+            uv.create(context, interpreter.path, folder / "env", pins)
             packages = interpreter.site_packages(folder / "env")
-            bytecode.compile_in_place(site, interpreter, folder, [packages / "setuptools", packages / "pkg_resources"])
+            bytecode.compile_in_place(
+                context, interpreter, folder, [packages / "setuptools", packages / "pkg_resources"]
+            )
 
         return (
-            made_once(site, site.cache / "builders" / digest(str(site.cache), str(interpreter.path), pins), fill)
+            made_once(
+                context, context.cache / "builders" / digest(str(context.cache), str(interpreter.path), pins), fill
+            )
             / "env"
         )
 
     def _variables(self, tools: Path) -> dict[str, str]:
-        cores = str(self.site.cores)
+        cores = str(self.context.cores)
         found = {"MAKEFLAGS": f"-j{cores}", "CMAKE_BUILD_PARALLEL_LEVEL": cores, "NPY_NUM_BUILD_JOBS": cores}
         found |= {"CFLAGS": "-O2 -g0", "PYTHONDONTWRITEBYTECODE": "1"}
         found["TAR_OPTIONS"] = "--no-same-owner"  # root cannot give files away in the sandbox

@@ -9,7 +9,7 @@ import msgspec
 
 from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, code_of_notebook
 from toolrosella.repository import about
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject
@@ -38,16 +38,16 @@ def _cells(source: Path, file: str) -> JsonObject:
         return {}
 
 
-def make_plan(site: Site, report: CodeReport, environment: Environment, symbols: list[Symbol]) -> JsonObject:
+def make_plan(context: Context, report: CodeReport, environment: Environment, symbols: list[Symbol]) -> JsonObject:
     spec = environment.workers["python"]
     installed = environment.details.get("installed", {})
     return {
         "config": spec.config,
         "prefixes": spec.prefixes,
-        "toolkit": str(site.toolkit.folder),
-        "cores": site.cores,
+        "toolkit": str(context.toolkit.folder),
+        "cores": context.cores,
         "installed": {
-            os.path.realpath(site.toolkit.expand(path)): report.packages[name]
+            os.path.realpath(context.toolkit.expand(path)): report.packages[name]
             for name, path in installed.items()
             if name in report.packages
         },

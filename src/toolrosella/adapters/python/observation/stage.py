@@ -10,7 +10,7 @@ from toolrosella import sandbox
 from toolrosella.adapters.python.observation import harvest
 from toolrosella.adapters.python.observation.plan import copy_source, evidence_to_run, make_plan
 from toolrosella.packages.failures import classify, telling_lines
-from toolrosella.toolkit.context import ONE_THREAD, Site
+from toolrosella.toolkit.context import ONE_THREAD, Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
@@ -20,22 +20,22 @@ IMPORT_SECONDS = 120  # beside the budget, for loading the library
 
 
 def observe(
-    site: Site, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
+    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
 ) -> Observation:
     symbols = [each for each in survey.symbols if each.kind not in ("command", "script") and not each.load_error]
-    evidence = evidence_to_run(site.toolkit.source, report, hints)
+    evidence = evidence_to_run(context.toolkit.source, report, hints)
     if not symbols or not evidence:
         return Observation()
-    folder = Path(tempfile.mkdtemp(prefix="observe-", dir=site.scratch)).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="observe-", dir=context.scratch)).resolve()
     try:
-        copy_source(site.toolkit.source, folder / "source")
+        copy_source(context.toolkit.source, folder / "source")
         (out := folder / "out").mkdir()
-        plan = make_plan(site, report, environment, symbols)
+        plan = make_plan(context, report, environment, symbols)
         plan |= {"evidence": evidence, "seconds": seconds, "source": str(folder / "source"), "out": str(out)}
         (folder / "plan.json").write_bytes(msgspec.json.encode(plan))
-        outcome = _trace(site, environment.workers["python"], folder, seconds)
+        outcome = _trace(context, environment.workers["python"], folder, seconds)
         samples, problems = harvest.read_findings(out)
-        harvest.keep_files(out / "files", site.toolkit.files)
+        harvest.keep_files(out / "files", context.toolkit.files)
         ran = harvest.files_run(out)
     finally:
         remove_tree(folder)
@@ -49,14 +49,16 @@ def observe(
     )
 
 
-def _trace(site: Site, spec: WorkerSpec, folder: Path, seconds: float) -> sandbox.Outcome:
-    (bytecode := site.toolkit.folder / "bytecode").mkdir(exist_ok=True)
-    command = [*sandbox.command_of(site.toolkit, spec)[:-1], "trace", str(folder / "plan.json")]
-    confinement = sandbox.for_site(site, spec, folder, 8 * seconds + IMPORT_SECONDS, write=[bytecode], env=ONE_THREAD)
+def _trace(context: Context, spec: WorkerSpec, folder: Path, seconds: float) -> sandbox.Completed:
+    (bytecode := context.toolkit.folder / "bytecode").mkdir(exist_ok=True)
+    command = [*sandbox.command_of(context.toolkit, spec)[:-1], "trace", str(folder / "plan.json")]
+    confinement = sandbox.for_conversion(
+        context, spec, folder, 8 * seconds + IMPORT_SECONDS, write=[bytecode], env=ONE_THREAD
+    )
     return sandbox.run(command, confinement)
 
 
-def _trouble(outcome: sandbox.Outcome) -> list[Problem]:
+def _trouble(outcome: sandbox.Completed) -> list[Problem]:
     if outcome.code == 0:
         return []
     cause = f"at its limit of {outcome.stopped}" if outcome.stopped else f"with status {outcome.code}"

@@ -12,7 +12,7 @@ class _Line(msgspec.Struct, kw_only=True, tag_field="is", tag=str.lower):
     pass
 
 
-class Thing(_Line, kw_only=True):
+class FoundCallable(_Line, kw_only=True):
     identity: str
     kind: Literal["function", "constructor", "method"]
     doc: str = ""
@@ -41,7 +41,7 @@ class Path(_Line, kw_only=True):
 class Class(_Line, kw_only=True):
     name: str
     defines: set[str]
-    methods: dict[str, Thing]
+    methods: dict[str, FoundCallable]
 
 
 class Begun(_Line, kw_only=True):
@@ -63,12 +63,12 @@ class End(_Line):
     pass
 
 
-_DECODER = msgspec.json.Decoder(Thing | Path | Class | Begun | Failed | Left | End)
+_DECODER = msgspec.json.Decoder(FoundCallable | Path | Class | Begun | Failed | Left | End)
 
 
 @dataclass
 class Findings:
-    things: dict[str, Thing] = field(default_factory=dict)
+    things: dict[str, FoundCallable] = field(default_factory=dict)
     paths: dict[str, list[Path]] = field(default_factory=dict)  # by identity
     classes: dict[str, Class] = field(default_factory=dict)
     begun: list[Begun] = field(default_factory=list)
@@ -85,7 +85,7 @@ class Findings:
 
     def _add(self, line: _Line) -> None:
         match line:
-            case Thing():
+            case FoundCallable():
                 self.things.setdefault(line.identity, line)
             case Path():
                 self.paths.setdefault(line.identity, []).append(line)

@@ -9,7 +9,7 @@ from pathlib import Path
 from toolrosella import sandbox
 from toolrosella.adapters.python.survey.findings import Failed, Findings
 from toolrosella.sandbox.files import read_inside
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
 
@@ -25,7 +25,7 @@ class Allowance:
     first_patience: float = 240  # for a package itself, with everything that it loads
 
 
-def inspect_library(site: Site, report: CodeReport, spec: WorkerSpec, allowance: Allowance) -> Findings:
+def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allowance: Allowance) -> Findings:
     packages = list(spec.config.get("packages") or report.packages)
     modules = modules_to_import(report, packages)
     essential = [] if report.details.get("loose") else packages
@@ -37,7 +37,7 @@ def inspect_library(site: Site, report: CodeReport, spec: WorkerSpec, allowance:
         request = vars(allowance) | {
             "seconds": allowance.seconds - max((begun.spent for begun in findings.begun), default=0),
             "config": spec.config,
-            "toolkit": str(site.toolkit.folder),
+            "toolkit": str(context.toolkit.folder),
             "packages": packages,
             "essential": essential,
             "modules": [name for name in modules if name not in done],
@@ -46,12 +46,12 @@ def inspect_library(site: Site, report: CodeReport, spec: WorkerSpec, allowance:
             "paths": list(report.details.get("paths", ())),
         }
         before = len(findings.begun)
-        outcome = _run(site, spec, request, findings)
+        outcome = _run(context, spec, request, findings)
         culprit = findings.begun[-1].module if len(findings.begun) > before else None
         if findings.ended or culprit == "":
             break
         findings.failed.append(Failed(module=culprit or "", message=_cause(outcome), log=outcome.stderr[-2000:]))
-        if culprit is None or time.monotonic() >= site.deadline:
+        if culprit is None or time.monotonic() >= context.deadline:
             break
     return findings
 
@@ -72,20 +72,20 @@ def modules_to_import(report: CodeReport, packages: list[str]) -> list[str]:
     )
 
 
-def _run(site: Site, spec: WorkerSpec, request: JsonObject, findings: Findings) -> sandbox.Outcome:
-    bytecode = site.toolkit.folder / "bytecode"
+def _run(context: Context, spec: WorkerSpec, request: JsonObject, findings: Findings) -> sandbox.Completed:
+    bytecode = context.toolkit.folder / "bytecode"
     bytecode.mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="survey-", dir=site.scratch))
+    folder = Path(tempfile.mkdtemp(prefix="survey-", dir=context.scratch))
     (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
     (folder / "findings.jsonl").touch()
-    program = [site.toolkit.expand(word) for word in spec.command[:-1]]
+    program = [context.toolkit.expand(word) for word in spec.command[:-1]]
     command = [*program, "survey", str(folder / "request.json"), str(folder / "findings.jsonl")]
-    outcome = sandbox.run(command, sandbox.for_site(site, spec, folder, None, write=[bytecode]))
+    outcome = sandbox.run(command, sandbox.for_conversion(context, spec, folder, None, write=[bytecode]))
     findings.read(read_inside([folder], "findings.jsonl", MAX_FINDINGS_BYTES))
     return outcome
 
 
-def _cause(outcome: sandbox.Outcome) -> str:
+def _cause(outcome: sandbox.Completed) -> str:
     if outcome.stopped == "seconds" or "Timeout (" in outcome.stderr:
         return "TimeoutError: the import timed out"
     if outcome.stopped:

@@ -2,7 +2,7 @@
 
 import re
 
-from toolrosella.adapters.python.survey.findings import Findings, Path, Thing
+from toolrosella.adapters.python.survey.findings import Findings, FoundCallable, Path
 from toolrosella.toolkit.findings import CodeReport
 
 # An inherited method stays with the class that defines it unless an heir is this many times as prominent.
@@ -21,18 +21,18 @@ class Names:
         self._loose = bool(report.details.get("loose"))
         found = ((thing, findings.paths.get(identity, [])) for identity, thing in findings.things.items())
         self.paths = {thing.identity: self._public(thing, paths) for thing, paths in found if paths}
-        self._heirs: dict[str, list[Thing]] = {}
+        self._heirs: dict[str, list[FoundCallable]] = {}
         for thing in sorted((findings.things[identity] for identity in self.paths), key=self.weight, reverse=True):
             for base in thing.bases:
                 self._heirs.setdefault(base, []).append(thing)
         self._by_name = self._classes_by_name()
 
-    def weight(self, thing: Thing) -> float:
+    def weight(self, thing: FoundCallable) -> float:
         paths = self.paths[thing.identity]
         used = sum(self._prominence.get(path, 0) + self._use.get(path, 0) / 100 for path in paths)
         return used + self._prominence.get(paths[0].rpartition(".")[2], 0) / 2
 
-    def owners(self, definer: str, method: str) -> list[Thing]:
+    def owners(self, definer: str, method: str) -> list[FoundCallable]:
         """The public class to offer a method under, and after it the class that defines it, if that is another."""
         heirs = self._heirs.get(definer, [])
         itself = [thing for thing in heirs if thing.bases[0] == definer][:1]
@@ -48,7 +48,7 @@ class Names:
             return []
         return list(dict.fromkeys(path.rpartition(".")[2] for path in paths.values() if path != owner))
 
-    def _head_of_family(self, users: list[Thing], definer: str) -> Thing:
+    def _head_of_family(self, users: list[FoundCallable], definer: str) -> FoundCallable:
         """The best known; but in a large family, the class that users know them all by, as `Expr` is for `sin`."""
         between = set(users[0].bases[1:]) - {definer} if len(users) >= _LARGE_FAMILY else set()
         heads = [thing for thing in self._heirs[definer] if thing.bases[0] in between] if between else []
@@ -58,11 +58,11 @@ class Names:
                 return head
         return users[0]
 
-    def _inheriting(self, definer: str, method: str) -> list[Thing]:
+    def _inheriting(self, definer: str, method: str) -> list[FoundCallable]:
         heirs = self._heirs.get(definer, [])[:_MOST_HEIRS]
         return [thing for thing in heirs if not thing.abstract and self._inherits(thing, definer, method)]
 
-    def _stands_for(self, base: Thing, heirs: list[Thing]) -> bool:
+    def _stands_for(self, base: FoundCallable, heirs: list[FoundCallable]) -> bool:
         """Whether users know a method by the class that defines it, and not by its best-known heir."""
         path, weight = self.paths[base.identity][0], self.weight(heirs[0])
         if base.abstract or (_ONLY_A_BASE.search(path.rpartition(".")[2]) and weight >= self.weight(base)):
@@ -78,7 +78,7 @@ class Names:
             return self._by_name.get(written, "")
         return self._by_name.get(written) or self._by_name.get(name, "")
 
-    def _inherits(self, cls: Thing, definer: str, method: str) -> bool:
+    def _inherits(self, cls: FoundCallable, definer: str, method: str) -> bool:
         nearer = (self._findings.classes.get(base) for base in cls.bases[: cls.bases.index(definer)])
         return not any(base and method in base.defines for base in nearer)
 
@@ -91,7 +91,7 @@ class Names:
             forms |= dict.fromkeys([thing.identity, *paths, paths[0].rpartition(".")[2]], form)
         return forms
 
-    def _public(self, thing: Thing, paths: list[Path]) -> list[str]:
+    def _public(self, thing: FoundCallable, paths: list[Path]) -> list[str]:
         """Best first. A module that merely imports a name for its own use gives no public path to it."""
         offered = [each.path for each in paths if self._is_offered(thing, each)] or [paths[0].path]
         listed = {each.path for each in paths if each.export == "listed"}
@@ -106,7 +106,7 @@ class Names:
 
         return sorted(set(offered), key=order)
 
-    def _is_offered(self, thing: Thing, found: Path) -> bool:
+    def _is_offered(self, thing: FoundCallable, found: Path) -> bool:
         module = found.path.rpartition(".")[0]
         if found.export in ("listed", "used") or module == thing.module or found.path == thing.identity:
             return True

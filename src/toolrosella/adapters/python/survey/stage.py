@@ -11,19 +11,19 @@ from toolrosella.adapters.python.survey.symbols import SymbolMaker
 from toolrosella.packages.failures import advice, classify
 from toolrosella.repository.about import read_text
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Environment, Problem, Survey, Symbol
 
 _USUAL = Allowance()
 _MOST_FAILED_MODULES = 150
 
 
-def survey(site: Site, report: CodeReport, environment: Environment, allowance: Allowance = _USUAL) -> Survey:
-    findings = inspect_library(site, report, environment.workers["python"], allowance)
+def survey(context: Context, report: CodeReport, environment: Environment, allowance: Allowance = _USUAL) -> Survey:
+    findings = inspect_library(context, report, environment.workers["python"], allowance)
     failures = [failure for failure in findings.failed if not _is_merely_absent(failure)]
-    symbols = SymbolMaker(site.toolkit.source, report, findings).symbols()
+    symbols = SymbolMaker(context.toolkit.source, report, findings).symbols()
     loaded = {symbol.identity for symbol in symbols}
-    symbols += [symbol for symbol in _unloadable(site, report, failures) if symbol.identity not in loaded]
+    symbols += [symbol for symbol in _unloadable(context, report, failures) if symbol.identity not in loaded]
     return Survey(symbols=symbols, problems=[*map(_problem, failures), *_left_out(findings)])
 
 
@@ -33,7 +33,7 @@ def _is_merely_absent(failure: Failed) -> bool:
     return "." in missing and f"{failure.module}.".startswith(missing + ".")
 
 
-def _unloadable(site: Site, report: CodeReport, failures: list[Failed]) -> Iterator[Symbol]:
+def _unloadable(context: Context, report: CodeReport, failures: list[Failed]) -> Iterator[Symbol]:
     """What the modules that failed would have offered, so that a caller who asks for it learns why it is missing."""
     reasons = {failure.module: clean(failure.message, 300) for failure in failures}
     count = 0
@@ -42,7 +42,7 @@ def _unloadable(site: Site, report: CodeReport, failures: list[Failed]) -> Itera
         parents = (".".join(parts[:end]) for end in range(1, len(parts) + 1))
         reason = next((reasons[name] for name in parents if name in reasons), "")
         if reason and module.role != "private" and (count := count + 1) <= _MOST_FAILED_MODULES:
-            for symbol in symbols_in(module, read_text(site.toolkit.source, module.file)):
+            for symbol in symbols_in(module, read_text(context.toolkit.source, module.file)):
                 yield replace(symbol, load_error=reason)
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from toolrosella.adapters.python.analysis.docstrings import Docstring, parse_docstring
 from toolrosella.adapters.python.analysis.parameters import described
 from toolrosella.adapters.python.survey import signatures
-from toolrosella.adapters.python.survey.findings import Findings, Thing
+from toolrosella.adapters.python.survey.findings import Findings, FoundCallable
 from toolrosella.adapters.python.survey.manual import Manual
 from toolrosella.adapters.python.survey.naming import Names
 from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
@@ -54,7 +54,7 @@ class SymbolMaker:
                     synonyms = [f"{cls.name}.{each}" for each in method.synonyms]
                     yield self._symbol(method, list(dict.fromkeys(paths + synonyms)), owners[0])
 
-    def _symbol(self, thing: Thing, paths: list[str], owner: str) -> Symbol:
+    def _symbol(self, thing: FoundCallable, paths: list[str], owner: str) -> Symbol:
         signature = self._signature(thing, paths[0], owner)
         if not parse_docstring(thing.doc[:400]).summary and (entry := self._manual.entry(paths[0], bool(owner))):
             thing = replace(thing, doc=f"{entry}\n\n{thing.doc}".strip())
@@ -83,7 +83,7 @@ class SymbolMaker:
             notes=[DEPRECATED] * doc.deprecated + self._shared_with(thing, owner),
         )
 
-    def _shared_with(self, method: Thing, owner: str) -> list[str]:
+    def _shared_with(self, method: FoundCallable, owner: str) -> list[str]:
         """A method that is offered under one subclass serves the others too."""
         definer, _, name = method.identity.rpartition(".")
         others = self._names.other_heirs(definer, name, owner) if method.kind == "method" else []
@@ -95,7 +95,7 @@ class SymbolMaker:
         members = [name for form in parameter.takes for name in self._members.get(form, ())]
         return replace(parameter, schema={"examples": members} | parameter.schema) if members else parameter
 
-    def _signature(self, thing: Thing, path: str, owner: str) -> list[Parameter]:
+    def _signature(self, thing: FoundCallable, path: str, owner: str) -> list[Parameter]:
         real = thing.parameters
         if real is not None and (thing.line or not real or any(not p.kind.startswith("var_") for p in real)):
             return _tentative(real) if thing.compiled else real
@@ -113,7 +113,7 @@ def _tentative(written: list[Parameter]) -> list[Parameter]:
     return [*named, _ANY_ARGUMENTS[1]] if written else []
 
 
-def _documentation(thing: Thing, names: set[str]) -> Docstring:
+def _documentation(thing: FoundCallable, names: set[str]) -> Docstring:
     doc = parse_docstring(thing.doc, names)
     for index, text in enumerate(thing.more_docs):
         more = parse_docstring(text, names)

@@ -15,7 +15,7 @@ from . import running, writable
 from .effects import effects_of
 from .failure import Failure
 from .worker import promised_by
-from .workspace import Bench, Order, Run, as_line
+from .workspace import Order, Run, Workspace, as_line
 
 Json = Dict[str, Any]
 
@@ -65,7 +65,7 @@ def _terminal(stack: ExitStack) -> str:
 
 def run_lines(job: Json) -> Json:
     """Run each line in turn, and describe the last."""
-    bench = Bench(job["toolkit"], os.getcwd(), job["config"].get("watch_env", {}))
+    bench = Workspace(job["toolkit"], os.getcwd(), job["config"].get("watch_env", {}))
     deadline = time.monotonic() + job["seconds"]
     try:
         for line in job["lines"]:

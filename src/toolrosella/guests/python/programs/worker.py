@@ -17,7 +17,7 @@ from .line import NOT_WORDS, text_of, words_for
 from .names import names_in, refuse_here
 from .results import Kept, Product
 from .running import head
-from .workspace import Bench, Order, Run, as_line, title_of
+from .workspace import Order, Run, Workspace, as_line, title_of
 
 Json = Dict[str, Any]
 
@@ -26,7 +26,7 @@ _FILE_ROLES = ("input", "placed", "source")
 
 class Worker:
     def __init__(self, start: Json) -> None:
-        self.bench = Bench(
+        self.bench = Workspace(
             start["toolkit"], os.getcwd(), start["config"].get("watch_env", {}), bool(start.get("replay"))
         )
         self.kept = Kept(self.bench.work, self.bench.scratch)

@@ -38,7 +38,7 @@ class Run(NamedTuple):
     report: Json
 
 
-class Bench:
+class Workspace:
     """Runs programs one after another, for one work folder."""
 
     def __init__(self, toolkit: str, work: str, watch_env: Dict[str, str], is_replay: bool = False) -> None:
@@ -47,7 +47,7 @@ class Bench:
         self._source = os.path.join(toolkit, "source")
         self._copy = os.path.join(self.scratch, "source")
         self._watch_env = {name: running.expand(value, toolkit, self._source) for name, value in watch_env.items()}
-        self._stage: Optional[writable.Stage] = None
+        self._stage: Optional[writable.WritableFolder] = None
         # Output can be larger than memory, where the temporary folder may lie.
         self._stdout = os.path.join(work, writable.PRIVATE + os.urandom(6).hex())
         self._placed: List[str] = []
@@ -111,7 +111,7 @@ class Bench:
                 self._stage.restore()
             else:
                 writable.clear(self._copy)
-                self._stage = writable.Stage(tree, self._copy)
+                self._stage = writable.WritableFolder(tree, self._copy)
         if binding.get("folder") is not None:
             cwd = os.path.normpath(os.path.join(self._copy, binding["folder"]))
             hide_authors(self._copy, cwd, self.work, order.named or (), names_in(order.promised.values()))

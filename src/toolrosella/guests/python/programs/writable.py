@@ -71,7 +71,7 @@ def copy(source: str, path: str) -> None:
     os.utime(path, (1e9, 1e9))
 
 
-class Stage:
+class WritableFolder:
     """A private copy of the repository. The largest files are links, since programs seldom rewrite those."""
 
     def __init__(self, source: str, root: str) -> None:

@@ -21,7 +21,7 @@ _FOR_A_FOLDER = re.compile(r"(?i)dir|folder|path|root")
 class PrivateCopy:
     def __init__(self, source: str) -> None:
         self._source = source
-        self._stage: Optional[writable.Stage] = None
+        self._stage: Optional[writable.WritableFolder] = None
         self._makers: Dict[str, str] = {}  # a file in the work folder -> the tool that wrote it
         self._moved: Dict[str, str] = {}  # a file of the last visit -> its place in the work folder
         self._visiting = False
@@ -34,9 +34,9 @@ class PrivateCopy:
     def holds(self, path: str) -> bool:
         return self._stage is not None and writable.is_inside(path, self.root)
 
-    def _made(self) -> writable.Stage:
+    def _made(self) -> writable.WritableFolder:
         if self._stage is None:
-            self._stage = writable.Stage(self._source, os.path.realpath(tempfile.mkdtemp(prefix="source-")))
+            self._stage = writable.WritableFolder(self._source, os.path.realpath(tempfile.mkdtemp(prefix="source-")))
         return self._stage
 
     @contextmanager

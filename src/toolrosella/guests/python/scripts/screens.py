@@ -156,7 +156,7 @@ class _Listener(Tee):
         return super().write(text)
 
 
-class Heard:
+class PrintedOutput:
     def __init__(self) -> None:
         self.output, self.errors = _Listener(sys.stdout, False), _Listener(sys.stderr, True)
 
@@ -168,14 +168,14 @@ class Heard:
 
 
 @contextmanager
-def overheard() -> Iterator[Heard]:
+def overheard() -> Iterator[PrintedOutput]:
     """What a script prints is its result, if it keeps no values."""
-    heard = Heard()
+    heard = PrintedOutput()
     with redirect_stdout(heard.output), redirect_stderr(heard.errors):
         yield heard
 
 
-class Gallery:
+class ShownFigures:
     """A figure that has been shown is out of the script's way, as a closed window is, and comes back at the end."""
 
     def __init__(self, saves: bool) -> None:

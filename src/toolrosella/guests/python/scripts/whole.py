@@ -44,7 +44,7 @@ class Run:
 
     def result(self) -> Dict[str, Any]:
         self._refuse_if_outdated()
-        gallery = screens.Gallery(saves=self._project.copy.is_for_a_user)
+        gallery = screens.ShownFigures(saves=self._project.copy.is_for_a_user)
         project, is_python2 = self._project, "python2" in self._plan
         copy, edits = (project.old_copy, {}) if is_python2 else (project.copy, self._edited_files())
         if copy.is_for_a_user:
@@ -63,7 +63,7 @@ class Run:
         is_theirs_too = os.path.isfile(os.path.join(self._project.source, self._plan["folder"], value))
         return os.path.abspath(value) if is_theirs_too else value
 
-    def _run(self, gallery: screens.Gallery) -> Dict[str, Any]:
+    def _run(self, gallery: screens.ShownFigures) -> Dict[str, Any]:
         button = self._settings.get(self._whole.get("button"))
         page = screens.page(button, presses_all=self._is_lenient)
         with interpreter.as_main(self._project, self._file) as namespace, gallery.collecting(), page:
@@ -79,7 +79,7 @@ class Run:
             interpreter.finish(threads, namespace, *inner)
         return dict(final_values(self._whole["results"], namespace, *inner), **self._shown)
 
-    def _run_cells(self, namespace: Dict[str, Any], gallery: screens.Gallery) -> None:
+    def _run_cells(self, namespace: Dict[str, Any], gallery: screens.ShownFigures) -> None:
         shell = Shell(namespace if self._file.endswith(".ipynb") else {})
         screens.supply_notebook_names(self._file, namespace, None if self._is_old else shell)
         tolerated = self._project.failing_cells(self._file) if self._is_lenient else []
@@ -121,7 +121,7 @@ class Run:
                 edited[piece["file"]] = piece["source"].replace(SETTING, lookup).encode(original.encoding)
         return edited
 
-    def _judge(self, printed: screens.Heard, made_something: bool) -> None:
+    def _judge(self, printed: screens.PrintedOutput, made_something: bool) -> None:
         # A notebook prints errors to teach them, and shows its own failures by raising.
         complaint = "" if self._file.endswith(".ipynb") else printed.complaint()
         if complaint:

@@ -12,7 +12,7 @@ from . import mocks
 from .api import Callee
 from .data import SCALARS, is_data
 from .history import Event, Live, operation
-from .instrument import Site, sites
+from .instrument import CallSite, sites
 from .recorder import Recorder
 from .seeds import SEEDING_NAMES
 
@@ -30,7 +30,7 @@ class Hooks:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder, self._api, self._history = recorder, recorder.api, recorder.history
         self._thread = threading.get_ident()
-        self._hit: List[Site] = []
+        self._hit: List[CallSite] = []
         self._taken: Dict[int, int] = {}  # items that each iterator has given
 
     def begin_example(self) -> None:
@@ -39,7 +39,7 @@ class Hooks:
         del self._hit[:]
         self._recorder.busy = False
 
-    def _site(self, number: int) -> Optional[Site]:
+    def _site(self, number: int) -> Optional[CallSite]:
         site = sites[number]
         if site.hits >= MOST_HITS or self._recorder.busy or threading.get_ident() != self._thread:
             return None
@@ -67,7 +67,7 @@ class Hooks:
             self._note_part(function, owner, "." + site.name)
         return self._followed(site, function)
 
-    def _followed(self, site: Site, function: Any) -> Any:
+    def _followed(self, site: CallSite, function: Any) -> Any:
         kind = type(function)
         if function is list or function is tuple:
             return self._collecting(function)
@@ -81,7 +81,7 @@ class Hooks:
             found = self._member(site, function, "__call__", function)
         return found or self._foreign(site, function)
 
-    def _member(self, site: Site, owner: Any, name: str, function: Any) -> Any:
+    def _member(self, site: CallSite, owner: Any, name: str, function: Any) -> Any:
         """A method of the library's own, or any method of an object whose making was seen."""
         is_class = issubclass(type(owner), type)
         cls = owner if is_class else type(owner)
@@ -96,7 +96,7 @@ class Hooks:
             return self._recording(site, self._api.through(cls, callee), function)
         return self._recording(site, callee, function, *(() if is_class else (owner,)))
 
-    def _recording(self, site: Site, callee: Callee, function: Any, *owner: Any) -> Callable[..., Any]:
+    def _recording(self, site: CallSite, callee: Callee, function: Any, *owner: Any) -> Callable[..., Any]:
         def recording(*args: Any, **kwargs: Any) -> Any:
             invoke = _invoker(sys._getframe(1).f_globals)
             if self._recorder.busy:
@@ -110,7 +110,7 @@ class Hooks:
 
         return recording
 
-    def _foreign(self, site: Site, function: Any) -> Any:
+    def _foreign(self, site: CallSite, function: Any) -> Any:
         """A call of a dependency makes no tool, but may make an object that a tool takes."""
         is_seeding = site.name in SEEDING_NAMES
         path = None if is_seeding else self._api.public_path(function)

@@ -20,7 +20,7 @@ _OPERATORS = {
 }  # fmt: skip
 
 
-class Site:
+class CallSite:
     """A place in the evidence."""
 
     __slots__ = ("checked", "file", "hits", "kept", "line", "name", "node")
@@ -30,7 +30,7 @@ class Site:
         self.hits = self.kept = 0
 
 
-sites: List[Site] = []
+sites: List[CallSite] = []
 _called: Dict[Tuple[str, int], List[str]] = {}
 
 
@@ -71,7 +71,7 @@ class _Rewriter(ast.NodeTransformer):
         self.file, self.checked = file, set(checked)
 
     def _site(self, node: Any, name: str) -> Any:
-        sites.append(Site(self.file, node.lineno, name, id(node), id(node) in self.checked))
+        sites.append(CallSite(self.file, node.lineno, name, id(node), id(node) in self.checked))
         return _constant(len(sites) - 1)
 
     def _each(self, nodes: List[Any]) -> List[Any]:

@@ -16,7 +16,7 @@ UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some th
 _SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
 
 
-class Job:
+class EvidenceJob:
     def __init__(self, evidence: Dict[str, Any], quota: Quota, source: str) -> None:
         self.kind: str = evidence["kind"]
         self.file: str = evidence["file"]
@@ -53,21 +53,21 @@ def _text_of(path: str) -> str:
 
 
 class Queue:
-    def __init__(self, jobs: List[Job], quota: Quota) -> None:
+    def __init__(self, jobs: List[EvidenceJob], quota: Quota) -> None:
         self._quota = quota
         self._spent = {kind: [seconds * 3, 3.0] for kind, seconds in _USUAL_SECONDS.items()}
         self._order = itertools.count()
-        self._heap: List[Tuple[float, int, Job]] = []
+        self._heap: List[Tuple[float, int, EvidenceJob]] = []
         for job in jobs:
             self.push(job)
 
     def __len__(self) -> int:
         return len(self._heap)
 
-    def push(self, job: Job) -> None:
+    def push(self, job: EvidenceJob) -> None:
         heapq.heappush(self._heap, (-self._promise(job), next(self._order), job))
 
-    def pop(self) -> Optional[Job]:
+    def pop(self) -> Optional[EvidenceJob]:
         """Promises mostly fall, so only the best need be looked at again."""
         while self._heap:
             job = heapq.heappop(self._heap)[2]
@@ -78,12 +78,12 @@ class Queue:
                 heapq.heappush(self._heap, (-promise, next(self._order), job))
         return None
 
-    def took(self, job: Job, seconds: float) -> None:
+    def took(self, job: EvidenceJob, seconds: float) -> None:
         if job.kind in self._spent:
             self._spent[job.kind][0] += seconds
             self._spent[job.kind][1] += job.length
 
-    def _promise(self, job: Job) -> float:
+    def _promise(self, job: EvidenceJob) -> float:
         if job.comes_first:
             return 1e9 / (1 + job.file.count("/"))
         gain = self._quota.gain(job.meanings) if job.meanings else UNNAMED_GAIN

@@ -4,9 +4,9 @@ import ast
 import re
 from typing import Any, Dict, Iterator, List, NamedTuple, Set
 
+from .file_run import FileRun
 from .jobs import CHARACTERS_A_SECOND, UNNAMED_GAIN
 from .quota import Meanings
-from .session import Session
 
 _CALLED = re.compile(r"(\w+)\(")
 _USED = re.compile(r"(?<!def )\btest\w*")
@@ -19,7 +19,7 @@ class _Test(NamedTuple):
     meanings: Meanings
 
 
-def prune(tree: Any, text: str, session: Session) -> bool:
+def prune(tree: Any, text: str, session: FileRun) -> bool:
     """Whether a test was left out that another turn could use."""
     holders = [tree] + [node for node in tree.body if isinstance(node, ast.ClassDef)]
     tests = list(_tests(holders, text, session))
@@ -33,7 +33,7 @@ def prune(tree: Any, text: str, session: Session) -> bool:
     return len(chosen) < len(wanted)
 
 
-def _tests(holders: List[Any], text: str, session: Session) -> Iterator[_Test]:
+def _tests(holders: List[Any], text: str, session: FileRun) -> Iterator[_Test]:
     """But for those that other code names, and all of them before Python 3.8, whose nodes have no end."""
     lines, used = text.split("\n"), set(_USED.findall(text))
     for node in (node for holder in holders for node in holder.body if isinstance(node, ast.FunctionDef)):
@@ -44,7 +44,7 @@ def _tests(holders: List[Any], text: str, session: Session) -> Iterator[_Test]:
             yield _Test(node, len(source), session.meanings(_CALLED.findall(source)))
 
 
-def _best(tests: List[_Test], session: Session) -> Set[int]:
+def _best(tests: List[_Test], session: FileRun) -> Set[int]:
     """The ids of their nodes. A tool counts for less with each chosen test that names it."""
     quota, room = session.recorder.quota, CHARACTERS_A_SECOND * session.seconds
     if sum(test.size for test in tests) <= room:

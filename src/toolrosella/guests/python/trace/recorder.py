@@ -14,7 +14,7 @@ from .api import Api, Callee
 from .data import is_data
 from .history import Event, History, Live, looks_changing
 from .inputs import Inputs
-from .instrument import Site
+from .instrument import CallSite
 from .log import Log
 from .mocks import is_mocking
 from .quota import SHOWCASES, Quota
@@ -36,12 +36,14 @@ class Recorder:
         self.busy = False  # inside the library, or inside our own work
         self.context = ""
         self._source, self._file = plan["source"] + "/", file
-        self._pending: List[Tuple[Site, Dict[str, Any]]] = []
+        self._pending: List[Tuple[CallSite, Dict[str, Any]]] = []
         self._reads = self.finds = 0
         self.last_find = Timer()
         self.overhead = 0.0  # seconds of our own work
 
-    def call(self, site: Site, callee: Callee, function: Any, arguments: Dict[str, Any], run: Callable[[], Any]) -> Any:
+    def call(
+        self, site: CallSite, callee: Callee, function: Any, arguments: Dict[str, Any], run: Callable[[], Any]
+    ) -> Any:
         """`arguments` are by name, `self` among them; `run` makes the real call."""
         sampling = event = before = begun = None
         with self._guarded():
@@ -70,7 +72,7 @@ class Recorder:
                 self._remember(callee, event, arguments, result, before, changed)
         return result
 
-    def read(self, site: Site, parent: Any, path: str, value: Any) -> None:
+    def read(self, site: CallSite, parent: Any, path: str, value: Any) -> None:
         """What the README goes on to read from an object is the answer that a chain of its steps should give."""
         if self.kind in SHOWCASES and self._reads < _MOST_READS and not site.kept and not callable(value):
             with self._guarded():
@@ -82,7 +84,7 @@ class Recorder:
                 if sample["steps"]:
                     self._pending.append((site, sample))
 
-    def flush(self, passed: Callable[[Site], bool]) -> None:
+    def flush(self, passed: Callable[[CallSite], bool]) -> None:
         """`passed` says whether the authors' check of a call held, which is known only now."""
         for site, sample in self._pending:
             self.log.sample(dict(sample, checked=site.checked and passed(site)))
@@ -100,7 +102,7 @@ class Recorder:
             self.overhead += time.process_time() - start
             self.busy = False
 
-    def _wants(self, site: Site, callee: Callee, arguments: Dict[str, Any]) -> bool:
+    def _wants(self, site: CallSite, callee: Callee, arguments: Dict[str, Any]) -> bool:
         return (
             site.kept < SAMPLES_A_SITE
             and site.hits not in _PASSED_OVER
@@ -122,7 +124,9 @@ class Recorder:
             with suppress(NotEncodable):
                 event.frozen[id(value)] = as_argument(value, _refuse, self.inputs.save)
 
-    def _sampling(self, site: Site, callee: Callee, event: Event, arguments: Dict[str, Any], function: Any) -> Sampling:
+    def _sampling(
+        self, site: CallSite, callee: Callee, event: Event, arguments: Dict[str, Any], function: Any
+    ) -> Sampling:
         file = site.file[len(self._source) :] if site.file.startswith(self._source) else self._file
         origin = {"kind": self.kind, "file": file, "line": site.line}
         about = {"target": callee.target, "identity": callee.identity, "origin": origin, "context": self.context}
@@ -134,7 +138,7 @@ class Recorder:
         return sampling
 
     def _keep(
-        self, site: Site, callee: Callee, arguments: Dict[str, Any], sampling: Sampling, result: Any
+        self, site: CallSite, callee: Callee, arguments: Dict[str, Any], sampling: Sampling, result: Any
     ) -> List[str]:
         """Returns the names of the arguments that were seen to change."""
         sample = sampling.finish(result)
@@ -144,7 +148,7 @@ class Recorder:
         self._pending.append((site, sample))
         return list(expected.get("changed", ()))
 
-    def _count(self, site: Site, callee: Callee, arguments: Dict[str, Any], is_good: bool, cost: float) -> None:
+    def _count(self, site: CallSite, callee: Callee, arguments: Dict[str, Any], is_good: bool, cost: float) -> None:
         tally = (callee.identity, is_good, site.checked, list(arguments), cost)
         if self.quota.count(*tally):
             self.finds, self.last_find = self.finds + 1, Timer()

@@ -18,8 +18,8 @@ from ...protocol.text import decoded
 from ..scripts.shell import Shell
 from . import snippets
 from .checks import asserted, checked_calls
+from .file_run import FileRun, OutOfTime
 from .instrument import instrumented
-from .session import OutOfTime, Session
 from .snippets import Snippet
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -29,7 +29,7 @@ _CALLED = re.compile(r"(\w+)\(")
 _FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
 
 
-def run_file(session: Session) -> None:
+def run_file(session: FileRun) -> None:
     job = session.job
     text = job.code or _read(session.path)
     _enter_folder(session, text)
@@ -61,7 +61,7 @@ def best_folder(source: str, file: str, text: str) -> str:
     return max(folders, key=lambda folder: sum(os.path.exists(os.path.join(folder, name)) for name in names))
 
 
-def _enter_folder(session: Session, text: str) -> None:
+def _enter_folder(session: FileRun, text: str) -> None:
     os.chdir(session.source if session.job.argv else best_folder(session.source, session.job.file, text))
     sys.argv = [session.path] + session.job.argv
     if not session.job.module:
@@ -69,7 +69,7 @@ def _enter_folder(session: Session, text: str) -> None:
     sys.path.append(session.source)
 
 
-def _as_main(session: Session) -> Dict[str, Any]:
+def _as_main(session: FileRun) -> Dict[str, Any]:
     module = types.ModuleType("__main__")
     module.__file__ = session.path
     module.__package__ = session.job.module.rpartition(".")[0] or None
@@ -80,7 +80,7 @@ def _as_main(session: Session) -> Dict[str, Any]:
     return vars(module)
 
 
-def _run_docstrings(session: Session, text: str) -> None:
+def _run_docstrings(session: FileRun, text: str) -> None:
     job = session.job
     module = importlib.import_module(job.module) if job.module else None
     quota = session.recorder.quota
@@ -103,7 +103,7 @@ def _run_docstrings(session: Session, text: str) -> None:
 class _Passage:
     """Snippets that share their variables."""
 
-    def __init__(self, session: Session, namespace: Dict[str, Any]) -> None:
+    def __init__(self, session: FileRun, namespace: Dict[str, Any]) -> None:
         self._session, self._namespace = session, namespace
         self._is_prose = session.job.kind not in ("script", "example", "notebook")
         self._flags = 0

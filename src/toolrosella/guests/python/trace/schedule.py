@@ -12,7 +12,8 @@ from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Union
 
 from ...protocol.clock import Timer, fair, waited
 from .api import Api, is_test_module
-from .jobs import Job, Queue
+from .file_run import LONGEST_TURN, FileRun
+from .jobs import EvidenceJob, Queue
 from .log import Log, read_notes
 from .mocks import watch_for_mocks
 from .names import Names
@@ -20,7 +21,6 @@ from .quota import Quota
 from .recorder import Recorder
 from .retries import skip_waits_between_retries
 from .running import run_file
-from .session import LONGEST_TURN, Session
 from .suite import run_tests
 
 SHORTEST_TURN = 1.0
@@ -34,7 +34,7 @@ _POLL = 0.008
 
 
 class _Turn(NamedTuple):
-    job: Job
+    job: EvidenceJob
     stem: str
     start: float
     seconds: float
@@ -46,8 +46,10 @@ class Scheduler:
         self._api = Api(plan)
         self._quota = Quota(self._api)
         self._names = Names(plan, self._api)
-        self._queue = Queue([Job(evidence, self._quota, plan["source"]) for evidence in plan["evidence"]], self._quota)
-        self._hurried: Dict[Job, float] = {}  # cut short, by a turn of so many seconds
+        self._queue = Queue(
+            [EvidenceJob(evidence, self._quota, plan["source"]) for evidence in plan["evidence"]], self._quota
+        )
+        self._hurried: Dict[EvidenceJob, float] = {}  # cut short, by a turn of so many seconds
         self._running: Dict[int, _Turn] = {}
         self._started = self._tools = 0
         self._imported: Dict[str, int] = {}
@@ -82,7 +84,7 @@ class Scheduler:
             self._begin(job)
         return bool(self._running)
 
-    def _second_chance(self) -> Optional[Job]:
+    def _second_chance(self) -> Optional[EvidenceJob]:
         """When all has had a turn, what was cut short may have a much longer one."""
         gains = {job: self._quota.gain(job.meanings) for job, had in self._hurried.items() if self._turn() > 2 * had}
         job = max(gains, key=gains.__getitem__, default=None)
@@ -98,7 +100,7 @@ class Scheduler:
         turns = min(TURNS_IN_BUDGET / (3 if is_lean else 1), 1 + len(self._queue) / self._plan["cores"])
         return float(max(SHORTEST_TURN, min(self._plan["seconds"] / turns, self._left() / 2)))
 
-    def _begin(self, job: Job) -> None:
+    def _begin(self, job: EvidenceJob) -> None:
         seconds = max(self._turn(), self._plan["seconds"] / 6 if job.comes_first else 0)
         self._started += 1
         stem = os.path.join(self._plan["out"], str(self._started))
@@ -110,7 +112,7 @@ class Scheduler:
                 os._exit(0)
         self._running[process] = _Turn(job, stem, time.monotonic(), seconds)
 
-    def _work(self, job: Job, stem: str, seconds: float) -> None:
+    def _work(self, job: EvidenceJob, stem: str, seconds: float) -> None:
         os.setpgid(0, 0)
         silence = os.open(os.devnull, os.O_WRONLY)
         if not self._plan.get("verbose"):
@@ -119,7 +121,7 @@ class Scheduler:
         log = Log(stem, job.file)
         known = set(sys.modules)
         recorder = Recorder(self._plan, self._api, self._quota, log, job.kind, job.file)
-        session = Session(self._plan, job, recorder, self._names, seconds)
+        session = FileRun(self._plan, job, recorder, self._names, seconds)
         try:
             (run_tests if job.kind == "test" else run_file)(session)
         except BaseException as error:  # noqa: BLE001 - the evidence may raise anything

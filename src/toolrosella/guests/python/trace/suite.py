@@ -10,11 +10,11 @@ from contextlib import suppress
 from typing import Any, Callable, Dict, Generator, Iterator, List, Tuple, TypeVar
 
 from .api import is_test_module
+from .file_run import FileRun
 from .instrument import called_in, instrumented
 from .jobs import UNNAMED_GAIN
 from .pruning import prune
 from .running import best_folder
-from .session import Session
 
 Hook = TypeVar("Hook")
 
@@ -26,7 +26,7 @@ _OPTIONS = (
 )
 
 
-def run_tests(session: Session) -> None:
+def run_tests(session: FileRun) -> None:
     import pytest
 
     with open(session.path, errors="replace") as file:
@@ -45,7 +45,7 @@ def run_tests(session: Session) -> None:
     session.recorder.flush(lambda site: False)
 
 
-def _reach_package_tests(session: Session) -> None:
+def _reach_package_tests(session: FileRun) -> None:
     """Tests inside a package are often left out of its installed form, which is the one that is imported."""
     parts, folder = session.job.module.split(".")[:-1], os.path.dirname(session.path)
     for size in range(1, len(parts) + 1):
@@ -56,7 +56,7 @@ def _reach_package_tests(session: Session) -> None:
                 package.__path__.append(beside)
 
 
-def _rewrite_on_import(session: Session) -> None:
+def _rewrite_on_import(session: FileRun) -> None:
     loader = importlib.machinery.SourceFileLoader
     get_code = loader.get_code
     folder = os.path.dirname(session.path)
@@ -86,7 +86,7 @@ def _hook(**options: bool) -> Callable[[Hook], Hook]:
 
 
 class _Plugin:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: FileRun) -> None:
         self._session = session
         self.collected = self._passed = False
 
@@ -128,7 +128,7 @@ class _Plugin:
             self._session.log.problem(log.rpartition("\n")[2].lstrip("E "), log)
 
 
-def _report(session: Session, error: BaseException) -> None:
+def _report(session: FileRun, error: BaseException) -> None:
     if type(error).__name__ in ("Skipped", "SkipTest"):
         if re.search(r"(?i)import|install|module", str(error)):
             session.log.problem("Skipped: {}".format(error))
@@ -145,7 +145,7 @@ def _without_repeats(items: List[Any]) -> Iterator[Any]:
             yield item
 
 
-def _best_first(session: Session, items: List[Any]) -> List[Any]:
+def _best_first(session: FileRun, items: List[Any]) -> List[Any]:
     """The tests of a class stay together, since setting one up may be slow."""
     gains = {item: _gain(session, item) for item in items}
     groups = {item: getattr(item, "cls", None) or item for item in items}
@@ -155,7 +155,7 @@ def _best_first(session: Session, items: List[Any]) -> List[Any]:
     return sorted(filter(gains.get, items), key=lambda item: (best[groups[item]], -gains[item]))
 
 
-def _gain(session: Session, item: Any) -> float:
+def _gain(session: FileRun, item: Any) -> float:
     """Zero if every tool that the test names has its samples. One that names none may use helpers."""
     code, quota = getattr(getattr(item, "function", None), "__code__", None), session.recorder.quota
     meanings = session.meanings(called_in(code)) if code else []

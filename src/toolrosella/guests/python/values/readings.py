@@ -29,7 +29,7 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif")
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})\Z")
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     argument: Json
     # Words of which a library's error must have one, for this to be suggested. None: any error is reason enough.
     cues: Optional[Sequence[str]] = ()
@@ -62,7 +62,7 @@ def has_own_form(value: Json, takes: Sequence[str]) -> bool:
     return own is None or any(form.partition(":")[0] in own for form in takes)
 
 
-def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[Reading]:
+def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[Interpretation]:
     """What else it may mean, for when the library rejects the first reading."""
     if is_reference(value):
         yield from _of_reference(value, takes)
@@ -77,9 +77,9 @@ def later_readings(value: Json, takes: Sequence[str], first: Json) -> Iterator[R
             seen.append(made)
             is_likely = is_table and form in ("table", "array", "series")
             quoted = str(value) if form in ("tuple", "datetime", "quantity") and not is_tagged(first) else ""
-            yield Reading(made, None if is_likely else _cues(value, form, takes, first), quoted)
+            yield Interpretation(made, None if is_likely else _cues(value, form, takes, first), quoted)
     if first != value and type(value) in (str, list, dict):
-        yield Reading(tagged(type(value).__name__, value), ("",))
+        yield Interpretation(tagged(type(value).__name__, value), ("",))
 
 
 def _cues(value: Json, form: str, takes: Sequence[str], first: Json) -> Sequence[str]:
@@ -304,19 +304,21 @@ def _adapted(spec: Json, takes: Sequence[str]) -> Json:
     return _of_class("object", dict(spec, **{"$kind": "columns"}) if kind == "table" else spec, path)
 
 
-def _of_reference(value: Json, takes: Sequence[str]) -> Iterator[Reading]:
+def _of_reference(value: Json, takes: Sequence[str]) -> Iterator[Interpretation]:
     kind = value["$kind"] if is_tagged(value) else ""
     if kind == "datetime":
-        yield Reading(dict(value, **{"$kind": "timestamp"}), ("datetime", "Timestamp"))
+        yield Interpretation(dict(value, **{"$kind": "timestamp"}), ("datetime", "Timestamp"))
     if kind == "array":
-        yield Reading(dict(value, **{"$kind": "series"}), ("'numpy.ndarray' object has no", "Series"))
+        yield Interpretation(dict(value, **{"$kind": "series"}), ("'numpy.ndarray' object has no", "Series"))
         tensor = _tensor(value, takes)
         if tensor:
-            yield Reading(tensor, ("Tensor", "ndarray"))
+            yield Interpretation(tensor, ("Tensor", "ndarray"))
     if kind in ("array", "series"):
-        yield Reading(tagged("list", value), ("list", "truth value"))
+        yield Interpretation(tagged("list", value), ("list", "truth value"))
     if kind in ("series", "table", "part", ""):
-        yield Reading(tagged("array", value), ("'list' object", "'Series' object", "'DataFrame' object", "MultiIndex"))
+        yield Interpretation(
+            tagged("array", value), ("'list' object", "'Series' object", "'DataFrame' object", "MultiIndex")
+        )
     if kind in ("datetime", "quantity", "array", "table", "series"):
         for path in details(takes, "class")[:2]:
-            yield Reading(_of_class("object", value, path), (path.rpartition(".")[2], "has no attribute"))
+            yield Interpretation(_of_class("object", value, path), (path.rpartition(".")[2], "has no attribute"))

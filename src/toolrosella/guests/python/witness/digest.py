@@ -31,7 +31,7 @@ class TooSlow(TooLarge):
     pass
 
 
-class Patience:
+class TimeLimit:
     """Processor time for one value. The tracer sets it, since it has other calls to record."""
 
     seconds = math.inf
@@ -77,7 +77,7 @@ class Digester:
     def __init__(self, deepest: int) -> None:
         self.deepest = deepest
         self.nodes = 0
-        self.end = time.process_time() + Patience.seconds
+        self.end = time.process_time() + TimeLimit.seconds
         self.depth = 0  # in objects, not in containers
         self.open: Set[int] = set()
         self.gaps: Set[str] = set()

@@ -12,7 +12,7 @@ from ..preparation import prepare
 from . import zygote
 from .channel import Channel
 from .failures import failure
-from .session import Session
+from .requests import RequestHandler
 
 __all__ = ["main", "prepare"]
 
@@ -32,11 +32,11 @@ def main(arguments: List[str]) -> None:
     session.serve()
 
 
-def _started(start: Dict[str, Any], channel: Channel) -> Session:
+def _started(start: Dict[str, Any], channel: Channel) -> RequestHandler:
     config = start.get("config") or {}
     sys.argv[1:] = []  # libraries read them at import
     prepare(config, start.get("toolkit", ""))
-    session = Session(start, channel)
+    session = RequestHandler(start, channel)
     # A module that fails to load is reported by the call that needs it, so that it costs the others nothing.
     names = [] if config.get("loose") else config.get("packages", [])[:1]
     gc.disable()  # imports make many objects and little garbage

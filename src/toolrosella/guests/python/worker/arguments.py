@@ -10,7 +10,7 @@ from ..values import Decoder
 from ..values.columns import is_table_name
 from ..values.decoding import is_reference, is_tagged
 from ..values.kinds import Json, tagged
-from ..values.readings import Reading, first_reading, has_own_form, later_readings
+from ..values.readings import Interpretation, first_reading, has_own_form, later_readings
 from ..values.times import is_moment
 from .failures import said
 from .signatures import Signature
@@ -48,7 +48,7 @@ class Arguments:
         text = "{} {}".format(type(error).__name__, said(error)).lower()
         is_rejection = isinstance(error, _REJECTIONS) or any(word in text for word in _REJECTION_WORDS)
 
-        def fits(reading: Reading) -> bool:
+        def fits(reading: Interpretation) -> bool:
             if reading.cues is None or (reading.quoted and reading.quoted.lower() in text):
                 return True
             return is_rejection and any(cue.lower() in text for cue in reading.cues)

@@ -10,7 +10,7 @@ from ..values import Decoder
 from ..values.decoding import is_reference
 from ..values.kinds import Json
 from .arguments import Arguments
-from .outcome import Outcome
+from .reply_parts import ReplyParts
 from .signatures import Signature, applied
 
 MAX_CACHED = 4096
@@ -38,7 +38,7 @@ class Target:
         return own if is_better else self.signature
 
 
-class Caller:
+class CallHandler:
     """`loose` is the package of that name, in toolkits made from scripts."""
 
     def __init__(self, decoder: Decoder, loose: Any = None, old: Optional[OldCode] = None) -> None:
@@ -67,7 +67,7 @@ class Caller:
             "documentation": documentation,
         }
 
-    def call(self, request: Dict[str, Any], outcome: Outcome) -> Any:
+    def call(self, request: Dict[str, Any], outcome: ReplyParts) -> Any:
         target, given = self._target(request), dict(request.get("args") or {})
         if not target.needs_self and not ("self" in given and isinstance(target.owner, type)):
             # Looked up anew, since a setting may have replaced it.
@@ -118,7 +118,7 @@ class Caller:
         if self._old and self._old.fault(file, is_whole):
             raise Fault(self._old.fault(file, is_whole), "Outdated")
 
-    def _instance(self, target: Target, given: Json, outcome: Outcome) -> Any:
+    def _instance(self, target: Target, given: Json, outcome: ReplyParts) -> Any:
         if is_reference(given):
             instance = self._decoder.whole(given)
             if isinstance(given, str) or given["$kind"] == "part":
@@ -152,7 +152,7 @@ class Caller:
         takes: Dict[str, List[str]],
         given: Dict[str, Json],
         bound: Dict[str, Any],
-        outcome: Outcome,
+        outcome: ReplyParts,
     ) -> Any:
         if not callable(function):
             if given:

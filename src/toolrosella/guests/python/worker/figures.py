@@ -11,7 +11,7 @@ from typing import Any, List
 from .. import preparation
 from ..values.kinds import is_a
 from .failures import said
-from .outcome import Outcome
+from .reply_parts import ReplyParts
 
 MAX_PICTURES = 20
 MAX_SHOWN_BYTES = 600_000
@@ -38,7 +38,7 @@ class Figures:
         elif not self._is_steered and _open_figures():
             sys.modules["matplotlib.pyplot"].close("all")
 
-    def collect(self, result: Any, outcome: Outcome, is_wanted: bool = True) -> None:
+    def collect(self, result: Any, outcome: ReplyParts, is_wanted: bool = True) -> None:
         pictures = [result] if "PIL.Image" in sys.modules and is_a(result, "PIL.Image") else []
         if "matplotlib.figure" in sys.modules:
             pictures += self._drawn(result)
@@ -64,7 +64,7 @@ class Figures:
         """The library may close them right after."""
         self._shown += _open_figures()
 
-    def _render(self, picture: Any, outcome: Outcome) -> None:
+    def _render(self, picture: Any, outcome: ReplyParts) -> None:
         path = self._new_name()
         try:
             with warnings.catch_warnings():

@@ -11,7 +11,7 @@ from ..values.containers import hashable
 from ..values.decoding import is_reference
 from ..values.readings import first_reading
 from ..values.viewing import about_number
-from .outcome import Outcome
+from .reply_parts import ReplyParts
 from .signatures import applied
 
 OPERATORS = sorted(set(operator.__all__) - {"attrgetter", "itemgetter", "methodcaller", "call"})
@@ -24,7 +24,7 @@ _KEPT_FORMS = ("array", "quantity", "datetime", "date", "enum")
 _ON_THE_OBJECT_ITSELF = ("getitem", "next", "setattr", "delattr", "getattr", "len", "list", "tuple", "is_", "is_not")
 
 
-def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
+def operate(args: Dict[str, Any], decoder: Decoder, outcome: ReplyParts) -> Any:
     name, given = args.get("op"), args.get("args")
     name = SYNONYMS.get(name, name) if isinstance(name, str) else ""
     function = _function(name, decoder.tapes)
@@ -46,7 +46,7 @@ def operate(args: Dict[str, Any], decoder: Decoder, outcome: Outcome) -> Any:
     return result
 
 
-def _like_its_present_value(holder: Any, given: List[Any], outcome: Outcome) -> List[Any]:
+def _like_its_present_value(holder: Any, given: List[Any], outcome: ReplyParts) -> List[Any]:
     """An attribute that holds an array, a quantity, a time or a member shows what plain JSON for it means."""
     if not isinstance(given[2], (str, list)) or is_reference(given[2]):
         return given

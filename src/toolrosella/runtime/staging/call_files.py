@@ -37,7 +37,7 @@ class Named:
             self.outputs.add(name)
 
 
-class Stage:
+class CallFiles:
     def __init__(self, paths: Paths, may_write: bool, tries_prefixes: bool, is_program: bool, replay: bool) -> None:
         self.named = Named()
         self.tries_prefixes = tries_prefixes  # whether a bare word may begin the names of files

@@ -11,7 +11,7 @@ from ..values.kinds import Json
 _COMPARED = ("list", "dict", "set", "ndarray", "DataFrame", "Series", "StringIO", "BytesIO")
 
 
-class Outcome:
+class ReplyParts:
     def __init__(self, is_witnessed: bool = False) -> None:
         self.built: Any = FAILED  # a `self` that was made from arguments
         self.changed: Dict[str, Any] = {}
@@ -23,7 +23,7 @@ class Outcome:
         self.witnessed: Dict[str, Any] = {}
         self.is_witnessed = is_witnessed
 
-    def unwatched(self) -> "Outcome":
+    def unwatched(self) -> "ReplyParts":
         """For a call on the way to the one that was asked for."""
         other = copy.copy(self)
         other.is_witnessed = False

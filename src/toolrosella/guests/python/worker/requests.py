@@ -14,31 +14,31 @@ from ..old_code import OldCode
 from ..reach import Reach, is_internal
 from ..values import Decoder
 from ..values.viewing import MAX_CHARACTERS, about_number, shown
-from .calling import Caller
+from .calling import CallHandler
 from .channel import Channel, Message
 from .failures import failure, said
 from .figures import Figures
 from .operating import operate
-from .outcome import Outcome
+from .reply_parts import ReplyParts
 from .saving import export, save
 
 MAX_WARNINGS = 20
 MAX_READ_AS = 100_000
 
 
-class Session:
+class RequestHandler:
     def __init__(self, start: Message, channel: Channel) -> None:
         config = start.get("config") or {}
         self._channel = channel
         self._decoder = Decoder(Reach(config.get("packages", ()), start.get("prefixes", ())), channel.ask)
         loose = _loose(bool(start.get("replay"))) if config.get("loose") else None
         old = None if start.get("replay") else OldCode(start.get("toolkit", ""), config)
-        self._caller = Caller(self._decoder, loose, old if old and old.is_suspect else None)
+        self._caller = CallHandler(self._decoder, loose, old if old and old.is_suspect else None)
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
         self._folder = os.getcwd()
         self._warnings: List[str] = []
-        self._actions: Dict[str, Callable[[Message, Outcome], Any]] = {
+        self._actions: Dict[str, Callable[[Message, ReplyParts], Any]] = {
             "call": self._caller.call,
             "inspect": self._inspect,
             "operate": lambda request, outcome: operate(request["args"], self._decoder, outcome),
@@ -82,8 +82,8 @@ class Session:
             return {}
         raise Fault("There is no request {!r}.".format(op), "ProtocolError")
 
-    def _perform(self, action: Callable[[Message, Outcome], Any], request: Message) -> Message:
-        outcome = Outcome(bool(request.get("witness")))
+    def _perform(self, action: Callable[[Message, ReplyParts], Any], request: Message) -> Message:
+        outcome = ReplyParts(bool(request.get("witness")))
         warnings.showwarning = self._on_warning  # libraries put in their own
         if "target" in request:
             self._figures.begin(request["target"])
@@ -97,7 +97,7 @@ class Session:
         self._figures.collect(result, outcome, is_wanted=not (outcome.files and request["op"] == "inspect"))
         return self._reply(request, result, outcome)
 
-    def _inspect(self, request: Message, outcome: Outcome) -> Any:
+    def _inspect(self, request: Message, outcome: ReplyParts) -> Any:
         args, decoder = request["args"], self._decoder
         whole, path = decoder.whole(args.get("handle")), args.get("path") or ""
         part = outcome.run(lambda: parts.follow(whole, path, decoder.tapes), {"self": whole})
@@ -107,7 +107,7 @@ class Session:
             outcome.files.append(os.path.abspath(name))
         return part
 
-    def _read_ahead(self, iterator: Any, outcome: Outcome) -> None:
+    def _read_ahead(self, iterator: Any, outcome: ReplyParts) -> None:
         outcome.is_witnessed = False
         tape = self._decoder.tapes.of(iterator)
         tape.preview()
@@ -115,7 +115,7 @@ class Session:
             note = "The iterator fails after {} items, with {}: {}"
             outcome.warnings.append(note.format(len(tape.items), type(tape.failure).__name__, said(tape.failure)))
 
-    def _reply(self, request: Message, result: Any, outcome: Outcome) -> Message:
+    def _reply(self, request: Message, result: Any, outcome: ReplyParts) -> Message:
         handle, objects, tapes = request.get("handle", ""), self._decoder.objects, self._decoder.tapes
         warned = len(self._warnings)
         view = shown(result, handle, tapes)

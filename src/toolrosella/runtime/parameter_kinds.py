@@ -32,7 +32,7 @@ _SAMPLED = 20
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ParameterKinds:
     forms: frozenset[str] = frozenset()
     shown: tuple[Json, ...] = ()  # what the tool's example gave
     description: str = ""
@@ -60,22 +60,22 @@ class Evidence:
     def mentions(self, kind: Kind) -> bool:
         return kind in _MENTIONS and bool(_MENTIONS[kind].search(self.description))
 
-    def of_items(self) -> "Evidence":
+    def of_items(self) -> "ParameterKinds":
         shown = tuple(item for value in map(_bare, self.shown) if isinstance(value, list) for item in value[:_SAMPLED])
         parts = (form.partition(":") for form in self.forms)
         forms = {detail for head, _, detail in parts if detail and head in ("list", "tuple", "set")}
         if not forms and self.forms & {"array:float", "array:int"}:
             forms = {"array", *(form.removeprefix("array:") for form in self.forms & {"array:float", "array:int"})}
         if not forms and "tuple" in self.forms and set(map(type, shown)) != {float}:
-            return Evidence()  # its items may be keys, which one example does not bind to a kind
-        return Evidence(frozenset(forms or map(_form_of, shown)), shown, self.description)
+            return ParameterKinds()  # its items may be keys, which one example does not bind to a kind
+        return ParameterKinds(frozenset(forms or map(_form_of, shown)), shown, self.description)
 
-    def of_key(self, key: str) -> "Evidence":
+    def of_key(self, key: str) -> "ParameterKinds":
         shown = tuple(value[key] for value in self.shown if isinstance(value, dict) and key in value)
-        return Evidence(frozenset(map(_form_of, shown)), shown, self.description)
+        return ParameterKinds(frozenset(map(_form_of, shown)), shown, self.description)
 
 
-def evidence_for(tool: Tool, name: str) -> Evidence:
+def evidence_for(tool: Tool, name: str) -> ParameterKinds:
     """`name` is the target's own."""
     listed_as = next((listed for listed, own in tool.renamed.items() if own == name), name)
     schema = tool.input_schema.get("properties", {}).get(listed_as, {})
@@ -84,17 +84,17 @@ def evidence_for(tool: Tool, name: str) -> Evidence:
         forms = ["list", *(f"list:{form}" for form in forms)]  # those of `*args` are its items'
     example = tool.example[-1].args if tool.example else {}
     shown = _given(example, name) or _default_floats(schema)
-    return Evidence(frozenset(forms), shown, schema.get("description", ""), _is_integer(schema))
+    return ParameterKinds(frozenset(forms), shown, schema.get("description", ""), _is_integer(schema))
 
 
-def evidence_for_constructor(tool: Tool, name: str) -> Evidence:
+def evidence_for_constructor(tool: Tool, name: str) -> ParameterKinds:
     """For a key of a `self` that is given as arguments."""
     binding = tool.binding.get("constructor", {})
     if [name, "var_positional"] in binding.get("parameters", ()):
-        return Evidence()
+        return ParameterKinds()
     example = tool.example[-1].args.get("self") if tool.example else None
     forms = frozenset(binding.get("takes", {}).get(name, ()))
-    return Evidence(forms, _given(example, name) if isinstance(example, dict) else ())
+    return ParameterKinds(forms, _given(example, name) if isinstance(example, dict) else ())
 
 
 def _is_spread(tool: Tool, name: str, schema: JsonObject) -> bool:

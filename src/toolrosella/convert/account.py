@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.review import most_common
-from toolrosella.toolkit.context import Site
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Conversion, Problem
 
 MOST_PROBLEMS = 200
@@ -15,29 +15,29 @@ _NO_API = 'If its code is in a folder of its own, name that in a hints file: sub
 _TEACH = "Write a few lines that use it, and give them as `examples` in a hints file or to `toolrosella teach`."
 
 
-def account(site: Site, best: Pass, notes: list[str]) -> Conversion:
+def account(context: Context, best: Pass, notes: list[str]) -> Conversion:
     manifest = best.manifest
     built = [found.environment for found in best.findings if found.environment]
     problems = most_common(best.problems)
     return Conversion(
         name=manifest.name,
-        source=site.source.spec,
+        source=context.source.spec,
         converted=manifest.converted,
         converted_by_paper_rule=manifest.converted_by_paper_rule,
         tools=manifest.counts(),
-        failure=None if best.working else _failure(site, best, problems),
-        substituted=site.given is not None,
-        content_id=(site.given or site.source).content_id,
+        failure=None if best.working else _failure(context, best, problems),
+        substituted=context.given is not None,
+        content_id=(context.given or context.source).content_id,
         problems=problems[:MOST_PROBLEMS],
         notes=[*notes, *(note for environment in built for note in environment.notes)],
         evidence_ran=[file for found in best.findings for file in found.observation.ran],
     )
 
 
-def _failure(site: Site, best: Pass, problems: list[Problem]) -> Problem:
+def _failure(context: Context, best: Pass, problems: list[Problem]) -> Problem:
     if unbuilt := [found for found in best.findings if found.environment is None]:
         return unbuilt[0].survey.problems[0]
-    if time.monotonic() >= site.deadline:
+    if time.monotonic() >= context.deadline:
         message = "The conversion reached its time limit before any tool was verified."
         return Problem(stage="run", kind="timeout", message=message, hint="Allow more time with --timeout.")
     loadable = [tool for tool in best.manifest.tools if tool.status != "failed"]

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from typing import Any, Dict, Iterable, Iterator, Optional
 
 from ...protocol.clock import Timer
-from ..witness.digest import Patience
+from ..witness.digest import TimeLimit
 from .hooks import Hooks
 from .instrument import HOOKS
-from .jobs import Job
+from .jobs import EvidenceJob
 from .log import Log
 from .names import Names
 from .quota import Meanings
@@ -25,8 +25,10 @@ class OutOfTime(BaseException):
     """Not an Exception, so that most handlers let it through."""
 
 
-class Session:
-    def __init__(self, plan: Dict[str, Any], job: Job, recorder: Recorder, names: Names, seconds: float) -> None:
+class FileRun:
+    def __init__(
+        self, plan: Dict[str, Any], job: EvidenceJob, recorder: Recorder, names: Names, seconds: float
+    ) -> None:
         self.job, self.recorder, self.names = job, recorder, names
         self.log: Log = recorder.log
         self.source: str = plan["source"]
@@ -35,7 +37,7 @@ class Session:
         self._timer = Timer()
         self._first: Optional[float] = None  # when the first example began
         self._words = set(re.findall(r"\w+", job.text))
-        Patience.seconds = seconds / 5
+        TimeLimit.seconds = seconds / 5
         self._hooks = Hooks(recorder)
         setattr(builtins, HOOKS, self._hooks)
 
