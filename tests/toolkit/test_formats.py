@@ -24,7 +24,8 @@ def as_json(value):
 
 def test_format_1_loses_nothing():
     toolkit = Toolkit(STORED, STORED)
-    assert as_json(toolkit.manifest) == json.loads(toolkit.manifest_file.read_text()) | {"format": 2}
+    stored = toolkit.manifest_file.read_text().replace("{package}/guest/boot.py", "{package}/guests/python/boot.py")
+    assert as_json(toolkit.manifest) == json.loads(stored) | {"format": 2}
     assert as_json(toolkit.receipts()) == json.loads(toolkit.receipts_file.read_text())
 
 

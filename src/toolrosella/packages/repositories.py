@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from toolrosella.packages import web
-from toolrosella.packages.sources.source import Fetching
+from toolrosella.packages.source import Fetching
 from toolrosella.toolkit.context import Context
 
 NOT_FOUND = 404

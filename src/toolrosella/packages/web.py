@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from toolrosella.packages.indexes import configured
-from toolrosella.packages.sources.source import MAX_BYTES, Fetching
+from toolrosella.packages.source import MAX_BYTES, Fetching
 
 if TYPE_CHECKING:
     import ssl

@@ -6,7 +6,8 @@ import pytest
 from support.sources import archive, commit, git, write
 
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.packages.sources import source, unpack
+from toolrosella.packages import source
+from toolrosella.packages.sources import unpack
 
 CODE = {"setup.py": "s", "lens/__init__.py": "l"}
 KEPT = CODE | {".gitignore": "*.log\n!keep.log\nresults/\n", "keep.log": "k", ".env.example": "e", "ff.key": "bonds"}

@@ -8,7 +8,7 @@ from toolrosella.cli import Verbs
 from toolrosella.cli.output import add_json_flag, print_json
 
 if TYPE_CHECKING:
-    from toolrosella.packages.doctor import Checkup
+    from toolrosella.packages.doctor import BackendCheck, Checkup
 
 
 def register(verbs: Verbs) -> None:

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from toolrosella.packages import web
 from toolrosella.packages.indexes import without_credentials
-from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
+from toolrosella.packages.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.toolkit.model import SourceInfo
 

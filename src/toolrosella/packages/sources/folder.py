@@ -6,10 +6,10 @@ import stat
 from functools import partial
 from pathlib import Path
 
+from toolrosella.packages.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources import git
 from toolrosella.packages.sources.checkout import mirrored_by
 from toolrosella.packages.sources.listing import Listing, list_folder
-from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
 from toolrosella.toolkit.model import SourceInfo
 
 _LARGEST_HASHED, _MOST_HASHED = 1 << 20, 64 << 20

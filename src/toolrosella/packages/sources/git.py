@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from toolrosella import sandbox
-from toolrosella.packages.sources.source import failure
+from toolrosella.packages.source import failure
 
 MAX_SECONDS = 1800
 _SETTINGS = (

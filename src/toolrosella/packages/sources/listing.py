@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from toolrosella.packages.source import check_size, left_out
 from toolrosella.packages.sources import git
-from toolrosella.packages.sources.source import check_size, left_out
 from toolrosella.sandbox.view import hidden_places, is_under
 from toolrosella.text import decode_text
 from toolrosella.toolkit.secret_files import is_secret

@@ -16,8 +16,8 @@ from toolrosella.errors import UsageError
 from toolrosella.packages import web
 from toolrosella.packages.indexes import configured
 from toolrosella.packages.simple_index import File, files_at, local_path, places_of
+from toolrosella.packages.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources import archive
-from toolrosella.packages.sources.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.model import SourceInfo

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from toolrosella.errors import UsageError
 from toolrosella.packages.indexes import without_credentials
+from toolrosella.packages.source import Fetching, Source, failure, left_out, toolkit_name
 from toolrosella.packages.sources import git
 from toolrosella.packages.sources.listing import list_folder
-from toolrosella.packages.sources.source import Fetching, Source, failure, left_out, toolkit_name
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.model import SourceInfo
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from toolrosella.packages.sources.source import check_size, failure, left_out
+from toolrosella.packages.source import check_size, failure, left_out
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sandbox.view import is_under
 from toolrosella.toolkit.findings import StageError

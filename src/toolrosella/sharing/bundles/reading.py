@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.packages.sources.source import MAX_BYTES
+from toolrosella.packages.source import MAX_BYTES
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sharing.bundles import index
