@@ -1,7 +1,8 @@
 """Short ways to write symbols and samples."""
 
 from toolrosella.convert.generate import generate
-from toolrosella.toolkit.findings import CodeReport, Parameter, Sample, Symbol
+from toolrosella.evidence.model import Sample
+from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Origin, Step, Witness
 

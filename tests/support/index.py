@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.python.analysis import analyze
 from toolrosella.adapters.python.environment import build
+from toolrosella.adapters.python.environment.lock import read_lock
 from toolrosella.packages import sources
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
@@ -114,6 +115,10 @@ class Built:
     @property
     def notes(self):
         return " ".join(self.environment.notes)
+
+    @property
+    def lock(self):
+        return read_lock(self.context.toolkit)
 
     def prints(self, code):
         toolkit, worker = self.context.toolkit, self.environment.workers["python"]

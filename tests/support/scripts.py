@@ -12,8 +12,8 @@ from support.trees import write_tree
 
 from toolrosella.adapters import scripts
 from toolrosella.adapters.python import analysis
+from toolrosella.evidence.model import Environment, Survey
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Environment, Survey
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import SourceInfo, WorkerSpec
@@ -57,7 +57,7 @@ class Studied:
     def __post_init__(self):
         self.problems = scripts.prepare(self.context, Hints())
         self.report = analysis.analyze(self.context, Hints())
-        config = {"packages": list(self.report.packages), "import_roots": self.report.details["import_roots"]}
+        config = {"packages": list(self.report.packages), "import_roots": self.report.import_roots}
         spec = WorkerSpec(command=[], config=config)
         environment = Environment(workers={"python": spec})
         self.config = scripts.workers(self.context, self.report, environment).get("python", spec).config

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Protocol
 
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
 

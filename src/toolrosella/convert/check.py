@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from toolrosella.convert.generate.names import PARAMETER_NAME, TOOL_NAME
+from toolrosella.evidence.model import Candidate, Sample
 from toolrosella.runtime.builtins import BUILT_IN
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Candidate, Sample
 from toolrosella.toolkit.model import JsonObject, Step, Tool
 
 NO_EXAMPLE = "No example in the repository was seen to call it."

@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
+from toolrosella.evidence.model import Findings, Survey
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Findings, StageError, Survey
+from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.hints import Hints
 
 

@@ -12,8 +12,9 @@ from toolrosella.convert.passes import Pass
 from toolrosella.convert.readme import readme
 from toolrosella.convert.run.compare import condensed
 from toolrosella.errors import ToolRosellaError
+from toolrosella.evidence.model import Findings
 from toolrosella.toolkit.changes import seal
-from toolrosella.toolkit.findings import Conversion, Findings
+from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
 from toolrosella.toolkit.hints import hints_as_toml
 from toolrosella.toolkit.migration import with_todays_guests

@@ -10,8 +10,8 @@ from toolrosella.convert.generate import ranked
 from toolrosella.convert.run.home import own_home
 from toolrosella.convert.run.reception import received
 from toolrosella.convert.secrecy import without_secrets
+from toolrosella.evidence.model import Findings, Observation
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Findings, Observation
 from toolrosella.toolkit.hints import Hints
 
 

@@ -13,8 +13,9 @@ from toolrosella.convert.generate import generate
 from toolrosella.convert.observe import observe, observe_more
 from toolrosella.convert.present import present
 from toolrosella.convert.run import Verified, run
+from toolrosella.evidence.model import Findings, Sample
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Findings, Problem, Sample, Symbol
+from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
 

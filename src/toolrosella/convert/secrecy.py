@@ -7,9 +7,10 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.evidence.model import Observation
 from toolrosella.sandbox import files
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Observation, Problem
+from toolrosella.toolkit.findings import Problem
 
 SHORTEST = 6  # a shorter value is a setting, and would match by chance
 _MOST_SEARCHED = 64 << 20

@@ -11,15 +11,26 @@ from toolrosella.convert.observe import observe_more
 from toolrosella.convert.passes import Pass, verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.evidence.model import Findings
 from toolrosella.toolkit.changes import damage, how_to_remake
 from toolrosella.toolkit.context import Context, Progress, quiet
-from toolrosella.toolkit.findings import Findings, Lesson, Problem
+from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Author, Example, Hints
+from toolrosella.toolkit.model import Record, Status
 from toolrosella.toolkit.store import Store, in_use
 
 MAX_CODE = 200_000
 DEFAULT_SECONDS = 60.0
+
+
+class Lesson(Record, kw_only=True):
+    """What one taught example did."""
+
+    name: str
+    tools: dict[str, Status]  # those that it calls
+    improved: list[str]  # those that are new, or have a better status
+    problems: list[Problem]
 
 
 def teach(

@@ -9,11 +9,11 @@ import msgspec
 
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.run.compare import brief
-from toolrosella.convert.verification import verify_receipts
+from toolrosella.convert.verification import Drift, verify_receipts
 from toolrosella.errors import UsageError
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.context import Progress, quiet
-from toolrosella.toolkit.findings import Conversion, Drift
+from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Manifest, Receipt, Record, SourceInfo, Tool
 from toolrosella.toolkit.store import Store, in_use, remove_tree

@@ -12,13 +12,28 @@ from toolrosella.convert.staleness import source_change
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.changes import damage, why_broken
 from toolrosella.toolkit.context import Progress, allotted_cores, quiet
-from toolrosella.toolkit.findings import Drift, Verification
 from toolrosella.toolkit.folder import Toolkit
-from toolrosella.toolkit.model import Receipt
+from toolrosella.toolkit.model import Origin, Receipt, Record
 from toolrosella.toolkit.store import Store
 
 _RECEIPTS_A_LANE = 10
 _BUSY_MACHINE = 5  # times as long as at conversion
+
+
+class Drift(Record, kw_only=True):
+    """A receipt that no longer holds."""
+
+    target: str
+    origin: Origin
+    difference: str
+
+
+class Verification(Record, kw_only=True):
+    name: str
+    held: int
+    drifted: list[Drift]
+    skipped: int  # receipts that need the network, which was not granted
+    outdated: str = ""  # how the toolkit is no longer what its source is
 
 
 def verify(

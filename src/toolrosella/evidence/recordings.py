@@ -19,10 +19,11 @@ from pathlib import Path
 import msgspec
 
 from toolrosella import sandbox
+from toolrosella.evidence.model import Observation, Sample
 from toolrosella.packages.failures import advice, classify, telling_lines
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Observation, Problem, Sample
+from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind, JsonObject, WorkerSpec

@@ -1,4 +1,4 @@
-"""What the stages of a conversion hand to each other, in terms that fit every language."""
+"""What a toolkit keeps of its conversion: the code reports, and how it went."""
 
 from typing import Literal
 
@@ -9,14 +9,8 @@ from toolrosella.toolkit.model import (
     Effects,
     EvidenceKind,
     JsonObject,
-    Origin,
     Record,
-    Status,
-    Step,
     TargetKind,
-    Tool,
-    Witness,
-    WorkerSpec,
 )
 
 FailureKind = Literal[
@@ -62,14 +56,6 @@ class StageError(ToolRosellaError):
 
     def __reduce__(self) -> tuple[type["StageError"], tuple[Problem]]:
         return type(self), (self.problem,)
-
-
-class ReleaseInstead(Exception):
-    """The source is an unedited checkout that is hard to build, so its release `spec` is converted in its place."""
-
-    def __init__(self, spec: str) -> None:
-        super().__init__(spec)
-        self.spec = spec
 
 
 class Parameter(Record, kw_only=True):
@@ -143,64 +129,13 @@ class CodeReport(Record, kw_only=True):
     evidence: list[Evidence] = field(default_factory=list)
     prominence: dict[str, float] = field(default_factory=dict)  # name or path -> weight in the README and tutorials
     problems: list[Problem] = field(default_factory=list)
-    details: JsonObject = field(default_factory=dict)  # for the adapter alone
-
-
-class Environment(Record, kw_only=True):
-    """A built place to run the repository."""
-
-    workers: dict[str, WorkerSpec]
-    versions: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # every guess and substitution, for the user
-    substitutes: list[str] = field(default_factory=list)  # see Manifest
-    problems: list[Problem] = field(default_factory=list)
-    details: JsonObject = field(default_factory=dict)  # for the adapter alone
-
-
-class Survey(Record, kw_only=True):
-    """What really exists in an environment."""
-
-    symbols: list[Symbol]
-    problems: list[Problem] = field(default_factory=list)
-
-
-class Sample(Record, kw_only=True):
-    """One call seen while evidence ran. With the target `inspect`, a part of an object that a tutorial read."""
-
-    target: str  # any public path of it
-    origin: Origin
-    identity: str = ""
-    steps: list[Step] = field(default_factory=list)  # the last is the call; empty if it cannot be replayed
-    settings: list[Step] = field(default_factory=list)  # earlier global changes that it may depend on
-    expected: Witness | None = None  # none for inputs that a rule made up and that never ran directly
-    forms: dict[str, list[str]] = field(default_factory=dict)  # parameter -> the forms of the value that it got
-    checked: bool = False
-    reason: str = ""  # why it cannot be replayed
-    context: str = ""  # nearby prose
-    effects: Effects = field(default_factory=Effects)
-
-
-class Observation(Record, kw_only=True):
-    samples: list[Sample] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    ran: list[str] = field(default_factory=list)  # evidence files
-    not_reached: list[str] = field(default_factory=list)  # left when the budget ended
-
-    def plus(self, more: "Observation") -> "Observation":
-        ran = dict.fromkeys([*self.ran, *more.ran])
-        return Observation(
-            samples=[*self.samples, *more.samples],
-            problems=[*self.problems, *more.problems],
-            ran=list(ran),
-            not_reached=[file for file in dict.fromkeys([*self.not_reached, *more.not_reached]) if file not in ran],
-        )
-
-
-class Candidate(Record, kw_only=True):
-    """A tool that is not yet verified, and the samples that could verify it, best first."""
-
-    tool: Tool
-    samples: list[Sample] = field(default_factory=list)
+    project: str = ""  # the folder that holds its packaging
+    is_loose: bool = False  # files that were never meant to be installed
+    import_roots: list[str] = field(default_factory=list)
+    uses: dict[str, int] = field(default_factory=dict)  # public path -> how often the evidence writes it
+    library_files: list[str] = field(default_factory=list)  # those to compile
+    helper_files: list[str] = field(default_factory=list)  # other code that evidence may need
+    optional_dependencies: list[str] = field(default_factory=list)
 
 
 class Round(Record, kw_only=True, omit_defaults=False):
@@ -234,37 +169,3 @@ class Conversion(Record, kw_only=True, omit_defaults=False):
     notes: list[str] = field(default_factory=list)
     evidence_ran: list[str] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)  # a model's requests and tokens
-
-
-class Findings(Record, kw_only=True):
-    """All that was learnt of one language's code. A toolkit keeps it, so that `teach` need not learn it again."""
-
-    report: CodeReport
-    environment: Environment | None = None  # none if it could not be built
-    survey: Survey = field(default_factory=lambda: Survey(symbols=[]))
-    observation: Observation = field(default_factory=Observation)
-
-
-class Drift(Record, kw_only=True):
-    """A receipt that no longer holds."""
-
-    target: str
-    origin: Origin
-    difference: str
-
-
-class Verification(Record, kw_only=True):
-    name: str
-    held: int
-    drifted: list[Drift]
-    skipped: int  # receipts that need the network, which was not granted
-    outdated: str = ""  # how the toolkit is no longer what its source is
-
-
-class Lesson(Record, kw_only=True):
-    """What one taught example did."""
-
-    name: str
-    tools: dict[str, Status]  # those that it calls
-    improved: list[str]  # those that are new, or have a better status
-    problems: list[Problem]

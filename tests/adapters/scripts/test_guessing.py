@@ -1,5 +1,5 @@
 from toolrosella.adapters import scripts
-from toolrosella.toolkit.findings import Sample
+from toolrosella.evidence.model import Sample
 from toolrosella.toolkit.model import Origin, Step
 
 LIBRARY = """

@@ -13,7 +13,6 @@ _WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5}
 
 
 def analyze(context: Context, hints: Hints) -> CodeReport:
-    """`details` has `main` (the library's files) and `side` (the other Java files that evidence may need)."""
     source = context.toolkit.source
     within = f"{hints.subfolder.strip('/')}/".lstrip("/")
     files = [file for file in about.source_files(source) if file.startswith(within) or "/" not in file]
@@ -39,5 +38,6 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
         evidence=evidence,
         prominence=prominence,
         problems=[Problem(stage="analyze", kind="syntax", message=fault, hint="Mend it.") for fault in declared.faults],
-        details={"main": main, "side": sorted(set(java) - set(main))},
+        library_files=main,
+        helper_files=sorted(set(java) - set(main)),
     )

@@ -15,12 +15,13 @@ from toolrosella.adapters.java.generated import generate_sources
 from toolrosella.adapters.java.jars import Jars, gather
 from toolrosella.adapters.java.symbols import Built
 from toolrosella.adapters.java.toolchain import Jdk
+from toolrosella.evidence.model import Environment
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import digest
 from toolrosella.packages.web import digest_of
 from toolrosella.repository import about
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Problem, StageError
+from toolrosella.toolkit.findings import CodeReport, Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
@@ -61,7 +62,7 @@ def _built(context: Context, report: CodeReport, hints: Hints) -> Environment:
     files = list(about.source_files(context.toolkit.source))
     declared, jdk, jars = gather(context, report, hints, files)
     shutil.copytree(toolchain.compiled_guest(context, jdk), context.toolkit.folder / GUEST)
-    built, problems = _compiled(context, jdk, report.details["main"], jars)
+    built, problems = _compiled(context, jdk, report.library_files, jars)
     substitutes = [*jars.swaps, *(f"{each} could not be fetched, and was left out." for each in jars.absent)]
     substitutes += (f"Maven could not read the POM of {each}, so its dependencies may differ." for each in jars.unread)
     if built.errors:
@@ -83,7 +84,9 @@ def _built(context: Context, report: CodeReport, hints: Hints) -> Environment:
         notes=substitutes,
         substitutes=substitutes,
         problems=problems,
-        details={"swaps": jars.swaps, "test_jars": jars.test, "main_class": declared.main_class},
+        tool_notes=[f"Not all of its JARs are the declared ones. {' '.join(jars.swaps)}"] if jars.swaps else [],
+        test_libraries=jars.test,
+        programs=[declared.main_class] if declared.main_class else [],
     )
 
 

@@ -124,13 +124,13 @@ def _copy(context: Context, jar: Path, name: str) -> str:
 def _add_from_system(context: Context, report: CodeReport, jars: Jars) -> None:
     """For imports that nothing provides yet, whether their library is undeclared or could not be fetched."""
     present = set(report.packages) | packages_in(context.toolkit.folder / jar for jar in jars.main)
-    for package in sorted(_imports(context, report.details["main"])):
+    for package in sorted(_imports(context, report.library_files)):
         if package not in present and (jar := _system_jar(package)):
             jars.main.append(_copy(context, jar, f"java/lib/{jar.name}"))
             jars.swaps.append(f"Used this system's {jar.name} for the package {package}.")
             present |= packages_in([jar])
     present |= packages_in(context.toolkit.folder / jar for jar in jars.test)
-    for package in sorted(_imports(context, report.details["side"])):
+    for package in sorted(_imports(context, report.helper_files)):
         if package not in present and (jar := _system_jar(package)):
             jars.test.append(_copy(context, jar, f"java/test-lib/{jar.name}"))
             present |= packages_in([jar])

@@ -13,9 +13,10 @@ from toolrosella.adapters.java.jars import packages_in
 from toolrosella.adapters.java.javadoc import read_javadoc
 from toolrosella.adapters.java.symbols import Built, Main, as_symbols
 from toolrosella.evidence import recordings
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.repository.about import read_text
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey, Symbol
+from toolrosella.toolkit.findings import CodeReport, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject
 
@@ -30,7 +31,7 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
     symbols = _with_swaps(as_symbols(built.members, WORKER), environment)
     if PROGRAMS not in environment.workers:
         return Survey(symbols=symbols)
-    mains = sorted(built.mains, key=lambda main: main.name != environment.details["main_class"])[:MAX_PROGRAMS]
+    mains = sorted(built.mains, key=lambda main: main.name not in environment.programs)[:MAX_PROGRAMS]
     taken = {symbol.target for symbol in symbols}
     programs = [_program(context, main, mains, taken, environment) for main in mains]
     found = commands.survey(context, programs, PROGRAMS, environment.workers[PROGRAMS])
@@ -38,9 +39,7 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
 
 
 def _with_swaps(symbols: list[Symbol], environment: Environment) -> list[Symbol]:
-    swaps = environment.details.get("swaps", [])
-    notes = [f"Not all of its JARs are the declared ones. {' '.join(swaps)}"] if swaps else []
-    return [replace(symbol, notes=[*symbol.notes, *notes]) for symbol in symbols]
+    return [replace(symbol, notes=[*symbol.notes, *environment.tool_notes]) for symbol in symbols]
 
 
 def _program(
@@ -51,7 +50,7 @@ def _program(
     if name in taken or sum(other.name.endswith(f".{name}") for other in mains) > 1:
         name = f"{main.name}.main"
     classpath = ":".join(f"{{toolkit}}/{entry}" for entry in worker.config["classpath"])
-    is_the_jar = main.name == environment.details["main_class"] or len(mains) == 1
+    is_the_jar = main.name in environment.programs or len(mains) == 1
     text = read_text(context.toolkit.source, main.file)
     variable = re.search(r"\bvoid\s+main\s*\([^)]*?(\w+)\s*(?:\[\s*\])?\s*\)", text)
     return commands.Program(
@@ -89,12 +88,12 @@ def _traced(
     documents += [
         (e.file, evidence.snippets_in(read_text(source, e.file))) for e in chosen if not e.file.endswith(".java")
     ]
-    entries = [*worker.config["classpath"], *environment.details["test_jars"]]
-    classpath = [context.toolkit.folder / entry for entry in entries] + _test_resources(source, report.details["side"])
+    entries = [*worker.config["classpath"], *environment.test_libraries]
+    classpath = [context.toolkit.folder / entry for entry in entries] + _test_resources(source, report.helper_files)
     texts = [
         text for at, each in enumerate(documents) for text in evidence.as_sources(*each, list(report.packages), at)
     ]
-    files = evidence.with_helpers(source, [e.file for e in chosen if e.file.endswith(".java")], report.details["side"])
+    files = evidence.with_helpers(source, [e.file for e in chosen if e.file.endswith(".java")], report.helper_files)
     plan: JsonObject = {
         "classpath": list(map(str, classpath)),
         "files": files,

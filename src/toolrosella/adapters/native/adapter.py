@@ -7,18 +7,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from toolrosella.adapters import programs as commands
-from toolrosella.adapters.native import building, packaged
-from toolrosella.adapters.native.building import WORKER
+from toolrosella.adapters.native import environment as building
+from toolrosella.adapters.native import packaged
 from toolrosella.adapters.native.diagnosis import diagnose
+from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.packaged import fetch
-from toolrosella.adapters.native.programs import built_programs
 from toolrosella.adapters.native.sources import Sources, is_example
+from toolrosella.adapters.native.survey import built_programs
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.guests.python.programs.running import expand
 from toolrosella.packages.failures import classify
 from toolrosella.repository import about
 from toolrosella.runtime.history import as_served
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Module, Observation, Survey
+from toolrosella.toolkit.findings import CodeReport, Module
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, Manifest, Step
 
@@ -51,7 +53,7 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
     if context.source.kind == "conda":
         programs = packaged.programs(context)
     else:
-        programs = built_programs(environment.details["programs"], Sources(context.toolkit.source))
+        programs = built_programs(environment.programs, Sources(context.toolkit.source))
     found = commands.survey(context, programs, WORKER, environment.workers[WORKER])
     return replace(found, problems=[replace(each, kind=classify(each.log), language=NAME) for each in found.problems])
 

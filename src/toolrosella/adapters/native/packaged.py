@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 
 from toolrosella.adapters import programs as commands
-from toolrosella.adapters.native.building import WORKER
+from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.toolchain import prefix_of
 from toolrosella.adapters.programs import Program
+from toolrosella.evidence.model import Environment
 from toolrosella.packages import conda
 from toolrosella.packages.failures import failure
 from toolrosella.sandbox.files import read_inside
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.hints import Hints
 
 MARKER = "conda-programs.json"

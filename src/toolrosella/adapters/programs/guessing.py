@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.matching import texts_in
-from toolrosella.adapters.programs.program import STREAMS, Argument, Program
 from toolrosella.adapters.programs.roles import looks_like_file, words_of
 from toolrosella.adapters.programs.specimens import format_named_in, specimen
 from toolrosella.adapters.programs.trials import Line, PreparedRun
+from toolrosella.evidence.program import STREAMS, Argument, Program
 from toolrosella.guests.python.programs.failure import Failure
 from toolrosella.guests.python.programs.line import words_for
 from toolrosella.toolkit.model import Json, JsonObject, Origin

@@ -14,9 +14,9 @@ from toolrosella.adapters.programs.matching import (
     is_flag,
     untyped,
 )
-from toolrosella.adapters.programs.program import Argument, Program, distinctly_named, option_name
 from toolrosella.adapters.programs.roles import with_role
 from toolrosella.adapters.programs.usage.options import FLAG, is_about_help
+from toolrosella.evidence.program import Argument, Program, distinctly_named, option_name
 
 MAX_LESSONS = 12
 

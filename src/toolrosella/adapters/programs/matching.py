@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument, Program
+from toolrosella.evidence.program import Argument, Program
 from toolrosella.toolkit.model import Json, JsonObject
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from toolrosella.adapters.programs.program import Program
-from toolrosella.toolkit.findings import Observation
+from toolrosella.evidence.model import Observation
+from toolrosella.evidence.program import Program
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.model import Record, WorkerSpec
 

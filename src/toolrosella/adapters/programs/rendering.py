@@ -2,7 +2,7 @@
 
 import shlex
 
-from toolrosella.adapters.programs.program import Program
+from toolrosella.evidence.program import Program
 from toolrosella.guests.python.programs.failure import Failure
 from toolrosella.guests.python.programs.worker import order_for
 from toolrosella.toolkit.model import Json, JsonObject, Tool

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument, Role
+from toolrosella.evidence.program import Argument, Role
 
 _FILE_NAME = re.compile(r"[\w./+~-]*[\w)]\.(?:[A-Za-z][A-Za-z0-9]{0,7}|2bit)")
 _FILE_WORDS = frozenset(

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument
+from toolrosella.evidence.program import Argument
 
 _NEGATIVE_NAME = re.compile(r"(?i)(^|_)(no|not|dont|disable|skip|without|off)(_|$)|^no")
 _NEGATIVE_HELP = re.compile(r"(?i)\b(no|not|don'?t|never|disables?|skips?|suppress(es)?|without|omits?|off)\b")

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument, Program, distinctly_named
 from toolrosella.adapters.programs.switches import settled
+from toolrosella.evidence.program import Argument, Program, distinctly_named
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Parameter, Symbol
 from toolrosella.toolkit.model import Effects, Json, JsonObject

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from toolrosella.adapters.programs.guests import run_directly
 from toolrosella.adapters.programs.matching import texts_in
-from toolrosella.adapters.programs.program import Program, Role
+from toolrosella.evidence.model import Sample
+from toolrosella.evidence.program import Program, Role
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Sample
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 
 

@@ -13,8 +13,9 @@ from toolrosella.adapters.python import survey as surveys
 from toolrosella.adapters.python.analysis import applies
 from toolrosella.adapters.python.diagnosis import diagnose
 from toolrosella.adapters.python.environment import fetch
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Survey
+from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Manifest, Step
 
@@ -61,7 +62,7 @@ def observe(
     traceable = replace(report, evidence=programs.as_evidence(context, report, survey, hints))
     seen = observation.observe(context, traceable, environment, survey, hints, seconds)
     for part in (programs, scripts):
-        left = max(end - time.monotonic(), seconds * (1 if report.details.get("loose") else _LEAST_SHARE))
+        left = max(end - time.monotonic(), seconds * (1 if report.is_loose else _LEAST_SHARE))
         seen = seen.plus(part.observe(context, report, environment, survey, hints, left))
     bytecode.note(context, environment)
     return seen.plus(Observation(samples=scripts.guess(context, report, survey, seen.samples)))

@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 
 from toolrosella import sandbox
+from toolrosella.evidence.model import Environment
 from toolrosella.packages.shared import digest
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.folder import PACKAGE
 from toolrosella.toolkit.store import remove_tree
 

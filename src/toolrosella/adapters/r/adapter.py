@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from toolrosella.adapters.r.description import SIDE_FOLDERS, package_folder
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.repository import about
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
 

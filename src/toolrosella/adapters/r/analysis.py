@@ -22,7 +22,6 @@ _WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5, "doctest": 0.2}
 
 
 def analyze(context: Context, hints: Hints) -> CodeReport:
-    """`details` has `folder` (the package's, or null), `scripts`, and `optional` (packages that are good to have)."""
     source = context.toolkit.source
     files = list(about.source_files(source))
     chosen = f"{hints.subfolder.strip('/')}/"
@@ -47,7 +46,8 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
         dependencies=requirements(fields),
         evidence=evidence,
         prominence=_prominence(name, evidence, linked_names(source, files)),
-        details={"folder": folder, "scripts": programs, "optional": sorted(set(optional) - {name})},
+        project=folder or "",
+        optional_dependencies=sorted(set(optional) - {name}),
     )
 
 

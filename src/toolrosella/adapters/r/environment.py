@@ -10,10 +10,11 @@ from toolrosella.adapters.r import toolchain
 from toolrosella.adapters.r.cran import Index, Release
 from toolrosella.adapters.r.description import description, numbers_of, oldest_r
 from toolrosella.adapters.r.toolchain import Toolchain
+from toolrosella.evidence.model import Environment
 from toolrosella.packages.failures import classify, failure
 from toolrosella.packages.shared import digest
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, FailureKind, Problem, StageError
+from toolrosella.toolkit.findings import CodeReport, FailureKind, Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
@@ -30,11 +31,11 @@ _MISSING_HINT = 'Set TOOLROSELLA_CRAN to a repository that has it, or name its c
 def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
     is_published = context.source.kind == "conda"
     required = [] if is_published else report.dependencies
-    optional = [name for name in report.details["optional"] if name not in hints.drop]
+    optional = [name for name in report.optional_dependencies if name not in hints.drop]
     optional += [named[1] for spec in hints.conda if (named := _BY_NAME.fullmatch(spec))]
     specs = [spec for spec in hints.conda if not _BY_NAME.fullmatch(spec)]
     specs += [published_spec(context)] if is_published else []
-    folder = report.details["folder"]
+    folder = report.project
     oldest = oldest_r(description(context.toolkit.source, folder or ""))
     own = None if specs or hints.as_of else toolchain.on_machine(context, required + optional, oldest)
     if own:
@@ -128,10 +129,10 @@ def _completed(
             prefixes=[f"{name}::" for name in (report.distribution, "stats", "base", "graphics", "utils", "methods")],
             language="r",
         )
-    if report.details["scripts"]:
+    if report.entry_points:
         workers[SCRIPTS] = programs.worker(env=env, read=r.read, language="r")
     named = {"R" if name == "r" else f"r-{name}": version for name, version in versions.items()}
-    return Environment(workers=workers, versions=named, notes=notes, problems=problems, details={"rscript": rscript})
+    return Environment(workers=workers, versions=named, notes=notes, problems=problems, interpreter=rscript)
 
 
 def _library(context: Context) -> Path:
@@ -144,9 +145,7 @@ def _fill_library(
     """Install the source packages and then the repository's own, unless that was done for this R already."""
     marker = context.toolkit.folder / "r-library.built"
     needed = [r.versions.get(name.lower()) for name in ("r", *report.dependencies)]
-    stamp = digest(
-        context.source.content_id, report.details["folder"], spec, needed, [each.url for each, _ in releases]
-    )
+    stamp = digest(context.source.content_id, report.project, spec, needed, [each.url for each, _ in releases])
     if marker.exists() and marker.read_text() == stamp:
         return []
     marker.unlink(missing_ok=True)
@@ -160,7 +159,7 @@ def _fill_library(
             problems.append(error.problem)
     if report.distribution and context.source.kind != "conda":
         try:
-            _install(context, spec, report.distribution, context.toolkit.source, report.details["folder"])
+            _install(context, spec, report.distribution, context.toolkit.source, report.project)
         except StageError as error:
             is_consequence = problems and "not available for package" in error.problem.message
             raise StageError(problems[0] if is_consequence else error.problem) from None

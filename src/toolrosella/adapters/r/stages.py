@@ -14,10 +14,11 @@ from toolrosella.adapters.r import scripts, toolchain
 from toolrosella.adapters.r.environment import SCRIPTS, WORKER, published_spec
 from toolrosella.adapters.r.evidence import chunks_of
 from toolrosella.evidence import recordings
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.packages import conda
 from toolrosella.packages.failures import classify, failure, telling_lines
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Evidence, Observation, Problem, StageError, Survey
+from toolrosella.toolkit.findings import CodeReport, Evidence, Problem, StageError
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
 
@@ -42,8 +43,8 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
     own = _package_survey(context, report, environment.workers[WORKER]) if report.distribution else Survey(symbols=[])
     if SCRIPTS not in environment.workers:
         return own
-    rscript = environment.details["rscript"]
-    programs = [scripts.program(context.toolkit.source, file, rscript) for file in report.details["scripts"]]
+    rscript = environment.interpreter
+    programs = [scripts.program(context.toolkit.source, file, rscript) for file in report.entry_points]
     more = commands.survey(context, programs, SCRIPTS, environment.workers[SCRIPTS])
     return Survey(symbols=own.symbols + more.symbols, problems=own.problems + more.problems)
 
@@ -77,7 +78,7 @@ def _package_survey(context: Context, report: CodeReport, worker: WorkerSpec) ->
         message = f"The R package {report.distribution} cannot be loaded."
         hint = 'Name what it lacks in a hints file: conda = ["NAME"].'
         raise StageError(Problem(stage="survey", kind=classify(log), message=message, log=log, hint=hint)) from None
-    folder = report.details["folder"]
+    folder = report.project
     return Survey(symbols=[replace(each, file=each.file and folder + each.file) for each in found.symbols])
 
 

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.scripts import inventing, usage
 from toolrosella.adapters.scripts.known_values import KnownValues
+from toolrosella.evidence.model import Sample, Survey
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Parameter, Sample, Survey, Symbol
+from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
 from toolrosella.toolkit.model import Json, Origin, Step
 
 ENOUGH_TOOLS = 40  # with this many shown by evidence, guesses would only cost time

@@ -9,9 +9,10 @@ from toolrosella.adapters.python.analysis.forms import UNKNOWN
 from toolrosella.adapters.scripts import describing, mending, originals, symbols, usage
 from toolrosella.adapters.scripts.observation import observe_wholes
 from toolrosella.adapters.scripts.study import Study, study_of
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.guests.python.scripts.project import PLANS, PLANS_VARIABLE, plan_name
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey, Symbol
+from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec

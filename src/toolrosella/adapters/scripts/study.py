@@ -57,7 +57,7 @@ class Study:
 
     def __init__(self, source: Path, report: CodeReport) -> None:
         self.source, self.report = source, report
-        self.is_loose = bool(report.details.get("loose"))
+        self.is_loose = report.is_loose
         self.modules = report.modules if self.is_loose or len(report.modules) <= SMALL_PACKAGE else []
         self.problems: list[Problem] = []
         self.folders: dict[str, str] = {}

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from toolrosella.convert.generate.names import parameter_names
 from toolrosella.convert.generate.wording import MAX_SUMMARY, class_name, one_line, sentence
 from toolrosella.errors import UsageError
+from toolrosella.evidence.model import Candidate, Sample
 from toolrosella.runtime.values import containers
-from toolrosella.toolkit.findings import Candidate, Sample
 from toolrosella.toolkit.hints import Chain
 from toolrosella.toolkit.model import Effects, Json, JsonObject, Origin, Step, Tool
 

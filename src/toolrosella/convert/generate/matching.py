@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from toolrosella.toolkit.findings import Sample, Symbol
+from toolrosella.evidence.model import Sample
+from toolrosella.toolkit.findings import Symbol
 
 
 @dataclass(eq=False)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from toolrosella.toolkit.findings import Sample
+from toolrosella.evidence.model import Sample
 from toolrosella.toolkit.model import NOT_THE_AUTHORS
 
 MOST_OF_THE_AUTHORS = 8

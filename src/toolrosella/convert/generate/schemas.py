@@ -7,8 +7,9 @@ from toolrosella.convert.generate.forms import UNKNOWN, Takes, form_of
 from toolrosella.convert.generate.matching import Subject
 from toolrosella.convert.generate.names import parameter_names
 from toolrosella.convert.generate.wording import class_name, one_line, sentence
+from toolrosella.evidence.model import Sample
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Parameter, Sample
+from toolrosella.toolkit.findings import Parameter
 from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_DESCRIPTION = 400

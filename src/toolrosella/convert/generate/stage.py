@@ -10,8 +10,9 @@ from toolrosella.convert.generate.names import tool_names
 from toolrosella.convert.generate.ranking import Ranking
 from toolrosella.convert.generate.samples import best_first
 from toolrosella.convert.generate.schemas import input_schema
+from toolrosella.evidence.model import Candidate, Sample
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Candidate, CodeReport, Sample, Symbol
+from toolrosella.toolkit.findings import CodeReport, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, Step, Tool
 

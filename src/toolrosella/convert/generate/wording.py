@@ -2,8 +2,9 @@
 
 import re
 
+from toolrosella.evidence.model import Sample
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Sample, Symbol
+from toolrosella.toolkit.findings import Symbol
 
 MAX_SUMMARY = 400
 MAX_RETURNS = 200

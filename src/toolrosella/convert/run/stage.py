@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from toolrosella.convert.run.replay import Replayer, in_lanes
 from toolrosella.convert.run.trial import PARTIAL, Trial
+from toolrosella.evidence.model import Candidate
 from toolrosella.guests.protocol.clock import Timer
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Candidate
 from toolrosella.toolkit.model import Manifest, Receipt, Tool
 
 MOST_TRIES = 4

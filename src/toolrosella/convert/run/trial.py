@@ -10,8 +10,8 @@ from toolrosella.convert.run.compare import brief, condensed, named
 from toolrosella.convert.run.judging import RTOL, fault_of, judge
 from toolrosella.convert.run.reception import is_only_the_day
 from toolrosella.convert.run.replay import Replayed, Replayer
+from toolrosella.evidence.model import Candidate, Sample
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Candidate, Sample
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Tool, Witness
 
 PARTIAL = "Its proof leaves out"

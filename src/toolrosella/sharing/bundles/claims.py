@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from toolrosella.convert.check import check
+from toolrosella.convert.verification import Drift
 from toolrosella.errors import ToolRosellaError
+from toolrosella.evidence.model import Candidate
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Candidate, Drift
 from toolrosella.toolkit.model import Manifest, Receipt, Tool
 
 

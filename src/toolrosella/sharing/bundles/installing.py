@@ -16,8 +16,9 @@ from toolrosella.convert.analyze import analyze
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.finish import finish
 from toolrosella.convert.passes import Pass
-from toolrosella.convert.verification import verify_receipts
+from toolrosella.convert.verification import Drift, verify_receipts
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.evidence.model import Findings
 from toolrosella.packages.cleaning import forget_spoiled
 from toolrosella.packages.sandboxing import ensure_sandbox
 from toolrosella.runtime import Policy
@@ -28,7 +29,6 @@ from toolrosella.sharing.bundles.reading import Bundle, Records
 from toolrosella.text import clean
 from toolrosella.toolkit.changes import is_intact
 from toolrosella.toolkit.context import Context, Progress, quiet
-from toolrosella.toolkit.findings import Drift, Findings
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.model import Manifest, Record
 from toolrosella.toolkit.store import NAME, Store

@@ -12,13 +12,14 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.evidence.model import Findings
 from toolrosella.packages.source import MAX_BYTES
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sharing.bundles import index
 from toolrosella.sharing.bundles.index import Index, portable_source, sha256_of
 from toolrosella.toolkit import model
-from toolrosella.toolkit.findings import Conversion, Findings
+from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints
 from toolrosella.toolkit.model import Manifest, Receipt

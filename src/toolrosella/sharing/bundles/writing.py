@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from toolrosella import __version__
 from toolrosella.convert.finish import stored_findings
+from toolrosella.evidence.model import Findings
 from toolrosella.packages.sources.unpack import is_passed_over
 from toolrosella.sandbox.files import open_inside
 from toolrosella.sharing.bundles import index
@@ -23,7 +24,6 @@ from toolrosella.sharing.bundles.leaks import refuse_leaks
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
 from toolrosella.sharing.formats.templates import filled
 from toolrosella.toolkit.context import Progress
-from toolrosella.toolkit.findings import Findings
 from toolrosella.toolkit.folder import PACKAGE, Toolkit
 from toolrosella.toolkit.secret_files import is_secret
 

@@ -118,7 +118,7 @@ SETUP = "from setuptools import setup\nsetup(name='tides', {})"
 )
 def test_layouts(tmp_path, files, packages, loose):
     report = report_of(tmp_path, files)
-    assert (report.packages, report.details["loose"]) == (packages, loose)
+    assert (report.packages, report.is_loose) == (packages, loose)
 
 
 @pytest.mark.parametrize(

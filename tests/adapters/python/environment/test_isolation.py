@@ -25,7 +25,7 @@ def test_a_build_cannot_write_through_the_hard_links_of_its_tools(index, bench, 
     index.wheel("alpha", "1.0")
     victim = bench.build(HONEST)
     context = bench.context(project_with_backend("motion", before=TAMPERING, tools=["alpha"]), sandbox=sandbox)
-    assert bench.build_at(context, Hints()).environment.details["project"] == "source"
+    assert bench.build_at(context, Hints()).lock.project == "source"
     assert victim.prints(SHOW) == seen
 
 

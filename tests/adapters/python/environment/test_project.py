@@ -25,7 +25,7 @@ def test_plain_modules_run_in_place_with_their_metadata_and_scripts(bench):
     built = bench.build(PLAIN)
     assert built.prints("from importlib.metadata import version; import motion; print(version('motion'))") == "1.2"
     assert built.prints("import os; os.system('motion')") == "moving"
-    assert built.environment.details["installed"] == {"motion": "{toolkit}/source/src/motion"}
+    assert built.environment.installed == {"motion": "{toolkit}/source/src/motion"}
 
 
 def test_a_built_project_gets_the_dependencies_of_its_wheel_and_the_data_that_it_omits(index, bench):
@@ -33,12 +33,12 @@ def test_a_built_project_gets_the_dependencies_of_its_wheel_and_the_data_that_it
     built = bench.build(project_with_backend("motion", requires=["alpha"]) | {"motion/data/g.txt": "9.81"})
     code = "import alpha, motion; at = motion.__path__[0]; print(open(at + '/data/g.txt').read(), 'site-' in at)"
     assert built.prints(code) == "9.81 True"
-    assert built.environment.details["project"] != "wheel"
+    assert built.lock.project != "wheel"
 
 
 def test_a_project_in_a_subfolder_is_built_there(bench):
     files = {f"python/{name}": text for name, text in project_with_backend("motion").items()}
-    assert bench.build(files).environment.details["project"] == "source"
+    assert bench.build(files).lock.project == "source"
 
 
 def test_a_build_that_asks_git_for_its_version_gets_it(bench):
@@ -54,7 +54,7 @@ def test_a_build_that_asks_git_for_its_version_gets_it(bench):
 def test_an_undeclared_build_tool_is_added(index, bench):
     index.wheel("cython", "3.0", module="Cython")
     built = bench.build(project_with_backend("motion", before="if True:\n    import Cython"))
-    assert built.environment.details["project"] == "source"
+    assert built.lock.project == "source"
     assert "cython" not in built.versions
 
 
@@ -79,7 +79,7 @@ def test_a_pure_release_comes_as_its_wheel(index, bench):
     index.sdist("motion", "1.0", project_with_backend("motion", before="raise SystemExit(1)"))
     index.wheel("motion", "1.0")
     built = bench.build("pypi:motion")
-    assert built.environment.details["project"] == "wheel"
+    assert built.lock.project == "wheel"
 
 
 def test_a_wheel_is_built_once_for_a_source_and_never_for_another(bench):

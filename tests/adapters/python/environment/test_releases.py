@@ -5,7 +5,8 @@ from support.index import project_with_backend
 from support.sources import commit, git
 
 from toolrosella.api import Store, call, convert, update, verify
-from toolrosella.toolkit.findings import ReleaseInstead, StageError
+from toolrosella.evidence.model import ReleaseInstead
+from toolrosella.toolkit.findings import StageError
 
 HOME = "https://github.com/lab/motion"
 SHARED = "".join(f"CONSTANT_OF_THE_STANDARD_MODEL_{number} = {number} / 1000\n" for number in range(60))

@@ -7,8 +7,8 @@ from support.trees import write_tree
 from toolrosella.adapters.python.analysis import read_repository
 from toolrosella.adapters.python.survey import Allowance, survey
 from toolrosella.adapters.python.survey.signatures import from_docstring
+from toolrosella.evidence.model import Environment
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import SourceInfo, WorkerSpec
@@ -89,7 +89,7 @@ def surveyed(folder, files, **allowance):
     report = read_repository(write_tree(toolkit.source, files), Hints())
     source = SourceInfo(spec="", kind="folder", key="", name="", content_id="")
     context = Context(toolkit, source, folder / "scratch", folder / "cache", time.monotonic() + 120)
-    config = {"packages": list(report.packages), "import_roots": report.details["import_roots"]}
+    config = {"packages": list(report.packages), "import_roots": report.import_roots}
     spec = WorkerSpec(command=[sys.executable, "{package}/guests/python/boot.py", "worker"], config=config)
     spec.read = [sys.prefix, sys.base_prefix]
     found = survey(context, report, Environment(workers={"python": spec}), Allowance(**allowance))

@@ -7,9 +7,10 @@ from toolrosella.adapters.programs import Program
 from toolrosella.adapters.programs.python.describing import describe
 from toolrosella.adapters.programs.python.finding import find_programs, is_program
 from toolrosella.adapters.programs.python.tracing import with_arguments
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.packages.failures import advice, classify
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Evidence, Observation, Problem, Survey
+from toolrosella.toolkit.findings import CodeReport, Evidence, Problem
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
 

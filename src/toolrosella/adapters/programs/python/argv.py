@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument, Role, ValueType, distinctly_named, identifier, option_name
+from toolrosella.evidence.program import Argument, Role, ValueType, distinctly_named, identifier, option_name
 from toolrosella.toolkit.model import Json
 
 MAX_POSITION = 40

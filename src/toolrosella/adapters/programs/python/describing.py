@@ -12,13 +12,13 @@ from msgspec.structs import asdict, replace
 
 from toolrosella.adapters.programs.guests import run_guest
 from toolrosella.adapters.programs.learning import any_words
-from toolrosella.adapters.programs.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.adapters.programs.python.argv import read_argv
 from toolrosella.adapters.programs.python.finding import Start, has_parser
 from toolrosella.adapters.programs.python.flows import Flows
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.guests.python.scripts.project import OLD_SOURCE
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
@@ -77,7 +77,7 @@ def describe(
 def _shared(files: list["_File"], report: CodeReport) -> list[str]:
     """Imports that several programs need, and that are therefore made once."""
     uses = Counter(name for file in files for name in {each.module for each in scan.imports(file.text)})
-    own = {module.name.partition(".")[0] for module in report.modules} if report.details.get("loose") else set()
+    own = {module.name.partition(".")[0] for module in report.modules} if report.is_loose else set()
     return [name for name, count in uses.items() if count > 2 and name.partition(".")[0] not in {"", *own}]
 
 
@@ -87,7 +87,7 @@ class _File:
         self.text = repository.text(start.file) if start.file else ""
         self._tree = scan.parse_or_none(self.text) or ast.Module([], [])
         self._reads_argv = start.kind == "file" and not has_parser(self.text)
-        self._is_loose = bool(report.details.get("loose"))
+        self._is_loose = report.is_loose
         self._summary = next((module.summary for module in report.modules if module.file == start.file), "")
         constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
         self._literals = [value for value in constants if isinstance(value, str)]

@@ -67,7 +67,7 @@ def find_programs(source: Path, report: CodeReport) -> list[Start]:
         text = about.read_text(source, file)
         if file not in served and not file.endswith("__main__.py") and is_program(text):
             module = modules.get(file, "")
-            as_module = "." in module and (not report.details.get("loose") or re.search(r"(?m)^from \.", text))
+            as_module = "." in module and (not report.is_loose or re.search(r"(?m)^from \.", text))
             starts.append(Start(file, "module" if as_module else "file", module if as_module else file, file, module))
     return [start for start in starts if not _NEVER_FINISHES.search(start.name)][:MAX_PROGRAMS]
 
@@ -75,7 +75,7 @@ def find_programs(source: Path, report: CodeReport) -> list[Start]:
 def _scripts(source: Path, report: CodeReport) -> list[str]:
     named = {posixpath.basename(name) for name in _NAMED_SCRIPT.findall(about.readme(source))}
     known = [module.file for module in report.modules] + [each.file for each in report.evidence]
-    project = report.details.get("project", "")
+    project = report.project
     folders = [posixpath.join(project, name) for name in _SCRIPT_FOLDERS] + [
         p.name + "/scripts" for p in source.glob("*.data")
     ]
@@ -83,7 +83,7 @@ def _scripts(source: Path, report: CodeReport) -> list[str]:
     beside = [file for file in beside if file.endswith(".py") or _has_python_shebang(source, file)]
     files = [file for file in [*known, *(path.name for path in source.glob("*.py"))] if file.endswith(".py")] + beside
     files = [file for file in dict.fromkeys(files) if not layout.is_test(file) and not layout.is_build_file(file)]
-    if not report.details.get("loose"):
+    if not report.is_loose:
         packaging = "".join(
             about.read_text(source, posixpath.join(project, name)) for name in ("setup.py", "setup.cfg")
         )

@@ -5,7 +5,7 @@ Names are followed without regard to scope, and only through expressions that bu
 
 import ast
 
-from toolrosella.adapters.programs.program import Argument
+from toolrosella.evidence.program import Argument
 
 _SHELL_CALLS = frozenset({"system", "popen", "getoutput", "getstatusoutput"})
 _KEEPS_TEXT = frozenset(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument, Program, distinctly_named
 from toolrosella.adapters.programs.usage.options import read_options
 from toolrosella.adapters.programs.usage.synopsis import HEADING, forms_in, read_synopsis
+from toolrosella.evidence.program import Argument, Program, distinctly_named
 
 MAX_HELP_CHARACTERS = 200_000
 MAX_LINE = 1_000

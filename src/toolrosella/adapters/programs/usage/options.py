@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from toolrosella.adapters.programs.program import Argument, Count, ValueType, option_name
+from toolrosella.evidence.program import Argument, Count, ValueType, option_name
 
 FLAG = r"--?[A-Za-z0-9@?][\w-]*(?:\.\w[\w-]*)*"
 _ROW = re.compile(rf"(\s*(?:[A-Za-z ]*[Oo]ptions?:\s+)?)(?={FLAG})")

@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.program import Argument, Count, Program, identifier, option_name
 from toolrosella.adapters.programs.usage.options import FLAG, choices_in, is_about_help, value_type
+from toolrosella.evidence.program import Argument, Count, Program, identifier, option_name
 
 HEADING = re.compile(
     r"\s*(?:\w+:\s+|(?:correct|basic|program) )?(?:usage|syntax|synopsis)(?:\s*:|\s*$|(?= \S+ [\[<]))", re.I

@@ -80,12 +80,10 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
         evidence=evidence,
         prominence=prominence.weights(),
         problems=problems,
-        details={
-            "project": project,
-            "loose": found.loose,
-            "import_roots": found.import_roots,
-            "paths": prominence.paths(),
-        },
+        project=project,
+        is_loose=found.loose,
+        import_roots=found.import_roots,
+        uses=prominence.paths(),
     )
 
 

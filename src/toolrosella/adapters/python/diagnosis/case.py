@@ -90,7 +90,7 @@ class Case:
 
     def _is_fatal(self, problem: Problem) -> bool:
         report = self.job.report
-        if report.details.get("loose"):
+        if report.is_loose:
             is_package = problem.where in report.packages and len(report.packages) < 4
         else:  # what a hinted root adds, such as a test's helper, is no part of the project
             added = tuple(f"{root}/" for root in self.job.hints.import_roots)

@@ -14,11 +14,11 @@ from toolrosella import sandbox
 from toolrosella.adapters.python.environment import bytecode
 from toolrosella.adapters.python.environment.base import Base
 from toolrosella.adapters.python.environment.lock import Layout, Lock, environment_folder, write_lock
+from toolrosella.evidence.model import Environment
 from toolrosella.packages import uv
 from toolrosella.packages.shared import COMPLETE, digest
 from toolrosella.repository.about import read_text
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Environment
 from toolrosella.toolkit.model import WorkerSpec
 
 PYTHON = "{toolkit}/python/bin/python"
@@ -123,7 +123,7 @@ def _described(context: Context, lock: Lock, base: Base) -> Environment:
     return Environment(
         workers={"python": worker},
         versions={"python": base.conda_versions.get("python") or base.interpreter.full_version} | versions,
-        details={"installed": {name: portable(paths[name]) for name in packages}, "project": lock.project},
+        installed={name: portable(paths[name]) for name in packages},
     )
 
 

@@ -43,7 +43,7 @@ class BuildJob:
     @property
     def folder(self) -> str:
         """Where the packaging files are, relative to the source."""
-        return str(self.report.details.get("project", ""))
+        return self.report.project
 
     @property
     def files(self) -> Files:

@@ -12,10 +12,11 @@ from toolrosella.adapters.python.environment.base import Base
 from toolrosella.adapters.python.environment.building import Built
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.wheels import metadata_of
+from toolrosella.evidence.model import ReleaseInstead
 from toolrosella.packages import conda, uv
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import seconds_left
-from toolrosella.toolkit.findings import Problem, ReleaseInstead, StageError
+from toolrosella.toolkit.findings import Problem, StageError
 
 Way = Literal["source", "wheel", "conda", "path"]
 

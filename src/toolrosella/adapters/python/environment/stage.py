@@ -9,10 +9,11 @@ from toolrosella.adapters.python.environment import base, building, dependencies
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.lock import FORMAT, Layout, Lock, read_lock
 from toolrosella.adapters.python.environment.wheels import WheelBuilder
+from toolrosella.evidence.model import Environment
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import seconds_left
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment
+from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.hints import Hints
 
 
@@ -67,7 +68,7 @@ def _layout(job: BuildJob, own: project.Project) -> Layout:
         name=own.name,
         version=own.version,
         packages=job.report.packages,
-        import_roots=list(dict.fromkeys([*job.report.details.get("import_roots", ()), *hinted])),
+        import_roots=list(dict.fromkeys([*job.report.import_roots, *hinted])),
         hinted_roots=hinted,
         entry_points=job.report.entry_points,
     )

@@ -204,7 +204,7 @@ class Needs:
         return found + [requirement for extra in inner for requirement in self._extra(extra, depth + 1)]
 
     def _is_loose(self) -> bool:
-        return bool(self.report.details.get("loose", True))
+        return self.report.is_loose
 
     def _has_tests(self) -> bool:
         return any(evidence.kind == "test" for evidence in self.report.evidence)

@@ -8,10 +8,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.evidence.model import Sample
 from toolrosella.packages.failures import advice, classify
 from toolrosella.sandbox import files
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import Problem, Sample
+from toolrosella.toolkit.findings import Problem
 
 MAX_LOG_BYTES = 256 << 20
 MAX_EXAMPLE_BYTES = 1 << 30

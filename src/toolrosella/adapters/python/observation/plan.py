@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, code_of_notebook
+from toolrosella.evidence.model import Environment
 from toolrosella.repository import about
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Symbol
+from toolrosella.toolkit.findings import CodeReport, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject
 
@@ -40,7 +41,7 @@ def _cells(source: Path, file: str) -> JsonObject:
 
 def make_plan(context: Context, report: CodeReport, environment: Environment, symbols: list[Symbol]) -> JsonObject:
     spec = environment.workers["python"]
-    installed = environment.details.get("installed", {})
+    installed = environment.installed
     return {
         "config": spec.config,
         "prefixes": spec.prefixes,
@@ -51,8 +52,8 @@ def make_plan(context: Context, report: CodeReport, environment: Environment, sy
             for name, path in installed.items()
             if name in report.packages
         },
-        "preload": [] if report.details.get("loose") else spec.config.get("packages", []),
-        "likely": [] if report.details.get("loose") else _likely_imports(report, symbols),
+        "preload": [] if report.is_loose else spec.config.get("packages", []),
+        "likely": [] if report.is_loose else _likely_imports(report, symbols),
         "symbols": [_outline(symbol) for symbol in symbols],
         "verbose": bool(os.environ.get("TOOLROSELLA_DEBUG")),
     }

@@ -9,9 +9,10 @@ import msgspec
 from toolrosella import sandbox
 from toolrosella.adapters.python.observation import harvest
 from toolrosella.adapters.python.observation.plan import copy_source, evidence_to_run, make_plan
+from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.packages.failures import classify, telling_lines
 from toolrosella.toolkit.context import ONE_THREAD, Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Observation, Problem, Survey
+from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec
 from toolrosella.toolkit.store import remove_tree

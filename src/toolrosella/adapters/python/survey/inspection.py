@@ -28,7 +28,7 @@ class Allowance:
 def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allowance: Allowance) -> Findings:
     packages = list(spec.config.get("packages") or report.packages)
     modules = modules_to_import(report, packages)
-    essential = [] if report.details.get("loose") else packages
+    essential = [] if report.is_loose else packages
     findings = Findings()
     for _ in range(MAX_RESTARTS):
         # A restart loads the packages again first, so that their cost is not put down to another module.
@@ -43,7 +43,7 @@ def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allo
             "modules": [name for name in modules if name not in done],
             "skip": [*done, *(module.name for module in report.modules)],
             "broken": [failure.module for failure in findings.failed],
-            "paths": list(report.details.get("paths", ())),
+            "paths": list(report.uses),
         }
         before = len(findings.begun)
         outcome = _run(context, spec, request, findings)
@@ -59,7 +59,7 @@ def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allo
 def modules_to_import(report: CodeReport, packages: list[str]) -> list[str]:
     """The packages, then the modules that the authors' examples use, then the others from the top down."""
     use: dict[str, float] = {}
-    for path, count in report.details.get("paths", {}).items():
+    for path, count in report.uses.items():
         module = path
         while module := module.rpartition(".")[0]:
             use[module] = use.get(module, 0) + count + 5 * report.prominence.get(path, 0)

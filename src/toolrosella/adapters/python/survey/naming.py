@@ -15,10 +15,10 @@ _ONLY_A_BASE = re.compile(r"^(Base|Abstract)[A-Z]|\w(Base|Mixin)$")
 class Names:
     def __init__(self, findings: Findings, report: CodeReport) -> None:
         self._findings, self._prominence = findings, report.prominence
-        self._use: dict[str, int] = report.details.get("paths", {})
+        self._use: dict[str, int] = report.uses
         self._packages = {module.name for module in report.modules if module.role == "package"} | set(report.packages)
         self._modules = {module.name for module in report.modules}
-        self._loose = bool(report.details.get("loose"))
+        self._loose = report.is_loose
         found = ((thing, findings.paths.get(identity, [])) for identity, thing in findings.things.items())
         self.paths = {thing.identity: self._public(thing, paths) for thing, paths in found if paths}
         self._heirs: dict[str, list[FoundCallable]] = {}

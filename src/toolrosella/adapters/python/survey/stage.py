@@ -8,11 +8,12 @@ from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.python.survey.findings import Failed, Findings
 from toolrosella.adapters.python.survey.inspection import Allowance, inspect_library
 from toolrosella.adapters.python.survey.symbols import SymbolMaker
+from toolrosella.evidence.model import Environment, Survey
 from toolrosella.packages.failures import advice, classify
 from toolrosella.repository.about import read_text
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Environment, Problem, Survey, Symbol
+from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 
 _USUAL = Allowance()
 _MOST_FAILED_MODULES = 150

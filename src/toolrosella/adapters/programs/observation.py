@@ -14,12 +14,13 @@ from toolrosella.adapters.programs.guessing import Proven, guesses, own_run
 from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scripts, names_of
 from toolrosella.adapters.programs.memory import remembered
-from toolrosella.adapters.programs.program import Program
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.trials import DirectRun, PreparedRun, as_sample, run_trial
+from toolrosella.evidence.model import Observation, Sample, Survey
+from toolrosella.evidence.program import Program
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Observation, Problem, Sample, Survey
+from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
 

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 
 from toolrosella.adapters.native.sources import Sources, dialect_of, is_example
-from toolrosella.adapters.programs.program import Argument, Program, distinctly_named, identifier
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.roles import looks_like_output
+from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
 from toolrosella.repository import about
 
 MAX_PROGRAMS = 150

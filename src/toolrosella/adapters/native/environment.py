@@ -17,10 +17,11 @@ from toolrosella.adapters.native.logs import build_problem
 from toolrosella.adapters.native.sources import Sources
 from toolrosella.adapters.native.systems import PLAIN, Plan, plans
 from toolrosella.adapters.native.toolchain import Toolchain
+from toolrosella.evidence.model import Environment
 from toolrosella.packages.shared import digest, seconds_left
 from toolrosella.sandbox.environment import SYSTEM_PATH
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Environment, Problem, StageError
+from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Record
@@ -114,7 +115,7 @@ class _Builder:
             versions=self._tools.versions,
             notes=notes,
             problems=problems,
-            details={"programs": [f"{TREE}/{name}" for name in programs]},
+            programs=[f"{TREE}/{name}" for name in programs],
         )
 
     def _build_in(self, folder: str, plan: Plan) -> Problem | None:

@@ -13,15 +13,16 @@ from toolrosella.adapters.programs.guests import run_directly
 from toolrosella.adapters.programs.learning import any_words, learn
 from toolrosella.adapters.programs.lines import find_scripts, names_of
 from toolrosella.adapters.programs.matching import invoked
-from toolrosella.adapters.programs.program import Argument, Program, distinctly_named
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.roles import with_role
 from toolrosella.adapters.programs.symbols import as_symbol
 from toolrosella.adapters.programs.usage import Usage, read_usage
 from toolrosella.adapters.programs.usage.manual import manual_as_help
+from toolrosella.evidence.model import Survey
+from toolrosella.evidence.program import Argument, Program, distinctly_named
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Problem, Survey
+from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.model import WorkerSpec
 
 MAX_PROGRAMS = 400

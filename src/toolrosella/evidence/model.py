@@ -1,0 +1,92 @@
+"""What the stages of a conversion hand to each other. None of it is part of the stored format."""
+
+from msgspec import field
+
+from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
+from toolrosella.toolkit.model import (
+    Effects,
+    Origin,
+    Record,
+    Step,
+    Tool,
+    Witness,
+    WorkerSpec,
+)
+
+
+class ReleaseInstead(Exception):
+    """The source is an unedited checkout that is hard to build, so its release `spec` is converted in its place."""
+
+    def __init__(self, spec: str) -> None:
+        super().__init__(spec)
+        self.spec = spec
+
+
+class Environment(Record, kw_only=True):
+    """A built place to run the repository."""
+
+    workers: dict[str, WorkerSpec]
+    versions: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # every guess and substitution, for the user
+    substitutes: list[str] = field(default_factory=list)  # see Manifest
+    problems: list[Problem] = field(default_factory=list)
+    tool_notes: list[str] = field(default_factory=list)  # what the caller of any tool must be told
+    installed: dict[str, str] = field(default_factory=dict)  # the repository's packages -> where they are loaded from
+    programs: list[str] = field(default_factory=list)  # those that the build has made or named
+    interpreter: str = ""  # what starts the repository's scripts
+    test_libraries: list[str] = field(default_factory=list)
+
+
+class Survey(Record, kw_only=True):
+    """What really exists in an environment."""
+
+    symbols: list[Symbol]
+    problems: list[Problem] = field(default_factory=list)
+
+
+class Sample(Record, kw_only=True):
+    """One call seen while evidence ran. With the target `inspect`, a part of an object that a tutorial read."""
+
+    target: str  # any public path of it
+    origin: Origin
+    identity: str = ""
+    steps: list[Step] = field(default_factory=list)  # the last is the call; empty if it cannot be replayed
+    settings: list[Step] = field(default_factory=list)  # earlier global changes that it may depend on
+    expected: Witness | None = None  # none for inputs that a rule made up and that never ran directly
+    forms: dict[str, list[str]] = field(default_factory=dict)  # parameter -> the forms of the value that it got
+    checked: bool = False
+    reason: str = ""  # why it cannot be replayed
+    context: str = ""  # nearby prose
+    effects: Effects = field(default_factory=Effects)
+
+
+class Observation(Record, kw_only=True):
+    samples: list[Sample] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    ran: list[str] = field(default_factory=list)  # evidence files
+    not_reached: list[str] = field(default_factory=list)  # left when the budget ended
+
+    def plus(self, more: "Observation") -> "Observation":
+        ran = dict.fromkeys([*self.ran, *more.ran])
+        return Observation(
+            samples=[*self.samples, *more.samples],
+            problems=[*self.problems, *more.problems],
+            ran=list(ran),
+            not_reached=[file for file in dict.fromkeys([*self.not_reached, *more.not_reached]) if file not in ran],
+        )
+
+
+class Findings(Record, kw_only=True):
+    """All that was learnt of one language's code. A toolkit keeps it, so that `teach` need not learn it again."""
+
+    report: CodeReport
+    environment: Environment | None = None  # none if it could not be built
+    survey: Survey = field(default_factory=lambda: Survey(symbols=[]))
+    observation: Observation = field(default_factory=Observation)
+
+
+class Candidate(Record, kw_only=True):
+    """A tool that is not yet verified, and the samples that could verify it, best first."""
+
+    tool: Tool
+    samples: list[Sample] = field(default_factory=list)
