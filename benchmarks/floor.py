@@ -15,8 +15,9 @@ from toolrosella import sandbox
 from toolrosella.adapters.python import adapter
 from toolrosella.adapters.python.observation.plan import copy_source
 from toolrosella.convert.finish import stored_findings
+from toolrosella.cores import ONE_THREAD
 from toolrosella.sharing.report.tallies import seconds
-from toolrosella.toolkit.context import ONE_THREAD, Context
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import Store
 

@@ -23,9 +23,9 @@ from toolrosella import sandbox
 from toolrosella.adapters.python.adapter import render
 from toolrosella.convert.run.compare import difference
 from toolrosella.convert.run.replay import in_lanes
+from toolrosella.cores import ONE_THREAD
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime import Policy
-from toolrosella.toolkit.context import ONE_THREAD
 from toolrosella.toolkit.folder import PACKAGE
 from toolrosella.toolkit.model import Step, Witness
 from toolrosella.toolkit.store import Store

@@ -12,7 +12,8 @@ import pytest
 from support.clients import COMMAND
 from support.models import KEY, MODELS, Use, scripted_model
 
-from toolrosella.agent import Conversation, ask
+from toolrosella.agent import Conversation
+from toolrosella.api import ask
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.llm import Model
 from toolrosella.runtime import Policy

@@ -6,7 +6,7 @@ from support.github import Repo, fake_github
 from support.models import MODELS, Use, output, scripted_model
 from support.repositories import kinetics, without_code
 
-from toolrosella.agent import ask
+from toolrosella.api import ask
 from toolrosella.toolkit.store import Store
 
 INVENTED = "from kinetics.rates import arrhenius_rate\nk = arrhenius_rate(1e13, 8e4, 300)\n"

@@ -8,7 +8,7 @@ import pytest
 from support.loopback import Response, serving
 from support.models import KEY, MODELS, ScriptedModel, Use, scripted_model
 
-from toolrosella.agent import ask
+from toolrosella.api import ask
 from toolrosella.llm import MalformedAnswer, Model
 from toolrosella.runtime import Policy
 

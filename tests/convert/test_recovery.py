@@ -10,7 +10,7 @@ from support.index import Index, use_only
 from support.sources import write
 
 from toolrosella.api import Store, call, convert, export, install, verify
-from toolrosella.toolkit.changes import edited_source_files, why_broken
+from toolrosella.integrity import edited_source_files, why_broken
 
 LIBRARY = '''import units
 

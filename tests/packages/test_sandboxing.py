@@ -8,8 +8,8 @@ import pytest
 
 from toolrosella import sandbox
 from toolrosella.packages.sandboxing import ensure_sandbox
+from toolrosella.progress import quiet
 from toolrosella.sandbox import backends, bubblewrap, landlock
-from toolrosella.toolkit.context import quiet
 from toolrosella.toolkit.store import default_root
 
 

@@ -10,9 +10,9 @@ import sys
 
 import pytest
 
+from toolrosella.api.calls import call
 from toolrosella.cli import main
 from toolrosella.runtime import Policy
-from toolrosella.runtime.api import call
 
 STEPS = [
     {"tool": "workbench.Tally", "args": {"total": 1}, "as": "t"},

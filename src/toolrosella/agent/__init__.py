@@ -1,6 +1,6 @@
 """The Planning Agent: from a question to an answer, by calls to the gateway."""
 
 from toolrosella.agent.answer import Answer
-from toolrosella.agent.conversation import Conversation, ask
+from toolrosella.agent.conversation import Conversation
 
-__all__ = ["Answer", "Conversation", "ask"]
+__all__ = ["Answer", "Conversation"]

@@ -3,7 +3,6 @@
 import asyncio
 import mimetypes
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -21,51 +20,18 @@ from toolrosella.agent.scripts import write_scripts
 from toolrosella.agent.transcript import Transcript
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.gateway import Gateway
-from toolrosella.llm import HOW_TO_SET, Chat, Model, ModelError, choose_model
+from toolrosella.llm import HOW_TO_SET, Chat, Model, ModelError
+from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Ask, Policy, Session
-from toolrosella.runtime.api import in_a_loop
 from toolrosella.runtime.toolbox import dispatch
 from toolrosella.search import find_tools
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.store import Store
 
 MAX_QUESTION = 100_000
 SUGGESTED = 8
 SHOWN_WITHOUT_MODEL = 5
-
-
-def ask(
-    question: str,
-    *,
-    files: Iterable[Path | str] = (),
-    model: str | None = None,
-    resume: bool | str = False,
-    tools: bool = True,
-    max_requests: int | None = None,
-    max_tokens: int | None = None,
-    policy: Policy | None = None,
-    consent: Ask | None = None,
-    store: Store | None = None,
-    progress: Progress = quiet,
-) -> Answer:
-    """Answer a question with the store's tools. `resume` is a conversation's id, or True for the latest.
-
-    If the model fails or reaches a limit, the Answer is not `complete`. With no model, it has the best `tools`.
-    """
-    chosen = choose_model(model, max_requests=max_requests, max_tokens=max_tokens)
-
-    def answer() -> Answer:
-        with Conversation(
-            chosen, files, resume=resume, tools=tools, policy=policy, consent=consent, store=store, progress=progress
-        ) as conversation:
-            return conversation.ask(question)
-
-    if not in_a_loop():
-        return answer()
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(answer).result()
 
 
 class Conversation:
@@ -84,7 +50,7 @@ class Conversation:
         progress: Progress = quiet,
     ) -> None:
         self._store, policy = store or Store.default(), policy or Policy()
-        self._model, self._tools, self._progress = model, tools, progress
+        self.model, self._tools, self._progress = model, tools, progress
         self._unshown = attachments.checked(files, policy.directory or Path.cwd())
         if model:
             model.check()
@@ -97,7 +63,7 @@ class Conversation:
             self._transcript = earlier or Transcript(id=self._session.id, work=str(self._session.work.path))
             self._kept = bool(model and self._session.journal)
             self._gateway = self._cleanup.enter_context(Gateway(self._session, model=model))
-            self._desk = OfferedTools(self._gateway, self._transcript.calls, consent, progress)
+            self._offered = OfferedTools(self._gateway, self._transcript.calls, consent, progress)
             self._runner = self._cleanup.enter_context(asyncio.Runner())
             self._cleanup = self._cleanup.pop_all()
 
@@ -111,7 +77,7 @@ class Conversation:
         question = question.strip().encode(errors="replace").decode()
         if not 0 < len(question) <= MAX_QUESTION:
             raise UsageError(f"A question has 1 to {MAX_QUESTION:,} characters.", "Give data with --file.")
-        return self._runner.run(self._answer(question, self._model) if self._model else self._suggest(question))
+        return self._runner.run(self._answer(question, self.model) if self.model else self._suggest(question))
 
     async def _suggest(self, question: str) -> Answer:
         found = await self._find(question, SHOWN_WITHOUT_MODEL)
@@ -124,19 +90,19 @@ class Conversation:
         if self._kept and not record.questions:
             self._lock(record.id)
         model.reset()
-        self._desk.plan = []
+        self._offered.plan = []
         prompt, offers = ("plan", OFFERS) if self._tools else ("unaided", [])
         async with Chat(model, prompt, offers, record.messages) as chat:
             record.questions.append(question)
             chat.say(question, await self._context(question))
             try:
-                answer.answer = await work_out(chat, self._desk, lambda: self._save(chat), self._progress)
+                answer.answer = await work_out(chat, self._offered, lambda: self._save(chat), self._progress)
                 answer.complete = True
             except ModelError as error:
                 answer.stopped = str(error)
             finally:
                 self._save(chat)
-        answer.plan, answer.usage = self._desk.plan, model.usage
+        answer.plan, answer.usage = self._offered.plan, model.usage
         self._account(answer, first)
         return answer
 

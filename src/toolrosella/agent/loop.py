@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from toolrosella.agent.offered_tools import OfferedTools
 from toolrosella.llm import Call, Chat, MalformedAnswer
+from toolrosella.progress import Progress
 from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.values import HANDLE
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Progress
 from toolrosella.toolkit.model import JsonObject
 
 MAX_IDLE_TURNS = 3

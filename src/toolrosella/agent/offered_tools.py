@@ -9,13 +9,13 @@ from toolrosella.agent.answer import Subtask, ToolCall
 from toolrosella.gateway import Gateway
 from toolrosella.gateway.tools import BUILT_IN_HERE, OWN
 from toolrosella.llm import Call, Offer
+from toolrosella.progress import Progress
 from toolrosella.runtime import Ask, Caller, CallError
 from toolrosella.runtime.builtins import BUILT_IN_VALIDATORS
 from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.toolbox import dispatch
 from toolrosella.runtime.values import HANDLE, as_json, handles_in, has_kind
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Progress
 from toolrosella.toolkit.model import Json, JsonObject
 
 PROGRESS_SECONDS = 5.0

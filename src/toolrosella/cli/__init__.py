@@ -1,4 +1,4 @@
-"""The command line. Each module in `verbs` adds one verb, and imports what it needs only when it runs."""
+"""The command line. It parses and prints, and leaves all work to `api`."""
 
 import argparse
 import importlib
@@ -9,18 +9,16 @@ import signal
 import sys
 from collections.abc import Sequence
 from types import FrameType
-from typing import TypeAlias
 
+from toolrosella import __version__
+from toolrosella.cli import verbs
+from toolrosella.cli.output import escape_what_cannot_be_printed, print_error
 from toolrosella.errors import ToolRosellaError
-
-Verbs: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from toolrosella.cli.output import escape_what_cannot_be_printed, print_error
-
     if argv is None:
         _leave_ascii()
     escape_what_cannot_be_printed()
@@ -78,16 +76,18 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _parser() -> argparse.ArgumentParser:
-    from toolrosella import __version__
-    from toolrosella.cli import verbs
-
     parser = argparse.ArgumentParser(
         prog="toolrosella", description="Turn scientific code into verified, sandboxed MCP tools."
     )
     parser.add_argument("--version", action="version", version=f"toolrosella {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(verbs.__path__):
-        importlib.import_module(f"{verbs.__name__}.{module.name}").register(subparsers)
+        verb = importlib.import_module(f"{verbs.__name__}.{module.name}")
+        own = subparsers.add_parser(module.name, help=verb.__doc__, description=verb.__doc__)
+        verb.add_arguments(own)
+        own.set_defaults(run=verb.run)
+        if module.name != "serve":
+            own.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
     return parser
 
 

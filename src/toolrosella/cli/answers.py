@@ -4,11 +4,10 @@ import json
 import shlex
 import sys
 from collections.abc import Iterator
+from typing import Any
 
-from toolrosella.agent.answer import Answer
-from toolrosella.agent.offered_tools import call_as_text
+from toolrosella import api
 from toolrosella.text import clean
-from toolrosella.toolkit.model import JsonObject
 
 _CALLS_SHOWN = 20
 
@@ -17,7 +16,7 @@ def print_step(stage: str, message: str) -> None:
     print(f"{stage:<10}{clean(message, 400)}", file=sys.stderr, flush=True)
 
 
-def print_answer(answer: Answer) -> None:
+def print_answer(answer: "api.Answer") -> None:
     sections = {
         "The tools that fit best:": [line for tool in answer.tools for line in _tool(tool)],
         "Done:": [] if answer.complete else _done(answer),
@@ -38,25 +37,26 @@ def print_answer(answer: Answer) -> None:
     print(clean(text, len(text)), flush=True)
 
 
-def _done(answer: Answer) -> list[str]:
+def _done(answer: "api.Answer") -> list[str]:
     made = [call for call in answer.calls if "result" in call.reply][-_CALLS_SHOWN:]
     results = [
-        f"[{call.number}] {call_as_text(call.tool, call.args)} -> {_json(call.reply['result'], 200)}" for call in made
+        f"[{call.number}] {api.call_as_text(call.tool, call.args)} -> {_json(call.reply['result'], 200)}"
+        for call in made
     ]
     return [subtask.task for subtask in answer.plan if subtask.done] + results
 
 
-def _numbers(answer: Answer) -> Iterator[str]:
+def _numbers(answer: "api.Answer") -> Iterator[str]:
     for call in answer.calls:
         if texts := [each.text for each in answer.numbers if each.origin == "call" and each.call == call.number]:
-            yield f"{', '.join(texts)}  from [{call.number}] {call_as_text(call.tool, call.args)}"
+            yield f"{', '.join(texts)}  from [{call.number}] {api.call_as_text(call.tool, call.args)}"
     for number in answer.numbers:
         if number.flagged:
             chosen = f"; the model passed it to [{number.call}]" if number.call else ""
             yield f"{number.text}  UNSUPPORTED: no call produced it{chosen}"
 
 
-def _tool(tool: JsonObject) -> Iterator[str]:
+def _tool(tool: dict[str, Any]) -> Iterator[str]:
     yield f"{tool['name']}  ({tool['target']}, {tool['status']})"
     yield "    " + tool["description"].partition("\n")[0]
     toolkit, _, name = tool["name"].partition(":")

@@ -2,12 +2,11 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from toolrosella import api
 from toolrosella.cli.output import add_sandbox_flag
-
-if TYPE_CHECKING:
-    from toolrosella.toolkit.findings import Conversion, Problem
+from toolrosella.text import clean
 
 _NOTES_SHOWN = 8
 
@@ -38,27 +37,19 @@ def conversion_terms(options: argparse.Namespace) -> dict[str, Any]:
     """Keyword arguments for `convert`."""
     terms = {name: getattr(options, name) for name in ("budget", "rounds", "model", "deepwiki")}
     if options.memory:
-        from toolrosella.runtime.policy import parse_size
-
-        terms["memory"] = parse_size(options.memory)
+        terms["memory"] = api.parse_size(options.memory)
     return terms | {"time_limit": options.timeout} | evidence_terms(options)
 
 
-def print_failure(failure: "Problem") -> None:
-    from toolrosella.text import clean
-
+def print_failure(failure: "api.Problem") -> None:
     place = f" ({failure.where})" if failure.where else ""
     log = [f"  | {line}" for line in failure.log.splitlines()[-12:]]
     lines = [f"error: {failure.message}{place}", *log, f"Stage: {failure.stage}. Kind: {failure.kind}.", failure.hint]
     print(clean("\n".join(lines), 6000), file=sys.stderr)
 
 
-def print_conversion(conversion: "Conversion") -> None:
-    from toolrosella.convert.readme import client_config, example_command, showcase
-    from toolrosella.text import clean
-    from toolrosella.toolkit.store import Store
-
-    name, toolkit = conversion.name, Store.default().open(conversion.name)
+def print_conversion(conversion: "api.Conversion") -> None:
+    name, toolkit = conversion.name, api.Store.default().open(conversion.name)
     counts = ", ".join(f"{count} {status}" for status, count in conversion.tools.items() if count)
     verified = conversion.tools["confirmed"] + conversion.tools["reproduced"]
     took = "unchanged" if conversion.unchanged else f"in {conversion.seconds:.0f} s"
@@ -68,8 +59,8 @@ def print_conversion(conversion: "Conversion") -> None:
     skipped = [each for each in conversion.problems if each.kind != "other"][: 1 if conversion.converted else 4]
     for note in [*notes[:_NOTES_SHOWN], *(f"{each.where}: {each.message} {each.hint}" for each in skipped)]:
         print(f"  note: {clean(note, 400)}")
-    if tool := showcase(toolkit.manifest):
-        print(f"\nTry one:\n  {example_command(name, tool)}\n  -> {tool.example_result}")
+    if tool := api.showcase(toolkit.manifest):
+        print(f"\nTry one:\n  {api.example_command(name, tool)}\n  -> {tool.example_result}")
     print(f"\nGive them to a client with `toolrosella connect CLIENT {name}`, or with this entry:")
-    print(f"  {client_config(name)}")
+    print(f"  {api.client_config(name)}")
     print(f"\nMore: `toolrosella tools {name}`, `toolrosella report {name}`. Hints: {toolkit.hints_file}")

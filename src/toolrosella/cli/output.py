@@ -7,10 +7,7 @@ import json
 import sys
 
 from toolrosella.errors import ToolRosellaError
-
-
-def add_json_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
+from toolrosella.text import clean, json_bytes
 
 
 def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +17,6 @@ def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def print_json(value: object) -> None:
-    from toolrosella.text import json_bytes
-
     print(json.dumps(json.loads(json_bytes(value, str)), indent=2, ensure_ascii=False))
 
 
@@ -39,8 +34,6 @@ def escape_what_cannot_be_printed() -> None:
 
 
 def print_error(error: ToolRosellaError, as_json: bool) -> None:
-    from toolrosella.text import clean
-
     if as_json:
         print_json({"error": {"type": type(error).__name__, "message": str(error)}})
     print(clean(f"error: {error.cause}\n{error.next_step}", 8000), file=sys.stderr)

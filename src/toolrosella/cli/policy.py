@@ -4,13 +4,11 @@ import argparse
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from toolrosella import api
 from toolrosella.cli.output import add_sandbox_flag
 from toolrosella.errors import UsageError
-
-if TYPE_CHECKING:
-    from toolrosella.runtime import Policy, Question
 
 
 def add_grant_flags(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +36,8 @@ def add_policy_flags(parser: argparse.ArgumentParser) -> None:
     add_sandbox_flag(parser)
 
 
-def grants_from(options: argparse.Namespace) -> "Policy":
-    from toolrosella.runtime import Policy
-
-    return Policy(
+def grants_from(options: argparse.Namespace) -> "api.Policy":
+    return api.Policy(
         read=_places("--read", options.read),
         write=_places("--write", options.write),
         network=options.network,
@@ -50,18 +46,20 @@ def grants_from(options: argparse.Namespace) -> "Policy":
     )
 
 
-def policy_from(options: argparse.Namespace) -> "Policy":
+def policy_from(options: argparse.Namespace) -> "api.Policy":
     from dataclasses import replace
 
-    from toolrosella.runtime.policy import parse_size
-
-    names = ("timeout", "cpu", "memory", "processes", "file_size", "sandbox", "work", "journal")
-    given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    sizes: dict[str, Any] = {name: parse_size(given[name]) for name in ("memory", "file_size") if name in given}
-    return replace(grants_from(options), **(given | sizes))
+    terms = given(options, "timeout", "cpu", "processes", "sandbox", "work", "journal")
+    sizes: dict[str, Any] = {name: api.parse_size(size) for name, size in given(options, "memory", "file_size").items()}
+    return replace(grants_from(options), **(terms | sizes))
 
 
-async def ask_at_terminal(question: "Question") -> bool | None:
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the flags that were given, so that the API's defaults hold for the rest."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+async def ask_at_terminal(question: "api.Question") -> bool | None:
     """An `Ask`. Piped input is not the user, so without a terminal there is nobody to ask."""
     import asyncio
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from toolrosella.progress import Progress
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Progress
 
 _QUIET_SECONDS = 5.0
 

@@ -4,6 +4,8 @@ import json
 import sys
 from typing import Any
 
+from toolrosella import api
+
 
 def print_reply(reply: dict[str, Any]) -> None:
     """The result goes to stdout and all else to stderr, so that a shell can use the one."""
@@ -30,13 +32,12 @@ def print_reply(reply: dict[str, Any]) -> None:
 
 
 def print_description(tool: dict[str, Any]) -> None:
-    from toolrosella.runtime.validation import in_words
-
     schema = tool["input_schema"]
     lines = [f"{tool['name']}  ({tool['target']}, {tool.get('status', 'built in')})", tool["description"], ""]
     for name, parameter in schema.get("properties", {}).items():
         default = f", default {json.dumps(parameter['default'])}" if "default" in parameter else ""
-        lines.append(f"  {name}: {in_words(parameter)}{', required' * (name in schema.get('required', ()))}{default}")
+        required = ", required" if name in schema.get("required", ()) else ""
+        lines.append(f"  {name}: {api.in_words(parameter)}{required}{default}")
         lines += [f"      {parameter['description']}"] if parameter.get("description") else []
     _say("\n".join(lines), to_stdout=True)
 

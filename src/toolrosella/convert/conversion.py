@@ -18,11 +18,12 @@ from toolrosella.convert.download import download, earlier_toolkit
 from toolrosella.convert.stopwatch import Stopwatch
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.evidence.model import ReleaseInstead, Sample
+from toolrosella.integrity import altered_files, damage, is_intact
 from toolrosella.packages import sources
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.packages.sandboxing import ensure_sandbox
-from toolrosella.toolkit.changes import altered_files, damage, is_intact
-from toolrosella.toolkit.context import Context, Progress, quiet
+from toolrosella.progress import Progress, quiet
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Conversion, Problem, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints

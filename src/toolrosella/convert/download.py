@@ -1,8 +1,8 @@
 """The download stage: a private copy of the source, under a name that is its own."""
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.integrity import stamp_source
 from toolrosella.packages.sources import Source
-from toolrosella.toolkit.changes import stamp_source
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import Toolkit

@@ -13,12 +13,11 @@ from toolrosella.convert.readme import readme
 from toolrosella.convert.run.compare import condensed
 from toolrosella.errors import ToolRosellaError
 from toolrosella.evidence.model import Findings
-from toolrosella.toolkit.changes import seal
+from toolrosella.integrity import seal
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
 from toolrosella.toolkit.hints import hints_as_toml
-from toolrosella.toolkit.migration import with_todays_guests
-from toolrosella.toolkit.spelling import with_authors_spelled
+from toolrosella.toolkit.migration import with_authors_spelled, with_todays_guests
 from toolrosella.toolkit.store import remove_tree
 
 

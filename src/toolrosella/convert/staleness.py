@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from toolrosella import integrity
 from toolrosella.errors import ToolRosellaError
 from toolrosella.packages import sources
 from toolrosella.packages.sources.listing import list_folder
-from toolrosella.toolkit import changes
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import Store
 
@@ -29,13 +29,13 @@ def source_change(toolkit: Toolkit, store: Store) -> str:
     is_here = source.spec.startswith("file:") or (os.path.isabs(source.spec) and os.path.exists(source.spec))
     if not is_here or content_id_now(source.spec, store) in ("", source.content_id):
         return ""
-    stamped, names = changes.stamped_source_files(toolkit), changes.edited_source_files(toolkit)
+    stamped, names = integrity.stamped_source_files(toolkit), integrity.edited_source_files(toolkit)
     if stamped:
         # People keep their data and their results beside their code.
         names += filter(_CODE.fullmatch, sorted(list_folder(Path(source.spec)).files.keys() - stamped))
         if not names:
             return ""
     return (
-        f"{source.spec} has changed since it was converted{f' ({changes.some_of(names)})' if names else ''}, and the "
+        f"{source.spec} has changed since it was converted{f' ({integrity.some_of(names)})' if names else ''}, and the "
         f"toolkit still runs the earlier code. Run `toolrosella update {toolkit.manifest.name}`."
     )

@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from toolrosella.toolkit.context import Progress
+from toolrosella.progress import Progress
 from toolrosella.toolkit.findings import Conversion
 
 

@@ -12,8 +12,9 @@ from toolrosella.convert.passes import Pass, verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.evidence.model import Findings
-from toolrosella.toolkit.changes import damage, how_to_remake
-from toolrosella.toolkit.context import Context, Progress, quiet
+from toolrosella.integrity import damage, how_to_remake
+from toolrosella.progress import Progress, quiet
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Author, Example, Hints

@@ -11,8 +11,8 @@ from toolrosella.convert.conversion import convert
 from toolrosella.convert.run.compare import brief
 from toolrosella.convert.verification import Drift, verify_receipts
 from toolrosella.errors import UsageError
+from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
-from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Manifest, Receipt, Record, SourceInfo, Tool

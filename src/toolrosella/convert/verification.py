@@ -9,9 +9,10 @@ from toolrosella.convert.run.judging import fault_of, judge
 from toolrosella.convert.run.replay import Replayer, in_lanes
 from toolrosella.convert.run.trial import seconds_for
 from toolrosella.convert.staleness import source_change
+from toolrosella.cores import allotted_cores
+from toolrosella.integrity import damage, why_broken
+from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
-from toolrosella.toolkit.changes import damage, why_broken
-from toolrosella.toolkit.context import Progress, allotted_cores, quiet
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Origin, Receipt, Record
 from toolrosella.toolkit.store import Store

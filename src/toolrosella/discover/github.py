@@ -16,8 +16,8 @@ import msgspec
 from toolrosella import __version__
 from toolrosella.errors import ToolRosellaError
 from toolrosella.packages.web import tls_context
+from toolrosella.progress import Progress, quiet
 from toolrosella.text import clean, decode_text
-from toolrosella.toolkit.context import Progress, quiet
 
 T = TypeVar("T")
 

@@ -9,9 +9,9 @@ from toolrosella.discover.named import named_sources
 from toolrosella.discover.results import Assessment, Choice, Need, Search
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.llm import Model, ModelError, choose_model
+from toolrosella.progress import Progress, quiet
 from toolrosella.search import find_tools
 from toolrosella.search.words import MAX_QUERY_CHARACTERS
-from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.store import Store
 
 TOP_K = 50

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from toolrosella.gateway import permission
 from toolrosella.llm import Model
+from toolrosella.progress import Progress
 from toolrosella.runtime import Caller, CallError, Session
 from toolrosella.text import clean
-from toolrosella.toolkit.context import Progress
 from toolrosella.toolkit.findings import Conversion, Problem
 from toolrosella.toolkit.hints import Hints, hints_as_toml
 from toolrosella.toolkit.model import JsonObject, Tool

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from toolrosella import locks
+from toolrosella.integrity import altered_files
 from toolrosella.packages.shared import COMPLETE, USERS, holding, lock_of, users_of
-from toolrosella.toolkit.changes import altered_files
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import remove_tree
 

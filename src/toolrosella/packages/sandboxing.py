@@ -9,8 +9,9 @@ from pathlib import Path
 from toolrosella.errors import ToolRosellaError
 from toolrosella.packages import conda
 from toolrosella.packages.shared import made_once
+from toolrosella.progress import Progress
 from toolrosella.sandbox import backend_name, backends, bubblewrap, can_trap, landlock
-from toolrosella.toolkit.context import Context, Progress
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toolrosella.packages.indexes import without_credentials
-from toolrosella.toolkit.context import Progress
+from toolrosella.progress import Progress
 from toolrosella.toolkit.findings import FailureKind, Problem, StageError
 from toolrosella.toolkit.model import SourceInfo
 

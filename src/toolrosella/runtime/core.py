@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from toolrosella.integrity import why_broken
 from toolrosella.runtime.advice import may_be_damage
 from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS, ON_ONE_TOOLKIT
 from toolrosella.runtime.calling import Call
@@ -27,7 +28,6 @@ from toolrosella.runtime.values import handles_in, has_kind
 from toolrosella.runtime.version import Version
 from toolrosella.runtime.worker import Worker
 from toolrosella.text import clean
-from toolrosella.toolkit.changes import why_broken
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from toolrosella.runtime.workfolder import PRIVATE
 from toolrosella.sandbox import files
 from toolrosella.sandbox.view import hidden_places
-from toolrosella.toolkit.secret_files import GIT_SETTINGS, is_secret, may_be_secret
+from toolrosella.secret_files import GIT_SETTINGS, is_secret, may_be_secret
 
 MAX_ENTRIES = 200_000  # the shallowest first
 _QUICK = 0.002  # seconds for a look that is made before every call

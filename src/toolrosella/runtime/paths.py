@@ -16,8 +16,8 @@ from toolrosella.runtime.runfolder import RunFolder
 from toolrosella.runtime.workfolder import PRIVATE, Stamp, WorkFolder, stamp_of
 from toolrosella.sandbox import can_trap, files
 from toolrosella.sandbox.view import is_under
+from toolrosella.secret_files import is_secret
 from toolrosella.toolkit.folder import Toolkit
-from toolrosella.toolkit.secret_files import is_secret
 
 MAX_STAMPS = 2000
 

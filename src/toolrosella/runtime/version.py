@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toolrosella import sandbox
+from toolrosella.integrity import edited_source_files, some_of
 from toolrosella.runtime import risk
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.policy import Policy
@@ -15,7 +16,6 @@ from toolrosella.runtime.session import Session
 from toolrosella.runtime.settling import Settler
 from toolrosella.runtime.worker import Worker
 from toolrosella.runtime.workfolder import stamp_at
-from toolrosella.toolkit.changes import edited_source_files, some_of
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Manifest
 from toolrosella.toolkit.store import in_use

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.progress import Progress, quiet
 from toolrosella.search.ranking import Hit
 from toolrosella.search.table import ToolTable
-from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.model import Tool
 from toolrosella.toolkit.store import Store
 

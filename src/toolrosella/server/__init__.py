@@ -8,15 +8,13 @@ import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from toolrosella.runtime import Policy, Runtime, Session
 from toolrosella.runtime.toolbox import Toolbox
 from toolrosella.server.options import JOB_SECONDS, Http
-from toolrosella.toolkit.store import Store
 
 if TYPE_CHECKING:
     from mcp.server import Server
 
-__all__ = ["Http", "build_server", "serve", "serve_toolbox"]
+__all__ = ["Http", "build_server", "serve_toolbox"]
 
 
 def build_server(toolbox: Toolbox, *, job_after: float = JOB_SECONDS) -> "Server[Any]":
@@ -26,23 +24,6 @@ def build_server(toolbox: Toolbox, *, job_after: float = JOB_SECONDS) -> "Server
     return Handlers(toolbox, job_after).server()
 
 
-def serve(
-    name: str,
-    *,
-    http: Http | None = None,
-    policy: Policy | None = None,
-    job_after: float = JOB_SECONDS,
-    store: Store | None = None,
-    on_listening: Callable[[str], None] | None = None,
-) -> None:
-    """Serve the toolkit `name` on standard input and output until they close, or over HTTP until interrupted."""
-    store, policy = store or Store.default(), policy or Policy()
-    toolkit = store.open(name)
-    with Session(toolkit.manifest.name, policy, store) as session, Runtime(toolkit, policy, session=session) as runtime:
-        runtime.warm()
-        serve_toolbox(runtime, http=http, job_after=job_after, on_listening=on_listening)
-
-
 def serve_toolbox(
     toolbox: Toolbox,
     *,
@@ -50,7 +31,7 @@ def serve_toolbox(
     job_after: float = JOB_SECONDS,
     on_listening: Callable[[str], None] | None = None,
 ) -> None:
-    """The same for any toolbox, which the caller closes afterwards. `on_listening` is given the URL."""
+    """Serve until standard input closes, or over HTTP until interrupted. `on_listening` is given the URL."""
     # The SDK's import makes many lasting objects. Looking for garbage among them slows the start and later calls.
     gc.disable()
     try:

@@ -17,10 +17,10 @@ import msgspec
 
 import toolrosella
 from toolrosella import sandbox
+from toolrosella.cores import allotted_cores
 from toolrosella.errors import ToolRosellaError
 from toolrosella.sandbox import files
 from toolrosella.text import clean
-from toolrosella.toolkit.context import allotted_cores
 from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.store import remove_tree
 

@@ -13,9 +13,8 @@ import msgspec
 from toolrosella.errors import ToolRosellaError
 from toolrosella.toolkit.findings import CodeReport, Conversion
 from toolrosella.toolkit.hints import Hints, read_hints
-from toolrosella.toolkit.migration import with_todays_guests
+from toolrosella.toolkit.migration import with_authors_spelled, with_todays_guests
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
-from toolrosella.toolkit.spelling import with_authors_spelled
 
 T = TypeVar("T")
 PACKAGE = Path(__file__).resolve().parent.parent

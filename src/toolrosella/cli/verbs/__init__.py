@@ -1,1 +1,1 @@
-"""One module a verb, each with `register(verbs)`: parsing and printing only."""
+"""One module a verb, which parses and prints: its docstring is the help, beside `add_arguments` and `run`."""

@@ -1,16 +1,16 @@
-"""`toolrosella ask`: a question, answered by a model with the store's tools."""
+"""Answer a question by finding and calling tools."""
 
 import argparse
 import os
 import sys
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.answers import print_answer, print_step
+from toolrosella.cli.output import print_json
 from toolrosella.cli.policy import add_policy_flags, ask_at_terminal, policy_from
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("ask", help="answer a question by finding and calling tools")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("question", nargs="+", metavar="QUESTION")
     parser.add_argument("--file", action="append", default=[], help="a file or folder to work on (may be repeated)")
     parser.add_argument("--model", metavar="PROVIDER:NAME", help="the language model (default: TOOLROSELLA_MODEL)")
@@ -19,21 +19,16 @@ def register(verbs: Verbs) -> None:
     parser.add_argument("--no-tools", dest="tools", action="store_false", help="let the model answer by itself")
     parser.add_argument("--max-requests", type=int, metavar="N", help="to the model, for a question (default: 50)")
     parser.add_argument("--max-tokens", type=int, metavar="N", help="for a question (default: 1,000,000)")
-    add_json_flag(parser)
     add_policy_flags(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.agent import Conversation
-    from toolrosella.cli.answers import print_answer, print_step
-    from toolrosella.llm import choose_model
-
-    model = choose_model(options.model, max_requests=options.max_requests, max_tokens=options.max_tokens)
-    interactive = model is not None and not options.json and os.isatty(0) and os.isatty(1)
-    with Conversation(
-        model,
-        options.file,
+    interactive = not options.json and os.isatty(0) and os.isatty(1)
+    with api.conversation(
+        files=options.file,
+        model=options.model,
+        max_requests=options.max_requests,
+        max_tokens=options.max_tokens,
         resume=options.conversation or options.resume,
         tools=options.tools,
         policy=policy_from(options),
@@ -46,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
             (print_json if options.json else print_answer)(answer)
             if answer.stopped:
                 print(answer.stopped, file=sys.stderr)
-            if not (interactive and (question := _follow_up())):
+            if not (interactive and conversation.model and (question := _follow_up())):
                 return 0 if answer.complete or answer.tools else 1
 
 

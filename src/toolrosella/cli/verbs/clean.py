@@ -1,22 +1,17 @@
-"""`toolrosella clean`: free the disk space that no toolkit uses."""
+"""Free the cached packages that no toolkit uses."""
 
 import argparse
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("clean", help="free the cached packages that no toolkit uses")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="only say how much would be freed")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.convert.cleaning import clean
-
-    freed = clean(dry_run=options.dry_run)
+    freed = api.clean(dry_run=options.dry_run)
     if options.json:
         print_json(freed)
         return 0

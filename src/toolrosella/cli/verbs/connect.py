@@ -1,19 +1,14 @@
-"""`toolrosella connect`: give a toolkit to an MCP client."""
+"""Add a toolkit to an MCP client's configuration."""
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
 from toolrosella.cli.policy import add_policy_flags, policy_from
 
-if TYPE_CHECKING:
-    from toolrosella.sharing.clients.connection import Connection
 
-
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("connect", help="add a toolkit to an MCP client's configuration")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "client", metavar="CLIENT", help="claude-code, claude-desktop, cursor, vscode, codex, gemini or openclaw"
     )
@@ -25,16 +20,13 @@ def register(verbs: Verbs) -> None:
     places.add_argument("--project", action="store_true", help="edit this folder's configuration, not the user's")
     places.add_argument("--config", metavar="FILE", help="edit this file")
     parser.add_argument("--as", dest="server", metavar="SERVER", help="the entry's name (default: the toolkit's)")
-    add_json_flag(parser)
     add_policy_flags(parser)
-    parser.set_defaults(run=run, action="add")
+    parser.set_defaults(action="add")
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.sharing.clients.connection import connect
-
     terms = {name: getattr(options, name) for name in ("action", "server", "project", "config")}
-    done = connect(options.client, options.name, policy=policy_from(options), **terms)
+    done = api.connect(options.client, options.name, policy=policy_from(options), **terms)
     if options.json:
         print_json(done)
     elif done.failure or options.action == "print":
@@ -49,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
     return 1 if done.failure else 0
 
 
-def _account(done: "Connection") -> str:
+def _account(done: "api.Connection") -> str:
     if not done.entry:
         return f"Removed {done.server} from {done.file}." if done.changed else f"{done.file} has no {done.server}."
     started = f"{done.server} starts and lists {done.tools} tools."

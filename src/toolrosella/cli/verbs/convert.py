@@ -1,14 +1,14 @@
-"""`toolrosella convert`: a source becomes a toolkit."""
+"""Turn a repository or package into verified tools."""
 
 import argparse
 
-from toolrosella.cli import Verbs
+from toolrosella import api
 from toolrosella.cli.converting import add_conversion_flags, conversion_terms, print_conversion, print_failure
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("convert", help="turn a repository or package into verified tools")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
@@ -18,17 +18,12 @@ def register(verbs: Verbs) -> None:
     parser.add_argument("--hints", metavar="FILE", help="a TOML file that steers the conversion")
     parser.add_argument("--force", action="store_true", help="convert again even if nothing has changed")
     add_conversion_flags(parser)
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.convert.conversion import convert
-
     terms = conversion_terms(options) | {"name": options.name, "hints": options.hints, "force": options.force}
     with showing_progress() as progress:
-        conversion = convert(options.source, progress=progress, **terms)
+        conversion = api.convert(options.source, progress=progress, **terms)
     if conversion.failure:
         print_failure(conversion.failure)
     if options.json:

@@ -1,26 +1,18 @@
-"""`toolrosella doctor`: what this machine can do, and which protections hold on it."""
+"""Try each protection with a canary, and show what this machine can do."""
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
-
-if TYPE_CHECKING:
-    from toolrosella.packages.doctor import BackendCheck, Checkup
+from toolrosella import api
+from toolrosella.cli.output import print_json
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("doctor", help="try each protection with a canary, and show what this machine can do")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none but --json."""
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.packages.doctor import doctor
-
-    checkup = doctor(progress=lambda stage, message: print(f"{message}…", file=sys.stderr))
+    checkup = api.doctor(progress=lambda stage, message: print(f"{message}…", file=sys.stderr))
     if options.json:
         print_json(checkup)
     else:
@@ -30,7 +22,7 @@ def run(options: argparse.Namespace) -> int:
     return 0 if checkup.ok else 1
 
 
-def _print_machine(checkup: "Checkup") -> None:
+def _print_machine(checkup: "api.Checkup") -> None:
     found = [name for name, path in checkup.programs.items() if path]
     absent = [name for name in checkup.programs if name not in found]
     facts = {
@@ -45,7 +37,7 @@ def _print_machine(checkup: "Checkup") -> None:
         print(f"{label:<10} {fact}")
 
 
-def _print_trials(trials: "list[BackendCheck]") -> None:
+def _print_trials(trials: "list[api.BackendCheck]") -> None:
     tried = [trial for trial in trials if trial.protections]
     if tried:
         print("\n" + "".join(f"{trial.name:<14}" for trial in tried).rstrip())

@@ -1,16 +1,17 @@
-"""`toolrosella export`: write a toolkit in a portable form."""
+"""Write a toolkit as a bundle, a Dockerfile, a skill or tool schemas."""
 
 import argparse
 import sys
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
+from toolrosella.text import clean
 
 _SHOWN = 10
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("export", help="write a toolkit as a bundle, a Dockerfile, a skill or tool schemas")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument(
         "--format",
@@ -23,17 +24,11 @@ def register(verbs: Verbs) -> None:
     parser.add_argument(
         "--not-secret", action="append", default=[], metavar="FILE", help="what looks like a password there is none"
     )
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.sharing.exporting import export
-    from toolrosella.text import clean
-
     with showing_progress() as progress:
-        done = export(
+        done = api.export(
             options.name,
             options.format,
             output=options.output,

@@ -1,32 +1,27 @@
-"""`toolrosella find`: tools in the store."""
+"""Search the tools of all toolkits."""
 
 import argparse
 import sys
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
 from toolrosella.errors import UsageError
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("find", help="search the tools of all toolkits")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="+", metavar="QUERY", help="what the tool should do, in plain words")
     parser.add_argument("--limit", type=int, default=10, metavar="N", help="how many to show (default: 10)")
     parser.add_argument("--toolkit", metavar="NAME", help="search this toolkit only")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.search import find_tools
-    from toolrosella.text import clean
-
     query = " ".join(options.query)
     if not query.strip():
         raise UsageError("The query is empty.", "Say what the tool should do: toolrosella find 'balance a reaction'.")
     if options.limit < 1:
         raise UsageError("--limit must be at least 1.")
-    hits = find_tools(query, options.limit, toolkit=options.toolkit, progress=_show)
+    hits = api.find(query, options.limit, toolkit=options.toolkit, progress=_show)
     if options.json:
         print_json([hit.as_json() for hit in hits])
         return 0

@@ -1,22 +1,18 @@
-"""`toolrosella history`: the journal of served calls."""
+"""Show served calls, or write them as a script or notebook."""
 
 import argparse
 import json
 import os
 import sys
 import time
-from typing import TYPE_CHECKING
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
 from toolrosella.errors import ToolRosellaError, UsageError
-
-if TYPE_CHECKING:
-    from toolrosella.runtime.journal import Entry
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("history", help="show served calls, or write them as a script or notebook")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="only the calls to this toolkit")
     parser.add_argument("--session", metavar="ID", help="only this session (for a script, the default is the latest)")
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="calls to show; 0 for all (default: 50)")
@@ -25,31 +21,25 @@ def register(verbs: Verbs) -> None:
     action.add_argument("--script", nargs="?", const="-", metavar="FILE", help="write a session as a plain script")
     action.add_argument("--notebook", nargs="?", const="-", metavar="FILE", help="write it as a Jupyter notebook")
     action.add_argument("--clear", action="store_true", help="delete these sessions from the journal")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.runtime.history import clear_history, history
-
     if options.limit < 0:
         raise UsageError("--limit cannot be negative.", "Give 0 for all calls.")
     if options.script or options.notebook:
         _write_code(options)
     elif options.clear:
-        count = clear_history(options.name, session=options.session)
+        count = api.clear_history(options.name, session=options.session)
         print(json.dumps({"cleared": count}) if options.json else f"Sessions deleted: {count}.")
     elif options.json:
-        print_json(history(options.name, session=options.session, limit=options.limit))
+        print_json(api.history(options.name, session=options.session, limit=options.limit))
     else:
-        _show(history(options.name, session=options.session, limit=options.limit))
+        _show(api.history(options.name, session=options.session, limit=options.limit))
     return 0
 
 
 def _write_code(options: argparse.Namespace) -> None:
-    from toolrosella.sharing.history import history_as_code
-
-    code = history_as_code(
+    code = api.history_as_code(
         options.name, session=options.session, notebook=bool(options.notebook), process=options.process
     )
     if (file := options.script or options.notebook) == "-":
@@ -64,9 +54,7 @@ def _write_code(options: argparse.Namespace) -> None:
     print(json.dumps({"file": os.path.abspath(file)}) if options.json else f"Wrote {file}")
 
 
-def _show(entries: list["Entry"]) -> None:
-    from toolrosella.text import clean
-
+def _show(entries: list["api.Entry"]) -> None:
     if not entries:
         print("The journal has no such calls. `toolrosella history` shows those of every toolkit.", file=sys.stderr)
     session = ""

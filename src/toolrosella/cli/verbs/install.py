@@ -1,37 +1,28 @@
-"""`toolrosella install`: rebuild an exported toolkit, and verify it on this machine."""
+"""Rebuild a bundle's toolkit from its lock, and verify it here."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-from toolrosella.cli import Verbs
+from toolrosella import api
 from toolrosella.cli.converting import add_evidence_flags, evidence_terms, print_failure
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
+from toolrosella.text import clean
 
-if TYPE_CHECKING:
-    from toolrosella.sharing.bundles.installing import Installation
 
-
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("install", help="rebuild a bundle's toolkit from its lock, and verify it here")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", metavar="BUNDLE", help="a file that `toolrosella export` wrote")
     parser.add_argument("--name", help="the toolkit's name here (default: the one it had)")
     parser.add_argument("--force", action="store_true", help="replace a toolkit of that name")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="limit of the rebuild (default: 1800)")
     add_evidence_flags(parser)
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.sharing.bundles.installing import install
-    from toolrosella.toolkit.findings import StageError
-
     terms = {"name": options.name, "force": options.force, "time_limit": options.timeout} | evidence_terms(options)
     try:
         with showing_progress() as progress:
-            done = install(options.bundle, progress=progress, **terms)
-    except StageError as error:
+            done = api.install(options.bundle, progress=progress, **terms)
+    except api.StageError as error:
         if options.json or not error.problem.log:
             raise
         print_failure(error.problem)
@@ -43,9 +34,7 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _print(done: "Installation") -> None:
-    from toolrosella.text import clean
-
+def _print(done: "api.Installation") -> None:
     counts = ", ".join(f"{count} {status}" for status, count in done.tools.items() if count)
     if done.unchanged:
         print(f"{done.name} was installed from this bundle already ({counts}).")

@@ -1,23 +1,19 @@
-"""`toolrosella list`: the toolkits in the store."""
+"""Show the toolkits in the store."""
 
 import argparse
 import sys
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("list", help="show the toolkits in the store")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none but --json."""
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.text import clean
-    from toolrosella.toolkit.browse import list_toolkits
-
-    toolkits = list_toolkits()
+    toolkits = api.list_toolkits()
     if options.json:
         print_json(toolkits)
         return 0

@@ -1,26 +1,18 @@
-"""`toolrosella remove`: delete a toolkit."""
+"""Delete a toolkit; the results in its work folders stay."""
 
 import argparse
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("remove", help="delete a toolkit; the results in its work folders stay")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.sharing.clients.leftovers import disconnecting_commands
-    from toolrosella.text import clean
-    from toolrosella.toolkit.browse import remove
-    from toolrosella.toolkit.store import Store
-
-    remove(options.name)
-    commands = list(disconnecting_commands(options.name, Store.default()))
+    commands = api.remove(options.name)
     if options.json:
         print_json({"removed": options.name} | ({"disconnect": commands} if commands else {}))
         return 0

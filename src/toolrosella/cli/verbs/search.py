@@ -1,35 +1,27 @@
-"""`toolrosella search`: repositories on GitHub that are worth converting."""
+"""Look on GitHub for repositories to convert."""
 
 import argparse
 import shlex
 import sys
-from typing import TYPE_CHECKING
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
 from toolrosella.errors import UsageError
-
-if TYPE_CHECKING:
-    from toolrosella.discover import Assessment, Search
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("search", help="look on GitHub for repositories to convert")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="+", metavar="QUERY", help="what the code should do, in plain words")
     parser.add_argument("--model", help="a language model to choose topics and judge (default: keywords alone)")
     parser.add_argument("--limit", type=int, default=10, metavar="N", help="how many to print (default: 10)")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.discover import search
-
     if options.limit < 1:
         raise UsageError("--limit must be at least 1.")
     with showing_progress() as progress:
-        found = search(" ".join(options.query), model=options.model, progress=progress)
+        found = api.search(" ".join(options.query), model=options.model, progress=progress)
     if options.json:
         print_json(found)
     else:
@@ -39,9 +31,7 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _show(found: "Search", limit: int) -> None:
-    from toolrosella.text import clean
-
+def _show(found: "api.Search", limit: int) -> None:
     if found.tools:
         print("Already in the store:")
     for tool in found.tools:
@@ -58,10 +48,11 @@ def _show(found: "Search", limit: int) -> None:
             print(f"  or else {', '.join(choice.alternatives)}")
 
 
-def _marks(repository: "Assessment") -> list[str]:
+def _marks(repository: "api.Assessment") -> list[str]:
     marks = [f"{repository.stars:,} stars", f"relevance {repository.relevance:g}"]
     if (structure := repository.structure) is None:
         marks.append("not looked into")
     else:
         marks += [f"no {part}" for part in structure.__struct_fields__ if getattr(structure, part) is False]
-    return marks + ["archived"] * repository.archived + ["in the store"] * bool(repository.toolkit)
+    states = {"archived": repository.archived, "in the store": repository.toolkit}
+    return marks + [state for state, holds in states.items() if holds]

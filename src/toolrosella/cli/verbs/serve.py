@@ -1,16 +1,14 @@
-"""`toolrosella serve`: one toolkit, or the gateway to all of them, as an MCP server."""
+"""Serve a toolkit to MCP clients."""
 
 import argparse
 import os
 import sys
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.policy import add_policy_flags, policy_from
-from toolrosella.errors import UsageError
+from toolrosella import api
+from toolrosella.cli.policy import add_policy_flags, given, policy_from
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("serve", help="serve a toolkit to MCP clients")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="the toolkit (default: the gateway to all of them)")
     parser.add_argument("--http", metavar="[HOST:]PORT", help="serve streamable HTTP at /mcp instead of stdio")
     parser.add_argument(
@@ -21,29 +19,16 @@ def register(verbs: Verbs) -> None:
         "--job-after", type=float, metavar="SECONDS", help="answer a longer call with a job id (default: 40)"
     )
     add_policy_flags(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella import server
-    from toolrosella.server.options import DEFAULT_RATE, JOB_SECONDS, parse_address
-
     policy, http = policy_from(options), None
-    job_after = JOB_SECONDS if options.job_after is None else options.job_after
-    if not job_after > 0:
-        raise UsageError("--job-after must be a positive number of seconds.")
     if options.http is not None:
-        host, port = parse_address(options.http)
-        rate = DEFAULT_RATE if options.rate is None else options.rate
-        http = server.Http(port, host, names=tuple(options.allow_host), rate=rate)
+        host, port = api.parse_address(options.http)
+        http = api.Http(port, host, names=tuple(options.allow_host), **given(options, "rate"))
     elif os.isatty(0):
         print("Waiting for an MCP client on standard input. `toolrosella connect` sets one up.", file=sys.stderr)
-    if options.name is None:
-        from toolrosella import gateway
-
-        gateway.serve(http=http, policy=policy, job_after=job_after, on_listening=_announce)
-    else:
-        server.serve(options.name, http=http, policy=policy, job_after=job_after, on_listening=_announce)
+    api.serve(options.name, http=http, policy=policy, on_listening=_announce, **given(options, "job_after"))
     return 0
 
 

@@ -1,35 +1,30 @@
-"""`toolrosella teach`: example code adds or improves tools."""
+"""Trace a few lines of example code, to add or improve tools."""
 
 import argparse
 import sys
 from pathlib import Path
 
-from toolrosella.cli import Verbs
+from toolrosella import api
 from toolrosella.cli.converting import add_evidence_flags, evidence_terms
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
 from toolrosella.errors import UsageError
+from toolrosella.text import clean, users_text
 
 _LANGUAGES = {".py": "python", ".r": "r", ".java": "java", ".sh": "shell"}
 _MAX_BYTES = 1 << 20
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("teach", help="trace a few lines of example code, to add or improve tools")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("file", metavar="FILE", help="code that uses the library, or - for standard input")
     add_evidence_flags(parser)
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.convert.teaching import teach
-    from toolrosella.text import clean
-
     code, language = _read(options.file), _LANGUAGES.get(Path(options.file).suffix.lower())
     with showing_progress() as progress:
-        lesson = teach(options.name, code, language=language, progress=progress, **evidence_terms(options))
+        lesson = api.teach(options.name, code, language=language, progress=progress, **evidence_terms(options))
     for problem in lesson.problems:
         print(clean(f"warning: {problem.log or problem.message}", 2000), file=sys.stderr)
     if options.json:
@@ -41,8 +36,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _read(file: str) -> str:
-    from toolrosella.text import users_text
-
     try:
         with open(0 if file == "-" else file, "rb") as stream:
             return users_text(stream.read(_MAX_BYTES), file)

@@ -1,27 +1,23 @@
-"""`toolrosella tools`: what a toolkit offers."""
+"""Show a toolkit's tools, best first."""
 
 import argparse
 
-from toolrosella.cli import Verbs
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella import api
+from toolrosella.cli.output import print_json
+from toolrosella.cli.replies import print_description, print_reply
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("tools", help="show a toolkit's tools, best first")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("tool", nargs="?", metavar="TOOL", help="show this one, with its parameters and example")
     parser.add_argument("--all", action="store_true", help="add the tools that are not listed")
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.text import clean
-    from toolrosella.toolkit.browse import tools
-
     if options.tool:
         return _describe(options)
-    shown = tools(options.name, all=options.all)
+    shown = api.tools(options.name, all=options.all)
     if options.json:
         print_json(shown)
         return 0
@@ -36,10 +32,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _describe(options: argparse.Namespace) -> int:
-    from toolrosella.cli.replies import print_description, print_reply
-    from toolrosella.runtime.api import call
-
-    reply = call(options.name, "describe_tool", {"tool": options.tool})
+    reply = api.call(options.name, "describe_tool", {"tool": options.tool})
     if options.json:
         print_json(reply.get("result", reply))
     elif "error" in reply:

@@ -1,33 +1,25 @@
-"""`toolrosella update`: convert a newer source, and show what changed."""
+"""Convert a toolkit's newer source, and show what changed."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-from toolrosella.cli import Verbs
+from toolrosella import api
 from toolrosella.cli.converting import add_conversion_flags, conversion_terms, print_failure
-from toolrosella.cli.output import add_json_flag, print_json
-
-if TYPE_CHECKING:
-    from toolrosella.convert.updating import Update
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
+from toolrosella.text import clean
 
 _SHOWN = 25
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("update", help="convert a toolkit's newer source, and show what changed")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("--to", metavar="SOURCE", help="this version of the source (default: the newest)")
     add_conversion_flags(parser)
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.convert.updating import update
-
     with showing_progress() as progress:
-        done = update(options.name, source=options.to, progress=progress, **conversion_terms(options))
+        done = api.update(options.name, source=options.to, progress=progress, **conversion_terms(options))
     if failure := done.conversion.failure:
         print_failure(failure)
     if options.json:
@@ -37,9 +29,7 @@ def run(options: argparse.Namespace) -> int:
     return 1 if failure else 0
 
 
-def _print(done: "Update") -> None:
-    from toolrosella.text import clean
-
+def _print(done: "api.Update") -> None:
     print(f"{done.conversion.name} {'is up to date' if done.conversion.unchanged else 'was updated'}.")
     sections = {
         "Versions": [f"{name}: {was or 'none'} -> {now or 'none'}" for name, (was, now) in done.versions.items()],

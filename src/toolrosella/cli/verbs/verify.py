@@ -1,27 +1,22 @@
-"""`toolrosella verify`: replay a toolkit's receipts."""
+"""Replay a toolkit's receipts, and show any result that has drifted."""
 
 import argparse
 
-from toolrosella.cli import Verbs
+from toolrosella import api
 from toolrosella.cli.converting import add_evidence_flags, evidence_terms
-from toolrosella.cli.output import add_json_flag, print_json
+from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
+from toolrosella.text import clean
 
 
-def register(verbs: Verbs) -> None:
-    parser = verbs.add_parser("verify", help="replay a toolkit's receipts, and show any result that has drifted")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     add_evidence_flags(parser)
-    add_json_flag(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from toolrosella.cli.progress import showing_progress
-    from toolrosella.convert.verification import verify
-    from toolrosella.text import clean
-
     with showing_progress() as progress:
-        found = verify(options.name, progress=progress, **evidence_terms(options))
+        found = api.verify(options.name, progress=progress, **evidence_terms(options))
     if options.json:
         print_json(found)
     else:

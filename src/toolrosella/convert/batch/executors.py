@@ -10,10 +10,11 @@ from typing import Any
 
 from toolrosella.convert.batch.job import BatchJob, perform
 from toolrosella.convert.conversion import failed
+from toolrosella.cores import allotted_cores
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.progress import Progress
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
 from toolrosella.toolkit.batches import RowResult
-from toolrosella.toolkit.context import Progress, allotted_cores
 from toolrosella.toolkit.findings import Conversion, Problem
 
 CONNECT_SECONDS = 10

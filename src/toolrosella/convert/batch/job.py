@@ -17,8 +17,8 @@ from msgspec.structs import replace
 
 from toolrosella.convert.conversion import failed
 from toolrosella.packages.failures import telling_lines
+from toolrosella.progress import Progress, quiet
 from toolrosella.toolkit.batches import Row
-from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.findings import Conversion, Problem
 
 GRACE_SECONDS = 60  # past its own time limit, for a conversion to write what it has

@@ -16,12 +16,13 @@ from toolrosella.convert.batch.job import BatchJob
 from toolrosella.convert.batch.listing import read_list
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.staleness import content_id_now
+from toolrosella.cores import allotted_cores
 from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.integrity import is_intact
 from toolrosella.packages.indexes import without_credentials
+from toolrosella.progress import Progress, quiet
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
 from toolrosella.toolkit.batches import Batch, Row, RowResult, batch_file, read_batch
-from toolrosella.toolkit.changes import is_intact
-from toolrosella.toolkit.context import Progress, allotted_cores, quiet
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import read_hints

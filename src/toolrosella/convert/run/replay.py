@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from toolrosella.blocking import wait_for
 from toolrosella.convert.run.home import Snapshot, own_home
 from toolrosella.convert.run.reception import received
 from toolrosella.convert.secrecy import secret_in
+from toolrosella.cores import ONE_THREAD
 from toolrosella.runtime import CallError, Policy, Runtime
-from toolrosella.runtime.api import wait_for
 from toolrosella.runtime.steps import resolve
 from toolrosella.text import clean
-from toolrosella.toolkit.context import ONE_THREAD
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import EDITION, Effects, Json, JsonObject, Manifest, Step, Witness
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from toolrosella.errors import UsageError
 from toolrosella.packages.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources import archive, folder, pypi, remote
-from toolrosella.toolkit.context import Progress, quiet
+from toolrosella.progress import Progress, quiet
 from toolrosella.toolkit.model import SourceInfo
 from toolrosella.toolkit.store import Store
 

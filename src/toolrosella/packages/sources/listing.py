@@ -13,8 +13,8 @@ from pathspec import GitIgnoreSpec
 from toolrosella.packages.source import check_size, left_out
 from toolrosella.packages.sources import git
 from toolrosella.sandbox.view import hidden_places, is_under
+from toolrosella.secret_files import is_secret
 from toolrosella.text import decode_text
-from toolrosella.toolkit.secret_files import is_secret
 
 _CLUTTER = re.compile(
     r"\.(git|hg|svn|tox|nox|eggs|ipynb_checkpoints|(mypy|pytest|ruff)_cache|DS_Store)|__pycache__|__MACOSX|node_modules"

@@ -16,8 +16,8 @@ from typing import IO
 from toolrosella.packages.source import check_size, failure, left_out
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sandbox.view import is_under
+from toolrosella.secret_files import is_secret
 from toolrosella.toolkit.findings import StageError
-from toolrosella.toolkit.secret_files import is_secret
 
 # RuntimeError is zipfile's word for a password or an unknown compression; KeyError is tarfile's for a bad hard link.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError, KeyError)

@@ -7,7 +7,7 @@ from typing import Literal
 from toolrosella.guests.protocol.stand_ins import result_name
 from toolrosella.runtime.paths import Paths, entries_of, matches_of
 from toolrosella.runtime.staging.mentions import mentioned_in
-from toolrosella.toolkit.secret_files import is_secret
+from toolrosella.secret_files import is_secret
 
 MAX_SHOWN = 2000  # files that appear along with one name; a larger folder is linked whole
 FEW = 50

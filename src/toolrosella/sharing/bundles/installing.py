@@ -19,16 +19,17 @@ from toolrosella.convert.passes import Pass
 from toolrosella.convert.verification import Drift, verify_receipts
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.evidence.model import Findings
+from toolrosella.integrity import is_intact
 from toolrosella.packages.cleaning import forget_spoiled
 from toolrosella.packages.sandboxing import ensure_sandbox
+from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
 from toolrosella.runtime.grants import grant
 from toolrosella.sharing.bundles.claims import with_standing
 from toolrosella.sharing.bundles.index import sha256_of
 from toolrosella.sharing.bundles.reading import Bundle, Records
 from toolrosella.text import clean
-from toolrosella.toolkit.changes import is_intact
-from toolrosella.toolkit.context import Context, Progress, quiet
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.model import Manifest, Record
 from toolrosella.toolkit.store import NAME, Store

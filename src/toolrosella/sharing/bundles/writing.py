@@ -17,15 +17,15 @@ from toolrosella import __version__
 from toolrosella.convert.finish import stored_findings
 from toolrosella.evidence.model import Findings
 from toolrosella.packages.sources.unpack import is_passed_over
+from toolrosella.progress import Progress
 from toolrosella.sandbox.files import open_inside
+from toolrosella.secret_files import is_secret
 from toolrosella.sharing.bundles import index
 from toolrosella.sharing.bundles.index import Index, portable_source, sha256_of
 from toolrosella.sharing.bundles.leaks import refuse_leaks
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
 from toolrosella.sharing.formats.templates import filled
-from toolrosella.toolkit.context import Progress
 from toolrosella.toolkit.folder import PACKAGE, Toolkit
-from toolrosella.toolkit.secret_files import is_secret
 
 # All else counts as data: listing too much is harmless, and data has too many formats to name.
 _NOT_DATA = re.compile(

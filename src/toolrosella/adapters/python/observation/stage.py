@@ -9,9 +9,10 @@ import msgspec
 from toolrosella import sandbox
 from toolrosella.adapters.python.observation import harvest
 from toolrosella.adapters.python.observation.plan import copy_source, evidence_to_run, make_plan
+from toolrosella.cores import ONE_THREAD
 from toolrosella.evidence.model import Environment, Observation, Survey
 from toolrosella.packages.failures import classify, telling_lines
-from toolrosella.toolkit.context import ONE_THREAD, Context
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import WorkerSpec

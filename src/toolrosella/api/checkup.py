@@ -5,12 +5,13 @@ import platform
 import shutil
 from dataclasses import dataclass, field
 
+from toolrosella.cores import allotted_cores
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.packages.indexes import configured, without_credentials
+from toolrosella.progress import Progress, quiet
 from toolrosella.sandbox import backends
 from toolrosella.sandbox.confinement import available_memory
 from toolrosella.sandbox.protections import Protection, try_protections
-from toolrosella.toolkit.context import Progress, allotted_cores, quiet
 from toolrosella.toolkit.store import Store
 
 _PROGRAMS = ("git", "cc", "gfortran", "make", "cmake", "Rscript", "java", "mvn")

@@ -3,7 +3,7 @@ import json
 import pytest
 from support.machine import user
 
-from toolrosella.packages.doctor import doctor
+from toolrosella.api.checkup import doctor
 from toolrosella.sandbox import backends, landlock
 from toolrosella.sandbox.protections import try_protections
 

@@ -1,10 +1,16 @@
 """The store's contents as plain values."""
 
+from typing import TYPE_CHECKING
+
 import msgspec
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.progress import Progress, quiet
 from toolrosella.toolkit.model import JsonObject, Tool
 from toolrosella.toolkit.store import Store
+
+if TYPE_CHECKING:
+    from toolrosella.search import Hit
 
 _SHOWN = ("name", "target", "status", "description", "input_schema", "example")
 _ALSO_SHOWN = (
@@ -41,9 +47,22 @@ def list_toolkits(*, store: Store | None = None) -> list[JsonObject]:
     return [_summary(store, name) for name in store.names()]
 
 
-def remove(name: str, *, store: Store | None = None) -> None:
-    """Delete the toolkit `name`. Its work folders stay."""
-    (store or Store.default()).remove(name)
+def find(
+    query: str, limit: int = 10, *, toolkit: str | None = None, store: Store | None = None, progress: Progress = quiet
+) -> "list[Hit]":
+    """The tools in the store that match, best first."""
+    from toolrosella.search import find_tools
+
+    return find_tools(query, limit, toolkit=toolkit, store=store, progress=progress)
+
+
+def remove(name: str, *, store: Store | None = None) -> list[str]:
+    """Delete the toolkit `name`; its work folders stay. Gives the commands that take it out of MCP clients."""
+    from toolrosella.sharing.clients.leftovers import disconnecting_commands
+
+    store = store or Store.default()
+    store.remove(name)
+    return list(disconnecting_commands(name, store))
 
 
 def _summary(store: Store, name: str) -> JsonObject:

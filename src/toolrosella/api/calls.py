@@ -1,22 +1,20 @@
 """`call` and `run` as plain functions."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
+from toolrosella.blocking import wait_for
+from toolrosella.progress import Progress, quiet
 from toolrosella.runtime.calls import Ask, Caller, Reply
 from toolrosella.runtime.core import Runtime
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.steps import as_steps, read_steps, run_steps
 from toolrosella.runtime.toolbox import dispatch
-from toolrosella.toolkit.context import Progress, quiet
 from toolrosella.toolkit.model import JsonObject, Step
 from toolrosella.toolkit.store import Store
 
-T = TypeVar("T")
 PROGRESS_SECONDS = 5.0
 
 
@@ -87,19 +85,3 @@ async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Pro
         return await dispatch(runtime, step.tool, args, caller)
     finally:
         reporting.cancel()
-
-
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """A notebook already runs an event loop, so there the work gets a thread of its own."""
-    if not in_a_loop():
-        return asyncio.run(work)
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, work).result()
-
-
-def in_a_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

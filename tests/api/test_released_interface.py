@@ -1,7 +1,9 @@
-"""A program written against a release keeps working. Run this file to add a new release's promises to the list."""
+"""A program written against a release keeps working. The list holds what the released docs show, and no more."""
 
 import argparse
 import inspect
+import subprocess
+import sys
 from pathlib import Path
 
 from toolrosella import api, cli
@@ -49,5 +51,8 @@ def test_no_released_function_flag_or_tool_is_gone_or_asks_for_more():
     assert set(RELEASED.read_text().splitlines()) - promises() == set()
 
 
-if __name__ == "__main__":
-    RELEASED.write_text("".join(f"{line}\n" for line in sorted({*RELEASED.read_text().splitlines(), *promises()})))
+def test_the_command_line_starts_without_loading_any_verb_s_work():
+    code = "import sys; from toolrosella import cli; cli._parser(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "toolrosella.cli.verbs.serve" in loaded
+    assert not {"toolrosella.runtime", "toolrosella.toolkit", "msgspec", "mcp", "rich", "asyncio"} & set(loaded)
