@@ -3,15 +3,7 @@
 from msgspec import field
 
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
-from toolrosella.toolkit.model import (
-    Effects,
-    Origin,
-    Record,
-    Step,
-    Tool,
-    Witness,
-    WorkerSpec,
-)
+from toolrosella.toolkit.model import Effects, Origin, Record, Step, Tool, Witness, WorkerSpec
 
 
 class ReleaseInstead(Exception):

@@ -5,13 +5,7 @@ from typing import Literal
 from msgspec import field
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.toolkit.model import (
-    Effects,
-    EvidenceKind,
-    JsonObject,
-    Record,
-    TargetKind,
-)
+from toolrosella.toolkit.model import Effects, EvidenceKind, JsonObject, Record, TargetKind
 
 FailureKind = Literal[
     "missing_module",

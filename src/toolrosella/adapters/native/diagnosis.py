@@ -34,27 +34,6 @@ _LENIENCY: tuple[tuple[str, Dialect, str], ...] = (
     (r"BOZ literal", "fortran", "-fallow-invalid-boz"),
     (r"Line truncated", "fortran", "-ffree-line-length-none"),
 )
-# Beyond the packages that every language shares.
-_PROVIDERS = {
-    r"-lz\b|ZLIB": "zlib",
-    r"-lbz2": "bzip2",
-    r"netcdf\.mod|netcdff|nf-config": "netcdf-fortran",
-    r"png\.h|-lpng|find PNG": "libpng",
-    r"jpeglib\.h|-ljpeg": "libjpeg-turbo",
-    r"tiffio\.h|-ltiff": "libtiff",
-    r"curses\.h|-ln?curses": "ncurses",
-    r"readline": "readline",
-    r"sqlite3": "libsqlite",
-    r"zstd": "zstd",
-    r"fitsio": "cfitsio",
-    r"armadillo": "armadillo",
-    r"tbb": "tbb-devel",
-    r"\b(?:bison|yacc)\b": "bison",
-    r"\bf?lex\b": "flex",
-    r"\bm4\b": "m4",
-    r"\bgfortran\b|CMAKE_Fortran_COMPILER": "gfortran",
-}
-_MISSING = re.compile(r"(?i)no such file|cannot (?:find|open)|could not find|not found|No CMAKE_\w+_COMPILER")
 _OLD_CMAKE = re.compile(r"CMake [\d.]+(?:\.\.\.[\d.]+)? or higher is required")
 # Packages that hold a library without the files that building against it needs.
 _FOR_BUILDING = {"fortran-compiler": "gfortran", "c-compiler": "gcc", "cxx-compiler": "gxx", "xz": "liblzma-devel"}
@@ -76,9 +55,7 @@ def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[
 
 
 def _packages(log: str) -> list[str]:
-    complaints = "\n".join(line for line in log.splitlines() if _MISSING.search(line))
     # CMake's own name is in every one of its complaints.
     shared = [package.conda for package in missing_from_system(log) if package.conda != "cmake"]
     names = [_FOR_BUILDING.get(name, name) for name in shared]
-    names += [name for sign, name in _PROVIDERS.items() if re.search(sign, complaints)]
     return list(dict.fromkeys([*names, *(["cmake"] if _OLD_CMAKE.search(log) else [])]))

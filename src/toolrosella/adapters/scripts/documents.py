@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolrosella.adapters.python.analysis.scan import parse_or_none, split_strings
-from toolrosella.adapters.scripts.magics import as_python
+from toolrosella.repository.magics import as_python
+from toolrosella.repository.scan import parse_or_none, split_strings
 
 MAX_CODE_CHARACTERS = 600_000
 MAX_NOTEBOOK_BYTES = 100 << 20

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from toolrosella.adapters.python.analysis import scan
+from toolrosella.repository import scan
 
 MAX_NAMES = 200
 NOT_DATA = (".css", ".py", ".mplstyle", ".html", ".md")

@@ -11,13 +11,13 @@ from pathlib import Path
 import msgspec
 
 from toolrosella import sandbox
-from toolrosella.adapters.python.analysis import scan
 from toolrosella.adapters.scripts.study import Script, Study
 from toolrosella.adapters.scripts.whole import Whole
 from toolrosella.cores import ONE_THREAD
 from toolrosella.evidence.model import Observation, Sample
 from toolrosella.guests.protocol.clock import MOST_STRETCH
 from toolrosella.packages.failures import advice, classify
+from toolrosella.repository import scan
 from toolrosella.sandbox.files import read_inside
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context

@@ -17,8 +17,8 @@ from fissix.pgen2.parse import ParseError
 from fissix.pgen2.tokenize import TokenError
 from fissix.pygram import python_symbols as kinds
 
-from toolrosella.adapters.python.analysis.scan import parse_or_none
 from toolrosella.adapters.scripts.statements import COMPILER
+from toolrosella.repository.scan import parse_or_none
 
 DIVIDE, DIVIDE_IN_PLACE, ROUND = "_py2_divide", "_py2_divide_in_place", "_py2_round"
 

@@ -9,10 +9,10 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from toolrosella.adapters.python.analysis import scan
 from toolrosella.adapters.python.environment.names import guess
 from toolrosella.adapters.scripts import documents
-from toolrosella.adapters.scripts.magics import as_python
+from toolrosella.repository import scan
+from toolrosella.repository.magics import as_python
 
 _OLD_SYNTAX = re.compile(
     r"""(?m)(?:^|:)[ \t]*(?:print(?:[ \t]+[^\s(=,.)]|["'])|exec +[\w"']|except [\w.(), ]+, *\w+ *:|raise [\w.]+ *,)"""

@@ -10,13 +10,13 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.programs import python as programs
-from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.scripts import folders, twins, whole
 from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, Cell, Document, read_document
 from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, Lifter, Needs
 from toolrosella.adapters.scripts.statements import Statement, statements_of
 from toolrosella.guests.python.scripts.project import ORIGINALS
-from toolrosella.repository import about
+from toolrosella.repository import about, scan
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Module, Problem
 from toolrosella.toolkit.model import JsonObject
 

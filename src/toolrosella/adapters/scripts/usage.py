@@ -6,10 +6,10 @@ from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
-from toolrosella.adapters.python.analysis.scan import parse_or_none
 from toolrosella.adapters.scripts.documents import MAX_CODE_CHARACTERS, read_document
 from toolrosella.adapters.scripts.statements import dotted
 from toolrosella.repository.about import read_text
+from toolrosella.repository.scan import parse_or_none
 from toolrosella.toolkit.findings import Symbol
 
 Signs = dict[str, set[str]]  # parameter -> what is done with it

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from toolrosella.adapters.python.analysis import scan
 from toolrosella.adapters.scripts.documents import Cell, Document
 from toolrosella.adapters.scripts.lifting import WINDOW_TOOLKITS
 from toolrosella.adapters.scripts.settings import (
@@ -19,6 +18,7 @@ from toolrosella.adapters.scripts.settings import (
 )
 from toolrosella.adapters.scripts.statements import Definition, Statement, at_run_time, dotted, stored
 from toolrosella.guests.python.scripts.whole import SETTING
+from toolrosella.repository import scan
 from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.model import Json, JsonObject
 

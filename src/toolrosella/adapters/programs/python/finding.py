@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from toolrosella.adapters.python.analysis import layout, scan
-from toolrosella.repository import about
+from toolrosella.adapters.python.analysis import layout
+from toolrosella.repository import about, scan
 from toolrosella.toolkit.findings import CodeReport
 
 MAX_PROGRAMS = 120

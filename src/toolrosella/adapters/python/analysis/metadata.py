@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from toolrosella.adapters.python.analysis.scan import parse_or_none
 from toolrosella.repository.about import read_text
+from toolrosella.repository.scan import parse_or_none
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "PKG-INFO")
 _SCRIPT_LINE = re.compile(r"([\w.-]+)\s*=\s*([\w.]+\s*:\s*[\w.]+)")

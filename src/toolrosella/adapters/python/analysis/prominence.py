@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterable
 
 from toolrosella.adapters.python.analysis.reading import is_packed_readme
-from toolrosella.adapters.python.analysis.scan import Import
+from toolrosella.repository.scan import Import
 from toolrosella.toolkit.model import EvidenceKind
 
 _WEIGHTS: dict[EvidenceKind, float] = {"readme": 3, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1}

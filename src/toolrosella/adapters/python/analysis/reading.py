@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.adapters.python.analysis import layout
+from toolrosella.repository import scan
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Problem

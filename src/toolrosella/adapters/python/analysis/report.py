@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path, PurePosixPath
 
-from toolrosella.adapters.python.analysis import layout, scan
+from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.python.analysis.layout import Layout
 from toolrosella.adapters.python.analysis.metadata import Metadata, read_metadata, version_in
 from toolrosella.adapters.python.analysis.prominence import Prominence
@@ -19,7 +19,7 @@ from toolrosella.adapters.python.analysis.reading import (
 from toolrosella.adapters.python.analysis.roles import role_of
 from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.python.environment.declared import declared_requirements
-from toolrosella.repository import about
+from toolrosella.repository import about, scan
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol

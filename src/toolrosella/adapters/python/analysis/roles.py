@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from toolrosella.adapters.python.analysis import scan
+from toolrosella.repository import scan
 
 # Unindented lines that no library has.
 _STARTS_A_PROGRAM = re.compile(

@@ -6,7 +6,7 @@ from typing import Literal
 
 from toolrosella.adapters.python.analysis.docstrings import parse_docstring
 from toolrosella.adapters.python.analysis.parameters import described
-from toolrosella.adapters.python.analysis.scan import parse_or_none
+from toolrosella.repository.scan import parse_or_none
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Module, Parameter, Symbol
 from toolrosella.toolkit.model import TargetKind

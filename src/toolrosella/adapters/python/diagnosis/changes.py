@@ -1,11 +1,9 @@
 """Rules for code that was written for another Python, or for other versions of its dependencies."""
 
 import re
-import tomllib
 from datetime import date, timedelta
-from functools import cache
-from pathlib import Path
 
+from toolrosella import rules
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
 from toolrosella.adapters.python.environment import interpreters, names
 from toolrosella.adapters.scripts.mending import TRANSLATED, changes
@@ -19,18 +17,12 @@ _CHANGED_MODULE = (
 )
 
 
-@cache
-def _table(name: str) -> dict[str, str]:
-    tables: dict[str, dict[str, str]] = tomllib.loads(Path(__file__).with_name("changes.toml").read_text())
-    return tables[name]
-
-
 def removed_from_python(case: Case, symptom: Symptom) -> Fix | None:
     for table, is_removal in (("removed_after", True), ("added_in", False)):
-        for version, sign in _table(table).items():
+        for version, rule in rules.group("changes", table).items():
             minor = int(version.removeprefix("3."))
             is_wrong = case.minor > minor if is_removal else case.minor < minor
-            if is_wrong and (match := symptom.search(sign)) and _may_move(case, symptom, minor):
+            if is_wrong and (match := symptom.search(rule.pattern)) and _may_move(case, symptom, minor):
                 reason = f'"{match[0]}" shows code for Python {version} or {"earlier" if is_removal else "later"}.'
                 return Fix(reason=reason, hints=Hints(python=version))
     return None
@@ -41,8 +33,9 @@ def removed_from_package(case: Case, symptom: Symptom) -> Fix | None:
     job = case.job
     is_translated = any(TRANSLATED in done for done in changes(job.context.toolkit).values())
     is_old = is_translated or "" < job.as_of < (MAYBE_OLD_BEFORE if symptom.is_widespread else OLD_BEFORE)
-    for pin, sign in ((_table("pins_for_old_code") if is_old else {}) | _table("pins")).items():
-        if not (match := symptom.search(sign)):
+    groups = ["pins_for_old_code", "pins"] if is_old else ["pins"]
+    for pin, rule in (entry for name in groups for entry in rules.group("changes", name).items()):
+        if not (match := symptom.search(rule.pattern)):
             continue
         if pin.startswith("setuptools") and not case.version_of("setuptools"):
             return Fix(reason=f"The code needs {pin}, which it does not declare.", hints=Hints(packages=[pin]))

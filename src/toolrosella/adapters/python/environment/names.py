@@ -1,18 +1,19 @@
 """Which distribution an import name means.
 
 A name is not an identity: anyone may own `utils` on PyPI. So an import leads to a distribution only through the
-repository's own declarations or the curated map in distributions.toml.
+repository's own declarations or the curated map in rules/distributions.toml.
 """
 
 import re
 import sys
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from typing import Any
 
 from packaging.utils import canonicalize_name
+
+from toolrosella import rules
 
 _DEVELOPMENT_FAMILIES = re.compile(r"(types|flake8|sphinx(contrib|ext)?|mkdocs\w*|jupyter(lab)?)-.*|.*-(stubs|theme)")
 _BACKPORTS = ("contextvars", "dataclasses")
@@ -36,9 +37,9 @@ class Curated:
 
 @cache
 def curated() -> Curated:
-    data = tomllib.loads(Path(__file__).with_name("distributions.toml").read_text())
-    data |= {key: frozenset(value.split()) for key, value in data.items() if isinstance(value, str)}
-    return Curated(**data)
+    data = rules.data("distributions")
+    lists: dict[str, Any] = {key: frozenset(value.split()) for key, value in data.items() if isinstance(value, str)}
+    return Curated(**data | lists)
 
 
 def is_well_known(distribution: str) -> bool:

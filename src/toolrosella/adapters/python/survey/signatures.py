@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from toolrosella.adapters.python.analysis.forms import split_outside_brackets
-from toolrosella.adapters.python.analysis.scan import parse_or_none
 from toolrosella.adapters.python.analysis.static import parameters_of
 from toolrosella.repository.about import read_text, source_files
+from toolrosella.repository.scan import parse_or_none
 from toolrosella.toolkit.findings import Parameter
 
 _ENTRY = re.compile(

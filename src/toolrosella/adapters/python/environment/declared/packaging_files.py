@@ -110,7 +110,7 @@ def _setup_cfg(files: Files, declared: Declared) -> None:
 
 
 def _setup_py(text: str, declared: Declared) -> None:
-    from toolrosella.adapters.python.analysis.scan import parse_or_none  # the analysis imports this package
+    from toolrosella.repository.scan import parse_or_none  # the analysis imports this package
 
     tree = parse_or_none(text)
     if tree is None:

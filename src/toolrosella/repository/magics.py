@@ -5,8 +5,8 @@ import re
 import textwrap
 from contextlib import suppress
 
-from toolrosella.adapters.python.analysis.scan import parse_or_none
 from toolrosella.guests.python.scripts.shell import ALIASES, IDLE_MAGICS, assignment_in, is_idle
+from toolrosella.repository.scan import parse_or_none
 
 _CALL = re.compile(r"(?m)^([ \t]*)(.*= *)?get_ipython\(\)\.(run_line_magic|run_cell_magic|system)(\(.*\))$")
 _COLAB = re.compile(r"(?m)^(from google\.colab import .*|drive\.mount\(.*\)|files\.download\(.*\)) *$")
