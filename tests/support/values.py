@@ -20,9 +20,9 @@ import sympy
 import xarray as xr
 from PIL import Image
 
+from toolrosella.guests.protocol.readings import first_reading
 from toolrosella.guests.python.reach import Reach
 from toolrosella.guests.python.values import Decoder, NotEncodable, as_argument, forms_of
-from toolrosella.guests.python.values.readings import first_reading
 
 BERLIN = zoneinfo.ZoneInfo("Europe/Berlin")
 HOURS = pd.date_range("2024-03-30 22:00", periods=6, freq="h", tz="Europe/Berlin", name="when")

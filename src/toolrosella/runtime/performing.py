@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.consent import Consent
 from toolrosella.runtime.delivery import Delivered, deliver, leave_in_place
@@ -19,7 +20,7 @@ from toolrosella.runtime.session import Session
 from toolrosella.runtime.staging import Named
 from toolrosella.runtime.state import State
 from toolrosella.runtime.table_requests import TableRequests
-from toolrosella.runtime.values import as_part, parts_in, rewrite
+from toolrosella.runtime.values import as_part, parts_in
 from toolrosella.runtime.worker import Worker
 from toolrosella.runtime.workfolder import stamp_at
 from toolrosella.toolkit.model import Json, JsonObject

@@ -9,13 +9,14 @@ from pathlib import Path
 import msgspec
 
 from toolrosella.guests.protocol.stand_ins import OF_THE_WORK
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.calls import MAX_MESSAGE, CallError, Reply
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.performing import Performed
 from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.session import Session
-from toolrosella.runtime.values import is_long_integer, long_integers, rewrite
+from toolrosella.runtime.values import is_long_integer, long_integers
 from toolrosella.sandbox import files
 from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject

@@ -3,8 +3,7 @@
 import json
 import re
 
-from toolrosella.guests.protocol import table_forms
-from toolrosella.guests.python.values import records
+from toolrosella.guests.protocol import records, table_forms
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.parameter_kinds import KINDS, Kind, ParameterKinds, evidence_for, evidence_for_constructor
 from toolrosella.runtime.values import is_handle

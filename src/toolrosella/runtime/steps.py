@@ -6,8 +6,9 @@ from pathlib import Path
 import msgspec
 
 from toolrosella.errors import UsageError
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.calls import CallError, Reply
-from toolrosella.runtime.values import containers, rewrite
+from toolrosella.runtime.values import containers
 from toolrosella.text import read_users_file
 from toolrosella.toolkit.model import Json, JsonObject, Step
 

@@ -6,13 +6,14 @@ from typing import Protocol
 import msgspec
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.builtins import BUILT_IN, BuiltIn
 from toolrosella.runtime.calls import Caller, CallError, Reply
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.replies import MAX_TEXT
 from toolrosella.runtime.risk import standing_risks
 from toolrosella.runtime.session import Session
-from toolrosella.runtime.values import as_json, rewrite
+from toolrosella.runtime.values import as_json
 from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject, Tool
 

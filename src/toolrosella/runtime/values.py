@@ -3,12 +3,13 @@
 import math
 import os
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
+from toolrosella.guests.protocol.values import HANDLE_PATTERN, rewrite
 from toolrosella.runtime.calls import CallError
 from toolrosella.toolkit.model import Json
 
-HANDLE = re.compile(r"obj_[0-9a-f]{32}")
+HANDLE = re.compile(HANDLE_PATTERN)
 MAX_DEPTH = 64
 # Testing the types of a whole list at once is several times faster than a loop, and most long lists are flat.
 _NUMBERS = {int, float, bool, type(None)}
@@ -124,18 +125,6 @@ def has_kind(value: Json) -> bool:
 def substitute(value: Json, replacements: dict[str, Json]) -> Json:
     """A copy in which each string that is a key of `replacements` is replaced."""
     return rewrite(value, lambda item: replacements.get(item, item) if isinstance(item, str) else item)
-
-
-def rewrite(value: Json, change: Callable[[Json], Json]) -> Json:
-    """A copy with `change` applied, outermost first. What it replaces is not entered."""
-    changed = change(value)
-    if changed is not value:
-        return changed
-    if isinstance(value, list):
-        return [rewrite(item, change) for item in value]
-    if isinstance(value, dict):
-        return {key: rewrite(item, change) for key, item in value.items()}
-    return value
 
 
 def _items(outer: list[Json] | dict[str, Json]) -> Json:

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.catalog import tools_by_name
 from toolrosella.runtime.history import Served, history
 from toolrosella.runtime.journal import Entry, Input
-from toolrosella.runtime.values import containers, handles_in, rewrite, substitute
+from toolrosella.runtime.values import containers, handles_in, substitute
 from toolrosella.sharing.script_files import ScriptFiles
 from toolrosella.text import clean
 from toolrosella.toolkit.folder import Toolkit

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.pipes import PipedWorker, kind
 
-from toolrosella.guests.python.values.readings import first_reading
+from toolrosella.guests.protocol.readings import first_reading
 
 
 @pytest.mark.parametrize(

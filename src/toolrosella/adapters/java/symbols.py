@@ -6,6 +6,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from toolrosella.adapters.java.javadoc import Javadoc, read_javadoc
+from toolrosella.guests.protocol.values import HANDLE_SCHEMA
 from toolrosella.toolkit.findings import Parameter, Symbol
 from toolrosella.toolkit.model import JsonObject, TargetKind
 
@@ -17,7 +18,6 @@ _SCALARS = {
 }
 _JSON_TYPES = {name: json_type for json_type, names in _SCALARS.items() for name in names.split()}
 _LISTS = re.compile(r"(.+)(?:\[\]|\.\.\.)|(?:\w*List|\w*Set|Collection|Iterable)(?:<(?:\? extends )?(.+)>)?")
-_HANDLE = {"type": "string", "pattern": "^obj_[0-9a-f]{32}$"}
 _STREAMS = re.compile(r"(?:Buffered|Print)?(?:Reader|Writer|InputStream|OutputStream|Stream)")
 
 
@@ -91,7 +91,7 @@ def _symbol(overloads: list[Member], aliases: list[str], worker: str) -> Symbol:
             Parameter(
                 name="self",
                 description="For the forms that are not static.",
-                schema={"anyOf": [_HANDLE, {"type": "object"}]},
+                schema={"anyOf": [HANDLE_SCHEMA, {"type": "object"}]},
             )
         )
     summary = " ".join(filter(None, [notes[0].summary, read_javadoc(first.owner_comment).summary]))
@@ -186,5 +186,5 @@ def _array(name: str) -> JsonObject:
 def _either(options: list[JsonObject]) -> JsonObject:
     distinct = [option for at, option in enumerate(options) if option not in options[:at]]
     if distinct == [{}]:
-        return {"anyOf": [_HANDLE, {}]}
+        return {"anyOf": [HANDLE_SCHEMA, {}]}
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}

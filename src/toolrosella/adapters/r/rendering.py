@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 from toolrosella.adapters import programs
 from toolrosella.adapters.r.tables import table_source
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.guests.protocol.zones import zone_with
 from toolrosella.runtime.history import as_served
-from toolrosella.runtime.values import rewrite
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
 _RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?")

@@ -4,8 +4,8 @@ import json
 import math
 from collections.abc import Mapping
 
+from toolrosella.guests.protocol.columns import READER_OPTIONS, Column
 from toolrosella.guests.protocol.table_forms import UNNAMED
-from toolrosella.guests.python.values.columns import READER_OPTIONS, Column
 from toolrosella.tables.again import read_again
 from toolrosella.toolkit.model import Json, JsonObject
 

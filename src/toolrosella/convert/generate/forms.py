@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from toolrosella.convert.generate.matching import Subject, Subjects
-from toolrosella.guests.python.values.readings import first_reading
+from toolrosella.guests.protocol.readings import first_reading
 from toolrosella.toolkit.model import Json, JsonObject
 
 Takes = dict[str, list[str]]

@@ -8,6 +8,8 @@ from toolrosella.convert.generate.matching import Subject
 from toolrosella.convert.generate.names import parameter_names
 from toolrosella.convert.generate.wording import class_name, one_line, sentence
 from toolrosella.evidence.model import Sample
+from toolrosella.guests.protocol.forms import CONVERTED
+from toolrosella.guests.protocol.values import HANDLE_SCHEMA
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Parameter
 from toolrosella.toolkit.model import Json, JsonObject
@@ -17,34 +19,8 @@ MOST_CHOICES = 100
 MOST_SEEN_KEYWORDS = 12
 _MOST_OPTIONS_NAMED = 6
 
-_HANDLE = {"type": "string", "pattern": "^obj_[0-9a-f]{32}$"}
 _PLAIN = {"null": "null", "bool": "boolean", "int": "integer", "float": "number", "str": "string"}
 _PLAIN |= {"list": "array", "dict": "object", "path": "string"}
-# Form -> the JSON types that become it ("object" is also its `$kind`), and how to write it.
-_CONVERTED = {
-    "array": ("array number string object", "Lists become an array."),
-    "series": ("array number string object", "A list becomes a series."),
-    "table": ("string array object", "A table file, or records."),
-    "quantity": ("string number array object", 'A quantity, written like "5 km".'),
-    "tuple": ("array object", ""),
-    "set": ("array object", ""),
-    "complex": ("number string array object", ""),
-    "datetime": ("string object", "Times are ISO text."),
-    "date": ("string object", "Dates are ISO text."),
-    "times": ("array string object", "Times are ISO text."),
-    "function": ("object", 'A function is {"$kind": "function", "value": "lambda x: ..."}.'),
-    "symbol": ("object", 'A class or function is {"$kind": "symbol", "value": "its.path"}.'),
-    "file": ("string object", "A file's path."),
-    "timedelta": ("string number object", ""),
-    "decimal": ("string number object", ""),
-    "fraction": ("string number array object", ""),
-    "labelled": ("array string object", ""),
-    "bytes": ("string object", ""),
-    "unit": ("string object", ""),
-    "dtype": ("string object", ""),
-    "enum": ("string integer object", ""),
-    "class": ("handle object", ""),
-}
 _OBVIOUS_TYPE = re.compile(r"(?i)(?:(?:float|int|integer|str|string|bool|boolean|number|none|or|optional)\b\W*)*")
 _OTHER_VALUES = re.compile(r"(?i)\b(str|string|text|name|expr|expression|symbol|object|any|anything|dict|either)s?\b")
 _UNIT = re.compile(r"Quantity\[([^\]]{1,40})\]")
@@ -97,7 +73,7 @@ def _self(method: Subject, constructor: Subject | None) -> JsonObject:
         optional = ", ".join(others[:_MOST_OPTIONS_NAMED] + ["…"] * (len(others) > _MOST_OPTIONS_NAMED))
         keys = "; ".join(filter(None, (", ".join(required), optional and f"optional: {optional}")))
         text += f", or its constructor's arguments as an object ({keys})" if keys else ", or {} for a new one"
-    return {"anyOf": [_HANDLE, {"type": "object"}], "description": one_line(text + ".", MAX_DESCRIPTION)}
+    return {"anyOf": [HANDLE_SCHEMA, {"type": "object"}], "description": one_line(text + ".", MAX_DESCRIPTION)}
 
 
 def _property(parameter: Parameter, forms: list[str], values: list[Json]) -> JsonObject:
@@ -127,7 +103,7 @@ def _outright(known: JsonObject, values: list[Json]) -> JsonObject:
 
 def _shape(parameter: Parameter, forms: list[str], values: list[Json]) -> JsonObject:
     types = _types(parameter, forms, values)
-    options: list[JsonObject] = [_HANDLE if name == "handle" else {"type": name} for name in types]
+    options: list[JsonObject] = [HANDLE_SCHEMA if name == "handle" else {"type": name} for name in types]
     if "array" in types:
         options[types.index("array")] = {"type": "array", "items": _items(parameter, forms, values)}
     offered = parameter.schema.get("enum") or parameter.schema.get("examples") or []
@@ -160,7 +136,7 @@ def _types(parameter: Parameter, forms: list[str], values: list[Json]) -> list[s
 
 def _types_of(form: str) -> list[str]:
     head = form.partition(":")[0]
-    return [_PLAIN[head]] if head in _PLAIN else _CONVERTED.get(head, ("object", ""))[0].split()
+    return [_PLAIN[head]] if head in _PLAIN else CONVERTED.get(head, ("object", ""))[0].split()
 
 
 def _type_of(value: Json) -> str:
@@ -170,7 +146,7 @@ def _type_of(value: Json) -> str:
 def _is_closed(parameter: Parameter, forms: list[str]) -> bool:
     """Whether the forms are all that will do. Examples alone show some that do, and nothing about the others."""
     heads = _heads(forms)
-    if "class" in heads or heads.isdisjoint(_PLAIN.keys() - {"null"} | _CONVERTED.keys()):
+    if "class" in heads or heads.isdisjoint(_PLAIN.keys() - {"null"} | CONVERTED.keys()):
         return False  # only the guest knows which plain JSON is enough to build one
     if parameter.annotation or parameter.documented_type:
         return UNKNOWN not in parameter.takes and bool(set(parameter.takes) - {"null"})
@@ -234,6 +210,6 @@ def _how_to_write(forms: Iterable[str]) -> str:
             return ""
         if head == "list":
             return f"Pass each {one_line(class_name(path), 60)} by its handle."
-        if advice := "A path." if head == "path" else _CONVERTED.get(head, ("", ""))[1]:
+        if advice := "A path." if head == "path" else CONVERTED.get(head, ("", ""))[1]:
             return advice
     return ""

@@ -1,7 +1,8 @@
-"""A time zone for times that give only offsets. Libraries need one zone, and in the right one each keeps its hour."""
+"""Time zones: by name, and for times that give only offsets. In the right one, each of those keeps its hour."""
 
 import datetime
 import importlib
+from contextlib import suppress
 from typing import Any, Callable, List, Optional, Sequence, Tuple
 
 # Of the many zones that agree, these are named first: people know them, and so do old environments.
@@ -33,3 +34,18 @@ def _database() -> Tuple[List[str], Callable[[str], Any]]:
         pytz = importlib.import_module("pytz")
         return list(pytz.common_timezones), pytz.timezone
     return sorted(zoneinfo.available_timezones()), zoneinfo.ZoneInfo
+
+
+def zone(name: str, library: str = "") -> Any:
+    if name in ("Z", "UTC") and not library:
+        return datetime.timezone.utc
+    if name[:1] in "+-":
+        digits = name[1:].replace(":", "").ljust(6, "0")
+        seconds = int(digits[:2]) * 3600 + int(digits[2:4]) * 60 + int(digits[4:])
+        return datetime.timezone(datetime.timedelta(seconds=-seconds if name[0] == "-" else seconds))
+    for module, maker in (("zoneinfo", "ZoneInfo"), ("pytz", "timezone"), ("dateutil.tz", "gettz")):
+        with suppress(ImportError, LookupError, ValueError, OSError):
+            found = getattr(importlib.import_module(module), maker)(name) if library in ("", module) else None
+            if found is not None:
+                return found
+    raise ValueError("the time zone {!r} is unknown here; give an offset such as +01:00".format(name))

@@ -12,14 +12,14 @@ from toolrosella.adapters.python.rendering.research import Research
 from toolrosella.adapters.python.rendering.script import Script, is_name
 from toolrosella.adapters.python.rendering.values import Values
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guests.protocol.readings import first_reading
+from toolrosella.guests.protocol.values import rewrite, tagged
 from toolrosella.guests.python.faults import Fault
-from toolrosella.guests.python.values.kinds import tagged
-from toolrosella.guests.python.values.readings import first_reading
 from toolrosella.guests.python.worker.operating import CONVERSIONS, OPERATORS, SYNONYMS
 from toolrosella.runtime.catalog import tools_by_name
 from toolrosella.runtime.history import as_served
 from toolrosella.runtime.steps import with_arguments
-from toolrosella.runtime.values import containers, rewrite
+from toolrosella.runtime.values import containers
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
 _SIGNS = {

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from toolrosella.adapters.python.rendering.script import Script
+from toolrosella.guests.protocol.columns import READER_OPTIONS, Column, Table, options_of
 from toolrosella.guests.protocol.table_forms import likeness
-from toolrosella.guests.python.values import arrays, columns, frames
-from toolrosella.guests.python.values.columns import Column, Table
+from toolrosella.guests.python.values import arrays, frames
 from toolrosella.tables.again import read_again
 from toolrosella.toolkit.model import Json, JsonObject
 
@@ -33,7 +33,7 @@ class Tables:
         return self._named(spec, _object(found, list(sources)))
 
     def array(self, spec: JsonObject, takes: Sequence[str]) -> str:
-        if self._has_numpy and spec["value"].lower().endswith(".npy") and not spec.keys() & set(columns.READER_OPTIONS):
+        if self._has_numpy and spec["value"].lower().endswith(".npy") and not spec.keys() & set(READER_OPTIONS):
             source = f"{self._script.symbol('numpy.load')}({spec['value']!r})"
             return f"{self._script.helper('as_floats')}({source})" if likeness(takes, "array").floats else source
         table = self._read(spec, takes, "array")
@@ -56,7 +56,7 @@ class Tables:
         return self._named(spec, source)
 
     def _read(self, spec: JsonObject, takes: Sequence[str], shape: str) -> Table:
-        return read_again(spec["value"], columns.options_of(spec, takes, shape), self.places)
+        return read_again(spec["value"], options_of(spec, takes, shape), self.places)
 
     def _named(self, spec: JsonObject, source: str) -> str:
         """Made anew for each call, which may change it."""

@@ -8,13 +8,15 @@ from toolrosella.adapters.python.rendering.functions import function_source
 from toolrosella.adapters.python.rendering.script import Script, is_name
 from toolrosella.adapters.python.rendering.tables import Tables
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guests.protocol import records
+from toolrosella.guests.protocol.forms import MAKERS
+from toolrosella.guests.protocol.notation import amount, is_moment
+from toolrosella.guests.protocol.values import HANDLE, NOT_FINITE, is_tagged, is_words
 from toolrosella.guests.protocol.zones import zone_with
 from toolrosella.guests.python import parts
-from toolrosella.guests.python.values import Decoder, frames, records, tensors
-from toolrosella.guests.python.values.decoding import is_tagged, is_words
-from toolrosella.guests.python.values.kinds import HANDLE, NOT_FINITE
-from toolrosella.guests.python.values.quantities import LIBRARIES, amount
-from toolrosella.guests.python.values.times import is_moment, moment
+from toolrosella.guests.python.values import Decoder, frames
+from toolrosella.guests.python.values.quantities import LIBRARIES
+from toolrosella.guests.python.values.times import moment
 from toolrosella.toolkit.model import Json, JsonObject
 
 _OFFSET = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d:?\d*)$")
@@ -279,7 +281,7 @@ class Values:
         return f"{source}.reshape({spec['shape']})" if "shape" in spec else source
 
     def _as_tensor(self, spec: JsonObject) -> str:
-        maker, value = tensors.MAKERS[spec.get("library", "torch")], spec["value"]
+        maker, value = MAKERS[spec.get("library", "torch")], spec["value"]
         members = self._as_array({"value": value}) if isinstance(value, str) else self.of(value)
         return self.call(maker, members, requires_grad=spec.get("requires_grad"))
 

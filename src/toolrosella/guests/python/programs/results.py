@@ -6,6 +6,7 @@ import re
 import shutil
 from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
+from ...protocol.values import HANDLE
 from . import writable
 from .failure import Failure, invalid
 from .running import head
@@ -17,7 +18,6 @@ MAX_SHOWN_FILES = 12
 MAX_PASSED_BYTES = 64 << 20
 
 _WRAPPERS = ("scalar", "int", "float", "decimal", "path", "datetime", "date", "tuple", "list", "array")
-_HANDLE = re.compile(r"obj_[0-9a-f]{32}")
 _PART = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d*)\s*(:?)\s*(-?\d*))\s*\]""")
 
 
@@ -136,7 +136,7 @@ def _names_a_file(spec: Json, wants_file: bool) -> bool:
 
 
 def _is_handle(value: Any) -> bool:
-    return isinstance(value, str) and _HANDLE.fullmatch(value) is not None
+    return isinstance(value, str) and HANDLE.match(value) is not None
 
 
 def _text(path: str) -> str:

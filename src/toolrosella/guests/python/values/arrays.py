@@ -4,20 +4,23 @@ import io
 import sys
 from typing import Any, Dict, List, Optional
 
+from ...protocol import records
+from ...protocol.columns import READER_OPTIONS, Table
 from ...protocol.table_forms import likeness
+from ...protocol.values import Json, Spec, by_column, is_reference, tagged
 from ..faults import Fault, brief, choices
-from . import columns, records
+from . import columns
 from .containers import encode_items
-from .decoding import Decoder, is_reference
+from .decoding import Decoder
 from .encoding import MAX_INLINE_ITEMS, Encoder
-from .kinds import Json, NotEncodable, Spec, decodes, encodes, optional, required, tagged, views
+from .kinds import NotEncodable, decodes, encodes, optional, required, views
 from .viewing import Viewer
 
 _INFERRED = ("float64", "int64", "bool")
 _MOST_SEARCHED = 10_000_000
 
 
-@decodes("array", "dtype", "shape", "type", *columns.READER_OPTIONS)
+@decodes("array", "dtype", "shape", "type", *READER_OPTIONS)
 def decode_array(spec: Spec, decoder: Decoder) -> Any:
     """Lists, where the toolkit has no NumPy."""
     numpy, value = optional("numpy"), spec["value"]
@@ -44,8 +47,7 @@ def _as_floats(members: Any) -> Any:
 def _chosen(content: Any, column: Json) -> Any:
     """Records and objects of columns are tables too."""
     if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
-        names = dict.fromkeys(name for row in content for name in row)
-        content = {name: [row.get(name) for row in content] for name in names}
+        content = by_column(content)
     if isinstance(content, dict):
         for name in [] if column is None else column if isinstance(column, list) else [column]:
             if name not in content:
@@ -87,7 +89,7 @@ def _is_numeric(cls: type) -> bool:
 
 
 def _from_file(path: str, spec: Spec, decoder: Decoder, numpy: Any) -> Any:
-    if numpy and path.lower().endswith(".npy") and not set(spec).intersection(columns.READER_OPTIONS):
+    if numpy and path.lower().endswith(".npy") and not set(spec).intersection(READER_OPTIONS):
         found = numpy.load(io.BytesIO(decoder.read(path)) if decoder.archive else path, allow_pickle=False)
         return found.astype(float) if found.dtype.kind in "iu" and wants_floats(spec, decoder) else found
     table = columns.read(path, spec, decoder, "array")
@@ -113,7 +115,7 @@ def wants_floats(spec: Spec, decoder: Decoder) -> bool:
     return "dtype" not in spec and decoder.archive is None and likeness(decoder.takes, "array").floats
 
 
-def as_lists(table: columns.Table, is_flat: bool) -> List[Any]:
+def as_lists(table: Table, is_flat: bool) -> List[Any]:
     if not is_flat:
         return [list(row) for row in zip(*[each.as_list() for each in table.data])]
     members = table.data[0].as_list()

@@ -5,10 +5,11 @@ import collections
 import itertools
 from typing import Any, Iterable, List
 
+from ...protocol.values import NOT_FINITE, Json, Spec, is_reference, is_words, tagged
 from ..parts import in_order
-from .decoding import Decoder, is_reference, is_words
+from .decoding import Decoder
 from .encoding import Encoder, forms_of
-from .kinds import NOT_FINITE, Json, NotEncodable, Spec, decodes, encodes, tagged, views
+from .kinds import NotEncodable, decodes, encodes, views
 from .scalars import is_unicode
 from .viewing import Viewer
 

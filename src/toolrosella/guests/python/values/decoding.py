@@ -4,10 +4,11 @@ import os
 import weakref
 from typing import Any, Callable, Dict, List, Optional, Sequence
 
+from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec, is_reference, is_tagged, is_words
 from ..faults import Fault, brief, choices
 from ..iterators import Tapes
 from ..reach import Reach
-from .kinds import DECODERS, HANDLE, NOT_FINITE, Json, Spec
+from .kinds import DECODERS
 
 _AS_THEY_ARE = frozenset({int, float, bool, type(None)})
 
@@ -86,21 +87,6 @@ class Decoder:
             if kind == "part":
                 raise
             raise Fault("{} is not a valid {}: {}".format(brief(spec["value"]), kind, error)) from error
-
-
-def is_tagged(value: Json) -> bool:
-    return type(value) is dict and "$kind" in value
-
-
-def is_reference(value: Json) -> bool:
-    """Whether it stands for a value, and is not plain JSON."""
-    return is_tagged(value) or (type(value) is str and HANDLE.match(value) is not None)
-
-
-def is_words(values: List[Json]) -> bool:
-    """Among other words, "NaN" is a word too."""
-    is_text = all(type(item) is str for item in values)
-    return is_text and any(item not in NOT_FINITE and not HANDLE.match(item) for item in values)
 
 
 def _not_a_list(value: Json) -> List[Any]:

@@ -6,9 +6,10 @@ import json
 import sys
 from typing import Any, Callable, List, Optional, Set, Tuple
 
+from ...protocol.values import Json, Spec, tagged
 from ..faults import FAILED, attempt
 from ..paths import own_path
-from .kinds import Encoding, Json, NotEncodable, Spec, encoding_of, tagged
+from .kinds import Encoding, NotEncodable, encoding_of
 
 __all__ = ["Encoder", "NotEncodable", "as_argument", "forms_of", "public_path"]
 

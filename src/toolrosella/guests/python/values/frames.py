@@ -4,23 +4,26 @@ import itertools
 import sys
 from typing import Any, Dict, List, Optional
 
-from ...protocol import table_forms
-from ...protocol.zones import NO_ZONE, zone_with
+from ...protocol import records, table_forms
+from ...protocol.columns import READER_OPTIONS, Column, Table
+from ...protocol.notation import is_moment
+from ...protocol.values import Json, Spec, are_records, by_column, is_reference, tagged
+from ...protocol.zones import NO_ZONE, zone, zone_with
 from ..faults import Fault, brief, choices
-from . import columns, records
+from . import columns
 from .arrays import decode_array, encode_array
 from .containers import encode_items, hashable, is_plain_key
-from .decoding import Decoder, is_reference
+from .decoding import Decoder
 from .encoding import MAX_INLINE_ITEMS, Encoder
-from .kinds import Json, NotEncodable, Spec, decodes, encodes, optional, required, tagged, views
-from .times import is_moment, zone, zone_name
+from .kinds import NotEncodable, decodes, encodes, optional, required, views
+from .times import zone_name
 from .viewing import Viewer
 
 MAX_COLUMNS_SHOWN = 40
 _KINDS = {"M": "time", "m": "duration", "f": "float", "i": "int", "u": "int", "b": "bool"}
 
 
-@decodes("table", "columns", "attrs", "levels", "exact", *columns.READER_OPTIONS)
+@decodes("table", "columns", "attrs", "levels", "exact", *READER_OPTIONS)
 def decode_table(spec: Spec, decoder: Decoder, shape: str = "table") -> Any:
     """A table from another toolkit comes as a file for any language, and as the `exact` value for its own."""
     pandas = optional("pandas")
@@ -55,7 +58,7 @@ def _as_given(value: Json, decoder: Decoder) -> Any:
         decoder.takes = takes
 
 
-@decodes("columns", *columns.READER_OPTIONS)
+@decodes("columns", *READER_OPTIONS)
 def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
     """A table as a dictionary of columns, from which most table classes can be made."""
     numpy = optional("numpy")
@@ -63,13 +66,10 @@ def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
         found = columns.read(spec["value"], spec, decoder, "columns").columns
         return {each.name: each.as_array(numpy) if numpy and fits_array(each) else each.as_list() for each in found}
     content = decoder.decode(spec["value"])
-    if isinstance(content, list):
-        names = dict.fromkeys(name for row in content for name in row)
-        return {name: [row.get(name) for row in content] for name in names}
-    return {name: content[name] for name in content}
+    return by_column(content) if isinstance(content, list) else {name: content[name] for name in content}
 
 
-def fits_array(column: columns.Column) -> bool:
+def fits_array(column: Column) -> bool:
     return column.type != "text" and not column.timezone
 
 
@@ -136,7 +136,7 @@ def _from_file(spec: Spec, decoder: Decoder, pandas: Any, shape: str) -> Any:
     return frame
 
 
-def index_names(table: columns.Table) -> List[Optional[str]]:
+def index_names(table: Table) -> List[Optional[str]]:
     return [None if table_forms.UNNAMED.match(name) else name for name in table.labels]
 
 
@@ -255,15 +255,14 @@ def _values_shown(column: Any, viewer: Viewer) -> List[Json]:
     return [viewer.view(item) for item in column.tolist()]
 
 
-@decodes("series", "name", "dtype", "exact", *columns.READER_OPTIONS)
+@decodes("series", "name", "dtype", "exact", *READER_OPTIONS)
 def decode_series(spec: Spec, decoder: Decoder) -> Any:
     pandas, value = optional("pandas"), spec["value"]
     if pandas is None:
         return decode_array({key: item for key, item in spec.items() if key != "name"}, decoder)
     if _is_exact(spec):
         return _as_given(spec["exact"], decoder)
-    is_records = isinstance(value, list) and value and all(type(row) is dict and "$kind" not in row for row in value)
-    if _is_file(value) or "column" in spec or is_records:
+    if _is_file(value) or "column" in spec or are_records(value):
         series = _only_column(decode_table(spec, decoder, "series"))
     else:
         records.refuse_file_options(spec)
@@ -333,7 +332,7 @@ def _view_index(value: Any, viewer: Viewer) -> Json:
     return viewer.box(value, items, truncated=True, length=len(value), dtype=str(value.dtype))
 
 
-@decodes("times", "timezone", "freq", "periods", "unit", "name", *columns.READER_OPTIONS)
+@decodes("times", "timezone", "freq", "periods", "unit", "name", *READER_OPTIONS)
 def decode_times(spec: Spec, decoder: Decoder) -> Any:
     """With `periods`, the value is the first of them."""
     pandas, value, name = required("pandas", "times"), spec["value"], spec.get("timezone")
@@ -351,7 +350,7 @@ def decode_times(spec: Spec, decoder: Decoder) -> Any:
 
 
 def times_column(spec: Spec) -> Spec:
-    options = {key: spec[key] for key in columns.READER_OPTIONS if key in spec}
+    options = {key: spec[key] for key in READER_OPTIONS if key in spec}
     return dict({"dates": [spec.get("column", 0)], "index": False}, value=spec["value"], **options)
 
 

@@ -6,17 +6,12 @@
 """
 
 import importlib
-import re
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, TypeVar
 
+from ...protocol.values import Json, Spec
 from ..faults import Fault
 
-Json = Any
-Spec = Dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-HANDLE = re.compile(r"obj_[0-9a-f]{32}\Z")
-NOT_FINITE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf")}
 
 
 class NotEncodable(Exception):
@@ -88,13 +83,6 @@ def viewer_of(cls: type) -> Optional[Callable[[Any, Any], Json]]:
         keys = map(class_key, cls.__mro__)
         _viewers_by_class[cls] = next((_VIEWERS[key] for key in keys if key in _VIEWERS), None)
     return _viewers_by_class[cls]
-
-
-def tagged(kind: str, value: Json, **more: Json) -> Spec:
-    """Keys whose value is None are left out."""
-    spec = {"$kind": kind, "value": value}
-    spec.update((key, item) for key, item in more.items() if item is not None)
-    return spec
 
 
 def optional(module: str) -> Any:

@@ -5,13 +5,14 @@ import enum
 import math
 from typing import Any, List
 
+from ...protocol.values import Json, Spec, is_reference, tagged
 from .. import lambdas, parts, paths
 from ..faults import Fault, brief, choices
 from ..reach import BUILTINS, check_callable
 from .containers import encode_items
-from .decoding import Decoder, is_reference
+from .decoding import Decoder
 from .encoding import Encoder, public_path
-from .kinds import Encoding, Json, NotEncodable, Spec, decodes, encodes, tagged, views
+from .kinds import Encoding, NotEncodable, decodes, encodes, views
 from .viewing import Viewer
 
 

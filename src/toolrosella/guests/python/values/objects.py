@@ -7,11 +7,11 @@ import re
 import types
 from typing import Any, Dict, List, NamedTuple, Optional
 
+from ...protocol.values import Json
 from ..faults import FAILED, attempt
 from ..iterators import is_bare, is_iterator
 from ..reach import is_internal
 from .containers import view_mapping
-from .kinds import Json
 from .viewing import Viewer
 
 MAX_ATTRIBUTES = 60

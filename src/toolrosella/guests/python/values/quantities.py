@@ -5,30 +5,25 @@ import re
 import sys
 from typing import Any, Iterator, List, Optional, Sequence, Tuple
 
+from ...protocol.columns import READER_OPTIONS
+from ...protocol.notation import amount
+from ...protocol.values import Json, Spec, is_reference, tagged
 from ..faults import FAILED, Fault, attempt
-from . import columns
 from .arrays import decode_array, members_shown
-from .decoding import Decoder, is_reference
+from .decoding import Decoder
 from .encoding import Encoder, public_path
-from .kinds import Json, NotEncodable, Spec, class_key, decodes, encodes, optional, required, tagged, views
+from .kinds import NotEncodable, class_key, decodes, encodes, optional, required, views
 from .viewing import Viewer
 
 LIBRARIES = ("astropy", "pint", "unyt", "quantities", "openmm", "brian2")
 _SIMPLE_SUBCLASSES = ("Angle", "Latitude", "Longitude", "Distance")
-_AMOUNT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*\*?\s*([^\d\s.,:+*-].{0,100})\Z")
 _FACTOR = re.compile(r"\s*([*/]?)\s*([^\W\d]\w*|1)(?:\s*(?:\*\*|\^)\s*\(?(-?\d+(?:\.\d+)?)\)?)?\s*")
 # The `quantities` and `unyt` packages evaluate a unit's text, so they get only names, numbers and operators.
 _UNIT = re.compile(r"(?:[^\W\d_]\w*|\d+(?:\.\d+)?(?![^\W\d])|[-+*/^()%° ])*\Z")
 _CALL = re.compile(r"[\w)]\s*\(|__")
 
 
-def amount(text: str) -> Optional[Tuple[float, str]]:
-    """The number and the unit of text such as "5 km"."""
-    match = _AMOUNT.match(text)
-    return (float(match.group(1)), match.group(2).strip()) if match else None
-
-
-@decodes("quantity", "unit", "library", "class", *columns.READER_OPTIONS)
+@decodes("quantity", "unit", "library", "class", *READER_OPTIONS)
 def decode_quantity(spec: Spec, decoder: Decoder) -> Any:
     value, text = spec["value"], spec.get("unit")
     if text is None:
@@ -38,7 +33,7 @@ def decode_quantity(spec: Spec, decoder: Decoder) -> Any:
         value, text = parts
     magnitude = decoder.decode(value)
     if isinstance(magnitude, (list, str)):
-        options = {key: spec[key] for key in columns.READER_OPTIONS if key in spec}
+        options = {key: spec[key] for key in READER_OPTIONS if key in spec}
         magnitude = decode_array(dict(options, value=value), decoder)
     library = spec.get("library") or library_for(decoder.reach.packages, decoder.takes)
     unit = decoder.decode(text) if is_reference(text) else _unit(text, library, decoder.reach.packages)

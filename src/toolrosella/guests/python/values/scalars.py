@@ -4,9 +4,10 @@ import base64
 import math
 from typing import Any
 
+from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec, tagged
 from .decoding import Decoder
 from .encoding import MAX_INLINE, Encoder
-from .kinds import HANDLE, NOT_FINITE, Json, NotEncodable, Spec, decodes, encodes, required, tagged, views
+from .kinds import NotEncodable, decodes, encodes, required, views
 from .viewing import Viewer
 
 LARGEST_EXACT = 2**53  # in a client that has only doubles

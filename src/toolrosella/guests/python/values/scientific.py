@@ -3,10 +3,11 @@
 import sys
 from typing import Any, Dict
 
+from ...protocol.values import Json, Spec, tagged
 from .arrays import decode_array, encode_array, members_shown
 from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import Json, NotEncodable, Spec, decodes, encodes, is_a, required, tagged, views
+from .kinds import NotEncodable, decodes, encodes, is_a, required, views
 from .viewing import Viewer
 
 _SPARSE_FORMATS = ("csr", "csc", "coo", "lil", "dok", "dia", "bsr")

@@ -9,9 +9,10 @@ import re
 from typing import Any, List, Optional
 
 from ...protocol.text import NAME_IT, NotText, decoded, encoding_of
+from ...protocol.values import Json, Spec, tagged
 from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import Json, NotEncodable, Spec, decodes, encodes, required, tagged, views
+from .kinds import NotEncodable, decodes, encodes, required, views
 from .viewing import Viewer
 
 MAX_COPIED = 64 << 20

@@ -2,15 +2,15 @@
 
 from typing import Any, List
 
+from ...protocol.forms import MAKERS
+from ...protocol.values import Json, Spec, is_reference, tagged
 from ..faults import Fault, brief, choices
 from .arrays import decode_array, encode_array, view_array
-from .decoding import Decoder, is_reference
+from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import Json, NotEncodable, Spec, class_key, decodes, encodes, required, tagged, views
+from .kinds import NotEncodable, class_key, decodes, encodes, required, views
 from .viewing import Viewer
 
-# For each library, the function that makes its array from NumPy's.
-MAKERS = {"torch": "torch.tensor", "jax": "jax.numpy.asarray", "tensorflow": "tensorflow.constant"}
 _LIBRARIES = {"torch.Tensor": "torch", "jaxlib.ArrayImpl": "jax", "tensorflow.EagerTensor": "tensorflow"}
 _PRECISIONS = ("float16", "float32", "float64")
 

@@ -1,35 +1,19 @@
 """Moments, dates and durations, as ISO 8601 text."""
 
 import datetime
-import re
 from typing import Any, Optional
 
-from ..faults import FAILED, attempt
-from .decoding import Decoder, is_reference
+from ...protocol.notation import DURATION, MOMENT, TIME
+from ...protocol.values import Json, Spec, is_reference, tagged
+from ...protocol.zones import zone
+from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import Json, NotEncodable, Spec, class_key, decodes, encodes, optional, required, tagged, views
+from .kinds import NotEncodable, class_key, decodes, encodes, required, views
 from .viewing import Viewer
-
-_CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(Z|[+-]\d\d(?::?\d\d(?::\d\d)?)?)?"
-_TIME = re.compile(_CLOCK + r"\Z")
-_MOMENT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](" + _CLOCK + r"))?\Z")
-_DURATION = re.compile(r"(-?)P(?=.)(?:([\d.]+)W)?(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?\Z")
-
-
-def is_moment(value: Json) -> bool:
-    return isinstance(value, str) and _MOMENT.match(value) is not None
-
-
-def is_clock(value: Json) -> bool:
-    return isinstance(value, str) and _TIME.match(value) is not None
-
-
-def is_duration(value: Json) -> bool:
-    return isinstance(value, str) and _DURATION.match(value) is not None
 
 
 def moment(text: str) -> datetime.datetime:
-    match = _MOMENT.match(text)
+    match = MOMENT.match(text)
     if match is None:
         raise ValueError("it must be ISO text, such as 2024-03-09T14:25:00 or 2024-03-09T14:25+01:00")
     day = datetime.date(*map(int, match.group(1, 2, 3)))
@@ -37,7 +21,7 @@ def moment(text: str) -> datetime.datetime:
 
 
 def _clock(text: str) -> datetime.time:
-    match = _TIME.match(text)
+    match = TIME.match(text)
     if match is None:
         raise ValueError("it must be ISO text, such as 14:25:00")
     hour, minute, second, fraction, offset = match.groups("")
@@ -45,20 +29,6 @@ def _clock(text: str) -> datetime.time:
         raise ValueError("it is finer than a microsecond; use the $kind timestamp")
     micro = int(fraction[:6].ljust(6, "0"))
     return datetime.time(int(hour), int(minute), int(second or 0), micro, zone(offset) if offset else None)
-
-
-def zone(name: str, library: str = "") -> Any:
-    if name in ("Z", "UTC") and not library:
-        return datetime.timezone.utc
-    if name[:1] in "+-":
-        digits = name[1:].replace(":", "").ljust(6, "0")
-        seconds = int(digits[:2]) * 3600 + int(digits[2:4]) * 60 + int(digits[4:])
-        return datetime.timezone(datetime.timedelta(seconds=-seconds if name[0] == "-" else seconds))
-    for module, maker in (("zoneinfo", "ZoneInfo"), ("pytz", "timezone"), ("dateutil.tz", "gettz")):
-        found = attempt(getattr(optional(module), maker, str), name) if library in ("", module) else FAILED
-        if isinstance(found, datetime.tzinfo):
-            return found
-    raise ValueError("the time zone {!r} is unknown here; give an offset such as +01:00".format(name))
 
 
 def zone_name(info: Any) -> Optional[str]:
@@ -144,7 +114,7 @@ def _decode_timedelta(spec: Spec, decoder: Decoder) -> datetime.timedelta:
         return datetime.timedelta(**value)
     if not isinstance(value, str):
         return datetime.timedelta(seconds=value)
-    match = _DURATION.match(value)
+    match = DURATION.match(value)
     if match is None:
         raise ValueError('it must be seconds, ISO text such as P1DT2H30M, or an object such as {"days": 2}')
     amounts = zip(("weeks", "days", "hours", "minutes", "seconds"), map(float, match.groups("0")[1:]))

@@ -4,9 +4,10 @@ import itertools
 import json
 from typing import Any, Iterable, List, NamedTuple, Optional, Set
 
+from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec
 from ..faults import FAILED, attempt
 from ..iterators import Tapes
-from .kinds import HANDLE, NOT_FINITE, Json, Spec, viewer_of
+from .kinds import viewer_of
 
 MAX_CHARACTERS = 11_500
 MAX_PREVIEW = 4000

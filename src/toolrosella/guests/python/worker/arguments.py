@@ -4,14 +4,12 @@ import itertools
 import json
 from typing import Any, Dict, List, Sequence
 
+from ...protocol.notation import is_moment, is_table_name
+from ...protocol.readings import Interpretation, first_reading, has_own_form, later_readings
+from ...protocol.values import Json, is_reference, is_tagged, tagged
 from .. import paths
 from ..faults import FAILED, Fault, attempt, brief
 from ..values import Decoder
-from ..values.columns import is_table_name
-from ..values.decoding import is_reference, is_tagged
-from ..values.kinds import Json, tagged
-from ..values.readings import Interpretation, first_reading, has_own_form, later_readings
-from ..values.times import is_moment
 from .failures import said
 from .signatures import Signature
 

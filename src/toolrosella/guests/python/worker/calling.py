@@ -3,12 +3,11 @@
 import inspect
 from typing import Any, Dict, List, Optional
 
+from ...protocol.values import Json, is_reference
 from .. import paths, reach
 from ..faults import Fault, attempt, choices
 from ..old_code import OldCode
 from ..values import Decoder
-from ..values.decoding import is_reference
-from ..values.kinds import Json
 from .arguments import Arguments
 from .reply_parts import ReplyParts
 from .signatures import Signature, applied

@@ -3,13 +3,13 @@
 import operator
 from typing import Any, Callable, Dict, List
 
+from ...protocol.readings import first_reading
+from ...protocol.values import is_reference
 from .. import parts, reach
 from ..faults import FAILED, Fault, attempt, brief, choices
 from ..iterators import Tapes, is_iterator
 from ..values import Decoder, forms_of
 from ..values.containers import hashable
-from ..values.decoding import is_reference
-from ..values.readings import first_reading
 from ..values.viewing import about_number
 from .reply_parts import ReplyParts
 from .signatures import applied

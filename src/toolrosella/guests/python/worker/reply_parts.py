@@ -3,10 +3,9 @@
 import copy
 from typing import Any, Callable, Dict, List
 
+from ...protocol.values import Json, is_reference, is_tagged
 from ..faults import FAILED, attempt
 from ..values import Decoder
-from ..values.decoding import is_reference, is_tagged
-from ..values.kinds import Json
 
 _COMPARED = ("list", "dict", "set", "ndarray", "DataFrame", "Series", "StringIO", "BytesIO")
 

@@ -7,11 +7,12 @@ import os
 import sys
 from typing import Any, Dict, List, Tuple
 
+from ...protocol.values import Json, tagged
 from ...protocol.zones import zone_with
 from ..faults import FAILED, Fault, attempt, brief
 from ..iterators import is_iterator
 from ..values import Decoder, NotEncodable, as_argument, columns
-from ..values.kinds import Json, is_a, required, tagged
+from ..values.kinds import is_a, required
 from ..values.tensors import as_numpy
 from ..values.times import zone_name
 from ..values.viewing import shown

@@ -2,10 +2,9 @@
 
 from typing import Dict, List, Optional, Sequence
 
-from ...protocol import table_forms
-from .decoding import is_reference
-from .kinds import Json, Spec, tagged
-from .times import is_moment
+from . import table_forms
+from .notation import is_moment
+from .values import Json, Spec, are_records, by_column, is_reference, tagged
 
 _FOR_FILES = ("sheet", "header", "skip", "keep", "separator", "decimal", "encoding", "missing", "types", "date_format")
 
@@ -51,9 +50,8 @@ def spelled_out(spec: Spec, takes: Sequence[str]) -> Optional[Spec]:
 
 
 def _by_column(value: Json) -> Optional[Dict[str, List[Json]]]:
-    if isinstance(value, list) and value and all(type(row) is dict and not is_reference(row) for row in value):
-        names = dict.fromkeys(name for row in value for name in row)
-        return {name: [row.get(name) for row in value] for name in names}
+    if are_records(value):
+        return by_column(value)
     is_object = type(value) is dict and not is_reference(value) and set(value) != {"columns", "index", "data"}
     return value if is_object and all(type(each) is list for each in value.values()) else None
 

@@ -7,12 +7,9 @@ import os
 import re
 from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence
 
-from .columns import is_table_name
-from .decoding import is_reference, is_tagged
-from .kinds import NOT_FINITE, Json, tagged
-from .quantities import amount
-from .tensors import MAKERS
-from .times import is_clock, is_duration, is_moment
+from .forms import MAKERS
+from .notation import amount, is_clock, is_duration, is_moment, is_table_name
+from .values import NOT_FINITE, Json, are_records, is_reference, is_tagged, tagged
 
 _OWN_FORMS = {
     str: ("str", "path"),
@@ -124,7 +121,7 @@ def _is_table_file(value: Json) -> bool:
 
 def _in_order(value: Json, takes: Sequence[str]) -> List[str]:
     """A table's file or its records have named columns, which an array would lose."""
-    is_named = isinstance(value, dict) or (isinstance(value, list) and bool(value) and _are_records(value))
+    is_named = isinstance(value, dict) or are_records(value)
     if is_named or (_is_table_file(value) and not value.endswith(".npy")):
         return sorted(takes, key=lambda form: form != "table")
     if isinstance(value, list) and "array" in takes:
@@ -132,10 +129,6 @@ def _in_order(value: Json, takes: Sequence[str]) -> List[str]:
     if isinstance(value, str) and not os.path.isfile(value):
         return sorted(takes, key=lambda form: form in ("file", "file:rb"))
     return sorted(takes, key=lambda form: form.startswith(("file:w", "file:a")))
-
-
-def _are_records(items: List[Json]) -> bool:
-    return all(type(item) is dict and "$kind" not in item for item in items)
 
 
 def _is_sure(value: Json, form: str) -> bool:
@@ -158,9 +151,7 @@ def _guesses(value: Json) -> List[str]:
         forms = ["table", "array"] if is_table_name(value) else []
         return forms + ["datetime", "datetime:pandas", "quantity", "path:pathlib", "file", "bytes"]
     if isinstance(value, list):
-        return (
-            ["table"] if value and _are_records(value) else ["times", "array", "series", "tuple", "list:tuple", "set"]
-        )
+        return ["table"] if are_records(value) else ["times", "array", "series", "tuple", "list:tuple", "set"]
     return ["table"] if isinstance(value, dict) else ["int"]
 
 
