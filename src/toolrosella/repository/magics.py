@@ -5,7 +5,7 @@ import re
 import textwrap
 from contextlib import suppress
 
-from toolrosella.guests.python.scripts.shell import ALIASES, IDLE_MAGICS, assignment_in, is_idle
+from toolrosella.guests.protocol.shell import ALIASES, IDLE_MAGICS, assignment_in, is_idle
 from toolrosella.repository.scan import parse_or_none
 
 _CALL = re.compile(r"(?m)^([ \t]*)(.*= *)?get_ipython\(\)\.(run_line_magic|run_cell_magic|system)(\(.*\))$")

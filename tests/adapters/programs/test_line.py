@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from toolrosella.adapters.programs import Argument, Program
 from toolrosella.adapters.programs.matching import arguments_of
-from toolrosella.guests.python.programs.failure import Failure
-from toolrosella.guests.python.programs.line import words_for
+from toolrosella.guests.protocol.command_line import words_for
+from toolrosella.guests.protocol.failure import Failure
 
 ARGUMENTS = [
     Argument(name="label", flags=["--label"], type="string"),

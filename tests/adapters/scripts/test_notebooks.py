@@ -5,7 +5,7 @@ import json
 import pytest
 from support.scripts import notebook
 
-from toolrosella.guests.python.scripts.project import FAILING_CELLS, PLANS, plan_name
+from toolrosella.guests.protocol.plans import FAILING_CELLS, PLANS, plan_name
 
 FILES = {"counts.txt": "1\n2\n3", "run2/counts.txt": "10\n20\n30", "steps.py": "factor = 5"}
 TOTAL = "total = factor * sum(int(x) for x in open('counts.txt'))\nprint(total)"

@@ -15,7 +15,7 @@ from toolrosella.adapters.native.packaged import fetch
 from toolrosella.adapters.native.sources import Sources, is_example
 from toolrosella.adapters.native.survey import built_programs
 from toolrosella.evidence.model import Environment, Observation, Survey
-from toolrosella.guests.python.programs.running import expand
+from toolrosella.guests.protocol.command_line import expand
 from toolrosella.packages.failures import classify
 from toolrosella.repository import about
 from toolrosella.runtime.history import as_served

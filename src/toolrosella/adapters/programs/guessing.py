@@ -12,8 +12,8 @@ from toolrosella.adapters.programs.roles import looks_like_file, words_of
 from toolrosella.adapters.programs.specimens import format_named_in, specimen
 from toolrosella.adapters.programs.trials import Line, PreparedRun
 from toolrosella.evidence.program import STREAMS, Argument, Program
-from toolrosella.guests.python.programs.failure import Failure
-from toolrosella.guests.python.programs.line import words_for
+from toolrosella.guests.protocol.command_line import words_for
+from toolrosella.guests.protocol.failure import Failure
 from toolrosella.toolkit.model import Json, JsonObject, Origin
 
 ROUNDS = 4

@@ -3,8 +3,8 @@
 import shlex
 
 from toolrosella.evidence.program import Program
-from toolrosella.guests.python.programs.failure import Failure
-from toolrosella.guests.python.programs.worker import order_for
+from toolrosella.guests.protocol.command_line import order_for
+from toolrosella.guests.protocol.failure import Failure
 from toolrosella.toolkit.model import Json, JsonObject, Tool
 
 

@@ -16,7 +16,7 @@ from toolrosella.adapters.scripts import documents
 from toolrosella.adapters.scripts.author_paths import Mover, has_foreign_paths
 from toolrosella.adapters.scripts.python2_files import CodeFile, age_of, mixes_tabs, python2_files, retabbed
 from toolrosella.adapters.scripts.salvage import salvaged
-from toolrosella.guests.python.scripts.project import ORIGINALS
+from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about
 from toolrosella.repository.magics import as_python
 from toolrosella.repository.respelling import Respeller

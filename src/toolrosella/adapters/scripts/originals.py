@@ -11,7 +11,7 @@ from toolrosella.adapters.scripts.documents import Cell, Document, read_document
 from toolrosella.adapters.scripts.lifting import Needs
 from toolrosella.adapters.scripts.settings import Setting, Step, steps_of
 from toolrosella.adapters.scripts.study import Script, Study
-from toolrosella.guests.python.scripts.project import OLD_SOURCE, ORIGINALS
+from toolrosella.guests.protocol.plans import OLD_SOURCE, ORIGINALS
 from toolrosella.packages import conda
 from toolrosella.sandbox.files import regular_files
 from toolrosella.toolkit.context import Context

@@ -10,7 +10,7 @@ from toolrosella.adapters.scripts import describing, mending, originals, symbols
 from toolrosella.adapters.scripts.observation import observe_wholes
 from toolrosella.adapters.scripts.study import Study, study_of
 from toolrosella.evidence.model import Environment, Observation, Survey
-from toolrosella.guests.python.scripts.project import PLANS, PLANS_VARIABLE, plan_name
+from toolrosella.guests.protocol.plans import PLANS, PLANS_VARIABLE, plan_name
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.folder import write_json

@@ -15,7 +15,7 @@ from toolrosella.adapters.scripts import folders, twins, whole
 from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, Cell, Document, read_document
 from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, Lifter, Needs
 from toolrosella.adapters.scripts.statements import Statement, statements_of
-from toolrosella.guests.python.scripts.project import ORIGINALS
+from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about, scan
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Module, Problem
 from toolrosella.toolkit.model import JsonObject

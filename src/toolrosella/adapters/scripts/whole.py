@@ -17,7 +17,7 @@ from toolrosella.adapters.scripts.settings import (
     steps_of,
 )
 from toolrosella.adapters.scripts.statements import Definition, Statement, at_run_time, dotted, stored
-from toolrosella.guests.python.scripts.whole import SETTING
+from toolrosella.guests.protocol.plans import SETTING
 from toolrosella.repository import scan
 from toolrosella.toolkit.findings import FailureKind
 from toolrosella.toolkit.model import Json, JsonObject

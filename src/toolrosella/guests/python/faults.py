@@ -2,15 +2,11 @@
 
 from typing import Any, Callable, Iterable
 
+from ..protocol.failure import Fault
+
+__all__ = ["FAILED", "Fault", "attempt", "brief", "choices"]
+
 FAILED: Any = object()
-
-
-class Fault(Exception):
-    """A request that cannot be served. The message tells the caller how to mend it."""
-
-    def __init__(self, message: str, kind: str = "InvalidArguments") -> None:
-        super().__init__(message)
-        self.kind = kind
 
 
 def attempt(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

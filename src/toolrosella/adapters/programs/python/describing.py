@@ -19,7 +19,7 @@ from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.python.analysis import layout
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
-from toolrosella.guests.python.scripts.project import OLD_SOURCE
+from toolrosella.guests.protocol.plans import OLD_SOURCE
 from toolrosella.repository import scan
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem

@@ -10,9 +10,8 @@ from textwrap import indent
 
 from toolrosella.adapters.python.rendering.script import Script
 from toolrosella.errors import ToolRosellaError
-from toolrosella.guests.python.scripts import shell
-from toolrosella.guests.python.scripts.project import FAILING_CELLS, PLANS, plan_name
-from toolrosella.guests.python.scripts.whole import SETTING
+from toolrosella.guests.protocol import shell
+from toolrosella.guests.protocol.plans import FAILING_CELLS, PLANS, SETTING, plan_name
 from toolrosella.sandbox.files import read_inside
 from toolrosella.toolkit.model import Json, JsonObject
 

@@ -11,11 +11,11 @@ import time
 from contextlib import ExitStack, suppress
 from typing import Any, Dict, List
 
+from ...protocol.command_line import Order, expand, promised_by
+from ...protocol.failure import Failure
 from . import running, writable
 from .effects import effects_of
-from .failure import Failure
-from .worker import promised_by
-from .workspace import Order, Run, Workspace, as_line
+from .workspace import Run, Workspace, as_line
 
 Json = Dict[str, Any]
 
@@ -30,7 +30,7 @@ _HELP = re.compile(r"^\s*(?:usage|syntax|synopsis)\b.*\n\s+-+\w|^\s*commands?:",
 def ask_for_help(job: Json, binding: Json) -> Json:
     """What the program says when asked in each usual way, until one of them works."""
     source = os.path.join(job["toolkit"], binding.get("tree", "source"))
-    command = [running.expand(word, job["toolkit"], source) for word in binding["command"]] + binding.get("words", [])
+    command = [expand(word, job["toolkit"], source) for word in binding["command"]] + binding.get("words", [])
     texts, stdout = [], writable.PRIVATE + "help"
     for words in _WAYS_TO_ASK:
         with ExitStack() as stack:

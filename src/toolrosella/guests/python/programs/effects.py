@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any, Dict, List
 
+from ...protocol.command_line import texts_in
 from .workspace import Run
 
 Json = Dict[str, Any]
@@ -27,12 +28,6 @@ def effects_of(binding: Json, args: Json, run: Run) -> Json:
         "evaluates": _found_in(texts, run.report.get("eval", [])),
         "outputs": [name for name in free if name not in inputs and written & set(map(os.path.basename, texts[name]))],
     }
-
-
-def texts_in(value: Any) -> List[str]:
-    if isinstance(value, list):
-        return [text for item in value for text in texts_in(item)]
-    return [value] if isinstance(value, str) and value else []
 
 
 def _found_in(texts: Dict[str, List[str]], places: List[str]) -> List[str]:

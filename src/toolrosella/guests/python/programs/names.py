@@ -4,8 +4,8 @@ import glob
 import os
 from typing import Any, Container, Iterable, List, Set
 
+from ...protocol.failure import Failure
 from . import writable
-from .failure import Failure
 
 CODE = (".py", ".sh", ".R", ".r", ".pl")
 MAX_NAMES = 50_000

@@ -2,7 +2,7 @@
 
 from typing import Any, Dict
 
-from .failure import Failure
+from ...protocol.failure import Failure
 
 Json = Dict[str, Any]
 

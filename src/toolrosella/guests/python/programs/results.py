@@ -6,9 +6,9 @@ import re
 import shutil
 from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
+from ...protocol.failure import Failure, invalid
 from ...protocol.values import HANDLE
 from . import writable
-from .failure import Failure, invalid
 from .running import head
 
 Json = Dict[str, Any]

@@ -4,14 +4,12 @@ import os
 import select
 import signal
 import subprocess
-import sys
 import time
 from contextlib import ExitStack, suppress
 from typing import Callable, Dict, List, NamedTuple, Optional
 
-from ...protocol import GUESTS
+from ...protocol.failure import Failure
 from .complaints import Complaints
-from .failure import Failure
 from .idleness import Idleness
 
 KEPT_ERROR_BYTES = 16_000
@@ -25,13 +23,6 @@ class Exit(NamedTuple):
     seconds: float
     timed_out: bool
     complaint: str  # the first error message anywhere on standard error
-
-
-def expand(word: str, toolkit: str, source: str) -> str:
-    package = os.path.dirname(os.path.dirname(GUESTS))
-    for name, value in (("toolkit", toolkit), ("source", source), ("package", package), ("python", sys.executable)):
-        word = word.replace("{" + name + "}", value)
-    return word
 
 
 def run(

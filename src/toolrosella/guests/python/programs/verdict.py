@@ -6,8 +6,8 @@ import re
 import signal
 from typing import Dict, List
 
+from ...protocol.failure import Failure
 from .complaints import Complaints, complaint_in
-from .failure import Failure
 from .running import Exit, head, tail
 
 SHORT_OUTPUT = 2000

@@ -7,17 +7,17 @@ import shutil
 import sys
 from typing import Any, Dict, FrozenSet, List
 
+from ...protocol.command_line import NOT_WORDS, order_for
+from ...protocol.failure import Failure, invalid
 from ...protocol.stand_ins import result_name
 from .. import interrupts
 from ..old_code import OldCode
 from . import outdated, results
-from .effects import effects_of, texts_in
-from .failure import Failure, invalid
-from .line import NOT_WORDS, text_of, words_for
+from .effects import effects_of
 from .names import names_in, refuse_here
 from .results import Kept, Product
 from .running import head
-from .workspace import Order, Run, Workspace, as_line, title_of
+from .workspace import Run, Workspace, as_line, title_of
 
 Json = Dict[str, Any]
 
@@ -111,27 +111,6 @@ class Worker:
     def _free_name(self, binding: Json) -> str:
         stem = re.sub(r"\W+", "_", os.path.basename(title_of(binding))).strip("_")
         return os.path.join(self.bench.work, f"{stem}-{os.urandom(4).hex()}.out")
-
-
-def order_for(binding: Json, args: Json) -> Order:
-    given = [(each, args[each["name"]]) for each in binding.get("arguments", ()) if args.get(each["name"]) is not None]
-    streams = {each["role"]: (each["name"], value) for each, value in given if each.get("role")}
-    if "stdin" in streams and "source" in streams:
-        raise invalid(f"Give {streams['stdin'][0]} or {streams['source'][0]}, not both.")
-    text = streams["stdin"][1] if "stdin" in streams else None
-    return Order(
-        words=words_for(binding, args),
-        promised=promised_by(binding, args),
-        placed={each["metavar"]: text_of(each["name"], value) for each, value in given if each.get("role") == "placed"},
-        text=text if text is None or isinstance(text, str) else text_of(*streams["stdin"]),
-        source=text_of(*streams["source"]) if "source" in streams else "",
-        sink=text_of(*streams["sink"]) if "sink" in streams else "",
-    )
-
-
-def promised_by(binding: Json, args: Json) -> Dict[str, List[str]]:
-    outputs = [each["name"] for each in binding.get("arguments", ()) if each.get("role") == "output"]
-    return {name: texts_in(args.get(name)) for name in outputs}
 
 
 def _named(binding: Json, args: Json) -> FrozenSet[str]:

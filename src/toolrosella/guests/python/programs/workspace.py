@@ -7,27 +7,15 @@ import tempfile
 from contextlib import suppress
 from typing import Any, Callable, Dict, FrozenSet, List, NamedTuple, Optional, Set
 
+from ...protocol.command_line import Order, expand
+from ...protocol.failure import Failure
 from . import running, verdict, writable
-from .failure import Failure
 from .names import CODE, hide_authors, names_in
 from .witness import Witnesses
 
 Json = Dict[str, Any]
 
 REPORT = "TOOLROSELLA_REPORT"  # a file in which a launcher may note shell lines and evaluated code
-
-
-class Order(NamedTuple):
-    """One run. Its file names are relative to the work folder."""
-
-    words: List[str]  # after the program's name
-    promised: Dict[str, List[str]]  # parameter -> the outputs that it names
-    placed: Dict[str, str]  # the fixed name by which the program opens a file -> the file to put there
-    text: Optional[str] = None  # for standard input
-    source: str = ""  # or the file there
-    sink: str = ""
-    may_wait: bool = True  # false where it could as well be a server
-    named: Optional[FrozenSet[str]] = None  # what a user gave, which never means a file of the authors
 
 
 class Run(NamedTuple):
@@ -46,7 +34,7 @@ class Workspace:
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="run-"))
         self._source = os.path.join(toolkit, "source")
         self._copy = os.path.join(self.scratch, "source")
-        self._watch_env = {name: running.expand(value, toolkit, self._source) for name, value in watch_env.items()}
+        self._watch_env = {name: expand(value, toolkit, self._source) for name, value in watch_env.items()}
         self._stage: Optional[writable.WritableFolder] = None
         # Output can be larger than memory, where the temporary folder may lie.
         self._stdout = os.path.join(work, writable.PRIVATE + os.urandom(6).hex())
@@ -67,7 +55,7 @@ class Workspace:
         before = writable.stamps(*roots, *_outside(order))
         report = os.path.join(self.scratch, "report")
         writable.clear(report)
-        words = [running.expand(word, self.toolkit, self._copy) for word in binding["command"]] + order.words
+        words = [expand(word, self.toolkit, self._copy) for word in binding["command"]] + order.words
         env = dict(self._watch_env, **{REPORT: report}) if watched else {}
         end = running.run(words, cwd, self._stdin(order), self._stdout, seconds, env, on_error_output, order.may_wait)
         written = writable.changed(before, writable.stamps(*roots, *_outside(order)))

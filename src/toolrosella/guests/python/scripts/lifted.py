@@ -7,10 +7,10 @@ import types
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, Dict, Iterable, Iterator, Set
 
+from ...protocol.shell import Shell
 from . import pieces, screens
 from .project import Project
 from .results import is_data
-from .shell import Shell
 
 Values = Dict[str, Any]
 _ABSENT = object()

@@ -1,21 +1,11 @@
 """What the host found out about the repository."""
 
-import hashlib
 import json
 import os
 from typing import Any, Dict, List
 
+from ...protocol.plans import FAILING_CELLS, OLD_SOURCE, PLANS_VARIABLE, plan_name
 from .private_copy import PrivateCopy
-
-PLANS = "loose"  # a folder of the toolkit
-PLANS_VARIABLE = "TOOLROSELLA_PLANS"  # names that folder, which the tracer's copy of the toolkit lacks
-ORIGINALS = PLANS + "/originals"  # of the files that run on Python 2
-OLD_SOURCE = "source-python2"  # the repository with its Python 2 files as they were given
-FAILING_CELLS = "failing-cells.json"
-
-
-def plan_name(file: str) -> str:
-    return hashlib.sha256(file.encode("utf-8")).hexdigest()[:16] + ".json"
 
 
 class Project:

@@ -9,15 +9,15 @@ import threading
 import tokenize
 from typing import Any, Dict, List
 
+from ...protocol.plans import SETTING
+from ...protocol.shell import Shell
 from ..faults import Fault
 from ..programs.names import names_in
 from ..programs.outdated import ADVICE
 from . import given, interpreter, pieces, python2, screens
 from .project import Project
 from .results import final_values, is_data
-from .shell import Shell
 
-SETTING = "_toolrosella_setting"  # the host has wrapped each setting's value in a call of this
 _IN_MAIN = "_toolrosella_in_main"
 _ONCE_LEFT_OUT = re.compile(r'"\s*(%cd|%env|%set_env|%%writefile|%%bash|!(?!pip|ls|echo)\w)|"injected-parameters"')
 

@@ -14,8 +14,8 @@ import types
 from contextlib import redirect_stdout, suppress
 from typing import Any, Dict, Iterable, Iterator, List, Set, Tuple
 
+from ...protocol.shell import Shell
 from ...protocol.text import decoded
-from ..scripts.shell import Shell
 from . import snippets
 from .checks import asserted, checked_calls
 from .file_run import FileRun, OutOfTime

@@ -1,6 +1,12 @@
 """A call that cannot be made or did not succeed."""
 
-from ..faults import Fault
+
+class Fault(Exception):
+    """A request that cannot be served. The message tells the caller how to mend it."""
+
+    def __init__(self, message: str, kind: str = "InvalidArguments") -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 class Failure(Fault):

@@ -1,9 +1,12 @@
 """Typed arguments as a list of words. No value can become an option, or move another value out of its place."""
 
+import os
 import re
+import sys
 from decimal import Decimal
-from typing import Any, Dict, List
+from typing import Any, Dict, FrozenSet, List, NamedTuple, Optional
 
+from . import GUESTS
 from .failure import invalid
 
 Json = Dict[str, Any]
@@ -193,3 +196,50 @@ def _default_of(skipped: Json, later: Json) -> str:
     if skipped.get("default") is None:
         raise invalid(f"{later['name']} stands after {skipped['name']} on the command line, so give that too.")
     return _fitting(dict(skipped, choices=()), skipped["default"])
+
+
+class Order(NamedTuple):
+    """One run. Its file names are relative to the work folder."""
+
+    words: List[str]  # after the program's name
+    promised: Dict[str, List[str]]  # parameter -> the outputs that it names
+    placed: Dict[str, str]  # the fixed name by which the program opens a file -> the file to put there
+    text: Optional[str] = None  # for standard input
+    source: str = ""  # or the file there
+    sink: str = ""
+    may_wait: bool = True  # false where it could as well be a server
+    named: Optional[FrozenSet[str]] = None  # what a user gave, which never means a file of the authors
+
+
+def order_for(binding: Json, args: Json) -> Order:
+    given = [(each, args[each["name"]]) for each in binding.get("arguments", ()) if args.get(each["name"]) is not None]
+    streams = {each["role"]: (each["name"], value) for each, value in given if each.get("role")}
+    if "stdin" in streams and "source" in streams:
+        raise invalid(f"Give {streams['stdin'][0]} or {streams['source'][0]}, not both.")
+    text = streams["stdin"][1] if "stdin" in streams else None
+    return Order(
+        words=words_for(binding, args),
+        promised=promised_by(binding, args),
+        placed={each["metavar"]: text_of(each["name"], value) for each, value in given if each.get("role") == "placed"},
+        text=text if text is None or isinstance(text, str) else text_of(*streams["stdin"]),
+        source=text_of(*streams["source"]) if "source" in streams else "",
+        sink=text_of(*streams["sink"]) if "sink" in streams else "",
+    )
+
+
+def promised_by(binding: Json, args: Json) -> Dict[str, List[str]]:
+    outputs = [each["name"] for each in binding.get("arguments", ()) if each.get("role") == "output"]
+    return {name: texts_in(args.get(name)) for name in outputs}
+
+
+def texts_in(value: Any) -> List[str]:
+    if isinstance(value, list):
+        return [text for item in value for text in texts_in(item)]
+    return [value] if isinstance(value, str) and value else []
+
+
+def expand(word: str, toolkit: str, source: str) -> str:
+    package = os.path.dirname(os.path.dirname(GUESTS))
+    for name, value in (("toolkit", toolkit), ("source", source), ("package", package), ("python", sys.executable)):
+        word = word.replace("{" + name + "}", value)
+    return word

@@ -1,0 +1,14 @@
+"""Where the host leaves what it found out about scripts and notebooks, for the guest that runs them."""
+
+import hashlib
+
+SETTING = "_toolrosella_setting"  # the host has wrapped each setting's value in a call of this
+PLANS = "loose"  # a folder of the toolkit
+PLANS_VARIABLE = "TOOLROSELLA_PLANS"  # names that folder, which the tracer's copy of the toolkit lacks
+ORIGINALS = PLANS + "/originals"  # of the files that run on Python 2
+OLD_SOURCE = "source-python2"  # the repository with its Python 2 files as they were given
+FAILING_CELLS = "failing-cells.json"
+
+
+def plan_name(file: str) -> str:
+    return hashlib.sha256(file.encode("utf-8")).hexdigest()[:16] + ".json"
