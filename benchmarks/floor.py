@@ -12,10 +12,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from toolrosella import sandbox
-from toolrosella.adapters.python import adapter
-from toolrosella.adapters.python.observation.plan import copy_source
+from toolrosella.adapters.python.environment import restore
+from toolrosella.convert.environment import built
 from toolrosella.convert.finish import stored_findings
 from toolrosella.cores import ONE_THREAD
+from toolrosella.evidence.runner import copy_source
 from toolrosella.sharing.report.tallies import seconds
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
@@ -46,7 +47,7 @@ def floor(store, toolkit):
             (copy.folder / lock.name).write_bytes(lock.read_bytes())
         context = Context(copy, toolkit.manifest.source, scratch, store.cache, time.monotonic() + 600)
         start = time.monotonic()
-        environment = adapter.restore(context, found.report)
+        environment = built(context, found.report, toolkit.hints(), restore(context))
         spec = environment.workers["python"]
 
         def run(evidence):

@@ -20,7 +20,7 @@ import msgspec
 import psutil
 
 from toolrosella import sandbox
-from toolrosella.adapters.python.adapter import render
+from toolrosella.adapters.python.rendering import render
 from toolrosella.convert.run.compare import difference
 from toolrosella.convert.run.replay import in_lanes
 from toolrosella.cores import ONE_THREAD

@@ -1,5 +1,7 @@
 """Rounds of repair, on real environments."""
 
+from dataclasses import replace
+
 from toolrosella.adapters.python import adapter
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.verification import verify
@@ -31,7 +33,7 @@ def test_a_missing_package_is_added_and_stays_in_the_hints(tmp_path):
 
 def test_a_round_that_loses_tools_is_undone(tmp_path, monkeypatch):
     bad_advice = Fix(reason="It seemed wise.", hints=Hints(env={"FACTOR": "none"}, python="3.11"))
-    monkeypatch.setattr(adapter, "diagnose", lambda *_: [bad_advice])
+    monkeypatch.setattr(adapter, "ADAPTER", replace(adapter.ADAPTER, diagnose=lambda *_: [bad_advice]))
     store = Store(tmp_path / "home")
     conversion = convert(project(tmp_path, 'int(os.environ.get("FACTOR", 1))'), store=store)
     assert [(each.verified, each.rolled_back) for each in conversion.rounds] == [(3, False), (0, True)]

@@ -10,8 +10,8 @@ from textwrap import dedent
 
 from support.trees import write_tree
 
-from toolrosella.adapters import scripts
 from toolrosella.adapters.python import analysis
+from toolrosella.adapters.scripts.adapter import ADAPTER
 from toolrosella.evidence.model import Environment, Survey
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
@@ -55,14 +55,16 @@ class Studied:
     context: Context
 
     def __post_init__(self):
-        self.problems = scripts.prepare(self.context, Hints())
+        self.problems = ADAPTER.prepare(self.context, Hints())
         self.report = analysis.analyze(self.context, Hints())
         config = {"packages": list(self.report.packages), "import_roots": self.report.import_roots}
         spec = WorkerSpec(command=[], config=config)
         environment = Environment(workers={"python": spec})
-        self.config = scripts.workers(self.context, self.report, environment).get("python", spec).config
-        own = scripts.survey(self.context, self.report, environment)
-        self.survey = scripts.annotate(self.context, self.report, Survey(symbols=self.report.symbols + own.symbols))
+        self.config = ADAPTER.complete(self.context, self.report, environment).workers["python"].config
+        own = ADAPTER.survey(self.context, self.report, environment)
+        self.survey = ADAPTER.refine(
+            self.context, self.report, environment, Survey(symbols=self.report.symbols + own.symbols)
+        )
         self.problems += self.report.problems + own.problems
         self.symbols = {symbol.target: symbol for symbol in self.survey.symbols}
         self.work = self.context.scratch

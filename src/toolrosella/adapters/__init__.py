@@ -1,16 +1,31 @@
-"""Language adapters. Each subpackage has a module `adapter` that meets `base.Language`."""
+"""Each subpackage has a module `adapter`, whose `ADAPTER` is a `Language` or an `Extension` of base.py."""
 
 import importlib
 import pkgutil
-from pathlib import Path
-from typing import cast
 
-from toolrosella.adapters.base import Language
+from toolrosella.adapters.base import Adapter, Extension, Language
 
 
 def adapters() -> dict[str, Language]:
-    """Every adapter by name, Python first."""
-    names = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
-    names = [name for name in names if (Path(__path__[0]) / name / "adapter.py").exists()]
+    """The languages by name, Python first."""
+    return {each.name: each for each in _found() if isinstance(each, Language)}
+
+
+def adapters_for(language: str) -> list[Adapter]:
+    """The language, then all that work in its environment."""
+    return [
+        adapters()[language],
+        *(each for each in _found() if isinstance(each, Extension) and each.extends(language)),
+    ]
+
+
+def language_of(suffix: str) -> str | None:
+    """What hints call the code in a file with this suffix."""
+    known = {each.suffix.lower(): each.example_language or each.name for each in adapters().values()}
+    return known.get(suffix.lower())
+
+
+def _found() -> list[Adapter]:
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
     names.sort(key=lambda name: name != "python")
-    return {name: cast(Language, importlib.import_module(f"{__name__}.{name}.adapter")) for name in names}
+    return [importlib.import_module(f"{__name__}.{name}.adapter").ADAPTER for name in names]

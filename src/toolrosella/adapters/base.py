@@ -1,51 +1,81 @@
-"""What the stages ask of a language. An adapter is a plain module with these names."""
+"""What the stages ask of an adapter. Whatever it leaves out does nothing."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
-from toolrosella.evidence.model import Environment, Observation, Survey
+from toolrosella.errors import ToolRosellaError
+from toolrosella.evidence.model import Environment, Observation, Sample, Survey
+from toolrosella.evidence.schedule import Plan
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
 
 
-class Language(Protocol):
-    """A stage that cannot go on raises StageError; lesser trouble is returned as problems."""
+@dataclass(frozen=True, kw_only=True)
+class Adapter:
+    """Its part in each stage, in their order. One that cannot go on raises StageError; lesser trouble is returned."""
 
-    NAME: str
+    name: str
 
-    def applies(self, source: Path) -> bool:
-        """Is there something here for me? Cheap, and false for code that only backs another language's package."""
+    prepare: Callable[[Context, Hints], list[Problem]] = lambda context, hints: []
+    """Mend the toolkit's copy of the source, before it is read."""
 
-    def analyze(self, context: Context, hints: Hints) -> CodeReport:
-        """Read the repository, running none of it."""
+    complete: Callable[[Context, CodeReport, Environment], Environment] = lambda context, report, built: built
+    """Add to an environment that was just built or restored. Its language has the last word."""
 
-    def build(self, context: Context, report: CodeReport, hints: Hints) -> Environment:
-        """Build under `context.toolkit.folder`, and leave a lock there.
+    survey: Callable[[Context, CodeReport, Environment], Survey] = lambda context, report, built: Survey()
+    """What can be called in the environment, found inside the sandbox."""
 
-        It is called again after each change of hints, also to go back to earlier ones, and redoes only what they touch.
-        """
+    refine: Callable[[Context, CodeReport, Environment, Survey], Survey] = lambda context, report, built, found: found
+    """Improve on what all the surveys have found."""
 
-    def survey(self, context: Context, report: CodeReport, environment: Environment) -> Survey:
-        """What can be called in the built environment, found inside the sandbox."""
+    observe: Callable[[Context, Plan], Observation] = lambda context, plan: Observation()
+    """Run the plan's evidence directly. Input files are kept in `context.toolkit.files`."""
 
-    def observe(
-        self,
-        context: Context,
-        report: CodeReport,
-        environment: Environment,
-        survey: Survey,
-        hints: Hints,
-        seconds: float,
-    ) -> Observation:
-        """Run `report.evidence` and the hints' examples directly. Input files are kept in `context.toolkit.files`.
+    guess: Callable[[Context, Plan, list[Sample]], list[Sample]] = lambda context, plan, samples: []
+    """Calls with made-up inputs, for the tools that none of these samples shows."""
 
-        The survey's symbols come best first, which says what to spend a short budget on.
-        """
 
-    def diagnose(self, context: Context, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
-        """What these failures mean, as hints that are not yet given."""
+@dataclass(frozen=True, kw_only=True)
+class Extension(Adapter):
+    """A kind of tool that lives in the environment of a language."""
 
-    def render(self, manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
-        """The steps as source code that needs the library alone. `folder` is the toolkit's."""
+    extends: Callable[[str], bool]  # the language of this name
+
+
+def _cannot_render(manifest: Manifest, steps: list[Step], folder: Path | None) -> str:
+    raise ToolRosellaError(f"The calls of {manifest.name} cannot be written as code.", "Use `history --json`.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language(Adapter):
+    """An adapter with an environment of its own."""
+
+    title: str  # as people write it
+    suffix: str  # of its examples and of the code that it renders
+    example_language: str = ""  # what hints call such code, if not `name`
+    comment: str = "#"
+    kernel: str = ""  # Jupyter's, if it has one
+
+    applies: Callable[[Path], bool]
+    """Is there something for me in this source? False for code that only backs another language's package."""
+
+    analyze: Callable[[Context, Hints], CodeReport]
+    """Read the repository, running none of it."""
+
+    build: Callable[[Context, CodeReport, Hints], Environment]
+    """Build in the toolkit's folder, and leave a lock. After a change of hints, redo only what they touch."""
+
+    fetch: Callable[[Context], None] = lambda context: None
+    """Put the files of a `conda:` source in place, if it is one of my packages."""
+
+    restore: Callable[[Context], Environment | None] = lambda context: None
+    """The environment that the toolkit's lock records. With None, it is built anew."""
+
+    diagnose: Callable[[Context, CodeReport, Hints, list[Problem]], list[Fix]] = lambda *failures: []
+    """What these failures mean, as hints that are not yet given."""
+
+    render: Callable[[Manifest, list[Step], Path | None], str] = _cannot_render
+    """The steps as source code that needs the library alone. The path is the toolkit's folder."""

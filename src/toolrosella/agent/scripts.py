@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
+from toolrosella.adapters import adapters
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime import Session
 from toolrosella.runtime.history import history
 from toolrosella.sharing.history import by_process, history_as_code
-
-_SUFFIXES = {"python": ".py", "r": ".R", "java": ".java", "native": ".sh"}
 
 
 def write_scripts(session: Session, stem: Path, notes: list[str]) -> list[str]:
@@ -21,8 +20,11 @@ def write_scripts(session: Session, stem: Path, notes: list[str]) -> list[str]:
         for name, language in parts.items():
             count = len(by_process(entries, name or None))
             for process in range(1, count + 1):
-                ending = f"{name and '-'}{name}{f'-{process}' * (count > 1)}{_SUFFIXES.get(language, '.txt')}"
                 code = history_as_code(name or None, session=session.id, store=store, process=process)
+                number = f"-{process}" if count > 1 else ""
+                ending = (
+                    f"{name and '-'}{name}{number}{adapters()[language].suffix if language in adapters() else '.txt'}"
+                )
                 (file := stem.with_name(stem.name + ending)).write_text(code, "utf-8", "surrogateescape")
                 written.append(str(file))
     except ToolRosellaError as error:

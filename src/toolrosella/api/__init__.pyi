@@ -52,6 +52,7 @@ from toolrosella.toolkit.store import Store as Store
 
 # isort: split
 # For reading what a person typed, and wording what they are shown. These may change between releases.
+from toolrosella.adapters import language_of as language_of
 from toolrosella.agent.offered_tools import call_as_text as call_as_text
 from toolrosella.api.arguments import arguments_from as arguments_from
 from toolrosella.api.arguments import list_spellings as list_spellings

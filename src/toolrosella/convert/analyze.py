@@ -2,7 +2,9 @@
 
 from collections import Counter
 
-from toolrosella.adapters import adapters
+from msgspec.structs import replace
+
+from toolrosella.adapters import adapters, adapters_for
 from toolrosella.repository.about import source_files
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, StageError
@@ -20,24 +22,31 @@ def fetch_packages(context: Context) -> None:
     """A `conda:` source has no files until the adapter that knows such a package has installed it."""
     if context.source.kind == "conda":
         for adapter in adapters().values():
-            if hasattr(adapter, "fetch") and not any(context.toolkit.source.iterdir()):
+            if not any(context.toolkit.source.iterdir()):
                 adapter.fetch(context)
 
 
 def analyze(context: Context, hints: Hints) -> list[CodeReport]:
     context.progress("analyze", "reading the code")
     reports = [
-        adapter.analyze(context, hints) for adapter in adapters().values() if adapter.applies(context.toolkit.source)
+        _report(context, name, hints) for name, adapter in adapters().items() if adapter.applies(context.toolkit.source)
     ]
     if not reports:
         raise StageError(_nothing_to_convert(context))
     return reports
 
 
+def _report(context: Context, language: str, hints: Hints) -> CodeReport:
+    problems = [problem for adapter in adapters_for(language) for problem in adapter.prepare(context, hints)]
+    report = adapters()[language].analyze(context, hints)
+    return replace(report, problems=[*problems, *report.problems])
+
+
 def _nothing_to_convert(context: Context) -> Problem:
     files = list(source_files(context.toolkit.source))
     languages = Counter(filter(None, (_OTHER_LANGUAGES.get(file.rpartition(".")[2].lower()) for file in files)))
-    hint = "Give a repository of Python, R, C, C++, Fortran or Java."
+    *titles, last = (each.title for each in adapters().values())
+    hint = f"Give a repository of {', '.join(titles)} or {last}."
     if languages:
         message = f"{context.source.spec} is written in {languages.most_common(1)[0][0]}, which is not supported."
         return Problem(stage="analyze", kind="unsupported", message=message, hint=hint)

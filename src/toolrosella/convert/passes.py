@@ -10,10 +10,11 @@ from toolrosella.convert.analyze import analyze
 from toolrosella.convert.budget import default_budget
 from toolrosella.convert.check import check
 from toolrosella.convert.generate import generate
-from toolrosella.convert.observe import observe, observe_more
+from toolrosella.convert.observe import observe
 from toolrosella.convert.present import present
 from toolrosella.convert.run import Verified, run
-from toolrosella.evidence.model import Findings, Sample
+from toolrosella.evidence.model import Findings, Observation, Sample
+from toolrosella.evidence.schedule import files_naming
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Hints
@@ -77,7 +78,9 @@ def make_pass(
         findings = [_observe_again(context, *pair, hints, budget) for pair in zip(last.findings, built, strict=True)]
         settled = Verified([tool for tool in last.manifest.tools if tool.verified], last.receipts)
     else:
-        findings = [observe(context, found, hints, budget * OBSERVING) for found in built]
+        findings = [
+            observe(context, replace(found, observation=Observation()), hints, budget * OBSERVING) for found in built
+        ]
         settled = Verified([], [])
     seconds = max(budget - (time.monotonic() - start), budget * (1 - OBSERVING))
     return verify_findings(context, name, hints, _with_samples(findings, remembered), seconds, settled)
@@ -107,15 +110,10 @@ def _build(context: Context, hints: Hints, last: Pass | None) -> list[Findings]:
 def _observe_again(context: Context, before: Findings, after: Findings, hints: Hints, budget: float) -> Findings:
     files = {problem.where for problem in before.observation.problems if problem.kind in _MENDED_BY_PACKAGES}
     known = {symbol.target for symbol in before.survey.symbols if not symbol.load_error}
-    new = {
-        each.target.rpartition(".")[2]
-        for each in after.survey.symbols
-        if each.target not in known and not each.load_error
-    }
-    files |= {each.file for each in after.report.evidence if new.intersection(each.mentions)}
-    return observe_more(
-        context, after, before.observation, files if after is not before else set(), hints, budget * OBSERVING
-    )
+    loaded = {symbol.target for symbol in after.survey.symbols if not symbol.load_error}
+    files |= files_naming(after.report, loaded - known)
+    found = replace(after, observation=before.observation)
+    return observe(context, found, hints, budget * OBSERVING, files, only_examples=after is before)
 
 
 def _with_samples(findings: list[Findings], remembered: list[Sample]) -> list[Findings]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
+from toolrosella.convert import environment
 from toolrosella.convert.passes import Pass, problems_in
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, Round
@@ -87,7 +88,7 @@ class Review:
             context = self._context.with_more_time()
             for found in best.findings:
                 if found.environment is not None:
-                    adapters()[found.report.language].build(context, found.report, best.hints)
+                    environment.built(context, found.report, best.hints)
 
 
 def most_common(problems: list[Problem]) -> list[Problem]:

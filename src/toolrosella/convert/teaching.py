@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from toolrosella import locks
 from toolrosella.convert.finish import finish, stored_findings
-from toolrosella.convert.observe import observe_more
+from toolrosella.convert.observe import observe
 from toolrosella.convert.passes import Pass, verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
@@ -77,7 +77,7 @@ def teach(
 
 def _teach(context: Context, findings: list[Findings], example: Example, budget: float) -> Lesson:
     toolkit, lesson = context.toolkit, Hints(examples=[example])
-    traced = [observe_more(context, found, found.observation, set(), lesson, budget) for found in findings]
+    traced = [observe(context, found, lesson, budget, only_examples=True) for found in findings]
     old_problems = [problem for found in findings for problem in found.observation.problems]
     problems = [each for found in traced for each in found.observation.problems if each not in old_problems]
     file = example.file_name

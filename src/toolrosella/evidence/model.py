@@ -2,6 +2,7 @@
 
 from msgspec import field
 
+from toolrosella.evidence.program import Program
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.model import Effects, Origin, Record, Step, Tool, Witness, WorkerSpec
 
@@ -29,11 +30,29 @@ class Environment(Record, kw_only=True):
     test_libraries: list[str] = field(default_factory=list)
 
 
+class Programs(Record, kw_only=True):
+    """A language says how each is started. The adapter `programs` then finds what they take, and runs them."""
+
+    worker: str  # its key among the environment's workers
+    found: list[Program]
+    help_seconds: float = 45.0  # for asking all that are not yet described
+
+
 class Survey(Record, kw_only=True):
     """What really exists in an environment."""
 
-    symbols: list[Symbol]
+    symbols: list[Symbol] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    programs: Programs | None = None
+
+    def plus(self, more: "Survey") -> "Survey":
+        """Of two symbols with one target the later stays, unless only the earlier can be loaded."""
+        both = sorted([*self.symbols, *more.symbols], key=lambda symbol: not symbol.load_error)
+        return Survey(
+            symbols=list({symbol.target: symbol for symbol in both}.values()),
+            problems=[*self.problems, *more.problems],
+            programs=more.programs or self.programs,
+        )
 
 
 class Sample(Record, kw_only=True):
@@ -73,7 +92,7 @@ class Findings(Record, kw_only=True):
 
     report: CodeReport
     environment: Environment | None = None  # none if it could not be built
-    survey: Survey = field(default_factory=lambda: Survey(symbols=[]))
+    survey: Survey = field(default_factory=Survey)
     observation: Observation = field(default_factory=Observation)
 
 

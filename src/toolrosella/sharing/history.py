@@ -23,8 +23,6 @@ from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 from toolrosella.toolkit.store import Store
 
-KERNELS = {"python": "python3", "r": "ir"}
-COMMENT_MARKS = {"java": "//"}
 # A call that ended so never reached the library, or its process ended with it.
 _NOT_THE_LIBRARYS = frozenset(
     {"InvalidArguments", "TableError", "NotAllowed", "NotTransferable", "ToolUnavailable", "LimitExceeded", "Declined"}
@@ -92,7 +90,7 @@ def _that_count(entries: list[Entry], tools: dict[str, Tool], language: str) -> 
             kept.append(entry)
         elif not later or not _may_have_changed_state(entry, tool):
             continue
-        elif language in KERNELS and not _UNREPEATABLE.search(entry.error):
+        elif adapters()[language].kernel and not _UNREPEATABLE.search(entry.error):
             kept.append(entry)
         elif set(_references(entry.step)) & {handle for each in later for handle in _references(each.step)}:
             raise ToolRosellaError(
@@ -216,7 +214,7 @@ def _about(file: Input) -> str:
 
 
 def _script(preface: list[str], code: str, language: str) -> str:
-    mark = COMMENT_MARKS.get(language, "#")
+    mark = adapters()[language].comment
     if language == "java":
         preface = [line.replace("\\u", "\\\\u") for line in preface]  # javac reads these escapes in comments too
     first, _, rest = code.partition("\n")
@@ -225,11 +223,11 @@ def _script(preface: list[str], code: str, language: str) -> str:
 
 
 def _notebook(preface: list[str], code: str, language: str) -> str:
-    if language not in KERNELS:
+    if not adapters()[language].kernel:
         raise ToolRosellaError(f"Notebooks are for Python and R, and these calls are {language}.", "Use --script.")
     cells: list[Json] = [{"cell_type": "markdown", "source": "\n".join(f"    {line}" for line in preface)}]
     cells += ({"cell_type": "code", "source": part, "outputs": [], "execution_count": None} for part in _parts(code))
-    kernel = {"name": KERNELS[language], "display_name": language.title(), "language": language}
+    kernel = {"name": adapters()[language].kernel, "display_name": adapters()[language].title, "language": language}
     numbered = [{**cell, "id": f"cell-{number}", "metadata": {}} for number, cell in enumerate(cells)]
     document = {"cells": numbered, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"

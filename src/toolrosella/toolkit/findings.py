@@ -81,6 +81,7 @@ class Symbol(Record, kw_only=True):
     line: int = 0
     binding: JsonObject = field(default_factory=dict)
     does_work: bool = True
+    is_lifted: bool = False  # taken out of a script or notebook that cannot be imported
     effects: Effects = field(default_factory=Effects)  # what reading the code shows
     notes: list[str] = field(default_factory=list)
     load_error: str = ""

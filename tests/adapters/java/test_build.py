@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from support.maven import needs, pom, published, tree
 
-from toolrosella.adapters.java import adapter, gradle, layout
+from toolrosella.adapters.java import gradle, layout
+from toolrosella.adapters.java.adapter import ADAPTER
 from toolrosella.adapters.java.declared import read_declared
 from toolrosella.convert.conversion import convert
 
@@ -74,8 +75,8 @@ def test_a_file_s_place_gives_its_role(file, role):
 
 
 def test_bindings_of_a_python_project_are_not_a_java_project(tmp_path):
-    assert adapter.applies(tree(tmp_path, {"java/Half.java": HALF}))
-    assert not adapter.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
+    assert ADAPTER.applies(tree(tmp_path, {"java/Half.java": HALF}))
+    assert not ADAPTER.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
 
 
 def test_a_failed_build_shows_the_first_error(tmp_path, store):

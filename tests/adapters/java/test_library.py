@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.served import kind, served
 
-from toolrosella.adapters.java import adapter
+from toolrosella.adapters.java.rendering import render
 
 ORBIT, SERIES = "org.lab.orbits.Orbit", "org.lab.orbits.Series"
 
@@ -117,7 +117,7 @@ def test_the_main_class_is_a_command(java):
 
 
 def test_rendered_steps_run_with_the_library_alone(toolkit, tools, tmp_path):
-    (tmp_path / "Steps.java").write_text(adapter.render(toolkit.manifest, tools["Series.gap"].example))
+    (tmp_path / "Steps.java").write_text(render(toolkit.manifest, tools["Series.gap"].example))
     java = toolkit.expand(toolkit.manifest.workers["java"].command[0])
     command = [java, "-XX:TieredStopAtLevel=1", "-cp", toolkit.folder / "java/classes", tmp_path / "Steps.java"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[100.0]\n"

@@ -1,7 +1,7 @@
 import pytest
 from support.programs import calls, tools_of, write
 
-from toolrosella.adapters.native import adapter
+from toolrosella.adapters.native.adapter import ADAPTER
 from toolrosella.adapters.native.diagnosis import diagnose
 from toolrosella.adapters.native.logs import build_problem
 from toolrosella.convert.conversion import convert
@@ -133,4 +133,4 @@ def test_review_rules(log, hints):
     ],
 )
 def test_code_that_only_backs_a_package_is_left_to_it(tmp_path, files, applies):
-    assert adapter.applies(write(tmp_path, CODE | files)) is applies
+    assert ADAPTER.applies(write(tmp_path, CODE | files)) is applies

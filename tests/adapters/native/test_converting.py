@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.programs import calls, tools_of, write
 
-from toolrosella.adapters.native import adapter
+from toolrosella.adapters.native.rendering import render
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +65,11 @@ def test_an_argument_that_reaches_a_shell_is_marked_and_guarded(tally, tmp_path)
 
 def test_steps_read_as_shell_lines(tally):
     steps = next(receipt.steps for receipt in tally.receipts() if receipt.target == "tally scale")
-    assert adapter.render(tally.manifest, steps) == "tally scale -o doubled.txt data/heights.txt 2\n"
+    assert render(tally.manifest, steps) == "tally scale -o doubled.txt data/heights.txt 2\n"
 
 
 def test_a_script_runs_the_toolkits_own_program(tally, tmp_path):
     steps = next(receipt.steps for receipt in tally.receipts() if receipt.target == "tally scale")
     write(tmp_path, {"data/heights.txt": "1\n"})
-    subprocess.run(["sh", "-c", adapter.render(tally.manifest, steps, tally.folder)], cwd=tmp_path, check=True)
+    subprocess.run(["sh", "-c", render(tally.manifest, steps, tally.folder)], cwd=tmp_path, check=True)
     assert [float(path.read_text().split()[0]) for path in tmp_path.rglob("doubled.txt")] == [2]

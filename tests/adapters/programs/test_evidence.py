@@ -3,7 +3,6 @@
 import pytest
 from support.programs import write
 
-from toolrosella.adapters.programs import Argument, Program
 from toolrosella.adapters.programs.authors import lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses
 from toolrosella.adapters.programs.inputs import Inputs
@@ -11,6 +10,7 @@ from toolrosella.adapters.programs.lines import find_scripts
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.symbols import as_symbol
 from toolrosella.adapters.programs.trials import Line
+from toolrosella.evidence.program import Argument, Program
 
 ARGUMENTS = [
     Argument(name="n", flags=["-n"], type="integer"),

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolrosella.adapters.programs import Argument, Program
 from toolrosella.adapters.programs.matching import arguments_of
+from toolrosella.evidence.program import Argument, Program
 from toolrosella.guests.protocol.command_line import words_for
 from toolrosella.guests.protocol.failure import Failure
 

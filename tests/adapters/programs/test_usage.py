@@ -1,11 +1,11 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolrosella.adapters.programs import Program
 from toolrosella.adapters.programs.learning import learn
 from toolrosella.adapters.programs.matching import arguments_of
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.programs.usage.manual import manual_as_help
+from toolrosella.evidence.program import Program
 
 GRID = Program(name="grid", command=["grid"])
 

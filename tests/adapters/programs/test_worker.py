@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from toolrosella.adapters.programs import Argument, Program
 from toolrosella.adapters.programs.symbols import as_symbol
+from toolrosella.evidence.program import Argument, Program
 from toolrosella.guests.python.programs.running import run
 from toolrosella.guests.python.programs.worker import Worker
 

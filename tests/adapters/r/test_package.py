@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.served import kind, served
 
-from toolrosella.adapters.r import adapter
+from toolrosella.adapters.r.rendering import render
 from toolrosella.convert.conversion import convert
 
 COUNTS = [[3, 0, 1], [2, 2, 0]]
@@ -153,7 +153,7 @@ def test_a_script_is_a_command(r):
 
 def test_every_example_renders_as_a_script_that_runs(toolkit, rscript, tmp_path):
     examples = {each.target: each.steps for each in toolkit.receipts() if "::" in each.target}.values()
-    script = "".join(adapter.render(toolkit.manifest, steps) for steps in examples)
+    script = "".join(render(toolkit.manifest, steps) for steps in examples)
     (tmp_path / "examples").symlink_to(toolkit.files / "examples")
     env = os.environ | {"R_LIBS": str(toolkit.folder / "r-library")}
     done = subprocess.run([rscript, "-"], input=script, cwd=tmp_path, env=env, capture_output=True, text=True)

@@ -4,7 +4,8 @@ import codecs
 
 import pytest
 
-from toolrosella.adapters.r import adapter, description, diagnosis, evidence, scripts
+from toolrosella.adapters.r import description, diagnosis, evidence, scripts
+from toolrosella.adapters.r.adapter import ADAPTER
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
@@ -35,14 +36,14 @@ def test_a_description_reads_the_same_however_it_was_saved(tmp_path, saved):
 
 def test_a_package_in_a_subfolder_is_found_but_a_test_s_is_not(tmp_path):
     tree(tmp_path, {"tests/toy/DESCRIPTION": DESCRIPTION, "tests/toy/R/a.R": ""})
-    assert not adapter.applies(tmp_path)
+    assert not ADAPTER.applies(tmp_path)
     tree(tmp_path, {"pkg/DESCRIPTION": DESCRIPTION, "pkg/R/a.R": ""})
     assert description.package_folder(tmp_path) == "pkg/"
 
 
 def test_a_stray_script_does_not_make_a_python_project_an_r_one(tmp_path):
-    assert adapter.applies(tree(tmp_path, {"figure.R": "plot(1)"}))
-    assert not adapter.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
+    assert ADAPTER.applies(tree(tmp_path, {"figure.R": "plot(1)"}))
+    assert not ADAPTER.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
 
 
 def test_documents_give_only_the_code_that_is_meant_to_run(tmp_path):
@@ -73,12 +74,15 @@ def test_what_is_missing_becomes_a_hint_once():
         Problem(stage="observe", message="there is no package called 'RColorBrewer'"),
         Problem(stage="environment", kind="system_library", message="fatal error: gsl/gsl_rng.h: No such file"),
     ]
-    assert [fix.hints.conda for fix in diagnosis.diagnose(Hints(), problems)] == [["gsl"], ["r-rcolorbrewer"]]
-    assert not diagnosis.diagnose(Hints(conda=["r-rcolorbrewer"]), problems[:1])
+    assert [fix.hints.conda for fix in diagnosis.diagnose(None, None, Hints(), problems)] == [
+        ["gsl"],
+        ["r-rcolorbrewer"],
+    ]
+    assert not diagnosis.diagnose(None, None, Hints(conda=["r-rcolorbrewer"]), problems[:1])
 
 
 def test_a_package_among_a_python_project_s_tools_is_passed_over(tmp_path):
-    assert not adapter.applies(
+    assert not ADAPTER.applies(
         tree(tmp_path, {"tools/lab/DESCRIPTION": DESCRIPTION, "tools/lab/R/a.R": "", "lab.py": ""})
     )
 

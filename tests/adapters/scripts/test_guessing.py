@@ -1,5 +1,7 @@
-from toolrosella.adapters import scripts
-from toolrosella.evidence.model import Sample
+from toolrosella.adapters.scripts.guessing import guess
+from toolrosella.evidence.model import Environment, Sample
+from toolrosella.evidence.schedule import Plan
+from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Origin, Step
 
 LIBRARY = """
@@ -36,7 +38,8 @@ LIBRARY = """
 
 
 def guesses(found, samples=()):
-    made = scripts.guess(found.context, found.report, found.survey, list(samples))
+    plan = Plan(found.report, Environment(workers={}), found.survey, Hints(), [], 1)
+    made = guess(found.context, plan, list(samples))
     assert all(each.origin.kind == "rule" and each.expected is None for each in made)
     return {each.target: each.steps for each in reversed(made)}
 

@@ -1,8 +1,11 @@
 """Reading a Java repository."""
 
+from pathlib import Path
+
 from toolrosella.adapters.java import layout
 from toolrosella.adapters.java.declared import read_declared
 from toolrosella.adapters.java.evidence import find_evidence
+from toolrosella.adapters.java.layout import BUILD_FILES, role_of
 from toolrosella.repository import about
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
@@ -41,3 +44,17 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
         library_files=main,
         helper_files=sorted(set(java) - set(main)),
     )
+
+
+_OTHER_CODE = (".py", ".ipynb", ".R", ".r", ".c", ".cpp", ".cc", ".f90")
+
+
+def applies(source: Path) -> bool:
+    files = list(about.source_files(source))
+    own = [file for file in files if file.endswith(".java") and role_of(file) == "main"]
+    if not own or (source / "DESCRIPTION").exists():
+        return False  # an R package's Java is only its back end
+    others = sum(file.endswith(_OTHER_CODE) for file in files)
+    # A few files in a larger project of another language are its bindings or its helpers.
+    counted = [file for file in own if not (others and file.startswith(("tools/", "contrib/", "extern")))]
+    return any(name in files for name in BUILD_FILES) or 3 * len(counted) >= others

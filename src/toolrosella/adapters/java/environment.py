@@ -8,16 +8,15 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella import sandbox
-from toolrosella.adapters import programs
 from toolrosella.adapters.java import layout, toolchain
 from toolrosella.adapters.java.declared import Declared
 from toolrosella.adapters.java.generated import generate_sources
 from toolrosella.adapters.java.jars import Jars, gather
 from toolrosella.adapters.java.symbols import Built
 from toolrosella.adapters.java.toolchain import Jdk
+from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
 from toolrosella.packages.failures import failure
-from toolrosella.packages.shared import digest
 from toolrosella.packages.web import digest_of
 from toolrosella.repository import about
 from toolrosella.toolkit.context import Context
@@ -40,18 +39,9 @@ _GET_IT = (
 
 
 def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
-    home, stamp = (
-        context.toolkit.folder / "java",
-        digest(context.source.content_id, hints.subfolder, hints.drop, hints.env),
-    )
-    marker = home / f"{stamp}.json"
-    if marker.exists():
-        return msgspec.json.decode(marker.read_bytes(), type=Environment)
-    remove_tree(home)
+    remove_tree(home := context.toolkit.folder / "java")
     home.mkdir()
-    environment = _built(context, report, hints)
-    write_json(marker, environment)
-    return environment
+    return _built(context, report, hints)
 
 
 def built_file(context: Context) -> Path:
@@ -178,4 +168,4 @@ def _workers(
         prefixes=[*sorted(roots), "java."],
         language="java",
     )
-    return {WORKER: worker} | ({PROGRAMS: programs.worker(env=env, read=read, language="java")} if has_programs else {})
+    return {WORKER: worker} | ({PROGRAMS: programs_worker(env=env, read=read, language="java")} if has_programs else {})

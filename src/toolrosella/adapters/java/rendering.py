@@ -2,8 +2,9 @@
 
 import json
 import re
+from pathlib import Path
 
-from toolrosella.adapters import programs
+from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.runtime.history import as_served
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
@@ -31,7 +32,7 @@ _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "mod": "%", "lt": "<", "le": "
 _OPERATORS |= {"truediv": "/ (double)"}
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     renderer = _Renderer(manifest)
     body = "".join(f"        {_copies(step)}{renderer.statement(step, step is steps[-1])}\n" for step in steps)
     main = "public static void main(String[] arguments) throws Exception"
@@ -53,7 +54,7 @@ class _Renderer:
     def statement(self, step: Step, is_last: bool) -> str:
         tool = self._tools.get(step.tool)
         if tool and tool.kind == "command":
-            line = _text(programs.render(tool, step.args))
+            line = _text(command_line(tool, step.args))
             return f'new ProcessBuilder("sh", "-c", {line}).inheritIO().start().waitFor();'
         target = tool.target if tool and step.tool == tool.name else step.tool
         code, returns = self._expression(target, tool, step.args)

@@ -11,12 +11,12 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella import sandbox
-from toolrosella.adapters import programs as commands
 from toolrosella.adapters.native import plain, toolchain, tree
 from toolrosella.adapters.native.logs import build_problem
 from toolrosella.adapters.native.sources import Sources
 from toolrosella.adapters.native.systems import PLAIN, Plan, plans
 from toolrosella.adapters.native.toolchain import Toolchain
+from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
 from toolrosella.packages.shared import digest, seconds_left
 from toolrosella.sandbox.environment import SYSTEM_PATH
@@ -111,7 +111,7 @@ class _Builder:
         if self._tools.from_conda:
             notes.append(f"From conda-forge: {', '.join(self._tools.from_conda)}.")
         return Environment(
-            workers={WORKER: commands.worker(env=env, language="native", watch_env=watch_env)},
+            workers={WORKER: programs_worker(env=env, language="native", watch_env=watch_env)},
             versions=self._tools.versions,
             notes=notes,
             problems=problems,

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from toolrosella.adapters import programs as commands
 from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.toolchain import prefix_of
-from toolrosella.adapters.programs import Program
+from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
+from toolrosella.evidence.program import Program
 from toolrosella.packages import conda
 from toolrosella.packages.failures import failure
 from toolrosella.sandbox.files import read_inside
@@ -50,7 +50,7 @@ def build(context: Context, hints: Hints) -> Environment:
     versions = conda.install(context, prefix, [context.source.spec.removeprefix("conda:"), *hints.conda])
     variables = conda.activation(prefix) | hints.env
     env = {name: value.replace(str(context.toolkit.folder), "{toolkit}") for name, value in variables.items()}
-    return Environment(workers={WORKER: commands.worker(env=env, language="native")}, versions=versions)
+    return Environment(workers={WORKER: programs_worker(env=env, language="native")}, versions=versions)
 
 
 def programs(context: Context) -> list[Program]:

@@ -4,11 +4,16 @@ import posixpath
 import re
 from collections import Counter
 
+from toolrosella.adapters.native import packaged
+from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.sources import Sources, dialect_of, is_example
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.roles import looks_like_output
+from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
 from toolrosella.repository import about
+from toolrosella.toolkit.context import Context
+from toolrosella.toolkit.findings import CodeReport
 
 MAX_PROGRAMS = 150
 MAX_PLACED = 8
@@ -28,6 +33,14 @@ _OPENS_TO_WRITE = re.compile(
     r""""([\w./-]+)"\s*,\s*"[wa]|(?:ofstream|draw|print|write|save)\w*\s*\w*\([^\n]*?"([\w./-]+)"\)"""
 )
 _LEADING_COMMENT = re.compile(r"\s*(?:/\*(.*?)\*/|((?:(?://|!|[Cc*] ).*?\n)+))", re.S)
+
+
+def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
+    if context.source.kind == "conda":
+        found = packaged.programs(context)
+    else:
+        found = built_programs(environment.programs, Sources(context.toolkit.source))
+    return Survey(programs=Programs(worker=WORKER, found=found))
 
 
 def built_programs(built: list[str], source: Sources) -> list[Program]:

@@ -3,9 +3,7 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,18 +11,16 @@ from toolrosella.adapters.programs.authors import Shown, lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses, own_run
 from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scripts, names_of
-from toolrosella.adapters.programs.memory import remembered
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.trials import DirectRun, PreparedRun, as_sample, run_trial
 from toolrosella.evidence.model import Observation, Sample, Survey
 from toolrosella.evidence.program import Program
+from toolrosella.evidence.recordings import failed_evidence
+from toolrosella.evidence.schedule import Budget, Plan, in_parallel
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
-from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
-
-T = TypeVar("T")
 
 MAX_SAMPLES = 5  # that prove something, for one tool
 MAX_LINES = 16  # tried for one tool
@@ -34,28 +30,25 @@ MAX_WASTED_SECONDS = 15.0  # on guesses since the last one that worked
 MIN_SECONDS = 0.5
 
 
-def observe(
-    context: Context, survey: Survey, worker: str, spec: WorkerSpec, hints: Hints, seconds: float
-) -> Observation:
-    """For the command symbols of `worker`, whose spec is `spec`."""
-    symbols = [symbol for symbol in survey.symbols if symbol.worker == worker and not symbol.load_error]
-    if not symbols:
+def observe(context: Context, plan: Plan) -> Observation:
+    if plan.survey.programs is None or not (programs := runnable(plan.survey)):
         return Observation()
-    programs = [Program.from_binding(symbol.binding) for symbol in symbols]
-    for program, symbol in zip(programs, symbols, strict=True):
-        # Bindings leave the help out, and guesses are made from it.
-        for argument, parameter in zip(program.arguments, symbol.parameters, strict=True):
-            argument.help = parameter.description
-    taught = _Observer(context, worker, spec, seconds).follow(programs, hinted_scripts(hints))
-    observer = _Observer(context, worker, spec, seconds)
-    terms = programs, spec, hints.skip
-    return taught.plus(remembered(context.toolkit, worker, terms, lambda: observer.explore(programs, hints.skip)))
+    worker = plan.survey.programs.worker
+    observer = partial(_Observer, context, worker, plan.environment.workers[worker], plan.seconds)
+    taught = observer().follow(programs, hinted_scripts(plan.hints))
+    return taught if plan.only_examples else taught.plus(observer().explore(programs, plan.hints.skip))
+
+
+def runnable(survey: Survey) -> list[Program]:
+    """In the order of their symbols."""
+    programs = {each.target: each for each in survey.programs.found} if survey.programs else {}
+    return [programs[each.target] for each in survey.symbols if each.kind == "command" and not each.load_error]
 
 
 class _Observer:
     def __init__(self, context: Context, worker: str, spec: WorkerSpec, seconds: float) -> None:
         self._context, self._worker, self._spec = context, worker, spec
-        self._deadline = min(time.monotonic() + seconds, context.deadline)
+        self._budget = Budget(context, seconds)
         self._longest = max(seconds / 3, 15.0)
         self._inputs = Inputs(Repository(context.toolkit.source), context.toolkit.files)
         self._lock = threading.Lock()
@@ -68,7 +61,11 @@ class _Observer:
         self._too_slow: set[str] = set()
 
     def follow(self, programs: list[Program], scripts: list[Script]) -> Observation:
-        self._each(self._try_shown, [line for each in scripts for line in lines_shown(each, programs, self._inputs)])
+        in_parallel(
+            self._context.cores,
+            self._try_shown,
+            [line for each in scripts for line in lines_shown(each, programs, self._inputs)],
+        )
         return self._observation()
 
     def explore(self, programs: list[Program], skip: list[str]) -> Observation:
@@ -80,12 +77,20 @@ class _Observer:
         waiting |= {program.target for program in programs if program.example}
         own_runs = [(program, own_run(program, self._inputs)) for program in programs]
         # Every tool gets its first line before any gets a second, and a guess before the others get a third.
-        self._each(self._try_shown, (line for turn in turns[:2] for line in turn))
-        self._each(self._guess, [program for program in programs if program.target not in waiting])
-        self._each(self._try_shown, [Shown(program, trial.origin, [trial]) for program, trial in own_runs if trial])
-        self._each(self._try_shown, later)
+        in_parallel(self._context.cores, self._try_shown, (line for turn in turns[:2] for line in turn))
+        in_parallel(
+            self._context.cores, self._guess, [program for program in programs if program.target not in waiting]
+        )
+        in_parallel(
+            self._context.cores,
+            self._try_shown,
+            [Shown(program, trial.origin, [trial]) for program, trial in own_runs if trial],
+        )
+        in_parallel(self._context.cores, self._try_shown, later)
         # Again for those that failed, since the files that have worked since are likelier to suit.
-        self._each(self._guess, sorted(programs, key=lambda program: program.target not in waiting))
+        in_parallel(
+            self._context.cores, self._guess, sorted(programs, key=lambda program: program.target not in waiting)
+        )
         return self._observation()
 
     def _observation(self) -> Observation:
@@ -94,10 +99,6 @@ class _Observer:
         samples += [self._explained(line) for line in self._unusable if not self._proofs[line.program.target]]
         left = sorted(set(found.not_reached) - ran)
         return Observation(samples=samples, problems=found.problems, ran=sorted(ran), not_reached=left)
-
-    def _each(self, act: Callable[[T], None], items: Iterable[T]) -> None:
-        with ThreadPoolExecutor(self._context.cores) as pool:
-            list(pool.map(act, items))
 
     def _try_shown(self, shown: Shown) -> None:
         target, is_hint = shown.program.target, shown.origin.kind in NOT_THE_AUTHORS
@@ -119,12 +120,11 @@ class _Observer:
         self._record(trial, outcome)
         if outcome.failure and (is_hint or trial.origin.kind != "rule"):
             where = f"{shown.origin.file}:{shown.origin.line}"
-            message = clean(f"{target} failed as {where} runs it.", 300)
-            log = clean(outcome.message, 2500)
-            self._found.problems.append(Problem(stage="observe", message=message, where=shown.origin.file, log=log))
+            message = f"{target} failed as {where} runs it."
+            self._found.problems.append(failed_evidence(shown.origin.file, message, outcome.message))
 
     def _guess(self, program: Program) -> None:
-        if self._proofs[program.target] or program.target in self._too_slow or self._left() < MIN_SECONDS:
+        if self._proofs[program.target] or program.target in self._too_slow or self._budget.left() < MIN_SECONDS:
             return
         if self._wasted > MAX_WASTED_SECONDS:
             return
@@ -145,11 +145,11 @@ class _Observer:
         """Or else the first that was tried."""
         first = None
         for trial in trials:
-            if self._left() < MIN_SECONDS:
+            if self._budget.left() < MIN_SECONDS:
                 break
             target = trial.lines[-1].program.target
             self._context.progress("observe", f"running {target}")
-            outcome = run_trial(self._context, self._spec, trial, min(seconds, self._left()))
+            outcome = run_trial(self._context, self._spec, trial, min(seconds, self._budget.left()))
             if outcome.proves:
                 return trial, outcome
             first = first or (trial, outcome)
@@ -169,9 +169,6 @@ class _Observer:
     def _explained(self, shown: Shown) -> Sample:
         target, reason = shown.program.target, clean(shown.reason, 300)
         return Sample(target=target, identity=f"{self._worker}:{target}", origin=shown.origin, reason=reason)
-
-    def _left(self) -> float:
-        return self._deadline - time.monotonic()
 
 
 def _in_turns(shown: list[Shown]) -> list[list[Shown]]:

@@ -2,33 +2,34 @@
 
 import posixpath
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.guests import run_directly
+from toolrosella.adapters.programs.environment import START_SECONDS, direct_guest
 from toolrosella.adapters.programs.learning import any_words, learn
 from toolrosella.adapters.programs.lines import find_scripts, names_of
 from toolrosella.adapters.programs.matching import invoked
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.roles import with_role
-from toolrosella.adapters.programs.symbols import as_symbol
+from toolrosella.adapters.programs.symbols import as_symbol, with_streams
 from toolrosella.adapters.programs.usage import Usage, read_usage
 from toolrosella.adapters.programs.usage.manual import manual_as_help
-from toolrosella.evidence.model import Survey
+from toolrosella.evidence.model import Environment, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named
-from toolrosella.text import clean
+from toolrosella.evidence.recordings import failed_evidence
+from toolrosella.evidence.runner import run_job
+from toolrosella.evidence.schedule import Budget
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.model import WorkerSpec
 
 MAX_PROGRAMS = 400
 MAX_DEPTH = 2  # of subcommands
 HELP_SECONDS = 8.0  # for one answer
-SURVEY_SECONDS = 45.0
 
 
 class _HelpOutput(Struct):
@@ -42,38 +43,40 @@ class _Asked:
     inherited: str = ""  # the help of the command above it
 
 
-def survey(
-    context: Context, programs: list[Program], worker: str, spec: WorkerSpec, seconds: float = SURVEY_SECONDS
-) -> Survey:
-    """`worker` is the key of `spec` among the environment's workers."""
-    if not programs:
-        return Survey(symbols=[])
+def describe(context: Context, report: CodeReport, environment: Environment, survey: Survey) -> Survey:
+    """The survey with a symbol for each of its programs."""
+    if survey.programs is None:
+        return survey
+    programs, spec = survey.programs.found, environment.workers[survey.programs.worker]
     repository = Repository(context.toolkit.source)
     described = [program for program in programs if program.described or program.load_error]
     asked = [_Asked(program) for program in programs if program not in described]
-    deadline = time.monotonic() + seconds
+    budget = Budget(context, survey.programs.help_seconds)
     while asked:
         context.progress("survey", f"asking {len(asked)} programs for their help")
-        answers = _ask(context, spec, [each.program for each in asked], deadline)
+        answers = _ask(context, spec, [each.program for each in asked], budget)
         found = [new for pair in zip(asked, answers, strict=True) for new in _read(*pair, repository)]
         described += [each for each in found if isinstance(each, Program)]
         asked = [each for each in found if isinstance(each, _Asked)][: max(MAX_PROGRAMS - len(described), 0)]
     taught = _taught([_with_roles(program) for program in described], repository)
     problems = [
-        Problem(stage="survey", message=clean(each.load_error, 300), where=each.file or each.name, log=each.load_error)
+        replace(failed_evidence(each.file or each.name, each.load_error[:300], each.load_error), stage="survey")
         for each in taught
         if each.load_error
     ]
-    return Survey(symbols=[as_symbol(program, worker) for program in taught], problems=problems)
+    served = replace(survey.programs, found=[with_streams(program) for program in taught])
+    symbols = [as_symbol(program, served.worker) for program in served.found]
+    return survey.plus(Survey(symbols=symbols, problems=problems, programs=served))
 
 
-def _ask(context: Context, spec: WorkerSpec, programs: list[Program], deadline: float) -> list[_HelpOutput]:
+def _ask(context: Context, spec: WorkerSpec, programs: list[Program], budget: Budget) -> list[_HelpOutput]:
     """Those that the time does not reach say nothing."""
     bindings = [program.as_binding() for program in programs if not program.help_is_known]
     answers: Iterator[_HelpOutput] = iter(())
-    if bindings and (left := deadline - time.monotonic()) > 0:
+    if bindings and (left := budget.left()) > 0:
         job = {"ask": bindings, "seconds": min(HELP_SECONDS, left)}
-        answers = iter(run_directly(context, spec, job, left, _HelpOutput)[0])
+        decoder = msgspec.json.Decoder(_HelpOutput)
+        answers = iter(run_job(context, direct_guest(spec), job, left + START_SECONDS, decoder, _HelpOutput()).events)
     return [
         _HelpOutput([each.documentation]) if each.help_is_known else next(answers, _HelpOutput()) for each in programs
     ]

@@ -16,9 +16,12 @@ _SINK = Argument(name="stdout_file", role="sink", help="Save what the program pr
 _UNEXPLAINED = {"input": "A file to read.", "output": "The name of the output."}
 
 
-def as_symbol(program: Program, worker: str) -> Symbol:
+def with_streams(program: Program) -> Program:
     streams = [_STDIN, _SOURCE, _SINK] if program.reads_stdin else [_SINK]
-    program = replace(program, arguments=distinctly_named([*settled(program.arguments[:MAX_ARGUMENTS]), *streams]))
+    return replace(program, arguments=distinctly_named([*settled(program.arguments[:MAX_ARGUMENTS]), *streams]))
+
+
+def as_symbol(program: Program, worker: str) -> Symbol:
     takes_input = any(argument.role != "sink" for argument in program.arguments)
     return Symbol(
         target=program.target,

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec import Struct
 
-from toolrosella.adapters.programs.guests import run_directly
+from toolrosella.adapters.programs.environment import START_SECONDS, direct_guest
 from toolrosella.adapters.programs.matching import texts_in
 from toolrosella.evidence.model import Sample
 from toolrosella.evidence.program import Program, Role
+from toolrosella.evidence.runner import run_job
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 
@@ -62,8 +63,8 @@ def run_trial(context: Context, spec: WorkerSpec, trial: PreparedRun, seconds: f
     job: JsonObject = {"lines": [line.as_job() for line in trial.lines], "checks": trial.checks, "seconds": seconds}
     # The authors' own arguments show that a program is meant to finish.
     job["may_wait"] = context.network or (trial.origin.line > 0 and bool(trial.lines[-1].args))
-    answers, trouble = run_directly(context, spec, job, seconds, DirectRun)
-    return answers[0] if answers else DirectRun(failure="Stopped", message=trouble)
+    run = run_job(context, direct_guest(spec), job, seconds + START_SECONDS, msgspec.json.Decoder(DirectRun))
+    return run.events[0] if run.events else DirectRun(failure="Stopped", message=run.trouble)
 
 
 def as_sample(trial: PreparedRun, outcome: DirectRun, worker: str) -> Sample:

@@ -1,74 +1,53 @@
-"""Python behind the language protocol: a library's API, its loose scripts and its programs, as one."""
-
-import time
-from pathlib import Path
+"""A Python library's API, and where its programs are."""
 
 from msgspec.structs import replace
 
-from toolrosella.adapters import scripts
-from toolrosella.adapters.programs import python as programs
-from toolrosella.adapters.python import analysis, bytecode, observation
-from toolrosella.adapters.python import environment as environments
-from toolrosella.adapters.python import survey as surveys
-from toolrosella.adapters.python.analysis import applies
-from toolrosella.adapters.python.diagnosis import diagnose
-from toolrosella.adapters.python.environment import fetch
-from toolrosella.evidence.model import Environment, Observation, Survey
+from toolrosella.adapters.base import Language
+from toolrosella.adapters.programs.environment import programs_worker
+from toolrosella.adapters.programs.python.describing import describe
+from toolrosella.adapters.programs.python.finding import find_programs
+from toolrosella.adapters.python import analysis, bytecode, diagnosis, environment, observation, rendering, survey
+from toolrosella.adapters.scripts.guessing import guess
+from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
-from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.model import Manifest, Step
 
-__all__ = ["NAME", "analyze", "applies", "build", "diagnose", "fetch", "observe", "render", "restore", "survey"]
-
-NAME = "python"
-_LEAST_SHARE = 0.25  # of the budget, for scripts and programs when the library's evidence has used it up
+PROGRAMS = "python-commands"
+HELP_SECONDS = 10.0  # for all the programs whose parser is not a known one
 
 
-def analyze(context: Context, hints: Hints) -> CodeReport:
-    problems = scripts.prepare(context, hints)
-    report = analysis.analyze(context, hints)
-    return replace(report, problems=[*problems, *report.problems])
-
-
-def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
-    return _completed(context, report, environments.build(context, report, hints))
-
-
-def restore(context: Context, report: CodeReport) -> Environment:
-    return _completed(context, report, environments.restore(context))
-
-
-def _completed(context: Context, report: CodeReport, built: Environment) -> Environment:
+def _complete(context: Context, report: CodeReport, built: Environment) -> Environment:
     bytecode.supply(context, built)
-    for part in (scripts, programs):
-        built = replace(built, workers=built.workers | part.workers(context, report, built))
-    return built
+    if not find_programs(context.toolkit.source, report):
+        return built
+    python = built.workers["python"]
+    worker = programs_worker(env=python.env, read=python.read, language="python")
+    return replace(built, workers=built.workers | {PROGRAMS: worker})
 
 
-def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
-    found = [part.survey(context, report, environment) for part in (surveys, scripts, programs)]
-    # What is lifted from a script replaces what could not be imported from it; a program replaces its script.
-    symbols = {symbol.target: symbol for each in found for symbol in each.symbols if symbol.load_error}
-    symbols |= {symbol.target: symbol for each in found for symbol in each.symbols if not symbol.load_error}
-    problems = [problem for each in found for problem in each.problems]
-    return scripts.annotate(context, report, Survey(symbols=list(symbols.values()), problems=problems))
+def _survey(context: Context, report: CodeReport, built: Environment) -> Survey:
+    library = survey.survey(context, report, built)
+    if not (starts := find_programs(context.toolkit.source, report)):
+        return library
+    found, problems = describe(context, report, built.workers["python"], starts)
+    programs = Programs(worker=PROGRAMS, found=found, help_seconds=HELP_SECONDS)
+    return library.plus(Survey(problems=problems, programs=programs))
 
 
-def observe(
-    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
-) -> Observation:
-    end = time.monotonic() + seconds
-    traceable = replace(report, evidence=programs.as_evidence(context, report, survey, hints))
-    seen = observation.observe(context, traceable, environment, survey, hints, seconds)
-    for part in (programs, scripts):
-        left = max(end - time.monotonic(), seconds * (1 if report.is_loose else _LEAST_SHARE))
-        seen = seen.plus(part.observe(context, report, environment, survey, hints, left))
-    bytecode.note(context, environment)
-    return seen.plus(Observation(samples=scripts.guess(context, report, survey, seen.samples)))
-
-
-def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
-    from toolrosella.adapters.python import rendering
-
-    return rendering.render(manifest, steps, folder)
+ADAPTER = Language(
+    name="python",
+    title="Python",
+    suffix=".py",
+    kernel="python3",
+    fetch=environment.fetch,
+    restore=environment.restore,
+    complete=_complete,
+    applies=analysis.applies,
+    analyze=analysis.analyze,
+    build=environment.build,
+    survey=_survey,
+    render=rendering.render,
+    observe=observation.observe,
+    guess=guess,
+    diagnose=diagnosis.diagnose,
+)

@@ -1,9 +1,11 @@
 """Reading an R repository."""
 
+import re
 from collections import Counter
+from pathlib import Path
 
 from toolrosella.adapters.r import scripts
-from toolrosella.adapters.r.description import description, package_folder, packages_in, requirements
+from toolrosella.adapters.r.description import SIDE_FOLDERS, description, package_folder, packages_in, requirements
 from toolrosella.adapters.r.evidence import find_evidence, linked_names, packages_used
 from toolrosella.repository import about
 from toolrosella.text import clean
@@ -65,3 +67,21 @@ def _prominence(package: str, evidence: list[Evidence], links: Counter[str]) -> 
         for name in each.mentions if each.kind in _WEIGHTS else ():
             weights[f"{package}::{name}"] = weights.get(f"{package}::{name}", 0) + _WEIGHTS[each.kind]
     return weights
+
+
+_SUPPORTING = re.compile(r"(?i)(?:^|/)(?:tools|examples?|contrib|sandbox|misc|validation|paper|figures?)/")
+
+
+_OTHER_CODE = (".py", ".ipynb", ".java", ".c", ".cpp", ".cc", ".f90")
+
+
+def applies(source: Path) -> bool:
+    folder = package_folder(source)
+    if folder == "":
+        return True
+    files = [file for file in about.source_files(source) if not SIDE_FOLDERS.search(file)]
+    own = [file for file in files if file.lower().endswith((".r", ".rscript"))]
+    others = sum(file.endswith(_OTHER_CODE) and not (folder and file.startswith(folder)) for file in files)
+    # Beside a larger project in another language, a little R makes its figures or its test data.
+    own = [file for file in own if not (others and _SUPPORTING.search(file))]
+    return bool(own) and (10 if folder else 3) * len(own) >= others

@@ -5,14 +5,15 @@ from collections import Counter
 
 from toolrosella.adapters.r.toolchain import conda_name
 from toolrosella.packages.system import missing_from_system
-from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.context import Context
+from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 
 MOST_PACKAGES = 4  # added in one round, the most missed first
 _MISSING = re.compile(r"(?:no package called|dependency|[Tt]he package) [\u2018'\"`]([A-Za-z][A-Za-z0-9.]*)")
 
 
-def diagnose(hints: Hints, problems: list[Problem]) -> list[Fix]:
+def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[Problem]) -> list[Fix]:
     missed: Counter[str] = Counter()
     for problem in problems:
         for name in set(_MISSING.findall(f"{problem.message}\n{problem.log}")):

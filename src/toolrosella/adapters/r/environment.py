@@ -5,12 +5,13 @@ import shutil
 from pathlib import Path
 
 from toolrosella import sandbox
-from toolrosella.adapters import programs
+from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.adapters.r import toolchain
 from toolrosella.adapters.r.cran import Index, Release
 from toolrosella.adapters.r.description import description, numbers_of, oldest_r
 from toolrosella.adapters.r.toolchain import Toolchain
 from toolrosella.evidence.model import Environment
+from toolrosella.packages import conda
 from toolrosella.packages.failures import classify, failure
 from toolrosella.packages.shared import digest
 from toolrosella.toolkit.context import Context
@@ -130,7 +131,7 @@ def _completed(
             language="r",
         )
     if report.entry_points:
-        workers[SCRIPTS] = programs.worker(env=env, read=r.read, language="r")
+        workers[SCRIPTS] = programs_worker(env=env, read=r.read, language="r")
     named = {"R" if name == "r" else f"r-{name}": version for name, version in versions.items()}
     return Environment(workers=workers, versions=named, notes=notes, problems=problems, interpreter=rscript)
 
@@ -210,3 +211,18 @@ def _build_failure(name: str, log: str) -> StageError:
         "\n".join(excerpt),
         hint='Mend that, or name what the build lacks from conda-forge in a hints file: conda = ["NAME"].',
     )
+
+
+def fetch(context: Context) -> None:
+    """Install the package, and take its installed folder as the source."""
+    if not context.source.key.startswith("conda:r-"):
+        return
+    name = published_spec(context).partition("=")[0]
+    toolchain.from_conda(context, [], [published_spec(context)], "")
+    prefix = toolchain.prefix_of(context)
+    files = (Path(file) for file in conda.files_of(prefix, name))
+    folders = [file.parent for file in files if file.name == "DESCRIPTION" and file.parent.parent.name == "library"]
+    if len(folders) != 1:
+        raise failure("source", f"{name} is not one R package.", hint="Name one, such as conda:r-mass.")
+    ignored = shutil.ignore_patterns("libs", "include", "*.rdb", "*.pdf", "*.html")
+    shutil.copytree(prefix / folders[0], context.toolkit.source, symlinks=True, ignore=ignored, dirs_exist_ok=True)

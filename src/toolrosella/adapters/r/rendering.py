@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from pathlib import Path
 
-from toolrosella.adapters import programs
+from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.adapters.r.tables import table_source
 from toolrosella.guests.protocol.values import rewrite
 from toolrosella.guests.protocol.zones import zone_with
@@ -24,7 +25,7 @@ _OPERATORS |= {"and_": "&", "or_": "|", "not_": "!", "invert": "!", "len": "NROW
 _OPERATORS |= {"list": "as.list", "str": "print"}
 
 
-def render(manifest: Manifest, steps: list[Step]) -> str:
+def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     tools = {path: tool for tool in reversed(manifest.tools) for path in (*tool.aliases, tool.target, tool.name)}
     packages = [
         spec.config["package"]
@@ -71,7 +72,7 @@ def _spelled(value: Json, takes: list[str], places: Mapping[str, str]) -> Json:
 
 def _step(step: Step, tool: Tool | None, packages: list[str]) -> str:
     if tool and tool.kind == "command":
-        return f"system({_text(programs.render(tool, step.args))})"
+        return f"system({_text(command_line(tool, step.args))})"
     if step.tool == "inspect":
         return _part(_value(step.args.get("handle")), step.args.get("path") or "")
     if step.tool == "operate":

@@ -4,10 +4,9 @@ import difflib
 import re
 from pathlib import Path
 
-from toolrosella.adapters.programs import Argument, Program
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.r.description import SIDE_FOLDERS
-from toolrosella.evidence.program import distinctly_named, identifier, option_name
+from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
 from toolrosella.repository.respelling import Respeller
 from toolrosella.toolkit.folder import Toolkit

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.scripts import inventing, usage
 from toolrosella.adapters.scripts.known_values import KnownValues
-from toolrosella.evidence.model import Sample, Survey
+from toolrosella.evidence.model import Sample
+from toolrosella.evidence.schedule import Plan
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
 from toolrosella.toolkit.model import Json, Origin, Step
@@ -33,7 +34,8 @@ class _Value:
     steps: tuple[Step, ...] = ()  # those that it refers to
 
 
-def guess(context: Context, report: CodeReport, survey: Survey, samples: list[Sample]) -> list[Sample]:
+def guess(context: Context, plan: Plan, samples: list[Sample]) -> list[Sample]:
+    report, survey = plan.report, plan.survey
     usable = [each for each in samples if each.steps and not (each.expected and each.expected.void)]
     shown = {name for each in usable for name in (each.identity, each.target)}
     callables = [each for each in survey.symbols if each.kind in ("function", "constructor", "method")]

@@ -1,30 +1,26 @@
 """The authors' own run of each whole script, as the sample that can verify it."""
 
-import json
 import re
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 import msgspec
 
-from toolrosella import sandbox
-from toolrosella.adapters.scripts.study import Script, Study
+from toolrosella.adapters.scripts.study import Script, study_of
 from toolrosella.adapters.scripts.whole import Whole
-from toolrosella.cores import ONE_THREAD
 from toolrosella.evidence.model import Observation, Sample
+from toolrosella.evidence.recordings import failed_evidence
+from toolrosella.evidence.runner import Guest, run_job, with_program
+from toolrosella.evidence.schedule import Plan
 from toolrosella.guests.protocol.clock import MOST_STRETCH
-from toolrosella.packages.failures import advice, classify
+from toolrosella.packages.failures import classify
 from toolrosella.repository import scan
-from toolrosella.sandbox.files import read_inside
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness, WorkerSpec
 
-MAX_OUTCOME_BYTES = 16 << 20
 LEAST_SECONDS = 8.0  # for one script
 IMPORT_SECONDS = 60.0
 SHOWN_SETTINGS = 4
@@ -33,6 +29,7 @@ _SLOW_TO_IMPORT = ("numpy.random", "random", "matplotlib.pyplot", "pandas", "sci
 
 
 class _ScriptResult(msgspec.Struct):
+    id: str
     error: str = ""
     log: str = ""
     timed_out: bool = False
@@ -69,12 +66,19 @@ class _Run:
         return [name.rpartition("/")[2] for name in self.outcome.witness.files]
 
 
-def observe_wholes(context: Context, study: Study, spec: WorkerSpec, files: set[str], seconds: float) -> Observation:
+def observe(context: Context, plan: Plan) -> Observation:
+    """Run each whole script as its authors left it. The calls within it are the tracer's to record."""
+    files = {each.file for each in plan.evidence} & {each.file for each in plan.survey.symbols if each.kind == "script"}
+    if not files:
+        return Observation()
+    study, spec, seconds = (
+        study_of(context.toolkit.source, plan.report),
+        plan.environment.workers["python"],
+        plan.seconds,
+    )
     wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
     wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
     seen = Observation()
-    if not wholes:
-        return seen
     context.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
     patience = max(seconds * min(context.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
     runs = _runs_in_order(partial(_run, context, spec, seconds, patience), [_Run(*pair) for pair in wholes])
@@ -103,37 +107,25 @@ def _runs_in_order(perform: Callable[[list[_Run]], None], runs: list[_Run]) -> l
 def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, runs: list[_Run]) -> None:
     jobs = []
     for number, run in enumerate(runs):
-        job = {"id": number, "file": run.file, "settings": {}, "after": run.after}
+        job: JsonObject = {"id": str(number), "file": run.file, "settings": {}, "after": run.after}
         job["seconds"] = patience * (1 + len(run.after))
         lighter = job | {"id": f"{number}-lighter", "settings": run.whole.lighter()}
         jobs.append(job | {"lighter": lighter} if run.whole.lighter() else job)
     tops = {item.top for run in runs for item in scan.imports(run.script.document.code)} | {"numpy", "random"}
     request = {
-        "config": spec.config,
-        "toolkit": str(context.toolkit.folder),
         "preload": [name for name in _SLOW_TO_IMPORT if name.partition(".")[0] in tops],
         "jobs": jobs,
         "seconds": seconds,
         "cores": context.cores,
     }
-    folder = Path(tempfile.mkdtemp(prefix="scripts-", dir=context.scratch))
-    (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
-    bytecode = context.toolkit.folder / "bytecode"
-    bytecode.mkdir(exist_ok=True)
-    command = [*sandbox.command_of(context.toolkit, spec)[:-1], "scripts", str(folder / "request.json")]
     limit = MOST_STRETCH * (seconds + 2 * patience * max(1 + len(run.after) for run in runs)) + IMPORT_SECONDS
-    sandbox.run(command, sandbox.for_conversion(context, spec, folder, limit, write=[bytecode], env=ONE_THREAD))
+    guest = Guest(with_program(spec, "scripts"), compiles=True, one_thread=True)
+    events = run_job(context, guest, request, limit, msgspec.json.Decoder(_ScriptResult)).events
+    results = {event.id: event for event in reversed(events)}  # the first of each
     for number, run in enumerate(runs):
-        run.outcome = _outcome(folder, str(number)) or run.outcome
-        if run.outcome and run.outcome.timed_out and (shorter := _outcome(folder, f"{number}-lighter")):
+        run.outcome = results.get(str(number), run.outcome)
+        if run.outcome and run.outcome.timed_out and (shorter := results.get(f"{number}-lighter")):
             run.outcome, run.settings = shorter, run.whole.lighter()
-
-
-def _outcome(folder: Path, name: str) -> _ScriptResult | None:
-    try:
-        return msgspec.json.decode(read_inside([folder], f"{name}.json", MAX_OUTCOME_BYTES), type=_ScriptResult)
-    except (OSError, msgspec.MsgspecError):
-        return None
 
 
 def _sample(run: _Run, outcome: _ScriptResult) -> Sample:
@@ -157,15 +149,6 @@ def _sample(run: _Run, outcome: _ScriptResult) -> Sample:
 
 
 def _problem(file: str, failure: _ScriptResult) -> Problem:
-    kind = classify(f"{failure.log}\n{failure.error}")
     cell = re.search(r'\.ipynb, cell (\d+)"', failure.log)
     place = f"Cell {cell[1]} of {file}" if cell else file
-    return Problem(
-        stage="observe",
-        message=clean(f"{place} failed: {failure.error}", 1000),
-        kind=kind,
-        where=file,
-        log=clean(failure.log, 2000),
-        hint=advice(kind),
-        language="python",
-    )
+    return failed_evidence(file, f"{place} failed: {failure.error}", failure.log)

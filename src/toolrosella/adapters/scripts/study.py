@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
-from toolrosella.adapters.programs import python as programs
+from toolrosella.adapters.programs.python import finding
 from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.scripts import folders, twins, whole
 from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, Cell, Document, read_document
@@ -140,7 +140,7 @@ class Study:
             script.definitions = {name: statements[lifter.definitions[name]] for name in needs}
             self._note_folder(script.module, file, document.code, folder)
         is_library = module and module.name in self._imported and not any(each.guarded for each in statements)
-        is_program = not document.is_notebook and programs.is_program(document.code)
+        is_program = not document.is_notebook and finding.is_program(document.code)
         if whole.does_something(statements) and not is_library and not is_program:
             if obstacle := whole.obstacle(document, statements, lifter.called):
                 self._report(f"{file} is not run as a whole, because it {obstacle[1]}.", file, obstacle[0])

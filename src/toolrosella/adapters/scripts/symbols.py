@@ -33,6 +33,7 @@ def lifted_symbols(study: Study, script: Script) -> Iterator[Symbol]:
             yield replace(
                 symbol,
                 identity=f"{file}:{path}",
+                is_lifted=True,
                 aliases=[f"{file}:{path}"],
                 parameters=parameters,
                 summary=symbol.summary if len(symbol.summary.split()) > 1 else _summary(study, script, statement, node),

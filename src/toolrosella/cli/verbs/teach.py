@@ -11,7 +11,6 @@ from toolrosella.cli.progress import showing_progress
 from toolrosella.errors import UsageError
 from toolrosella.text import clean, users_text
 
-_LANGUAGES = {".py": "python", ".r": "r", ".java": "java", ".sh": "shell"}
 _MAX_BYTES = 1 << 20
 
 
@@ -22,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    code, language = _read(options.file), _LANGUAGES.get(Path(options.file).suffix.lower())
+    code, language = _read(options.file), api.language_of(Path(options.file).suffix)
     with showing_progress() as progress:
         lesson = api.teach(options.name, code, language=language, progress=progress, **evidence_terms(options))
     for problem in lesson.problems:

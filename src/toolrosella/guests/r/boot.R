@@ -1,4 +1,4 @@
-# Starts one of the guest's programs: Rscript boot.R worker|survey|trace [ARGUMENT...]
+# Starts one of the guest's programs: Rscript boot.R worker|survey|trace [JOB_FILE]
 #
 # The guest needs base R alone. It lives below the base environment, so neither the library's names nor the
 # variables of an example can hide the functions that it calls.

@@ -1,4 +1,4 @@
-# Runs evidence under the tracer, each file in a forked process. See languages/recordings.py for what it writes.
+# Runs evidence under the tracer, each file in a forked process. See docs/guest-protocol.md for what it writes.
 
 CHECKS <- paste0(
   "^(testthat::|tinytest::)?(stopifnot|check(Equals\\w*|True|Identical)|",
@@ -10,7 +10,7 @@ main <- function(plan_file) {
   plan <- read_json(plan_file)
   RECORD$output <- plan[["output"]]
   RECORD$events <- file(file.path(RECORD$output, "events.jsonl"), "a")
-  load_library(plan[["package"]])
+  load_library(plan[["config"]][["package"]])
   prepare_figures()
   preload_fonts()
   pages <- manual_pages()

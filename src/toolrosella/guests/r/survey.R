@@ -4,8 +4,9 @@ SHELL_CALLS <- c("system", "system2", "shell", "pipe")
 NETWORK_CALLS <- c("download.file", "curl_download", "curl_fetch_memory", "GET", "POST", "req_perform", "getURL")
 TEXT_CALLS <- c("paste", "paste0", "sprintf", "c", "file.path")
 
-main <- function(package, output) {
-  load_library(package)
+main <- function(job_file) {
+  job <- read_json(job_file)
+  load_library(job[["config"]][["package"]])
   pages <- manual_pages()
   aliases <- lapply(pages, rd_aliases)
   page_of <- structure(rep(names(pages), lengths(aliases)), names = unlist(aliases))
@@ -16,7 +17,7 @@ main <- function(package, output) {
     file <- unname(page_of[name])
     if (is.na(file)) symbol_for(name, list(), "") else symbol_for(name, notes[[file]], file.path("man", file))
   })
-  write_json(list(symbols = symbols), output)
+  write_json(list(symbols = symbols), file.path(job[["output"]], "events.jsonl"))
 }
 
 page_notes <- function(page) {

@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec import MsgspecError, field
 from msgspec.structs import replace
 
-from toolrosella.adapters import adapters
 from toolrosella.convert.analyze import analyze
 from toolrosella.convert.budget import checked_time_limit
+from toolrosella.convert.environment import restore
 from toolrosella.convert.finish import finish
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.verification import Drift, verify_receipts
@@ -160,20 +160,11 @@ def _rebuild_and_verify(context: Context, name: str, records: Records) -> Instal
 
 def _rebuilt(context: Context, records: Records) -> list[Findings]:
     observed = {found.report.language: found.observation for found in records.findings}
-    findings = []
-    for report in (each for each in analyze(context, records.hints) if each.language in observed):
-        adapter = adapters()[report.language]
-        context.progress("environment", f"rebuilding for {report.language}")
-        if hasattr(adapter, "restore"):
-            environment = adapter.restore(context, report)
-        else:
-            environment = adapter.build(context, report, records.hints)
-        # The survey also leaves bytecode, without which every start would compile the library anew.
-        context.progress("environment", "finding what can be called")
-        survey = adapter.survey(context, report, environment)
-        findings.append(
-            Findings(report=report, environment=environment, survey=survey, observation=observed[report.language])
-        )
+    findings = [
+        replace(restore(context, report, records.hints), observation=observed[report.language])
+        for report in analyze(context, records.hints)
+        if report.language in observed
+    ]
     if not findings:
         raise ToolRosellaError("The bundle holds no code that this release can build.", "Ask for a new export.")
     return findings

@@ -7,10 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
-from toolrosella.adapters.programs.guests import run_guest
 from toolrosella.adapters.programs.learning import any_words
 from toolrosella.adapters.programs.python.argv import read_argv
 from toolrosella.adapters.programs.python.finding import Start, has_parser
@@ -19,6 +19,7 @@ from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.python.analysis import layout
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
+from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.guests.protocol.plans import OLD_SOURCE
 from toolrosella.repository import scan
 from toolrosella.toolkit.context import Context
@@ -64,9 +65,9 @@ def describe(
         "seconds": PROGRAM_SECONDS,
         "programs": [f.as_job(context) for f in files],
     }
-    command = [context.toolkit.expand(word) for word in (*python.command[:-1], "programs.parsers")]
-    bytecode = context.toolkit.folder / "bytecode"
-    answers, trouble = run_guest(context, python, command, job, TOTAL_SECONDS, _ParserReport, write=[bytecode])
+    guest = Guest(with_program(python, "programs.parsers"), compiles=True)
+    run = run_job(context, guest, job, TOTAL_SECONDS, msgspec.json.Decoder(_ParserReport), _ParserReport())
+    answers, trouble = run.events, run.trouble
     programs = [program for file, answer in zip(files, answers, strict=False) for program in file.programs(answer)]
     problems = [
         Problem(stage="survey", kind="timeout", message=f"{start.name} was not reached.", where=start.file, log=trouble)
@@ -125,7 +126,7 @@ class _File:
         typed = {"entry": [start.name], "module": ["python", "-m", start.target], "file": ["python", start.file]}
         old = self._python.config.get("loose", {}).get("python2", {})
         is_python2 = start.file in old.get("files", ())
-        usual = [*self._python.command[:-1], "programs.python", *self._launch(source)]
+        usual = [*with_program(self._python, "programs.python").command, *self._launch(source)]
         return Program(
             name=start.name,
             command=self._on_python2(old) if is_python2 else usual,

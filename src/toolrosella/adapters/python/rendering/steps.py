@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from toolrosella.adapters import programs
+from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.adapters.python.rendering.opening import opening
 from toolrosella.adapters.python.rendering.research import Research
 from toolrosella.adapters.python.rendering.script import Script, is_name
@@ -116,7 +116,7 @@ class _Writer:
         tool = self._tools.get(step.tool)
         if tool is not None and tool.kind == "command":
             self._runs_programs = True
-            run = self._values.call("subprocess.check_output", repr(programs.render(tool, step.args)), shell=True)
+            run = self._values.call("subprocess.check_output", repr(command_line(tool, step.args)), shell=True)
             return f"{run}.decode()"
         return self._call(step.tool if "." in step.tool or tool is None else tool.target, tool, step.args)
 

@@ -12,7 +12,7 @@ class _Line(msgspec.Struct, kw_only=True, tag_field="is", tag=str.lower):
     pass
 
 
-class FoundCallable(_Line, kw_only=True):
+class FoundCallable(_Line, kw_only=True, tag="thing"):
     identity: str
     kind: Literal["function", "constructor", "method"]
     doc: str = ""
@@ -63,7 +63,7 @@ class End(_Line):
     pass
 
 
-_DECODER = msgspec.json.Decoder(FoundCallable | Path | Class | Begun | Failed | Left | End)
+LINES = msgspec.json.Decoder(FoundCallable | Path | Class | Begun | Failed | Left | End)
 
 
 @dataclass
@@ -76,14 +76,7 @@ class Findings:
     left: list[str] = field(default_factory=list)
     ended: bool = False
 
-    def read(self, lines: bytes) -> None:
-        for line in lines.split(b"\n"):
-            try:
-                self._add(_DECODER.decode(line))
-            except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
-                continue  # cut short by a crash
-
-    def _add(self, line: _Line) -> None:
+    def add(self, line: _Line) -> None:
         match line:
             case FoundCallable():
                 self.things.setdefault(line.identity, line)

@@ -1,19 +1,15 @@
 """Running the guest's survey, again after each module that brings it down."""
 
-import json
-import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from toolrosella import sandbox
-from toolrosella.adapters.python.survey.findings import Failed, Findings
-from toolrosella.sandbox.files import read_inside
+from toolrosella.adapters.python.survey.findings import LINES, Failed, Findings
+from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
-from toolrosella.toolkit.model import JsonObject, WorkerSpec
+from toolrosella.toolkit.model import WorkerSpec
 
-MAX_FINDINGS_BYTES = 256 << 20
 MAX_RESTARTS = 8
 _LAST = ("examples", "example", "benchmarks", "scripts", "gui", "apps", "app", "demos", "testing", "extern", "external")
 
@@ -36,8 +32,6 @@ def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allo
         done = ({begun.module for begun in findings.begun} | set(findings.left)) - loaded
         request = vars(allowance) | {
             "seconds": allowance.seconds - max((begun.spent for begun in findings.begun), default=0),
-            "config": spec.config,
-            "toolkit": str(context.toolkit.folder),
             "packages": packages,
             "essential": essential,
             "modules": [name for name in modules if name not in done],
@@ -46,11 +40,13 @@ def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allo
             "paths": list(report.uses),
         }
         before = len(findings.begun)
-        outcome = _run(context, spec, request, findings)
+        run = run_job(context, Guest(with_program(spec, "survey"), compiles=True), request, None, LINES)
+        for line in run.events:
+            findings.add(line)
         culprit = findings.begun[-1].module if len(findings.begun) > before else None
         if findings.ended or culprit == "":
             break
-        findings.failed.append(Failed(module=culprit or "", message=_cause(outcome), log=outcome.stderr[-2000:]))
+        findings.failed.append(Failed(module=culprit or "", message=_cause(run.end), log=run.end.stderr[-2000:]))
         if culprit is None or time.monotonic() >= context.deadline:
             break
     return findings
@@ -70,19 +66,6 @@ def modules_to_import(report: CodeReport, packages: list[str]) -> list[str]:
         public,
         key=lambda name: ("." in name, -use.get(name, 0), any(p in _LAST for p in name.split(".")), name.count(".")),
     )
-
-
-def _run(context: Context, spec: WorkerSpec, request: JsonObject, findings: Findings) -> sandbox.Completed:
-    bytecode = context.toolkit.folder / "bytecode"
-    bytecode.mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="survey-", dir=context.scratch))
-    (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
-    (folder / "findings.jsonl").touch()
-    program = [context.toolkit.expand(word) for word in spec.command[:-1]]
-    command = [*program, "survey", str(folder / "request.json"), str(folder / "findings.jsonl")]
-    outcome = sandbox.run(command, sandbox.for_conversion(context, spec, folder, None, write=[bytecode]))
-    findings.read(read_inside([folder], "findings.jsonl", MAX_FINDINGS_BYTES))
-    return outcome
 
 
 def _cause(outcome: sandbox.Completed) -> str:

@@ -1,21 +1,17 @@
-"""Run programs during a conversion: to ask for their help, or as their authors typed them.
+"""Run programs during a conversion: to ask for their help, or as their authors typed them."""
 
-The job comes as JSON on standard input, and each answer is a line of standard output.
-"""
-
-import json
 import os
 import re
-import sys
 import time
 from contextlib import ExitStack, suppress
 from typing import Any, Dict, List
 
 from ...protocol.command_line import Order, expand, promised_by
 from ...protocol.failure import Failure
+from ..jobs import Events, read_job
 from . import running, writable
 from .effects import effects_of
-from .workspace import Run, Workspace, as_line
+from .workspace import Run, Workspace
 
 Json = Dict[str, Any]
 
@@ -65,7 +61,7 @@ def _terminal(stack: ExitStack) -> str:
 
 def run_lines(job: Json) -> Json:
     """Run each line in turn, and describe the last."""
-    bench = Workspace(job["toolkit"], os.getcwd(), job["config"].get("watch_env", {}))
+    workspace = Workspace(job["toolkit"], os.getcwd(), job["config"].get("watch_env", {}))
     deadline = time.monotonic() + job["seconds"]
     try:
         for line in job["lines"]:
@@ -74,17 +70,17 @@ def run_lines(job: Json) -> Json:
             binding, args = line["binding"], line["args"]
             order = Order(line["words"], promised_by(binding, args), line["placed"], *line["streams"])
             order = order._replace(may_wait=job["may_wait"])
-            run = bench.run(binding, order, watched=True, seconds=max(deadline - time.monotonic(), 0.1))
+            run = workspace.run(binding, order, watched=True, seconds=max(deadline - time.monotonic(), 0.1))
         return {
-            "witness": bench.witness(run),
+            "witness": workspace.witness(run),
             "effects": dict(effects_of(binding, args, run), observed=True, seconds=run.end.seconds),
             "written": [os.path.relpath(path) for path in run.files],
-            "checked": _passes(job["checks"], run, job["toolkit"], bench.scratch),
+            "checked": _passes(job["checks"], run, job["toolkit"], workspace.scratch),
         }
     except Failure as failure:
         return {"failure": failure.kind, "message": str(failure)}
     finally:
-        bench.close()
+        workspace.close()
 
 
 def _expose(name: str, toolkit: str) -> None:
@@ -129,8 +125,8 @@ def _passes(checks: List[Json], run: Run, toolkit: str, scratch: str) -> bool:
 
 
 def main(arguments: List[str]) -> None:
-    job = json.loads(sys.stdin.buffer.read().decode("utf-8"))
+    job = read_job(arguments)
+    events = Events(job)
     answers = (ask_for_help(job, binding) for binding in job["ask"]) if "ask" in job else [run_lines(job)]
     for answer in answers:
-        sys.stdout.buffer.write(as_line(answer))
-        sys.stdout.buffer.flush()
+        events.write(answer)

@@ -1,6 +1,6 @@
 """Research code as it is: scripts and notebooks as modules and as tools, in the folder that they assume.
 
-The host has read the files and left plans in the toolkit (see languages/python/loose); this side only follows them.
+The host has read the files and left plans in the toolkit (see adapters/scripts); this side only follows them.
 """
 
 import functools
@@ -104,4 +104,4 @@ def globals_for(function: Any) -> Dict[str, Any]:
 def main(arguments: List[str]) -> None:
     from .observing import observe
 
-    observe(arguments[0], _projects)
+    observe(arguments, _projects)

@@ -1,10 +1,9 @@
-"""Run whole scripts directly and write down what each gave: `loose REQUEST_FILE`.
+"""Run whole scripts directly and write down what each gave.
 
 Each runs in a fork of one process that has imported the usual libraries, so a crash or a hang costs only that script.
 """
 
 import importlib
-import json
 import os
 import select
 import signal
@@ -15,6 +14,7 @@ from contextlib import suppress
 from typing import Any, Dict, List, NamedTuple, Tuple
 
 from ...protocol import clock
+from ..jobs import Events, read_job
 from ..preparation import prepare
 from ..trace.seeds import Seeds
 from ..witness import Watch
@@ -31,32 +31,35 @@ class _Turn(NamedTuple):
     started: float
 
 
-def observe(request_file: str, projects: List[Project]) -> None:
-    with open(request_file, encoding="utf-8") as stream:
-        request = json.load(stream)
+def observe(arguments: List[str], projects: List[Project]) -> None:
+    request = read_job(arguments)
     prepare(request["config"], request["toolkit"])
     for name in request["preload"]:
         with suppress(Exception):
             importlib.import_module(name)
+    events = Events(request)
     waiting: List[Job] = request["jobs"]
     running: Dict[int, _Turn] = {}  # by the pipe that closes when it ends
     left = request["seconds"] * request["cores"]
     while running or (waiting and left > 0):
         while waiting and left > 0 and len(running) < request["cores"]:
-            pipe, process = _start(projects[0], waiting[0])
+            pipe, process = _start(projects[0], waiting[0], request)
             running[pipe] = _Turn(process, waiting.pop(0), time.monotonic())
         ended = select.select(list(running), [], [], _PATIENCE)[0]
         for pipe, turn in list(running.items()):
             spent = clock.fair(time.monotonic() - turn.started, clock.waited(turn.process))
             if pipe in ended or spent > turn.job["seconds"]:
                 left -= spent
-                _finish(pipe, running.pop(pipe).process, turn.job, timed_out=pipe not in ended)
+                _finish(pipe, running.pop(pipe).process)
+                # This counts only if the script has not answered.
+                ending = {"error": "It brought the interpreter down."} if pipe in ended else {"timed_out": True}
+                events.write(dict(ending, id=turn.job["id"]))
                 if pipe not in ended and turn.job.get("lighter"):
                     waiting.insert(0, turn.job["lighter"])
                     left = max(left, _PATIENCE)
 
 
-def _start(project: Project, job: Job) -> Tuple[int, int]:
+def _start(project: Project, job: Job, request: Job) -> Tuple[int, int]:
     reading, _ = ends = os.pipe()
     sys.stdout.flush()
     process = os.fork()
@@ -65,26 +68,23 @@ def _start(project: Project, job: Job) -> Tuple[int, int]:
         return reading, process
     try:
         os.setpgid(0, 0)
-        answer = os.path.abspath("{}.json".format(job["id"]))
-        os.mkdir(str(job["id"]))
-        os.chdir(str(job["id"]))
+        events = Events(request)
+        os.mkdir(job["id"])
+        os.chdir(job["id"])
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        _write(answer, _outcome(project, job))
+        events.write(dict(_outcome(project, job), id=job["id"]))
     except BaseException:  # noqa: BLE001 - the fork must never return into its parent's loop
         traceback.print_exc()
     finally:
         os._exit(0)
 
 
-def _finish(pipe: int, process: int, job: Job, timed_out: bool) -> None:
+def _finish(pipe: int, process: int) -> None:
     os.close(pipe)
     for kill in (os.killpg, os.kill):
         with suppress(OSError):
             kill(process, signal.SIGKILL)
     os.waitpid(process, 0)
-    answer = "{}.json".format(job["id"])
-    if not os.path.exists(answer):
-        _write(answer, {"timed_out": True} if timed_out else {"error": "It brought the interpreter down."})
 
 
 def _outcome(project: Project, job: Job) -> Dict[str, Any]:
@@ -117,9 +117,3 @@ def _failure(error: BaseException) -> Dict[str, Any]:
     lines = traceback.format_exception(type(error), error, error.__traceback__)
     log = "".join(line for line in lines if os.path.dirname(__file__) not in line and "<frozen " not in line)
     return {"error": "{}: {}".format(type(error).__name__, error)[:1000], "log": log[-2000:]}
-
-
-def _write(path: str, outcome: Dict[str, Any]) -> None:
-    with open(path + ".partial", "wb") as stream:
-        stream.write(json.dumps(outcome, ensure_ascii=False).encode("utf-8", "replace"))
-    os.rename(path + ".partial", path)

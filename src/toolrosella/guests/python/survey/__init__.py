@@ -1,19 +1,19 @@
-"""List what a library really offers: `survey REQUEST_FILE FINDINGS_FILE`.
+"""List what a library really offers.
 
-Findings are appended as JSON lines while the modules are imported, so a crash loses only the module at hand.
+Events are written while the modules are imported, so a crash loses only the module at hand.
 """
 
 import faulthandler
 import importlib
-import json
 import pkgutil
 import re
 import sys
 import time
 import traceback
 import warnings
-from typing import Any, Dict, Iterator, List, Set, TextIO
+from typing import Any, Dict, Iterator, List, Set
 
+from ..jobs import Events, read_job
 from ..preparation import prepare
 from .members import Lister
 
@@ -23,18 +23,16 @@ _MOST_CHARGED = 1.0
 
 
 def main(arguments: List[str]) -> None:
-    with open(arguments[0], encoding="utf-8") as stream:
-        request = json.load(stream)
+    request = read_job(arguments)
     prepare(request["config"], request["toolkit"])
     sys.argv[1:] = []
-    with open(arguments[1], "a", encoding="utf-8") as findings:
-        _Walk(request, findings).run()
+    _Walk(request).run()
     faulthandler.dump_traceback_later(1, exit=True)  # a thread of the library's must not keep us waiting
 
 
 class _Walk:
-    def __init__(self, request: Dict[str, Any], findings: TextIO) -> None:
-        self._request, self._findings = request, findings
+    def __init__(self, request: Dict[str, Any]) -> None:
+        self._request, self._write = request, Events(request).write
         self._lister = Lister(request["packages"], self._write)
         self._queue: List[str] = list(request["modules"])
         self._known: Set[str] = set(self._queue) | set(request["skip"])
@@ -87,9 +85,4 @@ class _Walk:
 
     def _begin(self, module: str, patience: float) -> None:
         self._write({"is": "begun", "module": module, "spent": self._spent})
-        self._findings.flush()
         faulthandler.dump_traceback_later(patience, exit=True, file=2)
-
-    def _write(self, record: Dict[str, Any]) -> None:
-        # Lone surrogates, which docstrings can hold, are not valid JSON text.
-        self._findings.write(json.dumps(record, ensure_ascii=False).encode("utf-8", "replace").decode() + "\n")

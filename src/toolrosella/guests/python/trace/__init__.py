@@ -6,19 +6,18 @@ because only a replay that gives the same result earns a status.
 """
 
 import importlib
-import json
 import os
 from typing import List
 
+from ..jobs import read_job
 from ..preparation import prepare
 from .schedule import Scheduler
 
 
 def main(argv: List[str]) -> None:
-    with open(argv[0], encoding="utf-8") as file:
-        plan = json.load(file)
+    plan = read_job(argv)
     prepare(plan["config"], os.path.dirname(plan["source"]))
-    if any(":" in symbol["identity"] for symbol in plan["symbols"]):
+    if any(symbol["lifted"] for symbol in plan["symbols"]):
         importlib.import_module("..scripts", __name__)
     importlib.import_module("..worker", __name__)  # its bytecode can be written now, and not when it serves
     Scheduler(plan).run()

@@ -24,6 +24,7 @@ class Callee:
     def __init__(self, target: str, kind: str, identity: str, parameters: Optional[Sequence[Sequence[str]]]) -> None:
         self.target, self.kind, self.identity, self.parameters = target, kind, identity, parameters
         self.file = ""
+        self.is_lifted = False
         self.name = target.rpartition(".")[2]
 
     def is_rest(self, name: str) -> bool:
@@ -57,7 +58,7 @@ class Api:
 
     def _add(self, symbol: Dict[str, Any]) -> None:
         callee = Callee(symbol["target"], symbol["kind"], symbol["identity"] or symbol["target"], symbol["parameters"])
-        callee.file = symbol["file"]
+        callee.file, callee.is_lifted = symbol["file"], symbol["lifted"]
         self.by_identity[callee.identity] = callee
         for path in [callee.target] + symbol["aliases"]:
             self.by_name.setdefault(path.rpartition(".")[2], []).append((path, callee))
@@ -92,7 +93,7 @@ class Api:
     def through(self, cls: type, callee: Callee) -> Callee:
         """A class method does what the class that it is called on says."""
         path = self.path_of(cls)
-        if not path or path + "." + callee.name == callee.target or ":" in callee.identity:
+        if not path or path + "." + callee.name == callee.target or callee.is_lifted:
             return callee
         return Callee(path + "." + callee.name, callee.kind, callee.identity, callee.parameters)
 

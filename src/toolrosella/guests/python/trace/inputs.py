@@ -15,7 +15,7 @@ _NESTING = 2
 
 class Inputs:
     def __init__(self, plan: Dict[str, Any]) -> None:
-        self._kept = os.path.join(plan["out"], "files")
+        self._kept = plan["output"]
         self._original = os.path.join(plan["toolkit"], "source")
         # Folder -> the same folder in the repository.
         self._mirrors = dict(plan["installed"], **{plan["source"]: ""})

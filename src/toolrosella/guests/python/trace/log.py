@@ -1,4 +1,4 @@
-"""What a tracing process leaves behind: findings for the host, and short notes for the scheduler."""
+"""What a tracing process leaves behind: events for the host, and short notes for the scheduler."""
 
 import json
 import os
@@ -7,28 +7,26 @@ import traceback
 from typing import Any, Dict, Iterator, List, Set
 
 from ...protocol import GUESTS
+from ..jobs import Events
 
 MAX_PROBLEMS = 8
 
 
 class Log:
-    """Each line is written at once, since the evidence may bring the process down at any moment."""
-
-    def __init__(self, stem: str, file: str) -> None:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
-        self._findings, self._notes = os.open(stem + ".jsonl", flags), os.open(stem + ".notes", flags)
+    def __init__(self, plan: Dict[str, Any], stem: str, file: str) -> None:
+        self._events = Events(plan)
+        self._notes = os.open(stem + ".notes", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._file = file
         self._process = os.getpid()
         self._problems: Set[str] = set()
 
     def sample(self, sample: Dict[str, Any]) -> None:
-        self._write(self._findings, {"sample": sample})
+        self._events.write({"sample": sample})
 
     def problem(self, message: str, log: str = "") -> None:
         if message not in self._problems and len(self._problems) < MAX_PROBLEMS:
             self._problems.add(message)
-            problem = {"stage": "observe", "where": self._file, "message": message[:1000], "log": log[-2500:]}
-            self._write(self._findings, {"problem": problem})
+            self._events.write({"failed": self._file, "message": message[:1000], "log": log[-2500:]})
 
     def failure(self, error: BaseException) -> None:
         if isinstance(error, NameError) and self._problems:
@@ -40,11 +38,8 @@ class Log:
         self.problem(message, "".join(traceback.format_list(frames[-5:])) + message)
 
     def note(self, *note: Any) -> None:
-        self._write(self._notes, note)
-
-    def _write(self, descriptor: int, value: Any) -> None:
         if os.getpid() == self._process:  # not from the evidence's own worker processes
-            os.write(descriptor, json.dumps(value).encode() + b"\n")
+            os.write(self._notes, json.dumps(note).encode() + b"\n")
 
 
 def read_notes(stem: str) -> Iterator[List[Any]]:

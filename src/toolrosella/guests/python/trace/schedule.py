@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Union
 
 from ...protocol.clock import Timer, fair, waited
+from ..jobs import Events
 from .api import Api, is_test_module
 from .file_run import LONGEST_TURN, FileRun
 from .jobs import EvidenceJob, Queue
@@ -43,6 +44,7 @@ class _Turn(NamedTuple):
 class Scheduler:
     def __init__(self, plan: Dict[str, Any]) -> None:
         self._plan = plan
+        self._events = Events(plan)
         self._api = Api(plan)
         self._quota = Quota(self._api)
         self._names = Names(plan, self._api)
@@ -103,7 +105,8 @@ class Scheduler:
     def _begin(self, job: EvidenceJob) -> None:
         seconds = max(self._turn(), self._plan["seconds"] / 6 if job.comes_first else 0)
         self._started += 1
-        stem = os.path.join(self._plan["out"], str(self._started))
+        self._events.write({"began": job.file})
+        stem = os.path.join(self._plan["output"], str(self._started))
         process = os.fork()
         if process == 0:
             try:
@@ -118,7 +121,7 @@ class Scheduler:
         if not self._plan.get("verbose"):
             os.dup2(silence, 1)
             os.dup2(silence, 2)
-        log = Log(stem, job.file)
+        log = Log(self._plan, stem, job.file)
         known = set(sys.modules)
         recorder = Recorder(self._plan, self._api, self._quota, log, job.kind, job.file)
         session = FileRun(self._plan, job, recorder, self._names, seconds)
@@ -160,7 +163,9 @@ class Scheduler:
         begun = [key for (key,) in notes["begun"]]
         if not notes["ended"]:
             cause = "TimeoutError: it ran out of time or memory" if was_killed else "The interpreter crashed"
-            Log(turn.stem, job.file).problem("{} {}".format(cause, begun[-1] if begun else "at its start"))
+            self._events.write(
+                {"failed": job.file, "message": "{} {}".format(cause, begun[-1] if begun else "at its start")}
+            )
         job.turns += 1
         job.wear += bool(notes["ended"])
         job.done.update(begun if job.resumes else begun[-1:])
@@ -171,8 +176,6 @@ class Scheduler:
             self._hurried[job] = turn.seconds
         else:
             self._quota.miss(job.meanings)
-        with open(os.path.join(self._plan["out"], "ran.txt"), "a", encoding="utf-8", errors="replace") as ran:
-            print(job.file, file=ran)
         self._share_imports(name for (names,) in notes["ended"] for name in names)
 
     def _share_imports(self, names: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """Ask Python programs what they take, by starting each and stopping it when it reaches its parser.
 
-The job comes as JSON on standard input, and each answer is a line of standard output: `commands` (each with `words`,
-`summary` and `arguments` in the shape of `commands.Argument`), `usage` (a docopt text), `error`, or none of them.
+Each event answers for one program, in their order: `commands` (each with `words`,
+`summary` and `arguments` in the shape of the host's `Argument`), `usage` (a docopt text), `error`, or none of them.
 """
 
 import ast
@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import Any, Callable, Dict, List
 
 from ... import preparation
+from ...jobs import Events, read_job
 from .. import python
 from ..idleness import Idleness
 from . import clicks, standard
@@ -25,19 +26,18 @@ Json = Dict[str, Any]
 
 
 def main(arguments: List[str]) -> None:
-    job = json.loads(sys.stdin.buffer.read().decode("utf-8"))
-    answers = os.fdopen(os.dup(1), "w")
+    job = read_job(arguments)
+    events = Events(job)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     preparation.prepare({}, "")
     for name in job["preload"]:
         with suppress(BaseException):  # the programs that need it will say what is wrong
             importlib.import_module(name)
     for program in job["programs"]:
-        answers.write(_in_child(program, job["seconds"]) + "\n")
-        answers.flush()
+        events.write(_in_child(program, job["seconds"]))
 
 
-def _in_child(program: Json, seconds: float) -> str:
+def _in_child(program: Json, seconds: float) -> Json:
     reading, writing = os.pipe()
     child = os.fork()
     if not child:
@@ -61,7 +61,7 @@ def _in_child(program: Json, seconds: float) -> str:
         os.killpg(child, signal.SIGKILL)
     os.waitpid(child, 0)
     os.close(reading)
-    return said.decode().strip() if said.endswith(b"\n") else '{"silent": true}'
+    return dict(json.loads(said.decode())) if said.endswith(b"\n") else {"silent": True}
 
 
 def _describe(program: Json, finish: Callable[[Json], None]) -> Json:

@@ -1,51 +1,21 @@
-"""What the Python adapter asks, stage by stage."""
+"""The tools that scripts and notebooks offer."""
 
 import re
-from fnmatch import fnmatch
 
 from msgspec.structs import replace
 
 from toolrosella.adapters.python.analysis.forms import UNKNOWN
 from toolrosella.adapters.scripts import describing, mending, originals, symbols, usage
-from toolrosella.adapters.scripts.observation import observe_wholes
 from toolrosella.adapters.scripts.study import Study, study_of
-from toolrosella.evidence.model import Environment, Observation, Survey
-from toolrosella.guests.protocol.plans import PLANS, PLANS_VARIABLE, plan_name
+from toolrosella.evidence.model import Environment, Survey
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
-from toolrosella.toolkit.folder import write_json
-from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.model import WorkerSpec
 
 ON_PYTHON_2 = "Runs on Python 2.7."
 _RESTRICTED = re.compile(
     r"(?i)credentialed|data use agreement|(restricted|controlled)[ -](access|data)|(request|apply for) access"
     r"|(do not|don't|cannot|can't) (provide|share|distribute) the [\w -]{0,30}data|must acquire the data"
 )
-
-
-def workers(context: Context, report: CodeReport, environment: Environment) -> dict[str, WorkerSpec]:
-    """The Python worker, told how to load what cannot simply be imported."""
-    study = study_of(context.toolkit.source, report)
-    old = originals.prepared(context, study)
-    config = study.config() | ({"python2": old} if old else {})
-    if not config:
-        return {}
-    (context.toolkit.folder / PLANS).mkdir(exist_ok=True)
-    for script in study.scripts:
-        if script.module or script.whole:
-            plan = script.plan()
-            if script.document.file in old.get("files", ()):
-                plan["python2"] = originals.plan_for(context.toolkit, script)
-            write_json(context.toolkit.folder / PLANS / plan_name(script.document.file), plan)
-    spec = environment.workers["python"]
-    if "prefix" in old:
-        spec = replace(spec, read=[*spec.read, old["prefix"]])
-    tops = [name.partition(".")[0] for name in config.get("lifted", ())]
-    packages = list(dict.fromkeys([*spec.config.get("packages", ()), *tops]))
-    prefixes = list(dict.fromkeys([*spec.prefixes, *(f"{top}." for top in tops)]))
-    spec = replace(spec, config=spec.config | {"loose": config, "packages": packages}, prefixes=prefixes)
-    return {"python": replace(spec, env=spec.env | {PLANS_VARIABLE: "{toolkit}/" + PLANS})}
 
 
 def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
@@ -56,7 +26,7 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
     return Survey(symbols=found, problems=[*study.problems, *_restricted_data(study)])
 
 
-def annotate(context: Context, report: CodeReport, survey: Survey) -> Survey:
+def annotate(context: Context, report: CodeReport, environment: Environment, survey: Survey) -> Survey:
     """The whole survey without second copies of what is lifted, and with a note on all that runs on Python 2."""
     study, changes = study_of(context.toolkit.source, report), mending.changes(context.toolkit)
     if not study.modules and not study.scripts and not changes and not originals.files_of(context.toolkit):
@@ -66,26 +36,14 @@ def annotate(context: Context, report: CodeReport, survey: Survey) -> Survey:
     old = originals.files_of(context.toolkit)
     code, kept = usage.Code(study.source), []
     for symbol in survey.symbols:
-        is_copy = symbol.kind not in ("script", "command") and ":" not in symbol.identity
+        is_copy = symbol.kind not in ("script", "command") and not symbol.is_lifted
         if is_copy and (symbol.identity.startswith(lifted) or (symbol.file, symbol.target.split(".")[-1]) in mains):
             continue
-        notes = [ON_PYTHON_2] * (symbol.file in old)
-        notes += [mending.MOVED] * (mending.MOVED in changes.get(symbol.file, ()))
+        notes = [ON_PYTHON_2] if symbol.file in old else []
+        notes += [mending.MOVED] if mending.MOVED in changes.get(symbol.file, ()) else []
         symbol = replace(symbol, notes=symbol.notes + notes, summary=symbol.summary or _summary(study, symbol))
         kept.append(_with_forms(symbol, code) if study.modules or study.scripts else symbol)
     return replace(survey, symbols=kept)
-
-
-def observe(
-    context: Context, report: CodeReport, environment: Environment, survey: Survey, hints: Hints, seconds: float
-) -> Observation:
-    """Run each whole script as its authors left it. The calls within it are the tracer's to record."""
-    spec = environment.workers["python"]
-    offered = set(spec.config.get("loose", {}).get("wholes", ()))
-    files = {each.file for each in report.evidence if not any(fnmatch(each.file, glob) for glob in hints.skip)}
-    if not files & offered:
-        return Observation()
-    return observe_wholes(context, study_of(context.toolkit.source, report), spec, files & offered, seconds)
 
 
 def _with_forms(symbol: Symbol, code: usage.Code) -> Symbol:

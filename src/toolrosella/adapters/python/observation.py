@@ -1,0 +1,106 @@
+"""Running a Python repository's evidence under its tracer, which shares the time between the files itself."""
+
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from toolrosella import sandbox
+from toolrosella.adapters.programs.observation import runnable
+from toolrosella.adapters.programs.python.tracing import with_arguments
+from toolrosella.adapters.python import bytecode
+from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, code_of_notebook
+from toolrosella.evidence import recordings
+from toolrosella.evidence.model import Observation
+from toolrosella.evidence.runner import Guest, run_job, with_program
+from toolrosella.evidence.schedule import Plan
+from toolrosella.packages.failures import classify, telling_lines
+from toolrosella.repository import about
+from toolrosella.toolkit.context import Context
+from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
+from toolrosella.toolkit.model import JsonObject
+
+IMPORT_SECONDS = 120  # beside the budget, for loading the library
+_BEST_TOOLS = 30
+_MANY_FILES = 10
+
+
+def observe(context: Context, plan: Plan) -> Observation:
+    symbols = [each for each in plan.survey.symbols if each.kind not in ("command", "script") and not each.load_error]
+    evidence = _evidence(context, plan) if symbols else []
+    if not evidence:
+        return Observation()
+    spec = with_program(plan.environment.workers["python"], "trace")
+    tracer = Guest(spec, compiles=True, one_thread=True, copies_source=True)
+    job = _job(context, plan, symbols) | {"evidence": evidence}
+    run = run_job(context, tracer, job, 8 * plan.seconds + IMPORT_SECONDS, recordings.EVENTS)
+    bytecode.note(context, plan.environment)
+    return recordings.observation_of(run.events, evidence).plus(Observation(problems=_trouble(run.end)))
+
+
+def _evidence(context: Context, plan: Plan) -> list[JsonObject]:
+    taught = [{"kind": kind, "file": name, "code": code} for kind, name, code in plan.examples("python")]
+    own = msgspec.to_builtins(with_arguments(context, plan.evidence, runnable(plan.survey), plan.hints))
+    return [*taught, *(each | _cells(context.toolkit.source, each["file"]) for each in own)]
+
+
+def _job(context: Context, plan: Plan, symbols: list[Symbol]) -> JsonObject:
+    report, spec = plan.report, plan.environment.workers["python"]
+    return {
+        "prefixes": spec.prefixes,
+        "cores": context.cores,
+        "seconds": plan.seconds,
+        "installed": {
+            os.path.realpath(context.toolkit.expand(path)): report.packages[name]
+            for name, path in plan.environment.installed.items()
+            if name in report.packages
+        },
+        "preload": [] if report.is_loose else spec.config.get("packages", []),
+        "likely": [] if report.is_loose else _likely_imports(replace(report, evidence=plan.evidence), symbols),
+        "symbols": [_outline(symbol) for symbol in symbols],
+        "verbose": bool(os.environ.get("TOOLROSELLA_DEBUG")),
+    }
+
+
+def _trouble(end: sandbox.Completed) -> list[Problem]:
+    if end.code == 0:
+        return []
+    cause = f"at its limit of {end.stopped}" if end.stopped else f"with status {end.code}"
+    kind = "resources" if end.stopped == "memory" else classify(end.stderr)
+    message = f"The run of the examples ended early, {cause}."
+    return [Problem(stage="observe", kind=kind, message=message, log=telling_lines(end.stderr))]
+
+
+def _cells(source: Path, file: str) -> JsonObject:
+    if not file.endswith(".ipynb"):
+        return {}
+    try:
+        return {"cells": code_of_notebook(about.read_text(source, file, MAX_NOTEBOOK_BYTES))}
+    except ValueError:  # the analysis has reported it
+        return {}
+
+
+def _likely_imports(report: CodeReport, symbols: list[Symbol]) -> list[str]:
+    """The modules of the best tools, which most files of evidence would otherwise spend their turn importing."""
+    names = {module.file: module.name for module in report.modules if module.role in ("package", "library")}
+    plotting = sum("matplotlib" in each.imports for each in report.evidence) >= _MANY_FILES
+    own = [names[symbol.file] for symbol in symbols[:_BEST_TOOLS] if symbol.file in names]
+    return (
+        list(dict.fromkeys(own + (["matplotlib.pyplot"] if plotting else [])))
+        if len(report.evidence) >= _MANY_FILES
+        else []
+    )
+
+
+def _outline(symbol: Symbol) -> JsonObject:
+    return {
+        "target": symbol.target,
+        "kind": symbol.kind,
+        "identity": symbol.identity,
+        "aliases": symbol.aliases,
+        "owner": symbol.owner,
+        "lifted": symbol.is_lifted,
+        "file": symbol.file,
+        "parameters": [[parameter.name, parameter.kind] for parameter in symbol.parameters],
+    }
