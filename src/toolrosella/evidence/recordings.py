@@ -1,8 +1,6 @@
 """Run evidence under a language's tracer, and read what it recorded."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
 
 import msgspec
 from msgspec.structs import replace
@@ -32,14 +30,6 @@ class TraceEvent(msgspec.Struct):
 
 
 EVENTS = msgspec.json.Decoder(TraceEvent)
-
-_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([^\n`]*)\n(.*?)^[ \t]*\1[ \t]*$", re.MULTILINE | re.DOTALL)
-
-
-def fenced_blocks(text: str) -> Iterator[tuple[str, int, str]]:
-    """The label, first line and code of each fenced block of a Markdown text."""
-    for block in _FENCED.finditer(text):
-        yield block[2].strip(), text.count("\n", 0, block.start(3)) + 1, block[3]
 
 
 def record(

@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from toolrosella.guests.protocol.text import decoded
+from toolrosella.repository import documents
 from toolrosella.text import clean, decode_text
 
 MAX_FILES = 200_000
 MAX_TEXT_BYTES = 4 << 20
+CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 _NOT_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 
 # Licences quote each other, so each is known by its opening words, the more specific first.
@@ -65,9 +68,18 @@ def read_text(source: Path, file: str, limit: int = MAX_TEXT_BYTES) -> str:
         if not path.is_file() or not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(source)):
             return ""
         with path.open("rb") as stream:
-            return decode_text(stream.read(limit))
+            return text_of(stream.read(limit), file)
     except OSError:
         return ""
+
+
+def text_of(raw: bytes, file: str) -> str:
+    """Unicode, or the encoding that Python source declares. A byte that is neither appears as U+FFFD."""
+    declared = CODING.match(raw) if file.endswith(".py") else None
+    try:
+        return decoded(raw, declared[1].decode()) if declared else decode_text(raw)
+    except (LookupError, ValueError):
+        return decode_text(raw)
 
 
 def readme(source: Path) -> str:
@@ -78,15 +90,14 @@ def readme(source: Path) -> str:
 
 def summary(source: Path) -> str:
     """The README's first paragraph of prose."""
-    text = re.sub(r"(?s)<!--.*?-->|```.*?```", "", readme(source)[:20_000])
+    text = documents.prose(re.sub(r"(?s)<!--.*?-->", "", readme(source)[:20_000]))
     for paragraph in re.split(r"\n\s*\n", text):
         lines = [
             line
             for line in paragraph.split("\n")
             if not re.match(r"\s*(#|\||>.*\bcite\b|\.\. |:\w|\[!|[-*+] )|    ", line)
         ]
-        below_title = re.split(r"(?m)^[-=~*^#]{3,}\s*$", "\n".join(lines))[-1]
-        prose = without_markup(below_title)
+        prose = without_markup("\n".join(lines))
         if len(prose.split()) >= 5 and "<" not in prose and not re.match(r"(?i)\.\.|note\b|warning\b", prose):
             return clean(prose, 400)
     return ""

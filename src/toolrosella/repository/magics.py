@@ -15,6 +15,9 @@ _INSTALLS = re.compile(
     r"\s*(sudo )?(\S*python[\d.]* -m |\{sys\.executable\} -m |uv )?(pip[\d.]*|conda|mamba|apt(-get)?)( +-\S+)* +install"
     r"\b[^;|]*?(\s*[12&]?> ?(/dev/null|&1))*"
 )
+_MAGIC = re.compile(r"(?m)^[ \t]*(?:%%?\w|!\S|\w+ ?= ?[%!]\w|\?\w|[\w.]+\?+$)")
+_TIMEIT = re.compile(r"(?m)^([ \t]*%%?)timeit\b(?: -\w+ ?\d*)* ?")  # once is enough to see the call
+_SPHINX_OPTION = re.compile(r"(?m)^[ \t]*@(?:savefig|suppress|verbatim|okwarning)\b.*")
 _PYLAB = "import numpy, matplotlib, numpy as np, matplotlib.pyplot as plt; from matplotlib import pylab, mlab, pyplot"
 
 
@@ -31,6 +34,14 @@ def as_python(source: str) -> str:
     return _CALL.sub(_written_out, source)
 
 
+def without_magics(source: str) -> str:
+    """For the sessions that documents quote, which have no shell to answer them."""
+    source = _SPHINX_OPTION.sub("", source)
+    if not _MAGIC.search(source):
+        return source
+    return _CALL.sub(r"\1pass", as_python(_TIMEIT.sub(r"\1time ", source)))
+
+
 def _written_out(call: re.Match[str]) -> str:
     """Code that a magic merely wraps is laid open, so that its settings and results are found."""
     indent, target, method, arguments = call.groups(default="")
@@ -41,7 +52,7 @@ def _written_out(call: re.Match[str]) -> str:
     code = _plain(*texts[:3]) if method != "system" and len(texts) > 1 else _plain("!", "".join(texts))
     if code is None or (target and (not code or "\n" in code.strip())):
         return call[0]
-    return textwrap.indent(target + (code.rstrip("\n") or "pass" * bool(indent)), indent)
+    return textwrap.indent(target + (code.rstrip("\n") or ("pass" if indent else "")), indent)
 
 
 def _plain(name: str, line: str, cell: str = "") -> str | None:
@@ -52,7 +63,7 @@ def _plain(name: str, line: str, cell: str = "") -> str | None:
     if name in ("time", "prun") and not line.startswith("-"):
         return as_python(line)
     if name == "pylab":
-        return _PYLAB + "; from matplotlib.pylab import *; from numpy import *" * ("--no-import-all" not in line)
+        return _PYLAB if "--no-import-all" in line else f"{_PYLAB}; from matplotlib.pylab import *; from numpy import *"
     if name in ("env", "set_env") and len(parts := assignment_in(line)) == 2 and not re.search(r"[${]", line):
         return f"__import__('os').environ[{parts[0]!r}] = {parts[1]!r}"
     return None

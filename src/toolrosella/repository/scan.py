@@ -5,14 +5,12 @@ Patterns are several times faster than a parser, and also read Python 2, syntax 
 
 import ast
 import builtins
-import json
 import keyword
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-
-import msgspec
 
 # No group is possessive, since Python before 3.11.5 gets those wrong.
 _LONG_STRING = re.compile(r'("""[^"]*+(?:"(?!"")[^"]*+)*"""|' r"'''[^']*+(?:'(?!'')[^']*+)*''')")
@@ -40,17 +38,6 @@ class Import:
     @property
     def path(self) -> str:
         return f"{self.module}.{self.name}" if self.name else self.module
-
-
-class _Cell(msgspec.Struct):
-    cell_type: str = ""
-    source: str | list[str] = ""
-    input: str | list[str] = ""  # format 3
-
-
-class _Sheet(msgspec.Struct):
-    cells: list[_Cell] = []
-    worksheets: list["_Sheet"] = []
 
 
 def split_strings(text: str) -> tuple[str, list[str]]:
@@ -87,21 +74,16 @@ def main_block(code: str) -> str:
     return code[guard.end() :] if guard else ""
 
 
-def notebook_code(text: str) -> str:
-    """The code cells of a notebook. Raises ValueError if it is not one."""
-    try:
-        notebook = _sheet(text)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise ValueError(str(error)) from None
-    cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
-    return "\n".join("".join(cell.source or cell.input) for cell in cells if cell.cell_type == "code")
-
-
-def _sheet(text: str) -> _Sheet:
-    try:
-        return msgspec.json.decode(text, type=_Sheet)
-    except msgspec.DecodeError:
-        return msgspec.convert(json.loads(text), _Sheet)  # slower, but it reads the NaN that outputs may hold
+def docstrings(text: str) -> Iterator[tuple[str, int]]:
+    """The literal of each long string that opens a module or a block, and the line on which it starts."""
+    parts, line = _LONG_STRING.split(text), 1
+    for before, literal in zip(parts[::2], parts[1::2], strict=False):
+        line += before.count("\n")
+        above, _, prefix = before.rpartition("\n")
+        code = re.sub(r"#.*", "", above).rstrip()
+        if prefix.strip().lower() in ("", "r", "u") and (code.endswith(":") or (not code and before is parts[0])):
+            yield prefix.strip() + literal, line
+        line += literal.count("\n")
 
 
 def parse_or_none(text: str) -> ast.Module | None:

@@ -54,9 +54,9 @@ def test_documents_give_only_the_code_that_is_meant_to_run(tmp_path):
     }
     chunks = {file: evidence.chunks_of(tree(tmp_path, files), file) for file in files}
     assert chunks == {
-        "README.md": [(2, "\nf(1)\n"), (9, "g(2)\n\n")],
-        "vignettes/a.Rmd": [(5, "quick()\n")],
-        "vignettes/b.Rnw": [(3, "h(3)\n")],
+        "README.md": [(2, "\nf(1)"), (9, "g(2)\n")],
+        "vignettes/a.Rmd": [(5, "quick()")],
+        "vignettes/b.Rnw": [(3, "h(3)")],
     }
 
 

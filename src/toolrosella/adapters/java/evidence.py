@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.java import layout
-from toolrosella.evidence.recordings import fenced_blocks
+from toolrosella.repository import roles
 from toolrosella.repository.about import read_text
+from toolrosella.repository.documents import CodeBlock, code_blocks
 from toolrosella.toolkit.findings import Evidence
 from toolrosella.toolkit.model import EvidenceKind, JsonObject
 
@@ -30,7 +31,7 @@ def find_evidence(source: Path, files: list[str]) -> list[Evidence]:
 def _kind_and_code(file: str, text: str) -> tuple[EvidenceKind | None, str]:
     if not file.endswith(".java"):
         code = "\n".join(code for _, code in snippets_in(text))
-        return (None if not code else "readme" if re.fullmatch(r"(?i)readme\.\w+", file) else "docs"), code
+        return (None if not code else "readme" if roles.is_front_page(file) else "docs"), code
     if re.search(r"(?i)benchmark|performance", PurePosixPath(file).stem):
         return None, text
     if layout.is_test(text) and (layout.role_of(file) != "main" or "junit" in text):
@@ -39,11 +40,11 @@ def _kind_and_code(file: str, text: str) -> tuple[EvidenceKind | None, str]:
 
 
 def snippets_in(text: str) -> list[tuple[int, str]]:
-    return [(line, code) for label, line, code in fenced_blocks(text) if _is_java(label, code)][:MAX_SNIPPETS]
+    return [(block.line, block.text) for block in code_blocks(text, ".md") if _is_java(block)][:MAX_SNIPPETS]
 
 
-def _is_java(label: str, code: str) -> bool:
-    return bool(re.match(r"(?i)java\b", label) if label else re.search(r"(?m)= .*\);$", code))
+def _is_java(block: CodeBlock) -> bool:
+    return block.language == "java" if block.language else bool(re.search(r"(?m)= .*\);$", block.text))
 
 
 def as_sources(file: str, snippets: list[tuple[int, str]], packages: list[str], number: int) -> Iterator[JsonObject]:

@@ -4,15 +4,16 @@ import re
 from pathlib import PurePosixPath
 from typing import Literal
 
+from toolrosella.repository import roles
+
 Role = Literal["main", "test", "example", "other"]
 BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts", "build.xml")
 
+# Where Maven, Gradle and Ant keep what is not the library's source.
 _OTHER = re.compile(
-    r"(?:^|/)(?:target|buildSrc|build-logic|archetype-resources|resources|docs?|site|jmh|benchmarks?|android\w*"
-    r"|src/main/java\d+|third.?party|vendor\w*)/|^(?:build|out|bin)/|(?:module|package)-info\.java$"
+    r"(?:^|/)(?:target|buildSrc|build-logic|archetype-resources|resources|site|android\w*|src/main/java\d+)/"
+    r"|^(?:build|out|bin)/|(?:module|package)-info\.java$"
 )
-_TEST = re.compile(r"(?i)(?:^|[/_-])(?:tests?|junit)(?:[_-]?src)?/|src/it/")
-_EXAMPLE = re.compile(r"(?i)(?:^|[/_-])(?:examples?|demos?|tutorials?|userguide)/")
 _IMPORT = re.compile(r"(?m)^\s*import\s+(?:static\s+)?((?:[a-z_][\w]*\.)+)")
 
 
@@ -20,9 +21,10 @@ def role_of(file: str) -> Role:
     # Below a source root, folders are packages, and `com/example` is no example.
     place, root, package = file.partition("src/main/java/")
     place = place + root if root else re.sub(r"\b(com|org|net)/example/", "", file)
-    if _OTHER.search(place) or package.endswith("-info.java"):
+    found = roles.of_place(place)
+    if _OTHER.search(place) or package.endswith("-info.java") or found & {"docs", "benchmark", "foreign"}:
         return "other"
-    return "test" if _TEST.search(place) else "example" if _EXAMPLE.search(place) else "main"
+    return "test" if "test" in found or "src/it/" in place else "example" if "example" in found else "main"
 
 
 def build_files(files: list[str], name: str) -> list[str]:

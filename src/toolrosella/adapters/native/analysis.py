@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from toolrosella.adapters.native import packaged
-from toolrosella.adapters.native.sources import Sources, is_example
+from toolrosella.adapters.native.sources import Sources
 from toolrosella.repository import about
+from toolrosella.repository.roles import is_example
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Module
 from toolrosella.toolkit.hints import Hints

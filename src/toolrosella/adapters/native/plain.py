@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from toolrosella.adapters.native.sources import Sources, dialect_of, is_example, is_foreign, is_test
+from toolrosella.adapters.native.sources import Sources, dialect_of, is_check
 from toolrosella.adapters.native.systems import BUILD_FOLDER
 from toolrosella.adapters.native.toolchain import COMPILERS
+from toolrosella.repository.roles import is_example, is_foreign
 
 MAX_SOURCES = 400
 MAX_PROGRAMS = 24
@@ -31,7 +32,7 @@ _USES_MODULE = re.compile(r"^[ \t]*use\b[ \t:]*(\w+)", re.M | re.I)
 
 def stages(sources: Sources, subfolder: str) -> list[list[list[str]]]:
     """Groups of commands. Those of one group may run at the same time, and each may fail without ending the build."""
-    inside = [file for file in sources.code if file.startswith(posixpath.join(subfolder, "")) and not is_test(file)]
+    inside = [file for file in sources.code if file.startswith(posixpath.join(subfolder, "")) and not is_check(file)]
     mains = [file for file in inside if file in sources.mains and not is_foreign(file)]
     mains = ([file for file in mains if not is_example(file)] or mains)[:MAX_PROGRAMS]
     parts = [file for file in inside if file not in sources.mains]
@@ -64,7 +65,7 @@ def _program_of(main: str) -> str:
 
 
 def _include_folders(sources: Sources) -> list[str]:
-    folders = [posixpath.dirname(file) for file in sources.files if file.endswith(_HEADERS) and not is_test(file)]
+    folders = [posixpath.dirname(file) for file in sources.files if file.endswith(_HEADERS) and not is_check(file)]
     tops = [match[0] for folder in folders if (match := re.match(r"(?:.*/)?include(?=/)", folder))]
     # A folder below `include` is reached by its name, and may hold a header such as time.h.
     plain = [folder for folder in folders if "include/" not in folder]

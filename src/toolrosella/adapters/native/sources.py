@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from toolrosella.repository import about
+from toolrosella.repository import about, roles
+from toolrosella.repository.roles import is_example, is_foreign
 
 Dialect = Literal["c", "c++", "fortran"]
 
@@ -25,11 +26,6 @@ _C_MAIN = re.compile(r"^[ \t]*(?:(?:int|void|auto)\s+)?main\s*\(", re.M)
 _FORTRAN_MAIN = re.compile(r"^[ \t]*program[ \t]+\w", re.M | re.I)
 _FORTRAN_UNIT = re.compile(r"^[ \t]*(?:[a-z][\w*()= ]* )?(?:subroutine|function|module|block *data)\b", re.M | re.I)
 _FORTRAN_END = re.compile(r"^[ \t]*end[ \t]*$", re.M | re.I)
-_TEST = re.compile(r"(?i)(?:^|[/_.-])(?:(?:unit)?test(?:s|ing|suite)?|fuzz\w*|bench(?:marks?)?)\d*(?:[/_.-]|$)")
-_EXAMPLE = re.compile(r"(?i)(?:^|[/_-])(?:examples?|demos?|samples?|tutorials?)\d*(?:[/_.-]|$)")
-_FOREIGN = re.compile(
-    r"(?i)(?:^|/)(?:third[_-]?party|3rdparty|vendor(?:ed)?|extern(?:als?)?|deps|subprojects|CMakeFiles)/"
-)
 _PROGRAM_FOLDERS = ("", "src", "source", "app", "apps", "cli")
 _PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml", "DESCRIPTION", "pom.xml", "build.gradle", "PKG-INFO")
 _TELLS_TO_BUILD = re.compile(
@@ -42,16 +38,9 @@ def dialect_of(file: str) -> Dialect | None:
     return "c++" if suffix == ".C" else _DIALECTS.get(suffix.lower())
 
 
-def is_test(file: str) -> bool:
-    return _TEST.search(file) is not None
-
-
-def is_example(file: str) -> bool:
-    return _EXAMPLE.search(file) is not None
-
-
-def is_foreign(file: str) -> bool:
-    return _FOREIGN.search(file) is not None
+def is_check(file: str) -> bool:
+    """A test, a benchmark or a fuzzer: its program is none for users."""
+    return not roles.of_file(file).isdisjoint({"test", "benchmark"})
 
 
 @dataclass(frozen=True)
@@ -74,7 +63,7 @@ class Sources:
     @cached_property
     def dialects(self) -> set[Dialect]:
         """Without those of tests and examples alone, unless there is nothing else."""
-        central = [file for file in self.code if not (is_test(file) or is_example(file))]
+        central = [file for file in self.code if not (is_check(file) or is_example(file))]
         return {dialect for file in central or self.code if (dialect := dialect_of(file))}
 
     def text(self, file: str) -> str:
@@ -87,12 +76,12 @@ class Sources:
         is_packaged = any(file in _PACKAGING or file.endswith(".dist-info/WHEEL") for file in self.files)
         others = sum(file.endswith((".py", ".ipynb", ".R", ".java")) for file in self.files)
         if not is_packaged and others < max(20, len(self.code) // 20):
-            return others < len(self.code) or any(not is_test(file) and not is_foreign(file) for file in self.mains)
+            return others < len(self.code) or any(not is_check(file) and not is_foreign(file) for file in self.mains)
         readme = about.readme(self.root)
         if len(self.code) > MAX_BESIDE_A_PACKAGE or not _TELLS_TO_BUILD.search(readme):
             return False
         builds = [file for file in self.files if posixpath.basename(file) in BUILD_FILES and "doc" not in file]
-        mains = [file for file in self.mains if not (is_test(file) or is_example(file) or is_foreign(file))]
+        mains = [file for file in self.mains if not (is_check(file) or is_example(file) or is_foreign(file))]
         tops = {file.partition("/")[0] if "/" in file else "" for file in mains}
         return bool(builds) and any(top in _PROGRAM_FOLDERS or top in readme for top in tops)
 

@@ -3,7 +3,8 @@
 import posixpath
 from dataclasses import dataclass
 
-from toolrosella.adapters.native.sources import BUILD_FILES, MAKEFILES, Sources, is_example, is_foreign, is_test
+from toolrosella.adapters.native.sources import BUILD_FILES, MAKEFILES, Sources, is_check
+from toolrosella.repository.roles import is_example, is_foreign
 
 BUILD_FOLDER = "_build"
 MAX_FOLDERS = 6
@@ -59,7 +60,7 @@ def _folders(sources: Sources, subfolder: str) -> list[str]:
     found = [
         folder for folder in dict.fromkeys(found) if f"{folder}/".startswith(prefix) and not is_foreign(folder + "/")
     ]
-    central = [folder for folder in found if not is_test(folder) and not is_example(folder)]
+    central = [folder for folder in found if not is_check(f"{folder}/") and not is_example(f"{folder}/")]
     holding = [
         folder for folder in central if any(file.startswith(posixpath.join(folder, "")) for file in sources.code)
     ]

@@ -5,7 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
-from toolrosella.adapters.native.sources import is_foreign, is_test
+from toolrosella.adapters.native.sources import is_check
+from toolrosella.repository.roles import is_foreign
 from toolrosella.sandbox.files import open_inside, regular_files
 from toolrosella.toolkit.store import remove_tree
 
@@ -37,7 +38,7 @@ def programs_in(tree: Path) -> list[str]:
     found = []
     for path in regular_files(tree):
         name = path.relative_to(tree).as_posix()
-        is_aside = is_test(name) or is_foreign(name) or _NOT_A_PROGRAM.search(name) or not name.isprintable()
+        is_aside = is_check(name) or is_foreign(name) or _NOT_A_PROGRAM.search(name) or not name.isprintable()
         is_other = _LIBRARY.search(name) or name.endswith(_BY_PRODUCTS)
         if not is_aside and not is_other and path.lstat().st_mode & 0o100 and _is_machine_code(tree, path):
             found.append(name)

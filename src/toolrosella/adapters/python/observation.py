@@ -1,7 +1,6 @@
 """Running a Python repository's evidence under its tracer, which shares the time between the files itself."""
 
 import os
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -9,14 +8,12 @@ from msgspec.structs import replace
 from toolrosella import sandbox
 from toolrosella.adapters.programs.observation import runnable
 from toolrosella.adapters.programs.python.tracing import with_arguments
-from toolrosella.adapters.python import bytecode
-from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, code_of_notebook
+from toolrosella.adapters.python import bytecode, snippets
 from toolrosella.evidence import recordings
 from toolrosella.evidence.model import Observation
 from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.evidence.schedule import Plan
 from toolrosella.packages.failures import classify, telling_lines
-from toolrosella.repository import about
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.model import JsonObject
@@ -40,9 +37,13 @@ def observe(context: Context, plan: Plan) -> Observation:
 
 
 def _evidence(context: Context, plan: Plan) -> list[JsonObject]:
-    taught = [{"kind": kind, "file": name, "code": code} for kind, name, code in plan.examples("python")]
+    taught = [
+        {"kind": kind, "file": name, "code": code, "passages": [snippets.in_hint(code)]}
+        for kind, name, code in plan.examples("python")
+    ]
     own = msgspec.to_builtins(with_arguments(context, plan.evidence, runnable(plan.survey), plan.hints))
-    return [*taught, *(each | _cells(context.toolkit.source, each["file"]) for each in own)]
+    source = context.toolkit.source
+    return [*taught, *(each | {"passages": snippets.passages(source, each["kind"], each["file"])} for each in own)]
 
 
 def _job(context: Context, plan: Plan, symbols: list[Symbol]) -> JsonObject:
@@ -70,15 +71,6 @@ def _trouble(end: sandbox.Completed) -> list[Problem]:
     kind = "resources" if end.stopped == "memory" else classify(end.stderr)
     message = f"The run of the examples ended early, {cause}."
     return [Problem(stage="observe", kind=kind, message=message, log=telling_lines(end.stderr))]
-
-
-def _cells(source: Path, file: str) -> JsonObject:
-    if not file.endswith(".ipynb"):
-        return {}
-    try:
-        return {"cells": code_of_notebook(about.read_text(source, file, MAX_NOTEBOOK_BYTES))}
-    except ValueError:  # the analysis has reported it
-        return {}
 
 
 def _likely_imports(report: CodeReport, symbols: list[Symbol]) -> list[str]:

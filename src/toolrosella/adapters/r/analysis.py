@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from toolrosella.adapters.r import scripts
-from toolrosella.adapters.r.description import SIDE_FOLDERS, description, package_folder, packages_in, requirements
+from toolrosella.adapters.r.description import description, is_own_place, package_folder, packages_in, requirements
 from toolrosella.adapters.r.evidence import find_evidence, linked_names, packages_used
 from toolrosella.repository import about
 from toolrosella.text import clean
@@ -79,7 +79,7 @@ def applies(source: Path) -> bool:
     folder = package_folder(source)
     if folder == "":
         return True
-    files = [file for file in about.source_files(source) if not SIDE_FOLDERS.search(file)]
+    files = [file for file in about.source_files(source) if is_own_place(file)]
     own = [file for file in files if file.lower().endswith((".r", ".rscript"))]
     others = sum(file.endswith(_OTHER_CODE) and not (folder and file.startswith(folder)) for file in files)
     # Beside a larger project in another language, a little R makes its figures or its test data.

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from toolrosella.repository import roles
 from toolrosella.repository.about import read_text
 
 PACKAGE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]*[A-Za-z0-9]|[A-Za-z]", re.ASCII)
@@ -10,10 +11,6 @@ PACKAGE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]*[A-Za-z0-9]|[A-Za-z]", re.ASCII
 BASE = frozenset(
     {"R", "base", "compiler", "datasets", "graphics", "grDevices", "grid", "methods", "parallel", "splines", "stats"}
     | {"stats4", "tcltk", "tools", "utils"}
-)
-SIDE_FOLDERS = re.compile(
-    r"(?i)(?:^|/)(?:tests?|testing|docs?|vignettes|data-raw|revdep|renv|packrat|vendor\w*|third.?party|extern\w*"
-    r"|benchmarks?|\.[^/]+)/"
 )
 
 Fields = dict[str, str]
@@ -32,6 +29,11 @@ def description(source: Path, folder: str) -> Fields:
     return fields if PACKAGE_NAME.fullmatch(fields.get("Package", "")) else {}
 
 
+def is_own_place(path: str) -> bool:
+    """Whether a package or a script there may be what the repository offers."""
+    return roles.of_place(path) <= {"example", "history"} and not re.search(r"(^|/)\.", path)
+
+
 def package_folder(source: Path) -> str | None:
     """The package nearest the top, as "" or with a final slash. Of several, the best documented."""
     for pattern in ("DESCRIPTION", "*/DESCRIPTION", "*/*/DESCRIPTION"):
@@ -39,7 +41,7 @@ def package_folder(source: Path) -> str | None:
         packages = [
             folder
             for folder in sorted(folders)
-            if not SIDE_FOLDERS.search(folder) and (source / folder / "R").is_dir() and description(source, folder)
+            if is_own_place(folder) and (source / folder / "R").is_dir() and description(source, folder)
         ]
         if packages:
             return max(packages, key=lambda folder: len(list((source / folder).glob("man/*.Rd"))))

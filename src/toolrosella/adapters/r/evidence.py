@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from toolrosella.adapters.r.description import BASE
-from toolrosella.evidence.recordings import fenced_blocks
 from toolrosella.repository.about import read_text
+from toolrosella.repository.documents import code_blocks
 from toolrosella.toolkit.findings import Evidence
 from toolrosella.toolkit.model import EvidenceKind
 
@@ -19,7 +19,6 @@ _PLACES: tuple[tuple[EvidenceKind, str], ...] = (
     ("docs", r"vignettes/.+\.(rmd|qmd|rnw)|doc/[^/]+\.r"),
     ("example", r"(inst/)?(demo|examples?)/[^/]+\.r"),
 )
-_SWEAVE = re.compile(r"(?ms)^<<([^\n]*)>>=[^\n]*\n(.*?)^@")
 _NOT_RUN = re.compile(r"eval\s*=\s*F|#\|\s*eval:\s*false")
 _INSTALLS = re.compile(r"(?m)^.*\b(?:install[._]\w+|BiocManager::install|pak::pak|biocLite)\(.*\)[^\n(]*$")
 _LOADED = re.compile(
@@ -83,16 +82,11 @@ def _code(source: Path, file: str, kind: EvidenceKind) -> str:
 
 
 def _blocks(text: str, file: str) -> Iterator[Chunk]:
-    if file.lower().endswith(".rnw"):
-        for block in _SWEAVE.finditer(text):
-            if not _NOT_RUN.search(block[1]):
-                yield text.count("\n", 0, block.start(2)) + 1, re.sub(r"(?m)^<<.*>>", "", block[2])
-        return
-    for label, line, code in fenced_blocks(text):
-        is_r = re.match(r"(?i)\{?\.?(r|s|splus)\b", label) or (not label and "<-" in code)
+    for block in code_blocks(text, file):
+        is_r = block.language in ("r", "s", "splus") or (not block.language and "<-" in block.text)
         # A vignette's unevaluated chunks are the slow or impossible ones; a README's are only not worth knitting.
-        if is_r and ("readme" in file.lower() or not _NOT_RUN.search(label + code)):
-            yield line, code
+        if is_r and ("readme" in file.lower() or not _NOT_RUN.search(block.options + block.text)):
+            yield block.line, block.text
 
 
 def _without_prompts(code: str) -> str:

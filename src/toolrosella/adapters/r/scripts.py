@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from toolrosella.adapters.programs.repository import Repository
-from toolrosella.adapters.r.description import SIDE_FOLDERS
+from toolrosella.adapters.r.description import is_own_place
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
 from toolrosella.repository.respelling import Respeller
@@ -18,7 +18,7 @@ _ARGUMENT_LIST = re.compile(r"([\w.]+)\s*(?:<-|=)\s*commandArgs\(\s*(?:trailingO
 
 
 def r_files(files: list[str]) -> list[str]:
-    return [file for file in files if file.lower().endswith((".r", ".rscript")) and not SIDE_FOLDERS.search(file)]
+    return [file for file in files if file.lower().endswith((".r", ".rscript")) and is_own_place(file)]
 
 
 def takes_arguments(text: str) -> bool:

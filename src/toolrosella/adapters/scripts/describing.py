@@ -3,17 +3,19 @@
 import ast
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from toolrosella.adapters.scripts.documents import Cell, Document
+from toolrosella.repository import documents
 from toolrosella.repository.about import without_markup
 from toolrosella.text import clean
 
 MAX_SUMMARY = 300
+MAX_PROSE = 200_000
 _SAYS_NOTHING = re.compile(
     r"(?i)^(!|-\*-|coding|created|@?author|copyright|\(c\)|licen[sc]e|todo|fixme|noqa|in ?\[|date|version|usage|e-?mail"
     r"|contact|notice|title|python_version|import |print[ (])|^[\w.\[\], ]+ [-+*/]?= |^[\w.]+\(.*\)$|^\w+:$"
 )
-_HEADING = re.compile(r"(?m)^#{1,4} *(\S.*)$|^(\S.*)\n[=-]{3,} *$")
 
 
 def comment_beside(cell: Cell, node: ast.stmt) -> str:
@@ -31,7 +33,7 @@ def about_definition(cell: Cell, node: ast.stmt, line: int) -> str:
     inside = [text for text in cell.lines[node.lineno : body.lineno - 1] if text.strip().startswith("#")]
     opening = _words(_comments(inside))
     is_about_all = len(opening.split()) >= 4 and not re.match(r"(?i)\W*(\d|if\b|first|step|from http)", opening)
-    return clean(_words(_comments(reversed(above))[::-1]) or opening * is_about_all, MAX_SUMMARY)
+    return clean(_words(_comments(reversed(above))[::-1]) or (opening if is_about_all else ""), MAX_SUMMARY)
 
 
 def mention(name: str, prose: str) -> str:
@@ -48,7 +50,7 @@ def mention(name: str, prose: str) -> str:
 
 
 def headings(prose: str) -> list[str]:
-    found = (without_markup(a or b).strip("#*_ ") for a, b in _HEADING.findall(_without_code(prose)))
+    found = (without_markup(each.heading).strip("#*_ ") for each in documents.sections(prose[:MAX_PROSE], ".md"))
     return [clean(heading, 120) for heading in found if heading]
 
 
@@ -88,9 +90,7 @@ def _words(lines: Iterable[str]) -> str:
     return without_markup(" ".join(line for line in telling if not _SAYS_NOTHING.search(line)))
 
 
-def _without_code(prose: str) -> str:
-    return re.sub(r"(?s)```.*?```|\$\$.*?\$\$", "", prose[:200_000])
-
-
+@lru_cache(maxsize=8)
 def _paragraphs(prose: str) -> list[str]:
-    return [each for each in re.split(r"\n\s*\n", _without_code(prose)) if not each.startswith(("    ", "\t", "#"))]
+    text = re.sub(r"(?s)\$\$.*?\$\$", "", documents.prose(prose[:MAX_PROSE]))
+    return [each for each in re.split(r"\n\s*\n", text) if not each.startswith(("    ", "\t"))]

@@ -1,13 +1,11 @@
 """Changes to the private copy that let today's Python read it. Each is kept in a patch."""
 
 import difflib
-import json
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -17,7 +15,7 @@ from toolrosella.adapters.scripts.author_paths import Mover, has_foreign_paths
 from toolrosella.adapters.scripts.python2_files import CodeFile, age_of, mixes_tabs, python2_files, retabbed
 from toolrosella.adapters.scripts.salvage import salvaged
 from toolrosella.guests.protocol.plans import ORIGINALS
-from toolrosella.repository import about
+from toolrosella.repository import about, notebooks, roles
 from toolrosella.repository.magics import as_python
 from toolrosella.repository.respelling import Respeller
 from toolrosella.text import decode_text
@@ -38,7 +36,6 @@ MAX_TRANSLATED_CHARACTERS = 6_000_000  # a few minutes' work
 
 _SAYS_PYTHON_3 = re.compile(r"""python_requires *= *["']? *>=? *3|requires-python *= *["'][>~^=]* *3|3 :: Only""")
 _LISTS_PYTHON_3 = re.compile(r"Programming Language :: Python :: 3")
-_CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 
 
 def prepare(context: Context, hints: Hints) -> list[Problem]:
@@ -83,21 +80,13 @@ def _declares(source: Path, claim: re.Pattern[str]) -> bool:
 def _read(source: Path, name: str) -> CodeFile | None:
     """What is too large or unreadable is the analysis's to report."""
     try:
-        if (source / name).stat().st_size > about.MAX_TEXT_BYTES * (25 if name.endswith(".ipynb") else 1):
+        if (source / name).stat().st_size > (notebooks.MAX_BYTES if name.endswith(".ipynb") else about.MAX_TEXT_BYTES):
             return None
         raw = (source / name).read_bytes()
-        text = _decoded(raw)
+        text = about.text_of(raw, name)
         return CodeFile(name, raw, text, age_of(name, text))
     except (OSError, ValueError):
         return None
-
-
-def _decoded(raw: bytes) -> str:
-    declared = _CODING.match(raw)
-    try:
-        return decode_text(raw.decode(declared[1].decode()).encode() if declared else raw)
-    except (LookupError, UnicodeError):
-        return decode_text(raw)
 
 
 class _Mender:
@@ -111,7 +100,7 @@ class _Mender:
         self.problems: list[Problem] = []
 
     def mend(self, file: CodeFile, is_python2: bool) -> None:
-        if layout.is_aside(file.name) or documents.has_lost_characters(file.text):
+        if roles.is_aside(file.name) or documents.has_lost_characters(file.text):
             return
         is_notebook = file.name.endswith(".ipynb")
         edits: dict[str, Callable[[str, list[str]], list[str]]] = {}
@@ -131,8 +120,9 @@ class _Mender:
         cells = _code_of(file) if edits else []
         done: list[str] = []
         for change, edit in edits.items():
-            edited = edit(file.name, cells)
-            cells, done = edited, done + [change] * (edited != cells)
+            if (edited := edit(file.name, cells)) != cells:
+                cells = edited
+                done.append(change)
         if done or not _is_legible(file):
             self._write(file, _with_code(file, cells) if done else file.text, done or [RECODED])
 
@@ -197,23 +187,12 @@ class _Mender:
         self.patch += (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
-def _code_cells(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [cell for cell in cells if cell.get("cell_type") == "code" and documents.source_of(cell).strip()]
-
-
 def _code_of(file: CodeFile) -> list[str]:
-    if file.name.endswith(".py"):
-        return [file.text]
-    return [documents.source_of(cell) for cell in _code_cells(documents.parsed_notebook(file.text)[1])]
+    return [file.text] if file.name.endswith(".py") else notebooks.read_notebook(file.text).code
 
 
 def _with_code(file: CodeFile, sources: list[str]) -> str:
-    if file.name.endswith(".py"):
-        return sources[0]
-    notebook, cells = documents.parsed_notebook(file.text)
-    for cell, source in zip(_code_cells(cells), sources, strict=True):
-        cell["input" if "input" in cell else "source"] = source.splitlines(keepends=True)
-    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+    return sources[0] if file.name.endswith(".py") else notebooks.with_code(file.text, sources)
 
 
 def _lines(text: str) -> list[str]:
@@ -222,7 +201,7 @@ def _lines(text: str) -> list[str]:
 
 def _is_legible(file: CodeFile) -> bool:
     """Whether Python, or a reader of JSON, and our own readers of UTF-8 all decode it alike."""
-    declared = _CODING.match(file.raw)
+    declared = about.CODING.match(file.raw)
     usual = "utf-8-sig" if file.name.endswith(".py") else "utf-8"
     try:
         text = file.raw.decode(declared[1].decode() if declared else usual)

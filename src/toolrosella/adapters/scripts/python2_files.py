@@ -13,6 +13,7 @@ from toolrosella.adapters.python.environment.names import guess
 from toolrosella.adapters.scripts import documents
 from toolrosella.repository import scan
 from toolrosella.repository.magics import as_python
+from toolrosella.repository.notebooks import read_notebook
 
 _OLD_SYNTAX = re.compile(
     r"""(?m)(?:^|:)[ \t]*(?:print(?:[ \t]+[^\s(=,.)]|["'])|exec +[\w"']|except [\w.(), ]+, *\w+ *:|raise [\w.]+ *,)"""
@@ -107,11 +108,7 @@ def _imported_files(files: list[CodeFile]) -> dict[str, set[str]]:
     found = {}
     for file in files:
         above = [str(parent).removeprefix(".") for parent in PurePosixPath(file.name).parents]
-        code = (
-            file.text
-            if file.name.endswith(".py")
-            else "\n".join(map(documents.source_of, documents.parsed_notebook(file.text)[1]))
-        )
+        code = file.text if file.name.endswith(".py") else "\n".join(read_notebook(file.text).code)
         found[file.name] = {
             posixpath.join(folder, "__init__.py")
             for folder in above[:-1]
@@ -142,11 +139,10 @@ def _is_foreign(module: str) -> bool:
 
 
 def _notebook_age(text: str) -> str:
-    notebook, cells = documents.parsed_notebook(text)
-    kernel = documents.kernel_of(notebook)
-    if kernel:
-        return "2" if kernel == "python2" else "3"
-    ages = {_age(as_python(documents.source_of(cell))) for cell in cells if cell.get("cell_type") == "code"}
+    notebook = read_notebook(text)
+    if notebook.kernel:
+        return "2" if notebook.kernel == "python2" else "3"
+    ages = {_age(as_python(code)) for code in notebook.code}
     return "2" if ages & {"2", "2?"} else "3" if ages - {""} else ""
 
 

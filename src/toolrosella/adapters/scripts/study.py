@@ -10,13 +10,12 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.programs.python import finding
-from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.scripts import folders, twins, whole
-from toolrosella.adapters.scripts.documents import MAX_NOTEBOOK_BYTES, Cell, Document, read_document
+from toolrosella.adapters.scripts.documents import Cell, Document, read_document
 from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, Lifter, Needs
 from toolrosella.adapters.scripts.statements import Statement, statements_of
 from toolrosella.guests.protocol.plans import ORIGINALS
-from toolrosella.repository import about, scan
+from toolrosella.repository import about, notebooks, roles, scan
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Module, Problem
 from toolrosella.toolkit.model import JsonObject
 
@@ -107,7 +106,7 @@ class Study:
                 found[module.file] = module
         if self.is_loose:
             found |= dict.fromkeys(sorted(shown - found.keys()))
-        files = [file for file in found if not file.endswith("__init__.py") and not layout.is_test(file)]
+        files = [file for file in found if not file.endswith("__init__.py") and not roles.is_test(file)]
         if len(files) > MAX_SCRIPTS:
             message = f"Only the first {MAX_SCRIPTS} of {len(files)} scripts and notebooks were made into tools."
             self._report(message, "", hint="Choose a part with the hint `subfolder`.")
@@ -118,7 +117,7 @@ class Study:
 
     def _script(self, file: str, module: Module | None) -> Script | None:
         try:
-            document = read_document(file, about.read_text(self.source, file, MAX_NOTEBOOK_BYTES))
+            document = read_document(file, about.read_text(self.source, file, notebooks.MAX_BYTES))
             return self._studied(document, module)
         except ValueError as error:
             self._report(f"Skipped {file}: {error}.", file, "syntax")

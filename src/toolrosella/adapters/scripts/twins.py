@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from toolrosella.adapters.python.analysis import layout
+from toolrosella.repository import roles
 from toolrosella.toolkit.model import JsonObject
 
 # Python has these before a script starts, so no file beside it can stand for them.
@@ -38,4 +39,4 @@ def place_for(file: str, twins: JsonObject) -> str:
 
 def _could_be_lent(name: str, place: str, packages: dict[str, str]) -> bool:
     is_in_a_package = any(place.startswith(f"{package}/") for package in packages.values())
-    return name in packages and not is_in_a_package and layout.is_library_place(place.split("/")[:-1])
+    return name in packages and not is_in_a_package and roles.is_library_place(place)

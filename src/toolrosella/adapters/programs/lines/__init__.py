@@ -11,6 +11,7 @@ from toolrosella.adapters.programs.lines.recipes import read_ctest, read_makefil
 from toolrosella.adapters.programs.lines.shell import Command, read_shell
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.evidence.program import Program
+from toolrosella.repository import roles
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
 
@@ -23,7 +24,6 @@ _DOCUMENT = re.compile(
 _SCRIPT = re.compile(r".*\.(?:sh|bash|bats|slurm|sbatch|pbs)")
 _WORKFLOW = re.compile(r"(?:\.github/workflows/.*|\.travis|\.gitlab-ci|\.circleci/config)\.ya?ml")
 _MAKEFILE = re.compile(r"(?:.*/)?(?:GNUm|M|m)akefile")
-_HISTORY = re.compile(r"(?i)(?:^|/)(?:changelog|changes|news|history|release|contributing|install)")
 _ORDER: tuple[EvidenceKind, ...] = ("readme", "test", "example", "docs", "script")
 
 
@@ -80,15 +80,16 @@ def find_scripts(repository: Repository, mentions: Iterable[str], skip: Iterable
 
 def _may_hold_commands(file: str) -> bool:
     shaped = any(pattern.fullmatch(file) for pattern in (_DOCUMENT, _SCRIPT, _WORKFLOW, _MAKEFILE))
-    return (shaped or file.endswith("CMakeLists.txt")) and not _HISTORY.search(file)
+    is_about_the_project = "history" in roles.of_file(file) or re.search(r"(?i)(^|/)install", file)
+    return (shaped or file.endswith("CMakeLists.txt")) and not is_about_the_project
 
 
 def _kind(file: str) -> EvidenceKind:
     if _DOCUMENT.fullmatch(file):
-        return "readme" if posixpath.basename(file).lower().startswith("readme") else "docs"
-    if "test" in file.lower() or _WORKFLOW.fullmatch(file) or file.endswith("CMakeLists.txt"):
+        return "readme" if roles.is_readme(file) else "docs"
+    if roles.is_test(file) or _WORKFLOW.fullmatch(file) or file.endswith("CMakeLists.txt"):
         return "test"
-    return "example" if re.search(r"(?i)example|demo|tutorial", file) else "script"
+    return "example" if roles.is_example(file) else "script"
 
 
 def _read(file: str, text: str) -> Script:

@@ -3,16 +3,16 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from toolrosella.adapters.programs.lines.shell import Command, read_shell
 from toolrosella.adapters.programs.roles import looks_like_file
+from toolrosella.repository.documents import fenced_blocks
 
-_FENCE = re.compile(r"\s*(?:```+|~~~+)\s*([^`]*)")
 _PROMPT = re.compile(r"\s*(?:\(\w+\)\s*)?(?:[\w.-]+@[\w.-]+\S*?|\[[^\]]*\]|sh|bash|shell)?(?:\$|%|>|❯)\s+(?=\S)")  # noqa: RUF001
 _INLINE = re.compile(r"`+([^`]+)`+|^\*\*(.+)\*\*::|<code>(.+?)</code>|^\.B (.+)|^\\fB(.+)\\f[RP]$")
-_OTHER_LANGUAGES = frozenset({"python", "py", "r", "c", "cpp", "c++", "java", "fortran", "cmake", "yaml", "bibtex"})
+_OTHER_LANGUAGES = frozenset({"python", "r", "c", "cpp", "c++", "java", "fortran", "cmake", "yaml", "bibtex"})
 _PROSE = frozenset(
     {"is", "are", "the", "has", "can", "will", "with", "for", "that", "which", "uses", "from", "of", "and", "to", "a"}
 )
@@ -22,7 +22,7 @@ _NEARBY_LINES = 4
 @dataclass
 class _Block:
     first: int  # line number, from 1
-    lines: list[str] = field(default_factory=list)
+    lines: list[str]
     fenced: bool = False
 
 
@@ -61,31 +61,26 @@ def prose_before(text: str, line: int) -> str:
 
 def _prose(lines: Iterable[str]) -> list[str]:
     """The first two lines of text, if they come before any code or heading."""
-    text = takewhile(lambda line: not (_FENCE.fullmatch(line) or _is_code(line) or line[:1] == "#"), lines)
+    text = takewhile(lambda line: not (_is_code(line) or line.startswith(("#", "```", "~~~"))), lines)
     return list(islice(filter(str.strip, text), 2))
 
 
 def _blocks(lines: list[str]) -> Iterator[_Block]:
     """Fenced blocks, runs of indented or prompted lines, and each piece of inline code."""
-    block: _Block | None = None
-    wanted = True
-    for number, line in enumerate(lines, 1):
-        fence = _FENCE.fullmatch(line)
-        if block and (not fence if block.fenced else not fence and _continues(block, line)):
-            block.lines.append(line)
-            continue
-        closes = bool(block and block.fenced)
-        if block and wanted:
-            yield block
-        block, wanted = None, True
-        if fence and not closes:
-            block, wanted = _Block(number + 1, fenced=True), fence[1].strip().lower() not in _OTHER_LANGUAGES
-        elif not fence and _is_code(line):
-            block = _Block(number, [line])
-        elif not fence:
-            yield from (_Block(number, [_unescaped("".join(groups))]) for groups in _INLINE.findall(line))
-    if block and wanted:
-        yield block
+    fences, at = fenced_blocks(lines), 0
+    while at < len(lines):
+        end = at + 1
+        if at in fences:
+            block, end = fences[at]
+            if block.language not in _OTHER_LANGUAGES:
+                yield _Block(at + 2, [""] * (block.line - at - 2) + block.text.split("\n"), fenced=True)
+        elif _is_code(lines[at]):
+            while end < len(lines) and end not in fences and _continues(lines[end - 1], lines[end]):
+                end += 1
+            yield _Block(at + 1, lines[at:end])
+        else:
+            yield from (_Block(at + 1, [_unescaped("".join(groups))]) for groups in _INLINE.findall(lines[at]))
+        at = end
 
 
 def _is_code(line: str) -> bool:
@@ -94,8 +89,8 @@ def _is_code(line: str) -> bool:
     return line.startswith(("$ ", "% ", "./", "python ", "python3 "))
 
 
-def _continues(block: _Block, line: str) -> bool:
-    return _is_code(line) or block.lines[-1].rstrip().endswith("\\")
+def _continues(previous: str, line: str) -> bool:
+    return _is_code(line) or previous.rstrip().endswith("\\")
 
 
 def _unescaped(code: str) -> str:

@@ -17,11 +17,10 @@ from toolrosella.adapters.programs.python.finding import Start, has_parser
 from toolrosella.adapters.programs.python.flows import Flows
 from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.usage import read_usage
-from toolrosella.adapters.python.analysis import layout
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.guests.protocol.plans import OLD_SOURCE
-from toolrosella.repository import scan
+from toolrosella.repository import roles, scan
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
@@ -138,7 +137,7 @@ class _File:
             reads_stdin=start.kind != "file" or _READS_STDIN.search(self.text) is not None,
             summary=self._summary,
             file=start.file,
-            example=layout.in_folder(layout.EXAMPLE_FOLDER, start.file.split("/")[:-1]),
+            example="example" in roles.of_place(start.file),
         )
 
     def _on_python2(self, old: JsonObject) -> list[str]:

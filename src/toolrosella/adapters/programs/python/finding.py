@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from toolrosella.adapters.python.analysis import layout
-from toolrosella.repository import about, scan
+from toolrosella.repository import about, roles, scan
 from toolrosella.toolkit.findings import CodeReport
 
 MAX_PROGRAMS = 120
@@ -82,7 +82,7 @@ def _scripts(source: Path, report: CodeReport) -> list[str]:
     beside = [f"{folder}/{path.name}" for folder in folders for path in sorted((source / folder).glob("*"))]
     beside = [file for file in beside if file.endswith(".py") or _has_python_shebang(source, file)]
     files = [file for file in [*known, *(path.name for path in source.glob("*.py"))] if file.endswith(".py")] + beside
-    files = [file for file in dict.fromkeys(files) if not layout.is_test(file) and not layout.is_build_file(file)]
+    files = [file for file in dict.fromkeys(files) if not roles.is_test(file) and not layout.is_build_file(file)]
     if not report.is_loose:
         packaging = "".join(
             about.read_text(source, posixpath.join(project, name)) for name in ("setup.py", "setup.cfg")

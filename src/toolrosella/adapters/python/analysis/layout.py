@@ -2,19 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from toolrosella.adapters.python.analysis.metadata import PACKAGING_FILES, Metadata
+from toolrosella.repository import roles
 
-TEST_FOLDER = re.compile(r"(?i)((unit|integration|regression)[_-]?)?(tests?|testsuite)|.*_tests|tests?_.*")
-EXAMPLE_FOLDER = re.compile(r"(?i)(.*[_-])?(examples?|demos?|tutorials?|notebooks?|gallery|samples|cookbook)([_-].*)?")
-DOCS_FOLDER = re.compile(r"(?i)docs?|documentation|(docs?|sphinx)[_-].*|manual|website")
-_ASIDE_FOLDER = re.compile(
-    r"(?i)(asv_)?bench(marks?)?|build|dist|ci|conda.*|docker|vendor(ed)?|third[_-]?party|externa?l?s?|deprecated"
-    r"|.*\.(egg|dist)-info|.*\.libs"
-)
 _BUILD_FILES = frozenset(
     {"setup", "conftest", "conf", "versioneer", "ez_setup", "noxfile", "fabfile", "pavement", "manage", "__main__"}
 )
@@ -42,26 +35,8 @@ class Layout:
         return ""
 
 
-def is_test(file: str) -> bool:
-    *folders, name = file.split("/")
-    return bool(re.fullmatch(r"(?i)tests?(_.*)?\.py|.*_test\.py", name)) or in_folder(TEST_FOLDER, folders)
-
-
 def is_build_file(file: str) -> bool:
     return PurePosixPath(file).stem in _BUILD_FILES
-
-
-def in_folder(pattern: re.Pattern[str], folders: Iterable[str]) -> bool:
-    return any(pattern.fullmatch(folder) for folder in folders)
-
-
-def is_aside(file: str) -> bool:
-    """Whether it belongs to build products, benchmarks or other people's code."""
-    return in_folder(_ASIDE_FOLDER, file.split("/")[:-1])
-
-
-def is_library_place(folders: list[str]) -> bool:
-    return not any(in_folder(kind, folders) for kind in (TEST_FOLDER, EXAMPLE_FOLDER, DOCS_FOLDER, _ASIDE_FOLDER))
 
 
 def project_folder(files: list[str]) -> str | None:
@@ -70,7 +45,7 @@ def project_folder(files: list[str]) -> str | None:
         *folders, name = file.split("/")
         if name == "METADATA" and len(folders) == 1 and folders[0].endswith(".dist-info"):
             return ""
-        if name in PACKAGING_FILES and len(folders) <= 3 and is_library_place(folders):
+        if name in PACKAGING_FILES and len(folders) <= 3 and roles.is_library_place(file):
             return "/".join(folders)
     return None
 
@@ -133,9 +108,9 @@ def _under(code: list[str], root: str, imported: set[str], declared: set[str] | 
             continue
         name, _, rest = file[len(prefix) :].partition("/")
         if not rest:
-            if not is_build_file(name) and not is_test(name):
+            if not is_build_file(name) and not roles.is_test(name):
                 modules[name.partition(".")[0]] = file
-        elif name not in packages and (name.lower() in declared or is_library_place([name])):
+        elif name not in packages and (name.lower() in declared or roles.is_library_place(f"{name}/")):
             is_namespace = name in parents and (name.lower() in declared or _path_of(name, rest) in imported)
             if rest == "__init__.py" or is_namespace:
                 packages[name] = prefix + name
@@ -148,14 +123,19 @@ def _deeper_packages(code: list[str]) -> dict[str, str]:
     for folder in folders:
         parts = folder.split("/")
         outermost = not any(folder.startswith(other + "/") for other in found.values())
-        if outermost and is_library_place(parts) and _can_name(parts[-1]) and parts[-1] not in _USUAL_ROOTS:
+        if (
+            outermost
+            and roles.is_library_place(f"{folder}/")
+            and _can_name(parts[-1])
+            and parts[-1] not in _USUAL_ROOTS
+        ):
             found.setdefault(parts[-1], folder)
     return found
 
 
 def _loose(code: list[str], imported: set[str]) -> dict[str, str]:
     """Each folder of code is an import root, as it is when a script there runs, unless it is imported as a package."""
-    library = [file for file in code if is_library_place(file.split("/")[:-1])] or [f for f in code if not is_test(f)]
+    library = [file for file in code if roles.is_library_place(file)] or [f for f in code if not roles.is_test(f)]
     parents = (PurePosixPath(file).parents for file in library)
     roots = dict.fromkeys(_join(str(parent)) for chain in parents for parent in reversed(chain))
     found: dict[str, str] = {}

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable
 
-from toolrosella.adapters.python.analysis.reading import is_packed_readme
+from toolrosella.repository import roles
 from toolrosella.repository.scan import Import
 from toolrosella.toolkit.model import EvidenceKind
 
@@ -70,7 +70,7 @@ class Prominence:
 
 
 def _weight(kind: EvidenceKind, file: str) -> float:
-    if kind == "readme" and ("/" not in file or is_packed_readme(file)):
+    if kind == "readme" and roles.is_front_page(file):
         return _FRONT_README
     if kind == "doctest":
         # A package's docstring is its tutorial, the more so the nearer it is to the top.

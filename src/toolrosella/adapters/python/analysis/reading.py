@@ -5,15 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolrosella.adapters.python.analysis import layout
-from toolrosella.repository import scan
+from toolrosella.repository import notebooks, roles, scan
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Problem
 
-MAX_NOTEBOOK_BYTES = 100 << 20
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".doctest", ".qmd")
-_NOT_A_GUIDE = re.compile(r"(?i)change|history|news|whats.?new|release|contribut|licen[sc]e|deprecat|migrat|roadmap")
 _SHOWN_CODE = re.compile(
     r"(?i)>>> |(?:```+ ?\{?|code(?:-block|-cell)?(?:::|\}) *)i?py|\.\. (?:testcode|ipython|plot)::"
 )
@@ -38,7 +35,7 @@ def read_files(source: Path, files: list[str]) -> tuple[list[FileFacts], list[Pr
             if file.endswith(".py"):
                 readings.append(_python(file, _whole_text(source, file, MAX_TEXT_BYTES)))
             elif file.endswith(".ipynb"):
-                code = scan.notebook_code(_whole_text(source, file, MAX_NOTEBOOK_BYTES))
+                code = "\n".join(notebooks.read_notebook(_whole_text(source, file, notebooks.MAX_BYTES)).code)
                 readings.append(FileFacts(file, "", code, imports=scan.imports(code)))
             elif _is_guide(file):
                 text = read_text(source, file)
@@ -57,15 +54,6 @@ def shows_code(text: str) -> bool:
     return bool(_SHOWN_CODE.search(text))
 
 
-def is_readme(file: str) -> bool:
-    return file.rpartition("/")[2].lower().startswith("readme") or is_packed_readme(file)
-
-
-def is_packed_readme(file: str) -> bool:
-    """A wheel has its README in its metadata."""
-    return file.count("/") == 1 and file.endswith(".dist-info/METADATA")
-
-
 def _whole_text(source: Path, file: str, limit: int) -> str:
     size = (source / file).stat().st_size
     if size > limit:
@@ -80,11 +68,11 @@ def _python(file: str, text: str) -> FileFacts:
 
 
 def _is_guide(file: str) -> bool:
-    *folders, name = file.split("/")
-    if _NOT_A_GUIDE.search(name) or layout.in_folder(re.compile(r"(?i)changes|whats.?new|releases?|news"), folders):
-        return False
-    if is_readme(file) and "." not in name:
-        return True
-    if name.endswith(".txt"):  # elsewhere, these are data
-        return is_readme(file) or layout.in_folder(layout.DOCS_FOLDER, folders) or "doctest" in file
-    return name.lower().endswith(_PROSE_SUFFIXES)
+    name = file.rpartition("/")[2].lower()
+    if "." not in name:
+        is_prose = roles.is_readme(file)
+    elif name.endswith(".txt"):  # elsewhere, these are data
+        is_prose = roles.is_readme(file) or "docs" in roles.of_place(file) or "doctest" in file
+    else:
+        is_prose = name.endswith(_PROSE_SUFFIXES)
+    return is_prose and "history" not in roles.of_file(file)

@@ -7,19 +7,17 @@ from pathlib import Path, PurePosixPath
 from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.python.analysis.layout import Layout
 from toolrosella.adapters.python.analysis.metadata import Metadata, read_metadata, version_in
+from toolrosella.adapters.python.analysis.modules import role_of
 from toolrosella.adapters.python.analysis.prominence import Prominence
 from toolrosella.adapters.python.analysis.reading import (
     FileFacts,
-    is_packed_readme,
-    is_readme,
     read_files,
     shows_code,
     skipped,
 )
-from toolrosella.adapters.python.analysis.roles import role_of
 from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.python.environment.declared import declared_requirements
-from toolrosella.repository import about, scan
+from toolrosella.repository import about, roles, scan
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol
@@ -33,13 +31,13 @@ _LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*[rRuU]?(\"\"\"|''')(?s:(.{0,
 
 def applies(source: Path) -> bool:
     """True unless the Python here is a few helper scripts of a project in another language."""
-    files = [file for file in about.source_files(source) if not layout.is_aside(file)]
+    files = [file for file in about.source_files(source) if not roles.is_aside(file)]
     python = [file for file in files if file.endswith((".py", ".ipynb", ".pyx"))]
     project = layout.project_folder(files)
     if project is not None and read_metadata(source, project).name:
         return True
     others, library = (
-        [file for file in each if layout.is_library_place(file.split("/")[:-1])]
+        [file for file in each if roles.is_library_place(file)]
         for each in ([file for file in files if file.lower().endswith(_OTHER_LANGUAGES)], python)
     )
     if any(file.endswith("/__init__.py") for file in library):
@@ -148,9 +146,13 @@ def _is_module(name: str, file: str, found: Layout) -> bool:
         below = name.split(".")[1:]
         # `testing` and `test_statistics` may be part of the API; a folder of tests is not.
         folders = below if file.endswith("__init__.py") else below[:-1]
-        is_test = layout.in_folder(layout.TEST_FOLDER, folders) or below[-1:] in (["conftest"], ["setup"], ["tests"])
-        return not is_test and not (found.loose and layout.is_test(file))
-    is_ours = layout.is_library_place(file.split("/")[:-1]) and not layout.is_test(file)
+        is_test = "test" in roles.of_place("/".join([*folders, ""])) or below[-1:] in (
+            ["conftest"],
+            ["setup"],
+            ["tests"],
+        )
+        return not is_test and not (found.loose and roles.is_test(file))
+    is_ours = roles.is_library_place(file) and not roles.is_test(file)
     return found.loose and is_ours and not layout.is_build_file(file) and not file.endswith("__init__.py")
 
 
@@ -210,23 +212,23 @@ def _evidence(
 
 def _kinds(reading: FileFacts, module: Module | None, found: Layout) -> list[EvidenceKind]:
     file = reading.file
-    *folders, name = file.split("/")
-    if not module and layout.is_aside(file) and not is_packed_readme(file):
+    name = file.rpartition("/")[2]
+    if not module and roles.is_aside(file) and not roles.is_front_page(file):
         return []
     if name.endswith(".ipynb"):
         return ["notebook"] if reading.code.strip() else []
     if not name.endswith(".py"):
-        return ["readme" if is_readme(file) else "docs"]
+        return ["readme" if roles.is_readme(file) else "docs"]
     if layout.is_build_file(file) or (name == "__init__.py" and not module):
         return []
-    if layout.is_test(file) and re.search(r"def test|unittest|assert", reading.code):
+    if roles.is_test(file) and re.search(r"def test|unittest|assert", reading.code):
         return ["test"]
-    is_example = layout.in_folder(layout.EXAMPLE_FOLDER, [*folders, name[:-3]]) and name != "__init__.py"
+    is_example = roles.is_example(file) and name != "__init__.py"
     if module:
         return _module_kinds(reading, module, is_example)
     if not any(item.top in found.packages for item in reading.imports):
         return []
-    return ["example" if is_example or layout.in_folder(layout.DOCS_FOLDER, folders) else "script"]
+    return ["example" if is_example or "docs" in roles.of_place(file) else "script"]
 
 
 def _module_kinds(reading: FileFacts, module: Module, is_example: bool) -> list[EvidenceKind]:

@@ -17,6 +17,7 @@ from toolrosella.adapters.python.environment.lock import Layout, Lock, environme
 from toolrosella.evidence.model import Environment
 from toolrosella.packages import uv
 from toolrosella.packages.shared import COMPLETE, digest
+from toolrosella.repository import roles
 from toolrosella.repository.about import read_text
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.model import WorkerSpec
@@ -28,7 +29,6 @@ _NUMERIC = """
     unyt xarray
 """
 _HEADLESS = {"MPLBACKEND": "agg", "QT_QPA_PLATFORM": "offscreen", "SDL_VIDEODRIVER": "dummy"}
-_TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 _NOT_CARRIED = (".c", ".cc", ".cpp", ".h", ".hpp", ".o", ".so", ".pyc", ".pyx", ".pxd", ".f", ".f90")
 
 
@@ -83,7 +83,8 @@ def _carry_over(source: Path, site_packages: Path, lock: Lock) -> None:
         root = Path(os.path.realpath(source / place))
         for file in sandbox.files.regular_files(root) if root.is_relative_to(source.resolve()) else ():
             inside = file.relative_to(root).as_posix()
-            is_other_version = lock.project == "wheel" and inside.endswith(".py") and not _TEST_FILE.search(inside)
+            is_test = roles.is_test(inside) or file.name == "conftest.py"
+            is_other_version = lock.project == "wheel" and inside.endswith(".py") and not is_test
             if not is_other_version and not inside.lower().endswith(_NOT_CARRIED):
                 _add(file, site_packages / name / inside)
 
@@ -142,7 +143,7 @@ def _recorded(distribution: str, places: list[Path]) -> list[str]:
     records = [info / "RECORD" for info in infos if canonicalize_name(info.name.split("-")[0]) == distribution]
     text = "".join(read_text(record.parent, record.name) for record in records)
     tops = re.findall(r"(?m)^([A-Za-z]\w*)(?:/__init__\.py|\.py|\.[\w.-]*so),", text)
-    return [name for name in dict.fromkeys(tops) if name not in ("test", "tests", "docs", "examples")]
+    return [name for name in dict.fromkeys(tops) if roles.is_library_place(f"{name}/")]
 
 
 def _find(places: list[Path], name: str) -> Path | None:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import PurePosixPath
 
 from toolrosella.adapters.python.environment.declared import Files
-from toolrosella.repository import about
+from toolrosella.repository import about, roles
 from toolrosella.sandbox.environment import SYSTEM_PATH
 
 SHORT_SECONDS = 30
@@ -14,7 +14,7 @@ _DECLARES_EXTENSIONS = re.compile(
     r"Extension\b|ext[_-]modules|cythonize|cffi_modules|add_extension|build_ext|numpy\.distutils|mesonpy|maturin"
     r"|scikit[_-]build|skbuild|extension[_-]helpers|(?i:cmake)|setuptools[_-]rust|(?i:[\"']cython\b)"
 )
-_NOT_BUILT = re.compile(r"(?i)(^|/)(tests?|docs?|examples?|benchmarks?)/")
+_NOT_BUILT = frozenset({"test", "docs", "example", "benchmark"})
 _FORTRAN = (".f", ".f90", ".f95")
 _FETCHING_A_COMPILER = 60
 # Seconds of one core: for a file, and for each megabyte of it.
@@ -38,7 +38,7 @@ def build_seconds(files: Files) -> float:
         return 0.0
     total, needs_fortran = 0.0, False
     for file in about.source_files(files.source):
-        if (cost := _COSTS.get(PurePosixPath(file).suffix.lower())) and not _NOT_BUILT.search(file):
+        if (cost := _COSTS.get(PurePosixPath(file).suffix.lower())) and _NOT_BUILT.isdisjoint(roles.of_place(file)):
             total += cost[0] + cost[1] * (files.source / file).stat().st_size / 1e6
             needs_fortran |= file.lower().endswith(_FORTRAN)
     return total + (_FETCHING_A_COMPILER if needs_fortran and not shutil.which("gfortran", path=SYSTEM_PATH) else 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from toolrosella.repository import about
+from toolrosella.repository import about, documents
 
 _MOST_CHARACTERS = 20 << 20
 _DIRECTIVE = re.compile(
@@ -55,7 +55,7 @@ class Manual:
     @cached_property
     def _sentences(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        prose = re.sub(r"(?s)```.*?```", "", about.readme(self._source)[:200_000])
+        prose = documents.prose(about.readme(self._source)[:200_000])
         for line in prose.split("\n"):
             cells = [cell for cell in line.split("|") if re.search(r"\w", cell)]  # not a table's ticks and crosses
             words = about.without_markup(" ".join(cells)).strip("-*#> ")

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import os
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any, Dict, List, NamedTuple, Optional, Set, Tuple
 
 from .quota import Quota
 
@@ -16,13 +16,20 @@ UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some th
 _SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
 
 
+class Snippet(NamedTuple):
+    source: str
+    line: int
+    want: str  # what a doctest says that it prints
+    context: str  # the prose above it
+
+
 class EvidenceJob:
     def __init__(self, evidence: Dict[str, Any], quota: Quota, source: str) -> None:
         self.kind: str = evidence["kind"]
         self.file: str = evidence["file"]
         self.module: str = evidence.get("module", "")
         self.code: str = evidence.get("code", "")
-        self.cells: List[str] = evidence.get("cells", [])
+        self.passages = [[Snippet(*each) for each in passage] for passage in evidence.get("passages", ())]
         self.argv: List[str] = evidence.get("argv", [])
         self.text = self.code or _text_of(os.path.join(source, self.file))
         self.meanings = quota.meanings(evidence.get("mentions", ()), self.file, self.text)

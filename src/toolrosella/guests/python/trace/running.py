@@ -9,18 +9,15 @@ import io
 import os
 import re
 import sys
-import tokenize
 import types
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from typing import Any, Dict, Iterable, Iterator, List, Set, Tuple
 
 from ...protocol.shell import Shell
-from ...protocol.text import decoded
-from . import snippets
 from .checks import asserted, checked_calls
 from .file_run import FileRun, OutOfTime
 from .instrument import instrumented
-from .snippets import Snippet
+from .jobs import Snippet
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
@@ -31,24 +28,12 @@ _FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
 
 def run_file(session: FileRun) -> None:
     job = session.job
-    text = job.code or _read(session.path)
-    _enter_folder(session, text)
+    snippets = [snippet for passage in job.passages for snippet in passage]
+    _enter_folder(session, "\n".join(snippet.source for snippet in snippets))
     if job.kind == "doctest":
-        _run_docstrings(session, text)
-    elif job.file.endswith(".ipynb"):
-        _Passage(session, _as_main(session)).run(snippets.in_notebook(text, job.cells))
-    elif job.code or job.file.endswith(".py"):
-        whole = snippets.in_text(text) if job.code and ">>> " in text else [Snippet(text, 1)]
-        _Passage(session, _as_main(session)).run(whole)
+        _run_docstrings(session)
     else:
-        _Passage(session, _as_main(session)).run(snippets.in_text(text))
-
-
-def _read(path: str) -> str:
-    with suppress(SyntaxError, UnicodeError, LookupError), tokenize.open(path) as file:
-        return file.read()
-    with open(path, "rb") as raw:
-        return decoded(raw.read(), errors="replace")
+        _Passage(session, _as_main(session)).run(snippets)
 
 
 def best_folder(source: str, file: str, text: str) -> str:
@@ -80,15 +65,15 @@ def _as_main(session: FileRun) -> Dict[str, Any]:
     return vars(module)
 
 
-def _run_docstrings(session: FileRun, text: str) -> None:
+def _run_docstrings(session: FileRun) -> None:
     job = session.job
     module = importlib.import_module(job.module) if job.module else None
     quota = session.recorder.quota
-    passages = {line: list(snippets.in_text(docstring, line)) for docstring, line in snippets.docstrings(text)}
+    passages = {passage[0].line: passage for passage in job.passages}
     meanings = {
         line: session.meanings(name for snippet in found for name in _CALLED.findall(snippet.source))
         for line, found in sorted(passages.items())
-        if found and str(line) not in job.done
+        if str(line) not in job.done
     }
     for line in sorted(meanings, key=lambda line: -quota.gain(meanings[line])):
         if meanings[line] and not quota.gain(meanings[line]):
@@ -136,7 +121,7 @@ class _Passage:
     def _statements(self, found: Iterable[Snippet]) -> Iterator[Tuple[Snippet, Any]]:
         for snippet in found:
             try:
-                body = snippets.parsed(snippet).body
+                body = ast.increment_lineno(ast.parse(snippet.source), snippet.line - 1).body
             except (SyntaxError, ValueError) as error:
                 if not self._is_prose or self._session.job.code:  # documents quote much that is not Python
                     self._session.log.failure(error)
