@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from toolrosella import sandbox
 from toolrosella.adapters.python.environment import restore
 from toolrosella.convert.environment import built
-from toolrosella.convert.finish import stored_findings
+from toolrosella.convert.findings_cache import cached_findings
 from toolrosella.cores import ONE_THREAD
 from toolrosella.evidence.runner import copy_source
 from toolrosella.sharing.report.tallies import seconds
@@ -38,7 +38,7 @@ def arguments(evidence):
 
 
 def floor(store, toolkit):
-    found = stored_findings(toolkit)[0]
+    found = cached_findings(toolkit)[0]
     ran = [each for each in found.report.evidence if each.file in found.observation.ran and each.kind != "notebook"]
     with store.scratch() as scratch:
         copy = Toolkit(scratch / "toolkit", toolkit.home)

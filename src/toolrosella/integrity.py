@@ -16,7 +16,7 @@ from toolrosella.toolkit.folder import Toolkit, write_bytes
 
 _SOURCE, _SEAL = "source-stamps.json.gz", "seal.json.gz"
 _LARGEST_HASHED = 1 << 20
-_REMADE = frozenset({"__pycache__", "bytecode", ".lock", HOLDERS, ".teaching", _SEAL})
+_REMADE = frozenset({"__pycache__", "bytecode", ".lock", HOLDERS, _SEAL})
 
 
 class _Stamps(NamedTuple):
@@ -29,6 +29,11 @@ def stamp_source(toolkit: Toolkit, folder: str, copy: Path) -> None:
     found = _files(str(copy))
     stamps = _Stamps(folder, {name: [at.st_size, at.st_mtime_ns, _hash(copy / name, at)] for name, at in found})
     _write(toolkit.folder / _SOURCE, stamps)
+
+
+def copy_source_stamps(earlier: Toolkit, toolkit: Toolkit) -> None:
+    if stamps := _read(earlier.folder / _SOURCE):
+        _write(toolkit.folder / _SOURCE, stamps)
 
 
 def stamped_source_files(toolkit: Toolkit) -> set[str]:
@@ -69,7 +74,9 @@ def damage(toolkit: Toolkit) -> str:
     """A sentence on what it has lost or had changed, or nothing."""
     if lost := _lost(toolkit):
         return f"The toolkit needs {lost}, which is gone: the store or its cache was moved, or files were deleted."
-    altered = [name for name in altered_files(toolkit) if name != toolkit.hints_file.name]
+    altered = [
+        name for name in altered_files(toolkit) if name not in (toolkit.hints_file.name, toolkit.findings_file.name)
+    ]
     return f"Files of the toolkit were changed or deleted after it was made: {some_of(altered)}." if altered else ""
 
 

@@ -1,5 +1,7 @@
 """A changed source is noticed, and a moved or damaged toolkit is mended by the step that is advised."""
 
+import gzip
+import json
 import os
 import re
 import shlex
@@ -9,7 +11,7 @@ import pytest
 from support.index import Index, use_only
 from support.sources import write
 
-from toolrosella.api import Store, call, convert, export, install, verify
+from toolrosella.api import Store, call, convert, export, install, teach, verify
 from toolrosella.integrity import edited_source_files, why_broken
 
 LIBRARY = '''import units
@@ -115,3 +117,21 @@ def test_without_its_source_a_toolkit_is_rebuilt_from_its_own_copy(own, project,
     assert "toolrosella install" in why_broken(own.open("clock"))
     assert not install(bundle, store=own).unchanged
     assert works(own)
+
+
+def of_another_release(path):
+    findings = [found | {"release": "0.0.1"} for found in json.loads(gzip.decompress(path.read_bytes()))]
+    path.write_bytes(gzip.compress(json.dumps(findings).encode()))
+
+
+@pytest.mark.parametrize("harm", [os.unlink, of_another_release])
+def test_findings_that_cannot_be_used_are_made_again_for_a_lesson(own, project, harm):
+    before = own.open("clock")
+    harm(before.findings_file)
+    assert teach("clock", "import clock\nclock.minutes(5)", store=own).tools == {"minutes": "confirmed"}
+    after = own.open("clock")
+    assert after.folder != before.folder and after.hints().hide == ["x"] and works(own)
+    teach("clock", "import clock\nclock.minutes(6)", store=own)
+    assert own.open("clock").folder == after.folder and len(after.hints().examples) == 2
+    (project / "notes.txt").unlink()
+    assert edited_source_files(after) == ["notes.txt"]

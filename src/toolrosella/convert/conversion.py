@@ -173,17 +173,17 @@ def _works(toolkit: Toolkit | None) -> bool:
 
 def _remembered(earlier: Toolkit | None, toolkit: Toolkit) -> list[Sample]:
     """The samples behind the earlier toolkit's receipts, with their files. Each is replayed again before it counts."""
-    from toolrosella.convert.finish import stored_findings
+    from toolrosella.convert.findings_cache import observations
 
     if earlier is None or any(name.startswith("files/") for name in altered_files(earlier)):
         return []
     try:
-        findings, held = stored_findings(earlier), {msgspec.json.encode(each.origin) for each in earlier.receipts()}
+        observed, held = observations(earlier), {msgspec.json.encode(each.origin) for each in earlier.receipts()}
     except ToolRosellaError:
         return []
     if earlier.files.is_dir():
         shutil.copytree(earlier.files, toolkit.files, symlinks=True, dirs_exist_ok=True)
-    samples = (sample for found in findings for sample in found.observation.samples)
+    samples = (sample for seen in observed.values() for sample in seen.samples)
     return [
         each
         for each in samples

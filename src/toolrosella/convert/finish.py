@@ -1,32 +1,27 @@
 """The finish stage: write the toolkit's files. The manifest comes last, so a reader never meets half a change."""
 
-import gzip
 import re
-import zlib
 from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.convert.findings_cache import keep_findings
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.readme import readme
-from toolrosella.convert.run.compare import condensed
-from toolrosella.errors import ToolRosellaError
-from toolrosella.evidence.model import Findings
 from toolrosella.integrity import seal
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
 from toolrosella.toolkit.hints import hints_as_toml
-from toolrosella.toolkit.migration import with_authors_spelled, with_todays_guests
+from toolrosella.toolkit.migration import with_authors_spelled
 from toolrosella.toolkit.store import remove_tree
 
 
 def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str) -> None:
     manifest = replace(best.manifest, recipe_id=recipe_id, created=datetime.now(UTC).isoformat(timespec="seconds"))
     manifest = with_authors_spelled(manifest, (toolkit.files, toolkit.source))
-    findings = msgspec.json.encode([_condensed(found) for found in best.findings])
     _drop_unused_examples(toolkit, msgspec.json.encode(best.receipts))
-    write_bytes(toolkit.findings_file, gzip.compress(findings, compresslevel=1))
+    keep_findings(toolkit, best.findings)
     write_bytes(toolkit.hints_file, hints_as_toml(best.hints).encode())
     write_bytes(toolkit.folder / "README.md", readme(manifest, conversion).encode())
     write_json(toolkit.code_report_file, best.reports)
@@ -34,19 +29,6 @@ def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str)
     write_json(toolkit.conversion_file, conversion)
     write_json(toolkit.manifest_file, manifest)
     seal(toolkit)
-
-
-def stored_findings(toolkit: Toolkit) -> list[Findings]:
-    try:
-        stored = with_todays_guests(gzip.decompress(toolkit.findings_file.read_bytes()))
-        return msgspec.json.decode(stored, type=list[Findings])
-    except (OSError, EOFError, zlib.error, msgspec.MsgspecError) as error:
-        raise ToolRosellaError(f"Cannot read {toolkit.findings_file}: {error}.", "Convert its source again.") from None
-
-
-def _condensed(found: Findings) -> Findings:
-    samples = [replace(each, expected=each.expected and condensed(each.expected)) for each in found.observation.samples]
-    return replace(found, observation=replace(found.observation, samples=samples))
 
 
 def _drop_unused_examples(toolkit: Toolkit, receipts: bytes) -> None:

@@ -94,6 +94,7 @@ class Findings(Record, kw_only=True):
     environment: Environment | None = None  # none if it could not be built
     survey: Survey = field(default_factory=Survey)
     observation: Observation = field(default_factory=Observation)
+    release: str = ""  # of ToolRosella, where it is cached
 
 
 class Candidate(Record, kw_only=True):

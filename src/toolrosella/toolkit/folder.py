@@ -24,6 +24,11 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+# All that is needed to build it again, with its records.
+CARRIED_FOLDERS = ("source", "files", "figures", "loose")
+CARRIED_FILES = ("*.lock.json", "*.requirements.txt", "source.patch", "source-changes.json")
+
+
 @dataclass(frozen=True)
 class Toolkit:
     """The paths of a toolkit, and its files read on demand. While it is being converted, some do not exist yet."""

@@ -24,7 +24,7 @@ class Mover:
             if place is None or match["quote"] in place:
                 return match[0]
             path = posixpath.relpath(f"/{place}", f"/{posixpath.dirname(file)}")
-            ending = "/" * match["path"].endswith(("/", "\\"))
+            ending = "/" if match["path"].endswith(("/", "\\")) else ""
             return f"{match['quote']}{path}{ending}{match['quote']}"
 
         return _ELSEWHERE.sub(replacement, code)

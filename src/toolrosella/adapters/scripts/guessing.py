@@ -107,7 +107,8 @@ class _Guesser:
             chosen = {name: values[min(attempt, len(values) - 1)] for name, values in options.items()}
             before = {step.name: step for each in chosen.values() for step in each.steps}
             steps = [*before.values(), Step(tool=symbol.target, args={n: each.value for n, each in chosen.items()})]
-            tries += [steps] * (steps not in tries)
+            if steps not in tries:
+                tries.append(steps)
         return tries
 
     def _options(self, symbol: Symbol, parameter: Parameter, signs: set[str], text: str, depth: int) -> list[_Value]:

@@ -76,7 +76,7 @@ def translated(text: str, futures: str = "") -> str | None:
 def with_helpers(text: str, users: str) -> str:
     """The text with the definitions that the code in `users` needs, below its opening comments and docstring."""
     names = [name for name in _HELPERS if f"{name}(" in users]
-    names = ["_py2_whole"] * (DIVIDE in users) + names
+    names = ["_py2_whole", *names] if DIVIDE in users else names
     header = _HEADER.match(text)
     at = header.end() if header else 0
     definitions = "".join(f"{_HELPERS[name]}\n" for name in names)

@@ -60,7 +60,7 @@ def whole_symbol(study: Study, script: Script, whole: Whole) -> Symbol:
         worker="python",
         identity=document.file,
         parameters=parameters,
-        summary=f"{subject.rstrip('.')}. " * bool(subject) + f"Runs the {kind} {document.file}.",
+        summary=_sentences(subject, f"Runs the {kind} {document.file}."),
         returns="Its final values by name, the last computed first, with its figures and files.",
         documentation=document.prose[:MAX_DOCUMENTATION],
         file=document.file,
@@ -68,6 +68,10 @@ def whole_symbol(study: Study, script: Script, whole: Whole) -> Symbol:
         effects=Effects(shell=_in_shell_lines(script, whole)),
         binding=_binding(parameters),
     )
+
+
+def _sentences(*texts: str) -> str:
+    return " ".join(f"{text.rstrip('.')}." for text in texts if text)
 
 
 def _in_shell_lines(script: Script, whole: Whole) -> list[str]:
@@ -127,7 +131,7 @@ def _global_parameter(name: str, needs: Needs, script: Script) -> Parameter:
         kind="keyword",
         required=name in needs.required,
         default="".join(map(repr, default)),
-        description=f"{comment.rstrip('.')}. " * bool(comment) + said,
+        description=_sentences(comment, said),
         takes=[form for value in default for form in literals.forms_of(value)],
         schema={"default": default[0]} if default else {},
     )
@@ -135,7 +139,7 @@ def _global_parameter(name: str, needs: Needs, script: Script) -> Parameter:
 
 def _setting_parameter(setting: Setting, whole: Whole) -> Parameter:
     values = [value for at, value in enumerate(setting.values) if value not in setting.values[:at]]
-    description = setting.description.rstrip(".") + "." * bool(setting.description)
+    description = _sentences(setting.description)
     if setting.name in whole.instead:
         values = [whole.instead[setting.name]]
         description += " Off unless given, since there is no screen to animate."
@@ -150,6 +154,6 @@ def _setting_parameter(setting: Setting, whole: Whole) -> Parameter:
         kind="keyword",
         default=repr(values[0]) if len(values) == 1 else "",
         description=description.strip(),
-        takes=list(dict.fromkeys(["path"] * setting.is_file + forms)),
+        takes=list(dict.fromkeys(["path", *forms] if setting.is_file else forms)),
         schema=schema | setting.schema | ({"default": values[0]} if len(values) == 1 else {}),
     )

@@ -49,7 +49,7 @@ class Code:
 
     def function(self, symbol: Symbol) -> ast.FunctionDef | None:
         *owners, name = re.split(r"[.:]", symbol.identity or symbol.target)
-        path = [name, "__init__"] if symbol.kind == "constructor" else [*owners[-1:] * bool(symbol.owner), name]
+        path = [name, "__init__"] if symbol.kind == "constructor" else [*owners[-1:], name] if symbol.owner else [name]
         return self._find(symbol.file, path)
 
     def _find(self, file: str, path: list[str]) -> ast.FunctionDef | None:

@@ -11,9 +11,7 @@ from toolrosella.toolkit.model import Record, SourceInfo
 FORMAT = 1
 SUFFIX = ".toolkit.tar.gz"
 INDEX_FILE = "bundle.json"
-FOLDERS = ("source", "files", "figures", "loose")
-# Beside those folders: what an adapter wrote and needs again, and the records that `install` reads and writes anew.
-ADAPTER_FILES = ("*.lock.json", "*.requirements.txt", "source.patch", "source-changes.json")
+# Beside what a toolkit carries: the records that `install` reads and writes anew.
 RECORDS = ("manifest.json", "receipts.json", "conversion.json", "findings.json.gz", "hints.toml")
 # Stands in the records for the toolkit's folder, which differs on each machine.
 FOLDER_MARK = b"<toolkit folder>"

@@ -11,14 +11,12 @@ from pathlib import Path
 from msgspec import MsgspecError, field
 from msgspec.structs import replace
 
-from toolrosella.convert.analyze import analyze
 from toolrosella.convert.budget import checked_time_limit
-from toolrosella.convert.environment import restore
+from toolrosella.convert.findings_cache import relearnt
 from toolrosella.convert.finish import finish
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.verification import Drift, verify_receipts
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.evidence.model import Findings
 from toolrosella.integrity import is_intact
 from toolrosella.packages.cleaning import forget_spoiled
 from toolrosella.packages.sandboxing import ensure_sandbox
@@ -111,8 +109,9 @@ def _same_or_none(store: Store, name: str, identity: str) -> Manifest | None:
 
 
 def _rebuild_and_verify(context: Context, name: str, records: Records) -> Installation:
+    observed = {found.report.language: found.observation for found in records.findings}
     try:
-        findings = _rebuilt(context, records)
+        findings = relearnt(context, records.hints, observed)
     except MsgspecError as error:
         raise ToolRosellaError(f"A lock in the bundle cannot be read: {error}.", "Ask for a new export.") from None
     built = [found.environment for found in findings if found.environment]
@@ -156,15 +155,3 @@ def _rebuild_and_verify(context: Context, name: str, records: Records) -> Instal
         skipped=found.skipped,
         versions={package: pair for package, pair in pairs.items() if pair[0] != pair[1]},
     )
-
-
-def _rebuilt(context: Context, records: Records) -> list[Findings]:
-    observed = {found.report.language: found.observation for found in records.findings}
-    findings = [
-        replace(restore(context, report, records.hints), observation=observed[report.language])
-        for report in analyze(context, records.hints)
-        if report.language in observed
-    ]
-    if not findings:
-        raise ToolRosellaError("The bundle holds no code that this release can build.", "Ask for a new export.")
-    return findings

@@ -20,7 +20,7 @@ from toolrosella.sharing.bundles import index
 from toolrosella.sharing.bundles.index import Index, portable_source, sha256_of
 from toolrosella.toolkit import model
 from toolrosella.toolkit.findings import Conversion
-from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints
 from toolrosella.toolkit.model import Manifest, Receipt
 
@@ -68,12 +68,12 @@ class Bundle:
         here = msgspec.json.encode(str(toolkit.folder))[1:-1]
         for name in self.index.empty_folders:
             (self._folder / name).mkdir(parents=True, exist_ok=True)
-        for name in index.FOLDERS:
+        for name in CARRIED_FOLDERS:
             if (self._folder / name).is_dir():
                 shutil.move(self._folder / name, toolkit.folder / name)
         toolkit.source.mkdir(exist_ok=True)
         toolkit.files.mkdir(exist_ok=True)
-        for path in (path for pattern in index.ADAPTER_FILES for path in self._folder.glob(pattern)):
+        for path in (path for pattern in CARRIED_FILES for path in self._folder.glob(pattern)):
             (toolkit.folder / path.name).write_bytes(self._read(path.name, here))
         manifest = self._decoded("manifest.json", Manifest, here)
         return Records(
@@ -105,7 +105,7 @@ class Bundle:
         links = (str(path.relative_to(self._folder)) for path in self._folder.rglob("*") if path.is_symlink())
         for name in (*links, *self.index.empty_folders):
             top = name.partition("/")[0]
-            if "\0" in name or top not in index.FOLDERS or not _is_inside(self._folder / name, self._folder / top):
+            if "\0" in name or top not in CARRIED_FOLDERS or not _is_inside(self._folder / name, self._folder / top):
                 raise self._damaged(f"{name!r} leads outside its folder")
 
     def _hints(self, here: bytes) -> Hints:

@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella import __version__
-from toolrosella.convert.finish import stored_findings
+from toolrosella.convert.findings_cache import observations
 from toolrosella.evidence.model import Findings
 from toolrosella.packages.sources.unpack import is_passed_over
 from toolrosella.progress import Progress
@@ -25,7 +25,7 @@ from toolrosella.sharing.bundles.index import Index, portable_source, sha256_of
 from toolrosella.sharing.bundles.leaks import refuse_leaks
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
 from toolrosella.sharing.formats.templates import filled
-from toolrosella.toolkit.folder import PACKAGE, Toolkit
+from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, PACKAGE, Toolkit
 
 # All else counts as data: listing too much is harmless, and data has too many formats to name.
 _NOT_DATA = re.compile(
@@ -40,7 +40,7 @@ _CREDIT = re.compile(r"(?i)source/([^/]+\.dist-info/(licenses/)?|inst/)?(licen[c
 def write_bundle(
     toolkit: Toolkit, path: Path, wheel: bytes, progress: Progress, not_secret: Collection[str] = ()
 ) -> Index:
-    places = [place for folder in index.FOLDERS for place in _carried(toolkit.folder, folder)]
+    places = [place for folder in CARRIED_FOLDERS for place in _carried(toolkit.folder, folder)]
     files = {str(place.relative_to(toolkit.folder)): place for place in places}
     regular = {name: place for name, place in files.items() if place.is_file() and not place.is_symlink()}
     refuse_leaks(toolkit, regular, not_secret)
@@ -98,10 +98,11 @@ def _records(toolkit: Toolkit) -> dict[str, bytes]:
     """Without the paths of this machine. Environments are left out, as `install` describes the ones that it builds."""
     manifest = toolkit.manifest
     source = portable_source(manifest.source)
+    observed = observations(toolkit)
     findings = [
-        Findings(report=found.report, observation=found.observation)
-        for found in stored_findings(toolkit)
-        if found.environment
+        Findings(report=each, observation=observed[each.language])
+        for each in toolkit.code_reports()
+        if each.language in observed
     ]
     described = {
         "manifest.json": replace(manifest, source=source, given=None, workers={}, recipe_id=""),
@@ -111,7 +112,7 @@ def _records(toolkit: Toolkit) -> dict[str, bytes]:
     records = {
         name: _anonymous(_relocatable(msgspec.json.encode(each), toolkit), toolkit) for name, each in described.items()
     }
-    exact = [path for pattern in index.ADAPTER_FILES for path in sorted(toolkit.folder.glob(pattern))]
+    exact = [path for pattern in CARRIED_FILES for path in sorted(toolkit.folder.glob(pattern))]
     for path in (toolkit.receipts_file, toolkit.hints_file, *exact):
         records[path.name] = _relocatable(path.read_bytes(), toolkit)
     return records | {"findings.json.gz": gzip.compress(records["findings.json.gz"], 1, mtime=0)}

@@ -98,7 +98,7 @@ def _listen(report: str, target: str) -> None:
         listener.stop()
         notes = [f"shell:{line}" for line in listener.shell_lines] + [f"eval:{code}" for code in evaluated]
         with open(report, "a", encoding="utf-8", errors="replace") as file:
-            file.writelines(note + "\0" for note in ["network:"] * listener.network + notes)
+            file.writelines(note + "\0" for note in (["network:", *notes] if listener.network else notes))
 
     getattr(sys, "addaudithook", lambda hook: None)(hear)
     atexit.register(write)

@@ -26,26 +26,26 @@ _FILE_ROLES = ("input", "placed", "source")
 
 class Worker:
     def __init__(self, start: Json) -> None:
-        self.bench = Workspace(
+        self.workspace = Workspace(
             start["toolkit"], os.getcwd(), start["config"].get("watch_env", {}), bool(start.get("replay"))
         )
-        self.kept = Kept(self.bench.work, self.bench.scratch)
+        self.kept = Kept(self.workspace.work, self.workspace.scratch)
         self._old = OldCode(start["toolkit"], {})
 
     def call(self, request: Json) -> Json:
         binding = request["binding"]
         args = self._plain(binding, request["args"])
         order = order_for(binding, args)
-        if not self.bench.is_replay:
+        if not self.workspace.is_replay:
             outdated.check(binding, args)
             fault = "programs.python" in binding["command"] and self._old.fault(binding.get("file", ""), is_whole=True)
             if fault:
                 raise Failure("Outdated", fault)
             order = order._replace(named=_named(binding, args))
-        run = self.bench.run(binding, order, bool(request.get("witness")), None, _pass_on)
+        run = self.workspace.run(binding, order, bool(request.get("witness")), None, _pass_on)
         answer: Json = {"files": list(run.files)}
         if request.get("witness"):
-            answer.update(witness=self.bench.witness(run), effects=effects_of(binding, args, run))
+            answer.update(witness=self.workspace.witness(run), effects=effects_of(binding, args, run))
         product = self._product(binding, run, answer["files"])
         return dict(answer, **self._reply(request, product))
 
@@ -79,7 +79,7 @@ class Worker:
         except (OSError, ValueError) as error:
             return {"error": {"type": type(error).__name__, "message": str(error)}}
         finally:
-            self.bench.tidy()
+            self.workspace.tidy()
         return answer
 
     def _plain(self, binding: Json, args: Json) -> Json:
@@ -99,7 +99,7 @@ class Worker:
             sys.stdout.buffer.write(head(printed, results.SHOWN_BYTES))
         if not run.files:
             return Product(printed, {})
-        return Product("", {_shown_name(path, self.bench.work): path for path in files})
+        return Product("", {_shown_name(path, self.workspace.work): path for path in files})
 
     def _reply(self, request: Json, product: Product) -> Json:
         result = product.shown()
@@ -110,7 +110,7 @@ class Worker:
 
     def _free_name(self, binding: Json) -> str:
         stem = re.sub(r"\W+", "_", os.path.basename(title_of(binding))).strip("_")
-        return os.path.join(self.bench.work, f"{stem}-{os.urandom(4).hex()}.out")
+        return os.path.join(self.workspace.work, f"{stem}-{os.urandom(4).hex()}.out")
 
 
 def _named(binding: Json, args: Json) -> FrozenSet[str]:
@@ -153,4 +153,4 @@ def main(arguments: List[str]) -> None:
             replies.write(as_line(answer))
             replies.flush()
         if worker:
-            worker.bench.close()
+            worker.workspace.close()

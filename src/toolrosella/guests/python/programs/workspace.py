@@ -51,7 +51,9 @@ class Workspace:
     ) -> Run:
         """Raises Failure unless the program did its work."""
         cwd = self._prepare(binding, order)
-        roots = [self.work] * (cwd == self.work) + [self._copy] * _needs_copy(binding)
+        roots = [self.work] if cwd == self.work else []
+        if _needs_copy(binding):
+            roots.append(self._copy)
         before = writable.stamps(*roots, *_outside(order))
         report = os.path.join(self.scratch, "report")
         writable.clear(report)

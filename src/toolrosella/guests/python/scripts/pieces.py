@@ -16,7 +16,7 @@ def file_name(path: str, piece: Piece) -> str:
 def parsed(path: str, piece: Piece) -> ast.Module:
     name, text, line = file_name(path, piece), str(piece["source"]), int(piece["line"])
     is_guarded = text[:1] in (" ", "\t") and line > 1  # it stood under `if __name__ == "__main__"`
-    text = "\n" * (line - 1 - is_guarded) + "if True:\n" * is_guarded + text
+    text = "\n" * (line - 2) + "if True:\n" + text if is_guarded else "\n" * (line - 1) + text
     if piece.get("cell"):
         known = linecache.getlines(name)
         lines = text.splitlines(True)

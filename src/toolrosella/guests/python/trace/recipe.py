@@ -104,7 +104,7 @@ class Recipe:
     def _fresh_name(self, type_name: str) -> str:
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", type_name).lower()
         stem = self._prefix + (re.sub(r"[^a-z0-9_]", "", words).strip("_0123456789") or "value")
-        stem += "_" * keyword.iskeyword(stem)
+        stem += "_" if keyword.iskeyword(stem) else ""
         names = (stem + (str(number) if number > 1 else "") for number in range(1, len(self._names) + 2))
         return next(name for name in names if name not in self._names.values())
 

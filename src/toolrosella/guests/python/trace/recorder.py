@@ -182,5 +182,5 @@ def _refuse(value: Any) -> Any:
 
 def _globals_for(function: Any) -> Dict[str, Any]:
     """A function that is lifted out of a script takes the script's variables as further arguments."""
-    loose = sys.modules.get(__package__.rpartition(".")[0] + ".scripts")
-    return dict(loose.globals_for(function)) if loose and function is not None else {}
+    scripts = sys.modules.get(__package__.rpartition(".")[0] + ".scripts")
+    return dict(scripts.globals_for(function)) if scripts and function is not None else {}

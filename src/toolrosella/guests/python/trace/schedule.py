@@ -3,14 +3,14 @@
 import gc
 import importlib
 import os
-import signal
 import sys
 import time
 import warnings
 from contextlib import suppress
 from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Union
 
-from ...protocol.clock import Timer, fair, waited
+from ...protocol.clock import Timer, fair
+from ..forks import POLL_SECONDS, Fork
 from ..jobs import Events
 from .api import Api, is_test_module
 from .file_run import LONGEST_TURN, FileRun
@@ -31,13 +31,11 @@ MOST_TURNS = 6
 _GRACE = 3.0  # for imports, which are never interrupted
 _LIKELY_SECONDS = 3.0
 _MOST_GROWTH = 700 << 20  # bytes for one file of evidence, once others have shown that the library needs less
-_POLL = 0.008
 
 
 class _Turn(NamedTuple):
     job: EvidenceJob
     stem: str
-    start: float
     seconds: float
 
 
@@ -52,11 +50,11 @@ class Scheduler:
             [EvidenceJob(evidence, self._quota, plan["source"]) for evidence in plan["evidence"]], self._quota
         )
         self._hurried: Dict[EvidenceJob, float] = {}  # cut short, by a turn of so many seconds
-        self._running: Dict[int, _Turn] = {}
+        self._running: Dict[Fork, _Turn] = {}
         self._started = self._tools = 0
         self._imported: Dict[str, int] = {}
         self._start = 0.0
-        self._waits: Dict[int, float] = {}  # for a core, of each process so far
+        self._waits: Dict[Fork, float] = {}  # for a core, of each process so far
 
     def run(self) -> None:
         warnings.simplefilter("ignore")
@@ -68,9 +66,9 @@ class Scheduler:
             self._preload([name] if timer.elapsed() < _LIKELY_SECONDS else [])
         self._start = time.monotonic()  # a library that is slow to import gets its whole budget too
         while self._fill() or self._running:
-            time.sleep(_POLL)
-            for process, turn in list(self._running.items()):
-                self._poll(process, turn)
+            time.sleep(POLL_SECONDS)
+            for fork, turn in list(self._running.items()):
+                self._poll(fork, turn)
 
     def _left(self) -> float:
         budget = self._plan["seconds"] * (2 if self._tools < FEW_TOOLS else 1)
@@ -107,16 +105,9 @@ class Scheduler:
         self._started += 1
         self._events.write({"began": job.file})
         stem = os.path.join(self._plan["output"], str(self._started))
-        process = os.fork()
-        if process == 0:
-            try:
-                self._work(job, stem, seconds)
-            finally:
-                os._exit(0)
-        self._running[process] = _Turn(job, stem, time.monotonic(), seconds)
+        self._running[Fork(lambda: self._work(job, stem, seconds))] = _Turn(job, stem, seconds)
 
     def _work(self, job: EvidenceJob, stem: str, seconds: float) -> None:
-        os.setpgid(0, 0)
         silence = os.open(os.devnull, os.O_WRONLY)
         if not self._plan.get("verbose"):
             os.dup2(silence, 1)
@@ -138,19 +129,15 @@ class Scheduler:
         file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or self._plan["source"]
         return not file.startswith(self._plan["source"]) and not is_test_module(name) and "._" not in name
 
-    def _poll(self, process: int, turn: _Turn) -> None:
-        self._waits[process] = waited(process)
-        seconds = fair(time.monotonic() - turn.start, self._waits[process])
-        has_ended = os.waitpid(process, os.WNOHANG)[0] != 0
+    def _poll(self, fork: Fork, turn: _Turn) -> None:
+        seconds, has_ended = fork.seconds(), fork.has_ended()
+        self._waits[fork] = fork.waiting
         is_late = seconds > LONGEST_TURN * turn.seconds + _GRACE
-        is_greedy = self._tools >= FEW_TOOLS and _resident(process) - _resident("self") > _MOST_GROWTH
+        is_greedy = self._tools >= FEW_TOOLS and _resident(fork.process) - _resident("self") > _MOST_GROWTH
         if not (has_ended or is_late or is_greedy):
             return
-        with suppress(OSError):
-            os.killpg(process, signal.SIGKILL)  # with whatever the evidence started
-        if not has_ended:
-            os.waitpid(process, 0)
-        del self._running[process]
+        fork.stop()
+        del self._running[fork]
         self._queue.took(turn.job, seconds)
         self._settle(turn, was_killed=not has_ended)
 

@@ -8,15 +8,15 @@ import ast
 import importlib
 import json
 import os
-import select
-import signal
 import sys
+import tempfile
 import time
 import traceback
 from contextlib import suppress
 from typing import Any, Callable, Dict, List
 
 from ... import preparation
+from ...forks import POLL_SECONDS, Fork
 from ...jobs import Events, read_job
 from .. import python
 from ..idleness import Idleness
@@ -34,34 +34,25 @@ def main(arguments: List[str]) -> None:
         with suppress(BaseException):  # the programs that need it will say what is wrong
             importlib.import_module(name)
     for program in job["programs"]:
-        events.write(_in_child(program, job["seconds"]))
+        events.write(_in_fork(program, job["seconds"]))
 
 
-def _in_child(program: Json, seconds: float) -> Json:
-    reading, writing = os.pipe()
-    child = os.fork()
-    if not child:
-        os.setsid()
+def _in_fork(program: Json, seconds: float) -> Json:
+    with tempfile.TemporaryFile("w+") as said:
 
         def finish(answer: Json) -> None:
-            with open(writing, "w") as pipe:
-                pipe.write(json.dumps(answer, default=str) + "\n")
+            said.write(json.dumps(answer, default=str) + "\n")
+            said.flush()
             os._exit(0)
 
-        finish(_describe(program, finish))
-    os.close(writing)
-    said, deadline, idleness = b"", time.monotonic() + seconds, Idleness(child)
-    while not said.endswith(b"\n") and time.monotonic() < deadline and not idleness.has_lasted():
-        if select.select([reading], [], [], 0.25)[0]:
-            chunk = os.read(reading, 1 << 16)
-            if not chunk:
-                break
-            said += chunk
-    with suppress(OSError):
-        os.killpg(child, signal.SIGKILL)
-    os.waitpid(child, 0)
-    os.close(reading)
-    return dict(json.loads(said.decode())) if said.endswith(b"\n") else {"silent": True}
+        fork = Fork(lambda: finish(_describe(program, finish)))
+        idleness = Idleness(fork.process)
+        while not fork.has_ended() and fork.seconds() < seconds and not idleness.has_lasted():
+            time.sleep(5 * POLL_SECONDS)
+        fork.stop()
+        said.seek(0)
+        line = said.readline()
+    return dict(json.loads(line)) if line.endswith("\n") else {"silent": True}
 
 
 def _describe(program: Json, finish: Callable[[Json], None]) -> Json:
