@@ -6,10 +6,9 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from toolrosella.convert.generate.wording import words_of
 from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.builtins import BUILT_IN
-from toolrosella.text import clean
+from toolrosella.text import clean, words_of
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Json, Step, Tool
 

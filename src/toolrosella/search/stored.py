@@ -13,7 +13,7 @@ from toolrosella.toolkit.model import Tool
 from toolrosella.toolkit.store import Store
 
 # A change to the schema or to the terms needs a new name, so that two releases can share a store.
-FILE_NAME = "index-1.sqlite"
+FILE_NAME = "index-2.sqlite"
 WAIT_SECONDS = 120
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 

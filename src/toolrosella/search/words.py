@@ -6,10 +6,11 @@ from functools import lru_cache
 
 import Stemmer  # type: ignore[import-not-found]
 
+from toolrosella.text import words_of
+
 MAX_QUERY_CHARACTERS = 4000
 
 _WORD = re.compile(r"[^\W_]+")
-_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})(?:(?<=[iy])s(?=(?:e|es|ed|er|ing|ation|ations)$)|(?<=o)u(?=r))")
 _STOP_WORDS = frozenset(
@@ -42,7 +43,7 @@ def keywords(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 17)
 def _terms_of(word: str) -> tuple[str, ...]:
-    parts = _HUMP.findall(word) if word.isascii() else []
+    parts = [part for each in words_of(word) for part in re.findall(r"\d+|\D+", each)] if word.isascii() else []
     spellings = [part.casefold() for part in ([*parts, word] if len(parts) > 1 else [word])]
     kept = [_american(part) for part in spellings if part not in _STOP_WORDS and not part.isdigit()]
     # A stemmer keeps state, so threads cannot share one; making one is cheap.

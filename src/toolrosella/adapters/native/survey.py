@@ -8,10 +8,10 @@ from toolrosella.adapters.native import packaged
 from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.sources import Sources, dialect_of
 from toolrosella.adapters.programs.repository import Repository
-from toolrosella.adapters.programs.roles import looks_like_output
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
 from toolrosella.repository import about
+from toolrosella.repository.names import looks_like_output
 from toolrosella.repository.roles import is_example
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport

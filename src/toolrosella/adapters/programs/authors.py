@@ -10,10 +10,11 @@ from toolrosella.adapters.programs.lines import Script
 from toolrosella.adapters.programs.lines.documents import prose_before, shown_file
 from toolrosella.adapters.programs.lines.shell import Command, is_placeholder
 from toolrosella.adapters.programs.matching import Mismatch, arguments_of, invoked, texts_in
-from toolrosella.adapters.programs.roles import looks_like_file, looks_like_output
+from toolrosella.adapters.programs.roles import looks_like_file
 from toolrosella.adapters.programs.specimens import same_format
 from toolrosella.adapters.programs.trials import Line, PreparedRun
 from toolrosella.evidence.program import Program
+from toolrosella.repository.names import looks_like_output
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, JsonObject, Origin
 
 MAX_STEPS = 5

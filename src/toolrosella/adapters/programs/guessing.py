@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.matching import texts_in
-from toolrosella.adapters.programs.roles import looks_like_file, words_of
+from toolrosella.adapters.programs.roles import looks_like_file
 from toolrosella.adapters.programs.specimens import format_named_in, specimen
 from toolrosella.adapters.programs.trials import Line, PreparedRun
 from toolrosella.evidence.program import STREAMS, Argument, Program
 from toolrosella.guests.protocol.command_line import words_for
 from toolrosella.guests.protocol.failure import Failure
+from toolrosella.repository.names import plain_words
 from toolrosella.toolkit.model import Json, JsonObject, Origin
 
 ROUNDS = 4
@@ -123,14 +124,14 @@ class _Guesser:
         return list(dict.fromkeys(plain))[:2]
 
     def _files(self, argument: Argument, about: str) -> list[str]:
-        suffix = format_named_in(words_of(f"{about} {argument.help}"))
+        suffix = format_named_in(plain_words(f"{about} {argument.help}"))
         name = _shown_name(argument) or (f"input.{suffix}" if suffix else "")
         alike = self._inputs.stand_ins(name, f"{about} {argument.help}") if name else []
         used = [text for line in self._proven for value in line.args.values() for text in texts_in(value)]
         uses = Counter(map(posixpath.basename, used))
         used = sorted(filter(self._inputs.exists, set(used)), key=lambda file: (-uses[posixpath.basename(file)], file))
         # One program of a set often writes the format that the others read.
-        words = set(words_of(about))
+        words = set(plain_words(about))
         made = [name for name in self._made if words.intersection(name.lower().split(".")[1:])]
         ranked = self._inputs.ranked(f"{about} {argument.help} {self._program.target}")
         # Files of one suffix would all fail alike.
@@ -153,7 +154,7 @@ def _shown_name(argument: Argument) -> str:
 
 
 def _number(argument: Argument) -> Json:
-    words = words_of(argument.name)
+    words = plain_words(argument.name)
     if re.fullmatch(r"[xyz]_?min", argument.name):
         return -10
     value = next((value for names, value in _NUMBERS if any(re.fullmatch(names, word) for word in words)), 2)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toolrosella.adapters.programs.repository import Repository
-from toolrosella.adapters.programs.roles import words_of
 from toolrosella.adapters.programs.specimens import same_format, specimen
+from toolrosella.repository.names import plain_words
 
 MAX_STAND_IN_BYTES = 20 << 20
 
@@ -46,10 +46,10 @@ class Inputs:
 
     def ranked(self, about: str) -> list[str]:
         """The data files that are small enough to try, those that share words with `about` first."""
-        wanted = set(words_of(about))
+        wanted = set(plain_words(about))
         files = [file for file in self.repository.data_files[:2000] if self.repository.size(file) > 0]
         files = [file for file in files if self.repository.size(file) <= MAX_STAND_IN_BYTES]
-        return sorted(files, key=lambda file: -len(wanted.intersection(words_of(posixpath.basename(file)))))
+        return sorted(files, key=lambda file: -len(wanted.intersection(plain_words(posixpath.basename(file)))))
 
     def keep_text(self, name: str, text: str) -> str:
         content = text.encode()

@@ -5,12 +5,12 @@ import re
 from msgspec.structs import replace
 
 from toolrosella.evidence.program import Argument, Role
+from toolrosella.repository.names import names_an_output, plain_words
 
 _FILE_NAME = re.compile(r"[\w./+~-]*[\w)]\.(?:[A-Za-z][A-Za-z0-9]{0,7}|2bit)")
 _FILE_WORDS = frozenset(
     {"file", "files", "filename", "filenames", "fname", "path", "filepath", "dir", "directory", "folder", "infile"}
 )
-_OUTPUT_WORD = re.compile(r"(?:out|output|save|dest|destination)(?:file|filename|dir|path|base|prefix|name)?|baseout")
 # With one of these beside it, "output" describes the result and does not name it.
 _NOT_A_NAME = frozenset(
     {"format", "fmt", "type", "mode", "style", "level", "order", "group", "groups", "suffix", "ext", "extension"}
@@ -29,14 +29,6 @@ def looks_like_file(text: str) -> bool:
     return _FILE_NAME.fullmatch(text) is not None
 
 
-def looks_like_output(name: str) -> bool:
-    return any(_OUTPUT_WORD.fullmatch(word) or word in ("result", "results", "log") for word in words_of(name))
-
-
-def words_of(text: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)]
-
-
 def with_role(argument: Argument) -> Argument:
     if argument.role or argument.count == 0 or argument.choices or argument.type not in ("", "string"):
         return argument
@@ -45,13 +37,13 @@ def with_role(argument: Argument) -> Argument:
 
 def _role(argument: Argument) -> Role:
     """No role is the safe answer: a value that names an existing file is found all the same."""
-    own = words_of(argument.name)
-    words = {*own, *words_of(argument.metavar), *words_of(argument.variable)}
+    own = plain_words(argument.name)
+    words = {*own, *plain_words(argument.metavar), *plain_words(argument.variable)}
     if words & _NOT_A_NAME:
         return ""
     shown_as_file = any(looks_like_file(part.strip("<>[]")) for part in argument.metavar.split("|"))
     is_file = shown_as_file or bool(words & _FILE_WORDS)
-    marked = {word for word in words if _OUTPUT_WORD.fullmatch(word)}
+    marked = {word for word in words if names_an_output(word)}
     if (marked and (is_file or set(own) <= marked | _FILLER)) or _OUTPUT_HELP.match(argument.help):
         return "output"
     if argument.flags and is_file and _WRITES_TO.match(argument.help):

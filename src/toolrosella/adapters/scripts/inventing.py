@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.scripts.usage import form_of
 from toolrosella.repository.about import source_files
+from toolrosella.repository.names import names_an_output
 from toolrosella.toolkit.findings import Parameter
 from toolrosella.toolkit.model import Json
 
@@ -18,7 +19,6 @@ _KINDS_OF_DATA = {
 }  # fmt: skip
 _PLAIN_DATA = (".csv", ".tsv", ".txt", ".dat", ".json")
 _NOT_DATA = re.compile(r"(?i)requirements|runtime|licen[cs]e|readme|change|cmake|manifest|package|^docs?/")
-_NAMES_AN_OUTPUT = re.compile(r"(?i)(.*_)?(out|save|dest)\w*")
 _NAMES_A_FILE = re.compile(r"(?i).*(file_?(name)?|path|fname)$")
 _NAMES_A_COUNT = re.compile(r"(?i)n|k|n[xyzt]|(n|num|max|min)_\w+|.*(count|size|order|level|degree|steps|length|days)")
 _NAMES_A_SEQUENCE = re.compile(r"(?i)(.*_)?(seq|sequence|dna|peptide|protein)s?\d?")
@@ -48,7 +48,7 @@ class DataFiles:
 
 def is_output(parameter: Parameter, signs: set[str]) -> bool:
     is_a_file = "path" in parameter.takes or _NAMES_A_FILE.fullmatch(parameter.name)
-    return "output" in signs or bool(is_a_file and _NAMES_AN_OUTPUT.fullmatch(parameter.name))
+    return "output" in signs or bool(is_a_file and names_an_output(parameter.name))
 
 
 def is_input(parameter: Parameter, signs: set[str]) -> bool:

@@ -5,9 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from toolrosella.convert.generate.wording import words_of
 from toolrosella.errors import UsageError
 from toolrosella.runtime.builtins import BUILT_IN
+from toolrosella.text import words_of
 from toolrosella.toolkit.model import Tool
 
 MAX_NAME = 40

@@ -8,7 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from toolrosella.convert.generate.wording import class_name, words_of
+from toolrosella.convert.generate.wording import class_name
+from toolrosella.text import words_of
 from toolrosella.toolkit.findings import Symbol
 
 Phrase = tuple[str, ...]

@@ -3,7 +3,7 @@
 import re
 
 from toolrosella.evidence.model import Sample
-from toolrosella.text import clean
+from toolrosella.text import clean, words_of
 from toolrosella.toolkit.findings import Symbol
 
 MAX_SUMMARY = 400
@@ -16,7 +16,6 @@ _SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]]{2}[.!?])\s+(?=[A-Z])")
 _MARKUP = re.compile(
     r"\[([^\]]*)\]\([^)]*\)|</?[A-Za-z][^<>]*>|[-=~^#*]{3,}|```\w*|`|\*\*|#+ |\.\. [\w-]+::.*|:\w+:(?=`)"
 )
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 
 
 def one_line(text: str, limit: int) -> str:
@@ -35,12 +34,6 @@ def sentence(text: str) -> str:
 
 def class_name(path: str) -> str:
     return re.split(r"[.:]", path)[-1]
-
-
-def words_of(name: str) -> list[str]:
-    """`CoxPHFitter` is Cox, PH and Fitter. Beside underscores, capitals mark symbols (`dP_from_K`), not words."""
-    parts = re.findall(r"[^\W_]+", name)
-    return [word for part in parts for word in (_HUMP.split(part) if len(part) > 4 else [part])]
 
 
 def first_sentence(text: str, limit: int) -> str:
@@ -88,7 +81,7 @@ def _capitalised(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    return " ".join(_MARKUP.sub(lambda match: match[1] or " " * (match[0] != "`"), text[-1000:]).split())
+    return " ".join(_MARKUP.sub(lambda match: match[1] or ("" if match[0] == "`" else " "), text[-1000:]).split())
 
 
 def _last_sentence(text: str) -> str:

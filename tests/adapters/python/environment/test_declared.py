@@ -5,7 +5,8 @@ import codecs
 import pytest
 from support.index import write_files
 
-from toolrosella.adapters.python.environment.declared import parse, read_declared
+from toolrosella.adapters.python.environment.declared import read_declared
+from toolrosella.repository.packaging.requirements import parse
 
 SAMPLES = {
     "pyproject.toml": '[project]\nname = "x"\ndependencies = ["numpy>=1.20", "scipy==1.9.3"]\n',
@@ -124,3 +125,10 @@ def test_a_dockerfiles_variables_move_with_the_source_and_cannot_steer_the_loade
 def test_a_malformed_file_is_named_and_an_empty_one_is_not(tmp_path):
     files = {"pyproject.toml": "[project\n", "environment.yml": "```yaml\nname: x\n```", "conda.yml": "# later\n"}
     assert declared_in(tmp_path, files).unreadable == {"pyproject.toml", "environment.yml"}
+
+
+def test_a_setup_script_gives_what_its_literals_say_and_nothing_that_is_computed(tmp_path):
+    doubling = "".join(f"a{n + 1} = a{n} + a{n}\n" for n in range(60))
+    call = "setup(name=N, version='1' + suffix(), packages=a60, install_requires=more() + ['numpy>=' + V, loop])"
+    declared = declared_in(tmp_path, {"setup.py": f"N = 'x'\nV = '1.2'\nloop = loop\na0 = ['x']\n{doubling}{call}"})
+    assert (declared.name, declared.version, listed(declared.required)) == ("x", "", ["numpy>=1.2"])

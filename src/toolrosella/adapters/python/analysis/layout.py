@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from toolrosella.adapters.python.analysis.metadata import PACKAGING_FILES, Metadata
 from toolrosella.repository import roles
+from toolrosella.repository.packaging.project import PACKAGING_FILES, Packaging
 
 _BUILD_FILES = frozenset(
     {"setup", "conftest", "conf", "versioneer", "ez_setup", "noxfile", "fabfile", "pavement", "manage", "__main__"}
@@ -50,7 +50,7 @@ def project_folder(files: list[str]) -> str | None:
     return None
 
 
-def find_layout(files: list[str], project: str, metadata: Metadata, imported: set[str], roots: list[str]) -> Layout:
+def find_layout(files: list[str], project: str, metadata: Packaging, imported: set[str], roots: list[str]) -> Layout:
     """`imported` holds the paths that the repository's files import, and `roots` the import roots that are hinted."""
     code = [file for file in files if file.endswith((".py", ".pyx", ".so"))]
     packages = _declared(code, project, metadata, imported) if metadata.name else {}
@@ -64,7 +64,7 @@ def find_layout(files: list[str], project: str, metadata: Metadata, imported: se
     return Layout(packages, loose)
 
 
-def _declared(code: list[str], project: str, metadata: Metadata, imported: set[str]) -> dict[str, str]:
+def _declared(code: list[str], project: str, metadata: Packaging, imported: set[str]) -> dict[str, str]:
     """Of what lies under the likely roots, that which the distribution is named for or lists."""
     own = _own_names(metadata.name)
     inside = [file for file in code if not project or file.startswith(project + "/")]

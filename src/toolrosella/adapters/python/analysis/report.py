@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.python.analysis.layout import Layout
-from toolrosella.adapters.python.analysis.metadata import Metadata, read_metadata, version_in
 from toolrosella.adapters.python.analysis.modules import role_of
 from toolrosella.adapters.python.analysis.prominence import Prominence
 from toolrosella.adapters.python.analysis.reading import (
@@ -16,8 +15,9 @@ from toolrosella.adapters.python.analysis.reading import (
     skipped,
 )
 from toolrosella.adapters.python.analysis.static import symbols_in
-from toolrosella.adapters.python.environment.declared import declared_requirements
+from toolrosella.adapters.python.environment.declared import read_declared
 from toolrosella.repository import about, roles, scan
+from toolrosella.repository.packaging.project import Packaging, read_packaging
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol
@@ -26,6 +26,7 @@ from toolrosella.toolkit.model import EvidenceKind
 
 MAX_PARSED_CHARACTERS = 1_500_000  # about a second's work
 _OTHER_LANGUAGES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".java", ".r", ".rs", ".go", ".jl", ".m", ".js")
+_VERSION = re.compile(r"""^(?:__version__|version|VERSION)\s*(?::\s*str\s*)?=\s*['"](\d[\w.+!-]*)['"]""", re.M)
 _LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*[rRuU]?(\"\"\"|''')(?s:(.{0,2000}?))(?:\1|\w\.\s*\n\s*\n|\Z)""")
 
 
@@ -34,7 +35,7 @@ def applies(source: Path) -> bool:
     files = [file for file in about.source_files(source) if not roles.is_aside(file)]
     python = [file for file in files if file.endswith((".py", ".ipynb", ".pyx"))]
     project = layout.project_folder(files)
-    if project is not None and read_metadata(source, project).name:
+    if project is not None and read_packaging(source, project).name:
         return True
     others, library = (
         [file for file in each if roles.is_library_place(file)]
@@ -53,10 +54,9 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
     files = list(about.source_files(source))
     inside = _inside(files, hints.subfolder)
     project = _folder(hints.subfolder) or layout.project_folder(files) or ""
-    metadata = read_metadata(source, project)
+    metadata = read_declared(source, project)
     readings, problems = read_files(source, [file for file in files if not file.startswith(("build/", "dist/"))])
-    if metadata.fault:
-        problems.append(skipped(_folder(f"./{project}/pyproject.toml"), metadata.fault))
+    problems += [skipped(file, "it is not TOML") for file in metadata.unreadable if file.endswith("pyproject.toml")]
     imported = {path for reading in readings for item in reading.imports for path in _with_parents(item.path)}
     found = layout.find_layout(inside, project, metadata, imported, hints.import_roots)
     local = _local_names(files, found)
@@ -74,7 +74,7 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
         modules=modules,
         symbols=_symbols(readings, modules),
         entry_points=metadata.entry_points,
-        dependencies=declared_requirements(source, project),
+        dependencies=list(dict.fromkeys(map(str, metadata.required or metadata.listed))),
         evidence=evidence,
         prominence=prominence.weights(),
         problems=problems,
@@ -244,9 +244,9 @@ def _version(readings: list[FileFacts], found: Layout) -> str:
         place + end for place in found.packages.values() for end in ("/__init__.py", "/_version.py", "/version.py", "")
     ]
     texts = {reading.file: reading.code for reading in readings}
-    return next(filter(None, (version_in(texts.get(file, "")) for file in files)), "")
+    return next((match[1] for file in files if (match := _VERSION.search(texts.get(file, "")))), "")
 
 
-def _summary(source: Path, metadata: Metadata) -> str:
+def _summary(source: Path, metadata: Packaging) -> str:
     declared = clean(" ".join(metadata.summary.split()), 400)
     return declared if len(declared.split()) >= 3 else about.summary(source) or declared

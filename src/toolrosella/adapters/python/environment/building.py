@@ -11,7 +11,7 @@ from packaging.utils import parse_wheel_filename
 
 from toolrosella.adapters.python.environment import interpreters, names, native
 from toolrosella.adapters.python.environment.base import Base
-from toolrosella.adapters.python.environment.declared import Declared, Files, parse, read_declared
+from toolrosella.adapters.python.environment.declared import Declared, read_declared
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.releases import Release
 from toolrosella.adapters.python.environment.resolution import Resolver, Terms
@@ -20,6 +20,8 @@ from toolrosella.adapters.python.environment.wheels import LEGACY_BACKEND, Build
 from toolrosella.packages import sources
 from toolrosella.packages.shared import digest, made_once, seconds_left
 from toolrosella.repository.about import read_text
+from toolrosella.repository.packaging.files import Files
+from toolrosella.repository.packaging.requirements import parse
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json

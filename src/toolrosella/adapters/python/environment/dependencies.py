@@ -7,7 +7,6 @@ from pathlib import Path
 from toolrosella.adapters.python.environment import building, frameworks, names
 from toolrosella.adapters.python.environment.base import Base
 from toolrosella.adapters.python.environment.building import Built
-from toolrosella.adapters.python.environment.declared.packaging_files import read_core_metadata
 from toolrosella.adapters.python.environment.frameworks import Swaps
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.project import Project, base_for
@@ -16,6 +15,7 @@ from toolrosella.adapters.python.environment.resolution import Resolution, Resol
 from toolrosella.adapters.python.environment.wanted import Wanted
 from toolrosella.packages import channels, conda, uv
 from toolrosella.packages.failures import advice
+from toolrosella.repository.packaging.project import read_core_metadata
 from toolrosella.toolkit.findings import Problem, StageError
 
 

@@ -9,12 +9,14 @@ from functools import cached_property
 from packaging.version import InvalidVersion, Version
 
 from toolrosella.adapters.python.environment import interpreters
-from toolrosella.adapters.python.environment.declared import Declared, Files, name_of, read_declared
+from toolrosella.adapters.python.environment.declared import Declared, read_declared
 from toolrosella.adapters.python.environment.releases import Catalog
 from toolrosella.adapters.python.environment.resolution import Resolver, Terms
 from toolrosella.adapters.python.environment.wanted import Needs, hinted
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import seconds_left
+from toolrosella.repository.packaging.files import Files
+from toolrosella.repository.packaging.requirements import name_of
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.hints import Hints

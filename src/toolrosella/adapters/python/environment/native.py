@@ -4,8 +4,8 @@ import re
 import shutil
 from pathlib import PurePosixPath
 
-from toolrosella.adapters.python.environment.declared import Files
 from toolrosella.repository import about, roles
+from toolrosella.repository.packaging.files import Files
 from toolrosella.sandbox.environment import SYSTEM_PATH
 
 SHORT_SECONDS = 30

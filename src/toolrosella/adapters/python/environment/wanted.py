@@ -10,8 +10,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from toolrosella.adapters.python.environment import names
-from toolrosella.adapters.python.environment.declared import Declared, Files, name_of, parse
+from toolrosella.adapters.python.environment.declared import Declared
 from toolrosella.packages.failures import failure
+from toolrosella.repository.packaging.files import Files
+from toolrosella.repository.packaging.requirements import name_of, parse
 from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.hints import Hints
 

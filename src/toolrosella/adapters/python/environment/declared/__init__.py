@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
-from toolrosella.adapters.python.environment.declared import conda_files, install_lines, lists, packaging_files
-from toolrosella.adapters.python.environment.declared.files import Files
-from toolrosella.adapters.python.environment.declared.model import Declared, name_of, parse
+from toolrosella.adapters.python.environment.declared import conda_files, install_lines, lists
+from toolrosella.adapters.python.environment.declared.model import Declared
+from toolrosella.repository.packaging.files import Files
+from toolrosella.repository.packaging.project import read_packaging
 
-__all__ = ["Declared", "Files", "declared_requirements", "name_of", "parse", "read_declared"]
+__all__ = ["Declared", "read_declared"]
 
 # These steer the interpreter, the loader or an installer, or describe the authors' machine.
 _NOT_THEIRS_TO_SET = re.compile(r"PATH|HOME|USER|LANG\w*|TMPDIR|DISPLAY|(PYTHON|LD_|DYLD_|LC_|PIP_|UV_|CONDA_)\w*")
@@ -15,20 +16,13 @@ _NOT_THEIRS_TO_SET = re.compile(r"PATH|HOME|USER|LANG\w*|TMPDIR|DISPLAY|(PYTHON|
 
 def read_declared(source: Path, project: str = "") -> Declared:
     """`project` is the folder of the packaging files, relative to the source."""
-    declared = Declared()
-    packaging_files.read(Files(source, project, declared.unreadable), declared)
+    declared = Declared(**vars(read_packaging(source, project)))
     for folder in dict.fromkeys((project, "")):
         for reader in (lists, conda_files, install_lines):
             reader.read(Files(source, folder, declared.unreadable), declared)
     declared.variables = _portable(declared.variables)
     declared.other_variables = _portable(declared.other_variables)
     return declared
-
-
-def declared_requirements(source: Path, project: str = "") -> list[str]:
-    """What the repository needs in order to run, as its own files put it."""
-    declared = read_declared(source, project)
-    return list(dict.fromkeys(map(str, declared.required or declared.listed)))
 
 
 def _portable(variables: dict[str, str]) -> dict[str, str]:

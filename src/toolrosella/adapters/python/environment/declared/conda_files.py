@@ -5,8 +5,9 @@ import re
 from packaging.requirements import Requirement
 
 from toolrosella.adapters.python.environment import names
-from toolrosella.adapters.python.environment.declared.files import Files, load_yaml
-from toolrosella.adapters.python.environment.declared.model import Declared, items, parse, parse_all, table
+from toolrosella.adapters.python.environment.declared.model import Declared
+from toolrosella.repository.packaging.files import Files, load_yaml
+from toolrosella.repository.packaging.requirements import items, parse, parse_all, table
 
 _SPEC = re.compile(r"(?:[\w./-]+::)?([A-Za-z_][\w.-]*)\s*(?:(==?|[<>]=?|!=)?\s*(\d[\w.*]*(?:,[<>!=]+\d[\w.*]*)*))?")
 _RECIPES = ("meta.yaml", "*/meta.yaml", "*/*/meta.yaml", "*recipe*/recipe.yaml")

@@ -7,8 +7,9 @@ from itertools import pairwise
 from packaging.requirements import Requirement
 
 from toolrosella.adapters.python.environment.declared.conda_files import add_spec
-from toolrosella.adapters.python.environment.declared.files import Files, load_yaml
-from toolrosella.adapters.python.environment.declared.model import MAX_LINE, Declared, parse, table
+from toolrosella.adapters.python.environment.declared.model import Declared
+from toolrosella.repository.packaging.files import Files, load_yaml
+from toolrosella.repository.packaging.requirements import MAX_LINE, parse, table
 
 _INSTALL = re.compile(r"\b(pip3?|conda|(?:micro)?mamba) +(?:install|create) +([^\n`&|#]+)")
 _TAKES_VALUE = re.compile(

@@ -4,9 +4,10 @@ import re
 
 from packaging.utils import canonicalize_name
 
-from toolrosella.adapters.python.environment.declared.files import Files
-from toolrosella.adapters.python.environment.declared.model import Declared, items, table
-from toolrosella.adapters.python.environment.declared.packaging_files import from_table
+from toolrosella.adapters.python.environment.declared.model import Declared
+from toolrosella.repository.packaging.files import Files
+from toolrosella.repository.packaging.project import from_table
+from toolrosella.repository.packaging.requirements import items, table
 
 _MAIN = re.compile(r"(?i)(requirements?/)?(requirements?|base|default|core|main|prod\w*|runtime)\.(txt|in|pip)")
 _PATTERNS = ("*[Rr]equirement*.*", "requirements/*", "*/*requirements*.txt", "*/requirements/*.txt")

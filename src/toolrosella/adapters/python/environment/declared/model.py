@@ -1,36 +1,21 @@
 """What a repository's files say that it needs."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.requirements import Requirement
 
-MAX_REQUIREMENTS = 2000  # a file; a frozen Anaconda has about 500
-MAX_LINE = 1000
-_EGG = re.compile(r"[#&]egg=([A-Za-z0-9][\w.-]*)")
+from toolrosella.repository.packaging.project import Packaging
 
 
 @dataclass
-class Declared:
-    required: list[Requirement] = field(default_factory=list)  # by the packaging files
-    is_complete: bool = False  # `required` comes from built metadata, so an empty list means none
-    extras: dict[str, list[Requirement]] = field(default_factory=dict)  # extras and dependency groups
+class Declared(Packaging):
     listed: list[Requirement] = field(default_factory=list)  # by a requirements file, Pipfile or environment.yml
-    mentioned: list[Requirement] = field(default_factory=list)  # for development, or by an install line
     conda: dict[str, str] = field(default_factory=dict)  # name -> spec, of conda packages that PyPI may lack
     locked: dict[str, str] = field(default_factory=dict)  # name -> version
-    build: list[Requirement] = field(default_factory=list)
-    backend: str = ""
-    backend_path: list[str] = field(default_factory=list)
-    requires_python: str = ""
     python: str = ""  # the interpreter that the authors name, such as "3.8"
     variables: dict[str, str] = field(default_factory=dict)  # set where the code is deployed
     other_variables: dict[str, str] = field(default_factory=dict)  # set in CI or the README
-    unreadable: set[str] = field(default_factory=set)  # malformed files
 
     def everything(self) -> list[Requirement]:
         """The most binding first."""
@@ -40,47 +25,3 @@ class Declared:
     def names_python(self, text: object) -> None:
         if not self.python and (match := re.match(r"\D{0,12}(3\.\d+)", str(text))):
             self.python = match[1]
-
-
-def name_of(requirement: Requirement) -> str:
-    return canonicalize_name(requirement.name)
-
-
-def parse(line: object) -> Requirement | None:
-    """One requirement as people really write it, or None if the line holds none."""
-    if not isinstance(line, str) or len(line) > MAX_LINE:
-        return None
-    text = re.split(r"(?:^|\s)#|\s--?[a-z]", unicodedata.normalize("NFKC", line))[0].strip()
-    if (egg := _EGG.search(text)) and "://" in text:
-        return parse(f"{egg[1]} @ {text.split()[-1].partition('#')[0]}")
-    text = re.sub(r"\s*@\s*file://.*", "", text)  # what `pip freeze` writes in a conda environment
-    mended = re.sub(r"(?<![=<>!~])=(?!=)", "==", re.sub(r"(?<==)([\w.*]+)=\w+$", r"\1", text))
-    mended = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", mended)
-    mended = re.sub(r"^([\w.-]+) +(?=\d[\w.]*$)", r"\1==", mended)  # what `pip list` prints
-    for attempt in (text, mended):
-        try:
-            requirement = Requirement(attempt)
-        except (InvalidRequirement, RecursionError):
-            continue
-        return None if requirement.name.endswith((".txt", ".whl", ".gz", ".zip")) else requirement
-    return None
-
-
-def parse_all(lines: object) -> list[Requirement]:
-    """From a list, or from text with a requirement on each line."""
-    if isinstance(lines, str):
-        lines = lines.splitlines()
-    if not isinstance(lines, Iterable):
-        return []
-    return [requirement for line in list(lines)[:MAX_REQUIREMENTS] if (requirement := parse(line))]
-
-
-def table(document: Any, *keys: str) -> dict[str, Any]:
-    """The table at that path, or an empty one where the file has another shape."""
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}
-
-
-def items(value: Any) -> list[Any]:
-    return value[:MAX_REQUIREMENTS] if isinstance(value, list) else []

@@ -11,8 +11,8 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
-from toolrosella.adapters.python.environment.declared.model import parse_all
 from toolrosella.repository.about import read_text
+from toolrosella.repository.packaging.requirements import parse_all
 
 MAX_FILES_A_PATTERN = 30
 MAX_YAML_BYTES = 256 << 10
@@ -49,6 +49,7 @@ class Files:
 
     def ini(self, name: str) -> dict[str, dict[str, str]]:
         parser = configparser.ConfigParser(interpolation=None, strict=False)
+        parser.optionxform = str  # type: ignore[assignment,method-assign]
         try:
             parser.read_string(self.text(name))
         except configparser.Error:
