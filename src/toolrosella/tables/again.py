@@ -12,7 +12,17 @@ from toolrosella.tables.service import TableService
 from toolrosella.toolkit.model import JsonObject
 
 
+def has_sandbox() -> bool:
+    return not all(map(obstacle, BACKENDS))
+
+
 def read_again(name: str, options: JsonObject, places: Mapping[str, str]) -> Table:
+    with tempfile.TemporaryDirectory() as folder:
+        read_again_into(Path(folder), name, options, places)
+        return load(folder)
+
+
+def read_again_into(folder: Path, name: str, options: JsonObject, places: Mapping[str, str]) -> None:
     """`places` gives the file for a name that the script itself will write; nothing if that file has since changed."""
     place = places.get(name, name)
     if not place or not Path(place).is_file():
@@ -20,7 +30,6 @@ def read_again(name: str, options: JsonObject, places: Mapping[str, str]) -> Tab
             f"The table {name} is no longer as it was read, so a script would give other numbers.",
             "Make the calls again, and write the script of that session.",
         )
-    path, has_sandbox = Path(place).resolve(), not all(map(obstacle, BACKENDS))
-    with closing(TableService(has_sandbox)) as service, tempfile.TemporaryDirectory() as folder:
-        service.read(path, options, [path.parent], Path(folder))
-        return load(folder)
+    path = Path(place).resolve()
+    with closing(TableService(has_sandbox())) as service:
+        service.read(path, options, [path.parent], folder)

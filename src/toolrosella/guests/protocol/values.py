@@ -57,3 +57,7 @@ def _is_record(row: Json) -> bool:
 def by_column(rows: List[Dict[str, Any]]) -> Dict[str, List[Any]]:
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: [row.get(name) for row in rows] for name in names}
+
+
+def is_file_name(value: Json) -> bool:
+    return isinstance(value, str) and not is_reference(value)

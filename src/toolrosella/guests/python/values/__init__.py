@@ -3,7 +3,21 @@
 Each module below holds the codecs of a few kinds, and enters them in `kinds` when it is imported.
 """
 
-from . import arrays, containers, frames, named, quantities, scalars, scientific, streams, tensors, times  # noqa: F401
+from . import (  # noqa: F401
+    arrays,
+    containers,
+    frames,
+    functions,
+    indexes,
+    named,
+    quantities,
+    scalars,
+    scientific,
+    series,
+    streams,
+    tensors,
+    times,
+)
 from .decoding import Decoder
 from .encoding import NotEncodable, as_argument, forms_of
 

@@ -7,13 +7,14 @@ from typing import Any, Dict, List, Optional
 from ...protocol import records
 from ...protocol.columns import READER_OPTIONS, Table
 from ...protocol.table_forms import likeness
-from ...protocol.values import Json, Spec, by_column, is_reference, tagged
+from ...protocol.values import Json, Spec, are_records, by_column, is_reference, tagged
 from ..faults import Fault, brief, choices
 from . import columns
-from .containers import encode_items
+from .containers import as_tuples, encode_items
 from .decoding import Decoder
 from .encoding import MAX_INLINE_ITEMS, Encoder
-from .kinds import NotEncodable, decodes, encodes, optional, required, views
+from .kinds import NotEncodable, decodes, encodes, optional, required, script_helpers, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 _INFERRED = ("float64", "int64", "bool")
@@ -36,6 +37,67 @@ def decode_array(spec: Spec, decoder: Decoder) -> Any:
     found = found if dtype is None else found.astype(dtype, copy=False)
     found = found.reshape(spec["shape"]) if "shape" in spec else found
     return found.view({"matrix": numpy.matrix, "recarray": numpy.recarray}[spec["type"]]) if "type" in spec else found
+
+
+def _has_gaps(spec: Spec) -> bool:
+    value = spec["value"]
+    return (
+        "dtype" not in spec
+        and isinstance(value, list)
+        and None in value
+        and not any(isinstance(item, str) for item in value)
+    )
+
+
+@spells("array")
+def _spell_array(spec: Spec, speller: Speller) -> str:
+    if "type" in spec:
+        plain = speller.as_kind("array", {key: item for key, item in spec.items() if key != "type"})
+        return f"{plain}.view({speller.script.symbol('numpy.' + spec['type'])})"
+    value, column = spec["value"], spec.get("column")
+    if isinstance(value, str):
+        source = _spell_file(spec, speller)
+    elif isinstance(column, list):
+        source = f"[list(row) for row in zip(*map({speller.as_kind('columns', spec)}.get, {column!r}))]"
+    elif column is not None:
+        source = f"{speller.as_kind('columns', spec)}[{column!r}]"
+    elif are_records(value):
+        source = (
+            f"[row[0] if len(row) == 1 else list(row) for row in zip(*{speller.as_kind('columns', spec)}.values())]"
+        )
+    else:
+        source = speller.of(["NaN" if item is None else item for item in value] if _has_gaps(spec) else value)
+    if not speller.has_numpy:
+        return source
+    if not isinstance(value, str) or "dtype" in spec:
+        dtype = spec.get("dtype") or ("datetime64" if spec.get("dates") else None)
+        source = speller.call("numpy.array", source, dtype=dtype)
+    return f"{source}.reshape({spec['shape']})" if "shape" in spec else source
+
+
+def spell_members(value: Json, speller: Speller) -> str:
+    """What an array is made from."""
+    return _spell_file({"value": value}, speller) if isinstance(value, str) else speller.of(value)
+
+
+def _spell_file(spec: Spec, speller: Speller) -> str:
+    if speller.has_numpy and _is_plain_npy(spec["value"], spec):
+        source = speller.call("numpy.load", repr(spec["value"]))
+        return f"{speller.script.helper('as_floats')}({source})" if likeness(speller.takes, "array").floats else source
+    table = speller.table(spec, "array")
+    first, is_flat = table.data[0], len(table.data) == 1 and not isinstance(spec.get("column"), list)
+    if not speller.has_numpy:
+        return speller.named(spec, columns.spell_cells(_as_lists(table, is_flat), speller))
+    if not is_flat:
+        stacked = "".join(f"    {columns.spell_column(each, speller)},\n" for each in table.data)
+        return speller.named(spec, speller.call("numpy.column_stack", f"[\n{stacked}]"))
+    source = columns.spell_column(first, speller)
+    source += ".astype(str)" if first.type == "text" and not first.missing else ""
+    return speller.named(spec, source if table.shape is None else f"{source}.reshape({table.shape})")
+
+
+def _is_plain_npy(path: str, spec: Spec) -> bool:
+    return path.lower().endswith(".npy") and not set(spec).intersection(READER_OPTIONS)
 
 
 def _as_floats(members: Any) -> Any:
@@ -89,14 +151,14 @@ def _is_numeric(cls: type) -> bool:
 
 
 def _from_file(path: str, spec: Spec, decoder: Decoder, numpy: Any) -> Any:
-    if numpy and path.lower().endswith(".npy") and not set(spec).intersection(READER_OPTIONS):
+    if numpy and _is_plain_npy(path, spec):
         found = numpy.load(io.BytesIO(decoder.read(path)) if decoder.archive else path, allow_pickle=False)
         return found.astype(float) if found.dtype.kind in "iu" and wants_floats(spec, decoder) else found
     table = columns.read(path, spec, decoder, "array")
     chosen = table.data
     is_flat = len(chosen) == 1 and not isinstance(spec.get("column"), list)
     if numpy is None:
-        return as_lists(table, is_flat)
+        return _as_lists(table, is_flat)
     if is_flat:
         found = chosen[0].as_array(numpy)
         found = found.astype(str) if chosen[0].type == "text" and not chosen[0].missing else found
@@ -115,7 +177,7 @@ def wants_floats(spec: Spec, decoder: Decoder) -> bool:
     return "dtype" not in spec and decoder.archive is None and likeness(decoder.takes, "array").floats
 
 
-def as_lists(table: Table, is_flat: bool) -> List[Any]:
+def _as_lists(table: Table, is_flat: bool) -> List[Any]:
     if not is_flat:
         return [list(row) for row in zip(*[each.as_list() for each in table.data])]
     members = table.data[0].as_list()
@@ -166,6 +228,11 @@ def _members(value: Any, encoder: Encoder) -> Optional[Json]:
 @decodes("scalar", "dtype")
 def _decode_scalar(spec: Spec, decoder: Decoder) -> Any:
     return required("numpy", "scalar").array(decoder.decode(spec["value"]), spec.get("dtype"))[()]
+
+
+@spells("scalar")
+def _spell_scalar(spec: Spec, speller: Speller) -> str:
+    return speller.call("numpy.array", speller.of(spec["value"]), dtype=spec.get("dtype")) + "[()]"
 
 
 def _scalar_forms(value: Any) -> List[str]:
@@ -255,6 +322,14 @@ def _decode_masked(spec: Spec, decoder: Decoder) -> Any:
     return masked.array(data, mask=decoder.decode(spec["mask"]), fill_value=decoder.decode(spec.get("fill_value")))
 
 
+@spells("masked")
+def _spell_masked(spec: Spec, speller: Speller) -> str:
+    data = spell_members(spec["value"], speller)
+    if "mask" not in spec:
+        return speller.call("numpy.ma.masked_invalid", data)
+    return speller.call("numpy.ma.array", data, mask=spec["mask"], fill_value=spec.get("fill_value"))
+
+
 @encodes(_forms, "numpy.MaskedArray")
 def _encode_masked(value: Any, encoder: Encoder) -> Json:
     masked = sys.modules["numpy"].ma
@@ -268,6 +343,14 @@ def _encode_masked(value: Any, encoder: Encoder) -> Json:
 def _decode_dtype(spec: Spec, decoder: Decoder) -> Any:
     value = decoder.decode(spec["value"])
     return required("numpy", "dtype").dtype([tuple(field) for field in value] if isinstance(value, list) else value)
+
+
+@spells("dtype")
+def _spell_dtype(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    return speller.call(
+        "numpy.dtype", speller.of([as_tuples(each) for each in value] if isinstance(value, list) else value)
+    )
 
 
 @encodes("dtype", "numpy.dtype+")
@@ -288,3 +371,9 @@ def _is_spelled(dtype: Any, spelling: Any) -> bool:
 @views("numpy.dtype")
 def _view_dtype(value: Any, viewer: Viewer) -> Json:
     return viewer.box(value, viewer.cut(str(value)))
+
+
+script_helpers(r"""
+def as_floats(array):
+    return array.astype(float) if array.dtype.kind in "iu" else array
+""")

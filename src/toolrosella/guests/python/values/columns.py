@@ -1,15 +1,22 @@
 """Table files. The host reads and writes them, and exchanges them with us as folders of raw columns."""
 
 import array
+import base64
+import datetime
 import json
+import math
 import os
-from typing import Any, Dict, Optional, Sequence, Tuple
+import zlib
+from typing import Any, Dict, List, Optional, Sequence, Tuple
 
-from ...protocol.columns import CODES, DTYPES, Table, load, options_of
-from ...protocol.values import Spec
+from ...protocol.columns import CODES, DTYPES, READER_OPTIONS, Column, Table, load, options_of
+from ...protocol.values import Json, Spec, are_records, by_column, is_file_name
 from ..faults import Fault, brief
 from .decoding import Decoder
-from .kinds import optional
+from .kinds import decodes, optional, script_helpers, spells
+from .spelling import Speller
+
+MAX_SPELLED = 1000  # a longer column is packed
 
 
 def read(path: str, spec: Spec, decoder: Decoder, shape: str) -> Table:
@@ -87,3 +94,71 @@ def _cell(item: Any) -> str:
     if "\0" in text or " at 0x" in text:
         raise Fault("A table cannot hold {}. Save a part of it, or save it as .json.".format(brief(item)))
     return str(text)
+
+
+@decodes("columns", *READER_OPTIONS)
+def as_columns(spec: Spec, decoder: Decoder) -> Dict[str, Any]:
+    """A table as a dictionary of columns, from which most table classes can be made."""
+    numpy = optional("numpy")
+    if is_file_name(spec["value"]):
+        found = read(spec["value"], spec, decoder, "columns").columns
+        return {each.name: each.as_array(numpy) if numpy and fits_array(each) else each.as_list() for each in found}
+    content = decoder.decode(spec["value"])
+    return by_column(content) if isinstance(content, list) else {name: content[name] for name in content}
+
+
+@spells("columns")
+def _spell_columns(spec: Spec, speller: Speller) -> str:
+    if not isinstance(spec["value"], str):
+        return speller.of(by_column(spec["value"]) if are_records(spec["value"]) else spec["value"])
+    found = speller.table(spec, "columns").columns
+    sources = [
+        spell_column(each, speller) if speller.has_numpy and fits_array(each) else spell_cells(each.as_list(), speller)
+        for each in found
+    ]
+    return speller.named(spec, spell_by_name(found, sources))
+
+
+def fits_array(column: Column) -> bool:
+    return column.type != "text" and not column.timezone
+
+
+def spell_column(column: Column, speller: Speller) -> str:
+    values = column.as_list() if column.dtype() == "O" else column.as_stored()
+    if column.type == "datetime":
+        values = [each and each.isoformat() for each in column._replace(timezone=None).as_list()]
+    return speller.call("numpy.array", spell_cells(values, speller), repr(column.dtype()))
+
+
+def spell_cells(value: Any, speller: Speller) -> str:
+    if isinstance(value, list):
+        packed = _packed(value) if len(value) > MAX_SPELLED else ""
+        if packed:
+            return f"{speller.script.helper('unpacked')}({packed!r})"
+        return f"[{', '.join(spell_cells(each, speller) for each in value)}]"
+    if isinstance(value, (datetime.datetime, datetime.timedelta)):
+        speller.script.module("datetime")
+        if "zoneinfo." in repr(value):
+            speller.script.module("zoneinfo")
+    return f"float('{value}')" if isinstance(value, float) and not math.isfinite(value) else repr(value)
+
+
+def spell_by_name(found: List[Column], sources: List[str]) -> str:
+    return "{\n" + "".join(f"    {each.name!r}: {source},\n" for each, source in zip(found, sources)) + "}"
+
+
+def _packed(values: List[Json]) -> str:
+    try:
+        return base64.b64encode(zlib.compress(json.dumps(values).encode())).decode()
+    except TypeError:  # times
+        return ""
+
+
+script_helpers(r"""
+def unpacked(text):
+    import base64
+    import json
+    import zlib
+
+    return json.loads(zlib.decompress(base64.b64decode(text)).decode())
+""")

@@ -9,8 +9,9 @@ from ...protocol.values import NOT_FINITE, Json, Spec, is_reference, is_words, t
 from ..parts import in_order
 from .decoding import Decoder
 from .encoding import Encoder, forms_of
-from .kinds import NotEncodable, decodes, encodes, views
+from .kinds import NotEncodable, decodes, encodes, spelled_as_call, spells, views
 from .scalars import is_unicode
+from .spelling import Speller
 from .viewing import Viewer
 
 _SAMPLED_ITEMS = 20
@@ -38,6 +39,9 @@ def _decode_list(spec: Spec, decoder: Decoder) -> List[Any]:
     return decoder.items(spec["value"])
 
 
+spelled_as_call("list", "list")
+
+
 @encodes(_forms, "builtins.list")
 def _encode_list(value: List[Any], encoder: Encoder) -> Json:
     return encode_items(value, encoder)
@@ -46,6 +50,16 @@ def _encode_list(value: List[Any], encoder: Encoder) -> Json:
 @decodes("tuple")
 def _decode_tuple(spec: Spec, decoder: Decoder) -> Any:
     return tuple(decoder.items(spec["value"]))
+
+
+@spells("tuple")
+def _spell_tuple(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    return (
+        f"({speller.of(value)[1:-1]}{',' if len(value) == 1 else ''})"
+        if isinstance(value, list)
+        else f"tuple({speller.of(value)})"
+    )
 
 
 @encodes(_forms, "builtins.tuple")
@@ -64,6 +78,11 @@ def _decode_buffer(spec: Spec, decoder: Decoder) -> Any:
     return array.array(spec.get("typecode", "d"), decoder.items(spec["value"]))
 
 
+@spells("buffer")
+def _spell_buffer(spec: Spec, speller: Speller) -> str:
+    return speller.call("array.array", repr(spec.get("typecode", "d")), speller.of(spec["value"]))
+
+
 @encodes("list", "array.array")
 def _encode_buffer(value: Any, encoder: Encoder) -> Json:
     return tagged("buffer", encode_items(value, encoder), typecode=value.typecode)
@@ -73,6 +92,17 @@ def _encode_buffer(value: Any, encoder: Encoder) -> Json:
 def _decode_set(spec: Spec, decoder: Decoder) -> Any:
     members = map(hashable, decoder.items(spec["value"]))
     return frozenset(members) if spec.get("frozen") else set(members)
+
+
+def as_tuples(value: Json) -> Json:
+    return {"$kind": "tuple", "value": [as_tuples(item) for item in value]} if isinstance(value, list) else value
+
+
+@spells("set")
+def _spell_set(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    members = [as_tuples(item) for item in value] if isinstance(value, list) else value
+    return f"{'frozenset' if spec.get('frozen') else 'set'}({speller.of(members)})"
 
 
 @encodes("set", "builtins.set", "builtins.frozenset")
@@ -107,6 +137,18 @@ def _decode_dict(spec: Spec, decoder: Decoder) -> Any:
     if "default" in spec:
         return collections.defaultdict(_FACTORIES[spec["default"]], pairs)
     return _MAPPINGS[spec.get("type", "dict")](dict(pairs))
+
+
+@spells("dict")
+def _spell_dict(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    pairs = (
+        [({"$kind": "str", "value": key}, item) for key, item in value.items()] if isinstance(value, dict) else value
+    )
+    source = "{" + ", ".join(f"{speller.of(as_tuples(key))}: {speller.of(item)}" for key, item in pairs) + "}"
+    if "default" in spec:
+        return speller.call("collections.defaultdict", speller.script.symbol(spec["default"]), source)
+    return speller.call(f"collections.{spec['type']}", source) if "type" in spec else source
 
 
 def _dict_forms(value: Any) -> List[str]:
@@ -164,6 +206,9 @@ def _decode_deque(spec: Spec, decoder: Decoder) -> Any:
     return collections.deque(decoder.items(spec["value"]), spec.get("maxlen"))
 
 
+spelled_as_call("deque", "collections.deque", "maxlen")
+
+
 @encodes("list", "collections.deque")
 def _encode_deque(value: Any, encoder: Encoder) -> Json:
     return tagged("deque", encode_items(value, encoder), maxlen=value.maxlen)
@@ -174,9 +219,14 @@ def _decode_range(spec: Spec, decoder: Decoder) -> range:
     return range(*decoder.items(spec["value"]))
 
 
+@spells("range", "slice")
+def _spell_range(spec: Spec, speller: Speller) -> str:
+    return f"{spec['$kind']}({speller.of(spec['value'])[1:-1]})"
+
+
 @encodes(lambda _: ["range", "list"], "builtins.range")
 def _encode_range(value: range, encoder: Encoder) -> Json:
-    return tagged("range", encode_items([value.start, value.stop] + [value.step] * (value.step != 1), encoder))
+    return tagged("range", encode_items([value.start, value.stop, *([] if value.step == 1 else [value.step])], encoder))
 
 
 @views("builtins.range")

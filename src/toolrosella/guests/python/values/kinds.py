@@ -1,8 +1,9 @@
-"""The register of codecs. A codec has up to three functions, and knows classes by name so that it imports nothing.
+"""The register of codecs. A codec has up to four functions, and knows classes by name so that it imports nothing.
 
 - a decoder makes a value from `{"$kind", "value", ...}`;
 - an encoder makes the argument that gives back exactly this value, and serves only the very classes that it names;
-- a viewer makes what a reply shows, and serves subclasses too.
+- a viewer makes what a reply shows, and serves subclasses too;
+- a spelling makes Python source that gives what the decoder gives.
 """
 
 import importlib
@@ -24,6 +25,8 @@ class Encoding(NamedTuple):
 
 
 DECODERS: Dict[str, Tuple[Callable[[Spec, Any], Any], Tuple[str, ...]]] = {}
+SPELLINGS: Dict[str, Callable[[Spec, Any], str]] = {}
+SCRIPT_HELPERS: Dict[str, str] = {}
 _ENCODERS: Dict[str, Encoding] = {}
 _VIEWERS: Dict[str, Callable[[Any, Any], Json]] = {}
 _viewers_by_class: Dict[type, Optional[Callable[[Any, Any], Json]]] = {}
@@ -55,6 +58,27 @@ def views(*classes: str) -> Callable[[Function], Function]:
         return function
 
     return enter
+
+
+def spells(*kinds: str) -> Callable[[Function], Function]:
+    def enter(function: Function) -> Function:
+        SPELLINGS.update(dict.fromkeys(kinds, function))
+        return function
+
+    return enter
+
+
+def spelled_as_call(kind: str, path: str, *keys: str) -> None:
+    """For a kind that is one call with its value, and with these keys as keywords."""
+    SPELLINGS[kind] = lambda spec, speller: speller.call(
+        path, speller.of(spec["value"]), **{key: spec.get(key) for key in keys}
+    )
+
+
+def script_helpers(source: str) -> None:
+    """Functions that a script carries if a spelling asks for them by name."""
+    for function in source.strip().split("\n\n\n"):
+        SCRIPT_HELPERS[function.split()[1].partition("(")[0]] = function
 
 
 def class_key(cls: type) -> str:

@@ -6,13 +6,14 @@ import math
 from typing import Any, List
 
 from ...protocol.values import Json, Spec, is_reference, tagged
-from .. import lambdas, parts, paths
+from .. import parts, paths
 from ..faults import Fault, brief, choices
-from ..reach import BUILTINS, check_callable
+from ..reach import BUILTINS
 from .containers import encode_items
 from .decoding import Decoder
 from .encoding import Encoder, public_path
-from .kinds import Encoding, NotEncodable, decodes, encodes, views
+from .kinds import Encoding, NotEncodable, decodes, encodes, script_helpers, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 
@@ -21,11 +22,21 @@ def _decode_part(spec: Spec, decoder: Decoder) -> Any:
     return parts.follow(decoder.whole(spec["value"]), spec.get("path", ""), decoder.tapes)
 
 
+@spells("part")
+def _spell_part(spec: Spec, speller: Speller) -> str:
+    return speller.part(speller.of(spec["value"]), spec.get("path", ""))
+
+
 @decodes("symbol")
 def _decode_symbol(spec: Spec, decoder: Decoder) -> Any:
     if not isinstance(spec["value"], str):
         raise TypeError("it must be a public path")
     return decoder.reach.symbol(spec["value"])
+
+
+@spells("symbol")
+def _spell_symbol(spec: Spec, speller: Speller) -> str:
+    return speller.script.symbol(spec["value"])
 
 
 @encodes("symbol", "builtins.type")
@@ -39,15 +50,14 @@ def _encode_symbol(value: Any, encoder: Encoder) -> Json:
     raise NotEncodable("only the tracer knows which of a library's names are public")
 
 
-@decodes("function")
-def _decode_function(spec: Spec, decoder: Decoder) -> Any:
-    value = spec["value"]
-    return check_callable(decoder.decode(value)) if is_reference(value) else lambdas.build(value, decoder.reach)
-
-
 @decodes("enum", "class")
 def _decode_enum(spec: Spec, decoder: Decoder) -> Any:
     return member_of(_class_of(spec, decoder), spec["value"])
+
+
+@spells("enum")
+def _spell_enum(spec: Spec, speller: Speller) -> str:
+    return f"{speller.script.helper('member')}({speller.script.symbol(spec['class'])}, {spec['value']!r})"
 
 
 def member_of(cls: Any, key: Json) -> Any:
@@ -95,6 +105,13 @@ def _decode_object(spec: Spec, decoder: Decoder) -> Any:
     return instance(cls, decoder.decode(value), is_named=isinstance(value, dict) and not is_reference(value))
 
 
+@spells("object")
+def _spell_object(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    is_named = isinstance(value, dict) and not value.keys() & {"$kind", "$step"}
+    return speller.call(spec["class"], ("**" if is_named else "") + speller.of(value))
+
+
 def _class_of(spec: Spec, decoder: Decoder) -> type:
     """A class that the manifest names for this parameter may belong to any package."""
     path = spec["class"]
@@ -119,3 +136,12 @@ def _encode_named_tuple(value: Any, encoder: Encoder) -> Json:
 
 
 NAMED_TUPLE = Encoding(_encode_named_tuple, lambda value: _class_forms("class:", value))
+
+
+script_helpers(r'''
+def member(enumeration, key):
+    """By its name, in any case, or by its value."""
+    names = {name.lower(): each for name, each in enumeration.__members__.items()}
+    found = enumeration.__members__.get(key, names.get(str(key).lower()))
+    return enumeration(key) if found is None else found
+''')

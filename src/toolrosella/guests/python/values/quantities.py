@@ -7,12 +7,23 @@ from typing import Any, Iterator, List, Optional, Sequence, Tuple
 
 from ...protocol.columns import READER_OPTIONS
 from ...protocol.notation import amount
-from ...protocol.values import Json, Spec, is_reference, tagged
+from ...protocol.values import NOT_FINITE, Json, Spec, is_reference, tagged
 from ..faults import FAILED, Fault, attempt
 from .arrays import decode_array, members_shown
 from .decoding import Decoder
 from .encoding import Encoder, public_path
-from .kinds import NotEncodable, class_key, decodes, encodes, optional, required, views
+from .kinds import (
+    NotEncodable,
+    class_key,
+    decodes,
+    encodes,
+    optional,
+    required,
+    script_helpers,
+    spells,
+    views,
+)
+from .spelling import Speller
 from .viewing import Viewer
 
 LIBRARIES = ("astropy", "pint", "unyt", "quantities", "openmm", "brian2")
@@ -42,10 +53,27 @@ def decode_quantity(spec: Spec, decoder: Decoder) -> Any:
     return _quantity(magnitude, unit, library)
 
 
+@spells("quantity")
+def _spell_quantity(spec: Spec, speller: Speller) -> str:
+    value, unit = (spec["value"], spec["unit"]) if "unit" in spec else amount(spec["value"]) or (None, None)
+    if isinstance(value, (list, str)) and value not in list(NOT_FINITE):
+        value = {key: item for key, item in spec.items() if key not in ("unit", "library")} | {"$kind": "array"}
+    if not isinstance(unit, str):
+        return f"({speller.of(value)} * {speller.of(unit)})"
+    if "class" in spec:
+        return speller.call(spec["class"], speller.of(value), repr(unit))
+    return _with_unit(speller, speller.of(value), unit, spec)
+
+
 @decodes("unit", "library")
 def decode_unit(spec: Spec, decoder: Decoder) -> Any:
     packages = decoder.reach.packages
     return _unit(spec["value"], spec.get("library") or library_for(packages, decoder.takes), packages)
+
+
+@spells("unit")
+def _spell_unit(spec: Spec, speller: Speller) -> str:
+    return _with_unit(speller, "None", spec["value"], spec)
 
 
 def library_for(packages: Sequence[str], takes: Sequence[str]) -> str:
@@ -209,3 +237,29 @@ def _view_quantity(value: Any, viewer: Viewer) -> Json:
 @views("astropy.UnitBase", "pint.Unit", "unyt.Unit", "openmm.Unit")
 def _view_unit(value: Any, viewer: Viewer) -> Json:
     return viewer.box(value, viewer.cut(str(value)))
+
+
+def _with_unit(speller: Speller, source: str, unit: str, spec: Spec) -> str:
+    seen = [spec.get("library"), *(form.partition(":")[2] for form in speller.takes), *speller.script.packages]
+    library = next((name for name in seen if name in LIBRARIES), None)
+    return f"{speller.script.helper('quantity')}({source}, {unit!r}, {library!r}, {''.join(speller.script.packages[:1])!r})"
+
+
+script_helpers(r'''
+def quantity(value, unit, library, package):
+    """In the classes of the first of these libraries that is installed."""
+    import importlib.util
+    import sys
+
+    names = [library] if library else ["astropy", "pint", "unyt", "quantities"]
+    names.sort(key=lambda name: name not in sys.modules)
+    library = next(name for name in names if importlib.util.find_spec(name))
+    module = importlib.import_module("astropy.units" if library == "astropy" else library)
+    if library == "pint":
+        own = [each for name, each in list(sys.modules.items()) if name.split(".")[0] == package != "pint"]
+        registries = [each for other in own for each in vars(other).values() if isinstance(each, module.UnitRegistry)]
+        module = registries[0] if registries else module.get_application_registry()
+    if value is None:
+        return module.Quantity(1.0, unit) if library == "quantities" else module.Unit(unit)
+    return value * module.Unit(unit) if library == "unyt" else module.Quantity(value, unit)
+''')

@@ -7,7 +7,8 @@ from typing import Any
 from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec, tagged
 from .decoding import Decoder
 from .encoding import MAX_INLINE, Encoder
-from .kinds import NotEncodable, decodes, encodes, required, views
+from .kinds import NotEncodable, decodes, encodes, required, spelled_as_call, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 LARGEST_EXACT = 2**53  # in a client that has only doubles
@@ -34,6 +35,12 @@ def _decode_int(spec: Spec, decoder: Decoder) -> int:
     if int(value) != value:
         raise ValueError("it is not whole")
     return int(value)
+
+
+@spells("int")
+def _spell_int(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    return hex(int(value, 16)) if isinstance(value, str) and "x" in value else repr(int(value))
 
 
 @encodes("int", "builtins.int")
@@ -64,12 +71,15 @@ def _digits(number: int) -> str:
     while rest:
         rest, piece = divmod(rest, _DIGITS_AT_ONCE)
         pieces.append(str(piece).zfill(500))
-    return "-" * (number < 0) + "".join(reversed(pieces)).lstrip("0")
+    return ("-" if number < 0 else "") + "".join(reversed(pieces)).lstrip("0")
 
 
 @decodes("float")
 def _decode_float(spec: Spec, decoder: Decoder) -> float:
     return float(decoder.decode(spec["value"]))
+
+
+spelled_as_call("float", "float")
 
 
 @encodes("float", "builtins.float")
@@ -93,6 +103,15 @@ def _decode_complex(spec: Spec, decoder: Decoder) -> complex:
     return complex(*value) if isinstance(value, (list, tuple)) else complex(value)
 
 
+@spells("complex")
+def _spell_complex(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    if isinstance(value, str):
+        return f"complex({value.replace(' ', '').replace('i', 'j')!r})"
+    stars = "**" if isinstance(value, dict) else "*" if isinstance(value, list) else ""
+    return f"complex({stars}{speller.of(value)})"
+
+
 @encodes("complex", "builtins.complex")
 def _encode_complex(value: complex, encoder: Encoder) -> Json:
     return tagged("complex", [spelled(value.real), spelled(value.imag)])
@@ -109,6 +128,11 @@ def _decode_decimal(spec: Spec, decoder: Decoder) -> Any:
     return required("decimal", "decimal").Decimal(str(spec["value"]))
 
 
+@spells("decimal")
+def _spell_decimal(spec: Spec, speller: Speller) -> str:
+    return speller.call("decimal.Decimal", repr(str(spec["value"])))
+
+
 @encodes("decimal", "decimal.Decimal")
 def _encode_decimal(value: Any, encoder: Encoder) -> Json:
     return tagged("decimal", str(value))
@@ -118,6 +142,12 @@ def _encode_decimal(value: Any, encoder: Encoder) -> Json:
 def _decode_fraction(spec: Spec, decoder: Decoder) -> Any:
     value, fraction = spec["value"], required("fractions", "fraction").Fraction
     return fraction(*decoder.items(value)) if isinstance(value, list) else fraction(str(value))
+
+
+@spells("fraction")
+def _spell_fraction(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    return speller.call("fractions.Fraction", "*" + speller.of(value) if isinstance(value, list) else repr(str(value)))
 
 
 @encodes("fraction", "fractions.Fraction")
@@ -131,6 +161,11 @@ def _decode_str(spec: Spec, decoder: Decoder) -> str:
     if not isinstance(text, str):
         raise TypeError("it must be text")
     return text.encode("ascii").decode("unicode_escape") if spec.get("escaped") else text
+
+
+@spells("str")
+def _spell_str(spec: Spec, speller: Speller) -> str:
+    return repr(_decode_str(spec, Decoder()))
 
 
 @encodes("str", "builtins.str")
@@ -167,6 +202,14 @@ def _decode_bytes(spec: Spec, decoder: Decoder) -> Any:
     return bytearray(data) if spec.get("mutable") else data
 
 
+@spells("bytes")
+def _spell_bytes(spec: Spec, speller: Speller) -> str:
+    value, encoding = spec["value"], spec.get("encoding", "utf-8")
+    if encoding == "file":
+        return speller.call("pathlib.Path", repr(value)) + ".read_bytes()"
+    return repr(_decode_bytes(spec, Decoder()))
+
+
 @encodes("bytes", "builtins.bytes", "builtins.bytearray")
 def _encode_bytes(value: bytes, encoder: Encoder) -> Json:
     mutable = isinstance(value, bytearray) or None
@@ -198,6 +241,11 @@ def _decode_ellipsis(spec: Spec, decoder: Decoder) -> Any:
     return Ellipsis
 
 
+@spells("ellipsis")
+def _spell_ellipsis(spec: Spec, speller: Speller) -> str:
+    return "..."
+
+
 @encodes("object", "builtins.ellipsis")
 def _encode_ellipsis(value: Any, encoder: Encoder) -> Json:
     return tagged("ellipsis", "...")
@@ -210,6 +258,9 @@ def _decode_pattern(spec: Spec, decoder: Decoder) -> Any:
         return re.compile(spec["value"], spec.get("flags", 0))
     except re.error as error:
         raise ValueError(str(error)) from None
+
+
+spelled_as_call("pattern", "re.compile", "flags")
 
 
 @encodes("pattern", "re.Pattern", "_sre.SRE_Pattern")

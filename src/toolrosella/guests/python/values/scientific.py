@@ -1,13 +1,15 @@
 """Sparse and labelled arrays, symbolic expressions, images and random generators."""
 
 import sys
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from ...protocol.values import Json, Spec, tagged
-from .arrays import decode_array, encode_array, members_shown
+from ..faults import Fault
+from .arrays import decode_array, encode_array, members_shown, spell_members
 from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import NotEncodable, decodes, encodes, is_a, required, views
+from .kinds import NotEncodable, decodes, encodes, is_a, required, spelled_as_call, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 _SPARSE_FORMATS = ("csr", "csc", "coo", "lil", "dok", "dia", "bsr")
@@ -26,6 +28,15 @@ def _decode_sparse(spec: Spec, decoder: Decoder) -> Any:
         places = tuple(decoder.decode(spec[key]) for key in ("rows", "columns"))
         content = sparse.coo_matrix((content, places), shape=tuple(spec["shape"]) if "shape" in spec else None)
     return getattr(sparse, name)(content)
+
+
+@spells("sparse")
+def _spell_sparse(spec: Spec, speller: Speller) -> str:
+    source = speller.as_kind("array", {"value": spec["value"]})
+    if "rows" in spec:
+        places = f"({source}, ({speller.of(spec['rows'])}, {speller.of(spec['columns'])}))"
+        source = speller.call("scipy.sparse.coo_matrix", places, shape=spec.get("shape"))
+    return speller.call(f"scipy.sparse.{spec.get('type', 'csr_matrix')}", source)
 
 
 @encodes("sparse", *["scipy." + name for name in _SPARSE_CLASSES])
@@ -53,12 +64,21 @@ def _decode_labelled(spec: Spec, decoder: Decoder) -> Any:
     return required("xarray", "labelled").DataArray(decode_array({"value": spec["value"]}, decoder), **labels)
 
 
+@spells("labelled")
+def _spell_labelled(spec: Spec, speller: Speller) -> str:
+    labels = {key: spec.get(key) for key in ("dims", "coords", "name", "attrs")}
+    return speller.call("xarray.DataArray", spell_members(spec["value"], speller), **labels)
+
+
 @decodes("dataset", "coords", "attrs")
 def _decode_dataset(spec: Spec, decoder: Decoder) -> Any:
     xarray, content = required("xarray", "dataset"), decoder.decode(spec["value"])
     if isinstance(content, str):
         return xarray.open_dataset(content)
     return xarray.Dataset(content, **{key: decoder.decode(spec[key]) for key in ("coords", "attrs") if key in spec})
+
+
+spelled_as_call("dataset", "xarray.Dataset", "coords", "attrs")
 
 
 def _variables(variables: Any) -> Dict[Any, Any]:
@@ -118,6 +138,23 @@ def _view_dataset(value: Any, viewer: Viewer) -> Json:
 def _decode_expression(spec: Spec, decoder: Decoder) -> Any:
     """A tree such as ["Add", ["Pow", "x", 2], 1]. Text is only ever a symbol's name, since SymPy would evaluate it."""
     return _from_tree(spec["value"], required("sympy", "expression"))
+
+
+@spells("expression")
+def _spell_expression(spec: Spec, speller: Speller) -> str:
+    tree = spec["value"]
+    if not isinstance(tree, list):
+        return speller.call(f"sympy.{ {str: 'Symbol', int: 'Integer', float: 'Float'}[type(tree)] }", repr(tree))
+    head, *rest = tree
+    if head == "S":
+        return speller.script.symbol(f"sympy.S.{rest[0]}")
+    if head == "Symbol":
+        return speller.call("sympy.Symbol", repr(rest[0]), *(f"**{each!r}" for each in rest[1:]))
+    if head == "Float":
+        return speller.call("sympy.Float", repr(rest[0]), precision=rest[1])
+    if head == "Function":
+        return speller.call("sympy.Function", repr(rest[0])) + f"({', '.join(_branches(speller, rest[1:]))})"
+    return speller.call(f"sympy.{head}", *_branches(speller, rest))
 
 
 def _from_tree(tree: Json, sympy: Any) -> Any:
@@ -207,6 +244,13 @@ def _decode_image(spec: Spec, decoder: Decoder) -> Any:
     return found.convert(spec["mode"]) if "mode" in spec else found
 
 
+@spells("image")
+def _spell_image(spec: Spec, speller: Speller) -> str:
+    if isinstance(spec["value"], str):
+        return speller.call("PIL.Image.open", repr(spec["value"]))
+    return speller.call("PIL.Image.fromarray", speller.as_kind("array", spec))
+
+
 @encodes("image", "PIL.Image+")
 def _encode_image(value: Any, encoder: Encoder) -> Json:
     if value.mode not in ("1", "L", "RGB", "RGBA", "I", "F"):
@@ -244,6 +288,16 @@ def _decode_random(spec: Spec, decoder: Decoder) -> Any:
     return generator
 
 
+@spells("random")
+def _spell_random(spec: Spec, speller: Speller) -> str:
+    seen = [form.removeprefix("random:") for form in speller.takes if form.startswith("random:")]
+    name = spec.get("type") or (seen or ["Generator"])[0]
+    if not isinstance(spec["value"], int):
+        raise Fault("A script cannot spell a generator's whole state. Give a seed.")
+    paths = {"Random": "random.Random", "RandomState": "numpy.random.RandomState"}
+    return speller.call(paths.get(name, "numpy.random.default_rng"), repr(spec["value"]))
+
+
 @encodes(
     lambda value: ["random", "random:" + type(value).__name__], "random.Random", "numpy.RandomState", "numpy.Generator"
 )
@@ -257,3 +311,7 @@ def _encode_random(value: Any, encoder: Encoder) -> Json:
         else value.bit_generator.state
     )
     return tagged("random", encoder.encode(state), type=name)
+
+
+def _branches(speller: Speller, trees: List[Json]) -> List[str]:
+    return [speller.as_kind("expression", {"value": tree}) for tree in trees]

@@ -12,7 +12,8 @@ from ...protocol.text import NAME_IT, NotText, decoded, encoding_of
 from ...protocol.values import Json, Spec, tagged
 from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import NotEncodable, decodes, encodes, required, views
+from .kinds import NotEncodable, decodes, encodes, required, script_helpers, spelled_as_call, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 MAX_COPIED = 64 << 20
@@ -23,6 +24,9 @@ _MODE = re.compile(r"[rwax](?:[bt]?\+?|\+[bt])\Z")
 @decodes("path")
 def _decode_path(spec: Spec, decoder: Decoder) -> pathlib.Path:
     return pathlib.Path(decoder.path(spec["value"]))
+
+
+spelled_as_call("path", "pathlib.Path")
 
 
 @encodes(lambda _: ["path", "path:pathlib"], "pathlib.PosixPath")
@@ -39,6 +43,12 @@ def _view_path(value: pathlib.PurePath, viewer: Viewer) -> Json:
 @decodes("text", "encoding")
 def _decode_text(spec: Spec, decoder: Decoder) -> str:
     return _as_text(decoder.read(spec["value"]), spec.get("encoding"))
+
+
+@spells("text")
+def _spell_text(spec: Spec, speller: Speller) -> str:
+    encoding = f", {spec['encoding']!r}" if "encoding" in spec else ""
+    return f"{speller.script.helper('read_text')}({speller.of(spec['value'])}{encoding})"
 
 
 def _as_text(data: bytes, encoding: Optional[str]) -> str:
@@ -66,6 +76,9 @@ def decode_file(spec: Spec, decoder: Decoder) -> Any:
     if file.writable():
         decoder.outputs.add(file)
     return file
+
+
+spelled_as_call("file", "open", "mode", "encoding")
 
 
 def _file_forms(value: Any) -> List[str]:
@@ -107,6 +120,16 @@ def _decode_buffer(spec: Spec, decoder: Decoder) -> Any:
     return stream
 
 
+spelled_as_call("stringio", "io.StringIO")
+
+
+@spells("bytesio")
+def _spell_bytesio(spec: Spec, speller: Speller) -> str:
+    return speller.call(
+        "io.BytesIO", speller.of(spec["value"]) + (".encode()" if isinstance(spec["value"], str) else "")
+    )
+
+
 def _buffer_forms(value: Any) -> List[str]:
     """An empty one is there to be written."""
     is_output = value.closed or not value.getvalue()
@@ -137,3 +160,14 @@ def _decode_stored(spec: Spec, decoder: Decoder) -> Any:
         raise ValueError(str(error)) from None
     finally:
         decoder.archive = None
+
+
+script_helpers(r"""
+def read_text(path, encoding=None):
+    import json
+
+    with open(path, "rb") as file:
+        data = file.read()
+    text = data.decode(encoding or json.detect_encoding(data))
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+""")

@@ -5,10 +5,11 @@ from typing import Any, List
 from ...protocol.forms import MAKERS
 from ...protocol.values import Json, Spec, is_reference, tagged
 from ..faults import Fault, brief, choices
-from .arrays import decode_array, encode_array, view_array
+from .arrays import decode_array, encode_array, spell_members, view_array
 from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import NotEncodable, class_key, decodes, encodes, required, views
+from .kinds import NotEncodable, class_key, decodes, encodes, required, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 _LIBRARIES = {"torch.Tensor": "torch", "jaxlib.ArrayImpl": "jax", "tensorflow.EagerTensor": "tensorflow"}
@@ -30,6 +31,13 @@ def _decode_tensor(spec: Spec, decoder: Decoder) -> Any:
         found = package.tensor(members, dtype=package.get_default_dtype() if is_plain_float else None)
         return found.requires_grad_(bool(spec.get("requires_grad")))
     return getattr(package, name)(members.astype("float32") if is_plain_float and library != "jax" else members)
+
+
+@spells("tensor")
+def _spell_tensor(spec: Spec, speller: Speller) -> str:
+    maker, value = MAKERS[spec.get("library", "torch")], spec["value"]
+    members = spell_members(value, speller)
+    return speller.call(maker, members, requires_grad=spec.get("requires_grad"))
 
 
 def _forms(value: Any) -> List[str]:

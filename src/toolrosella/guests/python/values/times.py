@@ -8,7 +8,8 @@ from ...protocol.values import Json, Spec, is_reference, tagged
 from ...protocol.zones import zone
 from .decoding import Decoder
 from .encoding import Encoder
-from .kinds import NotEncodable, class_key, decodes, encodes, required, views
+from .kinds import NotEncodable, class_key, decodes, encodes, required, spelled_as_call, spells, views
+from .spelling import Speller
 from .viewing import Viewer
 
 
@@ -52,6 +53,9 @@ def _decode_timezone(spec: Spec, decoder: Decoder) -> Any:
     return zone(spec["value"], spec.get("library", ""))
 
 
+spelled_as_call("timezone", "zoneinfo.ZoneInfo")
+
+
 @encodes("timezone", "datetime.timezone", "zoneinfo.ZoneInfo", "pytz.BaseTzInfo+", "pytz.UTC")
 def _encode_timezone(value: Any, encoder: Encoder) -> Json:
     return tagged("timezone", zone_name(value), library=_library(value))
@@ -72,6 +76,19 @@ def _decode_datetime(spec: Spec, decoder: Decoder) -> Any:
     return info.localize(found) if hasattr(info, "localize") else found.replace(tzinfo=info)
 
 
+@spells("datetime")
+def _spell_datetime(spec: Spec, speller: Speller) -> str:
+    value = spec["value"]
+    if isinstance(value, list):
+        return speller.of([spec | {"value": item} for item in value])
+    found = moment(value)
+    speller.script.module("datetime")
+    if "timezone" not in spec:
+        return repr(found)
+    zone = speller.call("zoneinfo.ZoneInfo", repr(spec["timezone"]))
+    return f"{found!r}.astimezone({zone})" if found.tzinfo else f"{found!r}.replace(tzinfo={zone})"
+
+
 @encodes("datetime", "datetime.datetime")
 def _encode_datetime(value: datetime.datetime, encoder: Encoder) -> Json:
     name = None if type(value.tzinfo) is datetime.timezone else zone_name(value.tzinfo)
@@ -89,9 +106,19 @@ def _decode_date(spec: Spec, decoder: Decoder) -> datetime.date:
     return found.date()
 
 
+@spells("date")
+def _spell_date(spec: Spec, speller: Speller) -> str:
+    return speller.as_kind("datetime", spec) + ".date()"
+
+
 @decodes("time")
 def _decode_time(spec: Spec, decoder: Decoder) -> datetime.time:
     return _clock(spec["value"])
+
+
+@spells("time")
+def _spell_time(spec: Spec, speller: Speller) -> str:
+    return speller.as_kind("datetime", {"value": f"2000-01-01T{spec['value']}"}) + ".timetz()"
 
 
 @encodes("date", "datetime.date")
@@ -121,6 +148,12 @@ def _decode_timedelta(spec: Spec, decoder: Decoder) -> datetime.timedelta:
     return datetime.timedelta(**dict(amounts)) * (-1 if match.group(1) == "-" else 1)
 
 
+@spells("timedelta")
+def _spell_timedelta(spec: Spec, speller: Speller) -> str:
+    speller.script.module("datetime")
+    return repr(_decode_timedelta(spec, Decoder()))
+
+
 @encodes("timedelta", "datetime.timedelta")
 def _encode_timedelta(value: datetime.timedelta, encoder: Encoder) -> Json:
     names = ("days", "seconds", "microseconds")
@@ -146,6 +179,11 @@ def _decode_timestamp(spec: Spec, decoder: Decoder) -> Any:
     return found.as_unit(spec["unit"]) if "unit" in spec and hasattr(found, "as_unit") else found
 
 
+@spells("timestamp")
+def _spell_timestamp(spec: Spec, speller: Speller) -> str:
+    return speller.call("pandas.Timestamp", repr(spec["value"]), tz=spec.get("timezone"))
+
+
 @encodes(lambda _: ["datetime", "datetime:pandas"], "pandas.Timestamp", "pandas.NaTType")
 def _encode_timestamp(value: Any, encoder: Encoder) -> Json:
     if value != value:
@@ -161,6 +199,9 @@ def _encode_timestamp(value: Any, encoder: Encoder) -> Json:
 def _decode_duration(spec: Spec, decoder: Decoder) -> Any:
     found = required("pandas", "duration").Timedelta(spec["value"])
     return found.as_unit(spec["unit"]) if "unit" in spec and hasattr(found, "as_unit") else found
+
+
+spelled_as_call("duration", "pandas.Timedelta")
 
 
 @encodes("timedelta", "pandas.Timedelta")

@@ -1,22 +1,38 @@
-"""A caller's lambda as source, with the names that it leaves free."""
+"""Functions, which a caller gives as the text of a lambda."""
 
 import ast
 import math
+from typing import Any
 
-from toolrosella.adapters.python.rendering.script import Script
-from toolrosella.guests.python import lambdas
-from toolrosella.guests.python.reach import BUILTINS
+from ...protocol.values import Spec, is_reference
+from .. import lambdas
+from ..reach import BUILTINS, check_callable
+from .decoding import Decoder
+from .kinds import decodes, spells
+from .script import Script
+from .spelling import Speller
+
+_ONLY_IN_MATH = ("erf", "erfc", "gamma", "lgamma", "factorial", "comb", "perm", "fsum", *lambdas.CONSTANTS)
 
 
-def function_source(text: str, script: Script, has_numpy: bool) -> str:
-    return f"({ast.unparse(_Names(script, has_numpy).visit(lambdas.check(text)))})"
+@decodes("function")
+def _decode_function(spec: Spec, decoder: Decoder) -> Any:
+    value = spec["value"]
+    return check_callable(decoder.decode(value)) if is_reference(value) else lambdas.build(value, decoder.reach)
+
+
+@spells("function")
+def _spell_function(spec: Spec, speller: Speller) -> str:
+    if not isinstance(spec["value"], str):
+        return speller.of(spec["value"])
+    return f"({ast.unparse(_Names(speller.script).visit(lambdas.check(spec['value'])))})"
 
 
 class _Names(lambdas.Scoped):
     """Gives a lambda's free names the meanings that they had in the worker."""
 
-    def __init__(self, script: Script, has_numpy: bool) -> None:
-        self._script, self._has_numpy = script, has_numpy
+    def __init__(self, script: Script) -> None:
+        self._script = script
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         names = lambdas.dotted(node)
@@ -31,22 +47,8 @@ class _Names(lambdas.Scoped):
             return ast.Name(self._script.symbol(f"{''.join(self._script.packages[:1])}.{node.id}"))
         spellings = lambdas.spellings(node.id)
         in_math = next((name for name in spellings if hasattr(math, name)), None)
-        is_only_there = node.id in (
-            "erf",
-            "erfc",
-            "gamma",
-            "lgamma",
-            "factorial",
-            "comb",
-            "perm",
-            "fsum",
-            *lambdas.CONSTANTS,
-        )
-        general = (
-            f"math.{in_math}"
-            if in_math and (is_only_there or not self._has_numpy)
-            else f"numpy.{max(spellings, key=len)}"
-        )
+        is_math = in_math and (node.id in _ONLY_IN_MATH or not self._script.has_prefix("numpy"))
+        general = f"math.{in_math}" if is_math else f"numpy.{max(spellings, key=len)}"
         source = self._script.symbol(general)
         if node.id in lambdas.CONSTANTS or not self._script.packages or node.id == "log":
             return ast.Name(source)

@@ -1,10 +1,10 @@
 """A script's first lines, which lead to the repository's code and data from any folder."""
 
 import os
-from pathlib import Path
+from typing import List
 
-from toolrosella.guests.python.programs.writable import walk
-from toolrosella.toolkit.model import JsonObject
+from ...protocol.values import Spec
+from ..programs.writable import walk
 
 _IN_A_COPY = """if not os.path.exists({mark!r}):
     import shutil, tempfile
@@ -16,11 +16,11 @@ sys.path[:0] = [os.path.join(repository, root) for root in {roots!r}]"""
 _OWN_PROGRAMS = 'os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ.get("PATH", "")'
 
 
-def opening(config: JsonObject, toolkit: Path | None, runs_programs: bool) -> list[str]:
-    roots, programs = config.get("import_roots"), [_OWN_PROGRAMS] * runs_programs
+def opening(config: Spec, toolkit: str, runs_programs: bool) -> List[str]:
+    roots, programs = config.get("import_roots"), [_OWN_PROGRAMS] if runs_programs else []
     if not roots:
         return ["import os, sys", *programs] if programs else []
-    source = str(toolkit / "source") if toolkit else ""
+    source = os.path.join(toolkit, "source") if toolkit else ""
     code = sorted(path for path in walk(source) if path.endswith((".py", ".ipynb"))) if source else []
     here = f"sys.path[:0] = map(os.path.abspath, {roots!r})"
     if not code:

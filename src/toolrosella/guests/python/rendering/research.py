@@ -4,18 +4,16 @@ import inspect
 import json
 import posixpath
 import re
-from collections.abc import Container
 from pathlib import Path
 from textwrap import indent
+from typing import Container, Dict, List, Optional, Tuple
 
-from toolrosella.adapters.python.rendering.script import Script
-from toolrosella.errors import ToolRosellaError
-from toolrosella.guests.protocol import shell
-from toolrosella.guests.protocol.plans import FAILING_CELLS, PLANS, SETTING, plan_name
-from toolrosella.sandbox.files import read_inside
-from toolrosella.toolkit.model import Json, JsonObject
+from ...protocol import shell
+from ...protocol.plans import FAILING_CELLS, PLANS, SETTING, plan_name
+from ...protocol.values import Json, Spec
+from ..faults import Fault
+from ..values.script import Script
 
-MAX_PLAN_BYTES = 64 << 20
 _NEEDS_IPYTHON = re.compile(r"get_ipython\(|\bawait\b|\basync (for|with)\b|\bOut\[|(?<![\w.])_+\d*\b(?! *(,|=|in\b))")
 _SHELL = "import _notebook\n_shell = _notebook.Shell(globals())\nget_ipython = lambda: _shell"
 _NO_FRESH_PROCESSES = """import multiprocessing.spawn
@@ -37,16 +35,16 @@ _USE_MODULES = '''def use_modules_of(folder, names={names!r}, put_away={{}}, cur
 class Research:
     """`folder` is the toolkit's, and `config` its worker's."""
 
-    def __init__(self, script: Script, folder: Path | None, config: JsonObject) -> None:
+    def __init__(self, script: Script, folder: str, config: Spec) -> None:
         self._script, self._folder = script, folder
-        self._lifted: dict[str, str] = config.get("lifted", {})
-        self._folders: dict[str, str] = config.get("folders", {})
+        self._lifted: Dict[str, str] = config.get("lifted", {})
+        self._folders: Dict[str, str] = config.get("folders", {})
         self._twins = sorted(name for name, twins in config.get("twins", {}).items() if twins["usual"])
-        self._homes: dict[str, str] = config.get("homes", {})
-        self._python2: JsonObject = config.get("python2", {})
-        self._variables: dict[str, str] = {}
+        self._homes: Dict[str, str] = config.get("homes", {})
+        self._python2: Spec = config.get("python2", {})
+        self._variables: Dict[str, str] = {}
 
-    def whole(self, file: str, keywords: list[str]) -> str:
+    def whole(self, file: str, keywords: List[str]) -> str:
         """A run with these settings."""
         self._refuse_python2(file, self._python2.get("files", ()))
         if file not in self._variables:
@@ -61,7 +59,7 @@ class Research:
             self._define(file, f"run_{Path(file).stem}", "runnable", [*lines, repr(whole["instead"])])
         return f"{self._variables[file]}({', '.join(keywords)})"
 
-    def _parts(self, plan: JsonObject) -> tuple[list[JsonObject], list[JsonObject]]:
+    def _parts(self, plan: Spec) -> Tuple[List[Spec], List[Spec]]:
         """The modules to prepare, and the cells to run."""
         modules, cells = plan["whole"]["modules"], plan["whole"]["cells"]
         code = "\n".join(cell["source"] for cell in cells)
@@ -72,7 +70,7 @@ class Research:
             return [{"name": "_guard", "line": 1, "source": _NO_FRESH_PROCESSES}, *modules], cells
         return modules, cells
 
-    def lifted(self, path: str) -> str | None:
+    def lifted(self, path: str) -> Optional[str]:
         """Source for a path, if it leads into a script or notebook."""
         module = max((each for each in self._lifted if path.startswith(f"{each}.")), key=len, default=None)
         for name in (module or path, path.rpartition(".")[0], path.rsplit(".", 2)[0]):
@@ -81,8 +79,9 @@ class Research:
             return self._among_its_neighbours(path)
         own_modules = self._use_modules_of(posixpath.dirname(self._lifted[module]))
         name, dot, rest = path.removeprefix(f"{module}.").partition(".")
-        if (key := f"{module}.{name}") not in self._variables:
-            plan = self._stored(plan_name(file := self._lifted[module]), file)
+        key, file = f"{module}.{name}", self._lifted[module]
+        if key not in self._variables:
+            plan = self._stored(plan_name(file), file)
             needs = plan["names"][name]
             pieces = (
                 f"({at in needs['essential']}, {_block(plan['statements'][at], plan['futures'])})"
@@ -93,48 +92,50 @@ class Research:
             self._define(key, name, "lift", [*lines, repr(needs["parameters"]), repr(plan["state"])])
         return self._variables[key] + dot + rest
 
-    def _among_its_neighbours(self, path: str) -> str | None:
+    def _among_its_neighbours(self, path: str) -> Optional[str]:
         home = self._homes.get(path.partition(".")[0])
         if home is None or not self._use_modules_of(home):
             return None
         return f"{self._script.helper('load')}({path!r})"
 
-    def _use_modules_of(self, folder: str) -> list[str]:
+    def _use_modules_of(self, folder: str) -> List[str]:
         """Put before the statement that is being written, where folders have modules of one name."""
         if not self._twins:
             return []
-        if (helper := _USE_MODULES.format(names=self._twins)) not in self._script.lookups:
+        helper, line = _USE_MODULES.format(names=self._twins), f"use_modules_of({folder!r})"
+        if helper not in self._script.lookups:
             self._script.lookups.insert(0, helper)
-        self._script.statements.append(line := f"use_modules_of({folder!r})")
+        self._script.statements.append(line)
         return [line]
 
     def _refuse_python2(self, name: str, known: Container[str]) -> None:
         if name in known:
             message = f"{name} runs on Python 2, so a script for Python 3 would give other numbers."
-            raise ToolRosellaError(message, "Repeat the session's steps with `toolrosella run`.")
+            raise Fault(message + " Repeat the session's steps with `toolrosella run`.")
 
-    def _define(self, key: str, wish: str, helper: str, arguments: list[str]) -> None:
-        self._variables[key] = self._script.new_name(wish)
+    def _define(self, key: str, wanted: str, helper: str, arguments: List[str]) -> None:
+        self._variables[key] = self._script.new_name(wanted)
         self._script.lookups.append(f"{self._variables[key]} = {self._script.helper(helper)}({', '.join(arguments)})")
 
     def _stored(self, name: str, needed_by: str) -> Json:
-        if self._folder and (path := self._folder / PLANS / name).is_file():
-            return json.loads(read_inside([self._folder], path, MAX_PLAN_BYTES))
+        path = Path(self._folder, PLANS, name)
+        if self._folder and path.is_file():
+            return json.loads(path.read_bytes())
         if needed_by:
-            raise ToolRosellaError(f"The code of {needed_by} is not in this toolkit.", "Name the toolkit that has it.")
+            raise Fault(f"The code of {needed_by} is not in this toolkit. Name the toolkit that has it.")
         return {}
 
 
-def _in_the_shell(cell: JsonObject) -> JsonObject:
+def _in_the_shell(cell: Spec) -> Spec:
     is_quiet = cell["source"].rstrip().endswith(";")
     return cell | {"source": f"_shell.run_cell({cell['cell']}, {cell['source']!r}, is_quiet={is_quiet})"}
 
 
-def _listed(items: list[str]) -> str:
+def _listed(items: List[str]) -> str:
     return "[\n" + "".join(f"{indent(item[:1], '    ')}{item[1:]},\n" for item in items) + "]" if items else "[]"
 
 
-def _block(piece: JsonObject, futures: list[str] | None = None) -> str:
+def _block(piece: Spec, futures: Optional[List[str]] = None) -> str:
     """Code as a string that still reads as code."""
     code = piece["source"].replace(SETTING, "_setting")
     code = f"if True:\n{code}" if code[:1] in " \t" and piece["line"] > 1 else code  # it stood under a guard
