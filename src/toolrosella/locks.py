@@ -31,6 +31,14 @@ def lockable(cache: Path) -> Path:
 
 
 @contextmanager
+def inheritable(path: Path) -> Iterator[int]:
+    """Exclusive, and held for as long as any child has the descriptor. Without the kernel's locks, it bars nobody."""
+    with path.open("a+b") as file:
+        _flock(file, fcntl.LOCK_EX)
+        yield file.fileno()
+
+
+@contextmanager
 def shared(path: Path) -> Iterator[None]:
     """Held together with others, until it is left or the process dies."""
     with path.open("a+b") as file:

@@ -11,7 +11,6 @@ from toolrosella.gateway.tools import BUILT_IN_HERE, OWN
 from toolrosella.llm import Call, Offer
 from toolrosella.progress import Progress
 from toolrosella.runtime import Ask, Caller, CallError
-from toolrosella.runtime.builtins import BUILT_IN_VALIDATORS
 from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.toolbox import dispatch
 from toolrosella.runtime.values import HANDLE, as_json, handles_in, has_kind
@@ -68,7 +67,7 @@ class OfferedTools:
         before, self.plan = self.plan, [Subtask(_line(each.task), each.done) for each in stated]
         for number, subtask in enumerate(self.plan, 1):
             if subtask not in before:
-                self._progress("plan", f"{number}. {subtask.task}{' (done)' * subtask.done}")
+                self._progress("plan", f"{number}. {subtask.task}{' (done)' if subtask.done else ''}")
         return {"result": "Noted."}
 
     async def _call(self, tool: str, args: JsonObject) -> Reply:
@@ -117,7 +116,7 @@ def _in_its_toolkit(call: ToolCall) -> str:
 
 def _unwrapped(tool: str, args: JsonObject) -> tuple[str, JsonObject]:
     while tool == "call_tool":
-        args = BUILT_IN_VALIDATORS[tool].check({key: value for key, value in args.items() if value is not None})
+        args = BUILT_IN_HERE.checked(tool, args)
         tool, args = args["tool"], args.get("args", {})
     return tool, args
 

@@ -7,12 +7,11 @@ from collections import Counter
 from msgspec.structs import replace
 
 from toolrosella.guests.protocol.values import rewrite
-from toolrosella.runtime.builtins import BUILT_IN
+from toolrosella.runtime.toolbox import MOST_LISTED, STATUS_NOTES
 from toolrosella.text import clean, words_of
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Json, Step, Tool
 
-MOST_LISTED = 40 - len(BUILT_IN)
 ENOUGH_LISTED = 8  # beyond this many, only tools that look wanted are listed
 MAX_EXAMPLE = 600
 MAX_RESULT = 160
@@ -23,10 +22,6 @@ _MOST_KIN_COUNTED = 6
 _STANDING = {"confirmed": 0, "reproduced": 0, "ran": 1, "untested": 2, "failed": 3}
 _RAN_HANDICAP = 2.5
 _SAYS_NOTHING = ("get", "calc", "calculate", "compute", "from")
-_NOT_VERIFIED = {
-    "ran": "Not verified: it ran, but its result could not be checked against the authors' own.",
-    "untested": "Not verified: no example of it could be replayed.",
-}
 
 
 def present(tools: list[Tool], hints: Hints) -> list[Tool]:
@@ -90,7 +85,7 @@ def _kin(tool: Tool) -> list[tuple[float, str]]:
 
 def _description(tool: Tool, by_path: dict[str, Tool]) -> str:
     """What it does is the first paragraph, and the second is ours to write anew."""
-    lines = [*tool.notes, _NOT_VERIFIED.get(tool.status, "")]
+    lines = [*tool.notes, STATUS_NOTES.get(tool.status, "")]
     if tool.status == "failed":
         lines.append(f"It cannot be loaded: {clean(tool.reason, 300)}")
     elif tool.example:

@@ -18,6 +18,7 @@ from toolrosella.text import clean
 from toolrosella.toolkit.model import Json, JsonObject, Tool
 
 MAX_LISTED = 40
+MOST_LISTED = MAX_LISTED - len(BUILT_IN)  # of a toolkit's own
 STATUS_NOTES = {
     "ran": "Not verified: it ran, but its result could not be checked against the authors' own.",
     "untested": "Not verified: no example of it could be replayed.",
@@ -56,7 +57,7 @@ class Toolbox(Protocol):
 
 def offered(toolbox: Toolbox) -> list[Tool]:
     own = [tool for tool in toolbox.listed() if tool.name not in BUILT_IN]
-    return [*own[: MAX_LISTED - len(BUILT_IN)], *toolbox.built_in.tools.values()]
+    return [*own[:MOST_LISTED], *toolbox.built_in.tools.values()]
 
 
 async def dispatch(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller | None = None) -> Reply:

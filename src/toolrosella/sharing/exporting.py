@@ -13,10 +13,10 @@ from msgspec import field
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.progress import Progress, quiet
 from toolrosella.sharing.bundles.index import SUFFIX
+from toolrosella.sharing.bundles.texts import slug
 from toolrosella.sharing.bundles.wheel import own_wheel
 from toolrosella.sharing.bundles.writing import write_bundle
 from toolrosella.sharing.formats import wrappers
-from toolrosella.sharing.formats.templates import slug
 from toolrosella.sharing.toolset import open_tools
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Record

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from toolrosella import sandbox
-from toolrosella.adapters import programs
+from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.errors import ToolRosellaError
 from toolrosella.guests.protocol import GUESTS
 from toolrosella.guests.protocol.readings import first_reading
@@ -101,7 +101,7 @@ def _settled(step: Step, later: list[Step], tools: dict[str, Tool]) -> JsonObjec
         "is_reread": bool(is_shared) or any(_is_by_position(other, reference) for other, reference in uses),
         "fails": as_served(step).fails,
         "copies": as_served(step).copies,
-        "line": programs.render(tool, step.args) if tool and tool.kind == "command" else "",
+        "line": command_line(tool, step.args) if tool and tool.kind == "command" else "",
         "callee": _callee_of(step, tool, tools),
     }
 

@@ -23,8 +23,8 @@ from toolrosella.secret_files import is_secret
 from toolrosella.sharing.bundles import index
 from toolrosella.sharing.bundles.index import Index, portable_source, sha256_of
 from toolrosella.sharing.bundles.leaks import refuse_leaks
+from toolrosella.sharing.bundles.texts import filled
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
-from toolrosella.sharing.formats.templates import filled
 from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, PACKAGE, Toolkit
 
 # All else counts as data: listing too much is harmless, and data has too many formats to name.

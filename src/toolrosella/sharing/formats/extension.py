@@ -4,7 +4,6 @@ So it lists the tools that the export recorded, and only calls wait for the buil
 """
 
 import asyncio
-import fcntl
 import os
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 
+from toolrosella import locks
 from toolrosella.runtime import Caller, CallError, Policy, Reply, Runtime, Session
 from toolrosella.runtime.builtins import ON_ONE_TOOLKIT
 from toolrosella.server import serve_toolbox
@@ -91,8 +91,7 @@ def _install(bundle: Path, home: Path, checksum: str) -> str:
     """Why it failed, or nothing. The build outlives this process and holds the lock, in case the client quits."""
     mark, log = home / f"installed-{checksum}", home / "install.log"
     install = [sys.executable, "-P", "-m", "toolrosella", "install", str(bundle), "--force"]
-    with (home / "install.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locks.inheritable(home / "install.lock") as lock:
         if mark.exists():
             return ""
         with log.open("w") as output:
@@ -101,7 +100,7 @@ def _install(bundle: Path, home: Path, checksum: str) -> str:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                pass_fds=[lock.fileno()],
+                pass_fds=[lock],
                 start_new_session=True,
             )
     return f"{log}: {log.read_text(errors='replace')[-3000:]}" if build.returncode else ""

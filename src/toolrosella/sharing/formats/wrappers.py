@@ -10,9 +10,9 @@ import yaml
 
 from toolrosella.convert.readme import showcase
 from toolrosella.sharing.bundles.index import sha256_of
+from toolrosella.sharing.bundles.texts import filled, one_line, slug
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
 from toolrosella.sharing.formats.extension import LISTING_FILE, Listing
-from toolrosella.sharing.formats.templates import filled, one_line, slug
 from toolrosella.toolkit.model import JsonObject, Manifest, Tool
 
 

@@ -8,12 +8,7 @@ from toolrosella.adapters.python.analysis import layout
 from toolrosella.adapters.python.analysis.layout import Layout
 from toolrosella.adapters.python.analysis.modules import role_of
 from toolrosella.adapters.python.analysis.prominence import Prominence
-from toolrosella.adapters.python.analysis.reading import (
-    FileFacts,
-    read_files,
-    shows_code,
-    skipped,
-)
+from toolrosella.adapters.python.analysis.reading import FileFacts, read_files, shows_code, skipped
 from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.python.environment.declared import read_declared
 from toolrosella.repository import about, roles, scan

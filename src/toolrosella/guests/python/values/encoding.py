@@ -100,14 +100,7 @@ class Encoder:
 
 
 def _encoding(value: Any) -> Optional[Encoding]:
-    if isinstance(value, enum.Enum):
-        return encoding_of(enum.Enum)
-    found = encoding_of(type(value))
-    if found is None and isinstance(value, tuple) and hasattr(value, "_fields"):
-        from .named import NAMED_TUPLE
-
-        return NAMED_TUPLE
-    return found
+    return encoding_of(enum.Enum if isinstance(value, enum.Enum) else type(value))
 
 
 def _archived(argument: Json, files: List[Tuple[Spec, str, bytes]]) -> bytes:

@@ -14,15 +14,7 @@ from .columns import as_columns, spell_by_name, spell_column
 from .containers import encode_items, is_plain_key
 from .decoding import Decoder
 from .encoding import Encoder
-from .indexes import (
-    are_moments,
-    encode_values,
-    is_inferred,
-    labels_from,
-    pandas_zone,
-    spell_labels,
-    times_from,
-)
+from .indexes import are_moments, encode_values, is_inferred, labels_from, pandas_zone, spell_labels, times_from
 from .kinds import decodes, encodes, optional, spells, views
 from .spelling import Speller
 from .viewing import Viewer

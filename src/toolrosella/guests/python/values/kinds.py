@@ -15,6 +15,10 @@ from ..faults import Fault
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+# In place of a class's name, for values that no codec knows by their class.
+ANY_OBJECT, NAMED_TUPLE = "any object", "named tuple"
+
+
 class NotEncodable(Exception):
     """No argument gives back exactly this value."""
 
@@ -95,9 +99,15 @@ def encoding_of(cls: type) -> Optional[Encoding]:
     key = class_key(cls)
     if key in _ENCODERS:
         return _ENCODERS[key]
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return _ENCODERS[NAMED_TUPLE]
     family = (class_key(base) + "+" for base in cls.__mro__)
     package = key.partition(".")[0] + "."
     return next((_ENCODERS[name] for name in family if name in _ENCODERS and name.startswith(package)), None)
+
+
+def any_object_viewer() -> Callable[[Any, Any], Json]:
+    return _VIEWERS[ANY_OBJECT]
 
 
 def viewer_of(cls: type) -> Optional[Callable[[Any, Any], Json]]:

@@ -12,7 +12,7 @@ from ..reach import BUILTINS
 from .containers import encode_items
 from .decoding import Decoder
 from .encoding import Encoder, public_path
-from .kinds import Encoding, NotEncodable, decodes, encodes, script_helpers, spells, views
+from .kinds import NAMED_TUPLE, NotEncodable, decodes, encodes, script_helpers, spells, views
 from .spelling import Speller
 from .viewing import Viewer
 
@@ -129,13 +129,11 @@ def instance(cls: Any, content: Any, is_named: bool) -> Any:
     return cls(*content) if hasattr(cls, "_fields") and isinstance(content, list) else cls(content)
 
 
+@encodes(lambda value: _class_forms("class:", value), NAMED_TUPLE)
 def _encode_named_tuple(value: Any, encoder: Encoder) -> Json:
     if type(value)(*value) != value or getattr(value, "__dict__", None):
         raise NotEncodable("a tuple with more than its fields")
     return _of_class("object", encode_items(value, encoder), value)
-
-
-NAMED_TUPLE = Encoding(_encode_named_tuple, lambda value: _class_forms("class:", value))
 
 
 script_helpers(r'''

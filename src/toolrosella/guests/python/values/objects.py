@@ -12,6 +12,7 @@ from ..faults import FAILED, attempt
 from ..iterators import is_bare, is_iterator
 from ..reach import is_internal
 from .containers import view_mapping
+from .kinds import ANY_OBJECT, views
 from .viewing import Viewer
 
 MAX_ATTRIBUTES = 60
@@ -31,7 +32,8 @@ class _Members(NamedTuple):
 _members: Dict[type, _Members] = {}
 
 
-def view_object(value: Any, viewer: Viewer) -> Json:
+@views(ANY_OBJECT)
+def _view_object(value: Any, viewer: Viewer) -> Json:
     if is_internal(value):
         return viewer.box(value, None)
     if isinstance(value, _NAMED):

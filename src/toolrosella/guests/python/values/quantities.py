@@ -12,17 +12,7 @@ from ..faults import FAILED, Fault, attempt
 from .arrays import decode_array, members_shown
 from .decoding import Decoder
 from .encoding import Encoder, public_path
-from .kinds import (
-    NotEncodable,
-    class_key,
-    decodes,
-    encodes,
-    optional,
-    required,
-    script_helpers,
-    spells,
-    views,
-)
+from .kinds import NotEncodable, class_key, decodes, encodes, optional, required, script_helpers, spells, views
 from .spelling import Speller
 from .viewing import Viewer
 
@@ -242,7 +232,8 @@ def _view_unit(value: Any, viewer: Viewer) -> Json:
 def _with_unit(speller: Speller, source: str, unit: str, spec: Spec) -> str:
     seen = [spec.get("library"), *(form.partition(":")[2] for form in speller.takes), *speller.script.packages]
     library = next((name for name in seen if name in LIBRARIES), None)
-    return f"{speller.script.helper('quantity')}({source}, {unit!r}, {library!r}, {''.join(speller.script.packages[:1])!r})"
+    package = "".join(speller.script.packages[:1])
+    return f"{speller.script.helper('quantity')}({source}, {unit!r}, {library!r}, {package!r})"
 
 
 script_helpers(r'''

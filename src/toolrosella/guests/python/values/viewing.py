@@ -7,7 +7,7 @@ from typing import Any, Iterable, List, NamedTuple, Optional, Set
 from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec
 from ..faults import FAILED, attempt
 from ..iterators import Tapes
-from .kinds import viewer_of
+from .kinds import any_object_viewer, viewer_of
 
 MAX_CHARACTERS = 11_500
 MAX_PREVIEW = 4000
@@ -103,7 +103,7 @@ class Viewer:
         try:
             viewer = viewer_of(kind)
             content = FAILED if viewer is None else attempt(viewer, value, self)
-            return self._object(value) if content is FAILED else content
+            return any_object_viewer()(value, self) if content is FAILED else content
         finally:
             self._open.discard(id(value))
 
@@ -172,8 +172,3 @@ class Viewer:
         self.room -= characters
         if self.room < 0:
             raise _TooLarge
-
-    def _object(self, value: Any) -> Json:
-        from .objects import view_object
-
-        return view_object(value, self)

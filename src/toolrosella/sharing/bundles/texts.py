@@ -1,4 +1,4 @@
-"""The texts of exports, which lie beside this file."""
+"""The texts of exports, from the files in sharing/templates."""
 
 import re
 from functools import cache
@@ -52,7 +52,7 @@ def _block(text: str) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
+        loader=jinja2.PackageLoader("toolrosella.sharing"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
