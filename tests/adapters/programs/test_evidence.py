@@ -5,12 +5,12 @@ from support.programs import write
 
 from toolrosella.adapters.programs.authors import lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses
-from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import find_scripts
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.symbols import as_symbol
 from toolrosella.adapters.programs.trials import Line
+from toolrosella.evidence.made_up.files import Inputs
 from toolrosella.evidence.program import Argument, Program
+from toolrosella.repository.files import Repository
 
 ARGUMENTS = [
     Argument(name="n", flags=["-n"], type="integer"),

@@ -7,10 +7,10 @@ from collections import Counter
 from toolrosella.adapters.native import packaged
 from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.sources import Sources, dialect_of
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
 from toolrosella.repository import about
+from toolrosella.repository.files import Repository
 from toolrosella.repository.names import looks_like_output
 from toolrosella.repository.roles import is_example
 from toolrosella.toolkit.context import Context

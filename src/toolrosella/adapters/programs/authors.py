@@ -5,20 +5,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import Script
 from toolrosella.adapters.programs.lines.documents import prose_before, shown_file
 from toolrosella.adapters.programs.lines.shell import Command, is_placeholder
 from toolrosella.adapters.programs.matching import Mismatch, arguments_of, invoked, texts_in
 from toolrosella.adapters.programs.roles import looks_like_file
-from toolrosella.adapters.programs.specimens import same_format
 from toolrosella.adapters.programs.trials import Line, PreparedRun
+from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.evidence.made_up.specimens import same_format
 from toolrosella.evidence.program import Program
 from toolrosella.repository.names import looks_like_output
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, JsonObject, Origin
 
 MAX_STEPS = 5
-STAND_IN_ROUNDS = 2
+STAND_IN_ROUNDS = 3  # two of the repository's files, and a made-up one
 
 _CHECKERS = frozenset({"grep", "diff", "cmp"})
 _ABOUT_ITSELF = frozenset({"-h", "--help", "-help", "--version", "-version", "help"})

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.matching import texts_in
 from toolrosella.adapters.programs.roles import looks_like_file
-from toolrosella.adapters.programs.specimens import format_named_in, specimen
 from toolrosella.adapters.programs.trials import Line, PreparedRun
+from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.evidence.made_up.specimens import format_named_in, specimen
+from toolrosella.evidence.made_up.values import is_not_tried, numbers
 from toolrosella.evidence.program import STREAMS, Argument, Program
 from toolrosella.guests.protocol.command_line import words_for
 from toolrosella.guests.protocol.failure import Failure
@@ -20,16 +21,6 @@ from toolrosella.toolkit.model import Json, JsonObject, Origin
 ROUNDS = 4
 
 _OUTPUT = "output.txt"
-# What these do is not to be tried blindly, even in a sandbox: they wait, or need the network.
-_NOT_A_COMPUTATION = re.compile(
-    r"(?i)(?:^|[\W_])(?:serve|server|gui|web|mcp|shell|download|install|upload|login|daemon)"
-)
-_NUMBERS = (
-    (r"min|low|lower|start|first|left", 0),
-    (r"max|high|upper|stop|end|last|right|limit", 10),
-    (r"frac|fraction|prob|probability|rate|alpha|ratio|threshold|p", 0.5),
-    (r"seed|threads|jobs|cores|cpus|workers", 1),
-)
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ class Proven:
 
 def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[PreparedRun]:
     """`proven` are lines that have worked, of any program: their files are the likeliest to suit."""
-    if _NOT_A_COMPUTATION.search(posixpath.basename(program.target)):
+    if is_not_tried("program", posixpath.basename(program.target)):
         return
     guesser, tried = _Guesser(program, inputs, proven), []
     for attempt in range(ROUNDS):
@@ -106,15 +97,15 @@ class _Guesser:
         if argument.choices:
             return argument.choices
         documented = re.findall(r"(?:e\.g\.|for example|such as)[,:]? +['\"]?([^\s,;'\"()]+)", argument.help)
-        seen = self._seen(argument)
+        seen, number = self._seen(argument), numbers(argument.name, argument.type != "number")[0]
         if argument.type in ("integer", "number"):
-            return [*(word for word in documented if word.replace(".", "").isdecimal()), *seen, _number(argument)]
+            return [*(word for word in documented if word.replace(".", "").isdecimal()), *seen, number]
         if argument.role:
             files = self._files(argument, about)
             return [*files[:1], *seen, *files[1:]] if _shown_name(argument) else [*seen, *files]
         if re.search(r"(?i)prefix|name|label|title", about):
             return [*documented, *seen, "result", *self._files(argument, about)]
-        files, number = self._files(argument, about), _number(argument)
+        files = self._files(argument, about)
         is_data = re.search(r"(?i)\b(?:file|image|volume|table|data|index)\b|idx", f"{argument.help} {about}")
         return [*documented, *seen, *([*files, number] if is_data else [number, *files])]
 
@@ -151,11 +142,3 @@ def _output_like(args: JsonObject) -> str:
 
 def _shown_name(argument: Argument) -> str:
     return next(filter(looks_like_file, (part.strip("<>[]") for part in argument.metavar.split("|"))), "")
-
-
-def _number(argument: Argument) -> Json:
-    words = plain_words(argument.name)
-    if re.fullmatch(r"[xyz]_?min", argument.name):
-        return -10
-    value = next((value for names, value in _NUMBERS if any(re.fullmatch(names, word) for word in words)), 2)
-    return 1 if argument.type == "integer" and value == 0.5 else value

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.programs.authors import Shown, lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses, own_run
-from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scripts, names_of
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.trials import DirectRun, PreparedRun, as_sample, run_trial
+from toolrosella.evidence.made_up.files import Inputs
 from toolrosella.evidence.model import Observation, Sample, Survey
 from toolrosella.evidence.program import Program
 from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.schedule import Budget, Plan, in_parallel
+from toolrosella.repository.files import Repository
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem

@@ -13,7 +13,6 @@ from toolrosella.adapters.programs.environment import START_SECONDS, direct_gues
 from toolrosella.adapters.programs.learning import any_words, learn
 from toolrosella.adapters.programs.lines import find_scripts, names_of
 from toolrosella.adapters.programs.matching import invoked
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.roles import with_role
 from toolrosella.adapters.programs.symbols import as_symbol, with_streams
 from toolrosella.adapters.programs.usage import Usage, read_usage
@@ -23,6 +22,7 @@ from toolrosella.evidence.program import Argument, Program, distinctly_named
 from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.runner import run_job
 from toolrosella.evidence.schedule import Budget
+from toolrosella.repository.files import Repository
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.model import WorkerSpec

@@ -4,10 +4,9 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.base import Language
 from toolrosella.adapters.programs.environment import programs_worker
-from toolrosella.adapters.programs.python.describing import describe
-from toolrosella.adapters.programs.python.finding import find_programs
 from toolrosella.adapters.python import analysis, bytecode, diagnosis, environment, observation, rendering, survey
-from toolrosella.adapters.scripts.guessing import guess
+from toolrosella.adapters.python.programs.describing import describe
+from toolrosella.adapters.python.programs.finding import find_programs
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
@@ -48,6 +47,5 @@ ADAPTER = Language(
     survey=_survey,
     render=rendering.render,
     observe=observation.observe,
-    guess=guess,
     diagnose=diagnosis.diagnose,
 )

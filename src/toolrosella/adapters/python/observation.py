@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from toolrosella import sandbox
 from toolrosella.adapters.programs.observation import runnable
-from toolrosella.adapters.programs.python.tracing import with_arguments
 from toolrosella.adapters.python import bytecode, snippets
+from toolrosella.adapters.python.programs.tracing import with_arguments
 from toolrosella.evidence import recordings
 from toolrosella.evidence.model import Observation
 from toolrosella.evidence.runner import Guest, run_job, with_program

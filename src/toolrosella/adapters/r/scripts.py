@@ -4,10 +4,10 @@ import difflib
 import re
 from pathlib import Path
 
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.r.description import is_own_place
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
+from toolrosella.repository.files import Repository
 from toolrosella.repository.respelling import Respeller
 from toolrosella.toolkit.folder import Toolkit
 

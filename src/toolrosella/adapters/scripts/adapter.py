@@ -1,7 +1,7 @@
 """Scripts and notebooks, in Python's environment."""
 
 from toolrosella.adapters.base import Extension
-from toolrosella.adapters.scripts import environment, mending, observation, survey
+from toolrosella.adapters.scripts import environment, guessing, mending, observation, survey
 
 ADAPTER = Extension(
     name="scripts",
@@ -11,4 +11,5 @@ ADAPTER = Extension(
     survey=survey.survey,
     refine=survey.annotate,
     observe=observation.observe,
+    guess=guessing.guess,
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
-from toolrosella.adapters.programs.python import finding
+from toolrosella.adapters.python.programs import finding
 from toolrosella.adapters.scripts import folders, twins, whole
 from toolrosella.adapters.scripts.documents import Cell, Document, read_document
 from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, Lifter, Needs

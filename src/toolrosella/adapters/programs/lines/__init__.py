@@ -9,9 +9,9 @@ from fnmatch import fnmatch
 from toolrosella.adapters.programs.lines.documents import read_document
 from toolrosella.adapters.programs.lines.recipes import read_ctest, read_makefile, read_workflow
 from toolrosella.adapters.programs.lines.shell import Command, read_shell
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.evidence.program import Program
 from toolrosella.repository import roles
+from toolrosella.repository.files import Repository
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
 

@@ -1,16 +1,19 @@
-"""The files that trials read. Their names are as the runtime finds them: in the repository, or kept beside it."""
+"""The files that a call may be given, named as the runtime finds them: in the repository, or kept beside it."""
 
 import gzip
 import hashlib
 import posixpath
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolrosella.adapters.programs.repository import Repository
-from toolrosella.adapters.programs.specimens import same_format, specimen
+from toolrosella import rules
+from toolrosella.evidence.made_up.specimens import same_format, specimen
+from toolrosella.repository.files import Repository
 from toolrosella.repository.names import plain_words
 
 MAX_STAND_IN_BYTES = 20 << 20
+_PLAIN_DATA = (".csv", ".tsv", ".txt", ".dat", ".json")
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,22 @@ class Inputs:
         alike = [file for file in self.ranked(f"{name} {about}") if same_format(name, file)]
         found = [file for file in alike if file.endswith(".gz") == packed][:2]
         if (content := specimen(name)) is not None:
-            found.insert(1, self.keep(posixpath.basename(name), content))
+            found.append(self.keep(posixpath.basename(name), content))
         return found
+
+    def read_by(self, code: str) -> list[str]:
+        """The likeliest data files for this code, one of each family such as `run_1`, `run_2`."""
+        suffixes = rules.values("made_up", "readers")
+        named = tuple(each for key in rules.matching("made_up", "readers", code.lower()) for each in suffixes[key])
+        files = [file for file in self.ranked(code) if file.lower().endswith(named + _PLAIN_DATA)]
+        families: dict[str, str] = {}
+        for file in sorted(files, key=lambda file: not file.lower().endswith(named)):
+            families.setdefault(re.sub(r"\d+", "", file), file)
+        return list(families.values())
 
     def ranked(self, about: str) -> list[str]:
         """The data files that are small enough to try, those that share words with `about` first."""
-        wanted = set(plain_words(about))
+        wanted = set(plain_words(about)) - {"file", "data"}
         files = [file for file in self.repository.data_files[:2000] if self.repository.size(file) > 0]
         files = [file for file in files if self.repository.size(file) <= MAX_STAND_IN_BYTES]
         return sorted(files, key=lambda file: -len(wanted.intersection(plain_words(posixpath.basename(file)))))

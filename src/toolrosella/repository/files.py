@@ -1,4 +1,4 @@
-"""The files of a repository, as command lines refer to them."""
+"""The files of a repository, as command lines and made-up calls refer to them."""
 
 import os
 import posixpath

@@ -12,15 +12,15 @@ from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from toolrosella.adapters.programs.learning import any_words
-from toolrosella.adapters.programs.python.argv import read_argv
-from toolrosella.adapters.programs.python.finding import Start, has_parser
-from toolrosella.adapters.programs.python.flows import Flows
-from toolrosella.adapters.programs.repository import Repository
 from toolrosella.adapters.programs.usage import read_usage
+from toolrosella.adapters.python.programs.argv import read_argv
+from toolrosella.adapters.python.programs.finding import Start, has_parser
+from toolrosella.adapters.python.programs.flows import Flows
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.guests.protocol.plans import OLD_SOURCE
 from toolrosella.repository import roles, scan
+from toolrosella.repository.files import Repository
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.model import JsonObject, WorkerSpec

@@ -6,8 +6,8 @@ import json
 import pytest
 from support.programs import calls, tools_of, write
 
-from toolrosella.adapters.programs.python.argv import read_argv
-from toolrosella.adapters.programs.python.finding import is_program
+from toolrosella.adapters.python.programs.argv import read_argv
+from toolrosella.adapters.python.programs.finding import is_program
 from toolrosella.convert.conversion import convert
 
 

@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from toolrosella.adapters.programs.authors import lines_shown
-from toolrosella.adapters.programs.inputs import Inputs
 from toolrosella.adapters.programs.lines import find_scripts, names_of
-from toolrosella.adapters.programs.repository import Repository
+from toolrosella.evidence.made_up.files import Inputs
 from toolrosella.evidence.program import Program
+from toolrosella.repository.files import Repository
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Evidence
 from toolrosella.toolkit.hints import Hints

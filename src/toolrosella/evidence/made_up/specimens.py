@@ -53,7 +53,7 @@ def _vcf() -> str:
 def _table(separator: str, header: bool = True) -> str:
     chance = random.Random(0)
     rows = [[str(row), *(f"{row / 4 + chance.random():.3f}" for _ in range(3))] for row in range(1, 31)]
-    return "".join(separator.join(row) + "\n" for row in [["id", "x", "y", "z"]] * header + rows)
+    return "".join(separator.join(row) + "\n" for row in ([["id", "x", "y", "z"], *rows] if header else rows))
 
 
 _FORMATS: dict[str, Callable[[], str]] = {

@@ -1,0 +1,176 @@
+"""The tracer on one small library, in this interpreter's environment. One run serves all the tests."""
+
+import sys
+import time
+
+import pytest
+from support.trees import write_tree
+
+from toolrosella.adapters.python import analysis, observation, survey
+from toolrosella.evidence.model import Environment
+from toolrosella.evidence.schedule import Plan
+from toolrosella.toolkit.context import Context
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.model import SourceInfo, WorkerSpec
+
+LIBRARY = '''
+import random
+
+SCALE = 1
+
+def set_scale(scale):
+    global SCALE
+    SCALE = scale
+
+def scaled(x):
+    return x * SCALE
+
+def right(x):
+    """
+    >>> right(2)
+    3
+    """
+    return x + 1
+
+def wrong(x):
+    """
+    >>> wrong(2)
+    9
+    """
+    return x + 2
+
+def noisy(x):
+    return x + random.random()
+
+def total(path):
+    return sum(map(int, open(path)))
+
+def apply(function, x):
+    return function(x) + 1
+
+def mocked(x):
+    return x * 7
+
+def passing(x):
+    return x * 8
+
+def failing(x):
+    return x * 9
+
+def survivor(x):
+    return x * 10
+
+class Tank:
+    def __init__(self, level):
+        self.level = level
+
+    def fill(self, litres):
+        self.level += litres
+
+    def depth(self, area):
+        return self.level / area
+'''
+README = """
+```python
+import lab
+tank = lab.Tank(2)
+tank.fill(4)
+tank.depth(3)
+lab.noisy(1)
+factor = 3
+lab.apply(lambda x: factor * x, 2)
+open("made.txt", "w").write("1\\n2")
+lab.total("made.txt")
+lab.set_scale(5)
+lab.scaled(2)
+```
+"""
+TESTS = """
+from unittest import mock
+import lab
+
+def test_passes():
+    assert lab.passing(1) == 8
+
+def test_fails():
+    assert lab.failing(1) == 0
+
+def test_under_a_mock():
+    with mock.patch("lab.right", lambda x: 0):
+        assert lab.mocked(1) == 7
+"""
+FILES = {
+    "pyproject.toml": '[project]\nname = "lab"\nversion = "1"\n',
+    "lab/__init__.py": LIBRARY,
+    "README.md": README,
+    "tests/test_lab.py": TESTS,
+    "examples/crash.py": "import os, lab\nos._exit(3)\nlab.survivor(1)\n",
+    "examples/lacking.py": "import lab\nimport not_installed\nlab.scaled(3)\n",
+}
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory):
+    base = tmp_path_factory.mktemp("traced")
+    toolkit = Toolkit(base / "toolkit", base)
+    write_tree(toolkit.source, FILES)
+    source = SourceInfo(spec="", kind="folder", key="", name="lab", content_id="")
+    context = Context(toolkit, source, base / "scratch", base / "cache", time.monotonic() + 250, sandbox=False)
+    report = analysis.analyze(context, Hints())
+    spec = WorkerSpec(
+        command=[sys.executable, "{package}/guests/python/boot.py", "worker"],
+        read=[sys.base_prefix],
+        config={"packages": ["lab"], "import_roots": ["."]},
+        prefixes=["lab.", "random."],
+    )
+    built = Environment(workers={"python": spec}, versions={"python": sys.version})
+    plan = Plan(report, built, survey.survey(context, report, built), Hints(), report.evidence, 100)
+    return toolkit, observation.observe(context, plan)
+
+
+def sample(traced, name, file=None):
+    return next(s for s in traced[1].samples if s.target == f"lab.{name}" and file in (None, s.origin.file))
+
+
+@pytest.mark.parametrize(
+    ("name", "checked"), [("right", True), ("wrong", False), ("passing", True), ("failing", False)]
+)
+def test_only_a_check_that_passes_confirms(traced, name, checked):
+    assert sample(traced, name).steps and sample(traced, name).checked is checked
+
+
+def test_an_object_is_rebuilt_with_the_calls_that_changed_it(traced):
+    made, filled, asked = sample(traced, "Tank.depth").steps
+    assert (made.args, filled.tool, filled.args["litres"]) == ({"level": 2}, "lab.Tank.fill", 4)
+    assert asked.args == {"self": {"$step": made.name}, "area": 3}
+
+
+def test_a_call_that_draws_random_numbers_gets_a_seed(traced):
+    assert [step.tool for step in sample(traced, "noisy").steps] == ["random.seed", "lab.noisy"]
+
+
+def test_a_global_setting_goes_with_the_later_calls_of_its_own_file(traced):
+    assert [step.args for step in sample(traced, "scaled", "README.md").settings] == [{"scale": 5}]
+    assert not sample(traced, "right").settings
+    assert sample(traced, "set_scale").expected.void
+
+
+def test_a_callback_becomes_text_with_the_values_around_it(traced):
+    assert sample(traced, "apply").steps[-1].args["function"] == {"$kind": "function", "value": "lambda x: 3 * x"}
+
+
+def test_a_file_that_the_evidence_made_is_kept_and_the_source_is_not_changed(traced):
+    toolkit = traced[0]
+    assert (toolkit.files / sample(traced, "total").steps[-1].args["path"]).read_text() == "1\n2"
+    assert not (toolkit.source / "made.txt").exists()
+
+
+def test_a_call_under_a_mock_cannot_be_replayed(traced):
+    assert (sample(traced, "mocked").steps, sample(traced, "mocked").reason) == ([], "it was recorded under a mock")
+
+
+def test_a_crash_or_a_missing_module_costs_one_statement(traced):
+    problems = {each.where: each for each in traced[1].problems}
+    assert "crashed" in problems["examples/crash.py"].message and sample(traced, "survivor").steps
+    assert problems["examples/lacking.py"].kind == "missing_module"
