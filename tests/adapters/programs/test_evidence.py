@@ -6,7 +6,7 @@ from support.programs import write
 from toolrosella.adapters.programs.authors import lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses
 from toolrosella.adapters.programs.lines import find_scripts
-from toolrosella.adapters.programs.symbols import as_symbol
+from toolrosella.adapters.programs.symbols import with_streams
 from toolrosella.adapters.programs.trials import Line
 from toolrosella.evidence.made_up.files import Inputs
 from toolrosella.evidence.program import Argument, Program
@@ -17,9 +17,7 @@ ARGUMENTS = [
     Argument(name="out", flags=["-o"], role="output"),
     Argument(name="table", count="?", role="input"),
 ]
-FIT = Program.from_binding(
-    as_symbol(Program(name="bin/fit.py", command=["fit"], arguments=ARGUMENTS, launchers=["python*"]), "w").binding
-)
+FIT = with_streams(Program(name="bin/fit.py", command=["fit"], arguments=ARGUMENTS, launchers=["python*"]))
 README = "Fit a table:\n\n```sh\n$ python bin/fit.py -n 3 \\\n    data/t.csv\nsome output\n```\n"
 CALL = [("readme", [{"n": 3, "table": "data/t.csv"}])]
 

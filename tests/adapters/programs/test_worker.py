@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from toolrosella.adapters.programs.symbols import as_symbol
+from toolrosella.adapters.programs.symbols import with_streams
 from toolrosella.evidence.program import Argument, Program
 from toolrosella.guests.python.programs.running import run
 from toolrosella.guests.python.programs.worker import Worker
@@ -25,7 +25,7 @@ def worker(tmp_path, monkeypatch):
 
 def call(worker, script, *arguments, folder=None, request=None, **args):
     program = Program(name="p", command=["sh", "-c", script, "p"], arguments=list(arguments), folder=folder)
-    asked = {"op": "call", "binding": as_symbol(program, "w").binding, "args": args, "handle": HANDLE}
+    asked = {"op": "call", "binding": with_streams(program).as_binding(), "args": args, "handle": HANDLE}
     return worker.answer(asked | (request or {}))
 
 
