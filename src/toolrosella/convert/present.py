@@ -68,7 +68,7 @@ def _crowded(kin: list[tuple[float, str]], crowding: Counter[tuple[float, str]])
 
 
 def _merit(tool: Tool) -> float:
-    return tool.score - _RAN_HANDICAP * (not tool.verified)
+    return tool.score if tool.verified else tool.score - _RAN_HANDICAP
 
 
 def _kin(tool: Tool) -> list[tuple[float, str]]:
@@ -78,9 +78,11 @@ def _kin(tool: Tool) -> list[tuple[float, str]]:
     place, _, name = (tool.identity or tool.target).rpartition(".")
     words = [word.lower() for word in words_of(name)] or [""]
     groups = [(0.2, f"in {place}"), (0.1, f"under {place.rpartition('.')[0]}"), (0.5, f"named {name.lower()}")]
-    groups += [(0.4, f"begins {words[0]}")] * (words[0] not in _SAYS_NOTHING)
-    groups += [(0.3, f"ends {words[-1]}")] * (len(words) > 1)
-    return groups + [(0.3, "idle")] * (not tool.does_work)
+    if words[0] not in _SAYS_NOTHING:
+        groups.append((0.4, f"begins {words[0]}"))
+    if len(words) > 1:
+        groups.append((0.3, f"ends {words[-1]}"))
+    return groups if tool.does_work else [*groups, (0.3, "idle")]
 
 
 def _description(tool: Tool, by_path: dict[str, Tool]) -> str:
@@ -101,16 +103,17 @@ def _example(steps: list[Step], by_path: dict[str, Tool]) -> str:
     """The calls, by their tools' names. Where they are long, the last matters most; describe_tool has them whole."""
     for most_items in (1000, 8, 3):
         calls = [_call(step, by_path.get(step.tool), most_items, step is not steps[-1]) for step in steps[-5:]]
-        text = "; ".join(["…"] * (len(steps) > len(calls)) + calls)
+        text = "; ".join(["…", *calls] if len(steps) > len(calls) else calls)
         if len(text) <= MAX_EXAMPLE:
             return clean(text, MAX_EXAMPLE)
-    return clean("…; " * (len(steps) > 1) + calls[-1], MAX_EXAMPLE)
+    return clean(f"…; {calls[-1]}" if len(steps) > 1 else calls[-1], MAX_EXAMPLE)
 
 
 def _call(step: Step, tool: Tool | None, most_items: int, is_named: bool) -> str:
     def shortened(value: Json) -> Json:
         if isinstance(value, dict) and "$step" in value:
-            return f"<{value['$step']}{'.' * bool(re.match(r'[^[]', value.get('path', '')))}{value.get('path', '')}>"
+            path = value.get("path", "")
+            return f"<{value['$step']}{'.' if re.match(r'[^[]', path) else ''}{path}>"
         if isinstance(value, list) and len(value) > most_items:
             return [*(rewrite(item, shortened) for item in value[:most_items]), "…"]
         return value[: 20 * most_items] + "…" if isinstance(value, str) and len(value) > 20 * most_items else value

@@ -47,4 +47,4 @@ def values(file: str, name: str) -> dict[str, Any]:
 
 def matching(file: str, name: str, text: str) -> list[str]:
     """The keys of the rules whose patterns are found in the text."""
-    return [key for key, rule in group(file, name).items() if rule.search(text)]
+    return [key for key, rule in group(file, name).items() if rule.pattern and rule.search(text)]

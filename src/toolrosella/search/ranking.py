@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from toolrosella import rules
 from toolrosella.search.statistics import Statistics
 from toolrosella.search.words import terms
 from toolrosella.toolkit.model import JsonObject, Status, Tool
@@ -17,23 +18,10 @@ class Field(NamedTuple):
     usual_length: int  # in terms; a longer text counts for less
 
 
-FIELDS = {
-    "name": Field(4.0, 3),
-    "path": Field(1.5, 5),
-    "summary": Field(2.0, 10),
-    "body": Field(0.8, 100),
-    "context": Field(0.6, 50),
-}
-SATURATION = 2.0
-LENGTH_EFFECT = 0.6
+FIELDS = {name: Field(*value) for name, value in rules.values("search", "fields").items()}
+_EFFECTS: dict[str, float] = rules.values("search", "effects")
+STATUS_WEIGHT: dict[str, float] = rules.values("search", "statuses")
 BODY_CHARACTERS = 3000
-STATUS_WEIGHT = {"confirmed": 1.0, "reproduced": 1.0, "ran": 0.95, "untested": 0.9}
-PROMINENCE_EFFECT = 0.12  # for each point of a tool's score
-PRIOR_EFFECT = 0.7  # below 1, so that a well-known tool does not hide the one that the words mean
-WHOLE_NAME_EFFECT = 0.5  # for a query that holds every word of a tool's name
-PHRASE_EFFECT = 0.15  # for two terms that follow each other in the tool as in the query
-NORM = 1.4  # above 1, a few strong matches beat many weak ones
-SUBJECT_EFFECT = 0.5  # what a tool loses if its toolkit is about something else
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -79,7 +67,7 @@ def priors(tools: Sequence[Tool]) -> list[float]:
         STATUS_WEIGHT[tool.status]
         * (1.0 if tool.does_work or tool.kind == "constructor" else 0.85)
         * (1 + 0.5 / math.sqrt(1 + place / 10))
-        * (1 + PROMINENCE_EFFECT * min(max(tool.score, -2), 8))
+        * (1 + _EFFECTS["prominence"] * min(max(tool.score, -2), 8))
         for place, tool in enumerate(tools)
     ]
 
@@ -96,19 +84,19 @@ def _scored(entry: Entry, phrases: set[tuple[str, str]], statistics: Statistics)
     shared: set[tuple[str, str]] = set()
     for field, text in zip(FIELDS.values(), entry.fields, strict=True):
         held = text.split()
-        weight = field.weight / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(held) / field.usual_length)
+        weight = field.weight / (1 - _EFFECTS["length"] + _EFFECTS["length"] * len(held) / field.usual_length)
         matched = weights.keys() & held
         if len(matched) > 1:
             shared |= phrases.intersection(pairwise(held))
         for term in matched:
             frequency[term] = frequency.get(term, 0.0) + weight * held.count(term)
     name = entry.fields[0].split()
-    score = sum((weights[term] * count / (count + SATURATION)) ** NORM for term, count in frequency.items()) ** (
-        1 / NORM
-    )
-    score += PHRASE_EFFECT * sum(min(weights[first], weights[second]) for first, second in shared)
-    score *= entry.prior**PRIOR_EFFECT
-    score *= 1 + WHOLE_NAME_EFFECT * sum(term in weights for term in name) / max(len(name), 1)
-    score *= 1 - SUBJECT_EFFECT + SUBJECT_EFFECT * statistics.affinities.get(entry.hit.toolkit, 0.0)
+    norm, saturation = _EFFECTS["norm"], _EFFECTS["saturation"]
+    strengths = (weights[term] * count / (count + saturation) for term, count in frequency.items())
+    score = sum(strength**norm for strength in strengths) ** (1 / norm)
+    score += _EFFECTS["phrase"] * sum(min(weights[first], weights[second]) for first, second in shared)
+    score *= entry.prior ** _EFFECTS["prior"]
+    score *= 1 + _EFFECTS["whole_name"] * sum(term in weights for term in name) / max(len(name), 1)
+    score *= 1 - _EFFECTS["subject"] + _EFFECTS["subject"] * statistics.affinities.get(entry.hit.toolkit, 0.0)
     coverage = sum(weights[term] for term in frequency) / sum(weights.values()) if frequency else 0.0
     return msgspec.structs.replace(entry.hit, score=round(score, 4), coverage=round(coverage, 3))

@@ -5,19 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from toolrosella import rules
 from toolrosella.search.words import terms
 
-SPREAD_EFFECT = 0.3  # what a term loses if all toolkits use it alike
 MOST_TOOLKITS = 64  # a term that more have says nothing of the subject
 WORDY = 8  # terms; a longer query is a question, with its inputs and the form of its answer
-INCIDENTAL_WEIGHT = 0.25
-_INCIDENTAL = frozenset(
-    terms(
-        """one two three four five six seven eight nine ten hundred thousand first second third last next year month
-        week day hour minute degree metre meter millimetre kilometre km mm kg percent least most largest smallest
-        highest lowest best far data file column value save"""
-    )
-)
+_EFFECTS = rules.values("search", "effects")
+_INCIDENTAL = frozenset(terms(rules.values("search", "words")["incidental"]))
 _SMOOTHING = 300  # tools, so that one mention in a small toolkit does not make the term its own
 
 
@@ -43,8 +37,9 @@ class Statistics:
         total, weights = sum(self.sizes.values()), {}
         for text, term in self.terms.items():
             rarity = math.log(1 + (total - term.tools + 0.5) / (term.tools + 0.5))
-            incidental = len(self.terms) > WORDY and text in _INCIDENTAL
-            weights[text] = rarity * (1 - SPREAD_EFFECT * self._spread(term)) * (INCIDENTAL_WEIGHT if incidental else 1)
+            weights[text] = rarity * (1 - _EFFECTS["spread"] * self._spread(term))
+            if len(self.terms) > WORDY and text in _INCIDENTAL:
+                weights[text] *= _EFFECTS["incidental"]
         return weights
 
     @cached_property

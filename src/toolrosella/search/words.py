@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import Stemmer  # type: ignore[import-not-found]
 
+from toolrosella import rules
 from toolrosella.text import words_of
 
 MAX_QUERY_CHARACTERS = 4000
@@ -13,16 +14,7 @@ MAX_QUERY_CHARACTERS = 4000
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})(?:(?<=[iy])s(?=(?:e|es|ed|er|ing|ation|ations)$)|(?<=o)u(?=r))")
-_STOP_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about after all also an and any are as at be been before being both but by can could did do does each
-        for from give given had has have he her here his how i if in into is it its many me much my need no not of on
-        only or other our please shall she should so some such tell than that the their them then there these they
-        this those to us use using want was we were what when where which while who whose why will with would you
-        your""",
-    )
-)
+_STOP_WORDS = frozenset(rules.values("search", "words")["stop"].split())
 
 
 def words(text: str) -> list[str]:

@@ -169,12 +169,3 @@ def test_without_tutorials_what_the_other_docstrings_speak_of_comes_first():
     targets = ["lab.Blasius", "lab.Churchill", "lab.friction_factor", "lab.Moody"]
     symbols = [symbol(each, "x", summary=each, documentation="Gives the friction factor.") for each in targets]
     assert candidates(symbols)[0].tool.target == "lab.friction_factor"
-
-
-@pytest.mark.parametrize(("programs", "drop"), [(2, 0), (12, 2)])
-def test_a_suite_of_programs_lowers_the_functions_that_it_never_shows(programs, drop):
-    def score(others):
-        return next(each.tool.score for each in candidates([function, *others]) if each.tool.target == "lab.bin_reads")
-
-    function = symbol("lab.bin_reads", "x")
-    assert score([]) - score([symbol(f"plot{n}", kind="command") for n in range(programs)]) == pytest.approx(drop)

@@ -7,12 +7,11 @@ from toolrosella.adapters.java.declared import read_declared
 from toolrosella.adapters.java.evidence import find_evidence
 from toolrosella.adapters.java.layout import BUILD_FILES, role_of
 from toolrosella.repository import about
+from toolrosella.repository.prominence import weight_of
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Hints
-
-_WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5}
 
 
 def analyze(context: Context, hints: Hints) -> CodeReport:
@@ -26,9 +25,9 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
     main = [file for file in java if layout.role_of(file) == "main" and file not in tests]
     prominence: dict[str, float] = {}
     for each in evidence:
-        for name in each.mentions if each.kind in _WEIGHTS else ():
+        for name in each.mentions if each.kind not in ("test", "doctest") else ():
             for key in (name, f".{name}"):
-                prominence[key] = prominence.get(key, 0) + _WEIGHTS[each.kind]
+                prominence[key] = prominence.get(key, 0) + weight_of(each.kind, each.file)
     return CodeReport(
         language="java",
         distribution=clean(declared.name, 100),

@@ -2,38 +2,13 @@
 
 import re
 
-from toolrosella.adapters.native.sources import Dialect
+from toolrosella import rules
 from toolrosella.adapters.native.toolchain import FLAG_HINTS
 from toolrosella.packages.system import missing_from_system
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 
-# What newer compilers refuse in code that older ones took.
-_LENIENCY: tuple[tuple[str, Dialect, str], ...] = (
-    (r"multiple definition of", "c", "-fcommon"),
-    (r"\[-Werror|warnings being treated as errors", "c", "-Wno-error"),
-    (r"\[-Werror|warnings being treated as errors", "c++", "-Wno-error"),
-    (r"error: .*\[-W(?:implicit|int-conversion|incompatible-pointer|return-mismatch)", "c", "-fpermissive"),
-    (r"\.[ch]:\d+:\d+: error: (?:too many arguments|conflicting types|.*'(?:bool|true|false)')", "c", "-std=gnu17"),
-    (r"'for' loop initial declarations", "c", "-std=gnu99"),
-    (r"\[-fpermissive\]", "c++", "-fpermissive"),
-    (r"ISO C\+\+17 does not allow|reference to '(?:byte|data|size)' is ambiguous", "c++", "-std=gnu++14"),
-    (
-        r"'(?:std::)?u?int\d+_t' (?:does not name|has not been|was not declared|is not a member)",
-        "c++",
-        "-include cstdint",
-    ),
-    (r"'numeric_limits' is not a member", "c++", "-include limits"),
-    (r"'(?:mem|str)\w+' was not declared", "c++", "-include cstring"),
-    (
-        r"(?:Rank|Type) mismatch (?:in|between) (?:actual )?argument|Deleted feature|Legacy Extension",
-        "fortran",
-        "-std=legacy",
-    ),
-    (r"BOZ literal", "fortran", "-fallow-invalid-boz"),
-    (r"Line truncated", "fortran", "-ffree-line-length-none"),
-)
 _OLD_CMAKE = re.compile(r"CMake [\d.]+(?:\.\.\.[\d.]+)? or higher is required")
 # Packages that hold a library without the files that building against it needs.
 _FOR_BUILDING = {"fortran-compiler": "gfortran", "c-compiler": "gcc", "cxx-compiler": "gxx", "xz": "liblzma-devel"}
@@ -47,7 +22,7 @@ def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[
     ]
     for dialect, variable in FLAG_HINTS.items():
         given = hints.env.get(variable, "")
-        flags = [flag for sign, own, flag in _LENIENCY if own == dialect and flag not in given and re.search(sign, log)]
+        flags = [flag for flag in rules.matching("compiler_flags", dialect, log) if flag not in given]
         if flags:
             reason = f"The code was written for older compilers, and needs {' '.join(flags)}."
             fixes.append(Fix(reason=reason, hints=Hints(env={variable: " ".join([*given.split(), *flags])})))

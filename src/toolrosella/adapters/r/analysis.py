@@ -8,6 +8,7 @@ from toolrosella.adapters.r import scripts
 from toolrosella.adapters.r.description import description, is_own_place, package_folder, packages_in, requirements
 from toolrosella.adapters.r.evidence import find_evidence, linked_names, packages_used
 from toolrosella.repository import about
+from toolrosella.repository.prominence import weight_of
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence
@@ -20,7 +21,6 @@ _USUAL = frozenset(
 )
 _COMMON_SHARE = 0.25  # another suggested package is installed if this much of the evidence uses it
 _LINK_WEIGHT = 0.7
-_WEIGHTS = {"readme": 3.0, "docs": 1.0, "example": 0.5, "doctest": 0.2}
 
 
 def analyze(context: Context, hints: Hints) -> CodeReport:
@@ -64,8 +64,8 @@ def _worth_installing(suggested: list[str], evidence: list[Evidence]) -> list[st
 def _prominence(package: str, evidence: list[Evidence], links: Counter[str]) -> dict[str, float]:
     weights = {f"{package}::{name}": _LINK_WEIGHT * count for name, count in links.items()}
     for each in evidence:
-        for name in each.mentions if each.kind in _WEIGHTS else ():
-            weights[f"{package}::{name}"] = weights.get(f"{package}::{name}", 0) + _WEIGHTS[each.kind]
+        for name in each.mentions if each.kind not in ("test", "doctest") else ():
+            weights[f"{package}::{name}"] = weights.get(f"{package}::{name}", 0) + weight_of(each.kind, each.file)
     return weights
 
 

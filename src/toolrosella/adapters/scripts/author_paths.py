@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-_START = r"(?:/(?:home|Users|content|mnt|media|scratch|data|kaggle|Volumes|root|local)/|~/|[A-Za-z]:[\\/]|\.\./input/)"
+from toolrosella import rules
+
+_START = rules.group("scripts", "paths")["elsewhere"].pattern
 _ELSEWHERE = re.compile(
     rf"""(?<![\w'"])r?(?P<quote>['"])(?P<path>(?:{_START}|https://raw\.githubusercontent\.com/)[^'"\n{{}}%*]*)(?P=quote)"""
 )

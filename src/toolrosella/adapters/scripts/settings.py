@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from toolrosella import rules
 from toolrosella.adapters.scripts.author_paths import is_foreign
 from toolrosella.adapters.scripts.describing import comment_beside
 from toolrosella.adapters.scripts.documents import Cell, Document
@@ -20,7 +21,7 @@ from toolrosella.toolkit.model import Json, JsonObject
 MAX_SETTINGS = 100
 Step = tuple[Cell, ast.stmt]
 
-_READS = re.compile(r"(.*\.)?(open|read\w*|load\w*|genfromtxt|imread|fromfile|Dataset|File|open_dataset|parse)")
+_READS = re.compile(rules.group("scripts", "names")["reads_a_file"].pattern)
 _INJECTED = "injected-parameters"  # papermill's tag for the values of the run that saved the notebook
 _GROWS = frozenset({"append", "extend", "insert", "add", "update", "pop"})
 _WIDGET_DEFAULTS = {"slider": 3, "number_input": 3, "checkbox": 1, "toggle": 1, "text_input": 1, "text_area": 1}
@@ -229,7 +230,7 @@ def _widget(name: str, call: ast.expr) -> Setting | None:
             index = next((each for each in argument(2, "index") if isinstance(each, int)), 0)
             setting.values, setting.schema = options[index : index + 1], {"enum": options}
         return setting
-    setting.values = argument(_WIDGET_DEFAULTS[kind], "value") or [False] * (kind in ("checkbox", "toggle"))
+    setting.values = argument(_WIDGET_DEFAULTS[kind], "value") or ([False] if kind in ("checkbox", "toggle") else [])
     if kind in ("slider", "number_input"):
         setting.values = setting.values or argument(1, "min_value")
         for low, high in zip(argument(1, "min_value"), argument(2, "max_value"), strict=False):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from toolrosella import rules
 from toolrosella.adapters.scripts.documents import Cell, Document
 from toolrosella.adapters.scripts.lifting import WINDOW_TOOLKITS
 from toolrosella.adapters.scripts.settings import (
@@ -24,18 +25,8 @@ from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_RESULTS = 80
 BUTTON = "button"
-_OBSTACLES: tuple[tuple[re.Pattern[str], FailureKind, str], ...] = (
-    (re.compile(r"\bVideoCapture\(\s*-?\d|\bpicamera\b|\bVideoStream\("), "needs_device", "needs a camera"),
-    (re.compile(r"\bPyAudio\(|\bMicrophone\(|\bsd\.rec\("), "needs_device", "needs a microphone"),
-    (re.compile(r"\bserial\.Serial\(|\bRPi\.GPIO\b"), "needs_device", "needs a connected instrument"),
-    (re.compile(r"(?<![\w.])(raw_)?input\(|\bgetpass\(|\bginput\("), "unsupported", "waits for typed input"),
-    (re.compile(r"\bcv2?\.(imshow|namedWindow)\(|\.mainloop\("), "unsupported", "opens a window"),
-)
 _NO_RESULT = re.compile(r"time\.\w+|.*\b(now|today|perf_counter|default_timer|getcwd|empty|empty_like)")
 _PREPARES = re.compile(r"(sys\.path|os\.path|platform|warnings|logging|re)\.|(matplotlib|mpl)\.use")
-_COUNTS_STEPS = re.compile(
-    r"(?i)(.*_)?(n_?t|t_?(end|max|final)|(n|num|max)?_?(steps|iter(ation)?s?|epochs?|samples|sims|runs|trials))"
-)
 
 
 @dataclass
@@ -54,7 +45,8 @@ def obstacle(document: Document, statements: list[Statement], called: set[str]) 
     """Why it cannot run unattended. `called` are the functions and classes that its top level reaches."""
     running = (each for each in statements if not each.is_definition or each.sets & called)
     code = re.sub(r"#.*", "", scan.split_strings("\n".join(each.source for each in running))[0])
-    found = next(((kind, why) for pattern, kind, why in _OBSTACLES if pattern.search(code)), None)
+    obstacles = rules.group("scripts", "obstacles").items()
+    found = next(((rule.value, why) for why, rule in obstacles if rule.search(code)), None)
     if not found and any(item.top in WINDOW_TOOLKITS for item in scan.imports(document.code)):
         return "unsupported", "opens a window"
     return found
@@ -109,7 +101,7 @@ def whole_of(
 
 def _is_count(setting: Setting) -> bool:
     is_number = bool(setting.values) and all(type(value) in (int, float) and value > 0 for value in setting.values)
-    return is_number and bool(_COUNTS_STEPS.fullmatch(setting.variable))
+    return is_number and "counts_steps" in rules.matching("scripts", "names", setting.variable)
 
 
 def _animates(name: str, steps: list[Step]) -> bool:

@@ -37,7 +37,8 @@ class _Joined:
         step = self.steps[at]
         properties = _own_properties(tool) if tool else {}
         self.properties[name] = properties.get(own, {})
-        self.required += [name] * required
+        if required:
+            self.required.append(name)
         if own in step.args:
             self.example[name] = step.args[own]
         self.steps[at] = replace(step, args=step.args | {own: {"$arg": name}})
@@ -102,7 +103,7 @@ def hinted_chain(chain: Chain, lookup: Lookup) -> Candidate:
     tool = joined.tool(chain.name, chain.name, sentence(one_line(chain.description, MAX_SUMMARY)), parts)
     origin = Origin(kind="model" if chain.by == "model" else "hint", file="hints.toml")
     sample = Sample(target=tool.target, origin=origin, steps=[Step(tool=tool.target, args=joined.example)])
-    notes = [*tool.notes, *["A model chose its steps and wrote its description."] * (chain.by == "model")]
+    notes = ["A model chose its steps and wrote its description."] if chain.by == "model" else []
     return Candidate(tool=replace(tool, score=tool.score + 2, notes=notes), samples=[sample])
 
 

@@ -70,7 +70,7 @@ def _self(method: Subject, constructor: Subject | None) -> JsonObject:
     if constructor:
         own = [each for each in constructor.symbol.parameters if not each.kind.startswith("var_")]
         required, others = ([each.name for each in own if each.required == wanted] for wanted in (True, False))
-        optional = ", ".join(others[:_MOST_OPTIONS_NAMED] + ["…"] * (len(others) > _MOST_OPTIONS_NAMED))
+        optional = ", ".join([*others[:_MOST_OPTIONS_NAMED], "…"] if len(others) > _MOST_OPTIONS_NAMED else others)
         keys = "; ".join(filter(None, (", ".join(required), optional and f"optional: {optional}")))
         text += f", or its constructor's arguments as an object ({keys})" if keys else ", or {} for a new one"
     return {"anyOf": [HANDLE_SCHEMA, {"type": "object"}], "description": one_line(text + ".", MAX_DESCRIPTION)}
@@ -110,7 +110,7 @@ def _shape(parameter: Parameter, forms: list[str], values: list[Json]) -> JsonOb
     choices = [choice for choice in offered if _is_showable(choice)][:MOST_CHOICES]
     if choices:
         if choices == parameter.schema.get("enum") and all(value in choices for value in values):
-            return _enumeration(choices + [None] * ("null" in forms and None not in choices))
+            return _enumeration([*choices, None] if "null" in forms and None not in choices else choices)
         # Documented choices go out of date, so they are shown, and others of their type still pass.
         options.insert(0, _enumeration(choices))
     if not options or options == [{"type": "null"}]:

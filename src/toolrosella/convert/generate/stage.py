@@ -82,7 +82,7 @@ class _Maker:
         samples = [_in_one_call(self.plainer(each), constructor) for each in best_first(subject.samples)]
         schema, renamed = input_schema(subject, self._takes[subject], samples, constructor)
         told = self._described.get(subject)
-        notes = [*symbol.notes, *["Its description is model-written."] * bool(told and told.by == "model")]
+        notes = [*symbol.notes, "Its description is model-written."] if told and told.by == "model" else symbol.notes
         tool = Tool(
             name="",
             target=symbol.target,

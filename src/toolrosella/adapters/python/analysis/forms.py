@@ -56,15 +56,15 @@ _MAX_DEPTH = 4
 
 
 @dataclass
-class Declared:
+class TypeWords:
     """UNKNOWN among the forms means that a part of the text was not understood, so other values may do."""
 
     forms: list[str] = field(default_factory=list)
     choices: list[Json] = field(default_factory=list)
 
 
-def read_type(text: str, class_form: ClassForm) -> Declared:
-    declared = Declared()
+def read_type(text: str, class_form: ClassForm) -> TypeWords:
+    declared = TypeWords()
     text = re.sub(r":[a-z:]+:(?=`)|[`~]|\b[CL](?=\{)|ForwardRef", "", text[:600])
     if not text.startswith(("Literal", "{")) or "}" in text:
         text = (
@@ -101,7 +101,7 @@ def split_outside_brackets(text: str, separators: tuple[str, ...]) -> list[str]:
     return [part.strip() for part in [*parts, text[start:]] if part.strip()]
 
 
-def _read(text: str, class_form: ClassForm, declared: Declared, depth: int) -> None:
+def _read(text: str, class_form: ClassForm, declared: TypeWords, depth: int) -> None:
     for part in split_outside_brackets(text, (",", "|", "/", " or ")):
         part = part.removeprefix("or ").strip(" .")
         if depth > _MAX_DEPTH:
@@ -109,7 +109,8 @@ def _read(text: str, class_form: ClassForm, declared: Declared, depth: int) -> N
         elif wrapper := _WRAPPER.fullmatch(part):
             inner = split_outside_brackets(wrapper[2], (",",))
             _read(", ".join(inner[:1] if wrapper[1] == "Annotated" else inner), class_form, declared, depth + 1)
-            declared.forms += ["null"] * (wrapper[1] == "Optional")
+            if wrapper[1] == "Optional":
+                declared.forms.append("null")
         elif braces := re.fullmatch(r"(?:\w+\.)*Literal\[(.*)\]|\{([^:]*)\}", part):
             _read(braces[1] or braces[2] or "", class_form, declared, depth + 1)
         elif literal := re.fullmatch(r"""(['"]).*\1|-?\d+(\.\d+)?""", part):
@@ -124,7 +125,7 @@ def _forms_of(part: str, class_form: ClassForm, depth: int) -> list[str]:
     if _OF_ANYTHING.fullmatch(part):
         return ["list", "str"]  # text is a sequence too
     if container := _OF.fullmatch(part):
-        items = Declared()
+        items = TypeWords()
         _read(container[2] or container[3] or container[4] or "", class_form, items, depth + 1)
         head = "tuple" if container[1].lower() == "tuple" else "list"
         converted = [form for form in items.forms if form not in (UNKNOWN, "null")]

@@ -5,13 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable
 
-from toolrosella.repository import roles
+from toolrosella.repository.prominence import weight_of
 from toolrosella.repository.scan import Import
 from toolrosella.toolkit.model import EvidenceKind
 
-_WEIGHTS: dict[EvidenceKind, float] = {"readme": 3, "docs": 1.5, "notebook": 1.2, "example": 1.2, "script": 1}
-_FRONT_README = 10.0
-_FOR_NEWCOMERS = re.compile(r"(?i)quick|getting.?started|tutorial|intro|usage|overview|basic|first.?steps|docs?/index")
 _QUOTED = re.compile(r"`~?\.?([A-Za-z][\w.]*\w)(?:\(\))?`")
 _DOCUMENTED = re.compile(r"(?m)^\s*(?:\.\. auto(?:function|class|method)::|:::) +([\w.]+)|^ {3,4}~?([A-Za-z][\w.]+)$")
 _USUAL_BREADTH = 25
@@ -70,9 +67,7 @@ class Prominence:
 
 
 def _weight(kind: EvidenceKind, file: str) -> float:
-    if kind == "readme" and roles.is_front_page(file):
-        return _FRONT_README
-    if kind == "doctest":
+    if kind == "doctest" and file.endswith("/__init__.py"):
         # A package's docstring is its tutorial, the more so the nearer it is to the top.
-        return 4 / file.removeprefix("src/").count("/") if file.endswith("/__init__.py") else 0
-    return _WEIGHTS.get(kind, 0) * (2.5 if _FOR_NEWCOMERS.search(file) else 1)
+        return 4 / file.removeprefix("src/").count("/")
+    return weight_of(kind, file)

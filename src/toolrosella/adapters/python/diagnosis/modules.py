@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 
+from toolrosella import rules
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
 from toolrosella.adapters.python.environment import names, native, published
 from toolrosella.adapters.python.environment.wanted import Wanted, is_listed_by
@@ -20,23 +21,6 @@ _MISSING = (
     r"(?i)(?:requires?|install|needs?) (?:the )?(?:package |module )?['\"`]?([A-Za-z][\w.-]*\w)",
     r"(?i)['\"`]?([A-Za-z][\w.-]*\w)['\"`]? (?:package |module |library )?(?:is required|is not installed|must be)",
 )
-_LOADED_BY_NAME = {
-    r"tree builder with the features you requested: (?:lxml|xml)": "lxml",
-    r"xarray's IO backends|xarray's currently installed IO": "netcdf4",
-    r"Unable to find a usable engine; tried using: 'pyarrow'": "pyarrow",
-}
-_FIXTURES = {
-    "benchmark": "pytest-benchmark",
-    "data_regression": "pytest-regressions",
-    "datadir": "pytest-datadir",
-    "fs": "pyfakefs",
-    "mocker": "pytest-mock",
-    "num_regression": "pytest-regressions",
-    "requests_mock": "requests-mock",
-    "shared_datadir": "pytest-datadir",
-    "snapshot": "syrupy",
-    "subtests": "pytest-subtests",
-}
 _NOT_COMPILED = r"(?i)\b(?:built|build_ext|compiled?|extension modules?|source (?:tree|checkout))\b"
 
 
@@ -73,7 +57,7 @@ def own_data(case: Case, symptom: Symptom) -> Fix | None:
 
 
 def dependency(case: Case, symptom: Symptom) -> Fix | None:
-    hidden = [name for sign, name in _LOADED_BY_NAME.items() if symptom.search(sign)]
+    hidden = rules.matching("python_environments", "loaded_by_name", symptom.text)
     is_import = symptom.problem.kind == "missing_module" or symptom.search("ImportError")
     found = (match[1] for pattern in _MISSING if is_import and (match := symptom.search(pattern)))
     return next(filter(None, (_provide(case, symptom, module) for module in (*hidden, *found))), None)
@@ -81,10 +65,10 @@ def dependency(case: Case, symptom: Symptom) -> Fix | None:
 
 def pytest_plugin(case: Case, symptom: Symptom) -> Fix | None:
     match = symptom.search(r"fixture '(\w+)' not found")
-    if not match or match[1] not in _FIXTURES:
+    plugins = rules.matching("python_environments", "pytest_fixtures", match[1]) if match else []
+    if not match or not plugins:
         return None
-    plugin = _FIXTURES[match[1]]
-    return Fix(reason=f"Tests use the fixture {match[1]}, which {plugin} provides.", hints=Hints(packages=[plugin]))
+    return Fix(reason=f"Tests use the fixture {match[1]}, which {plugins[0]} provides.", hints=Hints(packages=plugins))
 
 
 def _has_failed_to_build(case: Case) -> bool:

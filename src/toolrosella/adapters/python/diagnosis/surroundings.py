@@ -1,5 +1,6 @@
 """Rules for what the code expects of the machine, and for requirements that cannot be met."""
 
+from toolrosella import rules
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
 from toolrosella.packages.system import missing_from_system
 from toolrosella.toolkit.hints import Fix, Hints
@@ -8,7 +9,6 @@ _HEADLESS = {"opencv-python": "opencv-python-headless", "opencv-contrib-python":
 _MISSING_PROGRAM = (
     r"([\w.+-]+): (?:command )?not found|make: ([\w.+-]+): No such|No such file or directory: '([\w+-]+)'"
 )
-_PROGRAMS = {"dot": "graphviz", "ffmpeg": "ffmpeg", "glpsol": "glpk", "gnuplot": "gnuplot", "ipopt": "ipopt"}
 
 
 def system_library(case: Case, symptom: Symptom) -> Fix | None:
@@ -28,7 +28,9 @@ def program(case: Case, symptom: Symptom) -> Fix | None:
     """One that the code starts, if it is well known or the repository's conda environment has it."""
     match = symptom.search(_MISSING_PROGRAM)
     name = next(filter(None, match.groups())) if match else ""
-    package = _PROGRAMS.get(name) or (name if name in case.job.declared.conda else "")
+    package = rules.values("python_environments", "programs").get(name) or (
+        name if name in case.job.declared.conda else ""
+    )
     if not package or not symptom.is_widespread or not case.conda_may_have([package]):
         return None
     return Fix(reason=f"The code runs {name}, which conda-forge has.", hints=Hints(conda=[package]))

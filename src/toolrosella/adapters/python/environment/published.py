@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from toolrosella import rules
 from toolrosella.adapters.python.environment import interpreters, names, releases
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.releases import Release
@@ -16,7 +17,7 @@ from toolrosella.repository.about import read_text
 from toolrosella.toolkit.store import remove_tree
 
 FILES_COMPARED = 40
-SHARED_LINES = 0.4  # unrelated packages share next to none, and releases years apart more than half
+SHARED_LINES: float = rules.values("python_environments", "choices")["shared_lines"]
 FEWEST_LINES = 50
 _HOMES = re.compile(r"(?im)^(?:Home-page|Project-URL|Download-URL):.*")
 _ADDRESS = re.compile(r"(?<=://)[\w.-]+/[\w./~-]{3,}")

@@ -9,6 +9,7 @@ from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from toolrosella import rules
 from toolrosella.adapters.python.environment import names
 from toolrosella.adapters.python.environment.declared import Declared
 from toolrosella.packages.failures import failure
@@ -18,21 +19,11 @@ from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.hints import Hints
 
 MAX_IMPORTED = 40
-FROZEN = 30  # a longer list is a dump of the author's machine, and only what is imported counts
-FRAMEWORK_SHARE = 0.15  # of the files that must import a framework for it to be installed unasked
-BULKY_SHARE = 0.04
+_CHOICES: dict[str, float] = rules.values("python_environments", "choices")
 _USUAL_EXTRAS = re.compile(r"tests?|testing|recommended|default")
 # A script's functions are lifted out of their user interface.
 _LIFTED_AWAY = ("streamlit", "PyQt5", "PyQt6", "PySide2", "PySide6", "wx")
 _PYTEST_CONFIGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
-_PYTEST_PLUGINS = {
-    "pytest-asyncio": r"asyncio_mode",
-    "pytest-benchmark": r"--benchmark-",
-    "pytest-doctestplus": r"doctest_plus|--doctest-rst",
-    "pytest-mpl": r"--mpl\b",
-    "pytest-remotedata": r"remote_data_strict",
-    "pytest-timeout": r"--timeout\b|\ntimeout\s*=",
-}
 
 
 @dataclass(frozen=True)
@@ -182,7 +173,7 @@ class Needs:
 
     def _listed_and_cheap(self) -> list[Wanted]:
         wishes = [replace(wish_for(requirement), is_rare=True) for requirement in self._listed()]
-        return [wish for wish in wishes if _is_worth(wish.name, 0)] if len(wishes) <= FROZEN else []
+        return [wish for wish in wishes if _is_worth(wish.name, 0)] if len(wishes) <= _CHOICES["frozen_list"] else []
 
     def _imported(self) -> list[Wanted]:
         counts, total = self._counts()
@@ -191,7 +182,7 @@ class Needs:
             counts.pop(module, None)
         found = ((self.for_import(module), count) for module, count in counts.most_common(10 * MAX_IMPORTED))
         shares = [(wish, count / total) for wish, count in found if wish and _is_worth(wish.name, count / total)]
-        return [replace(wish, is_rare=share < BULKY_SHARE) for wish, share in shares[:MAX_IMPORTED]]
+        return [replace(wish, is_rare=share < _CHOICES["bulky_share"]) for wish, share in shares[:MAX_IMPORTED]]
 
     def _usual(self) -> list[Wanted]:
         """Extras that its tests assume, for what they import only by name or through another library."""
@@ -215,7 +206,7 @@ class Needs:
         if not self._has_tests():
             return []
         config = "\n".join(files.text(name) for name in _PYTEST_CONFIGS)
-        plugins = [name for name, sign in _PYTEST_PLUGINS.items() if re.search(sign, config)]
+        plugins = rules.matching("python_environments", "pytest_options", config)
         declared = (name_of(requirement) for requirement in applicable(self.declared.everything(), self.markers))
         plugins += [name for name in declared if name.startswith("pytest-") and not names.is_development(name)]
         return [Wanted("pytest", ">=6", origin="ours"), *(Wanted(name, origin="ours") for name in plugins)]
@@ -227,5 +218,5 @@ def _same_extra(one: str, other: str) -> bool:
 
 def _is_worth(name: str, share: float) -> bool:
     if name in names.curated().frameworks:
-        return share >= FRAMEWORK_SHARE
-    return not names.is_development(name) and (name not in names.curated().bulky or share >= BULKY_SHARE)
+        return share >= _CHOICES["framework_share"]
+    return not names.is_development(name) and (name not in names.curated().bulky or share >= _CHOICES["bulky_share"])

@@ -1,0 +1,43 @@
+"""The order that rules/ranking.toml gives. A change of weights that alters a list here should say why it is better."""
+
+import pytest
+from support.findings import candidates, sample, symbol
+
+
+def order(symbols, samples=()):
+    return [each.tool.target for each in candidates(symbols, samples)]
+
+
+def score(target, kind="function"):
+    return candidates([symbol(target, "x", kind=kind)])[0].tool.score
+
+
+def test_the_listed_tools_of_a_converted_library(converted):
+    listed = [tool.target for tool in converted("optics").manifest.tools if tool.listed]
+    assert listed[:7] == [
+        "optics.Bench > optics.Lens > optics.Bench.add > optics.Bench.trace > image",
+        "optics.Bench.add",
+        "optics.Bench.trace",
+        "optics.image_distance",
+        "optics.Lens",
+        "optics.Lens.__call__",
+        "optics.Lens.from_power",
+    ]
+
+
+def test_kinds_of_evidence_rank_in_the_order_in_which_newcomers_meet_them():
+    kinds = ["readme", "docs", "example", "script", "doctest", "test"]
+    seen = [sample(f"lab.{kind}_case", {"x": 1}, kind) for kind in kinds]
+    assert order([symbol(f"lab.{kind}_case", "x") for kind in sorted(kinds)], seen) == [each.target for each in seen]
+
+
+@pytest.mark.parametrize(
+    "name", ["a.mean", "a.var", "a.sum", "a.color_index", "a.host_range", "a.seed_mass", "numerics.f", "colors.mix"]
+)
+def test_the_words_of_a_science_cost_nothing(name):
+    assert score(f"lab.{name}") == score("lab.a.flux")
+
+
+def test_a_method_that_any_list_has_ranks_below_its_siblings_but_a_function_of_that_name_does_not():
+    assert score("lab.Reads.sort", "method") < score("lab.Reads.align", "method")
+    assert score("lab.sort") == score("lab.align")
