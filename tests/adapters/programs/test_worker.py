@@ -20,7 +20,7 @@ def worker(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
     worker = Worker({"toolkit": str(tmp_path / "toolkit"), "config": {}})
     yield worker
-    worker.bench.close()
+    worker.workspace.close()
 
 
 def call(worker, script, *arguments, folder=None, request=None, **args):
@@ -169,7 +169,7 @@ def test_a_name_that_the_user_gives_never_means_the_authors_file(worker, name):
     script = "cat $1 || cat $1/*"
     assert "error" in call(worker, script, Argument(name="file"), folder="", file=name)
     assert call(worker, "cat data/table.txt", folder="")["result"] == "original\n"
-    worker.bench.is_replay = True
+    worker.workspace.is_replay = True
     assert call(worker, script, Argument(name="file"), folder="", file=name)["result"] == "original\n"
 
 
