@@ -1,3 +1,4 @@
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,18 @@ from filelock import FileLock
 from toolrosella.toolkit.store import Store
 
 FIXTURES = Path(__file__).parent / "fixtures"
+# What guests import from the tests' own environment. In the sandbox they cannot write its bytecode themselves.
+GUESTS_LIBRARIES = "joblib matplotlib.pyplot pandas pint polars python_calamine scipy.stats sympy xarray xlsxwriter"
+
+
+def pytest_configure(config):
+    """The tests start thousands of processes, and without bytecode each spends seconds on compiling."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
+        if config.getoption("numprocesses", None):
+            subprocess.run([sys.executable, "-c", f"import {', '.join(GUESTS_LIBRARIES.split())}"], check=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,7 +16,6 @@ from toolrosella.api import call, convert, history_as_code
 from toolrosella.runtime.steps import resolve
 from toolrosella.server.shapes import reply_in
 
-pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 
 
@@ -51,6 +50,7 @@ def test_chemlib_balances_an_equation():
     assert results_of("chemlib", steps)["formula"] == "1C₃H₈ + 5O₂ --> 3C₁O₂ + 4H₂O₁"
 
 
+@pytest.mark.slow
 def test_biopython_reads_and_aligns_two_sequences(tmp_path):
     (fasta := tmp_path / "two.fasta").write_text(">a\nGATTACA\n>b\nGATCACA\n")
     steps = {
@@ -68,6 +68,7 @@ def test_biopython_reads_and_aligns_two_sequences(tmp_path):
     assert results_of("biopython", steps, "--read", str(tmp_path))["score"] == 5
 
 
+@pytest.mark.slow
 def test_lifelines_fits_a_cox_model_and_predicts():
     steps = {
         "rossi": ("lifelines.datasets.load_rossi", {}),
@@ -92,6 +93,7 @@ TENSORS = {
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("library", TENSORS)
+@pytest.mark.slow
 def test_lists_become_the_tensors_that_the_examples_show(store, tmp_path, library):
     imports, make, shares, pick = TENSORS[library]
     example = f"print(net.shares({make}([1.0, 2.0])), net.pick({make}([1.0, 2.0]), {make}([1])))"
@@ -111,6 +113,7 @@ def test_lists_become_the_tensors_that_the_examples_show(store, tmp_path, librar
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_does_the_same(tmp_path, form):
     def run(*command):
         env = os.environ | {"TOOLROSELLA_HOME": str(tmp_path / "home")}

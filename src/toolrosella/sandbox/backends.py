@@ -32,7 +32,6 @@ class Backend(Protocol):
 
 _CANDIDATES: list[Backend] = [seatbelt] if sys.platform == "darwin" else [bubblewrap, landlock]
 BACKENDS = {backend.NAME: backend for backend in _CANDIDATES}
-_OTHER_NAMES = {"bwrap": bubblewrap.NAME, "auto": ""}
 
 
 @cache
@@ -44,7 +43,6 @@ def choose(confinement: Confinement) -> Backend:
     if not confinement.sandbox:
         return unconfined
     wanted = confinement.backend or os.environ.get("TOOLROSELLA_SANDBOX", "").lower()
-    wanted = _OTHER_NAMES.get(wanted, wanted)
     if wanted and wanted not in BACKENDS:
         raise UsageError(
             f"TOOLROSELLA_SANDBOX is {wanted!r}, which is no sandbox of this system.",
