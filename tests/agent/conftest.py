@@ -1,1 +1,1 @@
-from support.clients import anyio_backend, bench  # noqa: F401
+from support.clients import anyio_backend, workspace  # noqa: F401

@@ -28,8 +28,8 @@ def script(monkeypatch):
 
 
 @pytest.fixture
-def asking(bench, script):
-    return partial(ask, model=MODELS[0], store=bench.store, policy=Policy(directory=bench.data))
+def asking(workspace, script):
+    return partial(ask, model=MODELS[0], store=workspace.store, policy=Policy(directory=workspace.data))
 
 
 def use(tool, /, **args):
@@ -64,14 +64,14 @@ def test_an_answer_names_the_call_behind_each_number(asking, script, model):
     assert "InvalidArguments" in script.seen[1].replies[-1]
 
 
-def test_the_command_prints_figures_sources_and_a_script_that_runs(bench, script, tmp_path):
+def test_the_command_prints_figures_sources_and_a_script_that_runs(workspace, script, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("mass\n7.25\n", encoding="utf-16")
     (secret := tmp_path / "other.txt").write_text("private")
     script.turns = [
         [use("read", path=str(secret)), use("plot", points=[1, 3]), use("scale", mu=7.25)],
         "Twice 7.25 is 14.5, give or take 0.3.",
     ]
-    done = bench.cli("ask", "Double the mass", "--file", notes, "--model", MODELS[0], env=endpoints())
+    done = workspace.cli("ask", "Double the mass", "--file", notes, "--model", MODELS[0], env=endpoints())
     assert done.returncode == 0, done.stderr
     assert "mass\\n7.25" in script.seen[0].said[0]
     assert "PermissionError" in script.seen[1].replies[0]
@@ -79,9 +79,11 @@ def test_the_command_prints_figures_sources_and_a_script_that_runs(bench, script
     assert "0.3  UNSUPPORTED" in done.stdout
     assert Path(done.stdout.partition("Figures:\n")[2].split()[0]).read_bytes().startswith(b"\x89PNG")
     code = done.stdout.partition("To repeat the calls:\n")[2].split()[0]
-    env = os.environ | {"PYTHONPATH": str(bench.toolkit.source), "MPLBACKEND": "Agg"}
+    env = os.environ | {"PYTHONPATH": str(workspace.toolkit.source), "MPLBACKEND": "Agg"}
     assert "14.5" in subprocess.check_output([sys.executable, code], env=env, cwd=tmp_path, text=True)
-    assert not [file for file in bench.store.root.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
+    assert not [
+        file for file in workspace.store.root.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()
+    ]
 
 
 def endpoints():
@@ -119,11 +121,13 @@ def test_an_object_that_would_come_out_differently_is_reported_lost(asking, scri
     assert script.seen[-1].last["error"]["type"] == "HandleLost"
 
 
-def test_follow_ups_at_a_terminal_keep_the_very_objects(bench, script):
+def test_follow_ups_at_a_terminal_keep_the_very_objects(workspace, script):
     script.turns = [use("lottery"), "Drawn.", on_object("tally_add", amount=1), "Added."]
     terminal, inside = pty.openpty()
     command = [*COMMAND, "ask", "Draw", "--model", MODELS[0]]
-    with subprocess.Popen(command, stdin=inside, stdout=inside, env=bench.env | endpoints(), cwd=bench.data) as asked:
+    with subprocess.Popen(
+        command, stdin=inside, stdout=inside, env=workspace.env | endpoints(), cwd=workspace.data
+    ) as asked:
         os.write(terminal, b"Add one\n\n")
         assert asked.wait(120) == 0
     os.close(inside)
@@ -160,24 +164,24 @@ def test_a_wrong_key_is_explained_and_not_repeated(asking, monkeypatch):
     assert "sk-wrong" not in answer.stopped
 
 
-def test_the_control_has_no_tools_and_sees_more_of_a_file(asking, script, bench):
-    (bench.data / "values.csv").write_text("\n".join(map(str, range(100))))
+def test_the_control_has_no_tools_and_sees_more_of_a_file(asking, script, workspace):
+    (workspace.data / "values.csv").write_text("\n".join(map(str, range(100))))
     script.turns = ["About 49.5."]
     assert asking("The mean?", files=["values.csv"], tools=False).flagged == ["49.5"]
     assert script.seen[0].tools == []
     assert "98\\n99" in script.seen[0].said[0]
 
 
-def test_with_the_journal_off_nothing_is_kept(asking, script, bench):
+def test_with_the_journal_off_nothing_is_kept(asking, script, workspace):
     script.turns = ["Yes."]
     assert asking("Anything", policy=Policy(journal=False)).conversation == ""
     with pytest.raises(ToolRosellaError, match="nothing to continue"):
         asking("More", resume=True)
 
 
-def test_a_conversation_is_open_in_one_place(asking, script, bench):
+def test_a_conversation_is_open_in_one_place(asking, script, workspace):
     script.turns = ["Yes."]
-    with Conversation(Model(MODELS[0]), store=bench.store) as conversation:
+    with Conversation(Model(MODELS[0]), store=workspace.store) as conversation:
         conversation.ask("Anything")
         with pytest.raises(ToolRosellaError, match="open elsewhere"):
             asking("More", resume=True)
@@ -190,8 +194,8 @@ def test_wrong_usage_costs_no_request(asking, script, terms):
     assert not script.seen
 
 
-def test_with_no_model_it_shows_the_best_tools(bench):
-    done = bench.cli("ask", "What is the sum of two lengths?")
+def test_with_no_model_it_shows_the_best_tools(workspace):
+    done = workspace.cli("ask", "What is the sum of two lengths?")
     assert done.returncode == 0
     assert """toolrosella call workbench add --args '{"a": 1, "b": 2}'""" in done.stdout
     assert "TOOLROSELLA_MODEL" in done.stderr

@@ -13,10 +13,10 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "tasks" / "by_asking.py"
 TASK = {"domain": "sums", "source": str(LIBRARY.parent), "question": "Add them.", "answer": 3.5, "rtol": 1e-9}
 
 
-def test_each_task_is_judged_against_its_known_answer(bench, monkeypatch):
-    (bench.data / "terms.txt").write_text("1 2.5")
+def test_each_task_is_judged_against_its_known_answer(workspace, monkeypatch):
+    (workspace.data / "terms.txt").write_text("1 2.5")
     tasks = [TASK | {"id": name, "files": ["terms.txt"]} for name in ("right", "wrong", "silent")]
-    (bench.data / "tasks.jsonl").write_text("\n".join(map(json.dumps, tasks)))
+    (workspace.data / "tasks.jsonl").write_text("\n".join(map(json.dumps, tasks)))
     with scripted_model(monkeypatch) as script:
         script.turns = [
             [Use("workbench:read", {"path": name}) for name in ("terms.txt", "tasks.jsonl")],
@@ -24,8 +24,8 @@ def test_each_task_is_judged_against_its_known_answer(bench, monkeypatch):
             "ANSWER: 3.6",
             "I could not.",
         ]
-        command = [sys.executable, SCRIPT, "--model", MODELS[0], "--tasks", bench.data / "tasks.jsonl", "--json"]
-        env = os.environ | {"TOOLROSELLA_HOME": str(bench.store.root)}
+        command = [sys.executable, SCRIPT, "--model", MODELS[0], "--tasks", workspace.data / "tasks.jsonl", "--json"]
+        env = os.environ | {"TOOLROSELLA_HOME": str(workspace.store.root)}
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert "execution success 2/3, verified success 1/3" in done.stderr
     assert [each["verified"] for each in json.loads(done.stdout)] == [True, False, False]

@@ -48,23 +48,23 @@ def is_up(client):
         return False
 
 
-def asked(bench, url, *words):
+def asked(workspace, url, *words):
     env = {"OPENAI_BASE_URL": f"{str(url).rstrip('/')}/v1", "OPENAI_API_KEY": "none"}
     command = [*COMMAND, "ask", *words, "--model", "openai:local", "--json"]
     done = subprocess.run(
-        command, env=bench.env | env, cwd=bench.data, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        command, env=workspace.env | env, cwd=workspace.data, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
     )
     print(done.stdout.decode())
     return json.loads(done.stdout)
 
 
-def test_the_control_gets_an_answer(bench, llama):
-    answer = asked(bench, llama.base_url, "What is the capital of France?", "--no-tools")
+def test_the_control_gets_an_answer(workspace, llama):
+    answer = asked(workspace, llama.base_url, "What is the capital of France?", "--no-tools")
     assert "Paris" in answer["answer"]
     assert answer["usage"]["output_tokens"] > 0
 
 
-def test_the_server_takes_our_tools_and_the_loop_ends_within_its_limit(bench, llama):
-    answer = asked(bench, llama.base_url, "Find tools for the sum of two lengths.", "--max-requests", "2")
+def test_the_server_takes_our_tools_and_the_loop_ends_within_its_limit(workspace, llama):
+    answer = asked(workspace, llama.base_url, "Find tools for the sum of two lengths.", "--max-requests", "2")
     assert answer["usage"]["input_tokens"] > 1500 * answer["usage"]["requests"] > 0  # the tools are most of the prompt
     assert answer["complete"] or "limit of 2 requests" in answer["stopped"]

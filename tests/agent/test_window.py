@@ -27,8 +27,8 @@ def script(monkeypatch):
 
 
 @pytest.fixture
-def asking(bench):
-    return partial(ask, store=bench.store, policy=Policy(directory=bench.data))
+def asking(workspace):
+    return partial(ask, store=workspace.store, policy=Policy(directory=workspace.data))
 
 
 def refusal(**error):
@@ -46,7 +46,7 @@ def test_the_prompt_is_cached(asking, script):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_a_history_is_shortened_until_the_model_takes_it_and_is_kept_whole(asking, script, bench, model):
+def test_a_history_is_shortened_until_the_model_takes_it_and_is_kept_whole(asking, script, workspace, model):
     turns = [*long_replies(12), "Done.", "Still here."]
 
     def within_window(seen):
@@ -58,7 +58,7 @@ def test_a_history_is_shortened_until_the_model_takes_it_and_is_kept_whole(askin
     assert answer.answer == "Done."
     assert script.seen[-1].last == answer.calls[-1].reply and "Count in earnest" in script.seen[-1].said[0]
     assert asking("And now?", model=model, resume=answer.conversation).answer == "Still here."
-    stored = (bench.store.root / "conversations" / answer.conversation / "conversation.json").read_text()
+    stored = (workspace.store.root / "conversations" / answer.conversation / "conversation.json").read_text()
     assert "context window" not in stored
 
 
@@ -89,11 +89,11 @@ def test_a_reply_that_alone_is_too_long_is_cut_and_says_so(asking, script, monke
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_a_model_sees_a_figure_once_and_the_conversation_keeps_only_its_path(asking, script, bench, model):
+def test_a_model_sees_a_figure_once_and_the_conversation_keeps_only_its_path(asking, script, workspace, model):
     script.turns = [PLOT, "It rises."]
     answer = asking("Draw", model=model)
     assert answer.complete and json.dumps(script.bodies[-1]).count(PNG) == 1
-    assert PNG not in (bench.store.root / "conversations" / answer.conversation / "conversation.json").read_text()
+    assert PNG not in (workspace.store.root / "conversations" / answer.conversation / "conversation.json").read_text()
 
 
 def test_a_model_that_cannot_see_goes_on_without_figures(asking, script):
@@ -113,9 +113,9 @@ def test_qwen_can_be_reached_in_another_region(asking, monkeypatch):
         assert asking("Two and two?", model="qwen:stand-in").answer == "Four."
 
 
-def test_a_conversation_of_the_first_release_goes_on(asking, script, bench, tmp_path):
+def test_a_conversation_of_the_first_release_goes_on(asking, script, workspace, tmp_path):
     stored = json.loads((Path(__file__).parents[1] / "fixtures/format-1/conversation.json").read_text())
-    (folder := bench.store.root / "conversations" / stored["id"]).mkdir(parents=True)
+    (folder := workspace.store.root / "conversations" / stored["id"]).mkdir(parents=True)
     (folder / "conversation.json").write_text(json.dumps(stored | {"work": str(tmp_path)}))
     script.turns = ["It was 3.75."]
     answer = asking("What was the sum?", model=MODELS[0], resume=stored["id"])

@@ -4,8 +4,8 @@ import time
 import pytest
 from support.github import Repo, fake_github
 from support.loopback import Response, serving
+from support.manifests import publish_tools, tool
 from support.models import MODELS, output, scripted_model
-from support.shelves import shelve, tool
 
 from toolrosella.discover import search_repositories
 from toolrosella.discover.github import GitHubError
@@ -96,7 +96,7 @@ def test_a_name_or_link_skips_the_search(search, github, query, source, requests
 
 
 def test_the_store_comes_first(search, store):
-    shelve(store, "tiny", [tool("tiny.fit", "Survival analysis of a cohort.")], spec=SITE + "lab/tiny")
+    publish_tools(store, "tiny", [tool("tiny.fit", "Survival analysis of a cohort.")], spec=SITE + "lab/tiny")
     found = search("survival analysis")
     assert [hit["tool"] for hit in found.tools] == ["tiny:fit"]
     assert (found.repositories[0].toolkit, chosen(found)[0][0]) == ("tiny", "lab/tiny")

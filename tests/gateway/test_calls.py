@@ -5,7 +5,7 @@ import asyncio
 import mcp
 import pytest
 from support.clients import COMMAND, error_of, handle_of, reply_of, result_of
-from support.shelves import shelve, tool
+from support.manifests import publish_tools, tool
 from support.workbench import guests_of, install
 
 from toolrosella.gateway import Gateway, open_toolkits
@@ -16,10 +16,10 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
-def opened(bench):
+def opened(workspace):
     def gateway(**terms):
-        session = bench.cleanup.enter_context(Session("gateway", Policy(directory=bench.data), bench.store))
-        return bench.cleanup.enter_context(Gateway(session, **terms))
+        session = workspace.cleanup.enter_context(Session("gateway", Policy(directory=workspace.data), workspace.store))
+        return workspace.cleanup.enter_context(Gateway(session, **terms))
 
     return gateway
 
@@ -30,10 +30,10 @@ async def until(condition):
             await asyncio.sleep(0.05)
 
 
-async def test_a_client_finds_describes_and_calls_without_a_broken_toolkit_being_in_the_way(bench):
-    shelve(bench.store, "broken", [])
-    bench.store.open("broken").manifest_file.write_text("{")
-    server = mcp.StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve"], env=bench.env)
+async def test_a_client_finds_describes_and_calls_without_a_broken_toolkit_being_in_the_way(workspace):
+    publish_tools(workspace.store, "broken", [])
+    workspace.store.open("broken").manifest_file.write_text("{")
+    server = mcp.StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve"], env=workspace.env)
     async with mcp.Client(server) as client:
         listed = {each.name for each in (await client.list_tools()).tools}
         assert listed == {*BUILT_IN, "search_repositories", "convert_repository", "teach"}
@@ -50,8 +50,8 @@ async def test_a_client_finds_describes_and_calls_without_a_broken_toolkit_being
         assert "Cannot read" in failed.structured_content["error"]["message"]
 
 
-async def test_a_query_can_name_its_toolkit(bench, opened):
-    shelve(bench.store, "books", [tool("books.add", "Sum two accounts.", listed=True)])
+async def test_a_query_can_name_its_toolkit(workspace, opened):
+    publish_tools(workspace.store, "books", [tool("books.add", "Sum two accounts.", listed=True)])
     gateway = opened()
 
     async def names(query):
@@ -62,7 +62,7 @@ async def test_a_query_can_name_its_toolkit(bench, opened):
     assert await names("note: lengths") == ["workbench:add"]
 
 
-async def test_a_path_needs_no_toolkit_while_only_one_can_be_meant(bench, opened):
+async def test_a_path_needs_no_toolkit_while_only_one_can_be_meant(workspace, opened):
     gateway = opened()
     assert await result_of(gateway, "workbench.add", a=1, b=1) == 2
     assert await result_of(gateway, "workbench.unlisted", x=1) == 0
@@ -70,13 +70,13 @@ async def test_a_path_needs_no_toolkit_while_only_one_can_be_meant(bench, opened
     assert (await error_of(gateway, "nowhere:add")).startswith("UnknownTool: There is no toolkit named 'nowhere'")
     assert (await error_of(gateway, "../up:add")).startswith("UnknownTool")
     tally = await handle_of(gateway, "WORKBENCH:tally", total=1)
-    install(bench.store, "twin")
+    install(workspace.store, "twin")
     assert "twin:add" in await error_of(gateway, "workbench.add", a=1)
     assert await result_of(gateway, "workbench.Tally.add", self=tally, amount=2) == 3
 
 
-async def test_objects_are_read_where_they_live_and_arrays_cross_toolkits(bench, opened):
-    install(bench.store, "twin")
+async def test_objects_are_read_where_they_live_and_arrays_cross_toolkits(workspace, opened):
+    install(workspace.store, "twin")
     gateway = opened()
     grid = await handle_of(gateway, "workbench:grid", rows=2)
     tally = await handle_of(gateway, "workbench:tally", total=7)
@@ -87,8 +87,8 @@ async def test_objects_are_read_where_they_live_and_arrays_cross_toolkits(bench,
     assert (await error_of(gateway, "inspect", handle="obj_" + "0" * 32)).startswith("HandleLost")
 
 
-async def test_a_call_never_lands_in_a_toolkit_by_chance(bench, opened):
-    install(bench.store, "twin")
+async def test_a_call_never_lands_in_a_toolkit_by_chance(workspace, opened):
+    install(workspace.store, "twin")
     gateway = opened()
     setting = {"op": "call", "args": [{"$kind": "symbol", "value": "workbench.set_digits"}, 4]}
     await result_of(gateway, "twin:add", a=1)
@@ -119,10 +119,10 @@ async def test_an_idle_process_ends_and_the_next_call_hears_of_it(opened):
 
 
 @pytest.mark.parametrize(("full_at", "is_kept"), [(101, True), (0, False)])
-async def test_a_toolkit_makes_way_when_memory_is_short(bench, opened, monkeypatch, full_at, is_kept):
+async def test_a_toolkit_makes_way_when_memory_is_short(workspace, opened, monkeypatch, full_at, is_kept):
     monkeypatch.setattr(open_toolkits, "MAX_AWAKE_WHEN_FULL", 1)
     monkeypatch.setattr(open_toolkits, "_FULL_PERCENT", full_at)
-    install(bench.store, "twin")
+    install(workspace.store, "twin")
     gateway = opened()
     first = await reply_of(gateway, "workbench:process_tag")
     await result_of(gateway, "twin:process_tag")
@@ -130,18 +130,18 @@ async def test_a_toolkit_makes_way_when_memory_is_short(bench, opened, monkeypat
     assert again == first if is_kept else again["error"]["type"] == "StateLost"
 
 
-async def test_a_new_version_is_served_once_the_loss_of_the_old_is_told(bench, opened):
+async def test_a_new_version_is_served_once_the_loss_of_the_old_is_told(workspace, opened):
     gateway = opened()
     await handle_of(gateway, "workbench:tally", total=1)
-    install(bench.store, preamble="def add(a, b=0):\n    return 'new'")
+    install(workspace.store, preamble="def add(a, b=0):\n    return 'new'")
     assert (await error_of(gateway, "workbench:add", a=1)).startswith("StateLost")
     assert await result_of(gateway, "workbench:add", a=1) == "new"
-    bench.store.remove("workbench")
+    workspace.store.remove("workbench")
     assert (await error_of(gateway, "workbench:add", a=1)).startswith("UnknownTool")
 
 
-async def test_an_empty_store_says_how_to_fill_it(bench, opened):
-    bench.store.remove("workbench")
+async def test_an_empty_store_says_how_to_fill_it(workspace, opened):
+    workspace.store.remove("workbench")
     gateway = opened()
     assert "none yet" in gateway.instructions
     assert await result_of(gateway, "find_tools", query="anything") == []

@@ -19,10 +19,10 @@ LESSON = "import kinetics\nrate = kinetics.arrhenius(1e13, 8e4, 300)\n"
 
 
 @pytest.fixture
-def opened(bench):
+def opened(workspace):
     def gateway(**terms):
-        session = bench.cleanup.enter_context(Session("gateway", Policy(**terms), bench.store))
-        return bench.cleanup.enter_context(Gateway(session))
+        session = workspace.cleanup.enter_context(Session("gateway", Policy(**terms), workspace.store))
+        return workspace.cleanup.enter_context(Gateway(session))
 
     return gateway
 
@@ -34,8 +34,8 @@ async def finished(client, tool, /, **args):
     return reply
 
 
-async def test_an_agent_converts_teaches_and_calls_with_the_users_yes(bench, opened):
-    source, questions = str(kinetics(bench.data / "kinetics")), []
+async def test_an_agent_converts_teaches_and_calls_with_the_users_yes(workspace, opened):
+    source, questions = str(kinetics(workspace.data / "kinetics")), []
 
     async def user(context, params):
         questions.append(params.message)
@@ -54,49 +54,49 @@ async def test_an_agent_converts_teaches_and_calls_with_the_users_yes(bench, ope
         assert taught["example"][0]["args"]["temperature"] == 300
     assert source in questions[0]
     assert LESSON in questions[1]
-    kept = bench.store.open("kinetics").hints()
+    kept = workspace.store.open("kinetics").hints()
     assert [each.by for each in (*kept.descriptions, *kept.examples)] == ["model", "model"]
 
 
-async def test_nothing_changes_without_consent(bench, opened):
+async def test_nothing_changes_without_consent(workspace, opened):
     async def decline(question):
         return False
 
-    gateway, source = opened(), str(kinetics(bench.data / "kinetics"))
+    gateway, source = opened(), str(kinetics(workspace.data / "kinetics"))
     assert "--allow convert" in await error_of(gateway, "convert_repository", source=source)
     assert "--allow teach" in await error_of(gateway, "teach", toolkit="workbench", code=LESSON)
     assert "no parameter 'approved'" in await error_of(gateway, "convert_repository", source=source, approved=True)
     reply = await dispatch(gateway, "convert_repository", {"source": source}, Caller(decline))
     assert reply.content["error"]["type"] == "Declined"
-    assert bench.store.names() == ["workbench"]
+    assert workspace.store.names() == ["workbench"]
 
 
 @pytest.mark.parametrize(
     "form", ["{}", "{}@main", "file://{}", "file://{}@main", "{granted}/../private", "{granted}/link", "./private"]
 )
-async def test_a_standing_grant_does_not_reach_folders_that_may_not_be_read(bench, opened, form, monkeypatch):
-    private, granted = bench.data / "private", bench.data / "granted"
+async def test_a_standing_grant_does_not_reach_folders_that_may_not_be_read(workspace, opened, form, monkeypatch):
+    private, granted = workspace.data / "private", workspace.data / "granted"
     private.mkdir()
     granted.mkdir()
     (granted / "link").symlink_to(private)
-    monkeypatch.chdir(bench.data)
+    monkeypatch.chdir(workspace.data)
     gateway, source = opened(allow="convert", read=granted), form.format(private, granted=granted)
     for args in ({"source": source}, {"source": str(granted), "alternatives": [source]}):
         assert f"--read {private}" in await error_of(gateway, "convert_repository", **args)
 
 
-async def test_a_failure_gives_its_cause_and_a_wrong_hint_the_right_ones(bench, opened):
-    gateway, source = opened(allow="convert", read=bench.data), str(bench.data / "absent")
+async def test_a_failure_gives_its_cause_and_a_wrong_hint_the_right_ones(workspace, opened):
+    gateway, source = opened(allow="convert", read=workspace.data), str(workspace.data / "absent")
     failure = await error_of(gateway, "convert_repository", source=source)
     assert failure.startswith(f"ConversionFailed: {source} did not convert. {source} does not exist.")
     assert "The hints are: python" in await error_of(gateway, "convert_repository", source=source, hints={"pin": []})
 
 
-async def test_cancelling_the_job_ends_the_conversion(bench, opened):
+async def test_cancelling_the_job_ends_the_conversion(workspace, opened):
     def converting():
         return [each for each in psutil.Process().children() if "toolrosella.convert.batch.child" in each.cmdline()]
 
-    gateway, source = opened(allow="convert", read=bench.data), str(kinetics(bench.data / "kinetics"))
+    gateway, source = opened(allow="convert", read=workspace.data), str(kinetics(workspace.data / "kinetics"))
     async with mcp.Client(build_server(gateway, job_after=0.01)) as client, asyncio.timeout(60):
         job = (await client.call_tool("convert_repository", {"source": source})).structured_content["job"]
         while not (children := converting()):
@@ -104,7 +104,7 @@ async def test_cancelling_the_job_ends_the_conversion(bench, opened):
         assert await finished(client, "job", id=job, cancel=True) == {"result": "cancelled"}
         while children[0].is_running():
             await asyncio.sleep(0.05)
-    assert bench.store.names() == ["workbench"]
+    assert workspace.store.names() == ["workbench"]
 
 
 async def test_no_word_goes_to_github_unasked(opened):

@@ -30,10 +30,10 @@ except StageError:
 
 
 @pytest.mark.parametrize("question", ["offered", "solve"], ids=["an answer", "an error"])
-def test_python_does_not_shut_down_while_a_thread_of_rattler_is_inside_it(bench, index, question):
+def test_python_does_not_shut_down_while_a_thread_of_rattler_is_inside_it(builder, index, question):
     noarch = index.folder / "no-channel" / "noarch"
     noarch.mkdir(parents=True)
     (noarch / "repodata.json").write_text('{"packages": {}}')
-    context = pickle.dumps(bench.context({"model.py": "x = 1\n"}))
+    context = pickle.dumps(builder.context({"model.py": "x = 1\n"}))
     done = subprocess.run([sys.executable, "-c", ASK_AND_EXIT, question], input=context, capture_output=True)
     assert (done.returncode, done.stdout.split(), done.stderr) == (0, [b"entered", b"left"], b"")

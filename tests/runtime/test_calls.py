@@ -11,8 +11,8 @@ from support.clients import error_of, handle_of, reply_of, result_of
 pytestmark = pytest.mark.anyio
 
 
-async def test_a_tool_answers_to_its_name_its_target_and_call_tool(bench):
-    runtime = bench.runtime()
+async def test_a_tool_answers_to_its_name_its_target_and_call_tool(workspace):
+    runtime = workspace.runtime()
     assert await reply_of(runtime, "add", a=1, b=2.5) == {"result": 3.5}
     assert await result_of(runtime, "workbench.add", a=1) == 1
     assert await result_of(runtime, "call_tool", tool="add", args={"a": 4, "b": 5}) == 9
@@ -30,30 +30,30 @@ async def test_a_tool_answers_to_its_name_its_target_and_call_tool(bench):
         ({"a": 1, "bb": 2}, "There is no parameter 'bb'. It takes a, b."),
     ],
 )
-async def test_wrong_arguments_are_explained_before_anything_runs(bench, args, said):
-    error = await error_of(bench.runtime(), "add", **args)
+async def test_wrong_arguments_are_explained_before_anything_runs(workspace, args, said):
+    error = await error_of(workspace.runtime(), "add", **args)
     assert error.startswith("InvalidArguments")
     assert said in error
     assert 'Example arguments: {"a": 1, "b": 2}' in error
 
 
-async def test_names_that_do_not_exist_or_are_private_are_errors(bench):
-    runtime = bench.runtime()
+async def test_names_that_do_not_exist_or_are_private_are_errors(workspace):
+    runtime = workspace.runtime()
     assert "Did you mean shout" in await error_of(runtime, "shuot")
     assert "a module that is gone" in await error_of(runtime, "missing")
     for name in ("workbench.invented", "workbench._settings", "workbench.os.system", "os.system", ""):
         assert (await error_of(runtime, name)).startswith("UnknownTool")
 
 
-async def test_the_librarys_failure_and_warning_are_passed_on(bench):
-    runtime = bench.runtime()
+async def test_the_librarys_failure_and_warning_are_passed_on(workspace):
+    runtime = workspace.runtime()
     assert (await error_of(runtime, "fail", message="no\u202e good")).startswith("ValueError: no good")
     assert len(await error_of(runtime, "fail", message="x" * 100_000)) < 7000
     assert "mind the gap" in (await reply_of(runtime, "warn"))["warnings"][0]
 
 
-async def test_numbers_that_json_lacks_never_become_null(bench):
-    runtime = bench.runtime()
+async def test_numbers_that_json_lacks_never_become_null(workspace):
+    runtime = workspace.runtime()
     assert await result_of(runtime, "add", a=math.nan, b=1) == "NaN"
     assert await result_of(runtime, "add", a="-Infinity", b=1) == "-Infinity"
     assert await result_of(runtime, "add", a=10**30, b=1) == 10**30 + 1
@@ -68,15 +68,15 @@ async def test_numbers_that_json_lacks_never_become_null(bench):
     assert "InvalidArguments" in await error_of(runtime, "echo", value="\ud800")
 
 
-async def test_nesting_is_limited(bench):
+async def test_nesting_is_limited(workspace):
     value = []
     for _ in range(5000):
         value = [value]
-    assert "more than 64 levels" in await error_of(bench.runtime(), "echo", value=value)
+    assert "more than 64 levels" in await error_of(workspace.runtime(), "echo", value=value)
 
 
-async def test_objects_live_between_calls(bench):
-    runtime = bench.runtime()
+async def test_objects_live_between_calls(workspace):
+    runtime = workspace.runtime()
     tally = await handle_of(runtime, "tally", total=1)
     assert await result_of(runtime, "tally_add", self=tally, amount=2) == 3
     assert await result_of(runtime, "inspect", handle=tally, path="total") == 3
@@ -87,14 +87,14 @@ async def test_objects_live_between_calls(bench):
     assert "HandleLost" in await error_of(runtime, "inspect", handle="obj_" + "0" * 32)
 
 
-async def test_a_chain_leaves_out_what_is_not_given(bench):
-    runtime = bench.runtime()
+async def test_a_chain_leaves_out_what_is_not_given(workspace):
+    runtime = workspace.runtime()
     assert await result_of(runtime, "tally_of", start=2, amount=3) == 5
     assert await result_of(runtime, "tally_of", amount=3) == 3
 
 
-async def test_a_large_result_is_a_marked_preview_that_can_be_paged_and_saved(bench):
-    runtime = bench.runtime()
+async def test_a_large_result_is_a_marked_preview_that_can_be_paged_and_saved(workspace):
+    runtime = workspace.runtime()
     reply = await reply_of(runtime, "long_list", count=300_000)
     assert len(json.dumps(reply)) < 20_000
     assert reply["result"]["truncated"] is True
@@ -103,20 +103,20 @@ async def test_a_large_result_is_a_marked_preview_that_can_be_paged_and_saved(be
     assert json.loads(Path(saved["files"][0]).read_text()) == list(range(300_000))
 
 
-async def test_an_endless_generator_does_not_hang(bench):
-    runtime = bench.runtime(timeout=30)
+async def test_an_endless_generator_does_not_hang(workspace):
+    runtime = workspace.runtime(timeout=30)
     assert await result_of(runtime, "inspect", handle=await handle_of(runtime, "naturals"), path="[41]") == 41
 
 
-async def test_long_printed_text_is_cut_visibly_and_saved(bench):
-    reply = await reply_of(bench.runtime(), "noisy", size=100_000)
+async def test_long_printed_text_is_cut_visibly_and_saved(workspace):
+    reply = await reply_of(workspace.runtime(), "noisy", size=100_000)
     assert len(json.dumps(reply)) < 20_000
     assert "characters left out" in reply["stdout"]
     assert Path(reply["files"][0]).read_text().count("p") >= 100_000
 
 
-async def test_finding_and_describing(bench):
-    runtime = bench.runtime()
+async def test_finding_and_describing(workspace):
+    runtime = workspace.runtime()
     assert (await result_of(runtime, "find_tools", query="sum lengths"))[0]["name"] == "add"
     details = await result_of(runtime, "describe_tool", tool="workbench.add")
     assert details["example"] == [{"tool": "workbench.add", "args": {"a": 1, "b": 2}}]
@@ -136,5 +136,5 @@ async def test_finding_and_describing(bench):
         ("job", {"id": ["obj_" + "0" * 32]}),
     ],
 )
-async def test_the_hosts_own_tools_take_no_handles_or_kinds(bench, tool, args):
-    assert (await error_of(bench.runtime(), tool, **args)).startswith("InvalidArguments")
+async def test_the_hosts_own_tools_take_no_handles_or_kinds(workspace, tool, args):
+    assert (await error_of(workspace.runtime(), tool, **args)).startswith("InvalidArguments")

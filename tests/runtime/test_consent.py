@@ -47,36 +47,38 @@ def port():
         listener.shutdown(socket.SHUT_RDWR)
 
 
-async def test_each_way_to_decide(bench):
+async def test_each_way_to_decide(workspace):
     questions = []
-    assert "--allow eval" in await error_of(bench.runtime(), "calculate", formula="1+1")
-    assert "Declined" in await error_of(bench.runtime(ask=answering(False, questions)), "calculate", formula="1+1")
-    assert await result_of(bench.runtime(ask=answering(True, questions)), "calculate", formula="1+1") == 2
-    assert await result_of(bench.runtime(allow="eval", ask=answering(False, questions)), "calculate", formula="2") == 2
+    assert "--allow eval" in await error_of(workspace.runtime(), "calculate", formula="1+1")
+    assert "Declined" in await error_of(workspace.runtime(ask=answering(False, questions)), "calculate", formula="1+1")
+    assert await result_of(workspace.runtime(ask=answering(True, questions)), "calculate", formula="1+1") == 2
+    assert (
+        await result_of(workspace.runtime(allow="eval", ask=answering(False, questions)), "calculate", formula="2") == 2
+    )
     asked = "Allow workbench.calculate(formula='1+1') of workbench? It runs `formula` as code."
     assert [question.text for question in questions] == [asked, asked]
-    decisions = [entry.decisions["eval"] for entry in history(store=bench.store)]
+    decisions = [entry.decisions["eval"] for entry in history(store=workspace.store)]
     assert decisions == ["refused", "declined", "approved", "granted"]
 
 
-async def test_a_yes_to_the_network_is_for_that_call_alone(bench, port, backend):
-    assert "--network" in await error_of(bench.runtime(), "fetch", port=port)
-    runtime = bench.runtime(ask=answering(True, []), allow="eval")
+async def test_a_yes_to_the_network_is_for_that_call_alone(workspace, port, backend):
+    assert "--network" in await error_of(workspace.runtime(), "fetch", port=port)
+    runtime = workspace.runtime(ask=answering(True, []), allow="eval")
     tag = await result_of(runtime, "process_tag")
     assert await result_of(runtime, "fetch", port=port) == "hello"
     assert await result_of(runtime, "process_tag") == tag
     assert "error" in await reply_of(runtime, "calculate", formula=f"fetch({port})")
-    assert await result_of(bench.runtime(network=True), "fetch", port=port) == "hello"
+    assert await result_of(workspace.runtime(network=True), "fetch", port=port) == "hello"
 
 
 @pytest.mark.parametrize("text", ["a; touch made", "$(touch made)", "`touch made`", "a|b", "a\nb", "a b", "-x", "a>b"])
-async def test_shell_syntax_is_refused_even_when_the_shell_is_allowed(bench, text):
-    assert (await error_of(bench.runtime(allow="shell"), "count_lines", path=text)).startswith("ShellSyntax")
+async def test_shell_syntax_is_refused_even_when_the_shell_is_allowed(workspace, text):
+    assert (await error_of(workspace.runtime(allow="shell"), "count_lines", path=text)).startswith("ShellSyntax")
 
 
-async def test_no_detour_leads_around_the_shell_check(bench):
-    (bench.data / "in.txt").write_text("a\nb\n")
-    runtime, syntax = bench.runtime(allow="shell", read=bench.data), "in.txt; touch made"
+async def test_no_detour_leads_around_the_shell_check(workspace):
+    (workspace.data / "in.txt").write_text("a\nb\n")
+    runtime, syntax = workspace.runtime(allow="shell", read=workspace.data), "in.txt; touch made"
     assert await result_of(runtime, "count_lines", path="in.txt") == 2
     inside = {"$kind": "part", "value": await handle_of(runtime, "tally", total=1), "path": "total"}
     function = {"$kind": "symbol", "value": "workbench.count_lines"}
@@ -87,22 +89,22 @@ async def test_no_detour_leads_around_the_shell_check(bench):
 
 
 @pytest.mark.parametrize("absolute", [False, True])
-async def test_replacing_a_users_file_needs_consent(bench, absolute):
-    file = bench.data / "thesis.txt"
+async def test_replacing_a_users_file_needs_consent(workspace, absolute):
+    file = workspace.data / "thesis.txt"
     file.write_text("mine")
     name = str(file) if absolute else file.name
-    runtime = bench.runtime(write=bench.data)
+    runtime = workspace.runtime(write=workspace.data)
     assert "--allow overwrite" in await error_of(runtime, "write", path=name, text="new")
     assert "--allow overwrite" in await error_of(runtime, "inspect", handle=[1], save=name)
     assert file.read_text() == "mine"
-    await result_of(bench.runtime(write=bench.data, ask=answering(True, [])), "write", path=name, text="new")
+    await result_of(workspace.runtime(write=workspace.data, ask=answering(True, [])), "write", path=name, text="new")
     assert file.read_text() == "new"
 
 
-async def test_a_tool_that_was_never_watched_cannot_replace_a_file_unasked(bench, backend):
-    file, questions = bench.data / "thesis.txt", []
+async def test_a_tool_that_was_never_watched_cannot_replace_a_file_unasked(workspace, backend):
+    file, questions = workspace.data / "thesis.txt", []
     file.write_text("mine")
-    runtime = bench.runtime(write=bench.data, allow="eval")
+    runtime = workspace.runtime(write=workspace.data, allow="eval")
     for tool in ("workbench.write_quietly", "workbench.remove"):
         assert f"would replace {file}" in await error_of(runtime, tool, path=str(file))
     for action in (f"os.truncate('{file}', 0)", f"write('{file}2', '') or os.rename('{file}2', '{file}')"):
@@ -110,43 +112,43 @@ async def test_a_tool_that_was_never_watched_cannot_replace_a_file_unasked(bench
     assert "is kept" in (await reply_of(runtime, "workbench.jot", name=file.name))["warnings"][0]
     assert file.read_text() == "mine"
     reply = await reply_of(
-        bench.runtime(write=bench.data, ask=answering(True, questions)), "workbench.jot", name=str(file)
+        workspace.runtime(write=workspace.data, ask=answering(True, questions)), "workbench.jot", name=str(file)
     )
     assert (reply["files"], file.read_text(), len(questions)) == ([str(file)], "noted", 1)
 
 
-async def test_a_question_that_stays_open_holds_up_no_other_call(bench):
-    runtime = bench.runtime(ask=lambda question: asyncio.sleep(200))
+async def test_a_question_that_stays_open_holds_up_no_other_call(workspace):
+    runtime = workspace.runtime(ask=lambda question: asyncio.sleep(200))
     asking = asyncio.create_task(reply_of(runtime, "calculate", formula="1"))
     await asyncio.sleep(0)
     assert await result_of(runtime, "add", a=1) == 1
     asking.cancel()
 
 
-async def test_an_input_over_the_memory_limit_is_refused_before_running(bench):
-    with (bench.data / "huge.txt").open("wb") as sparse:
+async def test_an_input_over_the_memory_limit_is_refused_before_running(workspace):
+    with (workspace.data / "huge.txt").open("wb") as sparse:
         sparse.truncate(300 << 20)
-    error = await error_of(bench.runtime(read=bench.data, memory=200 << 20), "read", path="huge.txt")
+    error = await error_of(workspace.runtime(read=workspace.data, memory=200 << 20), "read", path="huge.txt")
     assert "hold 300 MiB, over the memory limit of 200 MiB. Raise that with --memory" in error
 
 
-async def test_saved_grants_last_until_cleared(bench, monkeypatch):
+async def test_saved_grants_last_until_cleared(workspace, monkeypatch):
     monkeypatch.setenv("LAB_KEY", "1234")
-    (bench.data / "in.txt").write_text("mine")
-    grant("workbench", Policy(read=bench.data, secrets="LAB_KEY"), store=bench.store)
-    grant("workbench", Policy(allow="eval"), store=bench.store)
-    runtime = bench.runtime()
+    (workspace.data / "in.txt").write_text("mine")
+    grant("workbench", Policy(read=workspace.data, secrets="LAB_KEY"), store=workspace.store)
+    grant("workbench", Policy(allow="eval"), store=workspace.store)
+    runtime = workspace.runtime()
     assert await result_of(runtime, "read", path="in.txt") == "mine"
     assert await result_of(runtime, "calculate", formula="variable('LAB_KEY')") == "1234"
-    grant("workbench", clear=True, store=bench.store)
-    runtime = bench.runtime()
+    grant("workbench", clear=True, store=workspace.store)
+    runtime = workspace.runtime()
     assert await result_of(runtime, "variable", name="LAB_KEY") == "unset"
     assert "NotAllowed" in await error_of(runtime, "calculate", formula="1")
 
 
-async def test_a_tools_temporary_files_are_its_own_even_under_a_grant_of_tmp(bench, backend, monkeypatch):
+async def test_a_tools_temporary_files_are_its_own_even_under_a_grant_of_tmp(workspace, backend, monkeypatch):
     monkeypatch.setattr(files, "_exposed", set())  # else no later test could trust a link under /tmp
-    runtime = bench.runtime(write="/tmp", allow="eval")
+    runtime = workspace.runtime(write="/tmp", allow="eval")
     for _ in range(2):
         reply = await reply_of(runtime, "calculate", formula="write(os.environ['TMPDIR'] + '/scratch', 'x')")
         assert reply == {"result": None}

@@ -33,9 +33,9 @@ KEYS = ["self", *protocol.GuestReply.__struct_fields__]
 
 
 @pytest.fixture
-def parrot(bench):
+def parrot(workspace):
     worker = replace(WORKER, command=["{python}", "-S", "-c", PARROT])
-    return bench.runtime(install(bench.store, "parrot", worker=worker), timeout=20)
+    return workspace.runtime(install(workspace.store, "parrot", worker=worker), timeout=20)
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.mark.parametrize(("seed", "grant"), [(1, "--read"), (2, "--write")])
-async def test_every_success_equals_the_plain_process(bench, tmp_path, seed, grant):
-    install_laboratory(bench.store)
-    async with bench.stdio(grant, bench.data, name="laboratory") as client:
-        trial = Trial(client, bench.data, tmp_path / "twin", seed, trouble=0.06)
+async def test_every_success_equals_the_plain_process(workspace, tmp_path, seed, grant):
+    install_laboratory(workspace.store)
+    async with workspace.stdio(grant, workspace.data, name="laboratory") as client:
+        trial = Trial(client, workspace.data, tmp_path / "twin", seed, trouble=0.06)
         await trial.run(600)
     assert trial.faults == []
     assert trial.outcomes[RIGHT] > 400

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support.clients import anyio_backend, bench  # noqa: F401
+from support.clients import anyio_backend, workspace  # noqa: F401
 from support.machine import user
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

@@ -46,9 +46,9 @@ OPTIONS = [
 
 
 @pytest.fixture
-def ask(bench):
+def ask(workspace):
     worker = replace(WORKER, command=["{python}", "-S", "-c", ECHO])
-    runtime = bench.runtime(install(bench.store, "noise", worker=worker), timeout=60)
+    runtime = workspace.runtime(install(workspace.store, "noise", worker=worker), timeout=60)
 
     async def ask(message):
         line = message if isinstance(message, bytes) else json.dumps(message).encode()

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.shelves import shelve, tool
+from support.manifests import publish_tools, tool
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.search import ToolFinder, find_tools, search_tools
@@ -23,8 +23,8 @@ FINDER = ToolFinder(TOOLS)
 @pytest.fixture
 def store(tmp_path):
     store = Store(tmp_path / "home")
-    shelve(store, "chem", TOOLS[:2])
-    shelve(store, "stats", TOOLS[2:])
+    publish_tools(store, "chem", TOOLS[:2])
+    publish_tools(store, "stats", TOOLS[2:])
     return store
 
 
@@ -72,8 +72,8 @@ def test_no_text_is_query_syntax(text):
 
 def test_the_index_follows_the_store(store):
     assert found("balance", store) == ["chem:balance"]
-    shelve(store, "chem", [tool("chem.equalise", "Balance charges.")])
-    shelve(store, "books", [tool("books.balance", "Balance the books.")])
+    publish_tools(store, "chem", [tool("chem.equalise", "Balance charges.")])
+    publish_tools(store, "books", [tool("books.balance", "Balance the books.")])
     assert found("balance", store) == ["books:balance", "chem:equalise"]
     assert found("balance", store, toolkit="CHEM") == ["chem:equalise"]
     store.remove("books")
@@ -117,7 +117,9 @@ def test_an_empty_store_is_left_untouched(tmp_path):
 
 
 def test_the_toolkit_that_a_question_is_about_wins_a_tie(store):
-    shelve(store, "audio", [tool("audio.smooth", "Filter a trace."), tool("audio.play", "Play a song.")])
-    shelve(store, "quakes", [tool("quakes.smooth", "Filter a trace."), tool("quakes.load", "Load a seismogram.")])
+    publish_tools(store, "audio", [tool("audio.smooth", "Filter a trace."), tool("audio.play", "Play a song.")])
+    publish_tools(
+        store, "quakes", [tool("quakes.smooth", "Filter a trace."), tool("quakes.load", "Load a seismogram.")]
+    )
     assert found("smooth this seismogram", store)[0] == "quakes:smooth"
     assert found("smooth this song", store)[0] == "audio:smooth"

@@ -26,22 +26,24 @@ async def listed(toolbox):
 
 
 @pytest.fixture
-def gateway(bench):
-    session = bench.cleanup.enter_context(Session("gateway", Policy(), bench.store))
-    return bench.cleanup.enter_context(Gateway(session))
+def gateway(workspace):
+    session = workspace.cleanup.enter_context(Session("gateway", Policy(), workspace.store))
+    return workspace.cleanup.enter_context(Gateway(session))
 
 
 @needs_clients
-async def test_no_validator_refuses_or_changes_a_value(bench, gateway, converted):
+async def test_no_validator_refuses_or_changes_a_value(workspace, gateway, converted):
     with Runtime(converted("optics"), Policy(journal=False)) as optics:
-        tools = [each for toolbox in (optics, bench.runtime(), gateway) for each in (await listed(toolbox)).values()]
+        tools = [
+            each for toolbox in (optics, workspace.runtime(), gateway) for each in (await listed(toolbox)).values()
+        ]
         stored = refused_or_changed([with_probes(each.name, each.input_schema) for each in optics.listed()])
     assert {fault["refused"] for fault in stored} == {True, False}, "the probes find both faults in a plain schema"
     assert refused_or_changed([with_probes(each.name, each.input_schema) for each in tools]) == []
 
 
-async def test_the_server_still_refuses_what_the_listed_schema_lets_through(bench):
-    async with mcp.Client(build_server(bench.runtime())) as client:
+async def test_the_server_still_refuses_what_the_listed_schema_lets_through(workspace):
+    async with mcp.Client(build_server(workspace.runtime())) as client:
         for value in ("21", True, None):
             assert reply_in(await client.call_tool("add", {"a": value}))["error"]["type"] == "InvalidArguments"
 
@@ -56,20 +58,20 @@ def test_types_come_first_and_what_codex_drops_is_also_in_words():
     assert {"type": "number"} in parameters["x"]["anyOf"]
 
 
-async def test_the_key_that_gemini_adds_reaches_only_a_tool_that_has_it(bench):
+async def test_the_key_that_gemini_adds_reaches_only_a_tool_that_has_it(workspace):
     preamble = "def keys(**given): return sorted(given)\ndef queued(wait_for_previous): return wait_for_previous"
     keys, queued = tool("keys", optional={"a": NUMBER}), tool("queued", {"wait_for_previous": ANY})
     keys.input_schema.pop("additionalProperties")
     added = {"wait_for_previous": True}
-    toolkit = install(bench.store, "open", preamble=preamble, tools=[keys, queued])
-    async with mcp.Client(build_server(bench.runtime(toolkit))) as client:
+    toolkit = install(workspace.store, "open", preamble=preamble, tools=[keys, queued])
+    async with mcp.Client(build_server(workspace.runtime(toolkit))) as client:
         assert reply_in(await client.call_tool("keys", {"a": 1} | added)) == {"result": ["a"]}
         assert reply_in(await client.call_tool("call_tool", {"tool": "keys"} | added)) == {"result": []}
         assert reply_in(await client.call_tool("queued", added)) == {"result": True}
 
 
-async def test_a_built_in_tool_reads_an_object_or_a_list_that_is_written_as_text(bench):
-    async with mcp.Client(build_server(bench.runtime())) as client:
+async def test_a_built_in_tool_reads_an_object_or_a_list_that_is_written_as_text(workspace):
+    async with mcp.Client(build_server(workspace.runtime())) as client:
         assert reply_in(await client.call_tool("call_tool", {"tool": "add", "args": '{"a": 2}'})) == {"result": 2}
         assert reply_in(await client.call_tool("operate", {"op": "mul", "args": "[2, 3]"})) == {"result": 6}
         handle = reply_in(await client.call_tool("naturals", {}))["handle"]
@@ -80,19 +82,19 @@ async def test_a_built_in_tool_reads_an_object_or_a_list_that_is_written_as_text
             assert "It takes object" in refused["error"]["message"]
 
 
-async def test_a_long_integer_is_never_left_to_a_reader_that_rounds(bench):
-    async with mcp.Client(build_server(bench.runtime())) as client:
+async def test_a_long_integer_is_never_left_to_a_reader_that_rounds(workspace):
+    async with mcp.Client(build_server(workspace.runtime())) as client:
         result = await client.call_tool("echo", {"value": {"ids": [GAIA, -(3**50), 7]}})
     assert result.structured_content is None
     assert reply_in(result)["result"] == {"ids": [GAIA, -(3**50), 7]}
-    in_javascript = json.loads(bench.cli("call", "workbench", "add", f"a={GAIA}", "--json").stdout, parse_int=float)
+    in_javascript = json.loads(workspace.cli("call", "workbench", "add", f"a={GAIA}", "--json").stdout, parse_int=float)
     assert in_javascript["digits"] == str(GAIA)
 
 
 @pytest.mark.parametrize("mode", REVISIONS)
-async def test_an_argument_that_the_client_has_rounded_is_refused(bench, mode):
+async def test_an_argument_that_the_client_has_rounded_is_refused(workspace, mode):
     vscode = mcp_types.Implementation(name="Visual Studio Code", version="1")
-    async with mcp.Client(build_server(bench.runtime()), mode=mode, client_info=vscode) as client:
+    async with mcp.Client(build_server(workspace.runtime()), mode=mode, client_info=vscode) as client:
         rounded = reply_in(await client.call_tool("echo", {"value": [4295806720123457000]}))
         assert '"$kind": "int"' in rounded["error"]["message"]
         exact = reply_in(await client.call_tool("echo", {"value": {"$kind": "int", "value": str(GAIA)}}))
@@ -107,27 +109,27 @@ def prompting(tools):
     return vscode, {name for name in vscode if hints[name].destructive_hint or hints[name].open_world_hint}
 
 
-async def test_a_client_asks_only_before_a_call_that_can_reach_past_its_session(bench):
+async def test_a_client_asks_only_before_a_call_that_can_reach_past_its_session(workspace):
     risky = {"count_lines", "calculate", "fetch"}
-    assert prompting(await listed(bench.runtime(read=bench.data))) == (risky, {"fetch"})
-    vscode, codex = prompting(await listed(bench.runtime(write=bench.data)))
+    assert prompting(await listed(workspace.runtime(read=workspace.data))) == (risky, {"fetch"})
+    vscode, codex = prompting(await listed(workspace.runtime(write=workspace.data)))
     assert {"write", "call_tool", "inspect"} <= vscode
     assert codex == {"fetch"}, "the server itself asks before a file is replaced"
-    for terms in ({"write": bench.data, "allow": "overwrite"}, {"sandbox": False}, {"network": True}):
-        vscode, codex = prompting(await listed(bench.runtime(**terms)))
+    for terms in ({"write": workspace.data, "allow": "overwrite"}, {"sandbox": False}, {"network": True}):
+        vscode, codex = prompting(await listed(workspace.runtime(**terms)))
         assert {"call_tool", "operate", "calculate"} <= codex
         assert not {"add", "tally_add", "job", "find_tools"} & vscode
 
 
-async def test_the_gateways_hints_count_what_any_toolkit_is_granted(bench, gateway):
+async def test_the_gateways_hints_count_what_any_toolkit_is_granted(workspace, gateway):
     assert prompting(await listed(gateway))[0] == {"search_repositories", "convert_repository", "teach"}
-    grant("workbench", Policy(network=True), store=bench.store)
+    grant("workbench", Policy(network=True), store=workspace.store)
     assert "call_tool" in prompting(await listed(gateway))[1]
 
 
 @pytest.mark.parametrize(("mode", "code"), [("auto", -32602), ("legacy", -32002)])
-async def test_a_missing_resource_has_the_code_of_its_revision(bench, mode, code):
-    async with mcp.Client(build_server(bench.runtime()), mode=mode) as client:
+async def test_a_missing_resource_has_the_code_of_its_revision(workspace, mode, code):
+    async with mcp.Client(build_server(workspace.runtime()), mode=mode) as client:
         with pytest.raises(mcp.MCPError) as caught:
             await client.read_resource("file:///nothing.csv")
     assert caught.value.code == code

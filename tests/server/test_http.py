@@ -29,12 +29,12 @@ def behind_gate(http):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
 @pytest.mark.parametrize(("token", "status"), [("", b"403"), ("sesame", b"200")])
-def test_another_user_needs_the_token(bench, token, status):
+def test_another_user_needs_the_token(workspace, token, status):
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
     head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAuthorization: Bearer sesame\r\n"
     head += f"Accept: application/json, text/event-stream\r\nContent-Length: {len(body)}\r\n\r\n"
-    with bench.http(env={"TOOLROSELLA_TOKEN": token}) as url:
+    with workspace.http(env={"TOOLROSELLA_TOKEN": token}) as url:
         os.seteuid(NOBODY)
         try:
             theirs = socket.socket()
@@ -46,7 +46,7 @@ def test_another_user_needs_the_token(bench, token, status):
             assert theirs.recv(1000).split()[1] == status
 
 
-async def test_both_revisions_share_one_server(bench):
+async def test_both_revisions_share_one_server(workspace):
     async def user(context, params):
         return mcp_types.ElicitResult(action="accept", content={"allow": True})
 
@@ -54,7 +54,7 @@ async def test_both_revisions_share_one_server(bench):
         if message == "napping":
             napping.set()
 
-    with bench.http() as url:
+    with workspace.http() as url:
         async with mcp.Client(url) as client:
             tally = (await client.call_tool("tally", {})).structured_content["handle"]
         for count, mode in enumerate(REVISIONS, 1):
@@ -70,8 +70,8 @@ async def test_both_revisions_share_one_server(bench):
                 assert (await client.call_tool("add", {"a": 1}, 30)).structured_content == {"result": 1}
 
 
-async def test_a_token_in_the_environment_is_required_of_clients(bench):
-    with bench.http(env={"TOOLROSELLA_TOKEN": "sesame"}) as url:
+async def test_a_token_in_the_environment_is_required_of_clients(workspace):
+    with workspace.http(env={"TOOLROSELLA_TOKEN": "sesame"}) as url:
         async with httpx2.AsyncClient(trust_env=False) as plain:
             assert (await plain.post(url, json={})).status_code == 401
         async with (
@@ -130,11 +130,11 @@ async def test_size_nesting_and_rate_are_refused_with_their_limits():
         assert 0 < int(refused.headers["Retry-After"]) <= 100
 
 
-def test_an_address_that_cannot_be_served_is_explained(bench):
+def test_an_address_that_cannot_be_served_is_explained(workspace):
     with pytest.raises(UsageError, match="needs a bearer token"):
         Http(8000, "0.0.0.0", token="")
     for address in ("eighty", "99999", "http://localhost:80"):
-        assert bench.cli("serve", "workbench", "--http", address).returncode == 2
+        assert workspace.cli("serve", "workbench", "--http", address).returncode == 2
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = bench.cli("serve", "workbench", "--http", taken.getsockname()[1])
+        done = workspace.cli("serve", "workbench", "--http", taken.getsockname()[1])
     assert (done.returncode, "Cannot listen" in done.stderr, "Traceback" in done.stderr) == (1, True, False)

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support.clients import COMMAND, Bench
+from support.clients import COMMAND, Workspace
 from support.node import CLIENTS, PATH, needs_clients
 
 pytestmark = needs_clients
@@ -13,21 +13,21 @@ SERVE = [*COMMAND, "serve", "workbench"]
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    bench = Bench(tmp_path_factory.mktemp("served"))
-    with bench.http() as url:
-        yield bench, url
+    workspace = Workspace(tmp_path_factory.mktemp("served"))
+    with workspace.http() as url:
+        yield workspace, url
 
 
-def outside(bench, *command):
-    env = bench.env | {"PATH": PATH, "HOME": str(bench.data.parent)}
-    return subprocess.run(command, env=env, cwd=bench.data, capture_output=True, text=True, timeout=200)
+def outside(workspace, *command):
+    env = workspace.env | {"PATH": PATH, "HOME": str(workspace.data.parent)}
+    return subprocess.run(command, env=env, cwd=workspace.data, capture_output=True, text=True, timeout=200)
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 @pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
 def test_the_typescript_sdk(served, transport, mode, revision):
-    bench, url = served
-    done = outside(bench, "node", CLIENTS / "drive.js", mode, *(SERVE if transport == "stdio" else [url]))
+    workspace, url = served
+    done = outside(workspace, "node", CLIENTS / "drive.js", mode, *(SERVE if transport == "stdio" else [url]))
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert {"add", "find_tools"} <= set(seen.pop("tools"))
@@ -44,21 +44,21 @@ def test_the_typescript_sdk(served, transport, mode, revision):
 
 
 def test_the_inspector_finds_no_fault_in_the_schemas(served):
-    bench, url = served
+    workspace, url = served
     done = outside(
-        bench, "mcp-inspector", "--cli", url, "--method", "tools/list", "--strict", "--protocol-era", "modern"
+        workspace, "mcp-inspector", "--cli", url, "--method", "tools/list", "--strict", "--protocol-era", "modern"
     )
     assert done.returncode == 0, done.stderr
     assert "call_tool" in [tool["name"] for tool in json.loads(done.stdout)["tools"]]
 
 
 def test_the_inspector_calls_over_stdio(served):
-    bench, _ = served
-    config = bench.data / "servers.json"
-    entry = {"command": SERVE[0], "args": SERVE[1:], "env": {"TOOLROSELLA_HOME": str(bench.store.root)}}
+    workspace, _ = served
+    config = workspace.data / "servers.json"
+    entry = {"command": SERVE[0], "args": SERVE[1:], "env": {"TOOLROSELLA_HOME": str(workspace.store.root)}}
     config.write_text(json.dumps({"mcpServers": {"workbench": entry}}))
     call = ["--method", "tools/call", "--tool-name", "add", "--tool-arg", "a=1", "--tool-arg", "b=2"]
-    done = outside(bench, "mcp-inspector", "--cli", "--config", config, "--server", "workbench", *call)
+    done = outside(workspace, "mcp-inspector", "--cli", "--config", config, "--server", "workbench", *call)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["structuredContent"] == {"result": 3}
 
@@ -83,8 +83,8 @@ NOT_APPLICABLE = {
 
 @pytest.mark.parametrize("scenario", [*SCENARIOS, *(pytest.param(s, marks=pytest.mark.slow) for s in MORE_SCENARIOS)])
 def test_the_conformance_suites_generic_scenarios(served, scenario, tmp_path):
-    bench, url = served
-    outside(bench, "conformance", "server", "--url", url, "--scenario", scenario, "--output-dir", tmp_path)
+    workspace, url = served
+    outside(workspace, "conformance", "server", "--url", url, "--scenario", scenario, "--output-dir", tmp_path)
     (report,) = tmp_path.glob("*/checks.json")
     checks = json.loads(report.read_text())
     assert any(check["status"] == "SUCCESS" for check in checks)

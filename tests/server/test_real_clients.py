@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.clients import Bench
+from support.clients import Workspace
 from support.node import CLIENTS, PATH, needs_clients
 from support.vendors import LAST_HANDLE, URL
 from support.workbench import ANY, NUMBER, TOOLS, install, tool
@@ -53,23 +53,23 @@ def session(tmp_path):
     """Connects a client and lets it make the calls. Gives the tools and the results as its model was sent them."""
     if subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
         pytest.skip("this system makes no network namespace")
-    bench, home = Bench(tmp_path), tmp_path / "home"
+    workspace, home = Workspace(tmp_path), tmp_path / "home"
     identifier = tool(LONG_NAME, optional={"k": NUMBER | {"default": 3}, "of": ANY})
     preamble = f"def {LONG_NAME}(k=3, of=None): return {GAIA - 3} + k"
-    install(bench.store, SERVER, preamble=preamble, tools=[identifier, *TOOLS])
-    (bench.data / "data.csv").write_text("name,x\na,1.5\nb,2.25\n")
+    install(workspace.store, SERVER, preamble=preamble, tools=[identifier, *TOOLS])
+    (workspace.data / "data.csv").write_text("name,x\na,1.5\nb,2.25\n")
     (home / ".gemini").mkdir(parents=True)
     (home / ".gemini/settings.json").write_text(json.dumps(GEMINI_SETTINGS))
     env = {"HOME": str(home), "PATH": PATH, "LAB_KEY": "made-up-value"}
 
     def run(client, calls, *flags):
-        bench.env = env | {"TOOLROSELLA_HOME": str(bench.store.root)}
-        connected = bench.cli("connect", client, SERVER, "--read", ".", "--secret", "LAB_KEY")
+        workspace.env = env | {"TOOLROSELLA_HOME": str(workspace.store.root)}
+        connected = workspace.cli("connect", client, SERVER, "--read", ".", "--secret", "LAB_KEY")
         assert connected.returncode == 0, connected.stderr
         job = {"client": client, "command": [*COMMANDS[client], *flags], "env": env | VARIABLES[client], "calls": calls}
         command = [*ISOLATED, sys.executable, "-m", "support.vendors", json.dumps(job)]
         tests = {"PATH": PATH, "PYTHONPATH": str(Path(__file__).parents[1])}
-        done = subprocess.run(command, env=tests, cwd=bench.data, capture_output=True, text=True)
+        done = subprocess.run(command, env=tests, cwd=workspace.data, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         seen = json.loads(done.stdout)
         assert len(seen["results"]) == len(calls), seen["said"]

@@ -35,7 +35,7 @@ def is_gone(process):
 
 
 @pytest.mark.parametrize("mode", REVISIONS)
-async def test_calls_questions_and_cancellation(bench, mode):
+async def test_calls_questions_and_cancellation(workspace, mode):
     async def user(context, params):
         return mcp_types.ElicitResult(action="accept", content={"allow": True})
 
@@ -44,7 +44,7 @@ async def test_calls_questions_and_cancellation(bench, mode):
             napping.set()
 
     napping = asyncio.Event()
-    async with bench.stdio(mode=mode, elicitation_callback=user) as client:
+    async with workspace.stdio(mode=mode, elicitation_callback=user) as client:
         assert client.protocol_version == {"auto": "2026-07-28", "legacy": "2025-11-25"}[mode]
         assert (await client.call_tool("calculate", {"formula": "1+1"})).structured_content == {"result": 2}
         large = await client.call_tool("operate", {"op": "len", "args": ["é" * 2_000_000]})
@@ -57,21 +57,21 @@ async def test_calls_questions_and_cancellation(bench, mode):
         assert guests_of() == [worker]
 
 
-async def test_listing_does_not_wait_for_the_import_and_serve_reads_no_working_directory(bench):
-    install(bench.store, "stuck", preamble="time.sleep(250)")
-    (bench.data / "in.txt").write_text("mine")
-    async with asyncio.timeout(100), bench.stdio(name="stuck") as client:
+async def test_listing_does_not_wait_for_the_import_and_serve_reads_no_working_directory(workspace):
+    install(workspace.store, "stuck", preamble="time.sleep(250)")
+    (workspace.data / "in.txt").write_text("mine")
+    async with asyncio.timeout(100), workspace.stdio(name="stuck") as client:
         assert len((await client.list_tools()).tools) > 30
         assert guests_of(), "the library is loading meanwhile"
-        refused = await client.call_tool("read", {"path": str(bench.data / "in.txt")})
+        refused = await client.call_tool("read", {"path": str(workspace.data / "in.txt")})
         assert "--read" in refused.structured_content["error"]["message"]
 
 
-def test_a_loss_is_told_again_if_the_client_had_cancelled_the_call_that_heard_of_it(bench):
+def test_a_loss_is_told_again_if_the_client_had_cancelled_the_call_that_heard_of_it(workspace):
     def failure(message):
         return exchange(server, message)["result"]["structuredContent"].get("error", {}).get("type")
 
-    with bench.process() as server:
+    with workspace.process() as server:
         exchange(server, request("initialize", HELLO))
         calls = [call("set_digits", digits=4), call("segfault"), call("add", a=1)]
         assert list(map(failure, calls)) == [None, "WorkerCrashed", "StateLost"]
@@ -79,8 +79,8 @@ def test_a_loss_is_told_again_if_the_client_had_cancelled_the_call_that_heard_of
         assert [failure(call("rounded", x=1)) for _ in range(2)] == ["StateLost", None]
 
 
-def test_prints_and_bad_messages_leave_the_stream_whole(bench):
-    with bench.process() as server:
+def test_prints_and_bad_messages_leave_the_stream_whole(workspace):
+    with workspace.process() as server:
         assert exchange(server, request("initialize", HELLO))["result"]["protocolVersion"] == "2025-03-26"
         reply = exchange(server, call("noisy"))["result"]["structuredContent"]
         assert reply["result"] == 5
@@ -105,16 +105,16 @@ def test_prints_and_bad_messages_leave_the_stream_whole(bench):
 
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
-def test_a_killed_server_leaves_no_worker_and_its_job_says_that_it_was_interrupted(bench, how):
-    with bench.process("--job-after", 0.2) as server:
+def test_a_killed_server_leaves_no_worker_and_its_job_says_that_it_was_interrupted(workspace, how):
+    with workspace.process("--job-after", 0.2) as server:
         exchange(server, request("initialize", HELLO))
         job = exchange(server, call("nap", seconds=200))["result"]["structuredContent"]["job"]
         eventually(lambda: guests_of(server.pid))
-        assert "another server" in bench.cli("call", "workbench", "job", f"id={job}").stdout
+        assert "another server" in workspace.cli("call", "workbench", "job", f"id={job}").stdout
         tree = psutil.Process(server.pid).children(recursive=True)
         getattr(server, how)()
         server.wait(30)
         assert b"Traceback" not in server.stderr.read()
         eventually(lambda: all(map(is_gone, tree)))
-    after = bench.cli("call", "workbench", "job", f"id={job}", "--json")
+    after = workspace.cli("call", "workbench", "job", f"id={job}", "--json")
     assert (after.returncode, json.loads(after.stdout)["error"]["type"]) == (1, "Interrupted")

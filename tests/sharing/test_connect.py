@@ -10,7 +10,7 @@ import mcp
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.clients import Bench
+from support.clients import Workspace
 
 from toolrosella.api import Policy, ToolRosellaError, UsageError, connect
 from toolrosella.runtime.grants import grant
@@ -47,18 +47,18 @@ ratio = 1.10
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "WSL_DISTRO_NAME"):
         monkeypatch.delenv(name, raising=False)
-    return Bench(tmp_path)
+    return Workspace(tmp_path)
 
 
 @pytest.fixture
-def edit(bench, monkeypatch):
+def edit(workspace, monkeypatch):
     """`connect` without the second that starting a server takes."""
     monkeypatch.setattr(connection, "tools_offered", lambda entry: 1)
-    return lambda client, **terms: connect(client, "workbench", store=bench.store, **terms)
+    return lambda client, **terms: connect(client, "workbench", store=workspace.store, **terms)
 
 
 def servers_in(text, client):
@@ -68,26 +68,26 @@ def servers_in(text, client):
     return data
 
 
-def test_the_written_entry_serves_the_granted_folder_from_anywhere(bench, tmp_path):
+def test_the_written_entry_serves_the_granted_folder_from_anywhere(workspace, tmp_path):
     (tmp_path / "project").mkdir()
-    done = bench.cli("connect", "cursor", "workbench", "--read", "../project", "--timeout", "30")
+    done = workspace.cli("connect", "cursor", "workbench", "--read", "../project", "--timeout", "30")
     assert done.returncode == 0 and "starts and lists" in done.stdout, done.stderr
     entry = servers_in((tmp_path / ".cursor/mcp.json").read_text(), "cursor")["workbench"]
-    assert entry["env"]["TOOLROSELLA_HOME"] == str(bench.store.root)
-    (bench.data / "mcp.py").write_text("raise SystemExit('the project folder was imported from')")
+    assert entry["env"]["TOOLROSELLA_HOME"] == str(workspace.store.root)
+    (workspace.data / "mcp.py").write_text("raise SystemExit('the project folder was imported from')")
 
     async def use():
-        async with mcp.Client(mcp.StdioServerParameters(**entry, cwd=bench.data)) as client:
+        async with mcp.Client(mcp.StdioServerParameters(**entry, cwd=workspace.data)) as client:
             assert str(tmp_path / "project") in client.instructions
             return (await client.call_tool("add", {"a": 1, "b": 2})).structured_content
 
     assert anyio.run(use)["result"] == 3
 
 
-def test_a_server_that_does_not_start_is_not_added(bench, tmp_path, monkeypatch):
+def test_a_server_that_does_not_start_is_not_added(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
     with pytest.raises(ToolRosellaError, match="did not start"):
-        connect("cursor", "workbench", store=bench.store)
+        connect("cursor", "workbench", store=workspace.store)
     assert not (tmp_path / ".cursor").exists()
 
 
@@ -171,9 +171,9 @@ def test_a_file_that_cannot_be_edited_is_left_untouched(edit, tmp_path, client, 
     assert file.read_text() == content
 
 
-def test_the_entry_is_printed_when_the_file_is_left(bench, tmp_path):
+def test_the_entry_is_printed_when_the_file_is_left(workspace, tmp_path):
     (tmp_path / ".claude.json").write_text("{broken")
-    done = bench.cli("connect", "claude-code", "workbench")
+    done = workspace.cli("connect", "claude-code", "workbench")
     assert done.returncode == 1 and "left untouched" in done.stderr
     assert servers_in(done.stdout, "claude-code")["workbench"]["type"] == "stdio"
 
@@ -197,10 +197,10 @@ def test_a_secret_is_referred_to_and_never_written(edit, monkeypatch):
     assert "LAB_KEY" in printed["claude-desktop"].notes[0]
 
 
-def test_names_projects_and_wrong_usage(edit, bench, tmp_path, monkeypatch):
-    monkeypatch.chdir(bench.data)
-    assert edit("VS Code", project=True).file == str(bench.data / ".vscode/mcp.json")
-    gateway = connect("Gemini CLI", store=bench.store, action="print")
+def test_names_projects_and_wrong_usage(edit, workspace, tmp_path, monkeypatch):
+    monkeypatch.chdir(workspace.data)
+    assert edit("VS Code", project=True).file == str(workspace.data / ".vscode/mcp.json")
+    gateway = connect("Gemini CLI", store=workspace.store, action="print")
     assert (gateway.server, gateway.entry["args"][-1]) == ("toolrosella", "serve")
     assert os.path.isabs(gateway.entry["command"])
     for client, terms in [("emacs", {}), ("claude-desktop", {"project": True}), ("codex", {"server": "a.b"})]:
@@ -223,18 +223,18 @@ def test_splicing_agrees_with_parsing(data, key, value, indent):
     assert json.loads(json_text.delete(changed, [key])) == {name: data[name] for name in data if name != key}
 
 
-def test_removing_a_toolkit_gives_the_commands_that_take_out_its_entries(bench, edit, tmp_path):
+def test_removing_a_toolkit_gives_the_commands_that_take_out_its_entries(workspace, edit, tmp_path):
     edit("codex")
     edit("vscode", server="mine")
     edit("gemini")
     of_another_store = tmp_path / PLACES["gemini"][0]
-    of_another_store.write_text(of_another_store.read_text().replace(str(bench.store.root), "/elsewhere"))
+    of_another_store.write_text(of_another_store.read_text().replace(str(workspace.store.root), "/elsewhere"))
     (tmp_path / PLACES["claude-code"][0]).write_text("{damaged")
-    done = bench.cli("remove", "workbench")
+    done = workspace.cli("remove", "workbench")
     commands = [shlex.split(line)[1:] for line in done.stdout.splitlines() if line.startswith("  ")]
     assert (done.returncode, [command[1] for command in commands]) == (0, ["vscode", "codex"])
     for command in commands:
-        assert bench.cli(*command).returncode == 0
+        assert workspace.cli(*command).returncode == 0
         assert "workbench" not in (tmp_path / PLACES[command[1]][0]).read_text()
 
 
@@ -258,18 +258,18 @@ SECRETS = {
 
 
 @pytest.mark.parametrize("client", PLACES)
-def test_the_gateway_gets_settings_by_value_and_secrets_in_the_clients_own_way(bench, monkeypatch, client):
+def test_the_gateway_gets_settings_by_value_and_secrets_in_the_clients_own_way(workspace, monkeypatch, client):
     for name, value in (SETTINGS | SECRETS | {"OPENAI_API_KEY": "hunter2", "TOOLROSELLA_TOKEN": "hunter2"}).items():
         monkeypatch.setenv(name, value)
-    grant("workbench", Policy(secrets="LAB_KEY"), store=bench.store)
-    done = connect(client, store=bench.store, action="print")
+    grant("workbench", Policy(secrets="LAB_KEY"), store=workspace.store)
+    done = connect(client, store=workspace.store, action="print")
     entry = servers_in(done.text, client)["toolrosella"]
     assert SETTINGS.items() <= entry["env"].items()
     assert not re.search("hunter2|OPENAI_API_KEY|TOOLROSELLA_TOKEN", done.text)
     for name in [*SECRETS, "LAB_KEY"]:
         assert name in done.notes[0]
         assert name in entry.get("env_vars", entry["env"].get(name, "")) or client in ("claude-desktop", "openclaw")
-    of_one = connect(client, "workbench", store=bench.store, action="print")
+    of_one = connect(client, "workbench", store=workspace.store, action="print")
     assert "HTTPS_PROXY" in of_one.text and "LAB_KEY" in of_one.notes[0] and "GITHUB_TOKEN" not in of_one.text
 
 
@@ -284,12 +284,12 @@ def test_an_earlier_codex_entry_gains_what_it_lacks_and_keeps_the_users_choices(
     assert {"MINE", "LAB_KEY"} <= set(entry["env_vars"])
 
 
-def test_gemini_is_found_where_it_was_moved_and_told_what_it_needs(bench, monkeypatch, tmp_path):
+def test_gemini_is_found_where_it_was_moved_and_told_what_it_needs(workspace, monkeypatch, tmp_path):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "moved"))
-    done = connect("gemini", store=bench.store, action="print")
+    done = connect("gemini", store=workspace.store, action="print")
     assert done.file == str(tmp_path / "moved/.gemini/settings.json")
     assert "--allow convert" in str(done.notes) and "trust" in str(done.notes)
-    allowed = connect("gemini", store=bench.store, action="print", policy=Policy(allow="convert"))
+    allowed = connect("gemini", store=workspace.store, action="print", policy=Policy(allow="convert"))
     assert "--allow convert" not in str(allowed.notes)
 
 
@@ -321,7 +321,7 @@ def windows(tmp_path, monkeypatch):
     return drive / "Users" / "Zoë Q"
 
 
-def test_under_wsl_a_windows_program_gets_an_entry_that_it_can_start(edit, bench, windows, tmp_path):
+def test_under_wsl_a_windows_program_gets_an_entry_that_it_can_start(edit, workspace, windows, tmp_path):
     assert edit("cursor").file == str(windows / ".cursor/mcp.json")
     assert edit("vscode").file == str(windows / "AppData/Roaming/Code/User/mcp.json")
     assert edit("claude-desktop").file == str(windows / "AppData/Roaming/Claude/claude_desktop_config.json")
@@ -335,12 +335,12 @@ def test_under_wsl_a_windows_program_gets_an_entry_that_it_can_start(edit, bench
 
     assert entry["command"] == "wsl.exe" and anyio.run(use) == {"result": 3}
     assert edit("codex").entry["command"] == sys.executable, "it runs in Linux itself"
-    assert len(list(disconnecting_commands("workbench", bench.store))) == 4
+    assert len(list(disconnecting_commands("workbench", workspace.store))) == 4
     assert edit("claude-desktop", action="remove").changed
 
 
-def test_under_wsl_with_no_way_to_windows_nothing_is_written(edit, bench, windows):
+def test_under_wsl_with_no_way_to_windows_nothing_is_written(edit, workspace, windows):
     (windows.parents[1] / "cmd.exe").write_text("#!/bin/sh\nexit 1")
     with pytest.raises(ToolRosellaError, match="--config"):
         edit("cursor")
-    assert list(disconnecting_commands("workbench", bench.store)) == []
+    assert list(disconnecting_commands("workbench", workspace.store)) == []

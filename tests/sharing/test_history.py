@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import xlsxwriter
-from support.clients import bench  # noqa: F401
+from support.clients import workspace  # noqa: F401
 from support.served import kind, served
 
 from toolrosella.api import ToolRosellaError, history_as_code
@@ -19,9 +19,9 @@ ADD, SELF = "workbench.Tally.add", {"self": {"$step": TALLY}}
 
 
 @pytest.fixture
-def place(bench, monkeypatch):  # noqa: F811
-    monkeypatch.setenv("TOOLROSELLA_HOME", str(bench.store.root))
-    return bench
+def place(workspace, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("TOOLROSELLA_HOME", str(workspace.store.root))
+    return workspace
 
 
 def printed(place, **options):

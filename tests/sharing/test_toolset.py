@@ -15,15 +15,15 @@ from toolrosella.sharing.signatures import typed_function
 
 
 @pytest.fixture(scope="module")
-def shelf(tmp_path_factory):
+def own_store(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("toolset"))
     install(store)
     return store
 
 
 @pytest.fixture(scope="module")
-def tools(shelf):
-    with open_tools("workbench", store=shelf) as opened:
+def tools(own_store):
+    with open_tools("workbench", store=own_store) as opened:
         yield opened
 
 
@@ -81,10 +81,10 @@ def test_awkward_parameters_reach_the_tool_under_their_own_names():
     assert validate_call(function)(1, 2, na_rm=False) == {"lambda": 1, "self": 2, "na.rm": False}
 
 
-def test_closing_ends_running_calls_and_workers(shelf):
+def test_closing_ends_running_calls_and_workers(own_store):
     before = set(psutil.Process().children())
     with ThreadPoolExecutor(1) as pool:
-        with open_tools("workbench", store=shelf, policy=Policy(journal=False)) as tools:
+        with open_tools("workbench", store=own_store, policy=Policy(journal=False)) as tools:
             handle = tools.call("tally")["handle"]
             held = pool.submit(tools.call, "tally_hold", {"self": handle, "seconds": 200})
             time.sleep(0.3)

@@ -17,7 +17,7 @@ COMMAND = [sys.executable, "-m", "toolrosella"]
 REVISIONS = ["auto", "legacy"]  # the SDK client's names for 2026-07-28 and for the older handshake
 
 
-class Bench:
+class Workspace:
     """A store with the workbench toolkit, and an empty folder for the user's files."""
 
     def __init__(self, folder):
@@ -91,8 +91,8 @@ def anyio_backend():
 
 
 @pytest.fixture
-def bench(tmp_path):
+def workspace(tmp_path):
     earlier_guests.extend(guests_of())
-    bench = Bench(tmp_path)
-    with bench.cleanup:
-        yield bench
+    workspace = Workspace(tmp_path)
+    with workspace.cleanup:
+        yield workspace

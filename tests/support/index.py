@@ -1,4 +1,4 @@
-"""A package index on disk, with packages made up on the spot, and a bench that builds environments against it."""
+"""A package index on disk, with packages made up on the spot, and a builder that builds environments against it."""
 
 import hashlib
 import inspect
@@ -128,7 +128,7 @@ class Built:
 
 
 @dataclass
-class Bench:
+class Builder:
     folder: Path
     cache: Path
 

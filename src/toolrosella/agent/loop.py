@@ -17,7 +17,7 @@ _REPEATED = "You have made this call before, with this reply. Do something else,
 _TOO_MANY = {"error": {"type": "LimitExceeded", "message": f"Make at most {MAX_CALLS_A_TURN} calls at a time."}}
 
 
-async def work_out(chat: Chat, desk: OfferedTools, checkpoint: Callable[[], None], progress: Progress) -> str:
+async def work_out(chat: Chat, offered: OfferedTools, checkpoint: Callable[[], None], progress: Progress) -> str:
     """The model's answer. Raises a ModelError at a limit, or after a few turns in a row that bring nothing new."""
     seen: set[str] = set()
     idle = 0
@@ -31,7 +31,7 @@ async def work_out(chat: Chat, desk: OfferedTools, checkpoint: Callable[[], None
         elif turn.text:
             progress("reasoning", " ".join(clean(turn.text, 400).split()))
         for position, call in enumerate(turn.calls):
-            outcome = await desk.perform(call) if position < MAX_CALLS_A_TURN else Reply(_TOO_MANY)
+            outcome = await offered.perform(call) if position < MAX_CALLS_A_TURN else Reply(_TOO_MANY)
             reply = outcome.content
             if (key := _key(call, reply)) in seen and not _may_have_changed_something(reply):
                 reply = reply | {"note": _REPEATED}

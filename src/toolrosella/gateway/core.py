@@ -29,16 +29,16 @@ class Gateway:
     def __init__(self, session: Session, *, model: Model | None = None, idle: float = IDLE_SECONDS) -> None:
         self.session = session
         self._store = session.store
-        self._shelf = OpenToolkits(session, idle)
-        self._router = Router(self._store, self._shelf)
+        self._toolkits = OpenToolkits(session, idle)
+        self._router = Router(self._store, self._toolkits)
         self._arrivals = asyncio.Lock()  # finding a toolkit may wait, and calls must keep their order
-        self._grower = store_tools.StoreTools(session, model)
+        self._store_tools = store_tools.StoreTools(session, model)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._shelf.close()
+        self._toolkits.close()
 
     @property
     def instructions(self) -> str:
@@ -66,14 +66,14 @@ class Gateway:
     def note_earlier(self, tools: Iterable[str]) -> None:
         """These ran in a session that this one goes on from, so their toolkits have lost their state."""
         for toolkit, tool in map(split, dict.fromkeys(tools)):
-            self._shelf.earlier.setdefault(toolkit.lower(), []).append(tool)
+            self._toolkits.earlier.setdefault(toolkit.lower(), []).append(tool)
 
     async def find(self, query: str, limit: int) -> list[Tool]:
         toolkit, words = split(query.strip())
         if not (toolkit and self._store.find(toolkit)):
             toolkit, words = "", query
         elif not words.strip():
-            best = (await self._shelf.open(toolkit)).runtime.listed()[:limit]
+            best = (await self._toolkits.open(toolkit)).runtime.listed()[:limit]
             return [replace(tool, name=f"{toolkit}:{tool.name}") for tool in best]
         hits = await asyncio.to_thread(search.find_tools, words, limit, toolkit=toolkit or None, store=self._store)
         return [_as_tool(hit) for hit in hits]
@@ -82,7 +82,7 @@ class Gateway:
         if name in OWN:
             return OWN[name]
         opened, inner = await self._router.locate(name, {}, [])
-        with self._shelf.using([opened]):
+        with self._toolkits.using([opened]):
             tool = await opened.runtime.describe(inner)
         toolkit = opened.runtime.name
         example = tool.example and [_qualified(toolkit, step) for step in tool.example]
@@ -91,14 +91,16 @@ class Gateway:
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         if name in OWN:
             args = ONLY_HERE.checked(name, args)
-            work = {SEARCH.name: self._grower.search, CONVERT.name: self._grower.convert}.get(name, self._grower.teach)
+            work = {SEARCH.name: self._store_tools.search, CONVERT.name: self._store_tools.convert}.get(
+                name, self._store_tools.teach
+            )
             return Reply({"result": await work(args, caller)})
         async with self._arrivals:
-            owners = self._shelf.owners(handles_in(args))
+            owners = self._toolkits.owners(handles_in(args))
             opened, inner = await self._router.locate(name, args, owners)
         if inner in BUILT_IN:
             args = {key: value for key, value in args.items() if key != "toolkit"}
-        with self._shelf.using([opened, *owners]):
+        with self._toolkits.using([opened, *owners]):
             return await opened.runtime.call(inner, args, caller)
 
 

@@ -7,7 +7,7 @@ import zipfile
 from types import SimpleNamespace
 
 import pytest
-from support.index import Bench
+from support.index import Builder
 from support.loopback import Response, files_in, serving
 from support.maven import needs, pom, published, tree
 
@@ -34,8 +34,8 @@ def releases(name, *versions):
 
 
 @pytest.fixture
-def bench(tmp_path, store):
-    return Bench(tmp_path, store.cache)
+def builder(tmp_path, store):
+    return Builder(tmp_path, store.cache)
 
 
 @pytest.fixture
@@ -53,9 +53,9 @@ def publish(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def gathered(bench):
+def gathered(builder):
     def jars_of(files):
-        context = bench.context(files | {"src/main/java/A.java": "class A {}"})
+        context = builder.context(files | {"src/main/java/A.java": "class A {}"})
         *_, jars = gather(context, analyze(context, Hints()), Hints(), list(about.source_files(context.toolkit.source)))
         main, test = ([(context.toolkit.folder / jar).read_text() for jar in each] for each in (jars.main, jars.test))
         return SimpleNamespace(
@@ -112,13 +112,13 @@ def test_a_stand_in_brings_what_it_needs_and_a_lost_parent_is_named(tmp_path, mo
     assert found.unread == [Artifact("g", "own", "1")]
 
 
-def test_a_download_must_match_its_checksum(publish, bench):
+def test_a_download_must_match_its_checksum(publish, builder):
     tree(publish(published("top")), {"g/top/1/top-1.jar": "swapped"})
     with pytest.raises(StageError, match=r"top-1\.jar does not match its checksum"):
-        Downloads(bench.context({"A.java": ""}), []).file(Artifact("g", "top", "1"), "jar")
+        Downloads(builder.context({"A.java": ""}), []).file(Artifact("g", "top", "1"), "jar")
 
 
-def test_the_mirror_in_maven_s_settings_is_asked_with_its_login(bench, tmp_path, monkeypatch):
+def test_the_mirror_in_maven_s_settings_is_asked_with_its_login(builder, tmp_path, monkeypatch):
     served, login = files_in(tree(tmp_path / "served", published("mirrored"))), base64.b64encode(b"ada:p@ss").decode()
     with serving(lambda it: served(it) if login in it.headers.get("authorization", "") else Response("", 401)) as url:
         mirrors = "<mirror><mirrorOf>*,!central</mirrorOf><url>file:///other</url></mirror>"
@@ -129,12 +129,12 @@ def test_the_mirror_in_maven_s_settings_is_asked_with_its_login(bench, tmp_path,
         monkeypatch.setenv("WORD", "p@ss")
         monkeypatch.delenv("TOOLROSELLA_MAVEN")
         assert settings.CENTRAL not in settings.addresses()
-        jar = Downloads(bench.context({"A.java": ""}), []).file(Artifact("g", "mirrored", "1"), "jar")
+        jar = Downloads(builder.context({"A.java": ""}), []).file(Artifact("g", "mirrored", "1"), "jar")
     assert jar.read_text() == "mirrored 1"
 
 
-def test_maven_itself_comes_from_the_repository_if_the_machine_has_none(bench, gathered, tmp_path, monkeypatch):
-    folder, context = tree(tmp_path / "m2", published("top")), bench.context({"A.java": ""})
+def test_maven_itself_comes_from_the_repository_if_the_machine_has_none(builder, gathered, tmp_path, monkeypatch):
+    folder, context = tree(tmp_path / "m2", published("top")), builder.context({"A.java": ""})
     monkeypatch.setenv("TOOLROSELLA_MAVEN", folder.as_uri())
     libraries, which = engine.libraries(context, Downloads(context, [])), shutil.which
     monkeypatch.setattr(shutil, "which", lambda name, **more: None if name == "mvn" else which(name, **more))

@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from support.index import Bench
+from support.index import Builder
 from support.loopback import files_in, serving
 
 from toolrosella.adapters.r.cran import Index
@@ -39,12 +39,12 @@ def test_releases_follow_the_version_of_r(tmp_path, monkeypatch, r, versions):
     with serving(files_in(tmp_path)) as url:
         monkeypatch.setenv("TOOLROSELLA_CRAN", f"{url}/cran")
         monkeypatch.setenv("TOOLROSELLA_BIOCONDUCTOR", url)
-        index = Index(Bench(tmp_path, tmp_path / "cache").context({"a.R": "1"}))
+        index = Index(Builder(tmp_path, tmp_path / "cache").context({"a.R": "1"}))
         found = [index.find(name, r) for name in ("counts", "flights", "modern")]
     assert [release and release.version for release in found] == versions
 
 
 def test_a_store_with_a_space_is_named_before_r_is_fetched(tmp_path):
-    context = Bench(tmp_path / "Application Support", tmp_path / "cache").context({"a.R": "1"})
+    context = Builder(tmp_path / "Application Support", tmp_path / "cache").context({"a.R": "1"})
     with pytest.raises(StageError, match=r"has a space.*TOOLROSELLA_HOME"):
         from_conda(context, [], [], "")

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support.clients import bench  # noqa: F401
+from support.clients import workspace  # noqa: F401
 from support.served import kind, served
 
 from toolrosella.api import history_as_code
@@ -63,7 +63,7 @@ def test_times_keep_their_day(toolkit, tmp_path):
 
 
 @pytest.mark.parametrize("rows", [5, 1500])
-def test_labelled_tables_cross_between_python_and_r(toolkit, bench, rows):  # noqa: F811
+def test_labelled_tables_cross_between_python_and_r(toolkit, workspace, rows):  # noqa: F811
     genes = [f"g{at}" for at in range(rows)]
     dose = kind("categorical", ["low", "high"] * rows, categories=["low", "high"], ordered=True)
     dose["value"] = dose["value"][:rows]
@@ -85,10 +85,10 @@ def test_labelled_tables_cross_between_python_and_r(toolkit, bench, rows):  # no
         back = (await made(python, "echo", value=matrix))["handle"]
         assert (await made(python, "inspect", handle=back, path="loc['g3', 'n']"))["result"] == 3
 
-    policy = Policy(directory=bench.data)
+    policy = Policy(directory=workspace.data)
     with (
-        Session("both", policy, bench.store) as session,
-        Runtime(bench.toolkit, policy, session=session) as python,
+        Session("both", policy, workspace.store) as session,
+        Runtime(workspace.toolkit, policy, session=session) as python,
         Runtime(toolkit, policy, session=session) as r,
     ):
         asyncio.run(cross(python, r))

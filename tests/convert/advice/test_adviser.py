@@ -4,8 +4,8 @@ import time
 import pytest
 from support.github import fake_deepwiki
 from support.loopback import serving
+from support.manifests import tool
 from support.models import MODELS, output, scripted_model
-from support.shelves import tool
 
 from toolrosella.convert.advice import WHOLE_TOOLKIT, Adviser, SymbolTable
 from toolrosella.llm import Model

@@ -1,5 +1,5 @@
 import pytest
-from support.index import Bench, Index, use_only
+from support.index import Builder, Index, use_only
 
 
 @pytest.fixture
@@ -10,12 +10,12 @@ def index(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def bench(tmp_path, index):
+def builder(tmp_path, index):
     """Builds against the made-up index, with a cache of its own."""
-    return Bench(tmp_path, tmp_path / "cache")
+    return Builder(tmp_path, tmp_path / "cache")
 
 
 @pytest.fixture
-def real_bench(tmp_path, store):
+def real_builder(tmp_path, store):
     """Builds against the machine's own index."""
-    return Bench(tmp_path, store.cache)
+    return Builder(tmp_path, store.cache)

@@ -27,12 +27,12 @@ def advised(context, hints, problems):
 
 
 @pytest.fixture
-def hints_for(index, bench):
+def hints_for(index, builder):
     for name in ("pyyaml", "openpyxl", "torch", "sparse"):
         index.wheel(name, "1.0")
 
     def ask(*problems, files=None, python="3.12", hints=None):
-        context = bench.context(PACKAGE | (files or {}), "2025-01-01")
+        context = builder.context(PACKAGE | (files or {}), "2025-01-01")
         pins = [Pin(name, version) for name, version in INSTALLED.items()]
         write_lock(context.toolkit, Lock(FORMAT, python, "path", Layout(), packages=pins))
         return advised(context, hints or Hints(), list(problems))
@@ -104,14 +104,14 @@ def test_a_variable_that_the_readme_sets(hints_for):
     assert hints_for(problem("KeyError: 'MOTION_UNITS'"), files=files) == Hints(env={"MOTION_UNITS": "SI"})
 
 
-def test_a_diagnosis_mends_a_real_environment(index, bench):
+def test_a_diagnosis_mends_a_real_environment(index, builder):
     index.wheel("numpy", "1.23.5", files={"numpy.py": "float = float"})
     index.wheel("numpy", "2.1.0", files={"numpy.py": ""})
     files = PACKAGE | {"motion/__init__.py": "import numpy\nG = numpy.float(9)\n"}
     attempt = "try:\n import motion; print(motion.G)\nexcept Exception as error: print(error)"
-    built = bench.build(files, python=f"3.{sys.version_info.minor}")
+    built = builder.build(files, python=f"3.{sys.version_info.minor}")
     hints = advised(built.context, Hints(), [problem(built.prints(attempt))])
-    assert bench.build_at(built.context, hints).prints(attempt) == "9.0"
+    assert builder.build_at(built.context, hints).prints(attempt) == "9.0"
 
 
 def test_a_dependency_that_was_left_out_is_taken_from_when_it_had_wheels(index, hints_for):
@@ -138,16 +138,16 @@ def test_a_helper_in_a_hinted_root_is_no_reason_to_build_the_project(hints_for):
 
 
 @pytest.mark.parametrize(("name", "expected"), [("config.yaml", Hints(project="path")), ("absent.yaml", Hints())])
-def test_a_package_that_reads_from_its_checkout_is_run_in_place(bench, name, expected):
-    context = bench.context(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
+def test_a_package_that_reads_from_its_checkout_is_run_in_place(builder, name, expected):
+    context = builder.context(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
     write_lock(context.toolkit, Lock(FORMAT, "3.12", "source", Layout()))
     missing = problem(f"FileNotFoundError: [Errno 2] No such file or directory: '/e/site-packages/motion/../{name}'")
     assert advised(context, Hints(), [missing]) == expected
 
 
 @pytest.mark.parametrize(("date", "pins"), [("2019-11-06", ["numpy<1.12"]), ("2024-01-01", [])])
-def test_floats_as_indices_are_old_code_or_a_mistake(bench, date, pins):
-    context = bench.context(PACKAGE, date)
+def test_floats_as_indices_are_old_code_or_a_mistake(builder, date, pins):
+    context = builder.context(PACKAGE, date)
     write_lock(context.toolkit, Lock(FORMAT, "3.7", "path", Layout(), packages=[Pin("numpy", "1.17.3")]))
     failure = problem("TypeError: slice indices must be integers or None or have an __index__ method")
     assert advised(context, Hints(), [failure]).pins == pins

@@ -39,13 +39,13 @@ def clone(forge, tmp_path):
     return tmp_path / "motion"
 
 
-def half_life(bench, source):
-    return bench.build(str(source)).prints("import motion; print(motion.half_life())")
+def half_life(builder, source):
+    return builder.build(str(source)).prints("import motion; print(motion.half_life())")
 
 
 @pytest.mark.parametrize("source", ["student/motion", "lab/motion@main"])
-def test_a_fork_or_a_ref_is_built(forge, bench, source):
-    assert half_life(bench, source) == "5730"
+def test_a_fork_or_a_ref_is_built(forge, builder, source):
+    assert half_life(builder, source) == "5730"
 
 
 @pytest.mark.parametrize(
@@ -60,25 +60,25 @@ def test_a_fork_or_a_ref_is_built(forge, bench, source):
     ],
     ids=["edited", "deleted", "added", "committed", "pinned", "of unknown origin"],
 )
-def test_a_checkout_that_is_not_known_to_be_its_upstream_is_built(clone, bench, change):
+def test_a_checkout_that_is_not_known_to_be_its_upstream_is_built(clone, builder, change):
     change(clone)
-    assert half_life(bench, clone) == "5730"
+    assert half_life(builder, clone) == "5730"
 
 
-def test_not_even_a_hint_puts_a_wheel_in_the_place_of_edited_code(clone, bench):
+def test_not_even_a_hint_puts_a_wheel_in_the_place_of_edited_code(clone, builder):
     (clone / "motion/__init__.py").write_text(code(5731))
     with pytest.raises(StageError, match="toolrosella convert pypi:motion"):
-        bench.build(str(clone), project="wheel")
+        builder.build(str(clone), project="wheel")
 
 
-def test_a_stranger_that_claims_the_address_is_not_taken(forge, index, bench):
+def test_a_stranger_that_claims_the_address_is_not_taken(forge, index, builder):
     index.wheel("motion", "2.0.dev0", files={"motion/__init__.py": "FRAMES = 25"}, headers=[f"Home-page: {HOME}"])
-    assert half_life(bench, "lab/motion") == "5730"
+    assert half_life(builder, "lab/motion") == "5730"
 
 
-def test_the_project_s_own_address_gets_the_release_of_its_time(forge, bench):
+def test_the_project_s_own_address_gets_the_release_of_its_time(forge, builder):
     with pytest.raises(ReleaseInstead, match=r"pypi:motion==1\.9"):
-        bench.build("lab/motion")
+        builder.build("lab/motion")
 
 
 def test_a_toolkit_is_the_release_that_was_converted_until_the_checkout_is_edited(clone, tmp_path, monkeypatch):

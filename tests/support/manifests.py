@@ -10,7 +10,7 @@ def tool(target, description="", **more):
     return Tool(target=target, description=description, **(fields | {"status": "reproduced"} | more))
 
 
-def shelve(store, name, tools, spec=""):
+def publish_tools(store, name, tools, spec=""):
     source = SourceInfo(spec=spec or name, kind="git", key=name, name=name, content_id="0")
     with store.draft(name) as toolkit:
         write_json(toolkit.manifest_file, Manifest(format=FORMAT, name=name, source=source, workers={}, tools=tools))

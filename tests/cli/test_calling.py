@@ -22,11 +22,11 @@ STEPS = [
 
 
 @pytest.fixture
-def typed(bench, monkeypatch, capsys):
+def typed(workspace, monkeypatch, capsys):
     """Run a command in this process, and give its status and what it printed."""
-    monkeypatch.setenv("TOOLROSELLA_HOME", str(bench.store.root))
+    monkeypatch.setenv("TOOLROSELLA_HOME", str(workspace.store.root))
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
-    monkeypatch.chdir(bench.data)
+    monkeypatch.chdir(workspace.data)
 
     def typed(*words):
         status = main(list(map(str, words)))
@@ -66,47 +66,47 @@ def test_wrong_usage(typed, words, status, said):
     assert said in printed["error"]["message"]
 
 
-def test_call_saves_a_result_that_is_too_large_to_show(typed, bench):
+def test_call_saves_a_result_that_is_too_large_to_show(typed, workspace):
     assert "--save FILE" in typed("call", "workbench", "long_list", "count=9000")[1]
     status, reply = typed("call", "workbench", "long_list", "count=9000", "--save", "a.json", "--write", ".", "--json")
-    assert (status, reply["files"]) == (0, [str(bench.data / "a.json")])
-    assert json.loads((bench.data / "a.json").read_text()) == list(range(9000))
+    assert (status, reply["files"]) == (0, [str(workspace.data / "a.json")])
+    assert json.loads((workspace.data / "a.json").read_text()) == list(range(9000))
 
 
-def test_call_reads_its_working_directory_unless_that_is_home(typed, bench, monkeypatch):
-    (bench.data / "in.txt").write_text("mine")
+def test_call_reads_its_working_directory_unless_that_is_home(typed, workspace, monkeypatch):
+    (workspace.data / "in.txt").write_text("mine")
     assert typed("call", "workbench", "read", "path=in.txt") == (0, "mine\n")
-    monkeypatch.setenv("HOME", str(bench.data))
+    monkeypatch.setenv("HOME", str(workspace.data))
     status, printed = typed("call", "workbench", "read", "path=in.txt")
     assert (status, "--read" in printed) == (1, True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_run_stops_at_the_first_failure(typed, bench, encoding):
+def test_run_stops_at_the_first_failure(typed, workspace, encoding):
     steps = [*STEPS, {"tool": "echo", "args": {"value": {"$step": "later"}}}, STEPS[0]]
-    (bench.data / "steps.json").write_text(json.dumps(steps, indent=1), encoding, newline="\r\n")
+    (workspace.data / "steps.json").write_text(json.dumps(steps, indent=1), encoding, newline="\r\n")
     status, replies = typed("run", "workbench", "steps.json", "--json")
     assert (status, len(replies), replies[2]) == (1, 4, {"result": 6})
     assert "Named with `as` so far: t, three" in replies[3]["error"]["message"]
 
 
 @pytest.mark.parametrize("text", ["", "{}", "[1]", '[{"tool": "add", "arg": {}}]', '[{"args": {}}]', "[" * 100_000])
-def test_malformed_steps_run_nothing(typed, bench, text):
-    (bench.data / "steps.json").write_text(text)
+def test_malformed_steps_run_nothing(typed, workspace, text):
+    (workspace.data / "steps.json").write_text(text)
     assert typed("run", "workbench", "steps.json")[0] == 2
     assert typed("history", "--json") == (0, [])
 
 
 @pytest.mark.parametrize(("answer", "status"), [(b"y\n", 0), (b"\n", 1)])
-def test_only_a_terminal_can_say_yes(bench, answer, status):
+def test_only_a_terminal_can_say_yes(workspace, answer, status):
     words = ("call", "workbench", "calculate", "formula=1+1")
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
-    done = bench.cli(*words, stdin=terminal)
+    done = workspace.cli(*words, stdin=terminal)
     os.close(keyboard)
     os.close(terminal)
     assert (done.returncode, "as code. [y/N]" in done.stderr) == (status, True)
-    assert "--allow eval" in bench.cli(*words, input=answer.decode()).stderr
+    assert "--allow eval" in workspace.cli(*words, input=answer.decode()).stderr
 
 
 def test_grant_shows_saves_and_clears(typed):
@@ -115,8 +115,8 @@ def test_grant_shows_saves_and_clears(typed):
     assert typed("grant", "workbench", "--clear") == (0, "workbench has no saved grants.\n")
 
 
-def test_the_journal_is_private_and_can_be_switched_off_and_cleared(typed, bench, monkeypatch):
-    (bench.data / "in.txt").write_text("abc")
+def test_the_journal_is_private_and_can_be_switched_off_and_cleared(typed, workspace, monkeypatch):
+    (workspace.data / "in.txt").write_text("abc")
     typed("call", "workbench", "read", "path=in.txt")
     typed("call", "workbench", "add", "a=far")
     typed("call", "workbench", "add", "a=1", "--no-journal")
@@ -128,7 +128,7 @@ def test_the_journal_is_private_and_can_be_switched_off_and_cleared(typed, bench
     assert refused["error"] == "InvalidArguments"
     assert typed("history", "--limit", 1, "--json")[1] == [refused]
     assert 'workbench.read(path="in.txt")' in typed("history", "workbench")[1]
-    files = list((bench.store.root / "journal").iterdir())
+    files = list((workspace.store.root / "journal").iterdir())
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
     with files[0].open("a") as cut_short:
         cut_short.write('{"time": 1')
@@ -137,40 +137,42 @@ def test_the_journal_is_private_and_can_be_switched_off_and_cleared(typed, bench
     assert typed("history", "--json") == (0, [])
 
 
-def test_a_session_becomes_a_script_and_a_notebook_with_the_same_numbers(typed, bench, tmp_path):
-    (bench.data / "in.txt").write_text("from my file")
+def test_a_session_becomes_a_script_and_a_notebook_with_the_same_numbers(typed, workspace, tmp_path):
+    (workspace.data / "in.txt").write_text("from my file")
     more = [
         {"tool": "tally_of", "args": {"start": 40, "amount": 2}},
         {"tool": "scale", "args": {"mu": 61.5}},
         {"tool": "read", "args": {"path": "in.txt"}},
         {"tool": "fail", "args": {"message": "left out"}},
     ]
-    (bench.data / "steps.json").write_text(json.dumps(STEPS + more))
+    (workspace.data / "steps.json").write_text(json.dumps(STEPS + more))
     typed("run", "workbench", "steps.json")
     assert typed("history", "--script", "again.py")[0] == typed("history", "--notebook", "again.ipynb")[0] == 0
-    script = (bench.data / "again.py").read_text()
-    cells = json.loads((bench.data / "again.ipynb").read_text())["cells"]
+    script = (workspace.data / "again.py").read_text()
+    cells = json.loads((workspace.data / "again.ipynb").read_text())["cells"]
     assert "The workbench fixture, version 1.0." in script
     assert "The workbench fixture, version 1.0." in cells[0]["source"]
     for code in (script, "\n".join(cell["source"] for cell in cells[1:])):
-        env = {"PYTHONPATH": str(bench.toolkit.source)}
+        env = {"PYTHONPATH": str(workspace.toolkit.source)}
         printed = subprocess.check_output([sys.executable, "-SBc", code], env=env, cwd=tmp_path, text=True)
         assert all(result in printed for result in ("6", "42", "123.0", "from my file"))
     assert typed("history", "--script", "again.py")[0] == 1
-    (bench.data / "in.txt").write_text("edited since")
+    (workspace.data / "in.txt").write_text("edited since")
     assert "has changed since it was read" in typed("history", "--script")[1]
 
 
-def test_call_works_inside_a_notebooks_event_loop(bench):
+def test_call_works_inside_a_notebooks_event_loop(workspace):
     async def cell():
-        return call("workbench", "add", {"a": 1, "b": 2}, policy=Policy(directory=bench.data), store=bench.store)
+        return call(
+            "workbench", "add", {"a": 1, "b": 2}, policy=Policy(directory=workspace.data), store=workspace.store
+        )
 
     assert asyncio.run(cell()) == {"result": 3}
 
 
 @pytest.mark.parametrize("words", [["--help"], ["list"], ["tools", "workbench"], ["call", "workbench", "add", "a=1"]])
-def test_quick_commands_import_neither_the_sdk_nor_a_model_library(bench, words):
-    done = bench.cli(*words, env={"PYTHONPROFILEIMPORTTIME": "1"})
+def test_quick_commands_import_neither_the_sdk_nor_a_model_library(workspace, words):
+    done = workspace.cli(*words, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert (done.returncode, "toolrosella" in imported) == (0, True)
     assert not imported & {"mcp", "mcp_types", "pydantic", "pydantic_ai", "openai", "anthropic"}
