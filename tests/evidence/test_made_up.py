@@ -1,12 +1,12 @@
 from support.programs import write
 
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.made_up.values import numbers
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 
 
 def inputs_of(tmp_path, *names):
-    return Inputs(Repository(write(tmp_path / "source", dict.fromkeys(names, "1\n"))), tmp_path / "files")
+    return InputFiles(RepositoryFiles(write(tmp_path / "source", dict.fromkeys(names, "1\n"))), tmp_path / "files")
 
 
 def test_the_repositorys_files_stand_in_before_a_specimen(tmp_path):

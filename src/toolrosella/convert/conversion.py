@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Terms:
+class _ConversionTerms:
     hints: Hints
     budget: float | None
     rounds: int
@@ -70,7 +70,7 @@ def convert(
     time_limit = checked_time_limit(time_limit, budget)
     store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
-    terms = _Terms(
+    terms = _ConversionTerms(
         given, budget and float(budget), rounds, network, tuple(secrets), adviser.model_name if adviser else ""
     )
     content_id = ""
@@ -107,7 +107,7 @@ class _Converter:
     name: str
     given: sources.Source
     hints: Hints
-    terms: _Terms
+    terms: _ConversionTerms
     earlier: Toolkit | None
     adviser: "Adviser | None"
     watch: Stopwatch

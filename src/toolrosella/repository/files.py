@@ -24,7 +24,7 @@ _NOT_DATA = re.compile(
 
 
 @dataclass(frozen=True)
-class Repository:
+class RepositoryFiles:
     root: Path
 
     @cached_property

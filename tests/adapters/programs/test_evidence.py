@@ -7,10 +7,10 @@ from toolrosella.adapters.programs.authors import lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses
 from toolrosella.adapters.programs.lines import find_scripts
 from toolrosella.adapters.programs.symbols import with_streams
-from toolrosella.adapters.programs.trials import Line
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.adapters.programs.trials import CommandLine
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.program import Argument, Program
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 
 ARGUMENTS = [
     Argument(name="n", flags=["-n"], type="integer"),
@@ -24,7 +24,7 @@ CALL = [("readme", [{"n": 3, "table": "data/t.csv"}])]
 
 @pytest.fixture
 def inputs(tmp_path):
-    return Inputs(Repository(write(tmp_path / "source", {"data/t.csv": "x\n1\n"})), tmp_path / "files")
+    return InputFiles(RepositoryFiles(write(tmp_path / "source", {"data/t.csv": "x\n1\n"})), tmp_path / "files")
 
 
 def trials(inputs, files):
@@ -111,6 +111,6 @@ def test_a_ctest_expression_is_a_check(inputs):
 
 def test_guesses_use_the_repositorys_data_and_what_other_programs_wrote(inputs):
     assert next(guesses(FIT, inputs, [])).lines[0].args == {"table": "data/t.csv", "out": "output.txt"}
-    maker = Line(FIT, ["-o", "made.table"], {"out": "made.table"})
+    maker = CommandLine(FIT, ["-o", "made.table"], {"out": "made.table"})
     first = next(guesses(FIT, inputs, [Proven([maker], ["made.table"])]))
     assert (first.origin.kind, first.lines[0], first.lines[1].args["table"]) == ("rule", maker, "made.table")

@@ -1,1 +1,1 @@
-"""The Java adapter. Its guest is in guest/."""
+"""The Java adapter. Its guest is in guests/java."""

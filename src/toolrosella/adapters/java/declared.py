@@ -14,7 +14,7 @@ _JAVA_VERSION = re.compile(r"(?:Compatibility\s*=?\s*\D{0,25}|JavaLanguageVersio
 
 
 @dataclass
-class Module:
+class JavaModule:
     artifact: Artifact
     text: str  # its POM
     dependencies: list[Artifact]
@@ -27,7 +27,7 @@ class Declared:
     summary: str = ""
     main_class: str = ""
     java: int = 0  # the oldest JDK that can compile it
-    modules: list[Module] = field(default_factory=list)  # they are compiled together
+    modules: list[JavaModule] = field(default_factory=list)  # they are compiled together
     scripted: list[Artifact] = field(default_factory=list)  # what Gradle scripts ask for
     repositories: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -74,7 +74,7 @@ def _add_maven(declared: Declared, texts: dict[str, str], published: FindPom) ->
         group, _, name = key.partition(":")
         # It is found by its name alone, and its own version may be a property that only its build sets.
         version = re.sub(r"[^\w.-]", "", project.value("project.version")) or "0"
-        declared.modules.append(Module(Artifact(group, name, version), text, maven.dependencies(project, find)))
+        declared.modules.append(JavaModule(Artifact(group, name, version), text, maven.dependencies(project, find)))
         declared.repositories += map(project.expand, project.repositories)
 
 

@@ -12,7 +12,7 @@ from toolrosella.adapters.java import layout, toolchain
 from toolrosella.adapters.java.declared import Declared
 from toolrosella.adapters.java.generated import generate_sources
 from toolrosella.adapters.java.jars import Jars, gather
-from toolrosella.adapters.java.symbols import Built
+from toolrosella.adapters.java.symbols import CompiledLibrary
 from toolrosella.adapters.java.toolchain import Jdk
 from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
@@ -80,7 +80,7 @@ def _built(context: Context, report: CodeReport, hints: Hints) -> Environment:
     )
 
 
-def _compiled(context: Context, jdk: Jdk, files: list[str], jars: Jars) -> tuple[Built, list[Problem]]:
+def _compiled(context: Context, jdk: Jdk, files: list[str], jars: Jars) -> tuple[CompiledLibrary, list[Problem]]:
     built = _javac(context, jdk, files, jars.main)
     if not built.errors or not _ABSENT.search(built.errors[0]) or jars.missing:
         return built, []
@@ -90,7 +90,7 @@ def _compiled(context: Context, jdk: Jdk, files: list[str], jars: Jars) -> tuple
     return (_javac(context, jdk, files + more, jars.main) if more else built), problems
 
 
-def _javac(context: Context, jdk: Jdk, files: list[str], jars: list[str]) -> Built:
+def _javac(context: Context, jdk: Jdk, files: list[str], jars: list[str]) -> CompiledLibrary:
     context.progress("environment", f"compiling {len(files)} Java files")
     toolkit, cwd = context.toolkit, toolchain.new_folder(context)
     (cwd / "classes").mkdir()
@@ -107,7 +107,9 @@ def _javac(context: Context, jdk: Jdk, files: list[str], jars: list[str]) -> Bui
     ]
     outcome = toolchain.run(context, jdk, command, cwd)
     try:
-        built = msgspec.json.decode(sandbox.files.read_inside([cwd], "built.json", MAX_BUILT_BYTES), type=Built)
+        built = msgspec.json.decode(
+            sandbox.files.read_inside([cwd], "built.json", MAX_BUILT_BYTES), type=CompiledLibrary
+        )
     except (OSError, msgspec.MsgspecError) as error:
         raise failure(
             "build_error",
@@ -120,7 +122,7 @@ def _javac(context: Context, jdk: Jdk, files: list[str], jars: list[str]) -> Bui
     return built
 
 
-def _first_error(built: Built, jars: Jars) -> Problem:
+def _first_error(built: CompiledLibrary, jars: Jars) -> Problem:
     first, log = built.errors[0], "\n".join(built.errors[:10])
     if jars.missing and _ABSENT.search(first):
         names = ", ".join(map(str, jars.missing[:5]))

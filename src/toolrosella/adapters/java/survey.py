@@ -6,7 +6,7 @@ import msgspec
 
 from toolrosella.adapters.java.environment import PROGRAMS, WORKER, built_file
 from toolrosella.adapters.java.javadoc import read_javadoc
-from toolrosella.adapters.java.symbols import Built, Main, as_symbols
+from toolrosella.adapters.java.symbols import CompiledLibrary, Main, as_symbols
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Program
 from toolrosella.repository.about import read_text
@@ -17,7 +17,7 @@ MAX_PROGRAMS = 30
 
 
 def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
-    built = msgspec.json.decode(built_file(context).read_bytes(), type=Built)
+    built = msgspec.json.decode(built_file(context).read_bytes(), type=CompiledLibrary)
     symbols = as_symbols(built.members, WORKER)
     mains = sorted(built.mains, key=lambda main: main.name not in environment.programs)[:MAX_PROGRAMS]
     taken = {symbol.target for symbol in symbols}

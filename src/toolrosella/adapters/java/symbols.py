@@ -52,7 +52,7 @@ class Main(Struct):
     comment: str
 
 
-class Built(Struct):
+class CompiledLibrary(Struct):
     """What the guest's Builder writes."""
 
     compiled: int

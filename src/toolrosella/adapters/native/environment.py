@@ -14,7 +14,7 @@ from toolrosella import sandbox
 from toolrosella.adapters.native import plain, toolchain, tree
 from toolrosella.adapters.native.logs import build_problem
 from toolrosella.adapters.native.sources import Sources
-from toolrosella.adapters.native.systems import PLAIN, Plan, plans
+from toolrosella.adapters.native.systems import PLAIN, BuildPlan, plans
 from toolrosella.adapters.native.toolchain import Toolchain
 from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
@@ -85,7 +85,7 @@ class _Builder:
         self._context, self._tools, self._system = context, tools, system
         self.tree = context.toolkit.folder / TREE
 
-    def follow(self, plan: Plan) -> Problem | None:
+    def follow(self, plan: BuildPlan) -> Problem | None:
         problems = [self._build_in(folder, plan) for folder in plan.folders]
         return next(filter(None, problems), None)
 
@@ -118,7 +118,7 @@ class _Builder:
             programs=[f"{TREE}/{name}" for name in programs],
         )
 
-    def _build_in(self, folder: str, plan: Plan) -> Problem | None:
+    def _build_in(self, folder: str, plan: BuildPlan) -> Problem | None:
         self._context.progress("environment", f"building {folder or 'the project'} with {plan.system}")
         for command in plan.setup:
             if problem := self._run(command, folder):

@@ -10,7 +10,7 @@ from toolrosella.adapters.native.sources import Sources, dialect_of
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
 from toolrosella.repository import about
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.repository.names import looks_like_output
 from toolrosella.repository.roles import is_example
 from toolrosella.toolkit.context import Context
@@ -46,7 +46,7 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
 
 def built_programs(built: list[str], source: Sources) -> list[Program]:
     """`built` are paths in the toolkit."""
-    repository = Repository(source.root)
+    repository = RepositoryFiles(source.root)
     mains = {path: _main_of(path, source.mains, len(built)) for path in built}
     ordered = sorted(built, key=lambda path: is_example(mains[path] or path))[:MAX_PROGRAMS]
     namesakes = Counter(map(posixpath.basename, ordered))
@@ -73,7 +73,7 @@ def _main_of(path: str, mains: list[str], count: int) -> str:
     return only[0] if len(only) == 1 else ""
 
 
-def _program(name: str, path: str, main: str, source: Sources, repository: Repository) -> Program:
+def _program(name: str, path: str, main: str, source: Sources, repository: RepositoryFiles) -> Program:
     example = is_example(main or path)
     text = source.text(main) if main else ""
     # A Fortran program may read its arguments and files in any of its units.
@@ -105,7 +105,7 @@ def _ignores_arguments(text: str) -> bool:
     return _C_TAKES_NOTHING.search(text) is not None or len(re.findall(r"\bargv\b", text)) == 1
 
 
-def _placed(text: str, folder: str | None, repository: Repository) -> list[Argument]:
+def _placed(text: str, folder: str | None, repository: RepositoryFiles) -> list[Argument]:
     """The files that a program opens by a fixed name. Those that the repository has are the default."""
     written = {name for groups in _OPENS_TO_WRITE.findall(text) for name in groups}
     names = ["".join(groups) for groups in _OPENS_TO_READ.findall(text)]

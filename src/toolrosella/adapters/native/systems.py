@@ -18,7 +18,7 @@ _CMAKE_OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
     system: str
     folders: list[str]  # where the commands are run, in each in turn
     tools: tuple[str, ...]  # the programs that it needs besides compilers
@@ -26,10 +26,10 @@ class Plan:
     make: list[str]  # goes on after an error; "{jobs}" is their number
 
 
-PLAIN = Plan("the compiler alone", [""], ("ar",), [], [])
+PLAIN = BuildPlan("the compiler alone", [""], ("ar",), [], [])
 
 
-def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[Plan]:
+def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[BuildPlan]:
     """The likeliest first. The last needs no build file."""
     folders = _folders(sources, subfolder)
     make = ["make", "-k", "-j{jobs}"]
@@ -44,11 +44,13 @@ def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[Pl
         return [folder for folder in folders if any(posixpath.join(folder, name) in sources.files for name in names)]
 
     offered = [
-        Plan("CMake", having("CMakeLists.txt"), ("cmake", "make"), [cmake], [*make, "-C", BUILD_FOLDER]),
-        Plan("Meson", having("meson.build"), ("meson", "ninja", "pkg-config"), [meson], ninja),
-        Plan("configure", having("configure"), ("make",), [configure], make),
-        Plan("Make", having(*MAKEFILES), ("make",), [], make),
-        Plan("autotools", having("configure.ac", "configure.in"), autotools, [["autoreconf", "-fi"], configure], make),
+        BuildPlan("CMake", having("CMakeLists.txt"), ("cmake", "make"), [cmake], [*make, "-C", BUILD_FOLDER]),
+        BuildPlan("Meson", having("meson.build"), ("meson", "ninja", "pkg-config"), [meson], ninja),
+        BuildPlan("configure", having("configure"), ("make",), [configure], make),
+        BuildPlan("Make", having(*MAKEFILES), ("make",), [], make),
+        BuildPlan(
+            "autotools", having("configure.ac", "configure.in"), autotools, [["autoreconf", "-fi"], configure], make
+        ),
     ]
     return [*(plan for plan in offered if plan.folders), PLAIN]
 

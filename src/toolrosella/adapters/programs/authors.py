@@ -10,8 +10,8 @@ from toolrosella.adapters.programs.lines.documents import prose_before, shown_fi
 from toolrosella.adapters.programs.lines.shell import Command, is_placeholder
 from toolrosella.adapters.programs.matching import Mismatch, arguments_of, invoked, texts_in
 from toolrosella.adapters.programs.roles import looks_like_file
-from toolrosella.adapters.programs.trials import Line, PreparedRun
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.adapters.programs.trials import CommandLine, PreparedRun
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.made_up.specimens import same_format
 from toolrosella.evidence.program import Program
 from toolrosella.repository.names import looks_like_output
@@ -26,7 +26,7 @@ _PIPE_FILE = "piped.txt"
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownLine:
     """One command line, and the ways to try it: as it is written, then with stand-ins for files that are missing."""
 
     program: Program
@@ -36,14 +36,14 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class _Chain:
-    lines: list[Line]
+class _LineChain:
+    lines: list[CommandLine]
     made_up: bool = False
 
 
-def lines_shown(script: Script, programs: list[Program], inputs: Inputs) -> list[Shown]:
+def lines_shown(script: Script, programs: list[Program], inputs: InputFiles) -> list[ShownLine]:
     """A script is read once for each way of filling in its missing files, so that its lines agree with each other."""
-    readings = [list(_Reader(script, programs, inputs, choice).read()) for choice in range(-1, STAND_IN_ROUNDS)]
+    readings = [list(_ScriptReader(script, programs, inputs, choice).read()) for choice in range(-1, STAND_IN_ROUNDS)]
     shown = []
     for ways in zip(*readings, strict=True):
         trials = [trial for way in ways for trial in way.trials]
@@ -53,21 +53,21 @@ def lines_shown(script: Script, programs: list[Program], inputs: Inputs) -> list
 
 
 @dataclass
-class _Reader:
+class _ScriptReader:
     script: Script
     programs: list[Program]
-    inputs: Inputs
+    inputs: InputFiles
     choice: int  # which stand-in is taken for a missing file; -1 for none
     folder: str = ""  # where `cd` has led
     written: dict[str, str] = field(default_factory=dict)  # name -> kept file, for what `echo` and `cat` wrote
-    makers: dict[str, _Chain] = field(default_factory=dict)  # name -> the lines that write that file
-    earlier: _Chain | None = None  # the last line of any program
+    makers: dict[str, _LineChain] = field(default_factory=dict)  # name -> the lines that write that file
+    earlier: _LineChain | None = None  # the last line of any program
     # Of the line being read:
-    needs: list[_Chain] = field(default_factory=list)
+    needs: list[_LineChain] = field(default_factory=list)
     made_up: bool = False
     lacking: str = ""
 
-    def read(self) -> Iterator[Shown]:
+    def read(self) -> Iterator[ShownLine]:
         commands = self.script.commands
         for place, command in enumerate(commands):
             found = invoked(command.words, self.programs)
@@ -82,7 +82,7 @@ class _Reader:
         elif command.sink and (text := _text_from(command)) is not None and not command.appends:
             self.written[command.sink] = self.inputs.keep_text(command.sink, text)
 
-    def _shown(self, program: Program, words: list[str], place: int) -> Shown:
+    def _shown(self, program: Program, words: list[str], place: int) -> ShownLine:
         command = self.script.commands[place]
         origin = Origin(kind=self.script.kind, file=self.script.file, line=command.line)
         self.needs, self.made_up, self.lacking = [], False, ""
@@ -90,9 +90,9 @@ class _Reader:
         try:
             line = self._line(program, words, place, previous)
         except Mismatch as mismatch:
-            return Shown(program, origin, [], str(mismatch))
+            return ShownLine(program, origin, [], str(mismatch))
         if self.lacking:
-            return Shown(program, origin, [], f"it needs {self.lacking}, which the repository lacks")
+            return ShownLine(program, origin, [], f"it needs {self.lacking}, which the repository lacks")
         self.earlier = chain = _joined(self.needs, line, self.made_up)
         for name in (text for value in line.args.values() for text in texts_in(value)):
             if looks_like_file(name) and self._is_new(name, line):
@@ -106,9 +106,9 @@ class _Reader:
             for each in chains
             if len(each.lines) <= MAX_STEPS
         ]
-        return Shown(program, origin, trials, "" if trials else "it depends on too many other lines")
+        return ShownLine(program, origin, trials, "" if trials else "it depends on too many other lines")
 
-    def _line(self, program: Program, words: list[str], place: int, previous: _Chain | None) -> Line:
+    def _line(self, program: Program, words: list[str], place: int, previous: _LineChain | None) -> CommandLine:
         command = self.script.commands[place]
         if unknown := next(filter(is_placeholder, words), None):
             if not all(looks_like_file(word.strip("<>{}")) for word in words if is_placeholder(word)):
@@ -124,9 +124,9 @@ class _Reader:
         args = arguments_of(program, words) | self._streams(program, place, previous)
         if missing := [each.name for each in program.arguments if each.required and each.name not in args]:
             raise Mismatch(f"it does not give {missing[0]}")
-        return Line(program, words, args)
+        return CommandLine(program, words, args)
 
-    def _streams(self, program: Program, place: int, previous: _Chain | None) -> JsonObject:
+    def _streams(self, program: Program, place: int, previous: _LineChain | None) -> JsonObject:
         command, before = self.script.commands[place], self.script.commands[place - 1]
         text, source = command.text, command.source and self._file(command.source, "input", "stdin", command)
         if command.piped and previous and invoked(before.words, self.programs):
@@ -174,7 +174,7 @@ class _Reader:
         is_outside = word.startswith(("/", "~", "..")) and not word.startswith("/dev/")
         return posixpath.basename(word.rstrip("/")) if is_outside else word
 
-    def _is_new(self, name: str, line: Line) -> bool:
+    def _is_new(self, name: str, line: CommandLine) -> bool:
         roles = {line.program.argument(key).role for key, value in line.args.items() if name in texts_in(value)}
         return bool(roles & {"output", "sink"}) or (looks_like_output(name) and not self._locate(name))
 
@@ -195,18 +195,18 @@ class _Reader:
         return [] if self.script.document else checks
 
 
-def _joined(needs: list[_Chain], line: Line, made_up: bool) -> _Chain:
+def _joined(needs: list[_LineChain], line: CommandLine, made_up: bool) -> _LineChain:
     lines = [each for chain in needs for each in chain.lines]
     distinct = [each for place, each in enumerate(lines) if each not in lines[:place]]
-    return _Chain([*distinct, line], made_up or any(chain.made_up for chain in needs))
+    return _LineChain([*distinct, line], made_up or any(chain.made_up for chain in needs))
 
 
-def _with_sink(chain: _Chain, name: str) -> _Chain:
+def _with_sink(chain: _LineChain, name: str) -> _LineChain:
     *before, last = chain.lines
     return replace(chain, lines=[*before, replace(last, args=last.args | {last.program.name_of("sink"): name})])
 
 
-def _share_a_word(first: Line, second: Line) -> bool:
+def _share_a_word(first: CommandLine, second: CommandLine) -> bool:
     names = {word for word in first.words if not word.startswith("-")}
     return first.program != second.program and bool(names.intersection(second.words))
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from toolrosella.adapters.programs.matching import texts_in
 from toolrosella.adapters.programs.roles import looks_like_file
-from toolrosella.adapters.programs.trials import Line, PreparedRun
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.adapters.programs.trials import CommandLine, PreparedRun
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.made_up.specimens import format_named_in, specimen
 from toolrosella.evidence.made_up.values import is_not_tried, numbers
 from toolrosella.evidence.program import STREAMS, Argument, Program
@@ -25,21 +25,21 @@ _OUTPUT = "output.txt"
 
 @dataclass(frozen=True)
 class Proven:
-    lines: list[Line]
+    lines: list[CommandLine]
     written: list[str]  # by the last
 
 
-def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[PreparedRun]:
+def guesses(program: Program, inputs: InputFiles, proven: list[Proven]) -> Iterator[PreparedRun]:
     """`proven` are lines that have worked, of any program: their files are the likeliest to suit."""
     if is_not_tried("program", posixpath.basename(program.target)):
         return
-    guesser, tried = _Guesser(program, inputs, proven), []
+    guesser, tried = _ArgumentGuesser(program, inputs, proven), []
     for attempt in range(ROUNDS):
         args = guesser.arguments(attempt)
         if args is not None and args not in tried:
             tried.append(args)
             try:
-                line = Line(program, words_for(program.as_binding(), args), args)
+                line = CommandLine(program, words_for(program.as_binding(), args), args)
             except Failure:
                 continue
             given = [text for value in args.values() for text in texts_in(value) if looks_like_file(text)]
@@ -50,18 +50,18 @@ def guesses(program: Program, inputs: Inputs, proven: list[Proven]) -> Iterator[
             )
 
 
-def own_run(program: Program, inputs: Inputs) -> PreparedRun | None:
+def own_run(program: Program, inputs: InputFiles) -> PreparedRun | None:
     """An example program, started as it is beside its own files."""
     if not program.example or any(argument.required for argument in program.arguments):
         return None
     placed = [argument for argument in program.arguments if argument.role == "placed"]
     found = {each.name: inputs.locate(each.metavar, [program.folder or ""]) for each in placed}
-    line = Line(program, [], {name: file for name, file in found.items() if file})
+    line = CommandLine(program, [], {name: file for name, file in found.items() if file})
     return PreparedRun([line], Origin(kind="example", file=program.file, line=1))
 
 
-class _Guesser:
-    def __init__(self, program: Program, inputs: Inputs, proven: list[Proven]) -> None:
+class _ArgumentGuesser:
+    def __init__(self, program: Program, inputs: InputFiles, proven: list[Proven]) -> None:
         self._program, self._inputs = program, inputs
         self._proven = [each.lines[0] for each in proven]
         self._made = [name for each in proven if len(each.lines) == 1 for name in each.written[:8]]

@@ -7,16 +7,16 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.authors import Shown, lines_shown
+from toolrosella.adapters.programs.authors import ShownLine, lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses, own_run
 from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scripts, names_of
 from toolrosella.adapters.programs.trials import DirectRun, PreparedRun, as_sample, run_trial
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.model import Observation, Sample, Survey
 from toolrosella.evidence.program import Program
 from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.schedule import Budget, Plan, in_parallel
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
@@ -50,14 +50,14 @@ class _Observer:
         self._context, self._worker, self._spec = context, worker, spec
         self._budget = Budget(context, seconds)
         self._longest = max(seconds / 3, 15.0)
-        self._inputs = Inputs(Repository(context.toolkit.source), context.toolkit.files)
+        self._inputs = InputFiles(RepositoryFiles(context.toolkit.source), context.toolkit.files)
         self._lock = threading.Lock()
         self._found = Observation()
         self._proven: list[Proven] = []
         self._proofs: Counter[str] = Counter()
         self._wasted = 0.0
         self._guessed: list[PreparedRun] = []
-        self._unusable: list[Shown] = []
+        self._unusable: list[ShownLine] = []
         self._too_slow: set[str] = set()
 
     def follow(self, programs: list[Program], scripts: list[Script]) -> Observation:
@@ -84,7 +84,7 @@ class _Observer:
         in_parallel(
             self._context.cores,
             self._try_shown,
-            [Shown(program, trial.origin, [trial]) for program, trial in own_runs if trial],
+            [ShownLine(program, trial.origin, [trial]) for program, trial in own_runs if trial],
         )
         in_parallel(self._context.cores, self._try_shown, later)
         # Again for those that failed, since the files that have worked since are likelier to suit.
@@ -100,7 +100,7 @@ class _Observer:
         left = sorted(set(found.not_reached) - ran)
         return Observation(samples=samples, problems=found.problems, ran=sorted(ran), not_reached=left)
 
-    def _try_shown(self, shown: Shown) -> None:
+    def _try_shown(self, shown: ShownLine) -> None:
         target, is_hint = shown.program.target, shown.origin.kind in NOT_THE_AUTHORS
         if self._proofs[target] >= MAX_SAMPLES and not is_hint:
             return
@@ -139,7 +139,7 @@ class _Observer:
                 self._record(trial, outcome)
             else:
                 why = _shortened(outcome.message) or (outcome.witness.void if outcome.witness else "")
-                self._unusable.append(Shown(program, trial.origin, [], f"with made-up inputs, {why}"))
+                self._unusable.append(ShownLine(program, trial.origin, [], f"with made-up inputs, {why}"))
 
     def _first_to_work(self, trials: list[PreparedRun], seconds: float) -> tuple[PreparedRun, DirectRun] | None:
         """Or else the first that was tried."""
@@ -166,14 +166,14 @@ class _Observer:
                 self._proofs[trial.lines[-1].program.target] += 1
                 self._proven.append(Proven(trial.lines, outcome.written))
 
-    def _explained(self, shown: Shown) -> Sample:
+    def _explained(self, shown: ShownLine) -> Sample:
         target, reason = shown.program.target, clean(shown.reason, 300)
         return Sample(target=target, identity=f"{self._worker}:{target}", origin=shown.origin, reason=reason)
 
 
-def _in_turns(shown: list[Shown]) -> list[list[Shown]]:
+def _in_turns(shown: list[ShownLine]) -> list[list[ShownLine]]:
     """Each tool's first line, then each one's second, and so on. The authors' own inputs come before stand-ins."""
-    by_target: dict[str, list[Shown]] = defaultdict(list)
+    by_target: dict[str, list[ShownLine]] = defaultdict(list)
     for line in sorted(shown, key=_rank):
         own = by_target[line.program.target]
         calls = [trial.lines for trial in line.trials]
@@ -183,7 +183,7 @@ def _in_turns(shown: list[Shown]) -> list[list[Shown]]:
     return [[own[turn] for own in by_target.values() if turn < len(own)] for turn in range(depth)]
 
 
-def _rank(line: Shown) -> tuple[bool, bool]:
+def _rank(line: ShownLine) -> tuple[bool, bool]:
     needs_stand_ins = any(trial.origin.kind == "rule" for trial in line.trials)
     return not line.trials, needs_stand_ins
 

@@ -15,14 +15,14 @@ from toolrosella.adapters.programs.lines import find_scripts, names_of
 from toolrosella.adapters.programs.matching import invoked
 from toolrosella.adapters.programs.roles import with_role
 from toolrosella.adapters.programs.symbols import as_symbol, with_streams
-from toolrosella.adapters.programs.usage import Usage, read_usage
+from toolrosella.adapters.programs.usage import HelpText, read_usage
 from toolrosella.adapters.programs.usage.manual import manual_as_help
 from toolrosella.evidence.model import Environment, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named
 from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.runner import run_job
 from toolrosella.evidence.schedule import Budget
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.model import WorkerSpec
@@ -48,7 +48,7 @@ def describe(context: Context, report: CodeReport, environment: Environment, sur
     if survey.programs is None:
         return survey
     programs, spec = survey.programs.found, environment.workers[survey.programs.worker]
-    repository = Repository(context.toolkit.source)
+    repository = RepositoryFiles(context.toolkit.source)
     described = [program for program in programs if program.described or program.load_error]
     asked = [_Asked(program) for program in programs if program not in described]
     budget = Budget(context, survey.programs.help_seconds)
@@ -82,7 +82,7 @@ def _ask(context: Context, spec: WorkerSpec, programs: list[Program], budget: Bu
     ]
 
 
-def _read(asked: _Asked, answer: _HelpOutput, repository: Repository) -> Iterator[Program | _Asked]:
+def _read(asked: _Asked, answer: _HelpOutput, repository: RepositoryFiles) -> Iterator[Program | _Asked]:
     program = asked.program
     if answer.error:
         yield replace(program, load_error=answer.error)
@@ -92,7 +92,7 @@ def _read(asked: _Asked, answer: _HelpOutput, repository: Repository) -> Iterato
         texts = [asked.inherited]
     manual = _manual(program, repository)
     readings = [(read_usage(text, program), text) for text in texts]
-    usage, text = max(readings, key=lambda reading: _worth(*reading), default=(Usage(), ""))
+    usage, text = max(readings, key=lambda reading: _worth(*reading), default=(HelpText(), ""))
     from_manual = read_usage(manual, program)
     if not (usage.arguments or usage.subcommands or usage.has_synopsis):
         usage, text = from_manual, manual
@@ -130,7 +130,7 @@ def _shows_subcommand(text: str, program: Program) -> bool:
     )
 
 
-def _worth(usage: Usage, text: str) -> tuple[int, int]:
+def _worth(usage: HelpText, text: str) -> tuple[int, int]:
     """The fullest answer; of equal ones, that without a complaint about how it was asked."""
     return len(usage.arguments) + len(usage.subcommands) + usage.has_synopsis, -len(text)
 
@@ -140,7 +140,7 @@ def _missing(others: list[Argument], known: list[Argument], own: bool = False) -
     return [other for other in others if (other.flags or own) and not flags.intersection(other.flags)]
 
 
-def _manual(program: Program, repository: Repository) -> str:
+def _manual(program: Program, repository: RepositoryFiles) -> str:
     name = "-".join([posixpath.basename(program.name), *program.words])
     files = repository.by_name.get(f"{name}.1") or repository.by_name.get(f"{name}.1.in") or []
     return manual_as_help(repository.text(files[0])) if files else ""
@@ -150,7 +150,7 @@ def _with_roles(program: Program) -> Program:
     return replace(program, arguments=[with_role(argument) for argument in program.arguments])
 
 
-def _taught(programs: list[Program], repository: Repository) -> list[Program]:
+def _taught(programs: list[Program], repository: RepositoryFiles) -> list[Program]:
     """Each with what the repository's command lines add to it."""
     known = {program.target: program for program in programs}
     learners = [program for program in programs if not program.standard]

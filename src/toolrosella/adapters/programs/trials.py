@@ -15,7 +15,7 @@ from toolrosella.toolkit.model import Effects, JsonObject, Origin, Step, Witness
 
 
 @dataclass(frozen=True)
-class Line:
+class CommandLine:
     program: Program
     words: list[str]  # after the program's name
     args: JsonObject
@@ -40,7 +40,7 @@ class Line:
 
 @dataclass(frozen=True)
 class PreparedRun:
-    lines: list[Line]  # the last is the call; those before it make its inputs
+    lines: list[CommandLine]  # the last is the call; those before it make its inputs
     origin: Origin
     checks: list[JsonObject] = field(default_factory=list)  # the authors' `grep`, `diff` and `cmp` after it
     context: str = ""

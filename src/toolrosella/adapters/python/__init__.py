@@ -1,1 +1,1 @@
-"""Python packages, loose modules, scripts, notebooks and programs."""
+"""Python packages and modules, and how their programs start."""

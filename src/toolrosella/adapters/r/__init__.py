@@ -1,1 +1,1 @@
-"""The R adapter. Its guest is in guest/."""
+"""The R adapter. Its guest is in guests/r."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from toolrosella.adapters.r.description import is_own_place
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.repository.respelling import Respeller
 from toolrosella.toolkit.folder import Toolkit
 
@@ -57,7 +57,7 @@ def program(source: Path, file: str, rscript: str) -> Program:
     text = read_text(source, file)
     has_help = bool(_HAS_HELP.search(text))
     arguments = _switches(text) if has_help else _positional(text)
-    assumed = Repository(source).folder_assumed(file, re.findall(r"""["']([^"'\n]+)["']""", text))
+    assumed = RepositoryFiles(source).folder_assumed(file, re.findall(r"""["']([^"'\n]+)["']""", text))
     return Program(
         name=file,
         command=[rscript, "--no-init-file", f"{{source}}/{file}"],

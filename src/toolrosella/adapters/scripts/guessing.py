@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from toolrosella.adapters.scripts import usage
 from toolrosella.adapters.scripts.known_values import KnownValues
 from toolrosella.evidence.made_up import values
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.model import Sample
 from toolrosella.evidence.schedule import Plan
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.repository.names import names_an_output
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
@@ -43,7 +43,7 @@ def guess(context: Context, plan: Plan, samples: list[Sample]) -> list[Sample]:
         return []
     left = [each for each in left if each.worker == "python" and _is_fit(each)]
     left.sort(key=lambda each: (-_prominence(report, each), each.kind == "method", not each.summary))
-    guesser = _Guesser(context, report, callables, usable)
+    guesser = _CallGuesser(context, report, callables, usable)
     found: list[list[Sample]] = []
     for symbol in left[: 5 * MAX_GUESSED]:
         if len(found) < MAX_GUESSED and (tries := guesser.samples(symbol)):
@@ -65,11 +65,11 @@ def _prominence(report: CodeReport, symbol: Symbol) -> float:
     return max(report.prominence.get(key, 0) for key in (symbol.target, _name(symbol), f".{_name(symbol)}"))
 
 
-class _Guesser:
+class _CallGuesser:
     def __init__(self, context: Context, report: CodeReport, symbols: list[Symbol], samples: list[Sample]) -> None:
         self._code, self._report = usage.Code(context.toolkit.source), report
         self._by_name = {_name(each): each for each in reversed(symbols) if each.kind != "method"}
-        self._inputs = Inputs(Repository(context.toolkit.source), context.toolkit.files)
+        self._inputs = InputFiles(RepositoryFiles(context.toolkit.source), context.toolkit.files)
         self._by_target = {each.target: each for each in symbols}
         self._steps = {name: each.steps for each in reversed(samples) for name in (each.identity, each.target)}
         self._seen: dict[str, list[Json]] = defaultdict(list)

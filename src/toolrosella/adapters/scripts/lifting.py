@@ -30,7 +30,7 @@ _BUILTINS = frozenset(dir(builtins)) | {"display", "get_ipython", "__file__"}
 
 
 @dataclass
-class Needs:
+class LiftedNeeds:
     statements: list[int]  # in the order of the file
     essential: set[int]  # without these the name itself does not exist
     globals: list[str]  # that hold data
@@ -63,7 +63,7 @@ class Lifter:
         self._uses = [self._reached(each.reads) if not each.is_definition else set() for each in statements]
         self.called = {name for names in self._uses for name in names}
 
-    def needs(self, name: str) -> Needs:
+    def needs(self, name: str) -> LiftedNeeds:
         at = self.definitions[name]
         reached = self._reached({name})
         read = {each for function in reached for each in self._reads_of(function)}
@@ -83,7 +83,7 @@ class Lifter:
         frozen |= {each.arg for each in at_run_time(node) if isinstance(each, ast.arg)}  # these names are taken
         if any(self._parallel.intersection(_tops(self.statements[place])) for place in code):
             frozen |= set(data) - required  # a new process would have the authors' values
-        return Needs(
+        return LiftedNeeds(
             stands_alone=self._stands_alone(essential | code | wanted),
             statements=sorted(essential | code | wanted),
             essential=(essential | code) - self._prepared - {p for p in code if self._is_window(p)},

@@ -39,7 +39,7 @@ class _ScriptResult(msgspec.Struct):
 
 
 @dataclass
-class _Run:
+class _WholeRun:
     script: Script
     whole: Whole
     after: list[str] = field(default_factory=list)  # the scripts that write what it reads, in their order
@@ -50,7 +50,7 @@ class _Run:
     def file(self) -> str:
         return self.script.document.file
 
-    def follow(self, others: list["_Run"]) -> bool:
+    def follow(self, others: list["_WholeRun"]) -> bool:
         """Put before it one of those that wrote a file which it lacks. False if there is none."""
         lacking = self.outcome.error if self.outcome and classify(self.outcome.error) == "missing_data" else ""
         makers = (each for each in others if each.file not in self.after and self.file not in each.after)
@@ -81,7 +81,7 @@ def observe(context: Context, plan: Plan) -> Observation:
     seen = Observation()
     context.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
     patience = max(seconds * min(context.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
-    runs = _runs_in_order(partial(_run, context, spec, seconds, patience), [_Run(*pair) for pair in wholes])
+    runs = _runs_in_order(partial(_run, context, spec, seconds, patience), [_WholeRun(*pair) for pair in wholes])
     for run in runs:
         if (outcome := run.outcome) is None:
             seen.not_reached.append(run.file)
@@ -95,7 +95,7 @@ def observe(context: Context, plan: Plan) -> Observation:
     return seen
 
 
-def _runs_in_order(perform: Callable[[list[_Run]], None], runs: list[_Run]) -> list[_Run]:
+def _runs_in_order(perform: Callable[[list[_WholeRun]], None], runs: list[_WholeRun]) -> list[_WholeRun]:
     """One that lacks a file which another has written is run again, after that one."""
     perform(runs)
     for _ in range(LONGEST_PIPELINE - 1):
@@ -104,7 +104,7 @@ def _runs_in_order(perform: Callable[[list[_Run]], None], runs: list[_Run]) -> l
     return runs
 
 
-def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, runs: list[_Run]) -> None:
+def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, runs: list[_WholeRun]) -> None:
     jobs = []
     for number, run in enumerate(runs):
         job: JsonObject = {"id": str(number), "file": run.file, "settings": {}, "after": run.after}
@@ -119,7 +119,7 @@ def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, ru
         "cores": context.cores,
     }
     limit = MOST_STRETCH * (seconds + 2 * patience * max(1 + len(run.after) for run in runs)) + IMPORT_SECONDS
-    guest = Guest(with_program(spec, "scripts"), compiles=True, one_thread=True)
+    guest = Guest(with_program(spec, "trace.wholes"), compiles=True, one_thread=True)
     events = run_job(context, guest, request, limit, msgspec.json.Decoder(_ScriptResult)).events
     results = {event.id: event for event in reversed(events)}  # the first of each
     for number, run in enumerate(runs):
@@ -128,7 +128,7 @@ def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, ru
             run.outcome, run.settings = shorter, run.whole.lighter()
 
 
-def _sample(run: _Run, outcome: _ScriptResult) -> Sample:
+def _sample(run: _WholeRun, outcome: _ScriptResult) -> Sample:
     script, whole, file, settings = run.script, run.whole, run.file, run.settings
     is_theirs = not settings and not whole.instead
     origin = Origin(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toolrosella.adapters.python.environment import names
 from toolrosella.adapters.scripts.documents import Cell, Document, read_document
-from toolrosella.adapters.scripts.lifting import Needs
+from toolrosella.adapters.scripts.lifting import LiftedNeeds
 from toolrosella.adapters.scripts.settings import Setting, Step, steps_of
 from toolrosella.adapters.scripts.study import Script, Study
 from toolrosella.guests.protocol.plans import OLD_SOURCE, ORIGINALS
@@ -35,7 +35,7 @@ def files_of(toolkit: Toolkit) -> list[str]:
 
 
 def prepared(context: Context, study: Study) -> JsonObject:
-    """For guest/loose/python2.py; nothing if the repository has no Python 2."""
+    """For guests/python/scripts/python2.py; nothing if the repository has no Python 2."""
     files = files_of(context.toolkit)
     if not files:
         return {}
@@ -112,7 +112,7 @@ def _ranks(steps: list[Step]) -> dict[ast.stmt, tuple[int, int]]:
     return ranks
 
 
-def _lifting(script: Script, needs: Needs, ranks: dict[ast.stmt, tuple[int, int]]) -> JsonObject:
+def _lifting(script: Script, needs: LiftedNeeds, ranks: dict[ast.stmt, tuple[int, int]]) -> JsonObject:
     needed = {at: script.statements[at] for at in needs.statements}
     return {
         "steps": [[*ranks[each.node], at in needs.essential] for at, each in needed.items() if each.node in ranks],

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from toolrosella.adapters.python.programs import finding
 from toolrosella.adapters.scripts import folders, twins, whole
 from toolrosella.adapters.scripts.documents import Cell, Document, read_document
-from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, Lifter, Needs
+from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, WINDOW_TOOLKITS, LiftedNeeds, Lifter
 from toolrosella.adapters.scripts.statements import Statement, statements_of
 from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about, notebooks, roles, scan
@@ -30,13 +30,13 @@ class Script:
     statements: list[Statement]
     folder: str
     module: str = ""  # the name under which it is lifted, if it is
-    needs: dict[str, Needs] = field(default_factory=dict)
+    needs: dict[str, LiftedNeeds] = field(default_factory=dict)
     definitions: dict[str, Statement] = field(default_factory=dict)
     state: list[str] = field(default_factory=list)
     whole: "whole.Whole | None" = None
 
     def plan(self) -> JsonObject:
-        """For guest/loose."""
+        """For guests/python/scripts."""
         used = {at for needs in self.needs.values() for at in needs.statements}
         futures = [item.name for item in scan.imports(self.document.code) if item.module == "__future__"]
         return {
@@ -160,7 +160,7 @@ class Study:
                 found[name] = Document(file, (Cell(0, text),))
         return found
 
-    def _must_lift(self, module: Module | None, statements: list[Statement], needs: dict[str, Needs]) -> bool:
+    def _must_lift(self, module: Module | None, statements: list[Statement], needs: dict[str, LiftedNeeds]) -> bool:
         """A module that imports cleanly is left as it is, unless its functions read what only its `__main__` sets."""
         if module is None or module.role == "script":
             return True

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.scripts import describing, literals
-from toolrosella.adapters.scripts.lifting import Needs
+from toolrosella.adapters.scripts.lifting import LiftedNeeds
 from toolrosella.adapters.scripts.settings import Setting, main_function
 from toolrosella.adapters.scripts.statements import Statement
 from toolrosella.adapters.scripts.study import Script, Study
@@ -115,12 +115,12 @@ def _summary(study: Study, script: Script, statement: Statement, node: ast.stmt)
     return said or (f"{words[:1].upper()}{words[1:]}. Part of: {subject}" if subject else "")
 
 
-def _with_globals(own: list[Parameter], needs: Needs, script: Script) -> list[Parameter]:
+def _with_globals(own: list[Parameter], needs: LiftedNeeds, script: Script) -> list[Parameter]:
     added = [_global_parameter(name, needs, script) for name in needs.parameters]
     return sorted([*own, *added], key=lambda parameter: parameter.kind == "var_keyword")
 
 
-def _global_parameter(name: str, needs: Needs, script: Script) -> Parameter:
+def _global_parameter(name: str, needs: LiftedNeeds, script: Script) -> Parameter:
     setters = (each for each in script.statements if name in each.sets and isinstance(each.node, ast.Assign))
     comment = next((describing.comment_beside(each.cell, each.node) for each in setters), "")
     is_settled = name not in needs.required and name not in needs.defaults

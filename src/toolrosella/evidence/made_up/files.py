@@ -9,7 +9,7 @@ from pathlib import Path
 
 from toolrosella import rules
 from toolrosella.evidence.made_up.specimens import same_format, specimen
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.repository.names import plain_words
 
 MAX_STAND_IN_BYTES = 20 << 20
@@ -17,8 +17,8 @@ _PLAIN_DATA = (".csv", ".tsv", ".txt", ".dat", ".json")
 
 
 @dataclass(frozen=True)
-class Inputs:
-    repository: Repository
+class InputFiles:
+    repository: RepositoryFiles
     kept: Path  # the toolkit's `files`
 
     def locate(self, word: str, folders: list[str]) -> str:

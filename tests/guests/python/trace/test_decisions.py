@@ -6,7 +6,7 @@ import pytest
 
 from toolrosella.guests.python.trace.api import Api
 from toolrosella.guests.python.trace.checks import asserted, called_name, checked_calls
-from toolrosella.guests.python.trace.jobs import EvidenceJob, Queue
+from toolrosella.guests.python.trace.jobs import EvidenceJob, EvidenceQueue
 from toolrosella.guests.python.trace.quota import MOST, Quota
 
 
@@ -37,7 +37,7 @@ def quota_of(*targets):
 
 def order(quota, *evidence):
     jobs = [EvidenceJob({"kind": kind, "file": file, "mentions": names}, quota, "") for kind, file, names in evidence]
-    return [job.file for job in iter(Queue(jobs, quota).pop, None)]
+    return [job.file for job in iter(EvidenceQueue(jobs, quota).pop, None)]
 
 
 def test_the_readme_runs_first_and_then_the_evidence_of_the_best_tools():

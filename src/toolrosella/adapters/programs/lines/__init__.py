@@ -11,7 +11,7 @@ from toolrosella.adapters.programs.lines.recipes import read_ctest, read_makefil
 from toolrosella.adapters.programs.lines.shell import Command, read_shell
 from toolrosella.evidence.program import Program
 from toolrosella.repository import roles
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
 
@@ -64,7 +64,7 @@ def _fenced(code: str) -> str:
     return f"```\n{code}\n```"
 
 
-def find_scripts(repository: Repository, mentions: Iterable[str], skip: Iterable[str] = ()) -> list[Script]:
+def find_scripts(repository: RepositoryFiles, mentions: Iterable[str], skip: Iterable[str] = ()) -> list[Script]:
     """Those files that mention one of these words, the most telling first. `skip` holds globs."""
     words = {word.lower() for word in mentions}
     scripts = []

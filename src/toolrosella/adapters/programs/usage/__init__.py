@@ -22,14 +22,14 @@ _NOT_WORK = frozenset({"help", "version", "completion", "license"})
 
 
 @dataclass(frozen=True)
-class Usage:
+class HelpText:
     arguments: list[Argument] = field(default_factory=list)
     subcommands: dict[str, str] = field(default_factory=dict)  # word -> summary
     summary: str = ""
     has_synopsis: bool = False
 
 
-def read_usage(text: str, program: Program) -> Usage:
+def read_usage(text: str, program: Program) -> HelpText:
     plain = re.sub(r"\x1b\[[0-9;]*m|.\x08", "", text[:MAX_HELP_CHARACTERS])
     lines = [line[:MAX_LINE].rstrip() for line in plain.splitlines()]
     forms = forms_in(lines, program)
@@ -37,7 +37,7 @@ def read_usage(text: str, program: Program) -> Usage:
     arguments = read_synopsis(forms.own, options) if forms.own is not None else options
     subcommands = dict.fromkeys(forms.subcommands, "") | _listed_commands(lines, arguments)
     level = len(program.words)
-    return Usage(
+    return HelpText(
         arguments=distinctly_named([replace(argument, level=level) for argument in arguments]),
         subcommands={word: summary for word, summary in subcommands.items() if word not in _NOT_WORK},
         summary=_summary(lines),

@@ -22,7 +22,7 @@ _ABOUT_HELP = re.compile(r"(?:print|show|display)?\s*(?:this|the)?\s*(?:help|usa
 
 
 @dataclass
-class _Row:
+class _OptionRow:
     flags: list[str]
     values: list[str]  # as shown after the last flag that shows any
     joined: bool
@@ -32,8 +32,8 @@ class _Row:
 
 
 def read_options(lines: list[str]) -> list[Argument]:
-    rows: list[_Row] = []
-    last: _Row | None = None
+    rows: list[_OptionRow] = []
+    last: _OptionRow | None = None
     for line in (line.expandtabs() for line in lines):
         indent = len(line) - len(line.lstrip())
         start = _ROW.match(line)
@@ -66,8 +66,8 @@ def choices_in(metavar: str) -> list[str]:
     return []
 
 
-def _row(line: str, start: int) -> _Row:
-    row = _Row([], [], joined=False, help="", column=0, indent=start)
+def _row(line: str, start: int) -> _OptionRow:
+    row = _OptionRow([], [], joined=False, help="", column=0, indent=start)
     has_gap = re.search(r"\S(?:\s{2,}| : )\S", line[start:]) is not None or len(line[start:].split()) <= 2
     fresh, position = True, start
     while piece := _PIECE.match(line, position):
@@ -93,7 +93,7 @@ def _is_placeholder(word: str) -> bool:
     return word[0] in "<[{=" or word in ("arg", "...") or (word.isupper() and word not in ("A", "I"))
 
 
-def _option(row: _Row) -> Argument:
+def _option(row: _OptionRow) -> Argument:
     # A joined value was shown on the long flag, and need not be understood on the short one.
     flags = sorted(row.flags, key=lambda flag: not flag.startswith("--"))
     metavar = " ".join(row.values).lstrip("=")

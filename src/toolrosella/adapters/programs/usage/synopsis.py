@@ -85,7 +85,7 @@ def _after_name(tokens: list[str], program: Program) -> list[str]:
 
 def read_synopsis(tokens: list[str], options: list[Argument]) -> list[Argument]:
     """The positional arguments of a usage line, then `options` and those that only the line shows."""
-    reader = _Reader(list(options))
+    reader = _SynopsisReader(list(options))
     reader.read(_parse(tokens[::-1], optional=False, depth=0), required=True)
     return reader.positionals + reader.options
 
@@ -119,7 +119,7 @@ def _is_value(item: str | _Group) -> bool:
 
 
 @dataclass
-class _Reader:
+class _SynopsisReader:
     options: list[Argument]
     positionals: list[Argument] = field(default_factory=list)
 

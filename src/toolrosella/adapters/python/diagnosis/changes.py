@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from toolrosella import rules
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
 from toolrosella.adapters.python.environment import interpreters, names
-from toolrosella.adapters.scripts.mending import TRANSLATED, changes
+from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.toolkit.hints import Fix, Hints
 
 OLD_BEFORE = "2018"  # or translated from Python 2
@@ -31,7 +31,7 @@ def removed_from_python(case: Case, symptom: Symptom) -> Fix | None:
 def removed_from_package(case: Case, symptom: Symptom) -> Fix | None:
     """A pin may cost other tools, which is why review undoes a round that loses any."""
     job = case.job
-    is_translated = any(TRANSLATED in done for done in changes(job.context.toolkit).values())
+    is_translated = (job.context.toolkit.folder / ORIGINALS).is_dir()
     is_old = is_translated or "" < job.as_of < (MAYBE_OLD_BEFORE if symptom.is_widespread else OLD_BEFORE)
     groups = ["pins_for_old_code", "pins"] if is_old else ["pins"]
     for pin, rule in (entry for name in groups for entry in rules.group("changes", name).items()):

@@ -16,10 +16,10 @@ _READERS = re.compile(r"(?i)open|.*(?:read|load|parse|genfromtxt).*")
 
 def read_argv(tree: ast.Module) -> list[Argument]:
     """Empty if the script walks through the list itself, so that only its help can tell."""
-    return _Reader(tree).arguments()
+    return _ArgvReader(tree).arguments()
 
 
-class _Reader:
+class _ArgvReader:
     def __init__(self, tree: ast.Module) -> None:
         self._nodes = list(ast.walk(tree))
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}

@@ -20,7 +20,7 @@ from toolrosella.evidence.program import Argument, Program, distinctly_named, id
 from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.guests.protocol.plans import OLD_SOURCE
 from toolrosella.repository import roles, scan
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
@@ -32,21 +32,21 @@ _LAUNCHERS = ["python", "python[23]*", "py", "pypy*"]
 _READS_STDIN = re.compile(r"\bstdin\b|\bfileinput\b|\b(?:raw_)?input\(|FileType|click\.File|FileText")
 
 
-class _Argument(Argument, kw_only=True):
+class _ParsedArgument(Argument, kw_only=True):
     evaluated: bool = False  # its `type` is `eval`
 
 
-class _Command(Struct):
+class _ParsedCommand(Struct):
     words: list[str] = []
     summary: str = ""
     documentation: str = ""
-    arguments: list[_Argument] = []
+    arguments: list[_ParsedArgument] = []
     standard: bool = True
     synopsis: str = ""  # where the parser leaves positional arguments to the program
 
 
 class _ParserReport(Struct):
-    commands: list[_Command] = field(default_factory=list)
+    commands: list[_ParsedCommand] = field(default_factory=list)
     file_prefixes: str = ""
     usage: str = ""
     error: str = ""
@@ -56,8 +56,8 @@ class _ParserReport(Struct):
 def describe(
     context: Context, report: CodeReport, python: WorkerSpec, starts: list[Start]
 ) -> tuple[list[Program], list[Problem]]:
-    repository = Repository(context.toolkit.source)
-    files = [_File(start, report, python, repository) for start in starts]
+    repository = RepositoryFiles(context.toolkit.source)
+    files = [_ProgramFile(start, report, python, repository) for start in starts]
     context.progress("survey", f"reading the command lines of {len(files)} programs")
     job = {
         "preload": _shared(files, report),
@@ -75,15 +75,15 @@ def describe(
     return programs, problems
 
 
-def _shared(files: list["_File"], report: CodeReport) -> list[str]:
+def _shared(files: list["_ProgramFile"], report: CodeReport) -> list[str]:
     """Imports that several programs need, and that are therefore made once."""
     uses = Counter(name for file in files for name in {each.module for each in scan.imports(file.text)})
     own = {module.name.partition(".")[0] for module in report.modules} if report.is_loose else set()
     return [name for name, count in uses.items() if count > 2 and name.partition(".")[0] not in {"", *own}]
 
 
-class _File:
-    def __init__(self, start: Start, report: CodeReport, python: WorkerSpec, repository: Repository) -> None:
+class _ProgramFile:
+    def __init__(self, start: Start, report: CodeReport, python: WorkerSpec, repository: RepositoryFiles) -> None:
         self._start, self._python = start, python
         self.text = repository.text(start.file) if start.file else ""
         self._tree = scan.parse_or_none(self.text) or ast.Module([], [])
@@ -166,7 +166,7 @@ class _File:
         return replace(program, shell=flows.into_shell(program.arguments), evaluates=list(dict.fromkeys(evaluates)))
 
 
-def _with_command(program: Program, command: _Command) -> Program:
+def _with_command(program: Program, command: _ParsedCommand) -> Program:
     arguments = [_named(argument) for argument in command.arguments]
     if command.synopsis:
         shown = read_usage(command.synopsis, program).arguments
@@ -185,7 +185,7 @@ def _with_command(program: Program, command: _Command) -> Program:
     )
 
 
-def _named(given: _Argument) -> Argument:
+def _named(given: _ParsedArgument) -> Argument:
     """By its long flag, which is what its users know; a letter says less than the variable's name."""
     fields = {name: value for name, value in asdict(given).items() if name != "evaluated"}
     is_letter = all(len(flag) == 2 for flag in given.flags)

@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.programs.authors import lines_shown
 from toolrosella.adapters.programs.lines import find_scripts, names_of
-from toolrosella.evidence.made_up.files import Inputs
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.program import Program
-from toolrosella.repository.files import Repository
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Evidence
 from toolrosella.toolkit.hints import Hints
@@ -18,7 +18,7 @@ def with_arguments(context: Context, evidence: list[Evidence], programs: list[Pr
     wanted = [program for program in programs if program.file in files]
     if not wanted:
         return evidence
-    inputs = Inputs(Repository(context.toolkit.source), context.toolkit.files)
+    inputs = InputFiles(RepositoryFiles(context.toolkit.source), context.toolkit.files)
     words: dict[str, list[str]] = {program.file: [] for program in wanted if _can_run_bare(program)}
     scripts = find_scripts(inputs.repository, names_of(wanted), hints.skip)
     for shown in reversed([line for script in scripts for line in lines_shown(script, wanted, inputs)]):

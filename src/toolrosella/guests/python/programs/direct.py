@@ -11,7 +11,7 @@ from ...protocol.failure import Failure
 from ..jobs import Events, read_job
 from . import running, writable
 from .effects import effects_of
-from .workspace import Run, Workspace
+from .workspace import ProgramRun, Workspace
 
 Json = Dict[str, Any]
 
@@ -108,7 +108,7 @@ def _show(base: str, name: str) -> None:
         (writable.copy if os.path.getsize(path) <= LINKED_BYTES else writable.link)(path, os.path.abspath(name))
 
 
-def _passes(checks: List[Json], run: Run, toolkit: str, scratch: str) -> bool:
+def _passes(checks: List[Json], run: ProgramRun, toolkit: str, scratch: str) -> bool:
     """Whether the authors' `grep`, `diff` or `cmp` looked at what the run made, and all such passed."""
     verdicts = []
     for check in checks:

@@ -5,12 +5,12 @@ import re
 from typing import Any, Dict, List
 
 from ...protocol.command_line import texts_in
-from .workspace import Run
+from .workspace import ProgramRun
 
 Json = Dict[str, Any]
 
 
-def effects_of(binding: Json, args: Json, run: Run) -> Json:
+def effects_of(binding: Json, args: Json, run: ProgramRun) -> Json:
     """`shell` and `evaluates` are known only where a launcher reported; numbers and choices are safe in both."""
     free = [
         each["name"]

@@ -13,7 +13,7 @@ import sys
 import types
 from typing import Any, Callable, List, Optional, Set
 
-from .. import preparation
+from .. import import_hooks
 from .lending import lend
 
 MAX_FIGURES = 20  # of a run that is watched for a receipt
@@ -24,8 +24,8 @@ def main(arguments: List[str]) -> None:
     report = os.environ.pop("TOOLROSELLA_REPORT", "")
     if report:
         _listen(report, arguments[1])
-    preparation.prepare({}, "")
-    preparation.on_show.append(_FigureSaver(MAX_FIGURES if report else sys.maxsize))
+    import_hooks.without_a_screen()
+    import_hooks.on_show.append(_FigureSaver(MAX_FIGURES if report else sys.maxsize))
     try:
         start(arguments[0], arguments[1], arguments[2], arguments[3:])
     except Exception:  # noqa: BLE001 - shown as Python would show it, without our own frames
@@ -80,9 +80,9 @@ class _FigureSaver:
 
 
 def _listen(report: str, target: str) -> None:
-    from ..witness.effects import Listener
+    from ..witness.effects import EffectListener
 
-    listener, package = Listener(), re.split(r"[.:]", target.rpartition("=")[2])[0]
+    listener, package = EffectListener(), re.split(r"[.:]", target.rpartition("=")[2])[0]
     evaluated: Set[str] = set()
 
     def hear(event: str, details: Any) -> None:

@@ -11,13 +11,13 @@ from ...protocol.command_line import NOT_WORDS, order_for
 from ...protocol.failure import Failure, invalid
 from ...protocol.stand_ins import result_name
 from .. import interrupts
-from ..old_code import OldCode
 from . import outdated, results
 from .effects import effects_of
 from .names import names_in, refuse_here
+from .old_code import OldCode
 from .results import Kept, Product
 from .running import head
-from .workspace import Run, Workspace, as_line, title_of
+from .workspace import ProgramRun, Workspace, as_line, title_of
 
 Json = Dict[str, Any]
 
@@ -89,7 +89,7 @@ class Worker:
                 raise invalid(f"There is no parameter {name[:80]!r}. It takes {', '.join(roles)}.")
         return {name: self.kept.argument(name, value, roles[name] in _FILE_ROLES) for name, value in args.items()}
 
-    def _product(self, binding: Json, run: Run, files: List[str]) -> Product:
+    def _product(self, binding: Json, run: ProgramRun, files: List[str]) -> Product:
         """The files that it wrote, or else what it printed. Printed text that no reply could hold joins `files`."""
         printed = run.stdout
         if not isinstance(results.shown(printed, results.SHOWN_BYTES), str):

@@ -18,7 +18,7 @@ Json = Dict[str, Any]
 REPORT = "TOOLROSELLA_REPORT"  # a file in which a launcher may note shell lines and evaluated code
 
 
-class Run(NamedTuple):
+class ProgramRun(NamedTuple):
     order: Order
     end: running.Exit
     stdout: str  # a file, there until `tidy`
@@ -35,7 +35,7 @@ class Workspace:
         self._source = os.path.join(toolkit, "source")
         self._copy = os.path.join(self.scratch, "source")
         self._watch_env = {name: expand(value, toolkit, self._source) for name, value in watch_env.items()}
-        self._stage: Optional[writable.WritableFolder] = None
+        self._writable: Optional[writable.WritableFolder] = None
         # Output can be larger than memory, where the temporary folder may lie.
         self._stdout = os.path.join(work, writable.PRIVATE + os.urandom(6).hex())
         self._placed: List[str] = []
@@ -48,7 +48,7 @@ class Workspace:
         watched: bool = False,
         seconds: Optional[float] = None,
         on_error_output: Optional[Callable[[bytes], None]] = None,
-    ) -> Run:
+    ) -> ProgramRun:
         """Raises Failure unless the program did its work."""
         cwd = self._prepare(binding, order)
         roots = [self.work] if cwd == self.work else []
@@ -71,9 +71,9 @@ class Workspace:
         if order.sink:
             files.add(self._sink(self._stdout, order.sink))
         self._made |= files
-        return Run(order, end, self._stdout, sorted(files), _read_report(report))
+        return ProgramRun(order, end, self._stdout, sorted(files), _read_report(report))
 
-    def witness(self, run: Run) -> Json:
+    def witness(self, run: ProgramRun) -> Json:
         names = [word.partition("=")[2] or word for word in run.order.words] + [run.order.source]
         paths = [name for name in names if name and os.path.exists(os.path.join(self.work, name))]
         inputs = [path for path in (os.path.join(self.work, name) for name in paths) if path not in run.files]
@@ -97,11 +97,11 @@ class Workspace:
         cwd = self.work
         if _needs_copy(binding):
             tree = os.path.join(self.toolkit, binding.get("tree", "source"))
-            if self._stage and self._stage.source == tree:
-                self._stage.restore()
+            if self._writable and self._writable.source == tree:
+                self._writable.restore()
             else:
                 writable.clear(self._copy)
-                self._stage = writable.WritableFolder(tree, self._copy)
+                self._writable = writable.WritableFolder(tree, self._copy)
         if binding.get("folder") is not None:
             cwd = os.path.normpath(os.path.join(self._copy, binding["folder"]))
             hide_authors(self._copy, cwd, self.work, order.named or (), names_in(order.promised.values()))

@@ -1,4 +1,4 @@
-"""Runs on Python 2.7, and makes the calls that guest/loose/python2.py asks for: `REQUESTS REPLIES` are two pipes."""
+"""Runs on Python 2.7, and makes the calls that scripts/python2.py asks for: `REQUESTS REPLIES` are two pipes."""
 
 import collections
 import fcntl

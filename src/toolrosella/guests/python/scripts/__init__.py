@@ -34,12 +34,16 @@ def serve(is_replay: bool) -> None:
     _projects[0].copy.is_for_a_user = _projects[0].old_copy.is_for_a_user = not is_replay
 
 
+def installed() -> Project:
+    return _projects[0]
+
+
 def script(file: str) -> Callable[..., Dict[str, Any]]:
     """A function that runs a whole script or notebook, with keywords for its settings."""
-    from .whole import Run
+    from .whole import ScriptRun
 
     def run(**settings: Any) -> Dict[str, Any]:
-        return Run(_projects[0], file, settings).result()
+        return ScriptRun(_projects[0], file, settings).result()
 
     return run
 
@@ -99,9 +103,3 @@ def globals_for(function: Any) -> Dict[str, Any]:
         return {}
     file = _projects[0].lifted_file(getattr(sys.modules["__main__"], "__file__", ""))
     return run_time_globals(_projects[0].plan(file), function) if file else {}
-
-
-def main(arguments: List[str]) -> None:
-    from .observing import observe
-
-    observe(arguments, _projects)

@@ -21,7 +21,7 @@ _FOR_A_FOLDER = re.compile(r"(?i)dir|folder|path|root")
 class PrivateCopy:
     def __init__(self, source: str) -> None:
         self._source = source
-        self._stage: Optional[writable.WritableFolder] = None
+        self._writable: Optional[writable.WritableFolder] = None
         self._makers: Dict[str, str] = {}  # a file in the work folder -> the tool that wrote it
         self._moved: Dict[str, str] = {}  # a file of the last visit -> its place in the work folder
         self._visiting = False
@@ -32,12 +32,12 @@ class PrivateCopy:
         return self._made().root
 
     def holds(self, path: str) -> bool:
-        return self._stage is not None and writable.is_inside(path, self.root)
+        return self._writable is not None and writable.is_inside(path, self.root)
 
     def _made(self) -> writable.WritableFolder:
-        if self._stage is None:
-            self._stage = writable.WritableFolder(self._source, os.path.realpath(tempfile.mkdtemp(prefix="source-")))
-        return self._stage
+        if self._writable is None:
+            self._writable = writable.WritableFolder(self._source, os.path.realpath(tempfile.mkdtemp(prefix="source-")))
+        return self._writable
 
     @contextmanager
     def entered(self, folder: str) -> Iterator[str]:

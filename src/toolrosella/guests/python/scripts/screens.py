@@ -8,7 +8,7 @@ import types
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, Callable, Dict, Iterator, List
 
-from .. import preparation
+from .. import import_hooks
 from ..programs.complaints import Complaints
 from ..witness.watch import Tee
 
@@ -73,7 +73,7 @@ def _parts(spec: Any, *_: Any, **__: Any) -> List[_Nothing]:
 
 
 def _show(*_: Any, **__: Any) -> _Nothing:
-    for hook in preparation.on_show:
+    for hook in import_hooks.on_show:
         hook()
     return _Nothing()
 
@@ -205,13 +205,13 @@ class ShownFigures:
         earlier = _open_figures()
         for manager in earlier:
             _registry().destroy(manager.num)
-        hooks, preparation.on_show[:] = list(preparation.on_show), [self.set_aside]
+        hooks, import_hooks.on_show[:] = list(import_hooks.on_show), [self.set_aside]
         try:
             yield
             self.set_aside()
             earlier += self._managers
         finally:
-            preparation.on_show[:] = hooks
+            import_hooks.on_show[:] = hooks
             for manager in _open_figures():
                 _registry().destroy(manager.num)
             for number, manager in enumerate(earlier, 1):
@@ -254,4 +254,4 @@ def _open_figures() -> List[Any]:
     return sorted(_registry().get_all_fig_managers(), key=lambda manager: manager.num) if is_loaded else []
 
 
-preparation.when_imported("matplotlib.animation", _note_animations)
+import_hooks.when_imported("matplotlib.animation", _note_animations)

@@ -26,7 +26,7 @@ class ScriptFailed(RuntimeError):
     """It ended with a status other than 0, reported an error, or made nothing."""
 
 
-class Run:
+class ScriptRun:
     def __init__(self, project: Project, file: str, settings: Dict[str, Any]) -> None:
         self._project, self._file = project, file
         self._plan = project.plan(file)

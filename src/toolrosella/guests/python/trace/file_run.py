@@ -12,7 +12,7 @@ from ..witness.digest import TimeLimit
 from .hooks import Hooks
 from .instrument import HOOKS
 from .jobs import EvidenceJob
-from .log import Log
+from .log import TraceLog
 from .names import Names
 from .quota import Meanings
 from .recorder import Recorder
@@ -30,7 +30,7 @@ class FileRun:
         self, plan: Dict[str, Any], job: EvidenceJob, recorder: Recorder, names: Names, seconds: float
     ) -> None:
         self.job, self.recorder, self.names = job, recorder, names
-        self.log: Log = recorder.log
+        self.log: TraceLog = recorder.log
         self.source: str = plan["source"]
         self.path = os.path.join(self.source, job.file)
         self.seconds = seconds

@@ -44,7 +44,7 @@ def operation(name: str, *operands: Any) -> Event:
     return Event("operate", {"op": name, "args": list(operands)})
 
 
-class Origin:
+class ObjectOrigin:
     """Either the result of an event or the part of a parent at a path."""
 
     __slots__ = ("event", "parent", "path", "value")
@@ -56,7 +56,7 @@ class Origin:
 
 class History:
     def __init__(self) -> None:
-        self.origins: Dict[int, Origin] = {}
+        self.origins: Dict[int, ObjectOrigin] = {}
         self.changes: Dict[int, List[Event]] = {}
         self.settings: List[Event] = []
         self._unpicklable: Dict[type, bool] = {}
@@ -65,13 +65,13 @@ class History:
         return id(value) in self.origins
 
     def made(self, value: Any, event: Event) -> None:
-        if self._add(Origin(value, event)):
+        if self._add(ObjectOrigin(value, event)):
             event.result_name = type(value).__name__
 
     def part(self, value: Any, parent: Any, path: str) -> None:
-        self._add(Origin(value, None, parent, path))
+        self._add(ObjectOrigin(value, None, parent, path))
 
-    def _add(self, origin: Origin, depth: int = 0) -> bool:
+    def _add(self, origin: ObjectOrigin, depth: int = 0) -> bool:
         value = origin.value
         if type(value) in SCALARS or id(value) in self.origins or len(self.origins) > MAX_OBJECTS:
             return False
@@ -81,7 +81,7 @@ class History:
             pairs = value.items() if type(value) is dict else enumerate(value)
             for key, member in itertools.islice(pairs, MAX_PARTS):
                 if type(key) in (int, str):
-                    self._add(Origin(member, None, value, "[{!r}]".format(key)), depth + 1)
+                    self._add(ObjectOrigin(member, None, value, "[{!r}]".format(key)), depth + 1)
         return True
 
     def changed(self, value: Any, event: Event) -> None:
@@ -95,7 +95,7 @@ class History:
                 break
             value = origin.parent
         if origin is None or origin.event is None:
-            self.origins.setdefault(id(value), Origin(value, None))
+            self.origins.setdefault(id(value), ObjectOrigin(value, None))
             self.settings.append(event)  # no step makes this object, so it may be one that the library holds
 
     def objects_among(self, arguments: Dict[str, Any]) -> List[Tuple[str, Any]]:

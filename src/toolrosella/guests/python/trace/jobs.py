@@ -59,7 +59,7 @@ def _text_of(path: str) -> str:
         return ""
 
 
-class Queue:
+class EvidenceQueue:
     def __init__(self, jobs: List[EvidenceJob], quota: Quota) -> None:
         self._quota = quota
         self._spent = {kind: [seconds * 3, 3.0] for kind, seconds in _USUAL_SECONDS.items()}

@@ -12,7 +12,7 @@ from ..jobs import Events
 MAX_PROBLEMS = 8
 
 
-class Log:
+class TraceLog:
     def __init__(self, plan: Dict[str, Any], stem: str, file: str) -> None:
         self._events = Events(plan)
         self._notes = os.open(stem + ".notes", os.O_WRONLY | os.O_CREAT | os.O_APPEND)

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Dict, Set, Tuple
 
-from ..preparation import when_imported
+from ..import_hooks import when_imported
 from .data import SCALARS
 
 _TEST_RUNNERS = ("_pytest.", "_hypothesis", "hypothesis.")  # they patch themselves

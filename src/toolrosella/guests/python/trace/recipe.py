@@ -8,7 +8,7 @@ from typing import Any, Dict, List
 from ..values import NotEncodable, as_argument
 from .api import Api
 from .callbacks import as_text
-from .history import Event, History, Live, Origin
+from .history import Event, History, Live, ObjectOrigin
 from .inputs import Inputs
 
 MAX_STEPS = 48
@@ -93,7 +93,7 @@ class Recipe:
             self._followed.append(value)
         return found
 
-    def _from(self, origin: Origin) -> Any:
+    def _from(self, origin: ObjectOrigin) -> Any:
         if origin.event is None:
             return _with_path(self._live(origin.parent), origin.path)
         self.add(origin.event)

@@ -15,7 +15,7 @@ from .data import is_data
 from .history import Event, History, Live, looks_changing
 from .inputs import Inputs
 from .instrument import CallSite
-from .log import Log
+from .log import TraceLog
 from .mocks import is_mocking
 from .quota import SHOWCASES, Quota
 from .sampling import Sampling
@@ -30,7 +30,7 @@ _PASSED_OVER = set(range(50)) - {0, 1, 2, 3, 6, 12, 24, 48}  # turns of a loop
 
 
 class Recorder:
-    def __init__(self, plan: Dict[str, Any], api: Api, quota: Quota, log: Log, kind: str, file: str) -> None:
+    def __init__(self, plan: Dict[str, Any], api: Api, quota: Quota, log: TraceLog, kind: str, file: str) -> None:
         self.api, self.quota, self.log, self.kind = api, quota, log, kind
         self.history, self.inputs, self.seeds = History(), Inputs(plan), Seeds()
         self.busy = False  # inside the library, or inside our own work

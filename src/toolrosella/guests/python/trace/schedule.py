@@ -14,8 +14,8 @@ from ..forks import POLL_SECONDS, Fork
 from ..jobs import Events
 from .api import Api, is_test_module
 from .file_run import LONGEST_TURN, FileRun
-from .jobs import EvidenceJob, Queue
-from .log import Log, read_notes
+from .jobs import EvidenceJob, EvidenceQueue
+from .log import TraceLog, read_notes
 from .mocks import watch_for_mocks
 from .names import Names
 from .quota import Quota
@@ -46,7 +46,7 @@ class Scheduler:
         self._api = Api(plan)
         self._quota = Quota(self._api)
         self._names = Names(plan, self._api)
-        self._queue = Queue(
+        self._queue = EvidenceQueue(
             [EvidenceJob(evidence, self._quota, plan["source"]) for evidence in plan["evidence"]], self._quota
         )
         self._hurried: Dict[EvidenceJob, float] = {}  # cut short, by a turn of so many seconds
@@ -112,7 +112,7 @@ class Scheduler:
         if not self._plan.get("verbose"):
             os.dup2(silence, 1)
             os.dup2(silence, 2)
-        log = Log(self._plan, stem, job.file)
+        log = TraceLog(self._plan, stem, job.file)
         known = set(sys.modules)
         recorder = Recorder(self._plan, self._api, self._quota, log, job.kind, job.file)
         session = FileRun(self._plan, job, recorder, self._names, seconds)

@@ -8,11 +8,11 @@ from typing import Any, Callable, Dict, List, Tuple
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh")
-_listeners: List["Listener"] = []
+_listeners: List["EffectListener"] = []
 _installed = False
 
 
-class Listener:
+class EffectListener:
     """Collects events from its creation until `stop`."""
 
     def __init__(self) -> None:
@@ -69,16 +69,16 @@ class Listener:
 
 
 _EVENTS: Dict[str, Callable[..., None]] = {
-    "open": Listener.on_open,
-    "os.rename": Listener.on_rename,
-    "os.system": Listener.on_system,
-    "subprocess.Popen": Listener.on_popen,
-    "os.posix_spawn": Listener.on_process,
-    "os.spawn": Listener.on_process,
-    "socket.getaddrinfo": Listener.on_lookup,
-    "socket.connect": Listener.on_connect,
-    "compile": Listener.on_compile,
-    "exec": Listener.on_exec,
+    "open": EffectListener.on_open,
+    "os.rename": EffectListener.on_rename,
+    "os.system": EffectListener.on_system,
+    "subprocess.Popen": EffectListener.on_popen,
+    "os.posix_spawn": EffectListener.on_process,
+    "os.spawn": EffectListener.on_process,
+    "socket.getaddrinfo": EffectListener.on_lookup,
+    "socket.connect": EffectListener.on_connect,
+    "compile": EffectListener.on_compile,
+    "exec": EffectListener.on_exec,
 }
 
 

@@ -13,7 +13,7 @@ from . import figures, files, iterators, places
 from .contents import Contents
 from .digest import Digester, TooLarge, TooSlow, digest
 from .edition import EDITION
-from .effects import Listener
+from .effects import EffectListener
 from .first_edition import values as first_edition
 from .plain import expected_reply
 from .void import says_something, why_void
@@ -43,7 +43,7 @@ class Watch:
         self._artists = figures.artists()
         self._stdout = Tee(sys.stdout)
         sys.stdout = self._stdout
-        self._listener = Listener()
+        self._listener = EffectListener()
 
     def stop(self) -> None:
         """For a call that raised; `finish` does this itself."""

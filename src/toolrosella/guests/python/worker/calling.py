@@ -6,7 +6,7 @@ from typing import Any, Dict, List, Optional
 from ...protocol.values import Json, is_reference
 from .. import paths, reach
 from ..faults import Fault, attempt, choices
-from ..old_code import OldCode
+from ..programs.old_code import OldCode
 from ..values import Decoder
 from .arguments import Arguments
 from .reply_parts import ReplyParts

@@ -8,7 +8,7 @@ import warnings
 import weakref
 from typing import Any, List
 
-from .. import preparation
+from .. import import_hooks
 from ..values.kinds import is_a
 from .failures import said
 from .reply_parts import ReplyParts
@@ -28,8 +28,8 @@ class Figures:
         self._last: Any = None
         self._is_steered = False
         self._folder = os.getcwd()
-        preparation.on_show.append(self._on_show)
-        preparation.when_imported("matplotlib.pyplot", self._save_last_if_none_is_open)
+        import_hooks.on_show.append(self._on_show)
+        import_hooks.when_imported("matplotlib.pyplot", self._save_last_if_none_is_open)
 
     def begin(self, target: str) -> None:
         """Once the caller has used pyplot, its figures stay open as in a script, until they are saved or shown."""

@@ -10,7 +10,7 @@ from typing import Any, Callable, Dict, List
 from .. import interrupts, parts
 from ..faults import FAILED, Fault
 from ..iterators import is_bare, is_iterator
-from ..old_code import OldCode
+from ..programs.old_code import OldCode
 from ..reach import Reach, is_internal
 from ..values import Decoder
 from ..values.viewing import MAX_CHARACTERS, about_number, shown

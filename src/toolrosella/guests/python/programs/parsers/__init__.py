@@ -15,7 +15,7 @@ import traceback
 from contextlib import suppress
 from typing import Any, Callable, Dict, List
 
-from ... import preparation
+from ... import import_hooks
 from ...forks import POLL_SECONDS, Fork
 from ...jobs import Events, read_job
 from .. import python
@@ -29,7 +29,7 @@ def main(arguments: List[str]) -> None:
     job = read_job(arguments)
     events = Events(job)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    preparation.prepare({}, "")
+    import_hooks.without_a_screen()
     for name in job["preload"]:
         with suppress(BaseException):  # the programs that need it will say what is wrong
             importlib.import_module(name)
@@ -58,7 +58,7 @@ def _in_fork(program: Json, seconds: float) -> Json:
 def _describe(program: Json, finish: Callable[[Json], None]) -> Json:
     standard.intercept(finish)
     clicks.intercept(finish)
-    preparation.when_imported("docopt", lambda module: _intercept_docopt(module, finish))
+    import_hooks.when_imported("docopt", lambda module: _intercept_docopt(module, finish))
     edit = _only_imports if program["imports_only"] else None
     try:
         os.chdir(program["folder"])

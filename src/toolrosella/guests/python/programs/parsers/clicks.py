@@ -4,7 +4,7 @@ import enum
 import inspect
 from typing import Any, Callable, Iterator, List, Tuple
 
-from ... import preparation
+from ... import import_hooks
 from .fields import MAX_DEPTH, Json, choices_of, longest_first, plain, switch
 
 _ABOUT_ITSELF = ("help", "version", "install_completion", "show_completion")
@@ -22,7 +22,7 @@ def intercept(finish: Callable[[Json], None]) -> None:
                 vars(module)[name].main = stop
 
     for name in ("click.core", "typer.core", "rich_click.rich_command"):
-        preparation.when_imported(name, patch)
+        import_hooks.when_imported(name, patch)
 
 
 def _commands(command: Any, parent: Any, words: List[str], inherited: List[Json]) -> Iterator[Json]:

@@ -12,16 +12,18 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Dict, List
 
+from ...protocol import GUESTS
+from .. import scripts
 from ..forks import POLL_SECONDS, Fork
 from ..jobs import Events, Job, read_job
 from ..preparation import prepare
-from ..trace.seeds import Seeds
+from ..scripts.project import Project
+from ..scripts.whole import ScriptRun
 from ..witness import Watch
-from .project import Project
-from .whole import Run
+from .seeds import Seeds
 
 
-def observe(arguments: List[str], projects: List[Project]) -> None:
+def main(arguments: List[str]) -> None:
     request = read_job(arguments)
     prepare(request["config"], request["toolkit"])
     for name in request["preload"]:
@@ -34,7 +36,7 @@ def observe(arguments: List[str], projects: List[Project]) -> None:
     while running or (waiting and left > 0):
         while waiting and left > 0 and len(running) < request["cores"]:
             job = waiting.pop(0)
-            running[Fork(partial(_work, projects[0], job, request))] = job
+            running[Fork(partial(_work, scripts.installed(), job, request))] = job
         time.sleep(POLL_SECONDS)
         for fork, job in list(running.items()):
             spent, has_ended = fork.seconds(), fork.has_ended()
@@ -59,12 +61,12 @@ def _work(project: Project, job: Job, request: Job) -> None:
 
 
 def _outcome(project: Project, job: Job) -> Dict[str, Any]:
-    run = Run(project, job["file"], job["settings"])
+    run = ScriptRun(project, job["file"], job["settings"])
     seeds = Seeds()
     begun = seeds.begin()
     try:
         for earlier in job["after"]:
-            Run(project, earlier, {}).result()
+            ScriptRun(project, earlier, {}).result()
     except Exception as error:  # noqa: BLE001 - a script may raise anything
         return _failure(error)
     if job["after"] and "matplotlib.pyplot" in sys.modules:
@@ -86,5 +88,5 @@ def _outcome(project: Project, job: Job) -> Dict[str, Any]:
 
 def _failure(error: BaseException) -> Dict[str, Any]:
     lines = traceback.format_exception(type(error), error, error.__traceback__)
-    log = "".join(line for line in lines if os.path.dirname(__file__) not in line and "<frozen " not in line)
+    log = "".join(line for line in lines if GUESTS not in line and "<frozen " not in line)
     return {"error": "{}: {}".format(type(error).__name__, error)[:1000], "log": log[-2000:]}

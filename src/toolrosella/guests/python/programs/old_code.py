@@ -7,8 +7,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, Dict, List, Set
 
-from .programs.outdated import ADVICE
-from .programs.writable import walk
+from .outdated import ADVICE
+from .writable import walk
 
 _TRANSLATED = "Translated from Python 2, with"
 _IMPORT = re.compile(r"(?m)(?:^|[;:])[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|[\w., ]*)")
