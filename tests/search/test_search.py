@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.manifests import publish_tools, tool
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.search import ToolFinder, find_tools, search_tools
+from toolrosella.search import ToolFinder, find_tools
 from toolrosella.search.stored import FILE_NAME
 from toolrosella.toolkit.store import Store
 
@@ -50,18 +50,18 @@ def test_the_best_tool_comes_first(query, name):
 
 
 def test_failed_and_unrelated_tools_are_left_out():
-    assert [found.name for found in search_tools(TOOLS, "balance", 10)] == ["balance"]
-    assert search_tools(TOOLS, "volcano", 10) == search_tools([], "balance", 10) == []
+    assert [found.name for found in ToolFinder(TOOLS).search("balance", 10)] == ["balance"]
+    assert ToolFinder(TOOLS).search("volcano", 10) == ToolFinder([]).search("balance", 10) == []
 
 
 def test_of_equals_the_verified_and_the_better_ranked_win():
     tools = [tool("a.one", "Fit.", status="untested"), tool("a.two", "Fit."), tool("a.three", "Fit.")]
-    assert [found.name for found in search_tools(tools, "fit", 3)] == ["two", "three", "one"]
+    assert [found.name for found in ToolFinder(tools).search("fit", 3)] == ["two", "three", "one"]
 
 
 def test_a_name_finds_its_tool_even_if_it_is_a_stop_word():
     tools = [tool("a.mask", "Where, where, where."), tool("a.where", "Choose.", status="untested")]
-    assert search_tools(tools, "where", 3)[0].name == "where"
+    assert ToolFinder(tools).search("where", 3)[0].name == "where"
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

@@ -60,7 +60,7 @@ class _Package(msgspec.Struct, omit_defaults=True):
     channel: str = channels.MAIN  # its name, never its address
 
 
-class _Lock(msgspec.Struct):
+class _CondaLock(msgspec.Struct):
     specs: list[str]
     platform: str
     as_of: str
@@ -78,8 +78,8 @@ def install(context: Context, prefix: Path, specs: Iterable[str], *, as_of: str 
     A lock for the same specs at `lock_file(prefix)` is followed exactly; otherwise one is written.
     `as_of` is an ISO date. Raises StageError, of kind `unresolvable` if conda-forge lacks something.
     """
-    wanted = _Lock(sorted({_checked(spec) for spec in specs}), f"{sys.platform}-{platform.machine()}", as_of, [])
-    lock = _read(lock_file(prefix), _Lock)
+    wanted = _CondaLock(sorted({_checked(spec) for spec in specs}), f"{sys.platform}-{platform.machine()}", as_of, [])
+    lock = _read(lock_file(prefix), _CondaLock)
     if lock is None or msgspec.structs.replace(lock, packages=[]) != wanted:
         lock = msgspec.structs.replace(wanted, packages=_solved(context, wanted.specs, as_of))
     installed = _read(_marker(prefix), _Installed)
@@ -202,7 +202,7 @@ def _solved(context: Context, specs: list[str], as_of: str) -> list[_Package]:
     return sorted(named, key=lambda package: package.name)
 
 
-async def _link(context: Context, prefix: Path, lock: _Lock) -> None:
+async def _link(context: Context, prefix: Path, lock: _CondaLock) -> None:
     import rattler
 
     await rattler.install(

@@ -13,7 +13,9 @@ NOT_FOUND = 404
 
 def local_path(url: str) -> Path | None:
     address = urlsplit(url)
-    return Path(unquote(address.path)) if address.scheme in ("file", "") else None
+    if address.scheme == "file":
+        return Path(unquote(address.path))
+    return None if address.scheme else Path(url)
 
 
 def read(url: str) -> bytes:

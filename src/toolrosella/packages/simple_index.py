@@ -1,6 +1,5 @@
 """The files that a package index offers for a project, by the simple repository API in JSON or HTML."""
 
-import os
 import re
 from collections.abc import Iterable
 from html.parser import HTMLParser
@@ -11,6 +10,7 @@ import msgspec
 
 from toolrosella.packages import web
 from toolrosella.packages.indexes import configured, without_credentials
+from toolrosella.packages.repositories import local_path
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 _ABSENT = (404, 410)
@@ -96,12 +96,6 @@ def lacks_dates(name: str) -> bool:
         if any(file.upload_time for file in files if file.filename in own):
             return False
     return bool(own)
-
-
-def local_path(place: str) -> Path | None:
-    if place.startswith("file:"):
-        return Path(unquote(urlsplit(place).path))
-    return Path(place) if os.path.isabs(place) else None
 
 
 def _local_files(path: Path) -> list[File]:

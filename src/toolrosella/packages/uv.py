@@ -57,7 +57,7 @@ class Pin(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass
-class Request:
+class ResolveRequest:
     requirements: list[str]
     constraints: list[str] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)  # these replace what any package asks of the same name
@@ -73,7 +73,7 @@ class Unresolvable(Exception):
     """No set of wheels meets the request. Its text is uv's explanation."""
 
 
-def resolve(context: Context, python: str, request: Request) -> list[Pin]:
+def resolve(context: Context, python: str, request: ResolveRequest) -> list[Pin]:
     """`python` is a version, which need not be installed. The past does not change, so its answers are kept."""
     if not request.as_of or date.fromisoformat(request.as_of) > date.today() - _SETTLED_AFTER:
         return _resolve(context, python, request)
@@ -106,18 +106,20 @@ def _check_logins(conversion: Path) -> None:
             files_at(f"{index}/wheel/")
 
 
-def _resolve(context: Context, python: str, request: Request) -> list[Pin]:
+def _resolve(context: Context, python: str, request: ResolveRequest) -> list[Pin]:
     _check_logins(context.scratch)
     pins = (_across_indexes if indexes.configured().extra else _compile)(context, python, request)
     if not pins or not request.as_of or not request.for_installing:
         return pins
     # A date hides the files that were added to a release later, and an install may choose one of those.
-    undated = _compile(context, python, Request(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX)
+    undated = _compile(
+        context, python, ResolveRequest(list(map(str, pins)), links=request.links), "--no-deps", _ANY_INDEX
+    )
     hashes = {pin.name: pin.hashes for pin in undated}
     return [msgspec.structs.replace(pin, hashes=tuple(sorted({*pin.hashes, *hashes[pin.name]}))) for pin in pins]
 
 
-def _across_indexes(context: Context, python: str, request: Request) -> list[Pin]:
+def _across_indexes(context: Context, python: str, request: ResolveRequest) -> list[Pin]:
     """uv looks for a preferred version in the first index alone, and rules it out if that copy is of no use."""
     try:
         pins = _compile(context, python, request)
@@ -137,7 +139,7 @@ def _across_indexes(context: Context, python: str, request: Request) -> list[Pin
     return pins
 
 
-def _not_preferring(request: Request, names: set[str]) -> Request:
+def _not_preferring(request: ResolveRequest, names: set[str]) -> ResolveRequest:
     return replace(request, preferred={name: to for name, to in request.preferred.items() if name not in names})
 
 
@@ -147,7 +149,7 @@ def _undated(conversion: Path) -> dict[str, bool]:
     return {}
 
 
-def _compile(context: Context, python: str, request: Request, *options: str) -> list[Pin]:
+def _compile(context: Context, python: str, request: ResolveRequest, *options: str) -> list[Pin]:
     """uv rules out every file that has no upload time, and many mirrors give none. Such projects get no date."""
     known = _undated(context.scratch)
     while True:
@@ -174,7 +176,9 @@ def _from_folders(pins: list[Pin]) -> list[str]:
     return [pin.name for pin in pins if canonicalize_name(f"{pin.name}-{pin.version}") in stems]
 
 
-def _compile_once(context: Context, python: str, request: Request, *options: str) -> tuple[sandbox.Completed, str]:
+def _compile_once(
+    context: Context, python: str, request: ResolveRequest, *options: str
+) -> tuple[sandbox.Completed, str]:
     dates = [f"--exclude-newer-package={name}={day or 'false'}" for name, day in request.later.items()]
     with tempfile.TemporaryDirectory(dir=context.scratch) as temporary:
         folder = Path(temporary)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from toolrosella import rules
 from toolrosella.guests.protocol.text import decoded
 from toolrosella.repository import documents
 from toolrosella.text import clean, decode_text
@@ -14,29 +15,14 @@ MAX_TEXT_BYTES = 4 << 20
 CODING = re.compile(rb"(?:#.*\n)?#.*coding[:=] *([\w.-]+)")
 _NOT_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 
-# Licences quote each other, so each is known by its opening words, the more specific first.
-_LICENCES = (
-    ("AGPL-3.0", r"^.{0,300}GNU AFFERO GENERAL PUBLIC LICENSE"),
-    ("LGPL-3.0", r"^.{0,300}GNU LESSER GENERAL PUBLIC LICENSE,? Version 3"),
-    ("LGPL-2.1", r"^.{0,300}GNU LESSER GENERAL PUBLIC LICENSE,? Version 2"),
-    ("GPL-3.0", r"^.{0,300}GNU GENERAL PUBLIC LICENSE,? Version 3"),
-    ("GPL-2.0", r"^.{0,300}GNU GENERAL PUBLIC LICENSE,? Version 2"),
-    ("GPL-3.0", r"^.{0,1000}under the terms of the GNU General Public License as .{0,80}version 3"),
-    ("GPL-2.0", r"^.{0,1000}under the terms of the GNU General Public License as .{0,80}version 2"),
-    ("Apache-2.0", r"^.{0,300}Apache License,? Version 2\.0"),
-    ("MPL-2.0", r"^.{0,300}Mozilla Public License,? Version 2\.0"),
-    ("MIT", r"Permission is hereby granted, free of charge"),
-    ("BSD-3-Clause", r"Redistribution and use in source and binary forms.*endorse or promote"),
-    ("BSD-2-Clause", r"Redistribution and use in source and binary forms"),
-    ("Unlicense", r"free and unencumbered software released into the public domain"),
-)
 _BIBTEX = re.compile(r"^[ \t]*@(?:article|book|in\w+|misc|software|techreport|\w+thesis|manual)\s*\{", re.I | re.M)
 _CITATION_HEADING = re.compile(r"^#*\s*(?:how to cite|citing|citations?|cite)\b.{0,40}\n(?:[-=~^]{3,}\n)?", re.I | re.M)
 _MARKUP = (
     (re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)|</?[A-Za-z][^<>\n:]*>"), ""),
     (re.compile(r"\[([^\]\n]*)\](?:\([^)\n]*\)|\[[^\]\n]*\])"), r"\1"),
     (re.compile(r"`([^`<]+?)\s*<[^>`]+>`_*"), r"\1"),
-    (re.compile(r"\*\*|`+_?"), ""),
+    (re.compile(r"\*{2,}|:\w+:(?=`)|`+_?"), ""),
+    (re.compile(r"[-=~^#]{3,}|(?<!\S)#+ |\.\. [\w-]+::.*"), " "),
 )
 
 
@@ -107,7 +93,7 @@ def license_name(source: Path) -> str:
     """The licence's SPDX name if its text is a well-known one, else its first line."""
     text = _first_text(source, "license", "licence", "copying")[:20_000]
     flat = " ".join(text.split())
-    known = next((name for name, words in _LICENCES if re.search(words, flat, re.I)), "")
+    known = next(iter(rules.matching("licences", "known", flat)), "")
     return known or clean(next((line for line in text.split("\n") if re.search(r"\w", line)), "").strip("# "), 100)
 
 

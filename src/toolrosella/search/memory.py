@@ -27,8 +27,3 @@ class ToolFinder:
         table.create()
         table.add("", "", self._tools)
         return table
-
-
-def search_tools(tools: Sequence[Tool], query: str, limit: int = 10) -> list[Tool]:
-    """The served tools that match, best first. To search the same tools again, keep a ToolFinder."""
-    return ToolFinder(tools).search(query, limit)

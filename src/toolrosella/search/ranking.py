@@ -44,7 +44,7 @@ class Hit(msgspec.Struct, frozen=True):
         return {"tool": self.tool} | {key: getattr(self, key) for key in self.__struct_fields__ if key != "coverage"}
 
 
-class Entry(NamedTuple):
+class IndexedTool(NamedTuple):
     hit: Hit
     prior: float
     named: bool  # the query is its name or path
@@ -72,13 +72,13 @@ def priors(tools: Sequence[Tool]) -> list[float]:
     ]
 
 
-def rank(entries: list[Entry], asked: list[str], statistics: Statistics) -> list[Hit]:
+def rank(entries: list[IndexedTool], asked: list[str], statistics: Statistics) -> list[Hit]:
     phrases = set(pairwise(asked))
     scored = [(entry.named, _scored(entry, phrases, statistics)) for entry in entries]
     return [hit for _, hit in sorted(scored, key=lambda pair: (not pair[0], -pair[1].score))]
 
 
-def _scored(entry: Entry, phrases: set[tuple[str, str]], statistics: Statistics) -> Hit:
+def _scored(entry: IndexedTool, phrases: set[tuple[str, str]], statistics: Statistics) -> Hit:
     weights = statistics.weights
     frequency: dict[str, float] = {}
     shared: set[tuple[str, str]] = set()

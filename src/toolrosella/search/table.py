@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 
-from toolrosella.search.ranking import FIELDS, Entry, Hit, fields_of, priors, rank
+from toolrosella.search.ranking import FIELDS, Hit, IndexedTool, fields_of, priors, rank
 from toolrosella.search.statistics import MOST_TOOLKITS, Statistics, Term
 from toolrosella.search.words import MAX_QUERY_CHARACTERS, terms
 from toolrosella.toolkit.model import Tool
@@ -114,14 +114,14 @@ class ToolTable:
         first, last = self._db.execute("SELECT min(id), max(id) FROM priors WHERE toolkit = ?", (toolkit,)).fetchone()
         return first or 0, last or 0
 
-    def _entries(self, keys: set[int], named: set[int]) -> list[Entry]:
+    def _entries(self, keys: set[int], named: set[int]) -> list[IndexedTool]:
         columns = ", ".join(f"texts.{name}" for name in FIELDS)
         select = (
             f"SELECT tools.toolkit, tools.name, target, status, description, prior, {columns}"
             " FROM tools JOIN priors USING (id) JOIN texts ON texts.rowid = id WHERE id = ?"
         )
         rows = ((key, self._db.execute(select, (key,)).fetchone()) for key in sorted(keys))
-        return [Entry(Hit(*row[:5]), row[5], key in named, row[6:]) for key, row in rows]
+        return [IndexedTool(Hit(*row[:5]), row[5], key in named, row[6:]) for key, row in rows]
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from toolrosella.adapters.programs.lines import Script
+from toolrosella.adapters.programs.lines import CommandFile
 from toolrosella.adapters.programs.lines.documents import prose_before, shown_file
 from toolrosella.adapters.programs.lines.shell import Command, is_placeholder
 from toolrosella.adapters.programs.matching import Mismatch, arguments_of, invoked, texts_in
@@ -41,7 +41,7 @@ class _LineChain:
     made_up: bool = False
 
 
-def lines_shown(script: Script, programs: list[Program], inputs: InputFiles) -> list[ShownLine]:
+def lines_shown(script: CommandFile, programs: list[Program], inputs: InputFiles) -> list[ShownLine]:
     """A script is read once for each way of filling in its missing files, so that its lines agree with each other."""
     readings = [list(_ScriptReader(script, programs, inputs, choice).read()) for choice in range(-1, STAND_IN_ROUNDS)]
     shown = []
@@ -54,7 +54,7 @@ def lines_shown(script: Script, programs: list[Program], inputs: InputFiles) -> 
 
 @dataclass
 class _ScriptReader:
-    script: Script
+    script: CommandFile
     programs: list[Program]
     inputs: InputFiles
     choice: int  # which stand-in is taken for a missing file; -1 for none

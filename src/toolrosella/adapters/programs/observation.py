@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.programs.authors import ShownLine, lines_shown
 from toolrosella.adapters.programs.guessing import Proven, guesses, own_run
-from toolrosella.adapters.programs.lines import Script, find_scripts, hinted_scripts, names_of
+from toolrosella.adapters.programs.lines import CommandFile, find_scripts, hinted_scripts, names_of
 from toolrosella.adapters.programs.trials import DirectRun, PreparedRun, as_sample, run_trial
 from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.model import Observation, Sample, Survey
@@ -60,7 +60,7 @@ class _Observer:
         self._unusable: list[ShownLine] = []
         self._too_slow: set[str] = set()
 
-    def follow(self, programs: list[Program], scripts: list[Script]) -> Observation:
+    def follow(self, programs: list[Program], scripts: list[CommandFile]) -> Observation:
         in_parallel(
             self._context.cores,
             self._try_shown,

@@ -15,6 +15,7 @@ from toolrosella.packages import repositories
 from toolrosella.packages.failures import failure
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.packages.web import Unavailable, digest_of
+from toolrosella.text import decode_text
 from toolrosella.toolkit.context import Context
 
 CRAN = "https://cloud.r-project.org"
@@ -83,7 +84,7 @@ class Index:
     def _listed(self, folder: str) -> list[Release]:
         try:
             with gzip.open(io.BytesIO(repositories.read(f"{folder}/PACKAGES.gz"))) as index:
-                text = index.read(MAX_INDEX_BYTES).decode(errors="replace")
+                text = decode_text(index.read(MAX_INDEX_BYTES))
         except (Unavailable, OSError, EOFError, zlib.error) as trouble:
             self.unreachable.append(f"{without_credentials(folder)}: {trouble}")
             return []

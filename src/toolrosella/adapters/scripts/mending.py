@@ -17,6 +17,7 @@ from toolrosella.adapters.scripts.salvage import salvaged
 from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about, notebooks, roles
 from toolrosella.repository.magics import as_python
+from toolrosella.repository.packaging.project import PACKAGING_FILES, read_packaging
 from toolrosella.repository.respelling import Respeller
 from toolrosella.text import decode_text
 from toolrosella.toolkit.context import Context
@@ -34,9 +35,6 @@ RECODED = "Saved again as UTF-8."
 SMALL_REPOSITORY = 50  # files of code, all of which are parsed
 MAX_TRANSLATED_CHARACTERS = 6_000_000  # a few minutes' work
 
-_SAYS_PYTHON_3 = re.compile(r"""python_requires *= *["']? *>=? *3|requires-python *= *["'][>~^=]* *3|3 :: Only""")
-_LISTS_PYTHON_3 = re.compile(r"Programming Language :: Python :: 3")
-
 
 def prepare(context: Context, hints: Hints) -> list[Problem]:
     """Translate Python 2, even out tabs and encodings, and bring paths home. Does nothing the second time."""
@@ -45,14 +43,15 @@ def prepare(context: Context, hints: Hints) -> list[Problem]:
         return []
     names = list(about.source_files(toolkit.source))
     code = [name for name in names if name.endswith((".py", ".ipynb"))]
-    is_new = _declares(toolkit.source, _SAYS_PYTHON_3)
+    packaging = "".join(about.read_text(toolkit.source, file) for file in PACKAGING_FILES)
+    is_new = "3 :: Only" in packaging or re.match(r" *[>~=]* *3", read_packaging(toolkit.source, "").requires_python)
     if is_new and len(code) > SMALL_REPOSITORY:
         return []
     files = [file for name in code if (file := _read(toolkit.source, name))]
     ages = Counter(file.age[:1] for file in files if file.name.endswith(".py"))
     if ages["3"] > max(10 * ages["2"], SMALL_REPOSITORY) and layout.project_folder(names) is not None:
         return []  # a living library, with a few forgotten scripts
-    old = set() if is_new else python2_files(files, _declares(toolkit.source, _LISTS_PYTHON_3))
+    old = set() if is_new else python2_files(files, "Programming Language :: Python :: 3" in packaging)
     mender = _Mender(context, files, names)
     for file in files:
         mender.mend(file, is_python2=file.name in old)
@@ -70,11 +69,6 @@ def changes(toolkit: Toolkit) -> dict[str, list[str]]:
 
 def _is_done(toolkit: Toolkit) -> bool:
     return (toolkit.folder / CHANGES).exists() or (toolkit.folder / ORIGINALS).exists()
-
-
-def _declares(source: Path, claim: re.Pattern[str]) -> bool:
-    files = ("pyproject.toml", "setup.cfg", "setup.py")
-    return any(claim.search(about.read_text(source, file)) for file in files)
 
 
 def _read(source: Path, name: str) -> CodeFile | None:

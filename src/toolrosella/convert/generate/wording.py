@@ -3,6 +3,7 @@
 import re
 
 from toolrosella.evidence.model import Sample
+from toolrosella.repository.about import without_markup
 from toolrosella.text import clean, words_of
 from toolrosella.toolkit.findings import Symbol
 
@@ -13,9 +14,6 @@ MAX_DOCUMENTATION = 6000
 
 _TERSE = 50  # a method's summary that is shorter needs that of its class beside it
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]]{2}[.!?])\s+(?=[A-Z])")
-_MARKUP = re.compile(
-    r"\[([^\]]*)\]\([^)]*\)|</?[A-Za-z][^<>]*>|[-=~^#*]{3,}|```\w*|`|\*\*|#+ |\.\. [\w-]+::.*|:\w+:(?=`)"
-)
 
 
 def one_line(text: str, limit: int) -> str:
@@ -81,7 +79,7 @@ def _capitalised(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    return " ".join(_MARKUP.sub(lambda match: match[1] or ("" if match[0] == "`" else " "), text[-1000:]).split())
+    return without_markup(text[-1000:])
 
 
 def _last_sentence(text: str) -> str:

@@ -5,10 +5,10 @@ import os
 
 from toolrosella.errors import UsageError
 from toolrosella.packages.sources import git, remote
-from toolrosella.packages.sources.listing import Listing
+from toolrosella.packages.sources.listing import FolderContent
 
 
-def mirrored_by(listing: Listing) -> str:
+def mirrored_by(listing: FolderContent) -> str:
     """The key of the repository whose default branch this is, with nothing edited, added or committed. Else nothing."""
     root = listing.root
     is_on_a_branch = bool(git.ask(root, "symbolic-ref", "HEAD"))
@@ -21,7 +21,7 @@ def mirrored_by(listing: Listing) -> str:
         return ""
 
 
-def _is_edited(listing: Listing) -> bool:
+def _is_edited(listing: FolderContent) -> bool:
     """`git status` is avoided, as a setting can make it run a filter."""
     entries = (line.partition("\t") for line in git.ask(listing.root, "ls-tree", "-rz", "HEAD").split("\0") if line)
     committed = {name: about.split()[2] for about, _, name in entries}
@@ -30,7 +30,7 @@ def _is_edited(listing: Listing) -> bool:
     return any(committed.get(name) != _blob_id(listing, name) for name in listing.files)
 
 
-def _blob_id(listing: Listing, name: str) -> str:
+def _blob_id(listing: FolderContent, name: str) -> str:
     header = f"blob {listing.files[name].st_size}\0".encode()
     with (listing.root / name).open("rb") as file:
         return hashlib.file_digest(file, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest()

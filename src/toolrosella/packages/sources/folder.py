@@ -9,7 +9,7 @@ from pathlib import Path
 from toolrosella.packages.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources import git
 from toolrosella.packages.sources.checkout import mirrored_by
-from toolrosella.packages.sources.listing import Listing, list_folder
+from toolrosella.packages.sources.listing import FolderContent, list_folder
 from toolrosella.toolkit.model import SourceInfo
 
 _LARGEST_HASHED, _MOST_HASHED = 1 << 20, 64 << 20
@@ -37,7 +37,7 @@ def identify(root: Path, context: Fetching) -> Source:
     return Source(info, listing.copy_to, partial(mirrored_by, listing))
 
 
-def _content_id(listing: Listing) -> str:
+def _content_id(listing: FolderContent) -> str:
     """Code is known by its bytes. Bulk data is known by its size and times, which is far quicker."""
     digest, hashed = hashlib.sha256(repr(sorted(listing.links.items())).encode()), 0
     for name, status in sorted(listing.files.items()):

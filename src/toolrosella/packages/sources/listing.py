@@ -24,7 +24,7 @@ _Ignores = list[tuple[str, GitIgnoreSpec]]
 
 
 @dataclass
-class Listing:
+class FolderContent:
     """Names are relative to `root`."""
 
     root: Path
@@ -55,8 +55,8 @@ class Listing:
         ]
 
 
-def list_folder(root: Path) -> Listing:
-    listing, size = Listing(root), 0
+def list_folder(root: Path) -> FolderContent:
+    listing, size = FolderContent(root), 0
     hidden = [place for place in hidden_places() if is_under(place, str(root)) and place != str(root)]
     verdicts: dict[str, bool] = {"": True}
 
@@ -73,7 +73,7 @@ def list_folder(root: Path) -> Listing:
     return listing
 
 
-def _add(listing: Listing, name: str) -> int:
+def _add(listing: FolderContent, name: str) -> int:
     path, base = f"{listing.root}/{name}", os.path.basename(name)
     try:
         status = os.lstat(path)

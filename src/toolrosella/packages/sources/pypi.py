@@ -15,7 +15,8 @@ from packaging.version import InvalidVersion, Version
 from toolrosella.errors import UsageError
 from toolrosella.packages import web
 from toolrosella.packages.indexes import configured
-from toolrosella.packages.simple_index import File, files_at, local_path, places_of
+from toolrosella.packages.repositories import local_path
+from toolrosella.packages.simple_index import File, files_at, places_of
 from toolrosella.packages.source import Fetching, Source, failure, toolkit_name
 from toolrosella.packages.sources import archive
 from toolrosella.packages.sources.unpack import unpack

@@ -28,7 +28,7 @@ _MOST_EXPANSION, _ALWAYS_ALLOWED = 200, 256 << 20
 
 
 @dataclass(frozen=True)
-class _Member:
+class _ArchiveEntry:
     name: str
     size: int = 0
     mode: int = 0
@@ -100,7 +100,7 @@ def _parts(name: str, label: str) -> tuple[str, ...]:
     return path.parts
 
 
-def _write(member: _Member, content: IO[bytes], path: Path) -> None:
+def _write(member: _ArchiveEntry, content: IO[bytes], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with content, path.open("wb") as file:
         shutil.copyfileobj(content, file)
@@ -143,19 +143,19 @@ def _is_zip(archive: Path) -> bool:
         return file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"}
 
 
-def _zip_members(archive: Path) -> Iterator[_Member]:
+def _zip_members(archive: Path) -> Iterator[_ArchiveEntry]:
     with zipfile.ZipFile(archive) as opened:
         for entry in opened.infolist():
             mode = entry.external_attr >> 16
             if entry.filename.endswith(("/", "\\")):
-                yield _Member(entry.filename)
+                yield _ArchiveEntry(entry.filename)
             elif stat.S_ISLNK(mode) and entry.file_size <= _LONGEST_LINK:
-                yield _Member(entry.filename, link=os.fsdecode(opened.read(entry).replace(b"\0", b"")))
+                yield _ArchiveEntry(entry.filename, link=os.fsdecode(opened.read(entry).replace(b"\0", b"")))
             else:
-                yield _Member(entry.filename, entry.file_size, mode, content=partial(opened.open, entry))
+                yield _ArchiveEntry(entry.filename, entry.file_size, mode, content=partial(opened.open, entry))
 
 
-def _tar_members(archive: Path, label: str) -> Iterator[_Member]:
+def _tar_members(archive: Path, label: str) -> Iterator[_ArchiveEntry]:
     sizes: dict[str, int] = {}
     with tarfile.open(archive) as opened:
         for entry in opened:
@@ -164,9 +164,9 @@ def _tar_members(archive: Path, label: str) -> Iterator[_Member]:
             if entry.isfile() or entry.islnk():
                 sizes[entry.name] = sizes[entry.linkname] if entry.islnk() else entry.size
                 content = partial(opened.extractfile, entry)
-                yield _Member(entry.name, sizes[entry.name], entry.mode, entry.mtime, content=content)
+                yield _ArchiveEntry(entry.name, sizes[entry.name], entry.mode, entry.mtime, content=content)
             else:
-                yield _Member(entry.name, link=entry.linkname if entry.issym() else "")
+                yield _ArchiveEntry(entry.name, link=entry.linkname if entry.issym() else "")
 
 
 def _brief(error: Exception) -> str:

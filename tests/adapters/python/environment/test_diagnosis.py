@@ -6,7 +6,7 @@ import pytest
 
 from toolrosella.adapters.python.analysis import analyze
 from toolrosella.adapters.python.diagnosis import diagnose
-from toolrosella.adapters.python.environment.lock import FORMAT, Layout, Lock, write_lock
+from toolrosella.adapters.python.environment.lock import FORMAT, Lock, LockedProject, write_lock
 from toolrosella.packages.failures import classify
 from toolrosella.packages.uv import Pin
 from toolrosella.toolkit.findings import Problem
@@ -34,7 +34,7 @@ def hints_for(index, builder):
     def ask(*problems, files=None, python="3.12", hints=None):
         context = builder.context(PACKAGE | (files or {}), "2025-01-01")
         pins = [Pin(name, version) for name, version in INSTALLED.items()]
-        write_lock(context.toolkit, Lock(FORMAT, python, "path", Layout(), packages=pins))
+        write_lock(context.toolkit, Lock(FORMAT, python, "path", LockedProject(), packages=pins))
         return advised(context, hints or Hints(), list(problems))
 
     return ask
@@ -140,7 +140,7 @@ def test_a_helper_in_a_hinted_root_is_no_reason_to_build_the_project(hints_for):
 @pytest.mark.parametrize(("name", "expected"), [("config.yaml", Hints(project="path")), ("absent.yaml", Hints())])
 def test_a_package_that_reads_from_its_checkout_is_run_in_place(builder, name, expected):
     context = builder.context(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
-    write_lock(context.toolkit, Lock(FORMAT, "3.12", "source", Layout()))
+    write_lock(context.toolkit, Lock(FORMAT, "3.12", "source", LockedProject()))
     missing = problem(f"FileNotFoundError: [Errno 2] No such file or directory: '/e/site-packages/motion/../{name}'")
     assert advised(context, Hints(), [missing]) == expected
 
@@ -148,6 +148,6 @@ def test_a_package_that_reads_from_its_checkout_is_run_in_place(builder, name, e
 @pytest.mark.parametrize(("date", "pins"), [("2019-11-06", ["numpy<1.12"]), ("2024-01-01", [])])
 def test_floats_as_indices_are_old_code_or_a_mistake(builder, date, pins):
     context = builder.context(PACKAGE, date)
-    write_lock(context.toolkit, Lock(FORMAT, "3.7", "path", Layout(), packages=[Pin("numpy", "1.17.3")]))
+    write_lock(context.toolkit, Lock(FORMAT, "3.7", "path", LockedProject(), packages=[Pin("numpy", "1.17.3")]))
     failure = problem("TypeError: slice indices must be integers or None or have an __index__ method")
     assert advised(context, Hints(), [failure]).pins == pins

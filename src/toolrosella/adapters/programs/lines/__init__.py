@@ -28,7 +28,7 @@ _ORDER: tuple[EvidenceKind, ...] = ("readme", "test", "example", "docs", "script
 
 
 @dataclass(frozen=True)
-class Script:
+class CommandFile:
     """The commands of one file, in order."""
 
     kind: EvidenceKind
@@ -51,9 +51,9 @@ def names_of(programs: Iterable[Program]) -> set[str]:
     return {max(re.split(r"[*?]|\[.*\]", name), key=len) for name in names}
 
 
-def hinted_scripts(hints: Hints) -> list[Script]:
+def hinted_scripts(hints: Hints) -> list[CommandFile]:
     return [
-        Script("model" if example.by == "model" else "hint", example.file_name, read_document(_fenced(example.code)))
+        CommandFile("model" if example.by == "model" else "hint", example.file_name, read_document(_fenced(example.code)))
         for example in hints.examples
         if example.language.lower() in SHELL_LANGUAGES
     ]
@@ -64,7 +64,7 @@ def _fenced(code: str) -> str:
     return f"```\n{code}\n```"
 
 
-def find_scripts(repository: RepositoryFiles, mentions: Iterable[str], skip: Iterable[str] = ()) -> list[Script]:
+def find_scripts(repository: RepositoryFiles, mentions: Iterable[str], skip: Iterable[str] = ()) -> list[CommandFile]:
     """Those files that mention one of these words, the most telling first. `skip` holds globs."""
     words = {word.lower() for word in mentions}
     scripts = []
@@ -92,7 +92,7 @@ def _kind(file: str) -> EvidenceKind:
     return "example" if roles.is_example(file) else "script"
 
 
-def _read(file: str, text: str) -> Script:
+def _read(file: str, text: str) -> CommandFile:
     folder = posixpath.dirname(file)
     if _SCRIPT.fullmatch(file):
         commands = read_shell(text, {"0": folder or "."})
@@ -103,5 +103,5 @@ def _read(file: str, text: str) -> Script:
     elif file.endswith("CMakeLists.txt"):
         commands = read_ctest(text, folder)
     else:
-        return Script(_kind(file), file, read_document(text), text)
-    return Script(_kind(file), file, commands)
+        return CommandFile(_kind(file), file, read_document(text), text)
+    return CommandFile(_kind(file), file, commands)

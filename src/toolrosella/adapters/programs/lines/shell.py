@@ -39,11 +39,11 @@ def is_placeholder(word: str) -> bool:
 
 def read_shell(text: str, variables: dict[str, str], first_line: int = 1) -> list[Command]:
     """`variables` is updated by assignments; "0" in it is the script's folder. A loop takes its first value."""
-    return _Reader(_OWN_FOLDER.sub("${0}", text), variables, first_line).read()
+    return _ShellReader(_OWN_FOLDER.sub("${0}", text), variables, first_line).read()
 
 
 @dataclass
-class _Reader:
+class _ShellReader:
     text: str
     variables: dict[str, str]
     line: int

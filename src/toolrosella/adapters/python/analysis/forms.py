@@ -5,43 +5,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from toolrosella import rules
 from toolrosella.toolkit.model import Json
 
 ClassForm = Callable[[str], str]  # a class's name or path -> "class:PATH", "enum:PATH" or nothing
 UNKNOWN = "object"
 
-_WORDS = {
-    "none nonetype null": ["null"],
-    "bool boolean bool_ true false flag": ["bool"],
-    "int integer integral int32 int64 long supportsindex supportsint": ["int"],
-    "float double real number scalar float32 float64 floating supportsfloat": ["float"],
-    "numeric numerical": ["float", "array"],
-    "complex": ["float", "complex"],
-    "str string unicode text char basestring": ["str"],
-    "bytes": ["bytes"],
-    "list sequence iterable collection iterator generator container": ["list"],
-    "tuple pair": ["tuple"],
-    "set frozenset": ["set"],
-    "dict dictionary mapping ordereddict defaultdict": ["dict"],
-    "array ndarray arraylike array_like vector matrix nparray": ["array"],
-    "series": ["series"],
-    "dataframe": ["table"],
-    "datetimeindex": ["times"],
-    "datetime timestamp datetime64": ["datetime"],
-    "date": ["date"],
-    "timedelta": ["timedelta"],
-    "quantity": ["quantity"],
-    "unit unitbase": ["unit"],
-    "dtype dtypelike": ["dtype"],
-    "path pathlike filename filepath purepath posixpath strpath": ["path"],
-    "file io textio filehandle handle stream textiobase": ["path", "file"],
-    "binaryio": ["file:rb"],
-    "callable function func": ["function"],
-    "decimal": ["decimal"],
-    "fraction": ["fraction"],
-    "dataarray": ["labelled"],
+_FORMS: dict[str, list[str]] = {
+    word: forms for words, forms in rules.values("python_types", "words").items() for word in words.split()
 }
-_FORMS = {word: forms for words, forms in _WORDS.items() for word in words.split()}
 # Names that a library's own class must not take over: its `Path` or `Series` is rarely what a docstring means.
 _NEVER_A_CLASS = frozenset(
     {"Path", "List", "Dict", "Tuple", "Sequence", "Callable", "Iterable", "Mapping", "Any", "None"}

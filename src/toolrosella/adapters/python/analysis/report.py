@@ -177,7 +177,7 @@ def _symbols(readings: list[FileFacts], modules: list[Module]) -> list[Symbol]:
 def _module_summary(text: str) -> str:
     match = _LEADING_STRING.match(text[:8000])
     opening = match[0].partition(match[1])[2].removesuffix(match[1]) if match else ""
-    return clean(about.without_markup(re.sub(r"[-=*~]{3,}", "", opening.strip().partition("\n\n")[0])), 200)
+    return clean(about.without_markup(opening.strip().partition("\n\n")[0]), 200)
 
 
 def _evidence(

@@ -17,7 +17,7 @@ CONDA_FOLDER = "python-conda"
 
 
 @dataclass(frozen=True)
-class Base:
+class BasePython:
     interpreter: Interpreter
     conda_specs: list[str] = field(default_factory=list)
     conda_as_of: str = ""
@@ -60,17 +60,17 @@ def conda_minor(context: Context) -> int | None:
     return next((int(record.name.split(".")[1]) for record in found), None)
 
 
-def prepare(context: Context, minor: int, specs: list[str], as_of: str = "") -> Base:
+def prepare(context: Context, minor: int, specs: list[str], as_of: str = "") -> BasePython:
     """Raises StageError, of kind `unresolvable`, if conda-forge lacks one of `specs` for that Python."""
     interpreter, prefix = interpreters.obtain(context, minor), context.toolkit.folder / CONDA_FOLDER
     if not specs:
         remove_tree(prefix)
         conda.lock_file(prefix).unlink(missing_ok=True)
-        return Base(interpreter)
+        return BasePython(interpreter)
     try:
         versions = conda.install(context, prefix, [f"python=3.{minor}", *specs], as_of=as_of)
     except StageError as error:
         if not as_of or error.problem.kind != "unresolvable":
             raise
         return prepare(context, minor, specs)
-    return Base(interpreter, specs, as_of, prefix, versions)
+    return BasePython(interpreter, specs, as_of, prefix, versions)

@@ -9,14 +9,15 @@ from pathlib import Path
 import msgspec
 from packaging.utils import parse_wheel_filename
 
+from toolrosella import rules
 from toolrosella.adapters.python.environment import interpreters, names, native
-from toolrosella.adapters.python.environment.base import Base
+from toolrosella.adapters.python.environment.base import BasePython
 from toolrosella.adapters.python.environment.declared import Declared, read_declared
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.releases import Release
-from toolrosella.adapters.python.environment.resolution import Resolver, Terms
+from toolrosella.adapters.python.environment.resolution import Constraints, Resolver
 from toolrosella.adapters.python.environment.wanted import Wanted, applicable, hinted, wish_for
-from toolrosella.adapters.python.environment.wheels import LEGACY_BACKEND, BuildFailed, Recipe, WheelBuilder
+from toolrosella.adapters.python.environment.wheels import LEGACY_BACKEND, BuildFailed, BuildRecipe, WheelBuilder
 from toolrosella.packages import sources
 from toolrosella.packages.shared import digest, made_once, seconds_left
 from toolrosella.repository.about import read_text
@@ -36,24 +37,12 @@ _VERSION_VARIABLES = (
     "POETRY_DYNAMIC_VERSIONING_BYPASS",
     "UV_DYNAMIC_VERSIONING_BYPASS",
 )
-# A sign in the log of a failed build -> the tool that it calls for.
-_CURES = (
-    (r"No module named 'pkg_resources'|dry_run|dash-separated|test_command|setuptools\.command\.test", "setuptools<72"),
-    (r"use_2to3", "setuptools<58"),
-    (r"numpy\.distutils|distutils\.msvccompiler|InvalidVersion|must be a (?:string|dictionary)", "setuptools<60"),
-    (r"Cython\.Compiler\.Errors\.CompileError|cython_sources", "cython<3"),
-    (r"(?i)(?:install|requires?|need) cython|cython (?:is )?(?:required|not found|must)|\.c(?:pp)?: No such", "cython"),
-    (r"(?i)(?:install|requires?) numpy|numpy (?:is )?(?:required|must)|numpy/\w+\.h: No such", "numpy"),
-    (r"(?i)cmake\W+(?:must be installed|not found)|CMake [\d.]+ or higher|directory: 'cmake'", "cmake<4"),
-    (r"directory: 'swig'|command 'swig' failed", "swig"),
-    (r"Cannot import 'setuptools|invalid command 'bdist_wheel'", "wheel"),
-)
 
 
 @dataclass(frozen=True)
-class Built:
+class BuiltWheel:
     wheel: Path
-    recipe: Recipe
+    recipe: BuildRecipe
 
     @property
     def name(self) -> str:
@@ -64,17 +53,17 @@ class Built:
         return str(parse_wheel_filename(self.wheel.name)[1])
 
 
-def build_project(job: BuildJob, base: Base, seconds: float) -> Built:
+def build_project(job: BuildJob, base: BasePython, seconds: float) -> BuiltWheel:
     """Raises StageError if it does not build."""
     context = job.context
     variables = dict.fromkeys(_VERSION_VARIABLES, job.version or "0.0.0") | job.hints.env
-    workshop = WheelBuilder(context, base, context.toolkit.source, seconds)
+    builder = WheelBuilder(context, base, context.toolkit.source, seconds)
     patch = read_text(context.toolkit.folder, "source.patch", MAX_PATCH_BYTES)  # how the private copy was mended
     content_id = digest(context.source.content_id, patch) if patch else context.source.content_id
-    return _cached(job, workshop, content_id, Recipe(folder=job.folder, variables=variables), job.declared)
+    return _cached(job, builder, content_id, BuildRecipe(folder=job.folder, variables=variables), job.declared)
 
 
-def build_release(job: BuildJob, base: Base, release: Release, compile_native: bool) -> Built | None:
+def build_release(job: BuildJob, base: BasePython, release: Release, compile_native: bool) -> BuiltWheel | None:
     """A dependency that has no wheel. Nothing, if it has native code that is not worth compiling."""
     spec = f"{release.name}=={release.version}"
     if release.name in names.curated().desktop:
@@ -82,8 +71,8 @@ def build_release(job: BuildJob, base: Base, release: Release, compile_native: b
     content_id, tree = fetch_release(job.context, spec)
     if native.build_seconds(Files(tree)) > (native.BEARABLE_SECONDS if compile_native else 0):
         return None
-    workshop = WheelBuilder(job.context, base, tree, seconds_left(job.context) / 3)
-    return _cached(job, workshop, content_id, Recipe(release=spec), read_declared(tree))
+    builder = WheelBuilder(job.context, base, tree, seconds_left(job.context) / 3)
+    return _cached(job, builder, content_id, BuildRecipe(release=spec), read_declared(tree))
 
 
 def fetch_release(context: Context, spec: str) -> tuple[str, Path]:
@@ -94,36 +83,40 @@ def fetch_release(context: Context, spec: str) -> tuple[str, Path]:
     return source.info.content_id, tree
 
 
-def _cached(job: BuildJob, workshop: WheelBuilder, content_id: str, recipe: Recipe, declared: Declared) -> Built:
+def _cached(
+    job: BuildJob, builder: WheelBuilder, content_id: str, recipe: BuildRecipe, declared: Declared
+) -> BuiltWheel:
     """The key holds all that can reach the build, so no source can leave a wheel for another."""
-    context, base = job.context, workshop.base
+    context, base = job.context, builder.base
     inputs = (recipe, job.as_of, job.hints.build_packages, job.hints.pins, job.numpy_specifier(), context.sandbox)
     key = digest(content_id, str(base.interpreter.path), base.conda_versions, *inputs)
     failed = context.scratch / f"failed-build-{key}.json"
     with suppress(FileNotFoundError):
         raise StageError(msgspec.json.decode(failed.read_bytes(), type=Problem))
     try:
-        folder = made_once(context, context.cache / "wheels" / key, _Search(job, workshop, recipe, declared).build_into)
+        folder = made_once(context, context.cache / "wheels" / key, _Search(job, builder, recipe, declared).build_into)
     except BuildFailed as error:
         write_json(failed, error.problem)
         raise
-    return Built(next(folder.glob("*.whl")), msgspec.json.decode((folder / "recipe.json").read_bytes(), type=Recipe))
+    return BuiltWheel(
+        next(folder.glob("*.whl")), msgspec.json.decode((folder / "recipe.json").read_bytes(), type=BuildRecipe)
+    )
 
 
 class _Search:
     """Builds, and after each failure adds the tools that the log or the backend asks for."""
 
-    def __init__(self, job: BuildJob, workshop: WheelBuilder, recipe: Recipe, declared: Declared) -> None:
-        self._job, self._workshop, self._declared = job, workshop, declared
+    def __init__(self, job: BuildJob, builder: WheelBuilder, recipe: BuildRecipe, declared: Declared) -> None:
+        self._job, self._builder, self._declared = job, builder, declared
         backend = declared.backend or LEGACY_BACKEND
         self._recipe = msgspec.structs.replace(recipe, backend=backend, backend_path=declared.backend_path)
-        requirements = applicable(declared.build, interpreters.markers(workshop.base.interpreter.minor))
+        requirements = applicable(declared.build, interpreters.markers(builder.base.interpreter.minor))
         self._wishes = [wish_for(requirement, required=True) for requirement in requirements]
         if backend.startswith("setuptools"):
             self._wishes += [Wanted("setuptools", required=True), Wanted("wheel", required=True)]
         self._limits = list(job.hints.build_packages)
         self._wishes += [wish_for(requirement, required=True) for requirement in hinted(self._limits)]
-        self._wishes += self._imported_by(Files(workshop.tree, recipe.folder).text("setup.py"))
+        self._wishes += self._imported_by(Files(builder.tree, recipe.folder).text("setup.py"))
         self._has_asked = False
 
     def build_into(self, folder: Path) -> None:
@@ -131,37 +124,39 @@ class _Search:
         for tries_left in reversed(range(MAX_TRIES)):
             recipe = self._with_tools()
             try:
-                self._workshop.build(recipe, folder)
+                self._builder.build(recipe, folder)
                 write_json(folder / "recipe.json", recipe)
                 return
             except BuildFailed as error:
                 if not tries_left or error.problem.kind == "timeout" or not self._learn(error.log, recipe):
                     raise
 
-    def _with_tools(self) -> Recipe:
+    def _with_tools(self) -> BuildRecipe:
         job = self._job
-        terms = job.terms(self._workshop.base.interpreter.minor)
+        terms = job.terms(self._builder.base.interpreter.minor)
         limited = {wish.name: wish.specifier for wish in map(wish_for, hinted(self._limits)) if wish.specifier}
         # An extension works with the NumPy that it was built against, and later ones.
         wishes = [
             replace(wish, specifier=job.numpy_specifier()) if str(wish) == "numpy" else wish for wish in self._wishes
         ]
-        resolver = Resolver(job.context, job.catalog, Terms(terms.minor, terms.as_of, [], limited, later=terms.later))
+        resolver = Resolver(
+            job.context, job.catalog, Constraints(terms.minor, terms.as_of, [], limited, later=terms.later)
+        )
         return msgspec.structs.replace(self._recipe, tools=resolver.resolve(wishes).pins)
 
     def _imported_by(self, setup_py: str) -> list[Wanted]:
         imported = set(re.findall(r"(?m)^(?:from|import) +(numpy|Cython|pybind11)\b", setup_py))
         return [Wanted(name.lower(), required=True) for name in sorted(imported)]
 
-    def _learn(self, log: str, recipe: Recipe) -> bool:
-        cures = [cure for sign, cure in _CURES if re.search(sign, log) and cure not in self._limits]
+    def _learn(self, log: str, recipe: BuildRecipe) -> bool:
+        cures = [cure for cure in rules.matching("python_environments", "build_tools", log) if cure not in self._limits]
         known = [wish_for(requirement).name for requirement in self._declared.everything()]
         modules = re.findall(r"No module named '([\w.]+)'", log)
         found = [names.among(module, known) or names.guess(module) for module in modules] + cures
         have = {pin.name for pin in recipe.tools}
         if not self._has_asked and not cures and not set(filter(None, found)) - have:
             self._has_asked = True
-            found += self._workshop.further_tools(recipe)
+            found += self._builder.further_tools(recipe)
         wishes = [wish_for(requirement, required=True) for requirement in map(parse, found) if requirement]
         self._wishes += wishes
         self._limits += cures

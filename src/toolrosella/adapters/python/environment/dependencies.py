@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolrosella.adapters.python.environment import building, frameworks, names
-from toolrosella.adapters.python.environment.base import Base
-from toolrosella.adapters.python.environment.building import Built
+from toolrosella.adapters.python.environment.base import BasePython
+from toolrosella.adapters.python.environment.building import BuiltWheel
 from toolrosella.adapters.python.environment.frameworks import Swaps
 from toolrosella.adapters.python.environment.job import BuildJob
-from toolrosella.adapters.python.environment.project import Project, base_for
+from toolrosella.adapters.python.environment.project import ProvidedProject, base_for
 from toolrosella.adapters.python.environment.releases import Release
 from toolrosella.adapters.python.environment.resolution import Resolution, Resolver
 from toolrosella.adapters.python.environment.wanted import Wanted
@@ -21,26 +21,26 @@ from toolrosella.toolkit.findings import Problem, StageError
 
 @dataclass
 class Dependencies:
-    base: Base
+    base: BasePython
     pins: list[uv.Pin] = field(default_factory=list)  # wheels on the index
-    built: list[Built] = field(default_factory=list)
+    built: list[BuiltWheel] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     substitutes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     off_date: list[str] = field(default_factory=list)
 
 
-def choose(job: BuildJob, project: Project) -> Dependencies:
+def choose(job: BuildJob, project: ProvidedProject) -> Dependencies:
     job.context.progress("environment", "resolving the dependencies")
     return _Chooser(job, project).choose()
 
 
 class _Chooser:
-    def __init__(self, job: BuildJob, project: Project) -> None:
+    def __init__(self, job: BuildJob, project: ProvidedProject) -> None:
         self._job, self._project = job, project
         self._minor = project.base.interpreter.minor
         self._found = Dependencies(project.base)
-        self._built: dict[str, Built] = {}
+        self._built: dict[str, BuiltWheel] = {}
         declared = copy.deepcopy(job.declared)
         if project.metadata:
             read_core_metadata(project.metadata, declared, built=True)

@@ -12,8 +12,8 @@ from packaging.utils import canonicalize_name
 
 from toolrosella import sandbox
 from toolrosella.adapters.python.environment import bytecode
-from toolrosella.adapters.python.environment.base import Base
-from toolrosella.adapters.python.environment.lock import Layout, Lock, environment_folder, write_lock
+from toolrosella.adapters.python.environment.base import BasePython
+from toolrosella.adapters.python.environment.lock import Lock, LockedProject, environment_folder, write_lock
 from toolrosella.evidence.model import Environment
 from toolrosella.packages import uv
 from toolrosella.packages.shared import COMPLETE, digest
@@ -32,7 +32,7 @@ _HEADLESS = {"MPLBACKEND": "agg", "QT_QPA_PLATFORM": "offscreen", "SDL_VIDEODRIV
 _NOT_CARRIED = (".c", ".cc", ".cpp", ".h", ".hpp", ".o", ".so", ".pyc", ".pyx", ".pxd", ".f", ".f90")
 
 
-def install(context: Context, lock: Lock, base: Base, wheels: list[Path]) -> Environment:
+def install(context: Context, lock: Lock, base: BasePython, wheels: list[Path]) -> Environment:
     """`wheels` are those of `lock.built`. An environment that already matches is left as it is."""
     folder, stamp = environment_folder(context.toolkit), digest(lock, list(map(str, wheels)), base.conda_versions)
     if not (folder / f"{COMPLETE}-{stamp}").exists():
@@ -53,7 +53,7 @@ def install(context: Context, lock: Lock, base: Base, wheels: list[Path]) -> Env
     return _described(context, lock, base)
 
 
-def _wheel_for_path(context: Context, layout: Layout) -> Path:
+def _wheel_for_path(context: Context, layout: LockedProject) -> Path:
     """Metadata, console scripts and a path file, as an editable install would leave, with no build."""
     stem = f"{re.sub(r'[^A-Za-z0-9]+', '_', layout.name)}-{re.sub(r'[^A-Za-z0-9.+!]', '', layout.version) or 0}"
     name, version = stem.split("-")
@@ -97,7 +97,7 @@ def _add(file: Path, target: Path) -> None:
             shutil.copyfileobj(original, copy)
 
 
-def _described(context: Context, lock: Lock, base: Base) -> Environment:
+def _described(context: Context, lock: Lock, base: BasePython) -> Environment:
     toolkit, folder = context.toolkit, environment_folder(context.toolkit)
     places = [base.interpreter.site_packages(prefix) for prefix in (folder, base.conda_prefix) if prefix]
 
@@ -153,7 +153,7 @@ def _find(places: list[Path], name: str) -> Path | None:
     return next(found, None) if name.isidentifier() else None
 
 
-def _import_roots(layout: Layout, installed: set[str]) -> list[str]:
+def _import_roots(layout: LockedProject, installed: set[str]) -> list[str]:
     """A root would hide the installed form of any package in it."""
     hiding = {_root_of(place) for name, place in layout.packages.items() if name in installed}
     return [root for root in layout.import_roots if root not in hiding or root in layout.hinted_roots]

@@ -10,9 +10,9 @@ from packaging.version import InvalidVersion, Version
 
 from toolrosella.adapters.python.environment import interpreters
 from toolrosella.adapters.python.environment.declared import Declared, read_declared
-from toolrosella.adapters.python.environment.releases import Catalog
-from toolrosella.adapters.python.environment.resolution import Resolver, Terms
-from toolrosella.adapters.python.environment.wanted import Needs, hinted
+from toolrosella.adapters.python.environment.releases import ReleaseIndex
+from toolrosella.adapters.python.environment.resolution import Constraints, Resolver
+from toolrosella.adapters.python.environment.wanted import Requirements, hinted
 from toolrosella.packages.failures import failure
 from toolrosella.packages.shared import seconds_left
 from toolrosella.repository.packaging.files import Files
@@ -34,7 +34,7 @@ class BuildJob:
     context: Context
     report: CodeReport
     hints: Hints
-    catalog: Catalog = field(default_factory=Catalog)
+    catalog: ReleaseIndex = field(default_factory=ReleaseIndex)
     unfetched: str = ""  # the Python that would have been taken, had conda-forge been reached
 
     def __post_init__(self) -> None:
@@ -79,14 +79,14 @@ class BuildJob:
         except ValueError:
             raise failure("source", f"The hint as_of = {text!r} is not a date.", hint="Write YYYY-MM-DD.") from None
 
-    def needs(self, minor: int, declared: Declared | None = None) -> Needs:
-        return Needs(self.report, declared or self.declared, self.hints, interpreters.markers(minor))
+    def needs(self, minor: int, declared: Declared | None = None) -> Requirements:
+        return Requirements(self.report, declared or self.declared, self.hints, interpreters.markers(minor))
 
-    def terms(self, minor: int) -> Terms:
+    def terms(self, minor: int) -> Constraints:
         # A Python has no wheels from before its release.
         as_of = self.as_of and max(self.as_of, str(interpreters.released(minor) + interpreters.FIRST_WHEELS))
         pins = hinted(self.hints.pins)
-        return Terms(
+        return Constraints(
             minor,
             as_of,
             pins=[f"{name_of(pin)}{pin.specifier}" for pin in pins],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from toolrosella.adapters.python.environment.wheels import Recipe
+from toolrosella.adapters.python.environment.wheels import BuildRecipe
 from toolrosella.packages import uv
 from toolrosella.packages.failures import failure
 from toolrosella.toolkit.folder import Toolkit, write_json
@@ -15,7 +15,7 @@ LOCK_FILE = "python.lock.json"
 REQUIREMENTS_FILE = "python.requirements.txt"
 
 
-class Layout(msgspec.Struct, omit_defaults=True):
+class LockedProject(msgspec.Struct, omit_defaults=True):
     """What is known of the project's code from reading it."""
 
     name: str = ""
@@ -30,10 +30,10 @@ class Lock(msgspec.Struct, omit_defaults=True):
     format: int
     python: str  # such as "3.11"
     project: str  # source, wheel, conda or path
-    layout: Layout
+    layout: LockedProject
     as_of: str = ""
     packages: list[uv.Pin] = []
-    built: list[Recipe] = []
+    built: list[BuildRecipe] = []
     conda: list[str] = []  # their exact builds are in python-conda.lock.json
     conda_as_of: str = ""
     variables: dict[str, str] = {}

@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from toolrosella.adapters.python.environment import base, building, names, native, published
-from toolrosella.adapters.python.environment.base import Base
-from toolrosella.adapters.python.environment.building import Built
+from toolrosella.adapters.python.environment.base import BasePython
+from toolrosella.adapters.python.environment.building import BuiltWheel
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.wheels import metadata_of
 from toolrosella.evidence.model import ReleaseInstead
@@ -29,19 +29,19 @@ _GENERATES_FILES = re.compile(
 
 
 @dataclass
-class Project:
+class ProvidedProject:
     way: Way
-    base: Base
+    base: BasePython
     name: str = ""
     version: str = ""
     metadata: str = ""  # of its wheel
     pin: uv.Pin | None = None
-    built: Built | None = None
+    built: BuiltWheel | None = None
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # of the ways that failed before this one
 
 
-def provide(job: BuildJob) -> Project:
+def provide(job: BuildJob) -> ProvidedProject:
     """By the first way that works. A way that the hints name is the only one."""
     if job.hints.project:
         return _WAYS[job.hints.project](job)
@@ -91,7 +91,7 @@ def _needs_building(job: BuildJob) -> bool:
     return bool(job.report.distribution and (_GENERATES_FILES.search(settings) or native.declares_extensions(files)))
 
 
-def base_for(job: BuildJob, minors: list[int], specs: list[str]) -> Base:
+def base_for(job: BuildJob, minors: list[int], specs: list[str]) -> BasePython:
     """On the first of these Pythons for which conda-forge has `specs` and the hinted packages."""
     wanted = list(dict.fromkeys([*specs, *job.hints.conda]))
     if wanted and len(minors) > 1 and base.conda_minor(job.context) is None:
@@ -105,29 +105,29 @@ def base_for(job: BuildJob, minors: list[int], specs: list[str]) -> Base:
     raise AssertionError("There is always a Python to try.")
 
 
-def _from_source(job: BuildJob) -> Project:
+def _from_source(job: BuildJob) -> ProvidedProject:
     ground = base_for(job, job.minors, [])
     built = building.build_project(job, ground, seconds_left(job.context) * BUILD_SHARE)
-    return Project("source", ground, built.name, built.version, metadata_of(built.wheel), built=built)
+    return ProvidedProject("source", ground, built.name, built.version, metadata_of(built.wheel), built=built)
 
 
-def _from_wheel(job: BuildJob) -> Project:
+def _from_wheel(job: BuildJob) -> ProvidedProject:
     found = published.find(job)
     if found is None:
         raise _no_release(job, "pypi", "The package index has no wheel of this project that fits this machine.")
     if job.context.source.kind != "pypi":
         raise ReleaseInstead(f"pypi:{found.release.name}=={found.release.version}")
     pin, ground = found.release.pin(), base_for(job, [found.minor], [])
-    return Project("wheel", ground, pin.name, pin.version, found.metadata, pin=pin)
+    return ProvidedProject("wheel", ground, pin.name, pin.version, found.metadata, pin=pin)
 
 
-def _from_conda(job: BuildJob) -> Project:
+def _from_conda(job: BuildJob) -> ProvidedProject:
     source = job.context.source
     if source.kind == "conda":
         spec = source.spec.removeprefix("conda:")
         fetched = base.conda_minor(job.context)
         minors = sorted(job.minors, key=lambda minor: minor != fetched)
-        return Project("conda", base_for(job, minors, [spec]), job.report.distribution, job.version)
+        return ProvidedProject("conda", base_for(job, minors, [spec]), job.report.distribution, job.version)
     for name in published.possible_names(job)[:1] if published.may_be_released(job) else ():
         known = (names.curated().conda_imports.get(module) for module in job.report.packages)
         package = next(filter(None, known), names.to_conda(name))
@@ -137,12 +137,14 @@ def _from_conda(job: BuildJob) -> Project:
             version = ground.conda_versions[package]
             if source.kind != "pypi":
                 raise ReleaseInstead(f"conda:{package}=={version}")
-            return Project("conda", ground, name, version, notes=["conda-forge's build of this release was taken."])
+            return ProvidedProject(
+                "conda", ground, name, version, notes=["conda-forge's build of this release was taken."]
+            )
     raise _no_release(job, "conda", "conda-forge has no build of this project.")
 
 
-def _from_path(job: BuildJob) -> Project:
-    return Project("path", base_for(job, job.minors, []), job.report.distribution, job.version)
+def _from_path(job: BuildJob) -> ProvidedProject:
+    return ProvidedProject("path", base_for(job, job.minors, []), job.report.distribution, job.version)
 
 
 def _no_release(job: BuildJob, scheme: str, message: str) -> StageError:
@@ -163,7 +165,7 @@ def _with_other_way(job: BuildJob, problem: Problem) -> Problem:
     return replace(problem, hint=f"{problem.hint} {other}".strip())
 
 
-_WAYS: dict[str, Callable[[BuildJob], Project]] = {
+_WAYS: dict[str, Callable[[BuildJob], ProvidedProject]] = {
     "source": _from_source,
     "wheel": _from_wheel,
     "conda": _from_conda,

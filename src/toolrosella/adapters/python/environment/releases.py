@@ -35,7 +35,7 @@ class Release:
         )
 
 
-class Catalog:
+class ReleaseIndex:
     """Asks the index about each name once."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from toolrosella.adapters.python.environment import interpreters, names, releases
-from toolrosella.adapters.python.environment.releases import Catalog, Release
+from toolrosella.adapters.python.environment.releases import Release, ReleaseIndex
 from toolrosella.adapters.python.environment.wanted import Wanted
 from toolrosella.packages import uv
 from toolrosella.packages.failures import failure
@@ -26,7 +26,7 @@ Builder = Callable[[Release, bool], Path | None]
 
 
 @dataclass
-class Terms:
+class Constraints:
     """What holds for a resolution, whatever is wished."""
 
     minor: int
@@ -76,7 +76,9 @@ class Resolver:
     With no builder it only predicts: a source-only release is then assumed to build.
     """
 
-    def __init__(self, context: Context, catalog: Catalog, terms: Terms, builder: Builder | None = None) -> None:
+    def __init__(
+        self, context: Context, catalog: ReleaseIndex, terms: Constraints, builder: Builder | None = None
+    ) -> None:
         self._context, self._catalog, self._builder = context, catalog, builder
         self._terms = replace(
             terms, overrides=dict(terms.overrides), later=dict(terms.later), provided=set(terms.provided)
@@ -114,12 +116,12 @@ class Resolver:
         looked_up = self._catalog.releases(pin.name) if pin.name in self._tried else []
         return not any(str(one.version) == pin.version and "" < one.date <= self._terms.as_of for one in looked_up)
 
-    def _request(self, for_installing: bool) -> uv.Request:
+    def _request(self, for_installing: bool) -> uv.ResolveRequest:
         terms = self._terms
         pinned = {wish.name for wish in self._result.wishes if wish.specifier.startswith("==") and "*" not in str(wish)}
         extras = {wish.name: wish for wish in self._result.wishes if wish.extras}
         overrides = (replace(extras.get(name, Wanted(name)), specifier=to) for name, to in terms.overrides.items())
-        return uv.Request(
+        return uv.ResolveRequest(
             [str(wish) for wish in self._result.wishes],
             constraints=terms.pins,
             overrides=list(map(str, overrides)),

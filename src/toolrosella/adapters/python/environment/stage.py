@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from toolrosella.adapters.python.environment import base, building, dependencies, installation, interpreters, project
 from toolrosella.adapters.python.environment.job import BuildJob
-from toolrosella.adapters.python.environment.lock import FORMAT, Layout, Lock, read_lock
+from toolrosella.adapters.python.environment.lock import FORMAT, Lock, LockedProject, read_lock
 from toolrosella.adapters.python.environment.wheels import WheelBuilder
 from toolrosella.evidence.model import Environment
 from toolrosella.packages.failures import failure
@@ -57,14 +57,14 @@ def restore(context: Context) -> Environment:
     for recipe in lock.built:
         context.progress("environment", f"building {recipe.release or 'the project'}")
         tree = building.fetch_release(context, recipe.release)[1] if recipe.release else context.toolkit.source
-        workshop = WheelBuilder(context, ground, tree, seconds_left(context))
-        wheels.append(workshop.build(recipe, Path(tempfile.mkdtemp(dir=context.scratch))))
+        builder = WheelBuilder(context, ground, tree, seconds_left(context))
+        wheels.append(builder.build(recipe, Path(tempfile.mkdtemp(dir=context.scratch))))
     return installation.install(context, lock, ground, wheels)
 
 
-def _layout(job: BuildJob, own: project.Project) -> Layout:
+def _layout(job: BuildJob, own: project.ProvidedProject) -> LockedProject:
     hinted = [str(PurePosixPath(root)) for root in job.hints.import_roots]
-    return Layout(
+    return LockedProject(
         name=own.name,
         version=own.version,
         packages=job.report.packages,

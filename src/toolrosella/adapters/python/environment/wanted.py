@@ -74,7 +74,7 @@ def is_listed_by(hints: list[str], name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     """What a repository needs on one interpreter."""
 
     report: CodeReport

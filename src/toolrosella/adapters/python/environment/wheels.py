@@ -14,10 +14,11 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from toolrosella import sandbox
 from toolrosella.adapters.python.environment import bytecode
-from toolrosella.adapters.python.environment.base import Base
+from toolrosella.adapters.python.environment.base import BasePython
 from toolrosella.packages import uv
 from toolrosella.packages.failures import classify, failure
 from toolrosella.packages.shared import digest, made_once, seconds_left
+from toolrosella.text import decode_text
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.folder import PACKAGE
@@ -27,7 +28,7 @@ MAX_METADATA_BYTES = 4 << 20
 LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 
 
-class Recipe(msgspec.Struct, omit_defaults=True):
+class BuildRecipe(msgspec.Struct, omit_defaults=True):
     """All that it takes to build a wheel again."""
 
     release: str = ""  # NAME==VERSION on the index; nothing for the toolkit's own source
@@ -47,11 +48,11 @@ class BuildFailed(StageError):
 @dataclass(frozen=True)
 class WheelBuilder:
     context: Context
-    base: Base
+    base: BasePython
     tree: Path  # the unpacked source, which stays as it is
     seconds: float
 
-    def build(self, recipe: Recipe, destination: Path) -> Path:
+    def build(self, recipe: BuildRecipe, destination: Path) -> Path:
         """Put the wheel in the folder `destination`. Raises BuildFailed."""
         with self._hook("wheel", recipe) as output:
             made = next((path for path in sandbox.files.regular_files(output) if _is_wheel(path.name)), None)
@@ -64,7 +65,7 @@ class WheelBuilder:
             raise _failed(recipe, "The build made a damaged wheel.")
         return destination / made.name
 
-    def further_tools(self, recipe: Recipe) -> list[str]:
+    def further_tools(self, recipe: BuildRecipe) -> list[str]:
         """What the backend asks for, beyond the project's declared build requirements."""
         try:
             with self._hook("requires", recipe) as output:
@@ -74,7 +75,7 @@ class WheelBuilder:
             return []
 
     @contextmanager
-    def _hook(self, name: str, recipe: Recipe) -> Iterator[Path]:
+    def _hook(self, name: str, recipe: BuildRecipe) -> Iterator[Path]:
         context, tools = self.context, self._tools(recipe.tools)
         folder = Path(tempfile.mkdtemp(prefix="build-", dir=context.scratch))
         try:
@@ -110,12 +111,8 @@ class WheelBuilder:
                 context, interpreter, folder, [packages / "setuptools", packages / "pkg_resources"]
             )
 
-        return (
-            made_once(
-                context, context.cache / "builders" / digest(str(context.cache), str(interpreter.path), pins), fill
-            )
-            / "env"
-        )
+        key = digest(str(context.cache), str(interpreter.path), pins)
+        return made_once(context, context.cache / "builders" / key, fill) / "env"
 
     def _variables(self, tools: Path) -> dict[str, str]:
         cores = str(self.context.cores)
@@ -133,7 +130,7 @@ def metadata_of(wheel: Path) -> str:
         with zipfile.ZipFile(wheel) as archive:
             name = next((name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)), "")
             with archive.open(name) as file:
-                return file.read(MAX_METADATA_BYTES).decode(errors="replace")
+                return decode_text(file.read(MAX_METADATA_BYTES))
     except (zipfile.BadZipFile, KeyError, NotImplementedError, RuntimeError):
         return ""
 
@@ -145,7 +142,7 @@ def _is_wheel(filename: str) -> bool:
         return False
 
 
-def _failed(recipe: Recipe, log: str) -> BuildFailed:
+def _failed(recipe: BuildRecipe, log: str) -> BuildFailed:
     kind = classify(log)
     kind = "build_error" if kind in ("other", "missing_data", "changed_api", "missing_module") else kind
     hint = "Builds are offline. Put what it downloads into the source." if kind == "needs_network" else ""

@@ -67,7 +67,7 @@ LINES = msgspec.json.Decoder(FoundCallable | Path | Class | Begun | Failed | Lef
 
 
 @dataclass
-class Findings:
+class Inventory:
     things: dict[str, FoundCallable] = field(default_factory=dict)
     paths: dict[str, list[Path]] = field(default_factory=dict)  # by identity
     classes: dict[str, Class] = field(default_factory=dict)

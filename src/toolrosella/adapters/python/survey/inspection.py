@@ -4,14 +4,15 @@ import time
 from dataclasses import dataclass
 
 from toolrosella import sandbox
-from toolrosella.adapters.python.survey.findings import LINES, Failed, Findings
+from toolrosella.adapters.python.survey.findings import LINES, Failed, Inventory
 from toolrosella.evidence.runner import Guest, run_job, with_program
+from toolrosella.repository import roles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.model import WorkerSpec
 
 MAX_RESTARTS = 8
-_LAST = ("examples", "example", "benchmarks", "scripts", "gui", "apps", "app", "demos", "testing", "extern", "external")
+_IMPORTED_LAST = frozenset({"scripts", "gui", "apps", "app", "testing"})  # modules that are slow, and offer no tools
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,11 @@ class Allowance:
     first_patience: float = 240  # for a package itself, with everything that it loads
 
 
-def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allowance: Allowance) -> Findings:
+def inspect_library(context: Context, report: CodeReport, spec: WorkerSpec, allowance: Allowance) -> Inventory:
     packages = list(spec.config.get("packages") or report.packages)
     modules = modules_to_import(report, packages)
     essential = [] if report.is_loose else packages
-    findings = Findings()
+    findings = Inventory()
     for _ in range(MAX_RESTARTS):
         # A restart loads the packages again first, so that their cost is not put down to another module.
         loaded = set(essential) - {failure.module for failure in findings.failed}
@@ -59,13 +60,18 @@ def modules_to_import(report: CodeReport, packages: list[str]) -> list[str]:
         module = path
         while module := module.rpartition(".")[0]:
             use[module] = use.get(module, 0) + count + 5 * report.prominence.get(path, 0)
-    roles = {module.name: module.role for module in report.modules}
-    names = dict.fromkeys([*packages, *(name for name in roles if name.partition(".")[0] in packages)])
-    public = [name for name in names if roles.get(name) != "script" and "._" not in name]
+    kinds = {module.name: module.role for module in report.modules}
+    names = dict.fromkeys([*packages, *(name for name in kinds if name.partition(".")[0] in packages)])
+    public = [name for name in names if kinds.get(name) != "script" and "._" not in name]
     return sorted(
         public,
-        key=lambda name: ("." in name, -use.get(name, 0), any(p in _LAST for p in name.split(".")), name.count(".")),
+        key=lambda name: ("." in name, -use.get(name, 0), _is_aside(name), name.count(".")),
     )
+
+
+def _is_aside(module: str) -> bool:
+    parts = module.split(".")
+    return not roles.is_library_place("/".join([*parts, ""])) or not _IMPORTED_LAST.isdisjoint(parts)
 
 
 def _cause(outcome: sandbox.Completed) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from toolrosella.adapters.python.survey.findings import Findings, FoundCallable, Path
+from toolrosella.adapters.python.survey.findings import FoundCallable, Inventory, Path
 from toolrosella.toolkit.findings import CodeReport
 
 # An inherited method stays with the class that defines it unless an heir is this many times as prominent.
@@ -12,8 +12,8 @@ _MOST_HEIRS = 40
 _ONLY_A_BASE = re.compile(r"^(Base|Abstract)[A-Z]|\w(Base|Mixin)$")
 
 
-class Names:
-    def __init__(self, findings: Findings, report: CodeReport) -> None:
+class PublicPaths:
+    def __init__(self, findings: Inventory, report: CodeReport) -> None:
         self._findings, self._prominence = findings, report.prominence
         self._use: dict[str, int] = report.uses
         self._packages = {module.name for module in report.modules if module.role == "package"} | set(report.packages)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from toolrosella.adapters.python.analysis.static import symbols_in
-from toolrosella.adapters.python.survey.findings import Failed, Findings
+from toolrosella.adapters.python.survey.findings import Failed, Inventory
 from toolrosella.adapters.python.survey.inspection import Allowance, inspect_library
 from toolrosella.adapters.python.survey.symbols import SymbolMaker
 from toolrosella.evidence.model import Environment, Survey
@@ -60,7 +60,7 @@ def _problem(failure: Failed) -> Problem:
     )
 
 
-def _left_out(findings: Findings) -> list[Problem]:
+def _left_out(findings: Inventory) -> list[Problem]:
     if not findings.left:
         return []
     some = clean(", ".join(findings.left[:5]), 300)

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from toolrosella.adapters.python.analysis.docstrings import Docstring, parse_docstring
 from toolrosella.adapters.python.analysis.parameters import described
 from toolrosella.adapters.python.survey import signatures
-from toolrosella.adapters.python.survey.findings import Findings, FoundCallable
+from toolrosella.adapters.python.survey.findings import FoundCallable, Inventory
 from toolrosella.adapters.python.survey.manual import Manual
-from toolrosella.adapters.python.survey.naming import Names
+from toolrosella.adapters.python.survey.naming import PublicPaths
 from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
 from toolrosella.toolkit.model import Effects
 
@@ -23,9 +23,9 @@ _ANY_ARGUMENTS = [Parameter(name="args", kind="var_positional"), Parameter(name=
 
 
 class SymbolMaker:
-    def __init__(self, source: Path, report: CodeReport, findings: Findings) -> None:
+    def __init__(self, source: Path, report: CodeReport, findings: Inventory) -> None:
         self._findings = findings
-        self._names = Names(findings, report)
+        self._names = PublicPaths(findings, report)
         self._stubs = signatures.Stubs(source)
         self._files = {module.name: module.file for module in report.modules}
         self._manual = Manual(source)
@@ -80,14 +80,14 @@ class SymbolMaker:
             binding={"parameters": [[parameter.name, parameter.kind] for parameter in signature]},
             does_work=thing.kind != "constructor" and not thing.trivial and not is_compiled_getter,
             effects=Effects(network=thing.network, processes=thing.processes),
-            notes=[DEPRECATED] * doc.deprecated + self._shared_with(thing, owner),
+            notes=([DEPRECATED] if doc.deprecated else []) + self._shared_with(thing, owner),
         )
 
     def _shared_with(self, method: FoundCallable, owner: str) -> list[str]:
         """A method that is offered under one subclass serves the others too."""
         definer, _, name = method.identity.rpartition(".")
         others = self._names.other_heirs(definer, name, owner) if method.kind == "method" else []
-        some = ", ".join(others[:_MOST_HEIRS_NAMED]) + " and others" * (len(others) > _MOST_HEIRS_NAMED)
+        some = ", ".join(others[:_MOST_HEIRS_NAMED]) + (" and others" if len(others) > _MOST_HEIRS_NAMED else "")
         return [f"`self` may also be the handle of one of: {some}."] if others else []
 
     def _with_members(self, parameter: Parameter) -> Parameter:
