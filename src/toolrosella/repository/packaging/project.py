@@ -97,7 +97,8 @@ def _pyproject_fields(pyproject: _Fields) -> list[_Fields]:
 def _setup_cfg(files: Files) -> _Fields:
     sections = files.ini("setup.cfg")
     tables: _Fields = {key: sections.get(f"options.{key}") for key in ("entry_points", "extras_require")}
-    return sections.get("options", {}) | sections.get("metadata", {}) | tables
+    written = sections.get("options", {}) | sections.get("metadata", {})
+    return {key.lower().replace("-", "_"): value for key, value in written.items()} | tables
 
 
 def _described(layers: list[_Fields]) -> Packaging:

@@ -14,6 +14,7 @@ SAMPLES = {
     "setup.py": 'NEEDS = ["numpy>=1.20"]\nsetup(name="x", install_requires=NEEDS + ["scipy==1.9.3"])\n',
     "python2/setup.py": 'print "hello"\nsetup(name="x", install_requires=["numpy>=1.20", "scipy==1.9.3"])\n',
     "setup.cfg": "[options]\ninstall_requires =\n    numpy>=1.20\n    scipy==1.9.3\n",
+    "old/setup.cfg": "[options]\nInstall-Requires:\n    numpy>=1.20\n    scipy==1.9.3\n",
     "PKG-INFO": "Metadata-Version: 2.1\nName: x\nRequires-Dist: numpy>=1.20\nRequires-Dist: scipy==1.9.3\n",
     "requirements.txt": "numpy>=1.20  # arrays\n\n--index-url https://example.org\nscipy==1.9.3\n",
     "Pipfile": '[packages]\nnumpy = ">=1.20"\nscipy = {version = "==1.9.3"}\n',
@@ -44,7 +45,7 @@ def declared_in(folder, files):
 @pytest.mark.parametrize("saved", AS_SAVED)
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_each_kind_of_file_however_it_was_saved(tmp_path, sample, saved):
-    file = tmp_path / sample.removeprefix("poetry/").removeprefix("python2/")
+    file = tmp_path / sample.removeprefix("poetry/").removeprefix("python2/").removeprefix("old/")
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(AS_SAVED[saved](SAMPLES[sample]))
     assert listed(read_declared(tmp_path).everything()) == ["numpy>=1.20", "scipy==1.9.3"]

@@ -53,7 +53,9 @@ def names_of(programs: Iterable[Program]) -> set[str]:
 
 def hinted_scripts(hints: Hints) -> list[CommandFile]:
     return [
-        CommandFile("model" if example.by == "model" else "hint", example.file_name, read_document(_fenced(example.code)))
+        CommandFile(
+            "model" if example.by == "model" else "hint", example.file_name, read_document(_fenced(example.code))
+        )
         for example in hints.examples
         if example.language.lower() in SHELL_LANGUAGES
     ]
