@@ -44,7 +44,8 @@ async def test_files_beside_a_secret_come_and_go_as_usual(workspace):
     (workspace.data / "later.txt").write_text("later")
     assert [await result_of(runtime, "read", path=name) for name in ("made.txt", "later.txt")] == ["made", "later"]
     for disguise in ("link", "rename"):
-        formula = f"os.{disguise}('{workspace.data}/.env', '{workspace.data}/{disguise}') or read('{workspace.data}/{disguise}')"
+        other = workspace.data / disguise
+        formula = f"os.{disguise}('{workspace.data}/.env', '{other}') or read('{other}')"
         assert "error" in await reply_of(runtime, "calculate", formula=formula)
         assert not (workspace.data / disguise).exists()
     await result_of(

@@ -16,7 +16,7 @@ import xlsxwriter
 
 from toolrosella.tables import TableError
 from toolrosella.tables.reader import writing
-from toolrosella.tables.reader.request import Table
+from toolrosella.tables.reader.request import ParsedTable
 
 ARRAY = {"as": "array"}
 HOUR = 3_600_000_000
@@ -328,5 +328,5 @@ def test_times_that_would_merge_are_refused(read, tmp_path):
 def test_a_saved_workbook_keeps_every_digit(read, tmp_path):
     numbers = [0.1 + 0.2, 1e-300 / 3, 2.0]
     with (path := tmp_path / "t.xlsx").open("wb") as file:
-        writing.write(Table([pl.Series("x", numbers)]), path.name, file)
+        writing.write(ParsedTable([pl.Series("x", numbers)]), path.name, file)
     assert read(path).values["x"] == numbers

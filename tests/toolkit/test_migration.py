@@ -43,13 +43,33 @@ def test_a_newer_format_is_refused_with_the_way_out(tmp_path):
         _ = toolkit.manifest
 
 
+def test_the_commands_of_r_and_of_programs_name_today_s_guests(tmp_path):
+    toolkit = Toolkit(tmp_path, tmp_path)
+    shutil.copy(STORED / "manifest-of-r.json", toolkit.manifest_file)
+    r, scripts = toolkit.manifest.workers["r"], toolkit.manifest.workers["r-scripts"]
+    assert Path(toolkit.expand(r.command[2])).is_file()
+    assert Path(toolkit.expand(r.read[0]), "boot.R").is_file()
+    boot, module = scripts.command[-2:]
+    assert Path(toolkit.expand(boot)).parent.joinpath(*module.split(".")).with_suffix(".py").is_file()
+
+
+def install_stored(folder, store):
+    with tarfile.open(bundle := store.root.with_name("stored.toolkit.tar.gz"), "w:gz") as tar:
+        tar.add(STORED / folder, "stored-toolkit")
+    return install(bundle, store=store)
+
+
+def test_the_program_of_a_bundle_of_format_1_can_be_called(tmp_path):
+    done = install_stored("bundle-with-a-program", store := Store(tmp_path / "store"))
+    assert (done.held, done.drifted) == (2, [])
+    assert "level 8.0" in str(call("gauge", "gauge", {"level": 4}, store=store)["result"])
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The stored bundle, which lacks only our wheel, in a new store with the stored journal of its toolkit."""
     base = tmp_path_factory.mktemp("format-1")
-    with tarfile.open(bundle := base / "tides.toolkit.tar.gz", "w:gz") as tar:
-        tar.add(STORED / "bundle", "tides-toolkit")
-    done = install(bundle, store=(store := Store(base / "store")))
+    done = install_stored("bundle", store := Store(base / "store"))
     (store.root / "journal").mkdir(exist_ok=True)
     shutil.copy(STORED / "journal.jsonl", store.root / "journal" / "stored.jsonl")
     return store, done

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from toolrosella.agent.offered_tools import OfferedTools
-from toolrosella.llm import Call, Chat, MalformedAnswer
+from toolrosella.llm import Chat, MalformedAnswer, ModelCall
 from toolrosella.progress import Progress
 from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.values import HANDLE
@@ -46,7 +46,7 @@ async def work_out(chat: Chat, offered: OfferedTools, checkpoint: Callable[[], N
     )
 
 
-def _key(call: Call, reply: JsonObject) -> str:
+def _key(call: ModelCall, reply: JsonObject) -> str:
     return json.dumps([call.tool, call.args, HANDLE.sub("", json.dumps(reply))], sort_keys=True)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from toolrosella.agent.answer import Subtask, ToolCall
 from toolrosella.gateway import Gateway
 from toolrosella.gateway.tools import BUILT_IN_HERE, OWN
-from toolrosella.llm import Call, Offer
+from toolrosella.llm import ModelCall, Offer
 from toolrosella.progress import Progress
 from toolrosella.runtime import Ask, Caller, CallError
 from toolrosella.runtime.calls import Reply
@@ -44,7 +44,7 @@ class OfferedTools:
         self._gateway, self._calls, self._ask, self._progress = gateway, calls, ask, progress
         gateway.note_earlier(_in_its_toolkit(call) for call in calls if _may_have_left_state(call))
 
-    async def perform(self, call: Call) -> Reply:
+    async def perform(self, call: ModelCall) -> Reply:
         try:
             if call.args is None:
                 raise CallError("InvalidArguments", "The arguments must be one JSON object.")

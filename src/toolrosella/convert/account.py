@@ -22,16 +22,13 @@ def account(context: Context, best: Pass, notes: list[str]) -> Conversion:
     return Conversion(
         name=manifest.name,
         source=context.source.spec,
-        converted=manifest.converted,
-        converted_by_paper_rule=manifest.converted_by_paper_rule,
-        tools=manifest.counts(),
         failure=None if best.working else _failure(context, best, problems),
         substituted=context.given is not None,
         content_id=(context.given or context.source).content_id,
         problems=problems[:MOST_PROBLEMS],
         notes=[*notes, *(note for environment in built for note in environment.notes)],
         evidence_ran=[file for found in best.findings for file in found.observation.ran],
-    )
+    ).counting(manifest)
 
 
 def _failure(context: Context, best: Pass, problems: list[Problem]) -> Problem:

@@ -124,6 +124,5 @@ def _round(made: Pass, start: float) -> Round:
     return Round(
         verified=made.verified,
         converted=made.manifest.converted,
-        converted_by_paper_rule=made.manifest.converted_by_paper_rule,
         seconds=round(time.monotonic() - start, 1),
     )

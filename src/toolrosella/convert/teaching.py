@@ -118,13 +118,7 @@ def _teach(context: Context, earlier: Toolkit, findings: list[Findings], example
 
 def _keep(toolkit: Toolkit, earlier: Toolkit, taught: Pass) -> None:
     manifest = replace(taught.manifest, substitutes=earlier.manifest.substitutes)
-    conversion = replace(
-        earlier.conversion(),
-        tools=manifest.counts(),
-        converted=manifest.converted,
-        converted_by_paper_rule=manifest.converted_by_paper_rule,
-        failure=None,
-    )
+    conversion = replace(earlier.conversion(), failure=None).counting(manifest)
     finish(toolkit, dataclasses.replace(taught, manifest=manifest), conversion, recipe_id="")
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from toolrosella.discover.github import Repository, Tree, clone_url
+from toolrosella.discover.github import GitHubRepository, Tree, clone_url
 from toolrosella.discover.results import Assessment, Choice, Need, Structure
 from toolrosella.discover.topics import subject_terms
 from toolrosella.llm import Model
@@ -40,7 +40,7 @@ class _Verdicts:
     repositories: list[_Verdict]
 
 
-def describe(repository: Repository) -> Assessment:
+def describe(repository: GitHubRepository) -> Assessment:
     return Assessment(
         name=repository.full_name,
         source=clone_url(repository.full_name),

@@ -42,7 +42,7 @@ class License(msgspec.Struct):
     spdx_id: str | None = None
 
 
-class Repository(msgspec.Struct):
+class GitHubRepository(msgspec.Struct):
     full_name: str
     description: str | None = None
     stargazers_count: int = 0
@@ -54,7 +54,7 @@ class Repository(msgspec.Struct):
 
 
 class Results(msgspec.Struct):
-    items: list[Repository]
+    items: list[GitHubRepository]
     incomplete_results: bool = False
 
 
@@ -94,7 +94,7 @@ class GitHub:
             if _age(entry) > KEPT_SECONDS:
                 entry.unlink(missing_ok=True)
 
-    def search(self, topic: str, *, in_readme: bool) -> list[Repository]:
+    def search(self, topic: str, *, in_readme: bool) -> list[GitHubRepository]:
         """The most starred matches or, in READMEs, the closest: the most starred there are lists of links.
 
         Only lower-case words are sent, so a topic holds no qualifier or operator.
@@ -113,7 +113,7 @@ class GitHub:
         return [item for item in results.items if FULL_NAME.fullmatch(item.full_name) and not item.disabled]
 
     def exists(self, full_name: str) -> bool:
-        return self._get(f"/repos/{full_name}", _reader(Repository)) is not None
+        return self._get(f"/repos/{full_name}", _reader(GitHubRepository)) is not None
 
     def readme(self, full_name: str) -> str:
         return self._get(f"/repos/{full_name}/readme", decode_text, "application/vnd.github.raw+json") or ""

@@ -43,7 +43,7 @@ class Gateway:
     @property
     def instructions(self) -> str:
         names = self._router.some_names(NAMES_SHOWN + 1)
-        held = ", ".join(names[:NAMES_SHOWN]) + " and more" * (len(names) > NAMES_SHOWN)
+        held = ", ".join(names[:NAMES_SHOWN]) + (" and more" if len(names) > NAMES_SHOWN else "")
         lines = [
             "Tools made from scientific libraries, each named TOOLKIT:TOOL. Start with find_tools; a query that begins "
             "with `TOOLKIT:` searches that toolkit alone. If no tool fits, use search_repositories and then "

@@ -26,16 +26,16 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelCall:
     id: str
     tool: str
     args: JsonObject | None  # none if what the model wrote is not a JSON object
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelTurn:
     text: str
-    calls: list[Call]
+    calls: list[ModelCall]
     cut_off: bool = False  # by the provider's limit on the length of one reply
 
 
@@ -77,7 +77,7 @@ class Chat:
             self.report(call, {"error": {"type": "Interrupted", "message": "This call did not finish."}})
         self._add(UserPromptPart(f"{text}\n\nData: {as_data(data)}" if data else text))
 
-    def report(self, call: Call, reply: JsonObject, figures: Sequence[Figure] = ()) -> None:
+    def report(self, call: ModelCall, reply: JsonObject, figures: Sequence[Figure] = ()) -> None:
         """Figures are shown, and not kept in the history."""
         from pydantic_ai.messages import ToolReturnPart
 
@@ -85,7 +85,7 @@ class Chat:
             self._excerpt.figures[call.id] = list(figures)
         self._add(ToolReturnPart(call.tool, as_data(reply), call.id))
 
-    async def respond(self) -> Turn:
+    async def respond(self) -> ModelTurn:
         self.model.allowance()
         with explained(self.model.name):
             response = await self._within_its_means()
@@ -93,7 +93,7 @@ class Chat:
         if response.parts:
             self._messages.append(response)
         calls = [_call(part) for part in response.tool_calls]
-        return Turn((response.text or "").strip(), calls, response.finish_reason == "length")
+        return ModelTurn((response.text or "").strip(), calls, response.finish_reason == "length")
 
     async def _within_its_means(self) -> "ModelResponse":
         """Of many models, only a refusal tells how much they hold and whether they can see."""
@@ -136,8 +136,8 @@ class Chat:
         unsent = self._messages.pop() if self._messages and self._messages[-1].kind == "request" else None
         self._messages.append(ModelRequest([*unsent.parts, part] if isinstance(unsent, ModelRequest) else [part]))
 
-    def _open_calls(self) -> list[Call]:
-        still_open: dict[str, Call] = {}
+    def _open_calls(self) -> list[ModelCall]:
+        still_open: dict[str, ModelCall] = {}
         for part in (part for message in self._messages[-2:] for part in message.parts):
             if part.part_kind == "tool-call":
                 still_open[part.tool_call_id] = _call(part)
@@ -146,9 +146,9 @@ class Chat:
         return list(still_open.values())
 
 
-def _call(part: "ToolCallPart") -> Call:
+def _call(part: "ToolCallPart") -> ModelCall:
     try:
         args = json.loads(part.args) if isinstance(part.args, str) and part.args else part.args or {}
     except (ValueError, RecursionError):
         args = None
-    return Call(part.tool_call_id, part.tool_name, args if isinstance(args, dict) else None)
+    return ModelCall(part.tool_call_id, part.tool_name, args if isinstance(args, dict) else None)

@@ -36,7 +36,7 @@ FORM = {
 }
 
 
-class Call:
+class ClientCall:
     def __init__(self, toolbox: Toolbox, params: mcp.CallToolRequestParams, can_ask: bool) -> None:
         self.request = params.name, params.arguments or {}
         self.can_ask = can_ask
@@ -77,7 +77,7 @@ class Calls:
         self._toolbox = toolbox
         self._job_after = job_after
         self._pending: set[asyncio.Task[Reply]] = set()
-        self._waiting: dict[str, tuple[Call, asyncio.TimerHandle]] = {}
+        self._waiting: dict[str, tuple[ClientCall, asyncio.TimerHandle]] = {}
         self._vital: deque[tuple[object, Callable[[], None]]] = deque(maxlen=MAX_PENDING_CALLS)
 
     async def answer(self, context: Context, params: mcp.CallToolRequestParams) -> Reply | mcp.InputRequiredResult:
@@ -89,7 +89,7 @@ class Calls:
                 refuse_rounded(_client_name(context), params.arguments or {})
             except CallError as error:
                 return error.reply()
-            call = Call(self._toolbox, params, _can_ask(context))
+            call = ClientCall(self._toolbox, params, _can_ask(context))
             self._pending.add(call.task)
             call.task.add_done_callback(self._pending.discard)
         try:
@@ -107,7 +107,7 @@ class Calls:
             self._vital.remove(entry)
             entry[1]()
 
-    async def _follow(self, call: Call, context: Context, patience: float) -> Reply | mcp.InputRequiredResult:
+    async def _follow(self, call: ClientCall, context: Context, patience: float) -> Reply | mcp.InputRequiredResult:
         deadline = time.monotonic() + patience
         while not call.task.done():
             if call.question and context.protocol_version in MODERN_PROTOCOL_VERSIONS:
@@ -123,17 +123,17 @@ class Calls:
                 await context.session.report_progress(seconds, message=activity)
         return call.task.result()
 
-    def _as_job(self, call: Call) -> Reply:
+    def _as_job(self, call: ClientCall) -> Reply:
         call.can_ask, call.running.caller.is_job = False, True
         return Reply({"job": self._toolbox.session.jobs.adopt(call.running)})
 
-    def _suspend(self, call: Call, question: Question) -> mcp.InputRequiredResult:
+    def _suspend(self, call: ClientCall, question: Question) -> mcp.InputRequiredResult:
         state = secrets.token_urlsafe(32)
         self._waiting[state] = call, asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._expire, state)
         form = mcp.ElicitRequestFormParams(message=question.text, requested_schema=FORM)
         return mcp.InputRequiredResult(input_requests={CONSENT: mcp.ElicitRequest(params=form)}, request_state=state)
 
-    def _resume(self, params: mcp.CallToolRequestParams) -> Call | None:
+    def _resume(self, params: mcp.CallToolRequestParams) -> ClientCall | None:
         """An answer counts once, and only for the very call that was asked about. Any other call starts afresh."""
         state = params.request_state or ""
         if state not in self._waiting or self._waiting[state][0].request != (params.name, params.arguments or {}):

@@ -56,8 +56,8 @@ class TableService:
         self._sandbox = sandbox
         self._slots = threading.Semaphore(MAX_READERS)
         self._lock = threading.Lock()
-        self._idle: list[_Reader] = []
-        self._all: set[_Reader] = set()
+        self._idle: list[_ReaderProcess] = []
+        self._all: set[_ReaderProcess] = set()
 
     def read(
         self, path: Path, options: JsonObject, roots: Sequence[Path], into: Path, memory: int | None = None
@@ -86,13 +86,13 @@ class TableService:
             reader.close()
 
     @contextmanager
-    def _reader(self, memory: int | None) -> Iterator["_Reader"]:
+    def _reader(self, memory: int | None) -> Iterator["_ReaderProcess"]:
         with self._slots:
             with self._lock:
                 reader = self._idle.pop() if self._idle else None
                 if reader is None or reader.limits.memory != memory or not reader.is_reusable():
                     self._discard(reader)
-                    self._all.add(reader := _Reader(self._sandbox, sandbox.Limits(memory=memory)))
+                    self._all.add(reader := _ReaderProcess(self._sandbox, sandbox.Limits(memory=memory)))
             try:
                 yield reader
             finally:
@@ -103,13 +103,13 @@ class TableService:
                     else:
                         self._discard(reader)
 
-    def _discard(self, reader: "_Reader | None") -> None:
+    def _discard(self, reader: "_ReaderProcess | None") -> None:
         if reader:
             self._all.discard(reader)
             reader.close()
 
 
-class _Reader:
+class _ReaderProcess:
     def __init__(self, confined: bool, limits: sandbox.Limits) -> None:
         self.limits = limits
         self.scratch = Path(tempfile.mkdtemp(prefix="toolrosella-tables-")).resolve()

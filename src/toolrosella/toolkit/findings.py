@@ -3,9 +3,10 @@
 from typing import Literal
 
 from msgspec import field
+from msgspec.structs import replace
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.toolkit.model import Effects, EvidenceKind, JsonObject, Record, TargetKind
+from toolrosella.toolkit.model import Effects, EvidenceKind, JsonObject, Manifest, Record, TargetKind
 
 FailureKind = Literal[
     "missing_module",
@@ -140,7 +141,6 @@ class Round(Record, kw_only=True, omit_defaults=False):
     fixes: list[str] = field(default_factory=list)
     verified: int = 0
     converted: bool = False
-    converted_by_paper_rule: bool = False
     rolled_back: bool = False
     seconds: float = 0.0
 
@@ -164,3 +164,10 @@ class Conversion(Record, kw_only=True, omit_defaults=False):
     notes: list[str] = field(default_factory=list)
     evidence_ran: list[str] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)  # a model's requests and tokens
+
+    def counting(self, manifest: Manifest) -> "Conversion":
+        """With all that follows from a manifest's tools. A batch's record outlives the manifest, so it is stored."""
+        by_paper_rule = manifest.converted_by_paper_rule
+        return replace(
+            self, tools=manifest.counts(), converted=manifest.converted, converted_by_paper_rule=by_paper_rule
+        )

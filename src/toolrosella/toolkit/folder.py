@@ -20,7 +20,7 @@ T = TypeVar("T")
 PACKAGE = Path(__file__).resolve().parent.parent
 
 
-class _Versioned(msgspec.Struct):
+class Versioned(msgspec.Struct):
     format: int
 
 
@@ -76,7 +76,7 @@ class Toolkit:
 
     @cached_property
     def manifest(self) -> Manifest:
-        version = self._read(self.manifest_file, _Versioned).format
+        version = self._read(self.manifest_file, Versioned).format
         if version > FORMAT:
             raise ToolRosellaError(
                 f"The toolkit in {self.folder} has format {version}, and this release reads up to {FORMAT}.",
@@ -90,7 +90,7 @@ class Toolkit:
     def is_newer(self) -> bool:
         """Whether a later release made it."""
         try:
-            return self._read(self.manifest_file, _Versioned).format > FORMAT
+            return self._read(self.manifest_file, Versioned).format > FORMAT
         except ToolRosellaError:
             return False
 

@@ -10,6 +10,7 @@ from support.values import SAMPLES, argument_for, assert_same
 
 from toolrosella.adapters.python.rendering import render
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guests.python.values.kinds import DECODERS, SPELLINGS
 from toolrosella.runtime.steps import resolve
 from toolrosella.toolkit.model import FORMAT, Manifest, SourceInfo, Step, Tool, WorkerSpec
 
@@ -158,3 +159,11 @@ def test_a_short_time_index_keeps_its_frequency(printed):
     times = kind("times", ["2016-01-01T12:00:00-07:00", "2016-01-01T18:00:00-07:00"], timezone="-07:00", freq="6h")
     printed([step("specimens.echo", {"value": times}, "found"), step("specimens.kind_of", {"value": ref("found")})])
     assert printed.variables["found"].freqstr == "6h"
+
+
+def test_every_kind_has_a_spelling_but_the_one_that_is_an_archive():
+    assert DECODERS.keys() - SPELLINGS.keys() == {"stored"}
+
+
+def test_a_masked_array_without_a_mask_hides_its_gaps_as_in_a_call(printed):
+    assert printed([step("specimens.echo", {"value": kind("masked", [1.5, "NaN"])})]) == "[1.5 --]"

@@ -232,7 +232,7 @@ _KINDS: dict[str, Callable[[JsonObject], str]] = {
 
 def _call(function: str, items: list[Json] | JsonObject) -> str:
     words = [f"{_name(k)} = {_value(v)}" for k, v in items.items()] if isinstance(items, dict) else map(_value, items)
-    keeps_names = ", check.names = FALSE" * (function == "data.frame" and bool(items))
+    keeps_names = ", check.names = FALSE" if function == "data.frame" and items else ""
     return f"{function}({', '.join(words)}{keeps_names})"
 
 

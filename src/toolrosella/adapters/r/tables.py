@@ -60,7 +60,7 @@ def _vector(values: list[Json]) -> str:
 
 def _scalar(value: Json) -> str:
     if isinstance(value, float) and not math.isfinite(value):
-        return "NaN" if math.isnan(value) else f"{'-' * (value < 0)}Inf"
+        return "NaN" if math.isnan(value) else f"{'-' if value < 0 else ''}Inf"
     if isinstance(value, float) and len(repr(value)) > 8:
         return value.hex()  # R's parser may miss the last bit of a long decimal
     return (

@@ -139,11 +139,8 @@ def _rebuild_and_verify(context: Context, name: str, records: Records) -> Instal
         records.conversion,
         name=name,
         source=context.source.spec,
-        tools=manifest.counts(),
-        converted=manifest.converted,
-        converted_by_paper_rule=manifest.converted_by_paper_rule,
         notes=[*records.conversion.notes, f"Installed from a bundle: {found.held} receipts held on this machine."],
-    )
+    ).counting(manifest)
     finish(context.toolkit, Pass(records.hints, findings, manifest, receipts), conversion, recipe_id="")
     before, after = records.manifest.versions, manifest.versions
     pairs = {each: [before.get(each, ""), after.get(each, "")] for each in sorted(before | after)}

@@ -17,19 +17,16 @@ from toolrosella.packages.source import MAX_BYTES
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sharing.bundles import index
-from toolrosella.sharing.bundles.index import Index, portable_source, sha256_of
+from toolrosella.sharing.bundles.index import Contents, portable_source, sha256_of
 from toolrosella.toolkit import model
 from toolrosella.toolkit.findings import Conversion
-from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, Toolkit
+from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, Toolkit, Versioned
 from toolrosella.toolkit.hints import Hints, read_hints
+from toolrosella.toolkit.migration import with_todays_guests
 from toolrosella.toolkit.model import Manifest, Receipt
 
 T = TypeVar("T")
 MAX_RECORD_BYTES = 1 << 30
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ class Bundle:
             )
         self._refuse_newer(index.INDEX_FILE, index.FORMAT)
         self._refuse_newer("manifest.json", model.FORMAT)
-        self.index = self._decoded(index.INDEX_FILE, Index)
+        self.index = self._decoded(index.INDEX_FILE, Contents)
         self._check_files()
         self._check_places()
 
@@ -85,7 +82,7 @@ class Bundle:
         )
 
     def _refuse_newer(self, name: str, known: int) -> None:
-        if (found := self._decoded(name, _Versioned).format) > known:
+        if (found := self._decoded(name, Versioned).format) > known:
             raise ToolRosellaError(
                 f"{self._label} has the newer format {found}, and this release reads up to {known}.",
                 "Upgrade toolrosella; the bundle holds the wheel of the release that wrote it.",
@@ -136,7 +133,8 @@ class Bundle:
             raise self._damaged(f"{name} cannot be read ({error})") from None
         if len(content) > MAX_RECORD_BYTES:
             raise self._damaged(f"{name} is over the limit of {MAX_RECORD_BYTES >> 20} MiB")
-        return content.replace(index.FOLDER_MARK, here)
+        content = content.replace(index.FOLDER_MARK, here)
+        return with_todays_guests(content) if name == "manifest.json" else content
 
     def _damaged(self, fault: str) -> ToolRosellaError:
         return ToolRosellaError(f"{self._label} is damaged: {fault}.", "Copy it again, or ask for a new export.")

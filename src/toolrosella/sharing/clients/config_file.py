@@ -24,7 +24,7 @@ class ConfigFile:
         self._raw = self._read()
         self._encoding = _UTF16.get(self._raw[:2], "utf-8")
         text = self._raw.decode(self._encoding, "surrogateescape")
-        self._mark = "\ufeff" * text.startswith("\ufeff")
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
         self.text = text.removeprefix(self._mark).replace(self._newline, "\n")
         if syntax != "toml" and not self.text.strip():

@@ -23,7 +23,7 @@ def get(text: str, path: Sequence[str]) -> Json:
 
 
 def put(text: str, path: Sequence[str], value: Json) -> str:
-    gap = "\n" * bool(text) + "\n" * (bool(text) and not text.endswith("\n"))
+    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     return _changed(text, path, value, text + gap + tomlkit.dumps(_nested(path, value)))
 
 

@@ -24,7 +24,7 @@ from toolrosella.toolkit.store import Store, default_root
 LISTING_FILE = "listing.json"
 
 
-class Listing(Record, kw_only=True):
+class ListedTools(Record, kw_only=True):
     name: str
     slug: str
     summary: str
@@ -34,7 +34,7 @@ class Listing(Record, kw_only=True):
 
 
 def serve(folder: Path, readable: list[str]) -> None:
-    listing = msgspec.json.decode((folder / LISTING_FILE).read_bytes(), type=Listing)
+    listing = msgspec.json.decode((folder / LISTING_FILE).read_bytes(), type=ListedTools)
     # A store of its own, so that it never replaces a toolkit of the user's.
     store = Store(default_root() / "extensions" / listing.slug)
     store.root.mkdir(parents=True, exist_ok=True)
@@ -47,7 +47,7 @@ def serve(folder: Path, readable: list[str]) -> None:
 class _Extension:
     built_in = ON_ONE_TOOLKIT
 
-    def __init__(self, listing: Listing, folder: Path, session: Session, cleanup: ExitStack) -> None:
+    def __init__(self, listing: ListedTools, folder: Path, session: Session, cleanup: ExitStack) -> None:
         self.name, self.session, self.policy = listing.name, session, session.policy
         folders = ", ".join(map(str, self.policy.read))
         self.instructions = listing.summary + (f"\nThey may read: {folders}" if folders else "")

@@ -12,7 +12,7 @@ from toolrosella.convert.readme import showcase
 from toolrosella.sharing.bundles.index import sha256_of
 from toolrosella.sharing.bundles.texts import filled, one_line, slug
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
-from toolrosella.sharing.formats.extension import LISTING_FILE, Listing
+from toolrosella.sharing.formats.extension import LISTING_FILE, ListedTools
 from toolrosella.toolkit.model import JsonObject, Manifest, Tool
 
 
@@ -56,10 +56,10 @@ def skill(manifest: Manifest, bundle: Path, wheel: bytes, folder: Path) -> None:
     bundle.rename(folder / "assets" / bundle.name)
 
 
-def _listing(manifest: Manifest, bundle: Path) -> Listing:
+def _listing(manifest: Manifest, bundle: Path) -> ListedTools:
     shown = ("name", "target", "kind", "worker", "description", "input_schema", "status", "renamed", "effects")
     listed = (tool for tool in manifest.tools if tool.listed and tool.status != "failed")
-    return Listing(
+    return ListedTools(
         name=manifest.name,
         slug=slug(manifest.name),
         summary=_summary(manifest),

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from . import typed
-from .request import ReadOptions, Refusal, Table, check_width, position
+from .request import ParsedTable, ReadOptions, Refusal, check_width, position
 
 _TYPES: dict[str, type[pl.DataType]] = {
     "i1": pl.Int8,
@@ -32,7 +32,7 @@ _LONGEST_HEADER = 1 << 20
 _NOT_A_TIME = -(2**63)
 
 
-def from_npy(content: bytes, reading: ReadOptions) -> Table:
+def from_npy(content: bytes, reading: ReadOptions) -> ParsedTable:
     start = 10 if content[6] == 1 else 12
     length = min(int.from_bytes(content[8:start], "little"), _LONGEST_HEADER)
     header = ast.literal_eval(content[start : start + length].decode())
@@ -54,12 +54,12 @@ def from_npy(content: bytes, reading: ReadOptions) -> Table:
     return typed.table_of([column.name for column in columns], columns.__getitem__, reading)
 
 
-def shaped(flat: pl.Series, shape: list[int], reading: ReadOptions) -> Table:
+def shaped(flat: pl.Series, shape: list[int], reading: ReadOptions) -> ParsedTable:
     """An array stays whole, unless columns of it are asked for."""
     if len(shape) == 1 or (reading.column is None and reading.index in (None, [])):
         if len(shape) == 1 and reading.column is not None:
             position(reading.column if isinstance(reading.column, str | int) else 0, ["0"], "column")
-        return Table(typed.finished([flat], ["0"], reading).columns, None if len(shape) == 1 else shape)
+        return ParsedTable(typed.finished([flat], ["0"], reading).columns, None if len(shape) == 1 else shape)
     if len(shape) != 2:
         raise Refusal(f'It has the shape {tuple(shape)}, so it has no columns. Leave out "column" and "index".')
     check_width(shape[1])

@@ -54,8 +54,8 @@ def signs_of_names(columns: Columns, is_ordered: bool) -> int:
         and 4 * sum(list(row) in (sorted(row), sorted(row)[::-1]) for row in rows) < len(rows)
     )
     if len(names) < 3:
-        return 2 * (are_far and is_ordered and are_whole)
-    return max(is_ordered + are_far + are_whole, 2 * only_ordered)
+        return 2 if are_far and is_ordered and are_whole else 0
+    return max(is_ordered + are_far + are_whole, 2 if only_ordered else 0)
 
 
 def _is_far(name: float, values: list[float]) -> bool:

@@ -9,13 +9,13 @@ import polars as pl
 from . import arrays, grid, typed
 from .cells import Cells
 from .columns import Sheet
-from .request import ReadOptions, Refusal, Table, check_width, listed, shown, some
+from .request import ParsedTable, ReadOptions, Refusal, check_width, listed, shown, some
 
 _Columns = dict[str, list[Any]]
 _LAYOUTS = "Give a list of records, an object of equally long lists, or a list of rows."
 
 
-def from_json(text: str, reading: ReadOptions) -> Table:
+def from_json(text: str, reading: ReadOptions) -> ParsedTable:
     document = _parsed(text)
     if isinstance(document, list) and not any(isinstance(item, dict) for item in document[:1]):
         return _from_lists(document, reading)
@@ -108,7 +108,7 @@ def _from_records(records: list[Any]) -> _Columns:
     return columns
 
 
-def _from_lists(rows: list[Any], reading: ReadOptions) -> Table:
+def _from_lists(rows: list[Any], reading: ReadOptions) -> ParsedTable:
     shape, flat = [len(rows)], rows
     while flat and all(isinstance(item, list) for item in flat):
         if len({len(item) for item in flat}) > 1:

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from .arrays import unpacked
-from .request import Refusal, Table, check_width, shown
+from .request import ParsedTable, Refusal, check_width, shown
 from .zones import in_zone
 
 _SLICE = 1 << 16
@@ -18,7 +18,7 @@ _CODES = {"int64": "q", "datetime": "q", "duration": "q", "float64": "d", "bool"
 _FILLERS: dict[str, Any] = {"int64": 0, "datetime": 0, "duration": 0, "float64": math.nan, "bool": 0, "text": ""}
 
 
-def save(table: Table, folder: Path) -> list[dict[str, Any]]:
+def save(table: ParsedTable, folder: Path) -> list[dict[str, Any]]:
     columns = [_save_column(column, folder, f"{at}") for at, column in enumerate(table.columns)]
     description = {"rows": table.rows, "columns": columns, "index": table.labels}
     description |= {} if table.shape is None else {"shape": table.shape}
@@ -26,13 +26,13 @@ def save(table: Table, folder: Path) -> list[dict[str, Any]]:
     return columns
 
 
-def load(folder: Path) -> Table:
+def load(folder: Path) -> ParsedTable:
     description = json.loads((folder / "table.json").read_bytes())
     check_width(len(description["columns"]))
     columns = [_load_column(column, folder) for column in description["columns"]]
     if any(len(column) != description["rows"] for column in columns):
         raise Refusal("Its columns differ in length.")
-    return Table(columns, description.get("shape"))
+    return ParsedTable(columns, description.get("shape"))
 
 
 def _type_of(column: pl.Series) -> str:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from toolrosella.guests.protocol.text import NAME_IT, NotText, decoded
 
 from . import arrays, delimited, documents, grid, typed, workbook
-from .request import MAX_BYTES, ReadOptions, Refusal, Table
+from .request import MAX_BYTES, ParsedTable, ReadOptions, Refusal
 
 _COMPRESSED: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -26,7 +26,7 @@ _COPIES = 3  # the content, and what is made of it
 _NO_TABLE = "It is neither text nor an Excel, Parquet or .npy file. Save the table in one of those formats."
 
 
-def read(file: BinaryIO, reading: ReadOptions) -> Table:
+def read(file: BinaryIO, reading: ReadOptions) -> ParsedTable:
     content = _content(file, reading)
     if content.startswith(_WORKBOOKS):
         return grid.table_of(workbook.cells_of(content, reading), reading)
@@ -56,7 +56,7 @@ def _checked(text: str) -> str:
     return text
 
 
-def _from_text(text: str, reading: ReadOptions) -> Table:
+def _from_text(text: str, reading: ReadOptions) -> ParsedTable:
     if fenced := _FENCED.match(text):
         text = fenced[1]
     named_so = re.search(r"\.(json|jsonl|ndjson)(\.\w+)?$", reading.name, re.IGNORECASE)

@@ -10,13 +10,13 @@ from . import formulas, header, labels, summaries, typed
 from .cells import FIELDS, LINE, Cells
 from .columns import Sheet
 from .header import Heading, Line
-from .request import ReadOptions, Refusal, Table, listed, positions, shown, some
+from .request import ParsedTable, ReadOptions, Refusal, listed, positions, shown, some
 
 _TOP_ROWS, _TOP_CELLS = 400, 100_000
 _CELL = pl.col(pl.String)
 
 
-def table_of(cells: Cells, reading: ReadOptions) -> Table:
+def table_of(cells: Cells, reading: ReadOptions) -> ParsedTable:
     frame = cells.frame.filter(~pl.col(LINE).is_in(listed(reading.skip)), pl.any_horizontal(_CELL != "") | _lone())
     if frame.is_empty():
         raise Refusal("It is empty.")

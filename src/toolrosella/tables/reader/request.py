@@ -25,7 +25,7 @@ class Refusal(Exception):
 
 
 @dataclass
-class Table:
+class ParsedTable:
     columns: list[pl.Series]
     shape: list[int] | None = None  # of an array, flattened into the one column
     labels: list[str] = field(default_factory=list)  # the columns that label the rows

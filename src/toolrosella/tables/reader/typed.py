@@ -9,13 +9,13 @@ import polars as pl
 
 from . import durations, labels, times, zones
 from .columns import without_marked, without_markers
-from .request import SECONDS, ReadOptions, Refusal, Table, check_width, listed, positions, shown, some
+from .request import SECONDS, ParsedTable, ReadOptions, Refusal, check_width, listed, positions, shown, some
 
 _INT64_MAX = 2**63 - 1
 _FLOAT_DIGITS = 15
 
 
-def from_parquet(content: bytes, reading: ReadOptions) -> Table:
+def from_parquet(content: bytes, reading: ReadOptions) -> ParsedTable:
     names = list(pl.read_parquet_schema(io.BytesIO(content)))
     check_width(len(names))
     rows = pl.scan_parquet(io.BytesIO(content)).select(pl.len()).collect().item()
@@ -29,12 +29,12 @@ def from_parquet(content: bytes, reading: ReadOptions) -> Table:
 
 def table_of(
     names: list[str], column_at: Callable[[int], pl.Series], reading: ReadOptions, stored: Sequence[str] = ()
-) -> Table:
+) -> ParsedTable:
     column_at = cache(column_at)
     return finished([column_at(at) for at in labels.settle(names, column_at, reading, list(stored))], names, reading)
 
 
-def finished(kept: list[pl.Series], names: list[str], reading: ReadOptions) -> Table:
+def finished(kept: list[pl.Series], names: list[str], reading: ReadOptions) -> ParsedTable:
     positions(list(reading.types), names)
     columns = [_as_asked(_simple(without_marked(column, reading), reading), reading) for column in kept]
     return completed(columns, names, reading, lambda row: f"row {row + 1}")
@@ -42,7 +42,7 @@ def finished(kept: list[pl.Series], names: list[str], reading: ReadOptions) -> T
 
 def completed(
     kept: list[pl.Series], names: list[str], reading: ReadOptions, where: times.Where, evident: bool = False
-) -> Table:
+) -> ParsedTable:
     """With times, durations and floats where they are meant. `evident` is for a workbook, which knows its dates."""
     asked = set() if isinstance(reading.dates, bool) else {names[at] for at in positions(reading.dates, names)}
 
@@ -59,7 +59,7 @@ def completed(
     columns = [times.parsed(column, reading, where) if is_time(column) else column for column in kept]
     if reading.dates is True and not any(column.dtype == pl.Datetime for column in columns):
         raise Refusal('None of its columns looks like dates. Name the column in "dates", and give "date_format".')
-    return Table([_as_meant(column, reading) for column in columns], labels=reading.labels)
+    return ParsedTable([_as_meant(column, reading) for column in columns], labels=reading.labels)
 
 
 def _as_meant(column: pl.Series, reading: ReadOptions) -> pl.Series:

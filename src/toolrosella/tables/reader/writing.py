@@ -10,12 +10,12 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from . import durations, formulas
-from .request import Refusal, Table, check_width, shown
+from .request import ParsedTable, Refusal, check_width, shown
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_575, 16_384, 32_767
 
 
-def write(table: Table, name: str, file: BinaryIO) -> None:
+def write(table: ParsedTable, name: str, file: BinaryIO) -> None:
     suffix = PurePath(name).suffix.lower()
     if suffix == ".npy":
         _npy(table, file)
@@ -25,7 +25,7 @@ def write(table: Table, name: str, file: BinaryIO) -> None:
         raise Refusal(f"A table is saved as {', '.join(_WRITERS)} or .npy. Give the file one of those suffixes.")
 
 
-def _frame(table: Table) -> pl.DataFrame:
+def _frame(table: ParsedTable) -> pl.DataFrame:
     columns, shape = table.columns, table.shape or []
     if len(shape) > 2:
         raise Refusal(f"An array of shape {tuple(shape)} is not a table. Save it as .npy.")
@@ -115,7 +115,7 @@ def _excel(frame: pl.DataFrame, file: BinaryIO) -> None:
             )
 
 
-def _npy(table: Table, file: BinaryIO) -> None:
+def _npy(table: ParsedTable, file: BinaryIO) -> None:
     if not table.columns or not all(
         column.dtype.is_numeric() or column.dtype == pl.Boolean for column in table.columns
     ):

@@ -12,7 +12,7 @@ from ...protocol import shell
 from ...protocol.plans import FAILING_CELLS, PLANS, SETTING, plan_name
 from ...protocol.values import Json, Spec
 from ..faults import Fault
-from ..values.script import Script
+from ..values.script import ScriptParts
 
 _NEEDS_IPYTHON = re.compile(r"get_ipython\(|\bawait\b|\basync (for|with)\b|\bOut\[|(?<![\w.])_+\d*\b(?! *(,|=|in\b))")
 _SHELL = "import _notebook\n_shell = _notebook.Shell(globals())\nget_ipython = lambda: _shell"
@@ -35,7 +35,7 @@ _USE_MODULES = '''def use_modules_of(folder, names={names!r}, put_away={{}}, cur
 class Research:
     """`folder` is the toolkit's, and `config` its worker's."""
 
-    def __init__(self, script: Script, folder: str, config: Spec) -> None:
+    def __init__(self, script: ScriptParts, folder: str, config: Spec) -> None:
         self._script, self._folder = script, folder
         self._lifted: Dict[str, str] = config.get("lifted", {})
         self._folders: Dict[str, str] = config.get("folders", {})

@@ -4,7 +4,7 @@ from typing import Callable, List
 
 from ...protocol.columns import Table
 from ...protocol.values import Json, Spec
-from ..values.script import Script, is_name
+from ..values.script import ScriptParts, is_name
 from ..values.spelling import Speller
 from ..worker.operating import CONVERSIONS, OPERATORS, SYNONYMS
 from .opening import opening
@@ -34,7 +34,7 @@ _SIGNS = {
 class Writer:
     def __init__(self, job: Spec, read: Callable[[str, Spec], Table]) -> None:
         self._job, self._runs_programs = job, False
-        self.script = Script(job["config"].get("packages", []), job["prefixes"])
+        self.script = ScriptParts(job["config"].get("packages", []), job["prefixes"])
         self._research = Research(self.script, job["folder"], job["config"].get("loose", {}))
         self.script.written_out = self._research.lifted
         self._values = Speller(self.script, read, job["has_polars"])

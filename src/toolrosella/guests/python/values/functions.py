@@ -9,7 +9,7 @@ from .. import lambdas
 from ..reach import BUILTINS, check_callable
 from .decoding import Decoder
 from .kinds import decodes, spells
-from .script import Script
+from .script import ScriptParts
 from .spelling import Speller
 
 _ONLY_IN_MATH = ("erf", "erfc", "gamma", "lgamma", "factorial", "comb", "perm", "fsum", *lambdas.CONSTANTS)
@@ -31,7 +31,7 @@ def _spell_function(spec: Spec, speller: Speller) -> str:
 class _Names(lambdas.Scoped):
     """Gives a lambda's free names the meanings that they had in the worker."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: ScriptParts) -> None:
         self._script = script
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:

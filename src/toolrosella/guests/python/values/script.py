@@ -10,7 +10,7 @@ from ..reach import Reach
 from .kinds import SCRIPT_HELPERS
 
 
-class Script:
+class ScriptParts:
     def __init__(self, packages: List[str], prefixes: List[str]) -> None:
         self.packages = packages
         self.has_prefix = Reach(packages, prefixes).has_prefix

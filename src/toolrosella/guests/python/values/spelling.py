@@ -7,13 +7,13 @@ from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec, is_words
 from .. import parts
 from ..faults import Fault
 from .kinds import SPELLINGS
-from .script import Script, is_name
+from .script import ScriptParts, is_name
 
 
 class Speller:
     """`read` gives a table file as the host reads it with some options."""
 
-    def __init__(self, script: Script, read: Callable[[str, Spec], Table], has_polars: bool) -> None:
+    def __init__(self, script: ScriptParts, read: Callable[[str, Spec], Table], has_polars: bool) -> None:
         self.script, self._read = script, read
         self.has_numpy, self.has_polars = script.has_prefix("numpy"), has_polars
         self.takes: Sequence[str] = ()  # of the parameter being spelled

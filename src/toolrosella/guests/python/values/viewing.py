@@ -19,14 +19,14 @@ class _TooLarge(BaseException):
     """Not an Exception, so that the guards around a library's own code let it through."""
 
 
-class Shown(NamedTuple):
+class View(NamedTuple):
     result: Json
     is_exact: bool  # decoding the result gives an equal value of the same classes
     is_plain: bool
     digits: Json = None  # the same with each number as text that has more digits than a float
 
 
-def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> Shown:
+def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> View:
     rounded: List[Any] = []
     view = _shown(value, handle, tapes, room, rounded)
     if not rounded:
@@ -36,7 +36,7 @@ def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> 
     return view._replace(digits=whole.result) if view.is_plain and fits else whole
 
 
-def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[List[Any]]) -> Shown:
+def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[List[Any]]) -> View:
     for width in (None, *_WIDTHS):
         viewer = Viewer(tapes, width, room if width is None else min(room, MAX_PREVIEW))
         viewer.rounded = rounded
@@ -46,14 +46,14 @@ def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[L
             continue
         is_small = viewer.room > viewer.limit * 0.8 or len(json.dumps(content, ensure_ascii=False)) <= viewer.limit
         if viewer.is_plain and is_small:
-            return Shown(content, viewer.is_exact, True)
+            return View(content, viewer.is_exact, True)
         if is_small:
             box: Any = (
                 content if content and content is viewer.last_box else {"type": type(value).__name__, "value": content}
             )
             marks = {"truncated": True} if viewer.is_truncated else {}
-            return Shown(dict({"handle": handle}, **dict(box, **marks)), False, False)
-    return Shown({"handle": handle, "type": type(value).__name__[:200], "value": None, "truncated": True}, False, False)
+            return View(dict({"handle": handle}, **dict(box, **marks)), False, False)
+    return View({"handle": handle, "type": type(value).__name__[:200], "value": None, "truncated": True}, False, False)
 
 
 def about_number(value: Any) -> str:
