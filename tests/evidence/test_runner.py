@@ -6,6 +6,7 @@ import msgspec
 import pytest
 from support.programs import write
 
+from toolrosella.adapters import adapters
 from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence import recordings, runner
 from toolrosella.evidence.runner import Guest, run_job
@@ -73,3 +74,8 @@ for each in job["evidence"]:
     seen = recordings.record(context, guest(code), {}, [{"file": name} for name in "abc"], 100)
     assert (seen.ran, seen.not_reached) == (["a", "b", "c"], [])
     assert [(each.where, each.kind) for each in seen.problems] == [("b", "missing_module")]
+
+
+def test_advice_about_python_packages_is_given_only_for_python():
+    problem = recordings.failed_evidence("a", "No module named 'gone'")
+    assert "packages =" in adapters()["python"].own(problem).hint and not adapters()["r"].own(problem).hint

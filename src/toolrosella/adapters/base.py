@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from toolrosella.errors import ToolRosellaError
 from toolrosella.evidence.model import Environment, Observation, Sample, Survey
 from toolrosella.evidence.schedule import Plan
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Problem
+from toolrosella.toolkit.findings import CodeReport, FailureKind, Problem
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
 
@@ -77,5 +79,13 @@ class Language(Adapter):
     diagnose: Callable[[Context, CodeReport, Hints, list[Problem]], list[Fix]] = lambda *failures: []
     """What these failures mean, as hints that are not yet given."""
 
+    advice: Callable[[FailureKind], str] = lambda kind: ""
+    """What a user can try, where that depends on the language."""
+
     render: Callable[[Manifest, list[Step], Path | None], str] = _cannot_render
     """The steps as source code that needs the library alone. The path is the toolkit's folder."""
+
+    def own(self, problem: Problem) -> Problem:
+        """As a problem of this language, with its advice for a failure that left a log."""
+        hint = problem.hint or (self.advice(problem.kind) if problem.log else "")
+        return replace(problem, language=self.name, hint=hint)

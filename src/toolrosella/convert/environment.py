@@ -42,7 +42,7 @@ def _surveyed(context: Context, report: CodeReport, environment: Environment) ->
     for adapter in parts:
         survey = adapter.refine(context, report, environment, survey)
     symbols = [replace(each, notes=[*each.notes, *environment.tool_notes]) for each in survey.symbols]
-    problems = [replace(each, language=report.language) for each in survey.problems]
+    problems = list(map(adapters()[report.language].own, survey.problems))
     return Findings(report=report, environment=environment, survey=replace(survey, symbols=symbols, problems=problems))
 
 

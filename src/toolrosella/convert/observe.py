@@ -5,7 +5,7 @@ import dataclasses
 import msgspec
 from msgspec.structs import replace
 
-from toolrosella.adapters import adapters_for
+from toolrosella.adapters import adapters, adapters_for
 from toolrosella.convert.generate import ranked
 from toolrosella.convert.run.home import own_home
 from toolrosella.convert.run.reception import received
@@ -51,5 +51,5 @@ def _run(context: Context, plan: Plan) -> Observation:
             seen = seen.plus(adapter.observe(apart, dataclasses.replace(plan, seconds=max(budget.left(), least))))
     guessed = [sample for adapter in parts for sample in adapter.guess(context, plan, seen.samples)]
     samples = [replace(each, expected=each.expected and received(each.expected)) for each in seen.samples + guessed]
-    problems = [replace(each, language=plan.report.language) for each in seen.problems]
+    problems = list(map(adapters()[plan.report.language].own, seen.problems))
     return without_secrets(context, replace(seen, samples=samples, problems=problems))

@@ -17,6 +17,7 @@ from toolrosella.toolkit.model import JsonObject
 MAX_LANES = 4
 FILES_FOR_A_LANE = 12  # fewer are not worth starting another tracer
 SECONDS_EACH = (5.0, 20.0)  # the least and the most for one file
+_IN_ANY_LANGUAGE = ("needs_network", "needs_gpu", "needs_device", "missing_data", "resources", "system_library")
 
 
 class TraceEvent(msgspec.Struct):
@@ -76,7 +77,11 @@ def failed_evidence(file: str, message: str, log: str = "") -> Problem:
         message=clean(message if log else message.partition("\n")[0], 1000),
         where=clean(file, 300),
         log=clean(log or message, 2500),
-        hint="Allow more time with --budget." if kind == "timeout" else advice(kind),
+        hint="Allow more time with --budget."
+        if kind == "timeout"
+        else advice(kind)
+        if kind in _IN_ANY_LANGUAGE
+        else "",
     )
 
 

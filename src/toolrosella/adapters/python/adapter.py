@@ -8,6 +8,7 @@ from toolrosella.adapters.python import analysis, bytecode, diagnosis, environme
 from toolrosella.adapters.python.programs.describing import describe
 from toolrosella.adapters.python.programs.finding import find_programs
 from toolrosella.evidence.model import Environment, Programs, Survey
+from toolrosella.packages.failures import advice
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 
@@ -47,5 +48,6 @@ ADAPTER = Language(
     survey=_survey,
     render=rendering.render,
     observe=observation.observe,
+    advice=advice,
     diagnose=diagnosis.diagnose,
 )

@@ -7,7 +7,7 @@ import javax.lang.model.element.*;
 import javax.lang.model.type.*;
 import javax.lang.model.util.*;
 
-/** A library's public constructors and methods, each overload apart, as languages/java/symbols.py reads them. */
+/** A library's public constructors and methods, each overload apart, as adapters/java/symbols.py reads them. */
 final class Api {
 
     final List<Object> members = new ArrayList<>(),

@@ -6,7 +6,7 @@ import java.util.*;
 import java.util.concurrent.*;
 import java.util.stream.*;
 
-/** Compiles evidence with Trace's calls added, and runs it. See languages/recordings.py for what it writes. */
+/** Compiles evidence with Trace's calls added, and runs it. See docs/guest-protocol.md for what it writes. */
 public final class Tracer {
 
     private static final int MAX_PROBLEMS = 2; // of one file
