@@ -28,6 +28,8 @@ def advice_for(tool: Tool, answer: GuestReply, named: Named, policy: Policy) -> 
     if not answer.error:
         return ""
     said = f"{answer.error.type} {answer.error.message}".lower()
+    if name := next((name for name in named.ambiguous if name.lower() in said), None):
+        return f"{name} could mean {' or '.join(named.ambiguous[name][:3])}. Give the absolute path of one."
     if named.advice:
         return named.advice[0]
     if "read-only file system" in said or "permission" in said:

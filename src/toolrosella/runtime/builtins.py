@@ -11,6 +11,8 @@ from toolrosella.runtime.validation import Validator
 from toolrosella.runtime.values import as_json
 from toolrosella.toolkit.model import Effects, JsonObject, Tool
 
+MAX_CODE = 1_000_000  # characters
+
 
 class BuiltIn:
     """Tools whose arguments the host reads itself, by name."""
@@ -104,6 +106,20 @@ JOB = built_in(
     id=_text("The job id from an earlier reply."),
     cancel={"type": "boolean", "description": "Stop the work."},
 )
-BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, INSPECT, OPERATE, JOB)}
+RUN_CODE = built_in(
+    "run_code",
+    "Run statements in the library's language (Python or R), in its own sandboxed process: the short way to a whole "
+    "analysis. Variables last, and files are read by their relative names. The reply has the value of a closing "
+    "expression, what was printed, and the figures and files made.",
+    ["code"],
+    Effects(),
+    code=_text("Statements, with their imports.") | {"maxLength": MAX_CODE},
+    inputs={
+        "type": "object",
+        "description": 'Variables to set first: JSON, handles, or {"$kind": "table", "value": FILE}, which also reads '
+        "untidy CSV and Excel files.",
+    },
+)
+BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, RUN_CODE, INSPECT, OPERATE, JOB)}
 ON_ONE_TOOLKIT = BuiltIn(BUILT_IN)
 BUILT_IN_VALIDATORS = ON_ONE_TOOLKIT.validators

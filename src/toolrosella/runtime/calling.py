@@ -4,7 +4,7 @@ import asyncio
 
 from toolrosella.runtime import risk
 from toolrosella.runtime.advice import advice_for
-from toolrosella.runtime.builtins import INSPECT
+from toolrosella.runtime.builtins import INSPECT, RUN_CODE
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.consent import Consent, overwriting
 from toolrosella.runtime.handles import Held, new_handle, refuse_stand_ins
@@ -22,7 +22,6 @@ from toolrosella.runtime.values import as_part, handles_in, is_handle, substitut
 from toolrosella.sandbox import can_trap
 from toolrosella.toolkit.model import JsonObject, Tool
 
-_ONLY_BY_FLAG = "This system cannot lend that to one call. The user can allow it with --network."
 
 
 class Call:
@@ -34,10 +33,11 @@ class Call:
         self._tool, self._entry, self._args, self._caller = tool, entry, entry.step.args, caller
         self._state, self._session, self._policy, self._replay = state, session, policy, replay
         self._uses = uses_of(tool, self._args)
+        self.used: list[str] = []  # the identities that the guest names for code
 
     async def run(self, turn: Turn, guarded: frozenset[str], ask: Ask | None) -> Reply:
         request = await self._prepared()
-        if self._policy.sandbox and not self._replay:
+        if not self._replay:
             consent = Consent(self._entry.toolkit, self._tool, self._args, self._policy, ask, self._entry.decisions)
             request = await self._admitted(request, consent, guarded, turn)
         self._entry.folders = request.named.folders
@@ -46,10 +46,12 @@ class Call:
             self._entry.inputs = await asyncio.to_thread(describe_inputs, request.named.inputs, readable)
         worker = await self._state.worker_for(self._caller)
         self._caller.activity = worker.activity
+        worker.has_run_code |= self._tool is RUN_CODE
         outcome = await perform(self._state, worker, request, self._session)
         self._state.note_served(self._tool.name)
         advice = advice_for(self._tool, outcome.answer, request.named, self._policy)
         reply = compose(outcome, self._session, self._state.paths, advice)
+        self.used = outcome.answer.used
         if self._caller.witness:
             reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)
         _complete(self._entry, reply, request, outcome)
@@ -61,7 +63,7 @@ class Call:
         await self._state.refuse_if_lost(self._caller)
         objects = self._objects()
         may_write = any(use in ("output", "target") for use in self._uses.values())
-        may_write |= bool(tool.worker) and (tool.effects.writes or not tool.effects.observed)
+        may_write |= (bool(tool.worker) or tool is RUN_CODE) and (tool.effects.writes or not tool.effects.observed)
         named = stage_files(
             paths,
             self._uses,
@@ -69,20 +71,17 @@ class Call:
             may_write=may_write,
             is_program=tool.kind == "command",
             replay=self._replay,
+            shows_all=tool is RUN_CODE and not self._replay,
         )
         if named.inputs and policy.sandbox and not policy.allows("large"):
             risk.screen_sizes(tool, named.inputs.values(), policy.limits.memory_bytes)
         remembered = (name for held in objects.values() for name in held.names)
         replacing = Replacing(paths, named, remembered, policy.allows("overwrite") or not policy.sandbox)
         args = substitute(self._args, named.rewritten) if named.rewritten else self._args
-        return Request(
-            self._message(args, bool(objects) or "self" in args),
-            objects,
-            named,
-            replacing,
-            policy.timeout,
-            self._replay,
-        )
+        message = self._message(args, bool(objects) or "self" in args)
+        if tool is RUN_CODE:
+            message["places"] = named.rewritten
+        return Request(message, objects, named, replacing, policy.timeout, self._replay)
 
     def _objects(self) -> dict[str, Held]:
         handles = self._session.handles
@@ -103,15 +102,10 @@ class Call:
         return objects
 
     async def _admitted(self, request: Request, consent: Consent, guarded: frozenset[str], turn: Turn) -> Request:
-        if guarded:
-            risk.refuse_detours(self._tool, self._args, guarded)
-        risk.refuse_shell_syntax(self._tool, self._args, self._session.handles)
-        replaced = request.replacing.foreseen()
-        if risks := consent.open_among(risk.standing_risks(self._tool) | overwriting(replaced)):
-            if "network" in risks and not can_trap():
-                raise CallError("NotAllowed", f"{self._tool.name} uses the network. {_ONLY_BY_FLAG}")
-            async with turn.given_up():
-                await consent.obtain(risks)
+        replaced = request.replacing.foreseen() if self._policy.sandbox else []
+        if self._policy.sandbox:
+            risk.refuse_unsafe_arguments(self._tool, self._args, guarded, self._session.handles)
+        if await consent.obtained_for([self._tool], overwriting(replaced), self._state, turn):
             request = await self._prepared()  # files and objects may have changed meanwhile
         request.replacing.approved.update(replaced)
         request.consent = consent

@@ -37,6 +37,9 @@ class Catalog:
             self._found[name] = tool, Validator(tool)
         return self._found[name]
 
+    def with_identity(self, worker: str, identity: str) -> Tool | None:
+        return self._by_identity.get((worker, identity)) or self._by_name.get(identity)
+
     def _known(self, name: str) -> Tool | None:
         tool = self._by_name.get(name)
         if tool and tool.kind == "method" and name in tool.aliases and name.startswith(self._prefixes(tool.worker)):

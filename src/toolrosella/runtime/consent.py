@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
-from toolrosella.runtime import risk
-from toolrosella.runtime.calls import Ask
+from toolrosella.runtime import code, risk
+from toolrosella.runtime.builtins import RUN_CODE
+from toolrosella.runtime.state import State
+from toolrosella.runtime.turns import Turn
+from toolrosella.sandbox import can_trap
+from toolrosella.runtime.calls import Ask, CallError
 from toolrosella.runtime.policy import Policy
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Tool
@@ -24,6 +28,28 @@ class Consent:
         """Those that no standing grant covers."""
         self.decisions |= {name: "granted" for name in risks if self.policy.allows(name)}
         return {name: phrase for name, phrase in risks.items() if not self.policy.allows(name)}
+
+    async def obtained_for(self, tools: list[Tool], more: dict[str, str], state: State, turn: Turn) -> bool:
+        """Whether the user had to be asked. Other calls go ahead meanwhile, and may bring a new risk."""
+        has_asked = False
+        while risks := self._unsettled(tools, more, state):
+            if "network" in risks and not can_trap():
+                cause = f"{self.tool.name} uses the network, which this system cannot lend to one call."
+                raise CallError("NotAllowed", f"{cause} The user can allow it with --network.")
+            async with turn.given_up():
+                await self.obtain(risks)
+            has_asked = True
+        return has_asked
+
+    def _unsettled(self, tools: list[Tool], more: dict[str, str], state: State) -> dict[str, str]:
+        risks = dict(more)
+        for tool in tools if self.policy.sandbox else ():
+            risks |= risk.standing_risks(tool)
+        if any(tool is RUN_CODE for tool in tools):
+            risks |= code.code_risks(self.policy, state.worker)
+        if "network" in risks and not self.policy.allows("network"):
+            risks |= code.risks_after_code(tools, state.worker)
+        return {name: phrase for name, phrase in self.open_among(risks).items() if name not in self.decisions}
 
     async def obtain(self, risks: dict[str, str]) -> None:
         """Raises unless the user says yes."""

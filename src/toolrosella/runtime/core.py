@@ -10,7 +10,8 @@ from typing import Self
 
 from toolrosella.integrity import why_broken
 from toolrosella.runtime.advice import may_be_damage
-from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS, ON_ONE_TOOLKIT
+from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS, ON_ONE_TOOLKIT, RUN_CODE
+from toolrosella.runtime import code
 from toolrosella.runtime.calling import Call
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.catalog import Catalog
@@ -165,7 +166,7 @@ class Runtime:
         return reply
 
     async def _call(self, name: str, args: JsonObject, caller: Caller, turn: Turn, depth: int = 0) -> Reply:
-        if name in ("inspect", "operate"):
+        if name in ("inspect", "operate", "run_code"):
             tool, validator = BUILT_IN[name], BUILT_IN_VALIDATORS[name]
         else:
             tool, validator = await self._catalog.lookup(name)
@@ -178,7 +179,10 @@ class Runtime:
                 entry.step.args = self._version.settler.settled(tool, entry.step.args)
             state = self._state_for(tool, entry.step.args)
             call = Call(tool, entry, caller, state, self.session, self.policy, self.replay)
-            return await call.run(turn, self._version.guarded, caller.ask or self._ask)
+            reply = await call.run(turn, self._version.guarded, caller.ask or self._ask)
+            if call.used:
+                code.add_tools_used(reply, call.used, partial(self._catalog.with_identity, self._worker_for_code()))
+            return reply
         except CallError as error:
             entry.error = error.kind
             raise
@@ -203,11 +207,21 @@ class Runtime:
     def _state_for(self, tool: Tool, args: JsonObject) -> State:
         if tool.worker:
             return self._state(tool.worker)
+        if tool is RUN_CODE:
+            return self._state(self._worker_for_code())
         held = (self.session.handles[handle].state for handle in handles_in(args))
         if own := next((state for state in held if state.queue is self.queue), None):
             return own
         takes_values = tool.name == "operate" or has_kind(args)
         return self._state(self._version.worker_for_values if takes_values else self._version.first_worker)
+
+    def _worker_for_code(self) -> str:
+        if not self.policy.code:
+            raise CallError("NotAllowed", "The user has taken run_code away, with --no-code. Call the tools instead.")
+        if not (worker := self._version.worker_for_code):
+            cause = f"{self.name} has no Python or R process to run code in."
+            raise CallError("ToolUnavailable", f"{cause} Call its tools, or loop over them with map.")
+        return worker
 
     def _state(self, worker: str) -> State:
         if worker not in self._states:

@@ -18,12 +18,13 @@ class Oversight:
         self.touched: dict[str, Stamp | None] = {}  # each file that the call opened to write, as it was before
         self.refusal: CallError | None = None
         self._overseer, self._replacing, self._consent = overseer, replacing, consent
+        self.lends_network = bool(consent and consent.decisions.get("network") == "approved")
         self._loop = asyncio.get_running_loop()
         self._question: Future[None] | None = None
 
     def __enter__(self) -> "Oversight":
         self._overseer.decide = self._may_write
-        self._overseer.lends_network = bool(self._consent and self._consent.decisions.get("network") == "approved")
+        self._overseer.lends_network = self.lends_network
         return self
 
     def __exit__(self, *exception: object) -> None:

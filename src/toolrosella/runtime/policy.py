@@ -11,6 +11,7 @@ RISKS = {
     "network": "use the network",
     "shell": "put arguments into a shell command",
     "eval": "run an argument as code",
+    "code": "run the caller's own code with the network, a write grant or a secret",
     "overwrite": "replace a file of yours",
     "large": "take input files that are larger than the memory limit",
     "search": "send search words to GitHub through the gateway",
@@ -39,6 +40,7 @@ class Policy:
     directory: Path | None = None  # where relative paths are looked for; None is the working directory
     work: Path | None = None  # the work folder; None makes a new one in the store
     journal: bool = True
+    code: bool = True  # whether `run_code` is offered
 
     def __post_init__(self) -> None:
         for name in ("read", "write", "allow", "secrets"):

@@ -37,6 +37,7 @@ class GuestReply(Struct):
     size: Annotated[float, Meta(ge=0)] = 0
     fields: list[str] = field(default_factory=list)
     about: str = ""
+    used: list[str] = field(default_factory=list)
     digits: Json = None
     changed: JsonObject = field(default_factory=dict)
     read_as: JsonObject = field(default_factory=dict)

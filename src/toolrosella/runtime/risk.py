@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from unicodedata import normalize
 
-from toolrosella.runtime.builtins import INSPECT, OPERATE
+from toolrosella.runtime.builtins import INSPECT, OPERATE, RUN_CODE
 from toolrosella.runtime.calls import CallError, Question
 from toolrosella.runtime.handles import Handles
 from toolrosella.runtime.policy import flag_for, show_size
@@ -16,6 +16,7 @@ from toolrosella.toolkit.model import Json, JsonObject, Tool
 # We cannot know how the code quotes an argument, so only what is safe both bare and in quotes passes. A space or a
 # leading hyphen would add a word or an option to the command.
 _SHELL_SYNTAX = re.compile(r"[^\w@%+=:,./-]|^-(?![\d.]+$)")
+MAX_CODE_SHOWN = 8000
 _WORD = re.compile(r"\w+")
 
 
@@ -31,9 +32,20 @@ def standing_risks(tool: Tool) -> dict[str, str]:
 
 
 def question_about(toolkit: str, tool: Tool, args: JsonObject, risks: dict[str, str]) -> Question:
+    if tool is RUN_CODE:
+        return _question_about_code(toolkit, args["code"], risks)
     shown = ", ".join(f"{name}={clean(ascii(value), 200)}" for name, value in list(args.items())[:12])
     call = clean(f"{tool.target}({shown})", 1500).replace("\n", " ")
     return Question(tuple(risks), f"Allow {call} of {toolkit}? It {' and '.join(risks.values())}.")
+
+
+def _question_about_code(toolkit: str, code: str, risks: dict[str, str]) -> Question:
+    """A yes covers only what the user could read."""
+    if len(code) > MAX_CODE_SHOWN:
+        cause = f"This code needs the user's consent, and a question shows at most {MAX_CODE_SHOWN:,} characters."
+        raise CallError("NotAllowed", f"{cause} Send it in parts, or the user can allow it with --allow code.")
+    visible = "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in code)
+    return Question(tuple(risks), f"Allow this in {toolkit}? It {' and '.join(risks.values())}.\n\n{visible}")
 
 
 def refusal(tool: str, risks: dict[str, str], answer: bool | None, remedy: str = "") -> CallError:
@@ -46,7 +58,13 @@ def refusal(tool: str, risks: dict[str, str], answer: bool | None, remedy: str =
     return CallError("NotAllowed", f"{cause}, and there is nobody to ask, or no answer came. {remedy}")
 
 
-def refuse_shell_syntax(tool: Tool, args: JsonObject, handles: Handles) -> None:
+def refuse_unsafe_arguments(tool: Tool, args: JsonObject, guarded: frozenset[str], handles: Handles) -> None:
+    if guarded and tool is not RUN_CODE:
+        _refuse_detours(tool, args, guarded)
+    _refuse_shell_syntax(tool, args, handles)
+
+
+def _refuse_shell_syntax(tool: Tool, args: JsonObject, handles: Handles) -> None:
     for name in tool.effects.shell:
         # A marked name that no parameter has is that of `**kwargs`.
         known = name in tool.input_schema.get("properties", {}) or name in args or name in tool.renamed.values()
@@ -68,7 +86,7 @@ def guarded_names(tools: Iterable[Tool]) -> frozenset[str]:
     )
 
 
-def refuse_detours(tool: Tool, args: JsonObject, guarded: frozenset[str]) -> None:
+def _refuse_detours(tool: Tool, args: JsonObject, guarded: frozenset[str]) -> None:
     """Such a function is called as a tool, where its arguments are checked, and never passed around as a value."""
     texts = [args.get("path")] if tool is INSPECT else []
     for value in containers(args):

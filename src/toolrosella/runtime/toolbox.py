@@ -57,7 +57,8 @@ class Toolbox(Protocol):
 
 def offered(toolbox: Toolbox) -> list[Tool]:
     own = [tool for tool in toolbox.listed() if tool.name not in BUILT_IN]
-    return [*own[:MOST_LISTED], *toolbox.built_in.tools.values()]
+    built_in = [tool for tool in toolbox.built_in.tools.values() if toolbox.policy.code or tool.name != "run_code"]
+    return [*own[:MOST_LISTED], *built_in]
 
 
 async def dispatch(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller | None = None) -> Reply:

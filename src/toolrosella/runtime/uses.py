@@ -2,7 +2,8 @@
 
 import re
 
-from toolrosella.runtime.builtins import INSPECT
+from toolrosella.runtime.builtins import INSPECT, RUN_CODE
+from toolrosella.runtime.code import texts_in
 from toolrosella.runtime.staging import Use
 from toolrosella.runtime.values import containers, is_handle, strings
 from toolrosella.toolkit.model import Json, JsonObject, Tool
@@ -16,6 +17,8 @@ _FOR_A_PLACE = re.compile(r"(?i)dir|folder|path|root|file|glob")
 def uses_of(tool: Tool, args: JsonObject) -> dict[str, Use]:
     """A text that is given twice takes the surer use. Handles are left out."""
     uses: dict[str, Use] = {}
+    if tool is RUN_CODE:
+        uses, args = dict.fromkeys(texts_in(args["code"]), "unknown"), {"inputs": args.get("inputs")}
     for name, value in args.items():
         if not (isinstance(value, (str, list, dict)) and (texts := strings(value))):
             continue

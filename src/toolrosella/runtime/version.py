@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from toolrosella import sandbox
 from toolrosella.integrity import edited_source_files, some_of
 from toolrosella.runtime import risk
+from toolrosella.runtime.code import LANGUAGES
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.session import Session
@@ -91,6 +92,14 @@ class Version:
         """A program's worker knows only files and text."""
         workers = (tool.worker for tool in self.manifest.tools if tool.kind != "command")
         return next(filter(self.manifest.workers.__contains__, workers), self.first_worker)
+
+    @cached_property
+    def worker_for_code(self) -> str:
+        """One that holds a library, if there is any. A program's worker has no paths to import."""
+        of_programs = {tool.worker for tool in self.manifest.tools if tool.kind == "command"}
+        workers = {name: self.manifest.workers.get(name) for name in (self.worker_for_values, *self.manifest.workers)}
+        fitting = (name for name, spec in workers.items() if spec and spec.language in LANGUAGES and spec.prefixes)
+        return next((name for name in fitting if name not in of_programs), "")
 
     @cached_property
     def _wants_network(self) -> bool:

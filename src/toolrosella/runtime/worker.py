@@ -39,6 +39,7 @@ class Worker:
         self.alive = True
         self.ready = False
         self.resets = False
+        self.has_run_code = self.has_borrowed_network = False
         self.overseer = confinement.overseer or sandbox.Overseer()
         self._interrupts = False  # whether it survives SIGINT
         self._is_owed_a_table = False

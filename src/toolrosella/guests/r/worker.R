@@ -72,7 +72,7 @@ answering <- function(work) {
     tryInvokeRestart("muffleWarning")
   }
   reply <- tryCatch(withCallingHandlers(work(), warning = note), error = function(error) {
-    list(error = as_failure(error))
+    list(error = as_failure(error), used = I(as.character(error[["used"]])))
   })
   if (length(warnings)) {
     reply$warnings <- I(c(reply$warnings, warnings))
@@ -82,11 +82,11 @@ answering <- function(work) {
 
 as_failure <- function(error) {
   caller <- conditionCall(error)
-  place <- if (is.call(caller) && is.symbol(caller[[1]])) paste0(" (in ", as.character(caller[[1]]), ")")
+  place <- if (is.call(caller) && is.symbol(caller[[1]]) && caller[[1]] != "eval") paste0(" (in ", as.character(caller[[1]]), ")")
   type <- class(error)[1]
   list(
     type = if (type == "simpleError") "RError" else type,
-    message = paste0(paste(conditionMessage(error), collapse = " "), place)
+    message = paste0(paste(conditionMessage(error), collapse = " "), place, paste(error[["advice"]], collapse = ""))
   )
 }
 
@@ -97,6 +97,7 @@ respond <- function(request) {
     call = called(request),
     inspect = inspected(request, args),
     operate = reply_to(request, function() operated(args[["op"]], args[["args"]]), list()),
+    run_code = ran_code(request, args),
     describe = described(request[["target"]]),
     export = list(value = exported(from_argument(request[["value"]]), request[["folder"]])),
     release = {

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.paths import Paths
-from toolrosella.runtime.staging import absolute, authors, relative
+from toolrosella.runtime.staging import absolute, authors, everything, relative
 from toolrosella.runtime.staging.call_files import FEW, CallFiles, Named, Use
 from toolrosella.runtime.workfolder import stamp_at
 from toolrosella.toolkit.model import AUTHORS
@@ -20,11 +20,13 @@ MAX_NAMES = 50_000  # texts of one call that are tried as file names
 
 
 def stage_files(
-    paths: Paths, uses: dict[str, Use], defaults: list[str], *, may_write: bool, is_program: bool, replay: bool
+    paths: Paths, uses: dict[str, Use], defaults: list[str], *, may_write: bool, is_program: bool, replay: bool, shows_all: bool = False,
 ) -> Named:
     """With `replay`, names are those of a receipt, which lead to the authors' files."""
     _refresh(paths)
     stage = CallFiles(paths, may_write, len(uses) <= FEW, is_program, replay)
+    if shows_all:
+        everything.expose(stage)
     for text, use in list(uses.items())[:MAX_NAMES]:
         if not 0 < len(text) < 1024 or "\n" in text or "\0" in text:
             continue

@@ -29,6 +29,7 @@ class Named:
     names: set[str] = field(default_factory=set)  # each text as a name in the working directory, or as a real path
     outputs: set[str] = field(default_factory=set)  # those of them that are known to be written
     targets: list[str] = field(default_factory=list)  # places in granted folders that the call may write
+    ambiguous: dict[str, list[str]] = field(default_factory=dict)  # names that code cannot open -> their meanings
     advice: list[str] = field(default_factory=list)  # for the case that the call fails
 
     def add(self, name: str, use: Use) -> None:

@@ -34,7 +34,7 @@ def said(error: BaseException) -> str:
 
 def _place(error: BaseException) -> str:
     frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    theirs = [(code, line) for code, line in frames if not code.co_filename.startswith((GUESTS, "<frozen"))]
+    theirs = [(code, line) for code, line in frames if not code.co_filename.startswith((GUESTS, "<frozen", "<code "))]
     if not theirs:
         return ""
     code, line = theirs[-1]

@@ -6,7 +6,8 @@ import os
 import sys
 import warnings
 import weakref
-from typing import Any, List
+from contextlib import contextmanager
+from typing import Any, Iterator, List, Optional
 
 from .. import import_hooks
 from ..values.kinds import is_a
@@ -27,9 +28,11 @@ class Figures:
         self._shown: List[Any] = []
         self._last: Any = None
         self._is_steered = False
+        self._saved: Optional[List[Any]] = None  # while code runs: the figures that it has saved as pictures itself
         self._folder = os.getcwd()
         import_hooks.on_show.append(self._on_show)
         import_hooks.when_imported("matplotlib.pyplot", self._save_last_if_none_is_open)
+        import_hooks.when_imported("matplotlib.figure", self._notice_saving)
 
     def begin(self, target: str) -> None:
         """Once the caller has used pyplot, its figures stay open as in a script, until they are saved or shown."""
@@ -37,6 +40,19 @@ class Figures:
             self._is_steered = target.rpartition(".")[2] not in ("savefig", "show", "close")
         elif not self._is_steered and _open_figures():
             sys.modules["matplotlib.pyplot"].close("all")
+
+    @contextmanager
+    def of_code(self) -> Iterator[None]:
+        """A figure that the code has saved is not pictured twice."""
+        self.begin("")
+        self._saved = []
+        try:
+            yield
+        finally:
+            for figure in self._saved:
+                self._known.add(figure)
+                figure.stale = False
+            self._saved = None
 
     def collect(self, result: Any, outcome: ReplyParts, is_wanted: bool = True) -> None:
         pictures = [result] if "PIL.Image" in sys.modules and is_a(result, "PIL.Image") else []
@@ -90,6 +106,17 @@ class Figures:
                 continue
             break
         return path
+
+    def _notice_saving(self, module: Any) -> None:
+        save = module.Figure.savefig
+
+        @functools.wraps(save)
+        def savefig(figure: Any, *args: Any, **kwargs: Any) -> Any:
+            if self._saved is not None and args and str(args[0]).lower().endswith((".png", ".jpg", ".jpeg")):
+                self._saved.append(figure)
+            return save(figure, *args, **kwargs)
+
+        module.Figure.savefig = savefig
 
     def _save_last_if_none_is_open(self, pyplot: Any) -> None:
         """A library may draw in one call and save in the next."""

@@ -18,6 +18,7 @@ class ReplyParts:
         self.warnings: List[str] = []
         self.advice: List[str] = []  # for the message of a failure
         self.about = ""
+        self.used: List[str] = []  # identities of what code called; after a failure, of what it may have meant
         self.files: List[str] = []
         self.witnessed: Dict[str, Any] = {}
         self.is_witnessed = is_witnessed

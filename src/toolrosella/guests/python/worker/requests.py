@@ -16,6 +16,7 @@ from ..values import Decoder
 from ..values.viewing import MAX_CHARACTERS, about_number, shown
 from .calling import CallHandler
 from .channel import Channel, Message
+from .code import CodeRunner
 from .failures import failure, said
 from .figures import Figures
 from .operating import operate
@@ -36,11 +37,14 @@ class RequestHandler:
         self._caller = CallHandler(self._decoder, loose, old if old and old.is_suspect else None)
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
+        self._code = CodeRunner(self._decoder)
+        self._has_translations = bool(config.get("loose", {}).get("python2") or (old and old.is_suspect))
         self._folder = os.getcwd()
         self._warnings: List[str] = []
         self._actions: Dict[str, Callable[[Message, ReplyParts], Any]] = {
             "call": self._caller.call,
             "inspect": self._inspect,
+            "run_code": self._run_code,
             "operate": lambda request, outcome: operate(request["args"], self._decoder, outcome),
         }
 
@@ -93,7 +97,7 @@ class RequestHandler:
                 self._read_ahead(result, outcome)
         except BaseException as error:  # noqa: BLE001 - whatever the library raises, exit() too, costs one call
             self._figures.collect(None, outcome, is_wanted=False)
-            return failure(error, outcome.advice)
+            return dict(failure(error, outcome.advice), used=outcome.used)
         self._figures.collect(result, outcome, is_wanted=not (outcome.files and request["op"] == "inspect"))
         return self._reply(request, result, outcome)
 
@@ -106,6 +110,13 @@ class RequestHandler:
             save(part, name, decoder)
             outcome.files.append(os.path.abspath(name))
         return part
+
+    def _run_code(self, request: Message, outcome: ReplyParts) -> Any:
+        if self._has_translations:
+            cause = "Code would import translations of this repository's Python 2, which can give other values."
+            raise Fault(cause + " Call its tools, or loop over them with map.", "ToolUnavailable")
+        with self._figures.of_code():
+            return self._code.run(request, outcome)
 
     def _read_ahead(self, iterator: Any, outcome: ReplyParts) -> None:
         outcome.is_witnessed = False
@@ -144,10 +155,8 @@ class RequestHandler:
                 reply.update(changed=changed.result, handle=handle, size=_size(outcome.changed))
         if outcome.read_as and len(json.dumps(outcome.read_as)) < MAX_READ_AS:
             reply["read_as"] = outcome.read_as
-        if outcome.files:
-            reply["files"] = outcome.files
-        if outcome.warnings:
-            reply["warnings"] = outcome.warnings
+        lists = {"files": outcome.files, "warnings": outcome.warnings, "used": outcome.used}
+        reply.update({key: items for key, items in lists.items() if items})
         reply.update(outcome.witnessed)
         return reply
 
@@ -177,8 +186,8 @@ class RequestHandler:
 
 def _may_be_read(result: Any, request: Message) -> bool:
     """Running a generator ahead would also run the objects that it was given, such as a simulation."""
-    if request["op"] == "inspect":
-        return is_iterator(result)
+    if request["op"] in ("inspect", "run_code"):  # a variable that holds it would find it used up
+        return request["op"] == "inspect" and is_iterator(result)
     return is_bare(result) and not (request.get("lazy") and not type(result).__name__.endswith("iterator"))
 
 
