@@ -2,6 +2,7 @@
 from toolrosella.api.asking import ask as ask
 from toolrosella.api.asking import conversation as conversation
 from toolrosella.api.calls import call as call
+from toolrosella.api.calls import exec as exec
 from toolrosella.api.calls import run as run
 from toolrosella.api.checkup import doctor as doctor
 from toolrosella.api.serving import serve as serve
@@ -56,6 +57,7 @@ from toolrosella.adapters import language_of as language_of
 from toolrosella.agent.offered_tools import call_as_text as call_as_text
 from toolrosella.api.arguments import arguments_from as arguments_from
 from toolrosella.api.arguments import list_spellings as list_spellings
+from toolrosella.api.arguments import object_from as object_from
 from toolrosella.convert.readme import client_config as client_config
 from toolrosella.convert.readme import example_command as example_command
 from toolrosella.convert.readme import showcase as showcase

@@ -18,9 +18,7 @@ _LISTED = re.compile(r"\[.*\]|[\w.+-]+(, ?[\w.+-]+)+")
 
 def arguments_from(name: str, tool: str, pairs: Sequence[str], as_json: str | None) -> JsonObject:
     """Those of a JSON object, and of `key=value` words."""
-    args = {} if as_json is None else parse_json(as_json, "--args")
-    if not isinstance(args, dict):
-        raise UsageError("--args must be a JSON object.", """Write it as '{"name": "value"}'.""")
+    args = object_from(as_json, "--args")
     found = _tool(name, tool) if pairs else None
     for pair in pairs:
         key, equals, text = pair.partition("=")
@@ -30,6 +28,12 @@ def arguments_from(name: str, tool: str, pairs: Sequence[str], as_json: str | No
             raise UsageError(f"The argument {key!r} is given twice.", "Keep one.")
         args[key] = value_of(found, key, text)
     return args
+
+
+def object_from(text: str | None, flag: str) -> JsonObject:
+    if not isinstance(value := {} if text is None else parse_json(text, flag), dict):
+        raise UsageError(f"{flag} must be a JSON object.", """Write it as '{"name": "value"}'.""")
+    return value
 
 
 def list_spellings(name: str, tool: str, args: JsonObject) -> Iterator[tuple[str, str]]:

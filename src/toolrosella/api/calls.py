@@ -1,4 +1,4 @@
-"""`call` and `run` as plain functions."""
+"""`call`, `run` and `exec` as plain functions."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from pathlib import Path
 
 from toolrosella.blocking import wait_for
 from toolrosella.progress import Progress, quiet
+from toolrosella.runtime.builtins import MAX_CODE, RUN_CODE
 from toolrosella.runtime.calls import Ask, Caller, Reply
 from toolrosella.runtime.core import Runtime
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.steps import as_steps, read_steps, run_steps
 from toolrosella.runtime.toolbox import dispatch
+from toolrosella.text import read_users_file
 from toolrosella.toolkit.model import JsonObject, Step
 from toolrosella.toolkit.store import Store
 
@@ -69,6 +71,25 @@ def run(
             )
 
     return [reply.content for reply in wait_for(running())]
+
+
+def exec(
+    name: str,
+    code: str | Path,
+    inputs: JsonObject | None = None,
+    *,
+    policy: Policy | None = None,
+    ask: Ask | None = None,
+    store: Store | None = None,
+    progress: Progress = quiet,
+) -> JsonObject:
+    """Run statements, or the file at a Path, in the toolkit `name`, and return the reply."""
+    if isinstance(code, Path):
+        code = read_users_file(
+            code, 4 * MAX_CODE, if_unreadable="Give a file of code.", if_too_large="Keep data in files."
+        )
+    args = {"code": code, "inputs": inputs or {}}
+    return call(name, RUN_CODE.name, args, policy=policy, ask=ask, store=store, progress=progress)
 
 
 async def _perform(runtime: Runtime, step: Step, args: JsonObject, progress: Progress, is_last: bool) -> Reply:

@@ -1,4 +1,4 @@
-"""The policy flags that `call`, `run`, `serve` and `ask` share, and asking the user at the terminal."""
+"""The policy flags that `call`, `run`, `exec`, `serve` and `ask` share, and asking the user at the terminal."""
 
 import argparse
 import os
@@ -16,7 +16,7 @@ def add_grant_flags(parser: argparse.ArgumentParser) -> None:
     for flag, metavar, text in (
         ("--read", "DIR", "let tools read this folder"),
         ("--write", "DIR", "let tools read and write this folder"),
-        ("--allow", "RISK", "do not ask before: shell, eval, overwrite, large, convert or teach"),
+        ("--allow", "RISK", "do not ask before: shell, eval, code, overwrite, large, convert or teach"),
         ("--secret", "NAME", "pass this environment variable to tools"),
     ):
         group.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
@@ -33,6 +33,7 @@ def add_policy_flags(parser: argparse.ArgumentParser) -> None:
     limits.add_argument("--file-size", metavar="SIZE", help="for each file written (default: 32G)")
     parser.add_argument("--work", type=Path, metavar="DIR", help="the work folder (default: a new one in the store)")
     parser.add_argument("--no-journal", dest="journal", action="store_false", help="keep no record of the calls")
+    parser.add_argument("--no-code", dest="code", action="store_false", help="take run_code away")
     add_sandbox_flag(parser)
 
 
@@ -49,7 +50,7 @@ def grants_from(options: argparse.Namespace) -> "api.Policy":
 def policy_from(options: argparse.Namespace) -> "api.Policy":
     from dataclasses import replace
 
-    terms = given(options, "timeout", "cpu", "processes", "sandbox", "work", "journal")
+    terms = given(options, "timeout", "cpu", "processes", "sandbox", "work", "journal", "code")
     sizes: dict[str, Any] = {name: api.parse_size(size) for name, size in given(options, "memory", "file_size").items()}
     return replace(grants_from(options), **(terms | sizes))
 

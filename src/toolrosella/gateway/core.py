@@ -13,7 +13,7 @@ from toolrosella.gateway.routing import NAMES_SHOWN, Router, split
 from toolrosella.gateway.tools import BUILT_IN_HERE, CONVERT, ONLY_HERE, OWN, SEARCH
 from toolrosella.llm import Model
 from toolrosella.runtime import Caller, Policy, Reply, Session
-from toolrosella.runtime.builtins import BUILT_IN
+from toolrosella.runtime.builtins import BUILT_IN, MAP
 from toolrosella.runtime.grants import with_all_grants
 from toolrosella.runtime.values import handles_in
 from toolrosella.text import clean
@@ -97,7 +97,10 @@ class Gateway:
             return Reply({"result": await work(args, caller)})
         async with self._arrivals:
             owners = self._toolkits.owners(handles_in(args))
-            opened, inner = await self._router.locate(name, args, owners)
+            if (inner := split(name)[1]) == MAP.name:
+                opened, args = await self._router.locate_map(name, args, owners)
+            else:
+                opened, inner = await self._router.locate(name, args, owners)
         if inner in BUILT_IN:
             args = {key: value for key, value in args.items() if key != "toolkit"}
         with self._toolkits.using([opened, *owners]):

@@ -5,12 +5,16 @@ import os
 from contextlib import suppress
 from itertools import islice
 
+from msgspec import to_builtins
+
 from toolrosella import search
 from toolrosella.errors import ToolRosellaError
 from toolrosella.gateway.open_toolkits import Opened, OpenToolkits
 from toolrosella.runtime import CallError
+from toolrosella.runtime.builtins import IN_THE_PROCESS, RUN_CODE
+from toolrosella.runtime.steps import steps_of
 from toolrosella.runtime.values import as_part, has_kind
-from toolrosella.toolkit.model import JsonObject
+from toolrosella.toolkit.model import JsonObject, Step
 from toolrosella.toolkit.store import NAME, Store
 
 NAMES_SHOWN = 40
@@ -23,9 +27,32 @@ class Router:
     async def locate(self, name: str, args: JsonObject, owners: list[Opened]) -> tuple[Opened, str]:
         """The toolkit, and the tool's name there. `owners` hold the objects that the call takes."""
         toolkit, inner = split(name)
-        if inner in ("inspect", "operate"):
+        if inner == RUN_CODE.name:
+            return await self._for_code(toolkit or args.get("toolkit", "")), inner
+        if inner in IN_THE_PROCESS:
             return await self._for_built_in(toolkit or args.get("toolkit", ""), inner, args, owners), inner
         return await self._open(toolkit or await self._home_of(name, owners)), inner
+
+    async def locate_map(self, name: str, args: JsonObject, owners: list[Opened]) -> tuple[Opened, JsonObject]:
+        """The toolkit of all its steps, and its arguments as that toolkit takes them."""
+        steps, homes = steps_of(args), [await self._open(toolkit) for toolkit in split(name)[:1] if toolkit]
+        for step in steps:
+            toolkit, inner = split(step.tool)
+            if toolkit := toolkit or (step.args.get("toolkit", "") if inner in IN_THE_PROCESS else ""):
+                homes.append(await self._open(toolkit))
+        homes = homes or [(await self.locate(steps[0].tool, steps[0].args, owners))[0]]
+        if len({home.runtime.name for home in homes}) > 1:
+            raise CallError("InvalidArguments", "The steps of one map run in one toolkit. Make a map for each.")
+        local = [_as_local(step) for step in steps]
+        return homes[0], {key: args[key] for key in ("over", "save") if key in args} | {"steps": to_builtins(local)}
+
+    async def _for_code(self, toolkit: str) -> Opened:
+        """Its inputs may be another toolkit's, so they say nothing of where it is to run."""
+        names = [toolkit] if toolkit else self.some_names(NAMES_SHOWN)
+        if len(names) != 1:
+            advice = f"such as: {', '.join(names)}" if names else "once convert_repository has made one"
+            raise CallError("InvalidArguments", f"Code runs in a toolkit. Give `toolkit`, {advice}.")
+        return await self._open(names[0])
 
     def some_names(self, count: int) -> list[str]:
         """Unlike `Store.names`, it looks into no more toolkits than it returns."""
@@ -91,6 +118,12 @@ class Router:
             if NAME.fullmatch(toolkit) and self._store.find(toolkit):
                 raise
             raise CallError("UnknownTool", f"{error.cause} Search with find_tools.") from None
+
+
+def _as_local(step: Step) -> Step:
+    inner = split(step.tool)[1]
+    args = {key: value for key, value in step.args.items() if key != "toolkit" or inner not in IN_THE_PROCESS}
+    return Step(tool=inner, args=args, name=step.name)
 
 
 def split(name: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toolrosella.runtime.builtins import BUILT_IN, BuiltIn, built_in
+from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, BuiltIn, built_in
 from toolrosella.toolkit.model import Effects, Tool
 
 _SOURCE = {"type": "string", "minLength": 1, "maxLength": 500}
@@ -50,9 +50,9 @@ ONLY_HERE = BuiltIn(OWN)
 
 
 def _with_toolkit(tool: Tool) -> Tool:
-    toolkit = {"type": "string", "description": "The toolkit to run in. Needed for a `$kind` value with no handle."}
+    toolkit = {"type": "string", "description": "The toolkit to run in, unless a handle or the store settles that."}
     schema = tool.input_schema
     return replace(tool, input_schema=schema | {"properties": schema["properties"] | {"toolkit": toolkit}})
 
 
-BUILT_IN_HERE = BuiltIn(BUILT_IN | {name: _with_toolkit(BUILT_IN[name]) for name in ("inspect", "operate")})
+BUILT_IN_HERE = BuiltIn(BUILT_IN | {name: _with_toolkit(tool) for name, tool in IN_THE_PROCESS.items()})

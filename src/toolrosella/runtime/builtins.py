@@ -120,6 +120,24 @@ RUN_CODE = built_in(
         "untidy CSV and Excel files.",
     },
 )
-BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, RUN_CODE, INSPECT, OPERATE, JOB)}
+MAP = built_in(
+    "map",
+    "Call a tool, or a list of steps, for each row of a table, each file or each point of a grid, in parallel. "
+    '{"$item": NAME} in the arguments is the item\'s column, its `path`, or its grid value. The result is one table; '
+    "an item that fails has its `error` there, and the rest go on.",
+    ["over"],
+    Effects(),
+    tool=_TOOL,
+    args={"type": "object", "description": "The tool's arguments."},
+    steps={
+        "type": "array",
+        "items": {"type": "object"},
+        "description": 'In place of tool and args: [{"tool", "args", "as": NAME}, ...], where {"$step": NAME} is an '
+        "earlier result. The last result goes in the table.",
+    },
+    over={"type": "object", "description": '{"rows": TABLE}, {"files": GLOB} or {"grid": {NAME: [...]}}.'},
+    save=_text("A file for the table: .csv, .tsv, .xlsx, .parquet or .json."),
+)
+IN_THE_PROCESS = {tool.name: tool for tool in (RUN_CODE, INSPECT, OPERATE)}  # those that a toolkit's guest answers
+BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, RUN_CODE, MAP, INSPECT, OPERATE, JOB)}
 ON_ONE_TOOLKIT = BuiltIn(BUILT_IN)
-BUILT_IN_VALIDATORS = ON_ONE_TOOLKIT.validators

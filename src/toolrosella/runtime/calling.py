@@ -7,9 +7,9 @@ from toolrosella.runtime.advice import advice_for
 from toolrosella.runtime.builtins import INSPECT, RUN_CODE
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.consent import Consent, overwriting
-from toolrosella.runtime.handles import Held, new_handle, refuse_stand_ins
+from toolrosella.runtime.handles import Held, refuse_stand_ins
 from toolrosella.runtime.journal import Entry, describe_inputs
-from toolrosella.runtime.performing import Performed, Request, perform
+from toolrosella.runtime.performing import Performed, Request, message_for, perform
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.replacing import Replacing
 from toolrosella.runtime.replies import compose
@@ -17,11 +17,9 @@ from toolrosella.runtime.session import Session
 from toolrosella.runtime.staging import stage_files
 from toolrosella.runtime.state import State
 from toolrosella.runtime.turns import Turn
-from toolrosella.runtime.uses import defaults_of, uses_of
+from toolrosella.runtime.uses import defaults_of, may_write, uses_of
 from toolrosella.runtime.values import as_part, handles_in, is_handle, substitute
-from toolrosella.sandbox import can_trap
 from toolrosella.toolkit.model import JsonObject, Tool
-
 
 
 class Call:
@@ -47,7 +45,12 @@ class Call:
         worker = await self._state.worker_for(self._caller)
         self._caller.activity = worker.activity
         worker.has_run_code |= self._tool is RUN_CODE
-        outcome = await perform(self._state, worker, request, self._session)
+        try:
+            outcome = await perform(self._state, worker, request, self._session)
+        except CallError as error:
+            if self._tool is RUN_CODE and not worker.alive:
+                raise CallError(error.kind, f"Its process has ended, with all variables. {error.cause}") from None
+            raise
         self._state.note_served(self._tool.name)
         advice = advice_for(self._tool, outcome.answer, request.named, self._policy)
         reply = compose(outcome, self._session, self._state.paths, advice)
@@ -62,13 +65,11 @@ class Call:
         self._state.stop_if_exposed()
         await self._state.refuse_if_lost(self._caller)
         objects = self._objects()
-        may_write = any(use in ("output", "target") for use in self._uses.values())
-        may_write |= (bool(tool.worker) or tool is RUN_CODE) and (tool.effects.writes or not tool.effects.observed)
         named = stage_files(
             paths,
             self._uses,
             defaults_of(tool, self._args),
-            may_write=may_write,
+            may_write=may_write(tool, self._uses),
             is_program=tool.kind == "command",
             replay=self._replay,
             shows_all=tool is RUN_CODE and not self._replay,
@@ -112,10 +113,7 @@ class Call:
         return request
 
     def _message(self, args: JsonObject, has_objects: bool) -> JsonObject:
-        tool = self._tool
-        message: JsonObject = {"op": tool.name, "args": args, "handle": new_handle(), "self_handle": new_handle()}
-        if tool.worker:
-            message |= {"op": "call", "target": tool.target, "kind": tool.kind, "binding": tool.binding}
+        message = message_for(self._tool) | {"args": args}
         if self._caller.keep or self._replay:
             message["keep"] = True
         if self._caller.witness:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from toolrosella.runtime import code, risk
 from toolrosella.runtime.builtins import RUN_CODE
+from toolrosella.runtime.calls import Ask, CallError
+from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.state import State
 from toolrosella.runtime.turns import Turn
 from toolrosella.sandbox import can_trap
-from toolrosella.runtime.calls import Ask, CallError
-from toolrosella.runtime.policy import Policy
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Tool
 

@@ -9,30 +9,29 @@ from pathlib import Path
 from typing import Self
 
 from toolrosella.integrity import why_broken
-from toolrosella.runtime.advice import may_be_damage
-from toolrosella.runtime.builtins import BUILT_IN, BUILT_IN_VALIDATORS, ON_ONE_TOOLKIT, RUN_CODE
 from toolrosella.runtime import code
+from toolrosella.runtime.advice import may_be_damage
+from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, MAP, ON_ONE_TOOLKIT, RUN_CODE
 from toolrosella.runtime.calling import Call
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.catalog import Catalog
 from toolrosella.runtime.grants import saved_grants
-from toolrosella.runtime.journal import new_entry
+from toolrosella.runtime.journal import Entry, new_entry
 from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.state import State
-from toolrosella.runtime.steps import joined, run_steps, with_arguments
+from toolrosella.runtime.steps import MAX_CHAIN_DEPTH, joined, run_steps, with_arguments
 from toolrosella.runtime.turns import Queue, Turn
-from toolrosella.runtime.values import handles_in, has_kind
+from toolrosella.runtime.validation import Validator
+from toolrosella.runtime.values import handles_in, has_kind, substitute
 from toolrosella.runtime.version import Version
 from toolrosella.runtime.worker import Worker
 from toolrosella.text import clean
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
-
-MAX_CHAIN_DEPTH = 8
 
 
 class Runtime:
@@ -145,9 +144,12 @@ class Runtime:
             return (await self._catalog.lookup(name))[0]
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
-        """Call a tool, `inspect` or `operate`. `toolbox.dispatch` adds the other built-in tools and catches errors."""
+        """Call a tool, or a built-in one that runs the library. `toolbox.dispatch` adds the rest, and catches errors."""
         handles = self.session.handles
-        others = (handles[handle].state.queue for handle in handles_in(args) if handle in handles)
+        objects = {handle: handles[handle] for handle in handles_in(args) if handle in handles}
+        if files := {handle: held.stands_for for handle, held in objects.items() if held.stands_for}:
+            args = substitute(args, files)
+        others = (held.state.queue for held in objects.values() if not held.stands_for)
         async with Turn({self.queue, *others}, name, caller) as turn:
             self._follow()
             try:
@@ -165,24 +167,19 @@ class Runtime:
             error["message"] = f"{cause} {shorten(error['message'], 2000)}"
         return reply
 
+    async def _lookup(self, name: str) -> tuple[Tool, Validator]:
+        if name in IN_THE_PROCESS or name == MAP.name:
+            return BUILT_IN[name], ON_ONE_TOOLKIT.validators[name]
+        return await self._catalog.lookup(name)
+
     async def _call(self, name: str, args: JsonObject, caller: Caller, turn: Turn, depth: int = 0) -> Reply:
-        if name in ("inspect", "operate", "run_code"):
-            tool, validator = BUILT_IN[name], BUILT_IN_VALIDATORS[name]
-        else:
-            tool, validator = await self._catalog.lookup(name)
+        tool, validator = await self._lookup(name)
         if tool.kind == "chain":
             return await self._chain(tool, validator.check(args), caller, turn, depth)
         entry = new_entry(self.name, Step(tool=tool.target, args=args))
         try:
             entry.step.args = validator.check(args)
-            if not self.replay:  # a receipt's arguments are the evidence
-                entry.step.args = self._version.settler.settled(tool, entry.step.args)
-            state = self._state_for(tool, entry.step.args)
-            call = Call(tool, entry, caller, state, self.session, self.policy, self.replay)
-            reply = await call.run(turn, self._version.guarded, caller.ask or self._ask)
-            if call.used:
-                code.add_tools_used(reply, call.used, partial(self._catalog.with_identity, self._worker_for_code()))
-            return reply
+            return await (self._map(entry, caller, turn) if tool is MAP else self._one(tool, entry, caller, turn))
         except CallError as error:
             entry.error = error.kind
             raise
@@ -190,8 +187,25 @@ class Runtime:
             entry.error = "Interrupted"
             raise
         finally:
-            if self.session.journal:
+            if self.session.journal and not caller.is_part:
                 self.session.journal.write(entry, self.manifest)
+
+    async def _one(self, tool: Tool, entry: Entry, caller: Caller, turn: Turn) -> Reply:
+        if not self.replay:  # a receipt's arguments are the evidence
+            entry.step.args = self._version.settler.settled(tool, entry.step.args)
+        state = self._state_for(tool, entry.step.args)
+        call = Call(tool, entry, caller, state, self.session, self.policy, self.replay)
+        reply = await call.run(turn, self._version.guarded, caller.ask or self._ask)
+        if call.used:
+            code.add_tools_used(reply, call.used, partial(self._catalog.with_identity, self._worker_for_code()))
+        return reply
+
+    async def _map(self, entry: Entry, caller: Caller, turn: Turn) -> Reply:
+        from toolrosella.runtime.mapping import MapCall, Parts
+
+        state_for, call = partial(self._state_for, args={}), partial(self._call, turn=turn)
+        parts = Parts(self.session, self.policy, self._version, self._lookup, state_for, call)
+        return await MapCall(entry, caller, parts).run(turn, caller.ask or self._ask)
 
     async def _chain(self, tool: Tool, args: JsonObject, caller: Caller, turn: Turn, depth: int) -> Reply:
         if depth >= MAX_CHAIN_DEPTH or not tool.steps:

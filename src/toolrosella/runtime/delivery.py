@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from toolrosella.guests.protocol.stand_ins import result_name
 from toolrosella.runtime.calls import CallError
@@ -37,6 +38,17 @@ def deliver(paths: Paths, replacing: Replacing, is_whole: bool) -> Delivered:
     return delivery.done
 
 
+def deliver_into(paths: Paths, written: list[str], folder: str) -> dict[str, str]:
+    """For an item of a map, whose own `folder` in the work folder is new. Returns the places."""
+    places = {}
+    for name in written:
+        plain = f"{folder}/{result_name(name)}"
+        places[f"{paths.run.path}/{name}"] = place = f"{paths.work.path}/{plain}"
+        _put(paths, name, place, is_whole=False)
+        paths.work.note(place, plain)
+    return places
+
+
 def leave_in_place(paths: Paths) -> Delivered:
     """For the verifier, whose files nobody keeps."""
     written = paths.run.changes()[0]
@@ -65,7 +77,7 @@ class _Delivery:
             is_ours = self._work.is_result(place)
         else:
             place, is_ours = self._free(name, place), True
-            self._put(name, place)
+            _put(self._paths, name, place, self._is_whole)
         if is_ours:
             self._work.note(place, self._work.names.get(place, result_name(name)), self._is_whole)
         self.done.places[own] = place
@@ -80,26 +92,27 @@ class _Delivery:
         self._aside = self._aside or self._work.new_folder()
         return f"{self._aside}/{result_name(name)}"
 
-    def _put(self, name: str, place: str) -> None:
-        may_move = self._paths.is_in_work(place) and not self._paths.granted_for_writing(place)
-        is_large = os.lstat(f"{self._run.path}/{name}").st_size > MAX_COPIED
-        try:
-            if not (may_move and is_large):
-                self._copy(name, place)
-                self._run.note_kept(name, place if self._is_whole else "")
-                return
-        except OSError as error:
-            if not (may_move and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
-                raise
-        self._run.move_out(name, place, self._is_whole)
 
-    def _copy(self, name: str, place: str) -> None:
-        roots = [self._work.path, *self._paths.granted_writes]
-        with files.open_inside([self._run.path], name) as source, files.create_inside(roots, place) as copy:
-            shutil.copyfileobj(source, copy)
-            mode = os.fstat(source.fileno()).st_mode & 0o777 | 0o600
-            # A private file stays private when it is replaced.
-            os.fchmod(copy.fileno(), mode & os.stat(place).st_mode if os.path.exists(place) else mode)
+def _put(paths: Paths, name: str, place: str, is_whole: bool) -> None:
+    own = f"{paths.run.path}/{name}"
+    may_move = paths.is_in_work(place) and not paths.granted_for_writing(place)
+    try:
+        if not (may_move and os.lstat(own).st_size > MAX_COPIED):
+            copy_file([paths.run.root], own, [paths.work.path, *paths.granted_writes], place)
+            paths.run.note_kept(name, place if is_whole else "")
+            return
+    except OSError as error:
+        if not (may_move and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
+            raise
+    paths.run.move_out(name, place, is_whole)
+
+
+def copy_file(readable: list[Path], path: str, writable: list[Path], place: str) -> None:
+    with files.open_inside(readable, path) as source, files.create_inside(writable, place) as copy:
+        shutil.copyfileobj(source, copy)
+        mode = os.fstat(source.fileno()).st_mode & 0o777 | 0o600
+        # A private file stays private when it is replaced.
+        os.fchmod(copy.fileno(), mode & os.stat(place).st_mode if os.path.exists(place) else mode)
 
 
 def _is_blocked(place: str) -> bool:

@@ -25,6 +25,7 @@ class Held:
     size: float
     scalar: Json  # the text or number that it stands for, if that is all it is
     names: set[str] = field(default_factory=set)  # that calls have given it: a writer may go on with its file
+    stands_for: JsonObject | None = None  # the argument that takes its place, if its value is in a file
 
 
 def new_handle() -> str:

@@ -1,5 +1,6 @@
 """The places that one toolkit may read and write in a session, and the files that a name could mean."""
 
+import copy
 import filecmp
 import glob
 import itertools
@@ -12,7 +13,7 @@ from pathlib import Path
 from toolrosella.guests.protocol.stand_ins import OF_THE_WORK, result_name
 from toolrosella.runtime.hiding import Secrets
 from toolrosella.runtime.policy import Policy
-from toolrosella.runtime.runfolder import RunFolder
+from toolrosella.runtime.runfolder import EXPORTS, RunFolder
 from toolrosella.runtime.workfolder import PRIVATE, Stamp, WorkFolder, stamp_of
 from toolrosella.sandbox import can_trap, files
 from toolrosella.sandbox.view import is_under
@@ -44,6 +45,13 @@ class Paths:
         self.readable[:] = [*self.of_results, *policy.read, toolkit.folder]
         self.authors = [str(toolkit.files), str(toolkit.source)]
         self.users = list(dict.fromkeys([self.directory, *filter(os.path.isdir, self._granted)]))
+
+    def for_a_copy(self) -> "Paths":
+        """The same, with a new working directory inside this one."""
+        own = copy.copy(self)
+        own.run = RunFolder(self.run.path / EXPORTS / os.urandom(6).hex(), self.readable, self.run)
+        own.readable, own.writable = [own.run.path, *self.readable], [own.run.path, *self.writable]
+        return own
 
     def may_read(self, path: str) -> bool:
         return _under(self.readable, path) and not (self._is_confined and self._is_secret(os.path.realpath(path)))

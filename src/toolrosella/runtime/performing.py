@@ -10,7 +10,7 @@ from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.consent import Consent
 from toolrosella.runtime.delivery import Delivered, deliver, leave_in_place
-from toolrosella.runtime.handles import Held, made_by
+from toolrosella.runtime.handles import Held, made_by, new_handle
 from toolrosella.runtime.oversight import Oversight
 from toolrosella.runtime.paths import Paths, stamps_at
 from toolrosella.runtime.protocol import Failure, GuestReply
@@ -23,14 +23,15 @@ from toolrosella.runtime.table_requests import TableRequests
 from toolrosella.runtime.values import as_part, parts_in
 from toolrosella.runtime.worker import Worker
 from toolrosella.runtime.workfolder import stamp_at
-from toolrosella.toolkit.model import Json, JsonObject
+from toolrosella.toolkit.model import Json, JsonObject, Tool
 
 MAX_REMEMBERED_NAMES = 32
+Exported = dict[tuple[str, str], Json]  # by a handle and a path into it
 
 
 @dataclass
 class Request:
-    """A `call`, `inspect` or `operate` message, and its terms."""
+    """The message of a call, and its terms."""
 
     message: JsonObject
     objects: dict[str, Held]
@@ -53,13 +54,25 @@ class Performed:
     in_place: list[str] = field(default_factory=list)  # files that the tool wrote in granted folders itself
 
 
+def message_for(tool: Tool) -> JsonObject:
+    """The request for a call, but for its arguments."""
+    message: JsonObject = {"op": tool.name, "handle": new_handle(), "self_handle": new_handle()}
+    if tool.worker:
+        message |= {"op": "call", "target": tool.target, "kind": tool.kind, "binding": tool.binding}
+    return message
+
+
 async def perform(state: State, worker: Worker, request: Request, session: Session) -> Performed:
     """Call it during a turn in the queues of `state` and of all that hold its objects."""
     if worker.unneeded:
         unneeded, worker.unneeded = worker.unneeded, []
         await worker.request({"op": "release", "handles": unneeded}, request.seconds)
     with ExitStack() as cleanup:
-        await _copy_in(state, request, session, cleanup)
+        if foreign := {handle: held for handle, held in request.objects.items() if held.state is not state}:
+            args = request.message["args"]
+            request.message["args"] = with_exported(
+                args, await export_from(foreign, args, request.seconds, session, cleanup)
+            )
         outcome = await _run(state.paths, worker, request, session)
     _remember(state, request, outcome, session)
     return outcome
@@ -71,8 +84,8 @@ async def _run(paths: Paths, worker: Worker, request: Request, session: Session)
     worker.has_borrowed_network |= oversight.lends_network
     before, began = stamps_at(request.named.targets), time.monotonic()
     try:
-        with closing(TableRequests(session, paths)) as tabling, oversight:
-            answer = await worker.request(request.message, request.seconds, tabling.supply)
+        with closing(TableRequests(session, paths)) as tables, oversight:
+            answer = await worker.request(request.message, request.seconds, tables.supply)
     except BaseException:
         _deliver(paths, request, is_whole=False)
         raise
@@ -86,7 +99,7 @@ async def _run(paths: Paths, worker: Worker, request: Request, session: Session)
     delivered = _deliver(paths, request, is_whole=not answer.error)
     for path in in_place:
         paths.work.note(path)
-    return Performed(answer, worker, made, worker.printed(), tabling.read, seconds, delivered, in_place)
+    return Performed(answer, worker, made, worker.printed(), tables.read, seconds, delivered, in_place)
 
 
 def _deliver(paths: Paths, request: Request, is_whole: bool) -> Delivered:
@@ -109,26 +122,29 @@ def _few(names: set[str]) -> set[str]:
     return names if len(names) <= MAX_REMEMBERED_NAMES else set()
 
 
-async def _copy_in(state: State, request: Request, session: Session, cleanup: ExitStack) -> None:
-    """Replace the handles of other processes by their exported values."""
-    foreign = {handle: held for handle, held in request.objects.items() if held.state is not state}
-    if not foreign:
-        return
-    args, copies = request.message["args"], {}
-    for handle, path in parts_in(args, foreign):
-        run, folder = foreign[handle].state.paths.run, f"{EXPORTS}/{secrets.token_hex(8)}"
+async def export_from(
+    objects: dict[str, Held], args: Json, seconds: float, session: Session, cleanup: ExitStack
+) -> Exported:
+    """Each use of these objects in `args`, as an argument that any process takes. Its files last until `cleanup`."""
+    exported = {}
+    for handle, path in parts_in(args, objects) if objects else ():
+        run, folder = objects[handle].state.paths.run, f"{EXPORTS}/{secrets.token_hex(8)}"
         run.make_folder(folder)
         cleanup.callback(run.discard, folder)
         value = {"$kind": "part", "value": handle, "path": path} if path else handle
         message = {"op": "export", "value": value, "folder": f"{run.path}/{folder}"}
-        copies[handle, path] = await _export(handle, foreign[handle], message, request.seconds, session)
-    request.message["args"] = rewrite(args, lambda item: copies.get(as_part(item), item))
+        exported[handle, path] = await _export(handle, objects[handle], message, seconds, session)
+    return exported
+
+
+def with_exported(args: Json, exported: Exported) -> Json:
+    return rewrite(args, lambda item: exported.get(as_part(item), item)) if exported else args
 
 
 async def _export(handle: str, held: Held, message: JsonObject, seconds: float, session: Session) -> Json:
     """Only an object's own guest can read a path into it, and a part may be data where the whole is not."""
-    with closing(TableRequests(session, held.state.paths)) as tabling:
-        answer = await held.worker.request(message, seconds, tabling.supply)
+    with closing(TableRequests(session, held.state.paths)) as tables:
+        answer = await held.worker.request(message, seconds, tables.supply)
     held.worker.printed()
     if answer.error:
         raise CallError(

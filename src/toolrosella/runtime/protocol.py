@@ -47,6 +47,7 @@ class GuestReply(Struct):
     ready: bool = False
     resets: bool = False
     interrupts: bool = False
+    copies: bool = False
     value: Json = None
 
     identity: str = ""
@@ -54,10 +55,16 @@ class GuestReply(Struct):
     parameters: list[Parameter] = field(default_factory=list)
     documentation: str = ""
 
-    need: Literal["read_table", "write_table"] | None = None
+    need: Literal["read_table", "write_table", "items"] | None = None
     path: str = ""
     folder: str = ""
     options: JsonObject = field(default_factory=dict)
+
+    batch: int | None = None
+    replies: "list[GuestReply]" = field(default_factory=list)
+    failure: Failure | None = None  # of a whole batch
+    printed: tuple[str, str] = ("", "")
+    seconds: float = 0.0
 
 
 _decoder = msgspec.json.Decoder(GuestReply)
@@ -67,8 +74,9 @@ def decode(line: bytes | bytearray) -> GuestReply:
     """Raises ValueError for anything that is not a well-formed answer."""
     try:
         answer = _decoder.decode(line)
+        values = [answer.result, answer.digits, answer.value, answer.options, answer.changed, answer.read_as]
         for _ in containers(
-            [answer.result, answer.digits, answer.value, answer.options, answer.changed, answer.read_as]
+            values + [part for each in answer.replies for part in (each.result, each.digits, each.changed)]
         ):
             pass
     except (msgspec.MsgspecError, RecursionError, CallError) as error:

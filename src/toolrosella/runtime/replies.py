@@ -34,7 +34,7 @@ IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 def compose(outcome: Performed, session: Session, paths: Paths, advice: str) -> Reply:
     """`advice` is added to the message of a failure."""
     answer = outcome.answer
-    _relocate(outcome, paths)
+    answer.result, *printed = relocated([answer.result, *outcome.printed], outcome.delivered.places, paths)
     warnings = [clean(warning, 500) for warning in (*outcome.delivered.notes, *answer.warnings[:100])]
     content = _failure(outcome, advice) if answer.error else _success(outcome)
     if outcome.tables:
@@ -47,8 +47,8 @@ def compose(outcome: Performed, session: Session, paths: Paths, advice: str) -> 
     if warnings:
         left_out: list[str] = []
         content["warnings"] = _fitting(warnings, LIST_BUDGET, "warnings", left_out) + left_out
-    if any(outcome.printed):
-        _add_printed(content, outcome.printed, session)
+    if any(printed):
+        _add_printed(content, printed, session)
     return Reply(content, images)
 
 
@@ -86,11 +86,11 @@ def _digits(answer: GuestReply) -> Json:
     return rewrite(whole, lambda value: str(value) if is_long_integer(value) else value)
 
 
-def _relocate(outcome: Performed, paths: Paths) -> None:
+def relocated(told: Json, places: dict[str, str], paths: Paths) -> Json:
     """The working directory ends with the session, so the paths that a tool tells become those of the kept files."""
-    run, places = str(paths.run.path), outcome.delivered.places
-    if not (places or paths.run.has_shown) or run not in f"{outcome.answer.result}{outcome.printed}":
-        return
+    run = str(paths.run.path)
+    if not (places or paths.run.has_shown) or run not in str(told):
+        return told
 
     def kept(found: re.Match[str]) -> str:
         name = found[0][len(run) + 1 :]
@@ -102,8 +102,7 @@ def _relocate(outcome: Performed, paths: Paths) -> None:
             return value
         return _as_text(places.get(value) or re.sub(rf"{re.escape(run)}[^\s'\",;:)]*", kept, value))
 
-    outcome.answer.result = rewrite(outcome.answer.result, moved)
-    outcome.printed = moved(outcome.printed[0]), moved(outcome.printed[1])
+    return rewrite(told, moved)
 
 
 def _written(outcome: Performed, session: Session, paths: Paths) -> list[str]:
@@ -141,7 +140,7 @@ def _images(written: list[str], roots: list[Path], warnings: list[str]) -> list[
     return images
 
 
-def _add_printed(content: JsonObject, printed: tuple[str, str], session: Session) -> None:
+def _add_printed(content: JsonObject, printed: list[str], session: Session) -> None:
     """What does not fit is saved, since for many programs the printed text is the result."""
     streams = sorted(zip(("stdout", "stderr"), printed, strict=True), key=lambda stream: len(stream[1]))
     for position, (name, text) in enumerate(streams):

@@ -16,7 +16,7 @@ from toolrosella.runtime.workfolder import Stamp, stamp_at, stamp_of
 from toolrosella.sandbox import files
 from toolrosella.toolkit.store import remove_tree
 
-EXPORTS = ".toolrosella"  # values on their way between processes
+EXPORTS = ".toolrosella"  # values on their way between processes, and the folders of copies
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -30,9 +30,13 @@ class _Copy:
 class RunFolder:
     """Tells what tools wrote from the links and copies that were put there. Names are relative."""
 
-    def __init__(self, path: Path, readable: list[Path]) -> None:
-        path.mkdir(parents=True, mode=0o700)
-        self.path = path
+    def __init__(self, path: Path, readable: list[Path], outer: "RunFolder | None" = None) -> None:
+        self.path, self._outer = path, outer
+        self.root = outer.path if outer else path  # which no guest can put a link in place of
+        if outer:
+            outer.make_folder(str(path.relative_to(outer.path)))
+        else:
+            path.mkdir(parents=True, mode=0o700)
         self._readable = readable
         self._links: dict[str, str] = {}
         self._copies: dict[str, _Copy] = {}
@@ -90,6 +94,9 @@ class RunFolder:
     def source_of(self, name: str) -> str:
         return copy.source if (copy := self._copies.get(name)) else self._links.get(name, "")
 
+    def sources(self) -> list[str]:
+        return [*self._links.values(), *(copy.source for copy in self._copies.values()), *self._folders.values()]
+
     def refresh(self) -> None:
         """Bring all that was put here up to date, since an object may open a file long after it was given the name."""
         if not (self.has_shown or self._folders):
@@ -110,6 +117,8 @@ class RunFolder:
 
     def changes(self) -> tuple[list[str], dict[str, str]]:
         """The files that are new or changed since they were noted, and those that have gone, with their sources."""
+        if self._outer and os.path.realpath(self.path) != str(self.path):
+            raise files.FileRefused(f"{self.path} has been replaced by a link.")
         if not (self.has_shown or os.listdir(self.path)):
             return [], {}
         found, links = self._scan()
@@ -159,7 +168,10 @@ class RunFolder:
             shutil.rmtree(leaf, dir_fd=folder)
 
     def close(self) -> None:
-        remove_tree(self.path)
+        if self._outer:
+            self._outer.discard(str(self.path.relative_to(self.root)))
+        else:
+            remove_tree(self.path)
 
     def _leads_out(self, name: str) -> bool:
         """Whether this name lies in a folder that is linked whole."""
@@ -212,8 +224,8 @@ class RunFolder:
 
     @contextmanager
     def _parent(self, name: str) -> Iterator[tuple[int, str]]:
-        *parents, leaf = name.split("/")
-        folder = os.open(self.path, _FOLDER)
+        *parents, leaf = f"{self.path}/{name}"[len(str(self.root)) + 1 :].split("/")
+        folder = os.open(self.root, _FOLDER)
         try:
             for part in parents:
                 with suppress(FileExistsError):

@@ -1,6 +1,7 @@
 """The one process that holds a toolkit's objects and settings, and what callers hear when it is lost."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,12 +26,21 @@ class State:
         self._launch = launch
         self._served: dict[str, None] = {}  # the tools that this worker has run
         self._hidden: dict[str, int] = {}  # the secret files that it cannot see
-        self._loss = ""
+        self._revision = self._loss = ""
         self._told_at = 0.0
 
     @property
     def is_alive(self) -> bool:
         return self.worker is not None and self.worker.alive
+
+    @property
+    def has_served(self) -> bool:
+        return bool(self._served)
+
+    @property
+    def revision(self) -> str:
+        """Changes with each call. It is empty for a process that has served none, since those are all alike."""
+        return self._revision if self._served else ""
 
     def running(self) -> Worker:
         """The worker, started if need be. It needs no event loop."""
@@ -41,6 +51,7 @@ class State:
         return self.worker
 
     def note_served(self, tool: str) -> None:
+        self._revision = secrets.token_hex(8)
         if len(self._served) <= TOOLS_NAMED:
             self._served[tool] = None
 

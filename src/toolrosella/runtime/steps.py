@@ -13,6 +13,8 @@ from toolrosella.text import read_users_file
 from toolrosella.toolkit.model import Json, JsonObject, Step
 
 MAX_STEPS_BYTES = 64 << 20
+MAX_CHAIN_DEPTH = 8
+MAX_MAPPED_STEPS = 100
 Perform = Callable[[Step, JsonObject], Awaitable[Reply]]  # a step, and its arguments resolved
 _FORM = 'A step looks like {"tool": "NAME", "args": {...}, "as": "LABEL"}.'
 
@@ -24,6 +26,8 @@ def resolve(args: JsonObject, replies_by_name: Mapping[str, JsonObject]) -> Json
         if not _is_reference(value):
             return value
         name = value["$step"]
+        if name in own:
+            return dict(value)
         if not isinstance(name, str) or name not in replies_by_name:
             earlier = ", ".join(replies_by_name) or "none"
             raise CallError("UnknownStep", f"No earlier step is named {name!r}. Named with `as` so far: {earlier}.")
@@ -35,6 +39,8 @@ def resolve(args: JsonObject, replies_by_name: Mapping[str, JsonObject]) -> Json
 
     if not any(_is_reference(outer) for outer in containers(args)):
         return args
+    # Steps that are themselves an argument, as those of a map are, have names of their own.
+    own = [outer["as"] for outer in containers(args) if isinstance(outer, dict) and {"tool", "as"} <= outer.keys()]
     return {name: rewrite(value, live) for name, value in args.items()}
 
 
@@ -102,6 +108,19 @@ def as_steps(value: Json) -> list[Step]:
             steps.append(item if isinstance(item, Step) else msgspec.convert(item, Step))
         except (msgspec.ValidationError, RecursionError) as error:
             raise UsageError(f"Step {number} is malformed: {error}.", _FORM) from None
+    return steps
+
+
+def steps_of(args: JsonObject) -> list[Step]:
+    """Those that the arguments of a map ask for."""
+    if ("tool" in args) == ("steps" in args) or ("steps" in args and "args" in args):
+        raise CallError("InvalidArguments", "map takes either `tool` with `args`, or `steps`.")
+    try:
+        steps = as_steps(args["steps"]) if "steps" in args else [Step(tool=args["tool"], args=args.get("args", {}))]
+    except UsageError as error:
+        raise CallError("InvalidArguments", f"map: {error}") from None
+    if not 0 < len(steps) <= MAX_MAPPED_STEPS:
+        raise CallError("InvalidArguments", f"map takes from 1 to {MAX_MAPPED_STEPS} steps.")
     return steps
 
 

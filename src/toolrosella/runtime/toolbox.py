@@ -52,7 +52,7 @@ class Toolbox(Protocol):
     async def describe(self, name: str) -> Tool: ...
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
-        """Any of its tools, `inspect` or `operate`. A failure is returned, or raised as a ToolRosellaError."""
+        """Any tool that runs a library. A failure is returned, or raised as a ToolRosellaError."""
 
 
 def offered(toolbox: Toolbox) -> list[Tool]:

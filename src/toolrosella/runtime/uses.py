@@ -27,7 +27,7 @@ def uses_of(tool: Tool, args: JsonObject) -> dict[str, Use]:
             use = "input"
         found = dict.fromkeys(texts, use if use != "word" or isinstance(value, str) else "unknown")
         for text, each in (found | _by_kind(value) if use in ("unknown", "word", "input") else found).items():
-            uses[text] = _surer(uses.get(text, each), each)
+            uses[text] = surer(uses.get(text, each), each)
     return {text: use for text, use in uses.items() if not is_handle(text)}
 
 
@@ -41,6 +41,11 @@ def defaults_of(tool: Tool, args: JsonObject) -> list[str]:
         if isinstance(text, str) and name not in args and name not in tool.effects.outputs
     )
     return [text for text in texts if _LIKE_A_FILE.search(text) and "\0" not in text]
+
+
+def may_write(tool: Tool, uses: dict[str, Use]) -> bool:
+    is_unknown = (bool(tool.worker) or tool is RUN_CODE) and (tool.effects.writes or not tool.effects.observed)
+    return is_unknown or any(use in ("output", "target") for use in uses.values())
 
 
 def _use_of(tool: Tool, name: str) -> Use:
@@ -67,7 +72,7 @@ def _by_kind(value: Json) -> dict[str, Use]:
     return found
 
 
-def _surer(one: Use, other: Use) -> Use:
+def surer(one: Use, other: Use) -> Use:
     if one != other and "target" in (one, other):
         return "output"  # it is read first
     return max(one, other, key=("word", "unknown", "input", "output", "target").index)

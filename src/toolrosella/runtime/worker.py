@@ -38,7 +38,7 @@ class Worker:
     ) -> None:
         self.alive = True
         self.ready = False
-        self.resets = False
+        self.resets = self.copies = False
         self.has_run_code = self.has_borrowed_network = False
         self.overseer = confinement.overseer or sandbox.Overseer()
         self._interrupts = False  # whether it survives SIGINT
@@ -67,10 +67,10 @@ class Worker:
         if answer.error or not answer.ready:
             reason = f"{answer.error.type}: {answer.error.message}" if answer.error else "it gave no reason."
             raise self._ended("LoadError", f"The library could not be loaded: {shorten(reason, 3000)}")
-        self.ready, self.resets, self._interrupts = True, answer.resets, answer.interrupts
+        self.ready, self.resets, self.copies, self._interrupts = True, answer.resets, answer.copies, answer.interrupts
         self.printed()
 
-    async def request(self, message: JsonObject, seconds: float, supply: Supply | None = None) -> GuestReply:
+    async def request(self, message: JsonObject, seconds: float | None, supply: Supply | None = None) -> GuestReply:
         """A request that is cancelled is interrupted. One that runs out of time ends the worker."""
         line = protocol.encode(message)
         await self.started()

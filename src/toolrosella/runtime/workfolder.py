@@ -32,7 +32,7 @@ class WorkFolder:
         self._made: dict[str, Stamp | None] = {}  # every result, as it was when its call ended
         self.names: dict[str, str] = {}  # the reverse, for every result that was written under a relative name
         self.folders: set[str] = set()  # the relative names of those that hold results
-        self._numbers = itertools.count(2)
+        self._numbers = {AGAIN: itertools.count(2)}
         # What earlier commands left in a folder that is used again.
         self.earlier = [] if self.is_new else [str(self.path), *glob.glob(f"{glob.escape(str(self.path))}/{AGAIN}*")]
 
@@ -52,9 +52,10 @@ class WorkFolder:
     def new_run_folder(self) -> Path:
         return self.path / PRIVATE / secrets.token_hex(4)
 
-    def new_folder(self) -> str:
-        """For one call's results whose names are taken. It is made with its first file."""
-        folders = (f"{self.path}/{AGAIN}{number}" for number in self._numbers)
+    def new_folder(self, prefix: str = AGAIN) -> str:
+        """For one call's results; by default, those whose names are taken. It is made with its first file."""
+        numbers = self._numbers.setdefault(prefix, itertools.count(1))
+        folders = (f"{self.path}/{prefix}{number}" for number in numbers)
         return next(folder for folder in folders if not os.path.lexists(folder))
 
     def close(self) -> None:

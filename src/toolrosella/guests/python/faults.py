@@ -1,5 +1,7 @@
 """The guest's own errors, and its one guard around a library's code."""
 
+import os
+import signal
 from typing import Any, Callable, Iterable
 
 from ..protocol.failure import Fault
@@ -15,6 +17,13 @@ def attempt(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     except Exception:  # noqa: BLE001 - a library's constructor, property or repr may raise anything
         return FAILED
+
+
+def how_it_ended(status: int) -> str:
+    """Of a child process, from its status as `os.waitpid` gives it."""
+    if os.WIFSIGNALED(status):
+        return "crashed with " + signal.Signals(os.WTERMSIG(status)).name
+    return "exited with status {}".format(os.WEXITSTATUS(status))
 
 
 def brief(value: Any, limit: int = 80) -> str:

@@ -13,7 +13,7 @@ local(envir = new.env(parent = baseenv()), {
   calling <- c("library", "code", "arguments", "tables", "figures", "witness", "watch")
   parts <- switch(
     words[1],
-    worker = c(calling, "present", "parts", "cells", "worker"),
+    worker = c(calling, "present", "parts", "cells", "copies", "worker"),
     survey = c("library", "manual", "survey"),
     trace = c(calling, "manual", "recording", "tracer", "evidence")
   )

@@ -3,9 +3,13 @@
 HOST <- new.env()
 UNNAMED <- "Unnamed: "
 
-ask_host <- function(need) {
+exchange_with_host <- function(need) {
   write_json(need, HOST$replies)
-  answer <- from_json(readLines(HOST$requests, n = 1))
+  from_json(readLines(HOST$requests, n = 1))
+}
+
+ask_host <- function(need) {
+  answer <- (HOST$relay %||% exchange_with_host)(need)
   if (!is.null(answer[["error"]])) {
     fail(answer[["error"]][["type"]], answer[["error"]][["message"]])
   }

@@ -46,10 +46,10 @@ watched_closely <- function(perform, arguments) {
   seen
 }
 
-with_printed <- function(perform) {
+with_printed <- function(perform, split = TRUE) {
   buffer <- rawConnection(raw(), "w")
   depth <- sink.number()
-  sink(buffer, split = TRUE)
+  sink(buffer, split = split)
   on.exit({
     while (sink.number() > depth) {
       sink()

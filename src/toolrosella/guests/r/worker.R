@@ -15,7 +15,7 @@ main <- function() {
   if (!is.null(failure)) {
     return(answer(failure))
   }
-  answer(list(ready = TRUE, resets = isTRUE(start[["replay"]]), interrupts = !isTRUE(start[["replay"]])))
+  answer(list(ready = TRUE, copies = TRUE, resets = isTRUE(start[["replay"]]), interrupts = !isTRUE(start[["replay"]])))
   HOST$replay <- isTRUE(start[["replay"]])
   if (!HOST$replay) {
     return(suspendInterrupts(serve()))
@@ -98,6 +98,7 @@ respond <- function(request) {
     inspect = inspected(request, args),
     operate = reply_to(request, function() operated(args[["op"]], args[["args"]]), list()),
     run_code = ran_code(request, args),
+    map = mapped(request),
     describe = described(request[["target"]]),
     export = list(value = exported(from_argument(request[["value"]]), request[["folder"]])),
     release = {

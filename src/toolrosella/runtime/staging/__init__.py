@@ -20,7 +20,14 @@ MAX_NAMES = 50_000  # texts of one call that are tried as file names
 
 
 def stage_files(
-    paths: Paths, uses: dict[str, Use], defaults: list[str], *, may_write: bool, is_program: bool, replay: bool, shows_all: bool = False,
+    paths: Paths,
+    uses: dict[str, Use],
+    defaults: list[str],
+    *,
+    may_write: bool,
+    is_program: bool,
+    replay: bool,
+    shows_all: bool = False,
 ) -> Named:
     """With `replay`, names are those of a receipt, which lead to the authors' files."""
     _refresh(paths)

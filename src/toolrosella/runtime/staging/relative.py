@@ -16,9 +16,7 @@ from toolrosella.toolkit.model import AUTHORS
 
 def expose(stage: CallFiles, text: str, name: str, use: Use) -> None:
     stage.named.add(name, use)
-    if stage.run.remove_unfinished(
-        lambda each: name in (".", each) or each.startswith(name + "/") or _fits(each, name)
-    ):
+    if stage.run.remove_unfinished(lambda each: name in (".", each) or each.startswith(name + "/") or fits(each, name)):
         stage.named.advice.append(f"What a failed call wrote as {text} is unfinished, so that name does not mean it.")
     if use == "target":
         stage.run.remove(name)
@@ -97,7 +95,7 @@ def _pattern(stage: CallFiles, text: str, name: str, pattern: str, use: Use) -> 
     places = [os.path.normpath(f"{base}/{os.path.dirname(name.partition('*')[0])}") for base in bases]
     if bases and not _is_one(stage, text, places, use):
         return
-    results = [each for each in work.latest if _fits(each, pattern)]
+    results = [each for each in work.latest if fits(each, pattern)]
     results += [each for base in work.earlier for each in matches_of(base, pattern, MAX_SHOWN) or ()]
     users = found[bases[0]] if bases else []
     if bases and not results and use != "output" and (use == "input" or re.search(r"/|\.\w", text)):
@@ -151,5 +149,5 @@ def _refuse_large(text: str, path: str) -> NoReturn:
     raise CallError("AmbiguousName", f"{cause} Give the absolute path of the one you mean.")
 
 
-def _fits(name: str, pattern: str) -> bool:
+def fits(name: str, pattern: str) -> bool:
     return fnmatch.fnmatchcase(name, pattern) and ("**" in pattern or name.count("/") == pattern.count("/"))

@@ -3,7 +3,7 @@
 import json
 import math
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
@@ -77,10 +77,14 @@ def _finite(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _records(frame: pl.DataFrame) -> Iterator[str]:
+    for row in _times_as_text(frame).iter_rows():
+        yield json.dumps(dict(zip(frame.columns, map(_finite, row), strict=True)), ensure_ascii=False)
+
+
 def _json(frame: pl.DataFrame, file: BinaryIO) -> None:
     file.write(b"[")
-    for at, row in enumerate(_times_as_text(frame).iter_rows()):
-        record = json.dumps(dict(zip(frame.columns, map(_finite, row), strict=True)), ensure_ascii=False)
+    for at, record in enumerate(_records(frame)):
         file.write(f"{',' if at else ''}\n{record}".encode())
     file.write(b"\n]\n")
 
@@ -135,4 +139,5 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], object]] = {
     ".xlsx": _excel,
     ".parquet": pl.DataFrame.write_parquet,
     ".json": _json,
+    ".jsonl": lambda frame, file: file.writelines(f"{record}\n".encode() for record in _records(frame)),
 }

@@ -73,6 +73,10 @@ class Kept:
             product = Product(place, {})
         self._products[handle] = product
 
+    def adopt(self, other: "Kept") -> None:
+        """Its handles are known here too. Their files stay its own."""
+        self._products.update(other._products)
+
     def release(self, handles: Optional[List[str]] = None) -> None:
         for handle in list(self._products) if handles is None else handles:
             if self._products.pop(handle, None):

@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 import sys
-from typing import Any, Dict, FrozenSet, List
+from typing import Any, Callable, Dict, FrozenSet, List
 
 from ...protocol.command_line import NOT_WORDS, order_for
 from ...protocol.failure import Failure, invalid
 from ...protocol.stand_ins import result_name
-from .. import interrupts
+from .. import copies, interrupts
+from ..faults import Fault
 from . import outdated, results
 from .effects import effects_of
 from .names import names_in, refuse_here
@@ -29,6 +30,7 @@ class Worker:
         self.workspace = Workspace(
             start["toolkit"], os.getcwd(), start["config"].get("watch_env", {}), bool(start.get("replay"))
         )
+        self._start = start
         self.kept = Kept(self.workspace.work, self.workspace.scratch)
         self._old = OldCode(start["toolkit"], {})
 
@@ -68,6 +70,20 @@ class Worker:
     def reset(self, request: Json) -> Json:
         self.kept.release()
         return {}
+
+    def map(self, request: Json, ask: copies.Exchange) -> Json:
+        def enter(_: copies.Exchange) -> Callable[[int, List[Json]], Json]:
+            copy = Worker(self._start)
+            copy.kept.adopt(self.kept)
+            return lambda number, steps: copies.last_reply(steps, copy.answer)
+
+        interrupts.allow(True)
+        try:
+            return copies.serve(request, ask, enter, sys.stdout.flush)
+        except (KeyboardInterrupt, Fault):
+            return {"error": {"type": "Cancelled", "message": "The call was cancelled."}}
+        finally:
+            interrupts.allow(False)
 
     def answer(self, request: Json) -> Json:
         try:
@@ -141,16 +157,25 @@ def _pass_on(chunk: bytes) -> None:
 def main(arguments: List[str]) -> None:
     requests = open(int(os.environ["TOOLROSELLA_REQUESTS"]), "rb")  # noqa: SIM115
     with requests, open(int(os.environ["TOOLROSELLA_REPLIES"]), "wb") as replies:
+
+        def send(message: Json) -> None:
+            sys.stdout.flush()
+            replies.write(as_line(message))
+            replies.flush()
+
+        def ask(need: Json) -> Json:
+            with interrupts.held_back():
+                send(need)
+                return dict(json.loads(requests.readline().decode("utf-8")))
+
         worker = None
         interrupts.listen()  # a signal is for the program, which the host reaches itself
         for line in requests:
             request = json.loads(line.decode("utf-8"))
             if worker is None:
-                worker, answer = Worker(request), {"ready": True, "resets": True, "interrupts": True}
+                worker, answer = Worker(request), {"ready": True, "resets": True, "interrupts": True, "copies": True}
             else:
-                answer = worker.answer(request)
-            sys.stdout.flush()
-            replies.write(as_line(answer))
-            replies.flush()
+                answer = worker.map(request, ask) if request["op"] == "map" else worker.answer(request)
+            send(answer)
         if worker:
             worker.workspace.close()

@@ -38,6 +38,19 @@ def installed() -> Project:
     return _projects[0]
 
 
+def is_tied_to_its_folder() -> bool:
+    """Whether a loaded module may hold paths into the private copy. Forks must then take turns in that one."""
+    project = _projects[0]
+    loaded = any(name in sys.modules for name in (*project.lifted, *project.folders, *project.beside))
+    return loaded and project.copy.exists
+
+
+def begin_copy() -> None:
+    """In a fork that has a work folder of its own."""
+    if not is_tied_to_its_folder():
+        _projects[0].copy.forget()
+
+
 def script(file: str) -> Callable[..., Dict[str, Any]]:
     """A function that runs a whole script or notebook, with keywords for its settings."""
     from .whole import ScriptRun

@@ -31,6 +31,14 @@ class PrivateCopy:
     def root(self) -> str:
         return self._made().root
 
+    @property
+    def exists(self) -> bool:
+        return self._stage is not None
+
+    def forget(self) -> None:
+        """A new one is made when it is needed."""
+        self._stage, self._makers = None, {}
+
     def holds(self, path: str) -> bool:
         return self._writable is not None and writable.is_inside(path, self.root)
 

@@ -28,7 +28,8 @@ def main(arguments: List[str]) -> None:
     if start.get("replay"):
         zygote.serve(channel, session.serve)
     interrupts.listen()
-    channel.send({"ready": True, "interrupts": True})
+    uses_python2 = (start.get("config") or {}).get("loose", {}).get("python2")  # a process that no fork takes along
+    channel.send({"ready": True, "interrupts": True, "copies": not uses_python2})
     session.serve()
 
 

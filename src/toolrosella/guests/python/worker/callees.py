@@ -15,7 +15,9 @@ from .failures import said
 
 MAX_NAMED = 200
 _ABOUT_ARGUMENTS = re.compile(r"argument|parameter")
-_MISSING = re.compile(r"has no attribute '(\w+)'|cannot import name '(\w+)' from '([\w.]+)'|name '(\w+)' is not defined")
+_MISSING = re.compile(
+    r"has no attribute '(\w+)'|cannot import name '(\w+)' from '([\w.]+)'|name '(\w+)' is not defined"
+)
 
 
 class Callees:

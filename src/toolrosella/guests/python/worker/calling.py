@@ -67,7 +67,7 @@ class CallHandler:
         }
 
     def call(self, request: Dict[str, Any], outcome: ReplyParts) -> Any:
-        target, given = self._target(request), dict(request.get("args") or {})
+        target, given = self.target(request), dict(request.get("args") or {})
         if not target.needs_self and not ("self" in given and isinstance(target.owner, type)):
             # Looked up anew, since a setting may have replaced it.
             function = target.thing if target.kind == "script" else getattr(target.owner, target.name, target.thing)
@@ -82,7 +82,7 @@ class CallHandler:
         signature = target.signature_on(instance, method, list(given))
         return self._invoke(method, signature, target.takes, given, {"self": instance}, outcome)
 
-    def _target(self, request: Dict[str, Any]) -> Target:
+    def target(self, request: Dict[str, Any]) -> Target:
         path, binding = request["target"], request.get("binding") or {}
         known = self._targets.get(path)
         if known is None or known.binding != binding:

@@ -23,13 +23,18 @@ class CodeRunner:
         self._main = types.ModuleType("__main__")
         self._runs = 0
 
+    def values(self) -> List[Any]:
+        return list(vars(self._main).values())
+
     def run(self, request: Dict[str, Any], parts: ReplyParts) -> Any:
         args, namespace = request["args"], vars(self._main)
         self._runs += 1
         file, lines = _FILE.format(self._runs), args["code"].split("\n")
         tree = _parsed(args["code"], file, request.get("places") or {})
         statements, closing = _compiled(tree, file)
-        namespace.update({_variable(name): self._decoder.decode(value) for name, value in args.get("inputs", {}).items()})
+        namespace.update(
+            {_variable(name): self._decoder.decode(value) for name, value in args.get("inputs", {}).items()}
+        )
         linecache.cache[file] = (0, None, [line + "\n" for line in lines], file)
         linecache.cache.pop(_FILE.format(self._runs - _KEPT_SOURCES), None)
         sys.modules["__main__"] = self._main  # where pickle, and so multiprocessing, looks for its functions

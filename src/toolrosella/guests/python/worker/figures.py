@@ -29,7 +29,7 @@ class Figures:
         self._last: Any = None
         self._is_steered = False
         self._saved: Optional[List[Any]] = None  # while code runs: the figures that it has saved as pictures itself
-        self._folder = os.getcwd()
+        self.folder = os.getcwd()
         import_hooks.on_show.append(self._on_show)
         import_hooks.when_imported("matplotlib.pyplot", self._save_last_if_none_is_open)
         import_hooks.when_imported("matplotlib.figure", self._notice_saving)
@@ -99,7 +99,7 @@ class Figures:
     def _new_name(self) -> str:
         """Other workers share the folder."""
         for number in itertools.count(1):
-            path = os.path.join(self._folder, "figure-{}.png".format(number))
+            path = os.path.join(self.folder, "figure-{}.png".format(number))
             try:
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666))
             except FileExistsError:

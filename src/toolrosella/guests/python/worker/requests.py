@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, Callable, Dict, List
 
 from .. import interrupts, parts
-from ..faults import FAILED, Fault
+from ..faults import FAILED, Fault, attempt
 from ..iterators import is_bare, is_iterator
 from ..programs.old_code import OldCode
 from ..reach import Reach, is_internal
@@ -32,9 +32,9 @@ class RequestHandler:
         config = start.get("config") or {}
         self._channel = channel
         self._decoder = Decoder(Reach(config.get("packages", ()), start.get("prefixes", ())), channel.ask)
-        loose = _loose(bool(start.get("replay"))) if config.get("loose") else None
+        self._scripts = _scripts(bool(start.get("replay"))) if config.get("loose") else None
         old = None if start.get("replay") else OldCode(start.get("toolkit", ""), config)
-        self._caller = CallHandler(self._decoder, loose, old if old and old.is_suspect else None)
+        self._caller = CallHandler(self._decoder, self._scripts, old if old and old.is_suspect else None)
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
         self._code = CodeRunner(self._decoder)
@@ -50,21 +50,24 @@ class RequestHandler:
 
     def serve(self) -> None:
         """Returns at a `reset`, without answering it."""
-        process = os.getpid()
         while True:
             request = self._channel.receive()
             if request.get("op") == "reset" and self._is_replay:
                 return
-            try:
-                answer = self._interruptibly(request)
-            except BaseException as error:  # noqa: BLE001 - showing a result runs the library's code too
-                answer = failure(error)
-            if os.getpid() != process:
-                os._exit(0)  # a fork of the library's has come back here
-            if self._warnings:
-                answer["warnings"] = answer.get("warnings", []) + self._take_warnings()
-            self._tidy()
-            self._channel.send(answer)
+            self._channel.send(self._completely(request))
+
+    def _completely(self, request: Message) -> Message:
+        process = os.getpid()
+        try:
+            answer = self._interruptibly(request)
+        except BaseException as error:  # noqa: BLE001 - showing a result runs the library's code too
+            answer = failure(error)
+        if os.getpid() != process:
+            os._exit(0)  # a fork of the library's has come back here
+        if self._warnings:
+            answer["warnings"] = answer.get("warnings", []) + self._take_warnings()
+        self._tidy()
+        return answer
 
     def _interruptibly(self, request: Message) -> Message:
         interrupts.allow(True)
@@ -77,6 +80,8 @@ class RequestHandler:
         op = request.get("op")
         if op in self._actions:
             return self._perform(self._actions[op], request)
+        if op == "map":
+            return self._map(request)
         if op == "describe":
             return self._caller.describe(request["target"])
         if op == "export":
@@ -85,6 +90,33 @@ class RequestHandler:
             self._release(request["handles"])
             return {}
         raise Fault("There is no request {!r}.".format(op), "ProtocolError")
+
+    def _map(self, request: Message) -> Message:
+        from .. import copies
+        from . import independence
+
+        for step in request["steps"]:
+            if "target" in step:
+                attempt(self._caller.target, step)  # its modules are imported once, and not in each copy
+        given = [self._decoder.objects.get(handle) for handle in request["objects"]]
+        runs_code = any(step["op"] == "run_code" for step in request["steps"])
+        streams = independence.RandomStreams(given + (self._code.values() if runs_code else []))
+        setters = independence.thread_setters()
+
+        def answer(number: int, steps: List[Message]) -> Message:
+            streams.begin(number)
+            return copies.last_reply(steps, self._completely)
+
+        def enter(ask: copies.Exchange) -> Callable[[int, List[Message]], Message]:
+            independence.use_one_thread(setters)
+            self._decoder.ask = ask
+            self._folder = self._figures.folder = os.getcwd()
+            if self._scripts:
+                self._scripts.begin_copy()
+            return answer
+
+        cores = 1 if self._scripts and self._scripts.is_tied_to_its_folder() else request["cores"]
+        return copies.serve(dict(request, cores=cores), self._channel.ask, enter, self._channel.flush)
 
     def _perform(self, action: Callable[[Message, ReplyParts], Any], request: Message) -> Message:
         outcome = ReplyParts(bool(request.get("witness")))
@@ -191,7 +223,7 @@ def _may_be_read(result: Any, request: Message) -> bool:
     return is_bare(result) and not (request.get("lazy") and not type(result).__name__.endswith("iterator"))
 
 
-def _loose(is_replay: bool) -> Any:
+def _scripts(is_replay: bool) -> Any:
     from .. import scripts
 
     scripts.serve(is_replay)

@@ -3,12 +3,11 @@
 import gc
 import importlib
 import os
-import signal
 import sys
 from contextlib import suppress
 from typing import Callable, NoReturn, Set
 
-from ..faults import attempt
+from ..faults import attempt, how_it_ended
 from .channel import Channel, Message
 
 _RESET = "reset"
@@ -77,9 +76,5 @@ def _reseed() -> None:
 
 def _crash(child: int) -> Message:
     """The answer to the request that the child died of. The zygote lives on, which saves loading the library again."""
-    status = os.waitpid(child, 0)[1]
-    if os.WIFSIGNALED(status):
-        how = "crashed with " + signal.Signals(os.WTERMSIG(status)).name
-    else:
-        how = "exited with status {}".format(os.WEXITSTATUS(status))
+    how = how_it_ended(os.waitpid(child, 0)[1])
     return {"error": {"type": "WorkerCrashed", "message": "The worker {}.".format(how)}}
