@@ -146,3 +146,18 @@ async def test_an_empty_store_says_how_to_fill_it(workspace, opened):
     assert "none yet" in gateway.instructions
     assert await result_of(gateway, "find_tools", query="anything") == []
     assert "convert_repository" in await error_of(gateway, "operate", op="add", args=[1, 2])
+
+
+async def test_code_and_maps_run_in_the_toolkit_that_they_name(bench, opened):
+    install(bench.store, "twin")
+    gateway = opened()
+    assert "Give `toolkit`, such as: twin, workbench" in await error_of(gateway, "run_code", code="1")
+    grid = await handle_of(gateway, "run_code", toolkit="twin", code="import numpy\nwho = 'twin'\nnumpy.ones(3)")
+    assert await result_of(
+        gateway, "run_code", toolkit="workbench", code="x.sum(), 'who' in globals()", inputs={"x": grid}
+    ) == [3, False]
+    over, adding = {"grid": {"n": [1, 2]}}, {"tool": "workbench:add", "args": {"a": {"$item": "n"}, "b": grid}}
+    assert [row["result"] for row in await result_of(gateway, "map", **adding, over=over)] == [[2] * 3, [3] * 3]
+    named = await result_of(gateway, "map", tool="run_code", args={"toolkit": "twin", "code": "who"}, over=over)
+    assert named[0]["result"] == "twin"
+    assert "one toolkit" in await error_of(gateway, "map", steps=[adding, {"tool": "twin:warn"}], over=over)

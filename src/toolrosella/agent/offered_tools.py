@@ -11,6 +11,7 @@ from toolrosella.gateway.tools import BUILT_IN_HERE, OWN
 from toolrosella.llm import ModelCall, Offer
 from toolrosella.progress import Progress
 from toolrosella.runtime import Ask, Caller, CallError
+from toolrosella.runtime.builtins import IN_THE_PROCESS
 from toolrosella.runtime.calls import Reply
 from toolrosella.runtime.toolbox import dispatch
 from toolrosella.runtime.values import HANDLE, as_json, handles_in, has_kind
@@ -111,7 +112,9 @@ def _may_have_left_state(call: ToolCall) -> bool:
 
 
 def _in_its_toolkit(call: ToolCall) -> str:
-    return f"{call.args['toolkit']}:operate" if call.tool == "operate" and "toolkit" in call.args else call.tool
+    return (
+        f"{call.args['toolkit']}:{call.tool}" if call.tool in IN_THE_PROCESS and "toolkit" in call.args else call.tool
+    )
 
 
 def _unwrapped(tool: str, args: JsonObject) -> tuple[str, JsonObject]:

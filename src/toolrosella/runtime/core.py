@@ -144,7 +144,7 @@ class Runtime:
             return (await self._catalog.lookup(name))[0]
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
-        """Call a tool, or a built-in one that runs the library. `toolbox.dispatch` adds the rest, and catches errors."""
+        """Call a tool, or a built-in one that runs the library. `toolbox.dispatch` adds the rest and catches errors."""
         handles = self.session.handles
         objects = {handle: handles[handle] for handle in handles_in(args) if handle in handles}
         if files := {handle: held.stands_for for handle, held in objects.items() if held.stands_for}:

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.runtime.journal import Entry
+from toolrosella.runtime.journal import UNFINISHED_MAPS, Entry
 from toolrosella.toolkit.model import Step
-from toolrosella.toolkit.store import Store
+from toolrosella.toolkit.store import Store, remove_tree
 
 
 class Served(Step, kw_only=True):
@@ -49,7 +49,10 @@ def history(
 
 def clear_history(name: str | None = None, *, session: str | None = None, store: Store | None = None) -> int:
     """Delete sessions from the journal: all, one, or those that called a toolkit. Returns how many."""
-    paths = _files(store or Store.default(), session)
+    store = store or Store.default()
+    paths = _files(store, session)
+    if session is None:
+        remove_tree(store.root / "journal" / UNFINISHED_MAPS)
     if name is not None:
         paths = [path for path in paths if any(entry.toolkit.lower() == name.lower() for entry in _entries(path))]
     for path in paths:

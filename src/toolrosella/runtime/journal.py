@@ -17,6 +17,7 @@ from toolrosella.text import json_bytes
 from toolrosella.toolkit.model import JsonObject, Manifest, Record, Step
 
 MAX_HASHED = 1 << 30
+UNFINISHED_MAPS = "maps"  # a folder among the sessions
 
 
 class Input(Record, kw_only=True):

@@ -74,7 +74,8 @@ def _packed(values: list[Json], kind: str) -> bytes:
     if kind == "text":
         texts = (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values)
         return "".join(text.replace("\0", "\\u0000") + "\0" for text in texts).encode(errors="replace")
-    packed = array(_CODES[kind], [0 if value is None else _NOT_FINITE.get(value, value) for value in values])
+    numbers: list[Json] = [0 if value is None else _NOT_FINITE.get(value, value) for value in values]
+    packed = array(_CODES[kind], numbers)
     if sys.byteorder == "big":
         packed.byteswap()
     return packed.tobytes()

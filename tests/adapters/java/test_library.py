@@ -121,3 +121,12 @@ def test_rendered_steps_run_with_the_library_alone(toolkit, tools, tmp_path):
     java = toolkit.expand(toolkit.manifest.workers["java"].command[0])
     command = [java, "-XX:TieredStopAtLevel=1", "-cp", toolkit.folder / "java/classes", tmp_path / "Steps.java"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[100.0]\n"
+
+
+def test_map_runs_its_items_in_order_and_code_is_refused(java):
+    table = java.result("map", tool=f"{SERIES}.label", args={"value": {"$item": "n"}}, over={"grid": {"n": [3, 2**40]}})
+    assert [row["result"] for row in table] == ["int 3", f"long {2**40}"]
+    orbit = java.handle(f"{ORBIT}.resonant", self={"mu": 1, "radius": 1}, ratio=8)
+    args = {"self": orbit, "kilometres": {"$item": "n"}}
+    assert "changes its object" in java.error("map", tool=f"{ORBIT}.raise", args=args, over={"grid": {"n": [1, 2]}})
+    assert "no Python or R process" in java.error("run_code", code="1")

@@ -2,9 +2,11 @@
 
 import ast
 import json
+from pathlib import Path
 
 import pytest
 from support.programs import calls, tools_of, write
+from support.served import served
 
 from toolrosella.adapters.python.programs.argv import read_argv
 from toolrosella.adapters.python.programs.finding import is_program
@@ -151,3 +153,13 @@ def test_bare_argv(code, expected):
 )
 def test_what_counts_as_a_program(code, expected):
     assert is_program(code) is expected
+
+
+def test_a_program_is_mapped_over_files(parsers, tmp_path):
+    write(tmp_path, {"a.txt": "5\n4\n", "b.txt": "2\n1\n"})
+    path, over = {"$item": "path"}, {"files": "?.txt"}
+    with served(parsers, tmp_path) as client:
+        totals = client.result("map", tool="with_argparse.py total", args={"files": [path], "label": "sum"}, over=over)
+        ordered = client.result("map", tool="with_argparse.py sort", args={"file": path, "out": "out.txt"}, over=over)
+    assert [row["result"].split()[1] for row in totals] == ["9.0", "3.0"]
+    assert [[float(each) for each in Path(row["files"][0]).read_text().split()] for row in ordered] == [[4, 5], [1, 2]]

@@ -217,3 +217,34 @@ def test_a_folder_of_scripts_is_converted_without_a_package(rscript, store, tmp_
     (tmp_path / "mine.csv").write_text("cm\n8\n5\n")
     with served(toolkit, tmp_path) as scripts:
         assert scripts.result("top.R", heights="mine.csv").strip() == "[1] 8"
+
+
+def test_code(r):
+    (r.folder / "counts.txt").write_text("1 1 1 1\n")
+    code = "x <- scan('counts.txt', quiet = TRUE)\nlength(x)\nplot(x)\nsimpson(x) + extra"
+    reply = r.reply("run_code", code=code, inputs={"extra": 1})
+    assert (reply["result"], reply["stdout"], len(reply["files"])) == (1.75, "[1] 4\n", 1)
+    assert reply["used"] == {"quadrat::simpson": "confirmed"}
+    assert r.result("run_code", code="y <- 2 * x") is None
+    assert r.result("run_code", code="unname(coef(lm(y ~ 0 + x)))") == pytest.approx(2)
+    assert "Line 2: simpson(x, k = 1)\n The signature is quadrat::simpson(counts)" in r.error(
+        "run_code", code="1\nsimpson(x, k = 1)"
+    ).replace("\n", "\n ")
+    assert "Did you mean quadrat::simpson(counts)?" in r.error("run_code", code="simson(x)")
+    assert "None of the code ran" in r.error("run_code", code="x <- (")
+
+
+def test_map(r):
+    (r.folder / "one.csv").write_text("n\n1\n3\n")
+    over = {"rows": [{"counts": [1, 1]}, {"counts": "many"}, {"counts": kind("array", "one.csv")}]}
+    table = r.result("map", tool="quadrat::simpson", args={"counts": {"$item": "counts"}}, over=over)
+    assert [(row["result"], bool(row["error"])) for row in table] == [(0.5, False), (None, True), (0.375, False)]
+    r.reply("run_code", code="set.seed(1); seen <- 0")
+    args = {
+        "code": "seen <- seen + 1\nif (n == 3) crash()\nlist(seen = seen, draw = runif(1))",
+        "inputs": {"n": {"$item": "n"}},
+    }
+    table = r.result("map", tool="run_code", args=args, over={"grid": {"n": list(range(24))}})
+    assert "WorkerCrashed" in table.pop(3)["error"]
+    assert ({row["seen"] for row in table}, len({row["draw"] for row in table})) == ({1}, 23)
+    assert r.result("run_code", code="seen") == 0

@@ -60,9 +60,9 @@ def last_reply(steps: List[Message], answer: Exchange) -> Message:
 
 def _next_report(running: List["_Copy"], ask: Exchange) -> Message:
     while True:
-        ready = select.select([copy.lines for copy in running], [], [], _LOOK_SECONDS)[0]
+        ready = select.select([copy.socket for copy in running], [], [], _LOOK_SECONDS)[0]
         for copy in running:
-            said = copy.read() if copy.lines in ready else copy.fate()
+            said = copy.read() if copy.socket in ready else copy.fate()
             if said and "need" in said:
                 copy.send(ask(dict(said, batch=copy.batch)))
             elif said:
@@ -82,13 +82,12 @@ class _Copy:
         if self._process == 0:
             _work(request["steps"], batch, theirs, self._scratch, enter, flush)
         theirs.close()
-        with ours:
-            self.lines = ours.makefile("rwb")
+        self.socket, self._lines = ours, ours.makefile("rwb")
 
     def read(self) -> Message:
         line = b""
         with suppress(OSError):
-            line = self.lines.readline()
+            line = self._lines.readline()
         if line.endswith(b"\n"):
             return dict(json.loads(line.decode()))
         self._status = os.waitpid(self._process, 0)[1]
@@ -96,7 +95,7 @@ class _Copy:
 
     def send(self, message: Message) -> None:
         with suppress(OSError):
-            _send(self.lines, message)
+            _send(self._lines, message)
 
     def fate(self) -> Message:
         """Nothing while it works. A process that it started may keep its socket open after its end."""
@@ -116,7 +115,8 @@ class _Copy:
             os.kill(self._process, signal.SIGKILL)
             self._status = os.waitpid(self._process, 0)[1]
         with suppress(OSError):
-            self.lines.close()
+            self.socket.close()
+            self._lines.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _crash(self, status: int) -> Message:
@@ -167,7 +167,7 @@ def _taken(descriptor: int) -> str:
 
 
 def _stop_sharing_files(spared: int) -> None:
-    """Forks share each open file's position, and the ends of pipes. Here a file can only be read, and a pipe is dead."""
+    """Forks share each open file's position, and the ends of pipes. Here files can only be read, and pipes are dead."""
     for descriptor in map(int, os.listdir("/dev/fd")):
         if descriptor > 2 and descriptor != spared:
             with suppress(OSError):

@@ -16,7 +16,7 @@ from toolrosella.runtime.builtins import MAP, RUN_CODE
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.consent import Consent, overwriting
 from toolrosella.runtime.handles import Held, new_handle
-from toolrosella.runtime.journal import Entry, describe_inputs
+from toolrosella.runtime.journal import UNFINISHED_MAPS, Entry, describe_inputs
 from toolrosella.runtime.mapping import in_order, items, saving
 from toolrosella.runtime.mapping.in_copies import InCopies, Work
 from toolrosella.runtime.mapping.items import Items
@@ -147,7 +147,7 @@ class MapCall:
         digest = hashlib.sha256(json_bytes(terms))
         for item in self._items.each():
             digest.update(json_bytes(item))
-        return self._session.store.root / "journal" / "maps" / digest.hexdigest()[:32]
+        return self._session.store.root / "journal" / UNFINISHED_MAPS / digest.hexdigest()[:32]
 
     def _folder_for(self, item: int) -> str:
         return f"{os.path.basename(self._folder)}/{item + 1:0{len(str(self._items.count))}}"

@@ -67,7 +67,7 @@ class Record:
         self._held.close()
 
     def _take_up(self) -> None:
-        """A failed item is tried again, since its cause may have been the interruption's, or a grant that was lacking."""
+        """A failed item is tried again, since its cause may have been a limit or a lacking grant."""
         place, holds = 0, False
         with suppress(msgspec.MsgspecError):
             for text in iter(self._file.readline, b""):

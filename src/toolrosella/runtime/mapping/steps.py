@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.performing import message_for
 from toolrosella.runtime.steps import MAX_CHAIN_DEPTH, resolve, with_arguments
 from toolrosella.runtime.validation import Validator, suggestion
-from toolrosella.runtime.values import containers, rewrite
+from toolrosella.runtime.values import containers
 from toolrosella.toolkit.model import Json, JsonObject, Step, Tool
 
 Lookup = Callable[[str], Awaitable[tuple[Tool, Validator]]]

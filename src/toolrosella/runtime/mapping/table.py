@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.output import shorten
-from toolrosella.runtime.values import containers, rewrite
+from toolrosella.runtime.values import containers
 from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_KEYS = 500  # a result with more stays in one column

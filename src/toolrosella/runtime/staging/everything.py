@@ -1,4 +1,4 @@
-"""For code, which can put any name together or list a folder: the working directory shows all that a name could mean."""
+"""For code, which can make up any name or list a folder: the working directory shows all that a name could mean."""
 
 import os
 from collections import deque

@@ -29,7 +29,7 @@ class Callees:
         return list(dict.fromkeys(filter(None, found)))[:MAX_NAMED]
 
     def blame(self, error: Exception, line: int) -> Tuple[List[str], List[str]]:
-        """For a wrong name or argument on this line: sentences on what exists, and the identities that they speak of."""
+        """For a wrong name or argument on this line: sentences on what exists, and the identities of that."""
         message, nodes = said(error), [node for node in ast.walk(self._tree) if _spans(node, line)]
         missing = _MISSING.search(message)
         if missing and isinstance(error, (AttributeError, ImportError, NameError)):

@@ -24,7 +24,7 @@ Seeder = Callable[[List[int]], Any]
 
 
 class RandomStreams:
-    """Each item's seeds follow from the session's generators, so a session that is seeded gives the same table again."""
+    """Each item's seeds follow from the session's generators, so a seeded session gives the same table again."""
 
     def __init__(self, objects: Iterable[Any]) -> None:
         numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
