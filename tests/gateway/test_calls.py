@@ -148,8 +148,8 @@ async def test_an_empty_store_says_how_to_fill_it(workspace, opened):
     assert "convert_repository" in await error_of(gateway, "operate", op="add", args=[1, 2])
 
 
-async def test_code_and_maps_run_in_the_toolkit_that_they_name(bench, opened):
-    install(bench.store, "twin")
+async def test_code_and_maps_run_in_the_toolkit_that_they_name(workspace, opened):
+    install(workspace.store, "twin")
     gateway = opened()
     assert "Give `toolkit`, such as: twin, workbench" in await error_of(gateway, "run_code", code="1")
     grid = await handle_of(gateway, "run_code", toolkit="twin", code="import numpy\nwho = 'twin'\nnumpy.ones(3)")

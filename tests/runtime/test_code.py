@@ -16,8 +16,8 @@ async def value_of(runtime, code, **inputs):
     return await result_of(runtime, "run_code", code=code, inputs=inputs)
 
 
-async def test_code_and_calls_share_one_process(bench):
-    runtime = bench.runtime()
+async def test_code_and_calls_share_one_process(workspace):
+    runtime = workspace.runtime()
     tally = await handle_of(runtime, "tally", total=5)
     await result_of(runtime, "set_digits", digits=1)
     reply = await reply_of(
@@ -40,8 +40,8 @@ async def test_code_and_calls_share_one_process(bench):
     assert await value_of(runtime, pool) == [2, 4]
 
 
-async def test_an_error_shows_the_line_and_what_exists(bench):
-    runtime = bench.runtime()
+async def test_an_error_shows_the_line_and_what_exists(workspace):
+    runtime = workspace.runtime()
     for code, words in {
         "import workbench\nx = 1\nworkbench.add(first=1)": ["Line 3: workbench.add(first=1)", "add(a, b=0)", '{"a": 1'],
         "workbench.ad(1)": ["AttributeError", "Did you mean add(a, b=0)?", '{"a": 1'],
@@ -62,30 +62,30 @@ async def test_an_error_shows_the_line_and_what_exists(bench):
     assert "name of a variable" in await error_of(runtime, "run_code", code="1", inputs={"my x": 1})
 
 
-async def test_code_finds_the_users_files_as_they_are_now(bench):
+async def test_code_finds_the_users_files_as_they_are_now(workspace):
     for name, text in {"a.txt": "1", "runs/b.txt": "2", ".env": "KEY=1", "untidy.csv": "Title\n\nx;y\n1,5;2\n"}.items():
-        (bench.data / name).parent.mkdir(exist_ok=True)
-        (bench.data / name).write_text(text)
-    (bench.toolkit.source / "a.txt").write_text("theirs")
-    runtime = bench.runtime(read=bench.data)
+        (workspace.data / name).parent.mkdir(exist_ok=True)
+        (workspace.data / name).write_text(text)
+    (workspace.toolkit.source / "a.txt").write_text("theirs")
+    runtime = workspace.runtime(read=workspace.data)
     everything = (
         "import os\nsorted(open(os.path.join(at, n)).read()[0] for at, _, names in os.walk('.') for n in names)"
     )
     assert await value_of(runtime, everything) == ["1", "2", "T"]
-    (bench.data / "runs/b.txt").unlink()
-    (bench.data / "c.txt").write_text("3")
+    (workspace.data / "runs/b.txt").unlink()
+    (workspace.data / "c.txt").write_text("3")
     assert await value_of(runtime, everything) == ["1", "3", "T"]
     assert await value_of(runtime, "open('authors:a.txt').read()") == "theirs"
     assert await value_of(runtime, "float(t.x[0])", t={"$kind": "table", "value": "untidy.csv"}) == 1.5
     [written] = (await reply_of(runtime, "run_code", code="open('a.txt', 'w').write('new')"))["files"]
-    assert (open(written).read(), (bench.data / "a.txt").read_text()) == ("new", "1")  # noqa: SIM115
+    assert (open(written).read(), (workspace.data / "a.txt").read_text()) == ("new", "1")  # noqa: SIM115
     for code in ("open('a.txt').read()", "open('a' + '.txt').read()"):
         assert "a.txt could mean" in await error_of(runtime, "run_code", code=code)
-    assert "--read" in await error_of(bench.runtime(), "run_code", code="open('c.txt').read()")
+    assert "--read" in await error_of(workspace.runtime(), "run_code", code="open('c.txt').read()")
 
 
-async def test_a_figure_comes_once(bench):
-    runtime = bench.runtime()
+async def test_a_figure_comes_once(workspace):
+    runtime = workspace.runtime()
     drawn = await reply_of(runtime, "run_code", code="import matplotlib.pyplot as plt\n_ = plt.plot([1, 2])")
     saved = await reply_of(runtime, "run_code", code="plt.plot([3, 4])\nplt.savefig('mine.png')\nlen(plt.gca().lines)")
     assert [path.rpartition("/")[2] for path in drawn["files"] + saved["files"]] == ["figure-1.png", "mine.png"]
@@ -100,32 +100,32 @@ async def test_a_figure_comes_once(bench):
         ("import os; os._exit(0)", {}, "WorkerCrashed"),
     ],
 )
-async def test_what_runaway_code_costs_is_said(bench, code, terms, kind):
-    runtime = bench.runtime(**terms)
+async def test_what_runaway_code_costs_is_said(workspace, code, terms, kind):
+    runtime = workspace.runtime(**terms)
     await value_of(runtime, "x = 1")
     assert (await error_of(runtime, "run_code", code=code)).startswith(f"{kind}: Its process has ended, with all var")
     assert (await error_of(runtime, "run_code", code="x")).startswith("StateLost")
 
 
-async def test_code_with_more_rights_than_the_sandbox_needs_a_yes(bench):
+async def test_code_with_more_rights_than_the_sandbox_needs_a_yes(workspace):
     questions = []
 
     async def yes(question):
         questions.append(question)
         return True
 
-    for terms in ({"network": True}, {"write": bench.data}, {"secrets": "PATH"}, {"sandbox": False}):
-        assert "--allow code" in await error_of(bench.runtime(**terms), "run_code", code="1")
-    assert await value_of(bench.runtime(write=bench.data, allow="code"), "1") == 1
-    runtime = bench.runtime(write=bench.data, ask=yes)
+    for terms in ({"network": True}, {"write": workspace.data}, {"secrets": "PATH"}, {"sandbox": False}):
+        assert "--allow code" in await error_of(workspace.runtime(**terms), "run_code", code="1")
+    assert await value_of(workspace.runtime(write=workspace.data, allow="code"), "1") == 1
+    runtime = workspace.runtime(write=workspace.data, ask=yes)
     assert await value_of(runtime, "1 # \x1b[2K") == 1
     assert [(each.risks, each.text.endswith("1 # \\x1b[2K")) for each in questions] == [(("code",), True)]
     assert "in parts" in await error_of(runtime, "run_code", code="1\n" * 5000)
 
 
-async def test_code_goes_round_no_other_consent(bench):
-    (mine := bench.data / "mine.txt").write_text("mine")
-    runtime = bench.runtime(write=bench.data, allow="code")
+async def test_code_goes_round_no_other_consent(workspace):
+    (mine := workspace.data / "mine.txt").write_text("mine")
+    runtime = workspace.runtime(write=workspace.data, allow="code")
     assert "--allow overwrite" in await error_of(
         runtime, "run_code", code="open(p + 'xt', 'w')", inputs={"p": str(mine)[:-2]}
     )
@@ -133,7 +133,7 @@ async def test_code_goes_round_no_other_consent(bench):
 
 
 @pytest.mark.skipif(not can_trap(), reason="this system cannot lend the network to one call")
-async def test_code_shares_no_loan_of_the_network_unasked(bench):
+async def test_code_shares_no_loan_of_the_network_unasked(workspace):
     asked = []
 
     async def only_the_network(question):
@@ -141,26 +141,26 @@ async def test_code_shares_no_loan_of_the_network_unasked(bench):
         return question.risks == ("network",)
 
     with socket.create_server(("127.0.0.1", 0)) as server:
-        port, runtime = server.getsockname()[1], bench.runtime(ask=only_the_network, timeout=20)
+        port, runtime = server.getsockname()[1], workspace.runtime(ask=only_the_network, timeout=20)
         assert "error" in await reply_of(runtime, "run_code", code=f"import workbench\nworkbench.fetch({port})")
         assert (await error_of(runtime, "fetch", port=port)).startswith("Declined")
-    runtime = bench.runtime(ask=only_the_network)
+    runtime = workspace.runtime(ask=only_the_network)
     await reply_of(runtime, "fetch", port=port)
     assert (await error_of(runtime, "run_code", code="1")).startswith("Declined")
     assert asked == [("network", "code"), ("network",), ("code",)]
 
 
-async def test_no_code_takes_it_away(bench):
-    runtime = bench.runtime(code=False)
+async def test_no_code_takes_it_away(workspace):
+    runtime = workspace.runtime(code=False)
     assert "run_code" not in [tool.name for tool in offered(runtime)]
     assert "--no-code" in await error_of(runtime, "run_code", code="1")
     assert "--no-code" in await error_of(runtime, "map", tool="run_code", args={"code": "1"}, over={"grid": {"n": [1]}})
 
 
-def test_exec(bench):
-    (bench.data / "sum.py").write_bytes("import workbench\r\nworkbench.add(n, len('é'))\r\n".encode("utf-8-sig"))
-    done = bench.cli("exec", "workbench", "sum.py", "--inputs", '{"n": 2}', "--json")
+def test_exec(workspace):
+    (workspace.data / "sum.py").write_bytes("import workbench\r\nworkbench.add(n, len('é'))\r\n".encode("utf-8-sig"))
+    done = workspace.cli("exec", "workbench", "sum.py", "--inputs", '{"n": 2}', "--json")
     assert (done.returncode, json.loads(done.stdout)) == (0, {"result": 3, "used": {"workbench.add": "reproduced"}})
-    failed = bench.cli("exec", "workbench", "-", input="print('before')\n1 / 0")
+    failed = workspace.cli("exec", "workbench", "-", input="print('before')\n1 / 0")
     assert failed.returncode == 1
     assert "before" in failed.stderr and "Line 2: 1 / 0" in failed.stderr

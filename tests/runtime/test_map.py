@@ -29,9 +29,9 @@ async def coded(runtime, code, count, **inputs):
     return [row["error"] or row["result"] for row in json.loads(Path(reply["files"][0]).read_text())]
 
 
-async def test_rows_of_an_untidy_file_give_one_table_in_their_order(bench):
-    (bench.data / "in.csv").write_text("Lengths\n\nid;a;b\n007;1,5;2\n010;;1\n003;4;0,5\n")
-    runtime = bench.runtime(read=bench.data)
+async def test_rows_of_an_untidy_file_give_one_table_in_their_order(workspace):
+    (workspace.data / "in.csv").write_text("Lengths\n\nid;a;b\n007;1,5;2\n010;;1\n003;4;0,5\n")
+    runtime = workspace.runtime(read=workspace.data)
     args = {"a": {"$item": "a"}, "b": {"$item": "b"}}
     reply = await reply_of(runtime, "map", tool="add", args=args, over={"rows": "in.csv"}, save="out.csv")
     assert [(row["id"], row["result"]) for row in reply["result"]] == [("007", 3.5), ("010", None), ("003", 4.5)]
@@ -50,8 +50,8 @@ async def test_rows_of_an_untidy_file_give_one_table_in_their_order(bench):
         assert (again[0]["item.result"], again[0]["result"], again[0]["item.error"]) == (3.5, 3.5, None)
 
 
-async def test_steps_a_chain_and_a_column_for_each_key(bench):
-    runtime = bench.runtime()
+async def test_steps_a_chain_and_a_column_for_each_key(workspace):
+    runtime = workspace.runtime()
     steps = [
         {"tool": "tally", "args": {"total": {"$item": "a"}}, "as": "t"},
         {"tool": "tally_add", "args": {"self": {"$step": "t"}, "amount": {"$item": "b"}}},
@@ -64,12 +64,12 @@ async def test_steps_a_chain_and_a_column_for_each_key(bench):
     assert [row["result"] for row in chained] == [15, 25, 15, 25]
     wrong = await result_of(runtime, "map", tool="tally_of", args={"begin": 5}, over=over)
     assert "'amount' is missing" in wrong[0]["error"]
-    (bench.data / "steps.json").write_text(json.dumps([{"tool": "map", "args": {"steps": steps, "over": over}}]))
-    assert json.loads(bench.cli("run", "workbench", "steps.json", "--json").stdout)[0]["result"] == table
+    (workspace.data / "steps.json").write_text(json.dumps([{"tool": "map", "args": {"steps": steps, "over": over}}]))
+    assert json.loads(workspace.cli("run", "workbench", "steps.json", "--json").stdout)[0]["result"] == table
 
 
-async def test_each_item_starts_from_the_sessions_state_and_leaves_it_alone(bench):
-    runtime = bench.runtime()
+async def test_each_item_starts_from_the_sessions_state_and_leaves_it_alone(workspace):
+    runtime = workspace.runtime()
     tally = await handle_of(runtime, "tally", total=100)
     await result_of(runtime, "set_digits", digits=1)
     await result_of(runtime, "run_code", code="import workbench\nseen = []")
@@ -79,8 +79,8 @@ async def test_each_item_starts_from_the_sessions_state_and_leaves_it_alone(benc
     assert await result_of(runtime, "run_code", code="t.total, seen", inputs={"t": tally}) == [100, []]
 
 
-async def test_quick_items_share_copies_and_a_crash_costs_one_row(bench):
-    runtime = bench.runtime()
+async def test_quick_items_share_copies_and_a_crash_costs_one_row(workspace):
+    runtime = workspace.runtime()
     results = await coded(runtime, "import os\nif n == 2900: os.abort()\nn * n if n % 1000 else 1 / 0", 3000)
     assert "WorkerCrashed: Its process crashed with SIGABRT" in results[2900]
     assert [at for at, result in enumerate(results) if result != at * at] == [0, 1000, 2000, 2900]
@@ -91,8 +91,8 @@ async def test_quick_items_share_copies_and_a_crash_costs_one_row(bench):
     assert (reply["result"]["value"]["rows"], len(json.dumps(reply)) < 2500) == (3000, True)
 
 
-async def test_each_item_has_its_own_random_stream_which_follows_from_the_sessions(bench):
-    runtime = bench.runtime()
+async def test_each_item_has_its_own_random_stream_which_follows_from_the_sessions(workspace):
+    runtime = workspace.runtime()
     seeding = "import random, numpy as np\nrandom.seed(1); np.random.seed(1); rng = np.random.default_rng(1)"
     runs = []
     for code in (seeding, "", seeding):
@@ -102,10 +102,10 @@ async def test_each_item_has_its_own_random_stream_which_follows_from_the_sessio
     assert runs[0] == runs[2]
 
 
-async def test_each_item_has_its_own_folder_and_its_own_place_in_open_files(bench):
+async def test_each_item_has_its_own_folder_and_its_own_place_in_open_files(workspace):
     for name in ("run-10.txt", "run-2.txt", "other.dat"):
-        (bench.data / name).write_text(name)
-    runtime = bench.runtime(read=bench.data)
+        (workspace.data / name).write_text(name)
+    runtime = workspace.runtime(read=workspace.data)
     await result_of(runtime, "run_code", code="held = open('other.dat', 'rb', 0)\nheld.read(2)")
     code = "print(path)\nopen('out.txt', 'w').write(open(path).read())\nheld.read(3).decode()"
     args = {"code": code, "inputs": {"path": {"$item": "path"}}}
@@ -121,32 +121,32 @@ async def test_each_item_has_its_own_folder_and_its_own_place_in_open_files(benc
     assert await result_of(runtime, "run_code", code="held.read(3).decode()") == "her"
 
 
-async def test_items_read_their_own_tables(bench):
+async def test_items_read_their_own_tables(workspace):
     for number in range(5):
-        (bench.data / f"{number}.csv").write_text(f"x\n{number}\n1\n")
-    runtime = bench.runtime(read=bench.data, timeout=30)
+        (workspace.data / f"{number}.csv").write_text(f"x\n{number}\n1\n")
+    runtime = workspace.runtime(read=workspace.data, timeout=30)
     table = await result_of(runtime, "map", tool="total", args={"values": {"$item": "path"}}, over={"files": "*.csv"})
     assert [row["result"] for row in table] == [1, 2, 3, 4, 5]
 
 
-async def test_an_item_that_overruns_or_is_too_large_is_a_failed_row(bench):
-    runtime = bench.runtime(timeout=2)
+async def test_an_item_that_overruns_or_is_too_large_is_a_failed_row(workspace):
+    runtime = workspace.runtime(timeout=2)
     table = await result_of(runtime, "map", tool="nap", args={"seconds": N}, over={"grid": {"n": [60, 0]}})
     assert [row["error"] and row["error"][:7] for row in table] == ["Timeout", None]
     [large] = await result_of(runtime, "map", tool="long_list", args={"count": N}, over={"grid": {"n": [99999]}})
     assert large["error"].startswith("ResultTooLarge")
 
 
-async def test_an_interrupted_map_goes_on_where_its_files_are_unchanged(bench):
+async def test_an_interrupted_map_goes_on_where_its_files_are_unchanged(workspace):
     for number, seconds in enumerate([0, 0, 0, 600]):
-        (bench.data / f"{number}.txt").write_text(str(seconds))
+        (workspace.data / f"{number}.txt").write_text(str(seconds))
     code = "import time\ntime.sleep(float(open(path).read()))\nopen(path).read()"
     args = {
         "tool": "run_code",
         "args": {"code": code, "inputs": {"path": {"$item": "path"}}},
         "over": {"files": "*.txt"},
     }
-    runtime, caller = bench.runtime(read=bench.data), Caller()
+    runtime, caller = workspace.runtime(read=workspace.data), Caller()
     task = asyncio.create_task(dispatch(runtime, "map", args, caller))
     async with asyncio.timeout(60):
         while not (caller.activity and caller.activity() == "3 of 4 items, 0 failed"):
@@ -155,30 +155,32 @@ async def test_an_interrupted_map_goes_on_where_its_files_are_unchanged(bench):
     await asyncio.wait([task])
     assert len(guests_of()) == 1
     for name in ("1.txt", "3.txt"):
-        (bench.data / name).write_text("0.0")
-    reply = await reply_of(bench.runtime(read=bench.data), "map", **args)
+        (workspace.data / name).write_text("0.0")
+    reply = await reply_of(workspace.runtime(read=workspace.data), "map", **args)
     assert [row["result"] for row in reply["result"]] == ["0", "0.0", "0", "0.0"]
     assert reply["warnings"] == ["2 items were done by an earlier, interrupted call."]
     assert "warnings" not in await reply_of(runtime, "map", **args)
 
 
-async def test_the_checks_of_a_call_hold_for_each_item(bench):
-    (bench.data / "mine.csv").write_text("mine")
+async def test_the_checks_of_a_call_hold_for_each_item(workspace):
+    (workspace.data / "mine.csv").write_text("mine")
     over = {"grid": {"n": ["mine.csv", "a; b"]}}
-    assert "--allow shell" in await error_of(bench.runtime(), "map", tool="count_lines", args={"path": N}, over=over)
-    table = await result_of(bench.runtime(allow="shell"), "map", tool="count_lines", args={"path": N}, over=over)
+    assert "--allow shell" in await error_of(
+        workspace.runtime(), "map", tool="count_lines", args={"path": N}, over=over
+    )
+    table = await result_of(workspace.runtime(allow="shell"), "map", tool="count_lines", args={"path": N}, over=over)
     assert [row["error"].partition(":")[0] for row in table] == ["PermissionError", "ShellSyntax"]
-    runtime = bench.runtime(write=bench.data)
+    runtime = workspace.runtime(write=workspace.data)
     assert "--allow overwrite" in await error_of(
         runtime, "map", tool="echo", args={"value": N}, over=over, save="mine.csv"
     )
-    args = {"path": str(bench.data / "mine.csv"), "text": N}
+    args = {"path": str(workspace.data / "mine.csv"), "text": N}
     assert all(row["error"] for row in await result_of(runtime, "map", tool="write", args=args, over=over))
-    assert (bench.data / "mine.csv").read_text() == "mine"
+    assert (workspace.data / "mine.csv").read_text() == "mine"
 
 
-async def test_a_wrong_map_is_refused_before_any_item_runs(bench):
-    runtime, add = bench.runtime(read=bench.data), {"tool": "add", "args": {"a": N}}
+async def test_a_wrong_map_is_refused_before_any_item_runs(workspace):
+    runtime, add = workspace.runtime(read=workspace.data), {"tool": "add", "args": {"a": N}}
     for args, words in [
         (add | {"over": {"grid": {name: list(range(101)) for name in "nxy"}}}, "at most 1,000,000 items"),
         (add | {"over": {"grid": {"m": [1]}}}, "with one of: m"),

@@ -111,6 +111,8 @@ class MapCall:
         if not isinstance(name := spec.get("value"), str):
             return items.of_json(name)
         named = stage_files(self._paths, {name: "input"}, [], may_write=False, is_program=False, replay=False)
+        if name.startswith(f"{self._paths.run.path}/"):  # exported by this toolkit's own process
+            named.inputs[name] = name
         if name not in named.inputs:
             raise CallError("FileNotFoundError", " ".join([f"map: there is no table file {name}.", *named.advice]))
         if self._session.journal:
