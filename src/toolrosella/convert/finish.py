@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from toolrosella.convert.findings_cache import keep_findings
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.readme import readme
+from toolrosella.evidence.model import best_fates
 from toolrosella.integrity import seal
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
@@ -26,6 +27,7 @@ def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str)
     write_bytes(toolkit.folder / "README.md", readme(manifest, conversion).encode())
     write_json(toolkit.code_report_file, best.reports)
     write_json(toolkit.receipts_file, best.receipts)
+    write_json(toolkit.statements_file, best_fates(found.observation.statements for found in best.findings))
     write_json(toolkit.conversion_file, conversion)
     write_json(toolkit.manifest_file, manifest)
     seal(toolkit)

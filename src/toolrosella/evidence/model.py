@@ -1,9 +1,11 @@
 """What the stages of a conversion hand to each other. None of it is part of the stored format."""
 
+from collections.abc import Iterable
+
 from msgspec import field
 
 from toolrosella.evidence.program import Program
-from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
+from toolrosella.toolkit.findings import FATES, CodeReport, Problem, Statements, Symbol
 from toolrosella.toolkit.model import Effects, Origin, Record, Step, Tool, Witness, WorkerSpec
 
 
@@ -76,6 +78,7 @@ class Observation(Record, kw_only=True):
     problems: list[Problem] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)  # evidence files
     not_reached: list[str] = field(default_factory=list)  # left when the budget ended
+    statements: Statements = field(default_factory=dict)
 
     def plus(self, more: "Observation") -> "Observation":
         ran = dict.fromkeys([*self.ran, *more.ran])
@@ -84,7 +87,17 @@ class Observation(Record, kw_only=True):
             problems=[*self.problems, *more.problems],
             ran=list(ran),
             not_reached=[file for file in dict.fromkeys([*self.not_reached, *more.not_reached]) if file not in ran],
+            statements=best_fates([self.statements, more.statements]),
         )
+
+
+def best_fates(attempts: Iterable[Statements]) -> Statements:
+    joined: Statements = {}
+    for attempt in attempts:
+        for file, fates in attempt.items():
+            known = joined.setdefault(file, {})
+            known |= {line: max(fate, known.get(line, fate), key=FATES.index) for line, fate in fates.items()}
+    return joined
 
 
 class Findings(Record, kw_only=True):

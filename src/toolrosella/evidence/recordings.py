@@ -5,13 +5,13 @@ from collections import Counter
 import msgspec
 from msgspec.structs import replace
 
-from toolrosella.evidence.model import Observation, Sample
+from toolrosella.evidence.model import Observation, Sample, best_fates
 from toolrosella.evidence.runner import Guest, run_job
 from toolrosella.evidence.schedule import Budget, in_parallel
 from toolrosella.packages.failures import advice, classify, telling_lines
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Problem
+from toolrosella.toolkit.findings import Fate, Problem
 from toolrosella.toolkit.model import JsonObject
 
 MAX_LANES = 4
@@ -28,6 +28,9 @@ class TraceEvent(msgspec.Struct):
     sample: Sample | None = None
     key: str = ""  # the sample's
     checked: str = ""  # the key of a sample whose result a passing test has checked
+    statements: str = ""  # a file, with the first `lines` of some and their `fate`
+    lines: list[int] = []
+    fate: Fate = "skipped"
 
 
 EVENTS = msgspec.json.Decoder(TraceEvent)
@@ -64,6 +67,7 @@ def observation_of(events: list[TraceEvent], evidence: list[JsonObject]) -> Obse
         problems=[replace(failed_evidence(*failure), count=count) for failure, count in failures.items()],
         ran=list(ran),
         not_reached=[each["file"] for each in evidence if each["file"] not in ran],
+        statements=best_fates({e.statements: dict.fromkeys(e.lines, e.fate)} for e in events if e.statements),
     )
 
 

@@ -20,6 +20,7 @@ _FENCES = MarkdownIt("zero").enable(["fence", "blockquote"])
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".rmd", ".qmd")
 _SCRIPT_SUFFIXES = {"py": "python", "r": "r", "java": "java", "sh": "sh"}
 _HASHED = re.compile(r"#{1,6} *([^\s#].*)")
+_LATEX_HEADING = re.compile(r"\\(?:sub)*section\*?\{(.+)\}\s*")
 _UNDERLINE = re.compile(r"([-=~^*#`+\"])\1{2,}\s*")
 _DIRECTIVE = re.compile(r"\s*\.\. +([\w-]+ ?::.*)")
 _OPTION = re.compile(r"\s*:[\w-]+:( |$)")
@@ -157,7 +158,7 @@ def _prose_in(lines: list[str], start: int, end: int) -> Iterator[Prose]:
 
 
 def _heading_at(lines: list[str], at: int, fences: dict[int, _Found]) -> tuple[_Heading, int] | None:
-    if hashed := _HASHED.fullmatch(lines[at]):
+    if hashed := _HASHED.fullmatch(lines[at]) or _LATEX_HEADING.fullmatch(lines[at]):
         return _Heading(hashed[1].rstrip("# "), at + 1), at + 1
     is_underlined = at + 1 < len(lines) and at + 1 not in fences and _is_underline(lines, at + 1)
     if is_underlined and not _UNDERLINE.fullmatch(lines[at]):

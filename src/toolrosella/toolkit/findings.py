@@ -28,6 +28,11 @@ FailureKind = Literal[
     "other",
 ]
 
+# What became of a statement of a document, notebook or script. Of two attempts, the later in this order counts.
+Fate = Literal["skipped", "failed", "ran"]
+FATES: tuple[Fate, ...] = ("skipped", "failed", "ran")
+Statements = dict[str, dict[int, Fate]]  # by file, and by first line
+
 
 class Problem(Record, kw_only=True, omit_defaults=False):
     """Something that went wrong. Review reads these, and the report shows them."""
@@ -78,6 +83,7 @@ class Symbol(Record, kw_only=True):
     summary: str = ""
     returns: str = ""
     documentation: str = ""
+    keywords: list[str] = field(default_factory=list)
     file: str = ""
     line: int = 0
     binding: JsonObject = field(default_factory=dict)

@@ -11,7 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.toolkit.findings import CodeReport, Conversion
+from toolrosella.toolkit.findings import CodeReport, Conversion, Statements
 from toolrosella.toolkit.hints import Hints, read_hints
 from toolrosella.toolkit.migration import with_authors_spelled, with_todays_guests
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
@@ -67,6 +67,10 @@ class Toolkit:
         return self.folder / "conversion.json"
 
     @property
+    def statements_file(self) -> Path:
+        return self.folder / "statements.json"
+
+    @property
     def findings_file(self) -> Path:
         return self.folder / "findings.json.gz"
 
@@ -105,6 +109,10 @@ class Toolkit:
 
     def conversion(self) -> Conversion:
         return self._read(self.conversion_file, Conversion)
+
+    def statements(self) -> Statements:
+        """Format 1 did not record them."""
+        return self._read(self.statements_file, Statements) if self.statements_file.exists() else {}
 
     def expand(self, text: str) -> str:
         """Fill the placeholders of a WorkerSpec."""

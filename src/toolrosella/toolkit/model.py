@@ -107,6 +107,7 @@ class Tool(Record, kw_only=True):
     renamed: dict[str, str] = field(default_factory=dict)  # ASCII name in the schema -> the target's own name
     documentation: str = ""
     context: str = ""  # words around its examples, for search
+    keywords: list[str] = field(default_factory=list)  # other names under which its authors index it
     example: list[Step] | None = None
     example_result: str = ""
     # A chain's steps, in which {"$arg": NAME} is one of its arguments. A key whose argument is absent is left out.

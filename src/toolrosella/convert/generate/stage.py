@@ -99,6 +99,7 @@ class _Maker:
             binding=self._binding(subject) | ({"constructor": self._binding(constructor)} if constructor else {}),
             renamed=renamed,
             documentation=clean(symbol.documentation, wording.MAX_DOCUMENTATION),
+            keywords=symbol.keywords,
             context=wording.context(subject.samples),
             score=self._ranking.score(subject, constructor),
             does_work=symbol.does_work and symbol.kind != "constructor",

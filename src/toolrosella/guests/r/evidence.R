@@ -113,6 +113,7 @@ test_scope <- function(shadows) {
 }
 
 run_statements <- function(statements, places, scope) {
+  note_statements(places, "skipped")
   for (index in seq_along(statements)) {
     statement <- statements[[index]]
     if (index <= length(places)) {
@@ -120,9 +121,18 @@ run_statements <- function(statements, places, scope) {
     }
     earlier <- length(RECORD$calls)
     outcome <- attempt(function() list(eval(statement, scope)))
+    note_statements(places[index], if (is.null(outcome)) "failed" else "ran")
     if (is.call(statement) && grepl(CHECKS, source_text(statement[[1]])) && has_passed(outcome)) {
       note_checked(statement, scope, earlier)
     }
+  }
+}
+
+# Guides say which of their code ran.
+note_statements <- function(places, fate) {
+  if (length(places) && !TRACE$evidence[["kind"]] %in% c("test", "doctest")) {
+    lines <- lapply(places, function(place) place[1])
+    emit(list(statements = TRACE$evidence[["file"]], lines = lines, fate = fate))
   }
 }
 

@@ -43,6 +43,13 @@ prose <- function(nodes) {
 rd_prose <- function(page, tag) prose(rd_sections(page, tag))
 rd_aliases <- function(page) trimws(vapply(rd_sections(page, "\\alias"), rd_text, ""))
 
+# What `??` finds the page by, besides the names of the functions that share it.
+rd_keywords <- function(page) {
+  indexed <- vapply(c(rd_sections(page, "\\concept"), rd_sections(page, "\\keyword")), rd_text, "")
+  topics <- setdiff(rd_aliases(page), c(LIBRARY$exports, names(LIBRARY$methods)))
+  utils::head(as_utf8(unique(trimws(c(indexed, topics)))), 30)
+}
+
 rd_arguments <- function(page) {
   described <- list()
   for (section in rd_sections(page, "\\arguments")) {

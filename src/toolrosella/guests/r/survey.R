@@ -22,7 +22,10 @@ main <- function(job_file) {
 
 page_notes <- function(page) {
   tags <- c(title = "\\title", description = "\\description", details = "\\details", value = "\\value")
-  c(lapply(tags, rd_prose, page = page), list(arguments = rd_arguments(page), shared = length(rd_aliases(page)) > 1))
+  c(
+    lapply(tags, rd_prose, page = page),
+    list(arguments = rd_arguments(page), keywords = rd_keywords(page), shared = length(rd_aliases(page)) > 1)
+  )
 }
 
 symbol_for <- function(name, page, file) {
@@ -43,6 +46,7 @@ symbol_for <- function(name, page, file) {
       c(texts[nzchar(texts)], if (isTRUE(nzchar(page$value))) paste("Returns:", page$value)),
       collapse = "\n\n"
     ),
+    keywords = I(as.character(page$keywords)),
     file = file,
     binding = json_object(if (!name %in% LIBRARY$exports) list(generic = method$generic)),
     does_work = !is_trivial(name, definition, method),

@@ -23,6 +23,9 @@ class TraceLog:
     def sample(self, sample: Dict[str, Any]) -> None:
         self._events.write({"sample": sample})
 
+    def statements(self, lines: List[int], fate: str) -> None:
+        self._events.write({"statements": self._file, "lines": lines, "fate": fate})
+
     def problem(self, message: str, log: str = "") -> None:
         if message not in self._problems and len(self._problems) < MAX_PROBLEMS:
             self._problems.add(message)

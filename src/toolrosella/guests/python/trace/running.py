@@ -102,6 +102,7 @@ class _Passage:
             _checked_by(snippet, trees[max(0, at - _LOOKBACK) : at + 1]) for at, (snippet, _) in enumerate(statements)
         ]
         checked = {call for calls in checks for call in calls}
+        self._note(trees, "skipped")
         try:
             for (snippet, statement), calls in zip(statements, checks):
                 key = "at {}".format(statement.lineno)
@@ -117,6 +118,11 @@ class _Passage:
             pass
         finally:
             self._session.recorder.flush(lambda site: site.node in self._passed)
+
+    def _note(self, statements: List[Any], fate: str) -> None:
+        """Guides say which of their code ran."""
+        if self._session.job.kind != "doctest":
+            self._session.log.statements([statement.lineno for statement in statements], fate)
 
     def _statements(self, found: Iterable[Snippet]) -> Iterator[Tuple[Snippet, Any]]:
         for snippet in found:
@@ -145,8 +151,10 @@ class _Passage:
         except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
             if "Traceback" not in snippet.want and not self._is_fragment(error):
                 session.log.failure(error)
+            self._note([statement], "skipped" if isinstance(error, OutOfTime) else "failed")
             self._is_stuck = isinstance(error, OutOfTime) and session.job.resumes
             return False
+        self._note([statement], "ran")
         return not snippet.want or _matches(snippet.want, printed.getvalue())
 
     def _is_fragment(self, error: BaseException) -> bool:
