@@ -19,7 +19,7 @@ class Failure(Struct):
     message: str = ""
 
 
-class Parameter(Struct):
+class DescribedParameter(Struct):
     name: str
     kind: str = "normal"
     required: bool = False
@@ -52,7 +52,7 @@ class GuestReply(Struct):
 
     identity: str = ""
     kind: TargetKind = "function"
-    parameters: list[Parameter] = field(default_factory=list)
+    parameters: list[DescribedParameter] = field(default_factory=list)
     documentation: str = ""
 
     need: Literal["read_table", "write_table", "items"] | None = None

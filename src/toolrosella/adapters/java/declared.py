@@ -21,7 +21,7 @@ class JavaModule:
 
 
 @dataclass
-class Declared:
+class BuildFiles:
     name: str = ""
     version: str = ""
     summary: str = ""
@@ -38,9 +38,9 @@ class Declared:
         return [each for each in named if each.scope != "import"]
 
 
-def read_declared(source: Path, files: list[str], published: FindPom) -> Declared:
+def read_declared(source: Path, files: list[str], published: FindPom) -> BuildFiles:
     """`published` finds the POMs that the repository's own inherit from."""
-    declared = Declared()
+    declared = BuildFiles()
     _add_maven(declared, {file: read_text(source, file) for file in build_files(files, "pom.xml")}, published)
     scripts = [*build_files(files, "build.gradle"), *build_files(files, "build.gradle.kts")]
     if scripts:
@@ -51,7 +51,7 @@ def read_declared(source: Path, files: list[str], published: FindPom) -> Declare
     return declared
 
 
-def _add_maven(declared: Declared, texts: dict[str, str], published: FindPom) -> None:
+def _add_maven(declared: BuildFiles, texts: dict[str, str], published: FindPom) -> None:
     own: dict[str, str] = {}
     for file, text in texts.items():
         try:
@@ -78,7 +78,7 @@ def _add_maven(declared: Declared, texts: dict[str, str], published: FindPom) ->
         declared.repositories += map(project.expand, project.repositories)
 
 
-def _add_gradle(declared: Declared, source: Path, scripts: list[str]) -> None:
+def _add_gradle(declared: BuildFiles, source: Path, scripts: list[str]) -> None:
     settings = "\n".join(read_text(source, name) for name in ("settings.gradle", "settings.gradle.kts"))
     known = gradle.variables(read_text(source, "gradle.properties") + "\n" + scripts[0])
     declared.name = declared.name or gradle.variables(settings).get("name", "")

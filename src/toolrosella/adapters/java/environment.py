@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from toolrosella import sandbox
 from toolrosella.adapters.java import layout, toolchain
-from toolrosella.adapters.java.declared import Declared
+from toolrosella.adapters.java.declared import BuildFiles
 from toolrosella.adapters.java.generated import generate_sources
 from toolrosella.adapters.java.jars import Jars, gather
 from toolrosella.adapters.java.symbols import CompiledLibrary
@@ -135,7 +135,7 @@ def _first_error(built: CompiledLibrary, jars: Jars) -> Problem:
     return failure("build_error", first, log, hint="Mend that line, or set JAVA_HOME to the JDK that it needs.").problem
 
 
-def _copy_resources(context: Context, files: list[str], report: CodeReport, declared: Declared) -> None:
+def _copy_resources(context: Context, files: list[str], report: CodeReport, declared: BuildFiles) -> None:
     """Resource folders, and the files that lie among the sources."""
     named = {package: folder for package, folder in report.packages.items() if re.fullmatch(r"\w+(\.\w+)*", package)}
     packages = {folder: package.replace(".", "/") for package, folder in named.items()}

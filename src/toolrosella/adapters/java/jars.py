@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolrosella.adapters.java import engine, layout, settings, toolchain
-from toolrosella.adapters.java.declared import Declared, read_declared
+from toolrosella.adapters.java.declared import BuildFiles, read_declared
 from toolrosella.adapters.java.downloads import Downloads
 from toolrosella.adapters.java.maven import Artifact
-from toolrosella.adapters.java.resolver import Resolved, Resolver
+from toolrosella.adapters.java.resolver import JarResolver, Resolved
 from toolrosella.adapters.java.toolchain import Jdk
 from toolrosella.repository.about import read_text
 from toolrosella.toolkit.context import Context
@@ -39,7 +39,7 @@ class Jars:
     unread: list[Artifact] = field(default_factory=list)
 
 
-def gather(context: Context, report: CodeReport, hints: Hints, files: list[str]) -> tuple[Declared, Jdk, Jars]:
+def gather(context: Context, report: CodeReport, hints: Hints, files: list[str]) -> tuple[BuildFiles, Jdk, Jars]:
     source = context.toolkit.source
     shelves = Downloads(context, read_declared(source, files, lambda artifact: "").repositories)
     declared = read_declared(source, files, shelves.pom)
@@ -68,7 +68,7 @@ def gather(context: Context, report: CodeReport, hints: Hints, files: list[str])
 
 
 def _resolved(
-    context: Context, jdk: Jdk, shelves: Downloads, declared: Declared, hints: Hints
+    context: Context, jdk: Jdk, shelves: Downloads, declared: BuildFiles, hints: Hints
 ) -> tuple[list[Artifact], Resolved, Resolved]:
     """What the library itself asks for, what it gets, and what its tests get."""
 
@@ -89,7 +89,7 @@ def _resolved(
         return wanted, Resolved(missing=wanted), Resolved()
     context.progress("environment", "resolving the dependencies with Maven")
     with engine.started(context, jdk, libraries) as maven:
-        resolver = Resolver(maven, shelves, declared)
+        resolver = JarResolver(maven, shelves, declared)
         wanted, with_tests = kept(resolver.wanted, "test"), kept(resolver.wanted)
         needed = resolver.resolve(wanted)
         try:

@@ -27,7 +27,7 @@ class Artifact:
 
 
 @dataclass
-class Project:
+class Pom:
     """A POM with what it inherits. Its texts still hold ${property} references."""
 
     properties: dict[str, str] = field(default_factory=dict)
@@ -51,11 +51,11 @@ class Project:
 FindPom = Callable[[Artifact], str]  # its text, or nothing
 
 
-def read_project(text: str, find: FindPom, depth: int = 0) -> Project:
+def read_project(text: str, find: FindPom, depth: int = 0) -> Pom:
     """Raises ValueError if the text is not XML."""
     root = parsed(text)
     parent = _artifact(element) if (element := root.find("parent")) is not None else Artifact("", "")
-    project = _found(parent, find, depth) if parent.name else Project()
+    project = _found(parent, find, depth) if parent.name else Pom()
     own = {"groupId": parent.group, "version": parent.version, "parent.version": parent.version}
     own |= {"parent.groupId": parent.group, "description": ""}
     own |= {each.tag: each.text.strip() for each in root if each.text and each.text.strip()}
@@ -70,7 +70,7 @@ def read_project(text: str, find: FindPom, depth: int = 0) -> Project:
     return project
 
 
-def dependencies(project: Project, find: FindPom) -> list[Artifact]:
+def dependencies(project: Pom, find: FindPom) -> list[Artifact]:
     """With the versions and scopes that dependencyManagement gives them."""
     declared = [project.expanded(each) for each in project.declared]
     # An imported list of versions is fetched only if it is needed.
@@ -80,17 +80,17 @@ def dependencies(project: Project, find: FindPom) -> list[Artifact]:
     return [replace(each, version=each.version or rule.version, scope=each.scope or rule.scope) for each, rule in rules]
 
 
-def _managed(project: Project, find: FindPom, depth: int) -> list[Artifact]:
+def _managed(project: Pom, find: FindPom, depth: int) -> list[Artifact]:
     entries = [project.expanded(each) for each in project.managed]
     lists = [each for each in entries if each.scope == "import" and depth < 3]
     return entries + [each for bom in lists for each in _managed(_found(bom, find, depth), find, depth + 1)]
 
 
-def _found(artifact: Artifact, find: FindPom, depth: int) -> Project:
+def _found(artifact: Artifact, find: FindPom, depth: int) -> Pom:
     try:
-        return read_project(find(artifact), find, depth + 1) if depth < MAX_INHERITANCE else Project()
+        return read_project(find(artifact), find, depth + 1) if depth < MAX_INHERITANCE else Pom()
     except ValueError:
-        return Project()
+        return Pom()
 
 
 def parsed(text: str) -> ElementTree.Element:

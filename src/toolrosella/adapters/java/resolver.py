@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from toolrosella.adapters.java.declared import Declared
+from toolrosella.adapters.java.declared import BuildFiles
 from toolrosella.adapters.java.downloads import METADATA, Downloads
 from toolrosella.adapters.java.engine import Answer, Engine
 from toolrosella.adapters.java.maven import Artifact
@@ -27,8 +27,8 @@ class Resolved:
     unread: list[Artifact] = field(default_factory=list)  # what these need is not known in full
 
 
-class Resolver:
-    def __init__(self, engine: Engine, shelves: Downloads, declared: Declared) -> None:
+class JarResolver:
+    def __init__(self, engine: Engine, shelves: Downloads, declared: BuildFiles) -> None:
         self._engine, self._shelves, self._declared = engine, shelves, declared
         self._stand_ins: dict[Artifact, Artifact] = {}
         self._served: dict[str, bytes] = {}

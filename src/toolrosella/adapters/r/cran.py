@@ -25,7 +25,7 @@ MAX_INDEX_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
-class Release:
+class SourcePackage:
     name: str
     version: str
     needs: list[str]
@@ -39,11 +39,11 @@ class Index:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._listings: dict[str, list[Release]] = {}
-        self._by_r: dict[tuple[int, ...], dict[str, Release]] = {}
+        self._listings: dict[str, list[SourcePackage]] = {}
+        self._by_r: dict[tuple[int, ...], dict[str, SourcePackage]] = {}
         self.unreachable: list[str] = []
 
-    def find(self, name: str, r: tuple[int, ...]) -> Release | None:
+    def find(self, name: str, r: tuple[int, ...]) -> SourcePackage | None:
         """The first release that this version of R can build."""
         if r not in self._by_r:
             folders = [f"{address.rstrip('/')}/src/contrib" for address in self._addresses(r)]
@@ -52,7 +52,7 @@ class Index:
             self._by_r[r] = {release.name.lower(): release for release in reversed(fitting)}
         return self._by_r[r].get(name.lower())
 
-    def download(self, release: Release) -> Path:
+    def download(self, release: SourcePackage) -> Path:
         path = self._context.scratch / f"{release.name}_{release.version}.tar.gz"
         try:
             repositories.download(self._context, release.url, path)
@@ -81,7 +81,7 @@ class Index:
         best = max(map(numbers_of, fitting), key=lambda one: (one <= newest, one), default=())
         return ".".join(map(str, best))
 
-    def _listed(self, folder: str) -> list[Release]:
+    def _listed(self, folder: str) -> list[SourcePackage]:
         try:
             with gzip.open(io.BytesIO(repositories.read(f"{folder}/PACKAGES.gz"))) as index:
                 text = decode_text(index.read(MAX_INDEX_BYTES))
@@ -89,7 +89,7 @@ class Index:
             self.unreachable.append(f"{without_credentials(folder)}: {trouble}")
             return []
         return [
-            Release(
+            SourcePackage(
                 name,
                 version,
                 requirements(fields),

@@ -7,7 +7,7 @@ from pathlib import Path
 from toolrosella import sandbox
 from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.adapters.r import toolchain
-from toolrosella.adapters.r.cran import Index, Release
+from toolrosella.adapters.r.cran import Index, SourcePackage
 from toolrosella.adapters.r.description import description, numbers_of, oldest_r
 from toolrosella.adapters.r.toolchain import Toolchain
 from toolrosella.evidence.model import Environment
@@ -71,7 +71,7 @@ def published_spec(context: Context) -> str:
 
 def _gathered(
     context: Context, index: Index, names: list[str], specs: list[str], as_of: str, oldest: tuple[int, ...]
-) -> tuple[Toolchain, list[Release]]:
+) -> tuple[Toolchain, list[SourcePackage]]:
     """R with all that conda-forge has, and the rest as source packages, each after those that it needs."""
     while True:
         r = toolchain.from_conda(context, names, specs, as_of, oldest)
@@ -83,7 +83,7 @@ def _gathered(
         names = list(dict.fromkeys(names + more))
 
 
-def _in_order(releases: list[Release]) -> list[Release]:
+def _in_order(releases: list[SourcePackage]) -> list[SourcePackage]:
     waiting, ordered = {release.name: release for release in releases}, []
     while waiting:
         ready = next((each for each in waiting.values() if waiting.keys().isdisjoint(each.needs)), None)
@@ -106,7 +106,7 @@ def _completed(
     report: CodeReport,
     hints: Hints,
     r: Toolchain,
-    releases: list[tuple[Release, Index]],
+    releases: list[tuple[SourcePackage, Index]],
     notes: list[str],
 ) -> Environment:
     def portable(text: str) -> str:
@@ -141,7 +141,7 @@ def _library(context: Context) -> Path:
 
 
 def _fill_library(
-    context: Context, report: CodeReport, spec: WorkerSpec, r: Toolchain, releases: list[tuple[Release, Index]]
+    context: Context, report: CodeReport, spec: WorkerSpec, r: Toolchain, releases: list[tuple[SourcePackage, Index]]
 ) -> list[Problem]:
     """Install the source packages and then the repository's own, unless that was done for this R already."""
     marker = context.toolkit.folder / "r-library.built"

@@ -18,9 +18,9 @@ from toolrosella.runtime.consent import Consent, overwriting
 from toolrosella.runtime.handles import Held, new_handle
 from toolrosella.runtime.journal import UNFINISHED_MAPS, Entry, describe_inputs
 from toolrosella.runtime.mapping import in_order, items, saving
+from toolrosella.runtime.mapping.checkpoint import Checkpoint
 from toolrosella.runtime.mapping.in_copies import InCopies, Work
 from toolrosella.runtime.mapping.items import Items
-from toolrosella.runtime.mapping.record import Record
 from toolrosella.runtime.mapping.schedule import Item, Schedule
 from toolrosella.runtime.mapping.steps import Lookup, Templates, refuse_unknown_fields
 from toolrosella.runtime.mapping.table import Rows
@@ -80,8 +80,8 @@ class MapCall:
             await consent.obtained_for(tools, overwriting(replaced), self._state, turn)
             await self._refuse_if_lost()
             self._folder = self._session.work.new_folder("map-")
-            record = await self._worked_through(consent)
-            return await self._reply(record, replaced)
+            checkpoint = await self._worked_through(consent)
+            return await self._reply(checkpoint, replaced)
 
     async def _refuse_if_lost(self) -> None:
         for state in self._states:
@@ -123,27 +123,31 @@ class MapCall:
             items.of_table_file, named.inputs[name], options, self._paths, tables, self._scratch
         )
 
-    async def _worked_through(self, consent: Consent) -> Record:
+    async def _worked_through(self, consent: Consent) -> Checkpoint:
         worker = await self._state.worker_for(self._caller)
         self._caller.activity = worker.activity
         await worker.started()
         is_in_copies = worker.copies and len(self._states) == 1
-        record = Record(await asyncio.to_thread(self._record_file, is_in_copies), self._items.count)
-        self._cleanup.push(lambda kind, *_: record.close(is_finished=kind is None))
-        self._caller.activity = lambda: f"{record.done:,} of {self._items.count:,} items, {record.failed:,} failed"
-        left = (item for item in enumerate(self._items.each()) if not record.has(item[0]))
+        checkpoint = Checkpoint(await asyncio.to_thread(self._checkpoint_file, is_in_copies), self._items.count)
+        self._cleanup.push(lambda kind, *_: checkpoint.close(is_finished=kind is None))
+        self._caller.activity = lambda: (
+            f"{checkpoint.done:,} of {self._items.count:,} items, {checkpoint.failed:,} failed"
+        )
+        left = (item for item in enumerate(self._items.each()) if not checkpoint.has(item[0]))
         try:
-            await (self._in_copies(worker, left, record, consent) if is_in_copies else self._in_order(left, record))
+            await (
+                self._in_copies(worker, left, checkpoint, consent) if is_in_copies else self._in_order(left, checkpoint)
+            )
         except CallError as error:
-            may_go_on = is_in_copies and record.done and (worker.alive or not self._state.has_served)
-            advice = f" {record.done:,} items are done: the same call goes on from there." if may_go_on else ""
+            may_go_on = is_in_copies and checkpoint.done and (worker.alive or not self._state.has_served)
+            advice = f" {checkpoint.done:,} items are done: the same call goes on from there." if may_go_on else ""
             raise CallError(error.kind, error.cause + advice) from None
-        return record
+        return checkpoint
 
-    def _record_file(self, may_resume: bool) -> Path:
-        """Its name covers all that the outcomes depend on, but for the files that the record itself watches."""
+    def _checkpoint_file(self, may_resume: bool) -> Path:
+        """Its name covers all that the outcomes depend on, but for the files that the checkpoint itself watches."""
         if not (may_resume and self._session.journal):
-            return self._scratch / "record" / "items"
+            return self._scratch / "checkpoint" / "items"
         manifest, steps = self._parts.version.manifest, self._steps
         terms = [manifest.name, manifest.created, self._state.revision, self._paths.users, self._policy.secrets, steps]
         digest = hashlib.sha256(json_bytes(terms))
@@ -154,13 +158,13 @@ class MapCall:
     def _folder_for(self, item: int) -> str:
         return f"{os.path.basename(self._folder)}/{item + 1:0{len(str(self._items.count))}}"
 
-    async def _in_copies(self, worker: Worker, left: Iterator[Item], record: Record, consent: Consent) -> None:
+    async def _in_copies(self, worker: Worker, left: Iterator[Item], checkpoint: Checkpoint, consent: Consent) -> None:
         given = [[step.args for step in self._steps], self._args["over"].get("grid")]
         foreign = {handle: held for handle, held in self._objects.items() if held.state is not self._state}
         exported = await export_from(foreign, given, self._policy.timeout, self._session, self._cleanup)
-        work = Work(self._templates.tools, self._arguments_for, self._folder_for, exported, record)
+        work = Work(self._templates.tools, self._arguments_for, self._folder_for, exported, checkpoint)
         cores = allotted_cores()
-        schedule = Schedule(left, self._items.count - record.done, cores, self._may_share())
+        schedule = Schedule(left, self._items.count - checkpoint.done, cores, self._may_share())
         message = {"op": "map", "steps": [each.message for each in self._templates.calls], "cores": cores}
         message |= {"seconds": self._policy.timeout, "objects": list(self._objects)}
         replacing = Replacing(self._paths, Named(), (), self._policy.allows("overwrite") or not self._policy.sandbox)
@@ -170,7 +174,7 @@ class MapCall:
             for path in filter(os.path.isfile, oversight.touched):
                 self._paths.work.note(path)
         worker.printed()
-        if answer.error or record.done < self._items.count:
+        if answer.error or checkpoint.done < self._items.count:
             kind, cause = (answer.error.type, answer.error.message) if answer.error else ("WorkerError", "It gave up.")
             raise CallError(kind, cause)
 
@@ -190,7 +194,7 @@ class MapCall:
         changes_object = bool(handles_in([step.args for step in self._steps])) and any(each.mutates for each in effects)
         return policy.sandbox and not (uses_network or changes_object or (may_write and policy.write))
 
-    async def _in_order(self, left: Iterator[Item], record: Record) -> None:
+    async def _in_order(self, left: Iterator[Item], checkpoint: Checkpoint) -> None:
         for each in self._templates.calls:
             if each.tool.effects.mutates and self._objects.keys() & handles_in(each.args):
                 cause = f"{each.tool.name} changes its object, and these items would run in one process."
@@ -200,10 +204,10 @@ class MapCall:
             caller = replace(self._caller, keep=step.name is not None, is_last=False, is_part=True)
             return await self._parts.call(step.tool, args, caller)
 
-        await in_order.run(self._steps, left, perform, self._paths, self._folder_for, record)
+        await in_order.run(self._steps, left, perform, self._paths, self._folder_for, checkpoint)
 
-    async def _reply(self, record: Record, replaced: list[str]) -> Reply:
-        rows, save = await asyncio.to_thread(Rows, self._items.names, record.in_order), self._args.get("save")
+    async def _reply(self, checkpoint: Checkpoint, replaced: list[str]) -> Reply:
+        rows, save = await asyncio.to_thread(Rows, self._items.names, checkpoint.in_order), self._args.get("save")
         whole = f"{self._folder}/table.parquet"
         write = partial(saving.write, rows, self._session, self._paths, self._scratch)
         files = await asyncio.to_thread(write, whole, save, replaced, self._policy)
@@ -213,7 +217,7 @@ class MapCall:
         if not is_whole:
             preview = {"rows": self._items.count, "first": rows.within(MAX_PREVIEW)[0] or rows.columns[:50]}
             content["result"] = {"handle": handle, "type": "table", "value": preview, "truncated": True}
-        extras = {"files": files or ([] if is_whole else [whole]), "warnings": self._warnings(record)}
+        extras = {"files": files or ([] if is_whole else [whole]), "warnings": self._warnings(checkpoint)}
         content |= {key: value for key, value in extras.items() if value}
         if self._items.summary:
             content["tables"] = [self._items.summary]
@@ -229,12 +233,14 @@ class MapCall:
         self._session.handles.add(handle, Held(self._state, self._state.running(), 0, None, stands_for=table))
         return handle
 
-    def _warnings(self, record: Record) -> list[str]:
+    def _warnings(self, checkpoint: Checkpoint) -> list[str]:
         warnings = []
-        if record.failed:
-            errors = ((at, outcome["error"]) for at, (_, outcome) in enumerate(record.in_order(), 1))
+        if checkpoint.failed:
+            errors = ((at, outcome["error"]) for at, (_, outcome) in enumerate(checkpoint.in_order(), 1))
             at, error = next(each for each in errors if each[1])
-            warnings.append(f"{record.failed:,} of {record.done:,} items failed. The first is number {at}: {error}")
-        if record.resumed:
-            warnings.append(f"{record.resumed:,} items were done by an earlier, interrupted call.")
+            warnings.append(
+                f"{checkpoint.failed:,} of {checkpoint.done:,} items failed. The first is number {at}: {error}"
+            )
+        if checkpoint.resumed:
+            warnings.append(f"{checkpoint.resumed:,} items were done by an earlier, interrupted call.")
         return warnings

@@ -10,8 +10,8 @@ import msgspec
 
 from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.delivery import deliver_into
-from toolrosella.runtime.mapping.record import Record, Stamps, stamps_of
-from toolrosella.runtime.mapping.schedule import Batch, Item, Schedule
+from toolrosella.runtime.mapping.checkpoint import Checkpoint, Stamps, stamps_of
+from toolrosella.runtime.mapping.schedule import Item, ItemBatch, Schedule
 from toolrosella.runtime.mapping.table import outcome_of
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.performing import Exported, with_exported
@@ -34,12 +34,12 @@ class Work:
     arguments_for: Callable[[JsonObject], list[JsonObject]]  # raises CallError for an item that cannot be tried
     folder_for: Callable[[int], str]  # an item's own, relative to the work folder
     exported: Exported
-    record: Record
+    checkpoint: Checkpoint
 
 
 @dataclass
 class _Running:
-    batch: Batch
+    batch: ItemBatch
     paths: Paths
     tables: TableRequests
     named: Named
@@ -72,7 +72,7 @@ class InCopies:
                 return order
         return {}
 
-    def _begin(self, batch: Batch) -> JsonObject | None:
+    def _begin(self, batch: ItemBatch) -> JsonObject | None:
         arguments = self._arguments(batch)
         if not batch.items:
             return None
@@ -93,7 +93,7 @@ class InCopies:
         items = [[item[0], args] for item, args in zip(batch.items, arguments, strict=True)]
         return {"batch": number, "folder": str(paths.run.path), "items": items, "places": named.rewritten}
 
-    def _arguments(self, batch: Batch) -> list[list[JsonObject]]:
+    def _arguments(self, batch: ItemBatch) -> list[list[JsonObject]]:
         """An item whose arguments are refused is done with, and leaves the batch."""
         arguments, items, batch.items = [], batch.items, []
         for item in items:
@@ -101,7 +101,7 @@ class InCopies:
                 arguments.append(self._work.arguments_for(item[1]))
                 batch.items.append(item)
             except CallError as error:
-                self._refuse(Batch([item]), error)
+                self._refuse(ItemBatch([item]), error)
         return arguments
 
     def _staged(self, paths: Paths, arguments: list[list[JsonObject]]) -> Named:
@@ -116,13 +116,13 @@ class InCopies:
         writes, is_program = any(may_write(tool, uses) for tool in tools), tools[0].kind == "command"
         return stage_files(paths, uses, defaults, may_write=writes, is_program=is_program, replay=False)
 
-    def _refuse(self, batch: Batch, error: CallError) -> None:
+    def _refuse(self, batch: ItemBatch, error: CallError) -> None:
         if len(batch.items) > 1:
             self._schedule.split(batch)
         elif batch.checks:
             self._schedule.settle(batch, [], [], False)
         else:
-            self._work.record.add([(batch.items[0], outcome_of(error.reply().content))], {})
+            self._work.checkpoint.add([(batch.items[0], outcome_of(error.reply().content))], {})
 
     def _finish(self, running: _Running, report: GuestReply) -> None:
         batch, is_alone = running.batch, len(running.batch.items) == 1
@@ -137,9 +137,9 @@ class InCopies:
             outcomes = []
         done = self._schedule.settle(batch, outcomes, [reply.seconds for reply in report.replies], bool(written))
         if done:
-            self._work.record.add(done, self._files_of(done, batch) | stamps_of(places.values()))
+            self._work.checkpoint.add(done, self._files_of(done, batch) | stamps_of(places.values()))
 
-    def _files_of(self, done: list[tuple[Item, JsonObject]], batch: Batch) -> Stamps:
+    def _files_of(self, done: list[tuple[Item, JsonObject]], batch: ItemBatch) -> Stamps:
         of_check = self._read.pop(batch.items[0][0], {})
         return self._read.pop(done[0][0][0], of_check)
 

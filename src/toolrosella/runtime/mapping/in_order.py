@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 
 from toolrosella.runtime.delivery import copy_file
-from toolrosella.runtime.mapping.record import Record
+from toolrosella.runtime.mapping.checkpoint import Checkpoint
 from toolrosella.runtime.mapping.schedule import Item
 from toolrosella.runtime.mapping.steps import filled
 from toolrosella.runtime.mapping.table import outcome_of
@@ -20,13 +20,13 @@ async def run(
     perform: Perform,
     paths: Paths,
     folder_for: Callable[[int], str],
-    record: Record,
+    checkpoint: Checkpoint,
 ) -> None:
     for item in items:
         own = [Step(tool=step.tool, args=filled(step.args, item[1]), name=step.name) for step in steps]
         content = joined(await run_steps(own, perform)).content
         places = {path: _set_apart(path, folder_for(item[0]), paths) for path in content.get("files", ())}
-        record.add([(item, outcome_of(substitute(content, places)))], {})
+        checkpoint.add([(item, outcome_of(substitute(content, places)))], {})
 
 
 def _set_apart(path: str, folder: str, paths: Paths) -> str:

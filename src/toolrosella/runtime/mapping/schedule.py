@@ -22,30 +22,32 @@ QUICK = 0.02
 
 
 @dataclass
-class Batch:
+class ItemBatch:
     items: list[Item]
-    checks: "tuple[Batch, list[JsonObject], int] | None" = None  # a shared batch, its outcomes, and which this repeats
+    checks: "tuple[ItemBatch, list[JsonObject], int] | None" = (
+        None  # a shared batch, its outcomes, and which this repeats
+    )
 
 
 class Schedule:
     def __init__(self, items: Iterator[Item], count: int, cores: int, may_share: bool) -> None:
         self._items, self._left, self._cores = items, count, cores
         self._may_share, self._size = may_share, 1
-        self._first: deque[Batch] = deque()
+        self._first: deque[ItemBatch] = deque()
 
-    def next(self) -> Batch | None:
+    def next(self) -> ItemBatch | None:
         if self._first:
             return self._first.popleft()
         size = min(self._size, self._left // self._cores) if self._may_share else 1
         items = list(islice(self._items, size if size >= LEAST_SHARED else 1))
         self._left -= len(items)
-        return Batch(items) if items else None
+        return ItemBatch(items) if items else None
 
-    def split(self, batch: Batch) -> None:
-        self._first.extend(Batch([item]) for item in batch.items)
+    def split(self, batch: ItemBatch) -> None:
+        self._first.extend(ItemBatch([item]) for item in batch.items)
 
     def settle(
-        self, batch: Batch, outcomes: list[JsonObject], seconds: list[float], has_written: bool
+        self, batch: ItemBatch, outcomes: list[JsonObject], seconds: list[float], has_written: bool
     ) -> list[tuple[Item, JsonObject]]:
         """The items that are now done, with their outcomes. A batch that crashed has none."""
         self._may_share &= not has_written
@@ -65,8 +67,8 @@ class Schedule:
             self._check(batch, outcomes, fmean(seconds[1:]))
         return []
 
-    def _check(self, batch: Batch, outcomes: list[JsonObject], seconds: float) -> None:
+    def _check(self, batch: ItemBatch, outcomes: list[JsonObject], seconds: float) -> None:
         self._may_share &= seconds < QUICK
         self._size = int(min(BATCH_SECONDS / max(seconds, 1e-6), 16 * len(batch.items), MOST_SHARED))
         last = max((at for at, outcome in enumerate(outcomes) if at and not outcome["error"]), default=-1)
-        self._first.append(Batch([batch.items[last]], (batch, outcomes, last)))
+        self._first.append(ItemBatch([batch.items[last]], (batch, outcomes, last)))

@@ -17,7 +17,7 @@ RECORDS = ("manifest.json", "receipts.json", "conversion.json", "findings.json.g
 FOLDER_MARK = b"<toolkit folder>"
 
 
-class Contents(Record, kw_only=True):
+class BundleIndex(Record, kw_only=True):
     format: int
     name: str
     toolrosella: str = ""  # the release that wrote it

@@ -17,7 +17,7 @@ from toolrosella.packages.source import MAX_BYTES
 from toolrosella.packages.sources.unpack import unpack
 from toolrosella.sandbox.files import regular_files
 from toolrosella.sharing.bundles import index
-from toolrosella.sharing.bundles.index import Contents, portable_source, sha256_of
+from toolrosella.sharing.bundles.index import BundleIndex, portable_source, sha256_of
 from toolrosella.toolkit import model
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, Toolkit, Versioned
@@ -56,7 +56,7 @@ class Bundle:
             )
         self._refuse_newer(index.INDEX_FILE, index.FORMAT)
         self._refuse_newer("manifest.json", model.FORMAT)
-        self.index = self._decoded(index.INDEX_FILE, Contents)
+        self.index = self._decoded(index.INDEX_FILE, BundleIndex)
         self._check_files()
         self._check_places()
 

@@ -21,7 +21,7 @@ from toolrosella.progress import Progress
 from toolrosella.sandbox.files import open_inside
 from toolrosella.secret_files import is_secret
 from toolrosella.sharing.bundles import index
-from toolrosella.sharing.bundles.index import Contents, portable_source, sha256_of
+from toolrosella.sharing.bundles.index import BundleIndex, portable_source, sha256_of
 from toolrosella.sharing.bundles.leaks import refuse_leaks
 from toolrosella.sharing.bundles.texts import filled
 from toolrosella.sharing.bundles.wheel import WHEEL_FILE
@@ -39,7 +39,7 @@ _CREDIT = re.compile(r"(?i)source/([^/]+\.dist-info/(licenses/)?|inst/)?(licen[c
 
 def write_bundle(
     toolkit: Toolkit, path: Path, wheel: bytes, progress: Progress, not_secret: Collection[str] = ()
-) -> Contents:
+) -> BundleIndex:
     places = [place for folder in CARRIED_FOLDERS for place in _carried(toolkit.folder, folder)]
     files = {str(place.relative_to(toolkit.folder)): place for place in places}
     regular = {name: place for name, place in files.items() if place.is_file() and not place.is_symlink()}
@@ -48,7 +48,7 @@ def write_bundle(
     data = [name for name in regular if _is_data(name)]
     readme = filled("bundle.md", toolkit.manifest, data_files=data, credits=list(filter(_CREDIT.fullmatch, regular)))
     made = _records(toolkit) | {"README.md": readme.encode(), WHEEL_FILE: wheel}
-    contents = Contents(
+    contents = BundleIndex(
         format=index.FORMAT,
         name=toolkit.manifest.name,
         toolrosella=__version__,

@@ -103,7 +103,7 @@ def _mark(step, name, variable, text):
     elif isinstance(step.targets[0], ast.Tuple):
         places = [(step.value.elts, [getattr(each, "id", "") for each in step.targets[0].elts].index(variable))]
     else:
-        places = [(vars(step), "value")] * (step.targets[0].id == variable)
+        places = [(vars(step), "value")] if step.targets[0].id == variable else []
     if not places:
         raise NotHonoured("{} cannot be set on Python 2. Edit it in the file, and convert again.".format(name))
     for holder, key in places:

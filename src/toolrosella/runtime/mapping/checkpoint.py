@@ -29,7 +29,7 @@ class _Line(msgspec.Struct, omit_defaults=True):
 _decode = msgspec.json.Decoder(_Line).decode
 
 
-class Record:
+class Checkpoint:
     def __init__(self, path: Path, count: int) -> None:
         self.done = self.failed = 0
         self._places = array("q", [-1]) * count
