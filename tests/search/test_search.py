@@ -1,4 +1,6 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from support.manifests import publish_tools, tool
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.search import ToolFinder, find_tools
+from toolrosella.search import SearchTable, find_tools
 from toolrosella.search.stored import FILE_NAME
 from toolrosella.toolkit.store import Store
 
@@ -17,7 +19,14 @@ TOOLS = [
     tool("stats.normalize", "Scale by the nearest neighbor, after Schrödinger."),
     tool("stats.broken", "Balance nothing.", status="failed"),
 ]
-FINDER = ToolFinder(TOOLS)
+
+
+def among(tools, query):
+    with closing(sqlite3.connect(":memory:")) as database:
+        table = SearchTable(database)
+        table.create()
+        table.add("", "", tools, [], "")
+        return [hit.name for hit in table.search(query, 10, "").hits]
 
 
 @pytest.fixture
@@ -46,28 +55,28 @@ def found(query, store, **more):
     ],
 )
 def test_the_best_tool_comes_first(query, name):
-    assert FINDER.search(query)[0].name == name
+    assert among(TOOLS, query)[0] == name
 
 
 def test_failed_and_unrelated_tools_are_left_out():
-    assert [found.name for found in ToolFinder(TOOLS).search("balance", 10)] == ["balance"]
-    assert ToolFinder(TOOLS).search("volcano", 10) == ToolFinder([]).search("balance", 10) == []
+    assert among(TOOLS, "balance") == ["balance"]
+    assert among(TOOLS, "volcano") == among([], "balance") == []
 
 
 def test_of_equals_the_verified_and_the_better_ranked_win():
     tools = [tool("a.one", "Fit.", status="untested"), tool("a.two", "Fit."), tool("a.three", "Fit.")]
-    assert [found.name for found in ToolFinder(tools).search("fit", 3)] == ["two", "three", "one"]
+    assert among(tools, "fit") == ["two", "three", "one"]
 
 
 def test_a_name_finds_its_tool_even_if_it_is_a_stop_word():
     tools = [tool("a.mask", "Where, where, where."), tool("a.where", "Choose.", status="untested")]
-    assert ToolFinder(tools).search("where", 3)[0].name == "where"
+    assert among(tools, "where")[0] == "where"
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.text(st.characters(exclude_categories=()) | st.sampled_from('"*():^-+ '), max_size=30))
 def test_no_text_is_query_syntax(text):
-    assert "molar_mass" in [found.name for found in FINDER.search(f"molar {text}")]
+    assert "molar_mass" in among(TOOLS, f"molar {text}")
 
 
 def test_the_index_follows_the_store(store):
@@ -123,3 +132,23 @@ def test_the_toolkit_that_a_question_is_about_wins_a_tie(store):
     )
     assert found("smooth this seismogram", store)[0] == "quakes:smooth"
     assert found("smooth this song", store)[0] == "audio:smooth"
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("ANCOVA", ["adjust"]), ("ancova", ["adjust"]), ("run an ANCOVA", ["adjust"]), ("ANOSIM", [])],
+)
+def test_an_acronym_finds_the_title_that_spells_it_out(query, expected):
+    assert among([*TOOLS, tool("stats.adjust", "Fit an analysis of covariance.")], query) == expected
+
+
+def test_a_keyword_of_the_authors_finds_its_tool():
+    assert among(
+        [*TOOLS, tool("eco.spread", "Distances to a centroid.", keywords=["beta diversity"])], "diversity"
+    ) == ["spread"]
+
+
+def test_an_everyday_word_pulls_in_no_toolkit_of_another_field(store):
+    assert found("balance of a bank account", store) == []
+    assert found("balance of a bank account", store, toolkit="chem") == ["chem:balance"]
+    assert found("balance a chemical equation, as a function", store) == ["chem:balance"]

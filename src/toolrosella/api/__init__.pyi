@@ -5,6 +5,7 @@ from toolrosella.api.calls import call as call
 from toolrosella.api.calls import exec as exec
 from toolrosella.api.calls import run as run
 from toolrosella.api.checkup import doctor as doctor
+from toolrosella.api.guides import guide as guide
 from toolrosella.api.serving import serve as serve
 from toolrosella.api.toolkits import find as find
 from toolrosella.api.toolkits import list_toolkits as list_toolkits

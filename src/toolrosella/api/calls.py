@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from toolrosella.adapters.examples import example_as_code
 from toolrosella.blocking import wait_for
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime.builtins import MAX_CODE, RUN_CODE
@@ -64,7 +65,7 @@ def run(
     async def running() -> list[Reply]:
         with (
             Session(toolkit.manifest.name, policy, store) as session,
-            Runtime(toolkit, policy, ask=ask, session=session) as runtime,
+            Runtime(toolkit, policy, ask=ask, session=session, as_code=example_as_code) as runtime,
         ):
             return await run_steps(
                 parsed, lambda step, args: _perform(runtime, step, args, progress, step is parsed[-1])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from toolrosella.adapters.examples import example_as_code
 from toolrosella.errors import UsageError
 from toolrosella.runtime import Policy, Runtime, Session
 from toolrosella.runtime.toolbox import Toolbox
@@ -32,7 +33,7 @@ def serve(
 def _toolkit(name: str, policy: Policy, store: Store, cleanup: ExitStack) -> Toolbox:
     toolkit = store.open(name)
     session = cleanup.enter_context(Session(toolkit.manifest.name, policy, store))
-    runtime = cleanup.enter_context(Runtime(toolkit, policy, session=session))
+    runtime = cleanup.enter_context(Runtime(toolkit, policy, session=session, as_code=example_as_code))
     runtime.warm()
     return runtime
 

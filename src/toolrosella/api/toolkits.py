@@ -50,10 +50,13 @@ def list_toolkits(*, store: Store | None = None) -> list[JsonObject]:
 def find(
     query: str, limit: int = 10, *, toolkit: str | None = None, store: Store | None = None, progress: Progress = quiet
 ) -> "list[Hit]":
-    """The tools in the store that match, best first."""
-    from toolrosella.search import find_tools
+    """The tools in the store that match, best first. `progress` is told if they only share some of its words."""
+    from toolrosella.search import matching_tools
 
-    return find_tools(query, limit, toolkit=toolkit, store=store, progress=progress)
+    matches = matching_tools(query, limit, toolkit, store or Store.default(), progress)
+    if matches.hits and not matches.fits:
+        progress("find", "No tool fits this query. These only share some of its words.")
+    return matches.hits
 
 
 def remove(name: str, *, store: Store | None = None) -> list[str]:

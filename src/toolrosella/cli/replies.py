@@ -17,6 +17,8 @@ def print_reply(reply: dict[str, Any]) -> None:
         _say(f"read: {json.dumps(table, ensure_ascii=False)}")
     for warning in reply.get("warnings", ()):
         _say(f"warning: {warning}")
+    if "unverified" in reply:
+        _say(f"note: {reply['unverified']}")
     if "result" in reply and (reply["result"] is not None or not reply.keys() & {"stdout", "files"}):
         is_decimal = isinstance(digits := reply.get("digits"), str) and "/" not in digits
         _say(_shown(digits if is_decimal else reply["result"]), to_stdout=True)
@@ -39,7 +41,22 @@ def print_description(tool: dict[str, Any]) -> None:
         required = ", required" if name in schema.get("required", ()) else ""
         lines.append(f"  {name}: {api.in_words(parameter)}{required}{default}")
         lines += [f"      {parameter['description']}"] if parameter.get("description") else []
+    lines += ["", "Example:", tool["example_code"]] if "example_code" in tool else []
     _say("\n".join(lines), to_stdout=True)
+
+
+def print_guides(reply: dict[str, Any]) -> None:
+    for section in reply["result"]:
+        _say(f"# {section['title']}  ({section['guide']})", to_stdout=True)
+        for part in section.get("parts", ()):
+            text = part.get("text") or f"```{part.get('language', '')}\n{part.get('code', '')}\n```"
+            _say(f"\n{text}\n" + (f"[{part['outcome']}]\n" if "outcome" in part else "") + "\n", to_stdout=True)
+    for section in reply.get("more", ()):
+        _say(f"more: {section['title']}  ({section['guide']})")
+    if "next" in reply:
+        _say(f"next: {reply['next']}")
+    for warning in reply.get("warnings", ()):
+        _say(f"warning: {warning}")
 
 
 def print_progress(tool: str, message: str) -> None:

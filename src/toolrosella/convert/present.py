@@ -7,7 +7,8 @@ from collections import Counter
 from msgspec.structs import replace
 
 from toolrosella.guests.protocol.values import rewrite
-from toolrosella.runtime.toolbox import MOST_LISTED, STATUS_NOTES
+from toolrosella.runtime.replies import STATUS_NOTES
+from toolrosella.runtime.toolbox import MOST_LISTED
 from toolrosella.text import clean, words_of
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Json, Step, Tool

@@ -15,6 +15,7 @@ from toolrosella.llm import Model
 from toolrosella.runtime import Caller, Policy, Reply, Session
 from toolrosella.runtime.builtins import BUILT_IN, MAP
 from toolrosella.runtime.grants import with_all_grants
+from toolrosella.runtime.lookups import found_guides, found_tools, summary_of
 from toolrosella.runtime.values import handles_in
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Step, Tool
@@ -45,8 +46,8 @@ class Gateway:
         names = self._router.some_names(NAMES_SHOWN + 1)
         held = ", ".join(names[:NAMES_SHOWN]) + (" and more" if len(names) > NAMES_SHOWN else "")
         lines = [
-            "Tools made from scientific libraries, each named TOOLKIT:TOOL. Start with find_tools; a query that begins "
-            "with `TOOLKIT:` searches that toolkit alone. If no tool fits, use search_repositories and then "
+            "Tools made from scientific libraries, each named TOOLKIT:TOOL. guide and find_tools search all "
+            "toolkits, or one if the query begins with `TOOLKIT:`. If nothing fits, use search_repositories and then "
             "convert_repository.",
             f"Toolkits: {held or 'none yet'}.",
         ]
@@ -68,15 +69,28 @@ class Gateway:
         for toolkit, tool in map(split, dict.fromkeys(tools)):
             self._toolkits.earlier.setdefault(toolkit.lower(), []).append(tool)
 
-    async def find(self, query: str, limit: int) -> list[Tool]:
-        toolkit, words = split(query.strip())
-        if not (toolkit and self._store.find(toolkit)):
-            toolkit, words = "", query
-        elif not words.strip():
+    async def find(self, query: str, limit: int) -> Reply:
+        toolkit, words = self._scope_of(query)
+        if toolkit and not words.strip():
             best = (await self._toolkits.open(toolkit)).runtime.listed()[:limit]
-            return [replace(tool, name=f"{toolkit}:{tool.name}") for tool in best]
-        hits = await asyncio.to_thread(search.find_tools, words, limit, toolkit=toolkit or None, store=self._store)
-        return [_as_tool(hit) for hit in hits]
+            hits = (search.Hit(toolkit, tool.name, tool.target, tool.status, tool.description) for tool in best)
+            return Reply({"result": list(map(summary_of, hits))})
+        return await asyncio.to_thread(
+            search.consult, self._store, lambda table: found_tools(table, words, limit, toolkit)
+        )
+
+    async def guide(self, query: str, limit: int, toolkit: str = "") -> Reply:
+        named, words = self._scope_of(query)
+        scope = named or (self._store.open(toolkit).folder.parent.name if toolkit else None)
+        return await asyncio.to_thread(
+            search.consult, self._store, lambda table: found_guides(table, words, limit, scope)
+        )
+
+    def _scope_of(self, query: str) -> tuple[str | None, str]:
+        """The toolkit that a query begins with, if any, and the rest of it."""
+        name, words = split(query.strip())
+        toolkit = self._store.find(name) if name else None
+        return (toolkit.folder.parent.name, words) if toolkit else (None, query)
 
     async def describe(self, name: str) -> Tool:
         if name in OWN:
@@ -111,16 +125,3 @@ def _qualified(toolkit: str, step: Step) -> Step:
     if step.tool in BUILT_IN:
         return replace(step, args=step.args | {"toolkit": toolkit})
     return replace(step, tool=f"{toolkit}:{step.tool}")
-
-
-def _as_tool(hit: search.Hit) -> Tool:
-    """Only what a search shows."""
-    return Tool(
-        name=hit.tool,
-        target=hit.target,
-        status=hit.status,
-        description=hit.description,
-        kind="function",
-        worker="",
-        input_schema={},
-    )

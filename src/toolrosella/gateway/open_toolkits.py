@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from toolrosella.adapters.examples import example_as_code
 from toolrosella.runtime import Runtime, Session
 
 IDLE_SECONDS = 3600.0
@@ -37,7 +38,7 @@ class OpenToolkits:
         if name not in self.opened:
             await asyncio.to_thread(lambda: toolkit.manifest)  # a large one would hold up the other calls
         if name not in self.opened:
-            runtime = Runtime(toolkit, self._session.policy, session=self._session)
+            runtime = Runtime(toolkit, self._session.policy, session=self._session, as_code=example_as_code)
             if ran := [*self.earlier.get(name.lower(), ()), *self.earlier.get("", ())]:
                 runtime.note_loss("It ended with the earlier command.", ran)
             self.opened[name] = Opened(runtime)

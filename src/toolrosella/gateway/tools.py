@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, BuiltIn, built_in
+from toolrosella.runtime.builtins import BUILT_IN, GUIDE, IN_THE_PROCESS, BuiltIn, built_in
 from toolrosella.toolkit.model import Effects, Tool
 
 _SOURCE = {"type": "string", "minLength": 1, "maxLength": 500}
@@ -49,10 +49,15 @@ OWN = {tool.name: tool for tool in (SEARCH, CONVERT, TEACH)}
 ONLY_HERE = BuiltIn(OWN)
 
 
-def _with_toolkit(tool: Tool) -> Tool:
-    toolkit = {"type": "string", "description": "The toolkit to run in, unless a handle or the store settles that."}
+def _with_toolkit(tool: Tool, description: str) -> Tool:
+    toolkit = {"type": "string", "description": description}
     schema = tool.input_schema
     return replace(tool, input_schema=schema | {"properties": schema["properties"] | {"toolkit": toolkit}})
 
 
-BUILT_IN_HERE = BuiltIn(BUILT_IN | {name: _with_toolkit(tool) for name, tool in IN_THE_PROCESS.items()})
+_WHERE = "The toolkit to run in, unless a handle or the store settles that."
+BUILT_IN_HERE = BuiltIn(
+    BUILT_IN
+    | {name: _with_toolkit(tool, _WHERE) for name, tool in IN_THE_PROCESS.items()}
+    | {GUIDE.name: _with_toolkit(GUIDE, "The toolkit whose guides to search; by default all.")}
+)

@@ -68,7 +68,22 @@ FIND_TOOLS = built_in(
     limit={"type": "integer", "minimum": 1, "maximum": 30, "description": "How many to return; 10 by default."},
 )
 DESCRIBE_TOOL = built_in(
-    "describe_tool", "The input schema, documentation, status and example of one tool.", ["tool"], _READS, tool=_TOOL
+    "describe_tool",
+    "The input schema, documentation and status of one tool, and its example as steps and as code.",
+    ["tool"],
+    _READS,
+    tool=_TOOL,
+    full={"type": "boolean", "description": "Do not shorten its documentation."},
+)
+SECTIONS = 3
+GUIDE = built_in(
+    "guide",
+    "The sections of the authors' tutorials that fit a task best: their prose, their code, and which of it ran. "
+    "Read this first, for the method.",
+    [],
+    _READS,
+    query=_text("The task in plain words, or a `guide` or `next` of an earlier reply to read on. None lists them."),
+    limit={"type": "integer", "minimum": 1, "maximum": 10, "description": f"How many sections; {SECTIONS} by default."},
 )
 CALL_TOOL = built_in(
     "call_tool",
@@ -139,5 +154,7 @@ MAP = built_in(
     save=_text("A file for the table: .csv, .tsv, .xlsx, .parquet or .json."),
 )
 IN_THE_PROCESS = {tool.name: tool for tool in (RUN_CODE, INSPECT, OPERATE)}  # those that a toolkit's guest answers
-BUILT_IN = {tool.name: tool for tool in (FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, RUN_CODE, MAP, INSPECT, OPERATE, JOB)}
+BUILT_IN = {
+    tool.name: tool for tool in (GUIDE, FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, RUN_CODE, MAP, INSPECT, OPERATE, JOB)
+}
 ON_ONE_TOOLKIT = BuiltIn(BUILT_IN)

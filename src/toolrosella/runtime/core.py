@@ -2,11 +2,14 @@
 
 import asyncio
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
+
+import msgspec
 
 from toolrosella.integrity import why_broken
 from toolrosella.runtime import code
@@ -21,6 +24,7 @@ from toolrosella.runtime.output import shorten
 from toolrosella.runtime.paths import Paths
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.protocol import GuestReply
+from toolrosella.runtime.replies import STATUS_NOTES
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.state import State
 from toolrosella.runtime.steps import MAX_CHAIN_DEPTH, joined, run_steps, with_arguments
@@ -38,7 +42,7 @@ class Runtime:
     """A Toolbox for one toolkit, which follows it when it is converted again. Use it from one event loop, and close it.
 
     With `replay` it serves the verifier: every result kept, no journal or questions, and a work folder under
-    `scratch`. Runtimes that are given one `session` share their work folder and handles.
+    `scratch`. Runtimes that are given one `session` share their work folder and handles. `as_code` writes an example.
     """
 
     built_in = ON_ONE_TOOLKIT
@@ -53,7 +57,9 @@ class Runtime:
         manifest: Manifest | None = None,
         scratch: Path | None = None,
         session: Session | None = None,
+        as_code: Callable[[Toolkit, Tool], str] | None = None,
     ) -> None:
+        self._as_code = as_code
         self.replay, self.queue, self._ask = replay, Queue(), ask
         self._states: dict[str, State] = {}
         policy = policy or Policy()
@@ -134,14 +140,25 @@ class Runtime:
         self._follow_if_idle()
         return [tool for tool in self.manifest.tools if tool.listed and tool.status != "failed"]
 
-    async def find(self, query: str, limit: int) -> list[Tool]:
+    async def find(self, query: str, limit: int) -> Reply:
+        from toolrosella.runtime.lookups import found_tools
+
         self._follow_if_idle()
-        return await asyncio.to_thread(lambda: self._version.finder.search(query, limit))
+        return await asyncio.to_thread(self._version.index.consult, lambda table: found_tools(table, query, limit, ""))
+
+    async def guide(self, query: str, limit: int, toolkit: str = "") -> Reply:
+        from toolrosella.runtime.lookups import found_guides
+
+        self._follow_if_idle()
+        query = query.strip().removeprefix(f"{self.name}:")
+        return await asyncio.to_thread(self._version.index.consult, lambda table: found_guides(table, query, limit, ""))
 
     async def describe(self, name: str) -> Tool:
         self._follow_if_idle()
         async with Turn([] if self._catalog.knows(name) else [self.queue], name, Caller()):
-            return (await self._catalog.lookup(name))[0]
+            tool = (await self._catalog.lookup(name))[0]
+        written = await asyncio.to_thread(self._as_code, self.toolkit, tool) if self._as_code and tool.example else ""
+        return msgspec.structs.replace(tool, example_code=written)
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         """Call a tool, or a built-in one that runs the library. `toolbox.dispatch` adds the rest and catches errors."""
@@ -174,6 +191,15 @@ class Runtime:
 
     async def _call(self, name: str, args: JsonObject, caller: Caller, turn: Turn, depth: int = 0) -> Reply:
         tool, validator = await self._lookup(name)
+        reply = await self._performed(tool, validator, args, caller, turn, depth)
+        reply.content.pop("unverified", None)  # a chain's own status is what counts, and not its last step's
+        if tool.worker and not (tool.verified or reply.failed or self.replay or caller.is_part):
+            reply.content["unverified"] = STATUS_NOTES[tool.status]
+        return reply
+
+    async def _performed(
+        self, tool: Tool, validator: Validator, args: JsonObject, caller: Caller, turn: Turn, depth: int
+    ) -> Reply:
         if tool.kind == "chain":
             return await self._chain(tool, validator.check(args), caller, turn, depth)
         entry = new_entry(self.name, Step(tool=tool.target, args=args))

@@ -27,6 +27,10 @@ LIST_BUDGET = 1400  # characters for each of `warnings` and `tables`, and the le
 MAX_IMAGE_BYTES = 650_000  # together; base64 makes that 870,000
 ONE_COLUMN = '{"$kind": "array", "value": FILE, "column": NAME}'
 _WRONG_SHAPE = re.compile(r"(?i)\b1-?d\b|dimension|shape|univariate|broadcast|too deep")
+STATUS_NOTES = {
+    "ran": "Not verified: it ran, but its result could not be checked against the authors' own.",
+    "untested": "Not verified: no example of it could be replayed.",
+}
 PREVIEW = "-preview.jpg"
 IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 

@@ -22,7 +22,7 @@ from toolrosella.toolkit.model import Manifest
 from toolrosella.toolkit.store import in_use
 
 if TYPE_CHECKING:
-    from toolrosella.search import ToolFinder
+    from toolrosella.search import MemoryIndex
 
 LOOK_SECONDS = 1.0
 _OUTDATED = "This is {name} as it was converted. You have since edited {files}: run `toolrosella update {name}`."
@@ -114,7 +114,7 @@ class Version:
         return risk.guarded_names(self.manifest.tools)
 
     @cached_property
-    def finder(self) -> "ToolFinder":
-        from toolrosella.search import ToolFinder
+    def index(self) -> "MemoryIndex":
+        from toolrosella.search import MemoryIndex
 
-        return ToolFinder([tool for tool in self.manifest.tools if tool.status != "failed"])
+        return MemoryIndex(self.toolkit, self.manifest)

@@ -1,7 +1,8 @@
-"""Finding tools by what they do: within one toolkit, or across the store."""
+"""Finding tools and guides by what they do: within one toolkit, or across the store."""
 
-from toolrosella.search.memory import ToolFinder
+from toolrosella.search.memory import MemoryIndex
 from toolrosella.search.ranking import Hit
-from toolrosella.search.stored import find_tools, tools_named
+from toolrosella.search.stored import consult, find_tools, matching_tools, tools_named
+from toolrosella.search.table import Matches, SearchTable
 
-__all__ = ["Hit", "ToolFinder", "find_tools", "tools_named"]
+__all__ = ["Hit", "Matches", "MemoryIndex", "SearchTable", "consult", "find_tools", "matching_tools", "tools_named"]

@@ -2,28 +2,32 @@
 
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import TypeVar
 
-from toolrosella.search.table import ToolTable
-from toolrosella.toolkit.model import Tool
+from toolrosella.guides import guides_of
+from toolrosella.search.table import SearchTable
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.model import Manifest
+
+T = TypeVar("T")
 
 
-class ToolFinder:
-    """Tools (best first), indexed in memory at the first search. Threads may share one."""
+class MemoryIndex:
+    """It is built at the first search. Threads may share one."""
 
-    def __init__(self, tools: Sequence[Tool]) -> None:
-        self._tools = tools
-        self._by_name = {(tool.name, tool.target): tool for tool in tools}
-        self._table: ToolTable | None = None
+    def __init__(self, toolkit: Toolkit, manifest: Manifest) -> None:
+        self._toolkit, self._manifest = toolkit, manifest
+        self._table: SearchTable | None = None
         self._lock = threading.Lock()
 
-    def search(self, query: str, limit: int = 10) -> list[Tool]:
+    def consult(self, look_up: Callable[[SearchTable], T]) -> T:
         with self._lock:
             self._table = self._table or self._build()
-            return [self._by_name[hit.name, hit.target] for hit in self._table.search(query, limit)]
+            return look_up(self._table)
 
-    def _build(self) -> ToolTable:
-        table = ToolTable(sqlite3.connect(":memory:", check_same_thread=False))
+    def _build(self) -> SearchTable:
+        table = SearchTable(sqlite3.connect(":memory:", check_same_thread=False))
         table.create()
-        table.add("", "", self._tools)
+        table.add("", "", self._manifest.tools, guides_of(self._toolkit, self._manifest), self._manifest.summary)
         return table

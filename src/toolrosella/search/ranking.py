@@ -1,6 +1,5 @@
 """Which tool answers a query best: BM25F over its fields, times what is known of the tool beforehand."""
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,8 +8,7 @@ import msgspec
 
 from toolrosella import rules
 from toolrosella.search.statistics import Statistics
-from toolrosella.search.words import terms
-from toolrosella.toolkit.model import JsonObject, Status, Tool
+from toolrosella.toolkit.model import JsonObject, Status
 
 
 class Field(NamedTuple):
@@ -19,9 +17,8 @@ class Field(NamedTuple):
 
 
 FIELDS = {name: Field(*value) for name, value in rules.values("search", "fields").items()}
-_EFFECTS: dict[str, float] = rules.values("search", "effects")
-STATUS_WEIGHT: dict[str, float] = rules.values("search", "statuses")
-BODY_CHARACTERS = 3000
+EFFECTS: dict[str, float] = rules.values("search", "effects")
+_FIT: dict[str, float] = rules.values("search", "fit")
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -51,31 +48,31 @@ class IndexedTool(NamedTuple):
     fields: Sequence[str]
 
 
-def fields_of(tool: Tool) -> list[list[str]]:
-    """A tool's terms, in the order of FIELDS."""
-    summary, _, rest = tool.description.partition("\n")
-    parameters = " ".join(tool.input_schema.get("properties", ()))
-    name = terms(tool.name)
-    path = [term for term in dict.fromkeys(terms(" ".join([tool.target, *tool.aliases[:3]]))) if term not in name]
-    body = f"{parameters} {(tool.documentation or rest)[:BODY_CHARACTERS]}"
-    return [name, path, terms(summary), terms(body), terms(tool.context[:BODY_CHARACTERS])]
-
-
-def priors(tools: Sequence[Tool]) -> list[float]:
-    """How likely each tool of a toolkit (best first) is to be wanted, whatever the query."""
-    return [
-        STATUS_WEIGHT[tool.status]
-        * (1.0 if tool.does_work or tool.kind == "constructor" else 0.85)
-        * (1 + 0.5 / math.sqrt(1 + place / 10))
-        * (1 + _EFFECTS["prominence"] * min(max(tool.score, -2), 8))
-        for place, tool in enumerate(tools)
-    ]
-
-
 def rank(entries: list[IndexedTool], asked: list[str], statistics: Statistics) -> list[Hit]:
     phrases = set(pairwise(asked))
     scored = [(entry.named, _scored(entry, phrases, statistics)) for entry in entries]
     return [hit for _, hit in sorted(scored, key=lambda pair: (not pair[0], -pair[1].score))]
+
+
+def fitting(hits: list[Hit], statistics: Statistics, is_chosen: bool) -> tuple[list[Hit], bool]:
+    """Without those of toolkits that only share a word with the query, and whether the rest is about it.
+
+    A toolkit that the caller has chosen keeps its hits.
+    """
+    best: dict[str, float] = {}
+    for hit in hits:
+        best[hit.toolkit] = max(hit.coverage, best.get(hit.toolkit, 0.0))
+    shares = {name: statistics.share_known_to(name) for name in best}
+    # A long question also gives its inputs, for which no library has words.
+    leniency = min(_FIT["usual_terms"] / max(len(statistics.terms), 1), 1)
+    rivals = _FIT["beside_the_best"] * max(best.values(), default=0)
+    kept = [
+        hit
+        for hit in hits
+        if is_chosen or (shares[hit.toolkit] >= _FIT["least"] * leniency and best[hit.toolkit] >= rivals)
+    ]
+    sure = (hit for hit in kept[:5] if shares[hit.toolkit] >= _FIT["sure"] * leniency)
+    return kept, any(hit.coverage >= _FIT["coverage"] * leniency for hit in sure)
 
 
 def _scored(entry: IndexedTool, phrases: set[tuple[str, str]], statistics: Statistics) -> Hit:
@@ -84,19 +81,19 @@ def _scored(entry: IndexedTool, phrases: set[tuple[str, str]], statistics: Stati
     shared: set[tuple[str, str]] = set()
     for field, text in zip(FIELDS.values(), entry.fields, strict=True):
         held = text.split()
-        weight = field.weight / (1 - _EFFECTS["length"] + _EFFECTS["length"] * len(held) / field.usual_length)
+        weight = field.weight / (1 - EFFECTS["length"] + EFFECTS["length"] * len(held) / field.usual_length)
         matched = weights.keys() & held
         if len(matched) > 1:
             shared |= phrases.intersection(pairwise(held))
         for term in matched:
             frequency[term] = frequency.get(term, 0.0) + weight * held.count(term)
     name = entry.fields[0].split()
-    norm, saturation = _EFFECTS["norm"], _EFFECTS["saturation"]
+    norm, saturation = EFFECTS["norm"], EFFECTS["saturation"]
     strengths = (weights[term] * count / (count + saturation) for term, count in frequency.items())
     score = sum(strength**norm for strength in strengths) ** (1 / norm)
-    score += _EFFECTS["phrase"] * sum(min(weights[first], weights[second]) for first, second in shared)
-    score *= entry.prior ** _EFFECTS["prior"]
-    score *= 1 + _EFFECTS["whole_name"] * sum(term in weights for term in name) / max(len(name), 1)
-    score *= 1 - _EFFECTS["subject"] + _EFFECTS["subject"] * statistics.affinities.get(entry.hit.toolkit, 0.0)
+    score += EFFECTS["phrase"] * sum(min(weights[first], weights[second]) for first, second in shared)
+    score *= entry.prior ** EFFECTS["prior"]
+    score *= 1 + EFFECTS["whole_name"] * sum(term in weights for term in name) / max(len(name), 1)
+    score *= 1 - EFFECTS["subject"] + EFFECTS["subject"] * statistics.affinities.get(entry.hit.toolkit, 0.0)
     coverage = sum(weights[term] for term in frequency) / sum(weights.values()) if frequency else 0.0
     return msgspec.structs.replace(entry.hit, score=round(score, 4), coverage=round(coverage, 3))

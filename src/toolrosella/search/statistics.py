@@ -36,7 +36,8 @@ class Statistics:
         """`standard` is rare among tools but is found in every field; `seismogram` is not."""
         total, weights = sum(self.sizes.values()), {}
         for text, term in self.terms.items():
-            rarity = math.log(1 + (total - term.tools + 0.5) / (term.tools + 0.5))
+            holders = min(max(term.tools, 1), total)  # a word that none has is no rarer than one that one has
+            rarity = math.log(1 + (total - holders + 0.5) / (holders + 0.5))
             weights[text] = rarity * (1 - _EFFECTS["spread"] * self._spread(term))
             if len(self.terms) > WORDY and text in _INCIDENTAL:
                 weights[text] *= _EFFECTS["incidental"]
@@ -53,6 +54,13 @@ class Statistics:
             )
         best = max(sums.values(), default=0)
         return {name: value / best for name, value in sums.items()} if best > 0.01 else dict.fromkeys(self.sizes, 1.0)
+
+    def share_known_to(self, toolkit: str) -> float:
+        """How much of the query, by weight, a toolkit's tools and guides have words for."""
+        known = (
+            text for text, term in self.terms.items() if toolkit in term.by_toolkit or term.toolkits > MOST_TOOLKITS
+        )
+        return sum(self.weights[text] for text in known) / (sum(self.weights.values()) or 1)
 
     def _shares(self, term: Term) -> dict[str, float]:
         rates = {name: tools / (self.sizes[name] + _SMOOTHING) for name, tools in term.by_toolkit.items()}

@@ -4,16 +4,20 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import TypeVar
 
 from toolrosella.errors import ToolRosellaError
+from toolrosella.guides import GuideSection, guides_of
 from toolrosella.progress import Progress, quiet
 from toolrosella.search.ranking import Hit
-from toolrosella.search.table import ToolTable
+from toolrosella.search.table import Matches, SearchTable
 from toolrosella.toolkit.model import Tool
 from toolrosella.toolkit.store import Store
 
+T = TypeVar("T")
+
 # A change to the schema or to the terms needs a new name, so that two releases can share a store.
-FILE_NAME = "index-2.sqlite"
+FILE_NAME = "index-3.sqlite"
 WAIT_SECONDS = 120
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 
@@ -22,31 +26,32 @@ def find_tools(
     query: str, limit: int = 10, *, toolkit: str | None = None, store: Store | None = None, progress: Progress = quiet
 ) -> list[Hit]:
     """The tools in the store that match, best first. Any number of threads and processes may search at once."""
-    store = store or Store.default()
-    if toolkit is not None:
-        toolkit = store.open(toolkit).folder.parent.name
-    return _consult(store, lambda table: table.search(query, limit, toolkit), progress)
+    return matching_tools(query, limit, toolkit, store or Store.default(), progress).hits
+
+
+def matching_tools(query: str, limit: int, toolkit: str | None, store: Store, progress: Progress) -> Matches:
+    scope = None if toolkit is None else store.open(toolkit).folder.parent.name
+    return consult(store, lambda table: table.search(query, limit, scope), progress)
 
 
 def tools_named(spelling: str, *, store: Store) -> list[Hit]:
     """The tools in the store that have this name or path."""
-    return _consult(store, lambda table: table.named(spelling), quiet)
+    return consult(store, lambda table: table.named(spelling))
 
 
-def _consult(store: Store, look_up: Callable[[ToolTable], list[Hit]], progress: Progress) -> list[Hit]:
-    if not (stamps := _stamps(store)):
-        return []
+def consult(store: Store, look_up: Callable[[SearchTable], T], progress: Progress = quiet) -> T:
+    stamps = _stamps(store)
 
-    def search(location: str) -> list[Hit]:
+    def search(location: str) -> T:
         # The default journal, since write-ahead logging does not work on network file systems.
         with closing(sqlite3.connect(location, timeout=WAIT_SECONDS, isolation_level=None)) as database:
             _bring_up_to_date(database, store, stamps, progress)
             with _transaction(database, "DEFERRED"):
-                return look_up(ToolTable(database))
+                return look_up(SearchTable(database))
 
     file = store.root / FILE_NAME
     try:
-        return search(str(file))
+        return search(str(file) if stamps else ":memory:")
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF in _DAMAGE:
             with suppress(OSError, sqlite3.DatabaseError):
@@ -57,7 +62,7 @@ def _consult(store: Store, look_up: Callable[[ToolTable], list[Hit]], progress: 
 
 
 def _bring_up_to_date(database: sqlite3.Connection, store: Store, stamps: dict[str, str], progress: Progress) -> None:
-    table = ToolTable(database)
+    table = SearchTable(database)
     if not _has_schema(database):
         with _transaction(database, "IMMEDIATE"):
             if not _has_schema(database):
@@ -71,20 +76,21 @@ def _bring_up_to_date(database: sqlite3.Connection, store: Store, stamps: dict[s
             if indexed and indexed != current:
                 table.remove(name)
             if current and indexed != current:
-                table.add(name, current, _tools(store, name, progress))
+                table.add(name, current, *_contents(store, name, progress))
 
 
 def _has_schema(database: sqlite3.Connection) -> bool:
     return database.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone() is not None
 
 
-def _tools(store: Store, name: str, progress: Progress) -> list[Tool]:
+def _contents(store: Store, name: str, progress: Progress) -> tuple[list[Tool], list[GuideSection], str]:
     """One unreadable toolkit must not hide the others."""
     try:
-        return store.open(name).manifest.tools
+        toolkit = store.open(name)
+        return toolkit.manifest.tools, guides_of(toolkit, toolkit.manifest), toolkit.manifest.summary
     except ToolRosellaError as error:
         progress("index", f"{name} is left out. {error}")
-        return []
+        return [], [], ""
 
 
 def _stamps(store: Store) -> dict[str, str]:

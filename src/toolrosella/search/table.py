@@ -1,12 +1,18 @@
-"""Tools in SQLite. FTS5 proposes candidates, and `ranking` orders them."""
+"""Tools and guides in SQLite. FTS5 proposes candidates, and `ranking` orders them."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from toolrosella.search.ranking import FIELDS, Hit, IndexedTool, fields_of, priors, rank
+import msgspec
+
+from toolrosella.guides import GuideSection
+from toolrosella.search.acronyms import acronyms_in, spelled_out
+from toolrosella.search.entries import Entry, guide_entries, tool_entries
+from toolrosella.search.ranking import FIELDS, Hit, IndexedTool, fitting, rank
 from toolrosella.search.statistics import MOST_TOOLKITS, Statistics, Term
-from toolrosella.search.words import MAX_QUERY_CHARACTERS, terms
+from toolrosella.search.words import MAX_QUERY_CHARACTERS, keywords, terms
 from toolrosella.toolkit.model import Tool
 
 CANDIDATES = 150
@@ -17,15 +23,22 @@ ROW_BUDGET = 4000
 _COLUMNS = ", ".join(FIELDS)
 SCHEMA = (
     "CREATE TABLE toolkits (name TEXT PRIMARY KEY, stamp TEXT, size INTEGER) WITHOUT ROWID",
-    "CREATE TABLE tools (id INTEGER PRIMARY KEY, toolkit TEXT, name TEXT, target TEXT, status TEXT, description TEXT)",
-    "CREATE TABLE priors (id INTEGER PRIMARY KEY, prior REAL, toolkit TEXT)",
+    "CREATE TABLE entries"
+    " (id INTEGER PRIMARY KEY, toolkit TEXT, name TEXT, target TEXT, status TEXT, description TEXT)",
+    "CREATE TABLE priors (id INTEGER PRIMARY KEY, prior REAL, toolkit TEXT, is_guide INTEGER)",
     "CREATE TABLE spellings (spelling TEXT, id INTEGER, PRIMARY KEY (spelling, id)) WITHOUT ROWID",
     "CREATE TABLE counts (term TEXT, toolkit TEXT, tools INTEGER, PRIMARY KEY (term, toolkit)) WITHOUT ROWID",
     f"CREATE VIRTUAL TABLE texts USING fts5({_COLUMNS}, tokenize=ascii)",
 )
 
 
-class ToolTable:
+class Matches(NamedTuple):
+    hits: list[Hit]  # best first
+    fits: bool  # the best is about what was asked, and does not merely share some of its words
+    unknown: list[str]  # the query's words that nothing searched has
+
+
+class SearchTable:
     """The caller owns the connection and its transactions."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
@@ -38,47 +51,76 @@ class ToolTable:
     def stamps(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT name, stamp FROM toolkits"))
 
-    def add(self, toolkit: str, stamp: str, tools: Sequence[Tool]) -> None:
-        served = [tool for tool in tools if tool.status != "failed"]
-        first = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM tools").fetchone()[0]
+    def add(self, toolkit: str, stamp: str, tools: Sequence[Tool], guides: Sequence[GuideSection], about: str) -> None:
         counts: Counter[str] = Counter()
-        for key, (tool, prior) in enumerate(zip(served, priors(served), strict=True), first):
-            fields = fields_of(tool)
-            counts.update(set().union(*fields))
-            self._insert("tools", [(key, toolkit, tool.name, tool.target, tool.status, tool.description)])
-            self._insert("priors", [(key, prior, toolkit)])
-            self._insert("spellings", [(spelling, key) for spelling in _spellings(tool)])
-            self._db.execute(
-                f"INSERT INTO texts (rowid, {_COLUMNS}) VALUES (?{', ?' * len(FIELDS)})", (key, *map(" ".join, fields))
-            )
+        size = self._add_entries(toolkit, tool_entries(tools, guides, about), False, counts)
+        size += self._add_entries(toolkit, guide_entries(guides), True, counts)
         self._insert("counts", [(term, toolkit, count) for term, count in counts.items()])
-        self._insert("toolkits", [(toolkit, stamp, len(served))])
+        self._insert("toolkits", [(toolkit, stamp, size)])
 
     def remove(self, toolkit: str) -> None:
         own = "(SELECT id FROM priors WHERE toolkit = ?)"
         self._db.execute(f"DELETE FROM texts WHERE rowid IN {own}", (toolkit,))
-        for table in ("spellings", "tools", "priors"):
+        for table in ("spellings", "entries", "priors"):
             self._db.execute(f"DELETE FROM {table} WHERE id IN {own}", (toolkit,))
         self._db.execute("DELETE FROM counts WHERE toolkit = ?", (toolkit,))
         self._db.execute("DELETE FROM toolkits WHERE name = ?", (toolkit,))
 
-    def search(self, query: str, limit: int, toolkit: str | None = None) -> list[Hit]:
-        """The best tools first. A query that is a tool's name or path finds that tool before any other."""
+    def search(self, query: str, limit: int, toolkit: str | None = None, *, guides: bool = False) -> Matches:
+        """Tools, or sections of guides. A query that is a tool's name or path finds that tool before any other."""
         query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
+        named = set() if guides else self._named(query.strip().casefold(), toolkit)
+        query = self._with_acronyms_spelled(query, toolkit)
         asked = terms(query)
-        statistics = self._statistics(set(asked))
+        sizes = dict(self._db.execute("SELECT name, size FROM toolkits"))
+        statistics = Statistics(sizes, {text: self._term(text) for text in set(asked)})
         rarest = sorted(statistics.holders, key=lambda term: (-statistics.weights[term], term))[:MAX_TERMS]
-        named = self._named(query.strip().casefold(), toolkit)
-        proposed = self._propose(rarest, statistics, max(CANDIDATES, limit), toolkit) if rarest else []
-        return rank(self._entries({*named, *proposed}, named), asked, statistics)[: max(limit, 0)]
+        proposed = self._propose(rarest, statistics, max(CANDIDATES, limit), toolkit, guides) if rarest else []
+        hits = rank(self._entries({*named, *proposed}, named), asked, statistics)
+        hits, fits = (hits, True) if named else fitting(hits, statistics, is_chosen=toolkit is not None)
+        unknown = [word for word in keywords(query) if statistics.holders.keys().isdisjoint(terms(word))]
+        return Matches(hits[: max(limit, 0)], fits, list(dict.fromkeys(unknown)))
 
     def named(self, spelling: str) -> list[Hit]:
         keys = self._named(spelling[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode().casefold(), None)
         return [entry.hit for entry in self._entries(keys, keys)]
 
-    def _statistics(self, asked: set[str]) -> Statistics:
-        sizes = dict(self._db.execute("SELECT name, size FROM toolkits"))
-        return Statistics(sizes, {text: self._term(text) for text in asked})
+    def sections(self, toolkit: str, file: str | None = None) -> list[GuideSection]:
+        """Those of a toolkit's guides, or of one, in their order."""
+        rows = self._db.execute(
+            "SELECT description FROM entries JOIN priors USING (id)"
+            " WHERE id BETWEEN ?1 AND ?2 AND is_guide AND (?3 IS NULL OR target = ?3) ORDER BY id",
+            (*self._rows_of(toolkit), file and file.encode(errors="replace").decode()),
+        )
+        return [msgspec.json.decode(whole, type=GuideSection) for (whole,) in rows]
+
+    def _add_entries(self, toolkit: str, entries: Iterable[Entry], is_guide: bool, counts: Counter[str]) -> int:
+        key = last = self._db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0]
+        for key, entry in enumerate(entries, last + 1):
+            counts.update(set().union(*entry.fields))
+            self._insert("entries", [(key, toolkit, entry.name, entry.target, entry.status, entry.description)])
+            self._insert("priors", [(key, entry.prior, toolkit, is_guide)])
+            self._insert("spellings", [(spelling, key) for spelling in entry.spellings])
+            marks = ", ?" * len(FIELDS)
+            self._db.execute(
+                f"INSERT INTO texts (rowid, {_COLUMNS}) VALUES (?{marks})", (key, *map(" ".join, entry.fields))
+            )
+        return int(key - last)
+
+    def _with_acronyms_spelled(self, query: str, toolkit: str | None) -> str:
+        for acronym in acronyms_in(query):
+            is_known = any(self._term(term).tools for term in terms(acronym))
+            if is_known and acronym.upper() not in query:
+                continue
+            rows = self._db.execute(
+                "SELECT description FROM texts JOIN entries ON id = texts.rowid JOIN priors USING (id)"
+                " WHERE texts MATCH ? AND texts.rowid BETWEEN ? AND ? AND NOT is_guide LIMIT ?",
+                (f'summary: ("{acronym[:2]}"* OR "{acronym[1:3]}"*)', *self._rows_of(toolkit), ROW_BUDGET),
+            )
+            if phrase := spelled_out(acronym, (title for (title,) in rows)):
+                others = " ".join(word for word in keywords(query) if word.lower() != acronym)
+                query = f"{query if is_known else others} {phrase}"
+        return query
 
     def _term(self, text: str) -> Term:
         tools, toolkits = self._db.execute(
@@ -97,13 +139,14 @@ class ToolTable:
         )
         return {key for (key,) in rows}
 
-    def _propose(self, rarest: list[str], statistics: Statistics, limit: int, toolkit: str | None) -> list[int]:
+    def _propose(
+        self, rarest: list[str], statistics: Statistics, limit: int, toolkit: str | None, guides: bool
+    ) -> list[int]:
         weights = ", ".join(str(field.weight) for field in FIELDS.values())
-        first, last = self._rows_of(toolkit)
         rows = self._db.execute(
             "SELECT id FROM texts JOIN priors ON id = texts.rowid WHERE texts MATCH ? AND texts.rowid BETWEEN ? AND ?"
-            f" ORDER BY bm25(texts, {weights}) * prior LIMIT ?",
-            (_expression(rarest, statistics.holders), first, last, limit),
+            f" AND is_guide = ? ORDER BY bm25(texts, {weights}) * prior LIMIT ?",
+            (_expression(rarest, statistics.holders), *self._rows_of(toolkit), guides, limit),
         )
         return [key for (key,) in rows]
 
@@ -117,8 +160,8 @@ class ToolTable:
     def _entries(self, keys: set[int], named: set[int]) -> list[IndexedTool]:
         columns = ", ".join(f"texts.{name}" for name in FIELDS)
         select = (
-            f"SELECT tools.toolkit, tools.name, target, status, description, prior, {columns}"
-            " FROM tools JOIN priors USING (id) JOIN texts ON texts.rowid = id WHERE id = ?"
+            f"SELECT entries.toolkit, entries.name, target, status, description, prior, {columns}"
+            " FROM entries JOIN priors USING (id) JOIN texts ON texts.rowid = id WHERE id = ?"
         )
         rows = ((key, self._db.execute(select, (key,)).fetchone()) for key in sorted(keys))
         return [IndexedTool(Hit(*row[:5]), row[5], key in named, row[6:]) for key, row in rows]
@@ -126,10 +169,6 @@ class ToolTable:
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:
             self._db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-
-
-def _spellings(tool: Tool) -> set[str]:
-    return {spelling.casefold() for spelling in (tool.name, tool.target, *tool.aliases)}
 
 
 def _expression(rarest: list[str], holders: dict[str, int]) -> str:

@@ -14,7 +14,7 @@ MAX_QUERY_CHARACTERS = 4000
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})(?:(?<=[iy])s(?=(?:e|es|ed|er|ing|ation|ations)$)|(?<=o)u(?=r))")
-_STOP_WORDS = frozenset(rules.values("search", "words")["stop"].split())
+STOP_WORDS = frozenset(rules.values("search", "words")["stop"].split())
 
 
 def words(text: str) -> list[str]:
@@ -30,14 +30,14 @@ def terms(text: str) -> list[str]:
 def keywords(text: str) -> list[str]:
     """The words of a question that say what it is about, in order, as they were typed."""
     found = words(text[:MAX_QUERY_CHARACTERS])
-    return [word for word in found if len(word) > 1 and not word.isdigit() and word.lower() not in _STOP_WORDS]
+    return [word for word in found if len(word) > 1 and not word.isdigit() and word.lower() not in STOP_WORDS]
 
 
 @lru_cache(maxsize=1 << 17)
 def _terms_of(word: str) -> tuple[str, ...]:
     parts = [part for each in words_of(word) for part in re.findall(r"\d+|\D+", each)] if word.isascii() else []
     spellings = [part.casefold() for part in ([*parts, word] if len(parts) > 1 else [word])]
-    kept = [_american(part) for part in spellings if part not in _STOP_WORDS and not part.isdigit()]
+    kept = [_american(part) for part in spellings if part not in STOP_WORDS and not part.isdigit()]
     # A stemmer keeps state, so threads cannot share one; making one is cheap.
     return tuple(Stemmer.Stemmer("english", 0).stemWords(kept))
 

@@ -14,6 +14,11 @@ from toolrosella.server import resources
 from toolrosella.server.calling import Calls, Context
 from toolrosella.server.shapes import as_mcp_result, as_mcp_tool
 
+WITH_CODE = (
+    "The short way: ask guide how the authors do the task, then do all of it in one run_code (Python and R). "
+    "Call a single tool where one suffices, and map to repeat it over rows or files."
+)
+WITHOUT_CODE = "Ask guide how the authors do the task, then call its tools; map repeats one over rows or files."
 USAGE = (
     "Only the main tools are listed: find_tools searches all of them, and call_tool calls any. "
     "A reply's `handle` names a live object: pass it wherever a value is taken, or read parts of it with inspect. "
@@ -28,10 +33,11 @@ class Handlers:
         self._calls = Calls(toolbox, job_after)
 
     def server(self) -> Server[Any]:
+        way = WITH_CODE if self._toolbox.policy.code else WITHOUT_CODE
         server: Server[Any] = Server(
             self._toolbox.name,
             version=__version__,
-            instructions=f"{self._toolbox.instructions}\n{USAGE}",
+            instructions=f"{self._toolbox.instructions}\n{way} {USAGE}",
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,

@@ -6,8 +6,8 @@ import mcp_types as mcp
 import msgspec
 
 from toolrosella.runtime import Policy, Reply
+from toolrosella.runtime.replies import STATUS_NOTES
 from toolrosella.runtime.risk import standing_risks
-from toolrosella.runtime.toolbox import STATUS_NOTES
 from toolrosella.runtime.values import long_integers
 from toolrosella.server.annotations import annotations_for
 from toolrosella.server.resources import link_to

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 
+from toolrosella.adapters.examples import example_as_code
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.runtime import Ask, Caller, CallError, Policy, Runtime, Session
 from toolrosella.runtime.builtins import BUILT_IN, JOB
@@ -35,7 +36,9 @@ class Toolset:
         toolkit = store.open(name)
         with ExitStack() as stack:
             session = stack.enter_context(Session(toolkit.manifest.name, policy, store))
-            self._runtime = stack.enter_context(Runtime(toolkit, policy, ask=ask, session=session))
+            self._runtime = stack.enter_context(
+                Runtime(toolkit, policy, ask=ask, session=session, as_code=example_as_code)
+            )
             self._cleanup = stack.pop_all()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name=f"toolrosella {name}", daemon=True)

@@ -110,6 +110,7 @@ class Tool(Record, kw_only=True):
     keywords: list[str] = field(default_factory=list)  # other names under which its authors index it
     example: list[Step] | None = None
     example_result: str = ""
+    example_code: str = ""  # written when the tool is described, and never stored
     # A chain's steps, in which {"$arg": NAME} is one of its arguments. A key whose argument is absent is left out.
     steps: list[Step] = field(default_factory=list)
     score: float = 0.0

@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _describe(options: argparse.Namespace) -> int:
-    reply = api.call(options.name, "describe_tool", {"tool": options.tool})
+    reply = api.call(options.name, "describe_tool", {"tool": options.tool, "full": True})
     if options.json:
         print_json(reply.get("result", reply))
     elif "error" in reply:

@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from toolrosella import locks
+from toolrosella.adapters.examples import example_as_code
 from toolrosella.runtime import Caller, CallError, Policy, Reply, Runtime, Session
 from toolrosella.runtime.builtins import ON_ONE_TOOLKIT
 from toolrosella.server import serve_toolbox
@@ -60,8 +61,11 @@ class _Extension:
     def listed(self) -> list[Tool]:
         return self._runtime.listed() if self._runtime else self._listing.tools
 
-    async def find(self, query: str, limit: int) -> list[Tool]:
+    async def find(self, query: str, limit: int) -> Reply:
         return await (await self._built()).find(query, limit)
+
+    async def guide(self, query: str, limit: int, toolkit: str = "") -> Reply:
+        return await (await self._built()).guide(query, limit)
 
     async def describe(self, name: str) -> Tool:
         return await (await self._built()).describe(name)
@@ -77,7 +81,9 @@ class _Extension:
             raise CallError("ToolUnavailable", f"{self.name} could not be built. Each start tries again.\n{failure}")
         if self._runtime is None:
             toolkit = self.session.store.open(self.name)
-            self._runtime = self._cleanup.enter_context(Runtime(toolkit, self.policy, session=self.session))
+            self._runtime = self._cleanup.enter_context(
+                Runtime(toolkit, self.policy, session=self.session, as_code=example_as_code)
+            )
         return self._runtime
 
     def _build(self, bundle: Path) -> None:
