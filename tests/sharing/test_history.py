@@ -119,3 +119,44 @@ def test_a_script_writes_over_no_file_that_the_session_kept(place):
         assert client.result("workbench.noted", path="log.txt") == 4
     assert printed(place) == printed(place) == ["4"]
     assert log.read_text() == "5\n"
+
+
+def test_code_keeps_its_variables_its_files_and_what_it_did_before_failing(place, tmp_path):
+    (place.data / "dose-1.txt").write_text("4")
+    with served(place.toolkit, place.data) as client:
+        tally = client.handle("workbench.Tally", total=1)
+        first = "show = step1 = [int(open(f'dose-{1}.txt').read())]\nshow[0] + t.total"
+        assert client.result("run_code", code=first, inputs={"t": tally}) == 5
+        assert "ZeroDivision" in client.error("run_code", code="show.append(10)\n1 / 0")
+        assert "SyntaxError" in client.error("run_code", code="show = (")
+        assert client.result("run_code", code="sum(show), t.total") == [14, 1]
+        assert client.result(ADD, self=tally, amount=2) == 3
+    place.data = tmp_path  # the script brings its input along
+    assert printed(place) == ["5", "(14, 1)", "3"]
+
+
+def test_code_that_was_stopped_after_setting_a_variable_gives_no_script(place):
+    cut = ("run_code", {"code": "x = 2\nopen('/root/a')"}, "PermissionError")
+    journalled(place, cut, ("run_code", {"code": "x = 3\nx"}, ""))
+    assert printed(place) == ["3"]
+    journalled(place, cut, ("run_code", {"code": "x"}, ""))
+    with pytest.raises(ToolRosellaError, match="could give other numbers"):
+        printed(place)
+
+
+def test_a_map_is_a_loop_whose_items_have_their_own_state_and_random_numbers(place):
+    code = "seen.append(n)\n[len(seen), random.random(), float(rng.random()), 6 / n]"
+    with served(place.toolkit, place.data) as client:
+        start = "import random, numpy\nrandom.seed(1)\nrng = numpy.random.default_rng(2)\nseen = []"
+        client.reply("run_code", code=start)
+        args = {"code": code, "inputs": {"n": {"$item": "n"}}}
+        rows = client.result("map", tool="run_code", args=args, over={"grid": {"n": [1, 0, 3]}})
+        steps = [
+            {"tool": "workbench.Tally", "args": {"total": {"$item": "n"}}, "as": "t"},
+            {"tool": ADD, "args": {"self": {"$step": "t"}, "amount": 1}},
+        ]
+        sums = client.reply("map", steps=steps, over={"grid": {"n": [1, 5]}})
+        total = client.result("run_code", code="int(t['result'].sum())", inputs={"t": sums["handle"]})
+    lines = printed(place)
+    assert [eval(line)["result"] for line in lines[:3]] == [row["result"] for row in rows]
+    assert [eval(line) for line in lines[3:]] == [*sums["result"], total]

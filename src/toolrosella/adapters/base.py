@@ -1,7 +1,7 @@
 """What the stages ask of an adapter. Whatever it leaves out does nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,8 +11,15 @@ from toolrosella.evidence.model import Environment, Observation, Sample, Survey
 from toolrosella.evidence.schedule import Plan
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Problem
+from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Manifest, Step
+
+FROM_CONDA = (
+    "conda=$(command -v micromamba || command -v mamba || command -v conda || echo micromamba)\n"
+    '"$conda" create -y -p "$PWD/conda" -c conda-forge --file conda.txt\n'
+    'PATH="$PWD/conda/bin:$PATH"'
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +52,19 @@ class Extension(Adapter):
     """A kind of tool that lives in the environment of a language."""
 
     extends: Callable[[str], bool]  # the language of this name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rebuilding:
+    """One environment of a project. Shell lines run in its folder, which holds the toolkit's locks."""
+
+    setup: list[str]  # they install it, and set `interpreter`
+    variables: dict[str, str]  # that its scripts run with; {here} is that folder
+    interpreter: list[str]  # the toolkit's own, for the trial
+    carried: list[str]  # the toolkit's folders that it needs
+    files: dict[str, str] = field(default_factory=dict)  # more to put there
+    include: str = ""  # a statement that runs another file of the language
+    works_in_source: bool = False  # its scripts must run among the repository's files
 
 
 def _cannot_render(manifest: Manifest, steps: list[Step], folder: Path | None) -> str:
@@ -84,6 +104,9 @@ class Language(Adapter):
 
     render: Callable[[Manifest, list[Step], Path | None], str] = _cannot_render
     """The steps as source code that needs the library alone. The path is the toolkit's folder."""
+
+    rebuilding: Callable[[Toolkit], Rebuilding] | None = None
+    """How a project gets this environment without us. With None, its calls cannot be part of one."""
 
     def own(self, problem: Problem) -> Problem:
         """As a problem of this language, with its advice for a failure that left a log."""

@@ -6,6 +6,7 @@ from toolrosella.adapters import adapters
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime import Session
 from toolrosella.runtime.history import history
+from toolrosella.sharing.dependence import codes_of
 from toolrosella.sharing.history import by_process, history_as_code
 
 
@@ -16,7 +17,8 @@ def write_scripts(session: Session, stem: Path, notes: list[str]) -> list[str]:
         entries = history(session=session.id, store=store)
         called = dict.fromkeys(entry.toolkit for entry in entries if not entry.error)
         languages = {name: next(iter(store.open(name).manifest.workers.values())).language for name in called}
-        parts = {"": languages.popitem()[1]} if len(set(languages.values())) == 1 else languages
+        is_one = len(set(languages.values())) == 1 and len({each.toolkit for each in entries if codes_of(each)}) < 2
+        parts = {"": languages.popitem()[1]} if is_one else languages
         for name, language in parts.items():
             count = len(by_process(entries, name or None))
             for process in range(1, count + 1):

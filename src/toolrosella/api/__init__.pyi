@@ -25,6 +25,8 @@ from toolrosella.sharing.bundles.installing import install as install
 from toolrosella.sharing.clients.connection import connect as connect
 from toolrosella.sharing.exporting import export as export
 from toolrosella.sharing.history import history_as_code as history_as_code
+from toolrosella.sharing.project import Project as Project
+from toolrosella.sharing.project import history_as_project as history_as_project
 from toolrosella.sharing.report import report as report
 from toolrosella.sharing.toolset import open_tools as open_tools
 

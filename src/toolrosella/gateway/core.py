@@ -10,7 +10,7 @@ from toolrosella import search
 from toolrosella.gateway import store_tools
 from toolrosella.gateway.open_toolkits import IDLE_SECONDS, OpenToolkits
 from toolrosella.gateway.routing import NAMES_SHOWN, Router, split
-from toolrosella.gateway.tools import BUILT_IN_HERE, CONVERT, ONLY_HERE, OWN, SEARCH
+from toolrosella.gateway.tools import BUILT_IN_HERE, ONLY_HERE, OWN
 from toolrosella.llm import Model
 from toolrosella.runtime import Caller, Policy, Reply, Session
 from toolrosella.runtime.builtins import BUILT_IN, MAP
@@ -105,10 +105,7 @@ class Gateway:
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         if name in OWN:
             args = ONLY_HERE.checked(name, args)
-            work = {SEARCH.name: self._store_tools.search, CONVERT.name: self._store_tools.convert}.get(
-                name, self._store_tools.teach
-            )
-            return Reply({"result": await work(args, caller)})
+            return Reply({"result": await self._store_tools.call(name, args, caller)})
         async with self._arrivals:
             owners = self._toolkits.owners(handles_in(args))
             if (inner := split(name)[1]) == MAP.name:

@@ -1,4 +1,4 @@
-"""Adding to the store: searching, converting and teaching. The stages are imported only when they are needed."""
+"""The gateway's own tools: searching, converting, teaching and writing projects. Each imports what it needs."""
 
 import asyncio
 import threading
@@ -10,9 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella.gateway import permission
+from toolrosella.gateway.tools import CONVERT, PROJECT, SEARCH, TEACH
 from toolrosella.llm import Model
 from toolrosella.progress import Progress
-from toolrosella.runtime import Caller, CallError, Session
+from toolrosella.runtime import Caller, CallError, Policy, Session
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Conversion, Problem
 from toolrosella.toolkit.hints import Hints, hints_as_toml
@@ -31,6 +32,44 @@ class StoreTools:
         self._store = session.store
         self._model = model
         self._turns = asyncio.Semaphore(AT_ONCE)
+
+    async def call(self, name: str, args: JsonObject, caller: Caller) -> JsonObject:
+        works = {
+            SEARCH.name: self.search,
+            CONVERT.name: self.convert,
+            TEACH.name: self.teach,
+            PROJECT.name: self.project,
+        }
+        return await works[name](args, caller)
+
+    async def project(self, args: JsonObject, caller: Caller) -> JsonObject:
+        """Its trial repeats the session's code, so it has only the rights for which code needs nobody's yes."""
+        session, policy = self._session, self._session.policy
+        if not session.journal:
+            raise CallError("NotAllowed", "The journal is off, so there is no record to write a project from.")
+        if not (policy.sandbox or policy.allows("code")):
+            raise CallError("NotAllowed", "Without a sandbox, trying a project needs --allow code.")
+        terms = policy if policy.allows("code") else Policy(memory=policy.memory)
+
+        def work(progress: Progress) -> JsonObject:
+            from toolrosella.sharing.project import history_as_project
+
+            if not (self._store.root / "journal" / f"{session.id}.jsonl").exists():
+                raise CallError("InvalidArguments", "This session has made no call yet.")
+            project = history_as_project(
+                session.work.new_folder("project-"),
+                args.get("toolkit"),
+                session=session.id,
+                last=args.get("last"),
+                policy=terms,
+                store=self._store,
+                progress=progress,
+            )
+            told = msgspec.structs.asdict(project)
+            return {key: value[:30] if isinstance(value, list) else value for key, value in told.items()}
+
+        async with self._turns:
+            return await _in_a_thread(work, caller)
 
     async def search(self, args: JsonObject, caller: Caller) -> JsonObject:
         await permission.to_search(args["query"], self._session.policy, caller)

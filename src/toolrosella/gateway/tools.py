@@ -45,7 +45,16 @@ TEACH = built_in(
     code={"type": "string", "description": "A whole program, with its imports and small inputs."},
     language={"type": "string", "description": "python, r, java or shell; by default the toolkit's own."},
 )
-OWN = {tool.name: tool for tool in (SEARCH, CONVERT, TEACH)}
+PROJECT = built_in(
+    "write_project",
+    "Write this session's results, with the calls and files that they depend on, as a folder whose run.sh repeats "
+    "them without this server. It is run once and compared.",
+    [],
+    Effects(observed=True, writes=True, processes=True),
+    toolkit={"type": "string", "description": "Only the results of this toolkit."},
+    last={"type": "integer", "minimum": 1, "description": "Only so many of the latest results."},
+)
+OWN = {tool.name: tool for tool in (SEARCH, CONVERT, TEACH, PROJECT)}
 ONLY_HERE = BuiltIn(OWN)
 
 

@@ -306,3 +306,9 @@ def _read(path: Path, shape: type[T]) -> T | None:
         return msgspec.json.decode(path.read_bytes(), type=shape)
     except (OSError, msgspec.MsgspecError):
         return None
+
+
+def exact_specs(prefix: Path) -> str:
+    """The locked packages of a prefix, as a file for `conda create --file`. Empty if it has none."""
+    lock = _read(lock_file(prefix), _CondaLock)
+    return "".join(f"{each.name}={each.version}={each.build}\n" for each in lock.packages) if lock else ""

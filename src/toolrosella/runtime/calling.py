@@ -11,6 +11,7 @@ from toolrosella.runtime.handles import Held, refuse_stand_ins
 from toolrosella.runtime.journal import Entry, describe_inputs
 from toolrosella.runtime.performing import Performed, Request, message_for, perform
 from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.recording import note_outcome, note_read
 from toolrosella.runtime.replacing import Replacing
 from toolrosella.runtime.replies import compose
 from toolrosella.runtime.session import Session
@@ -45,6 +46,7 @@ class Call:
         worker = await self._state.worker_for(self._caller)
         self._caller.activity = worker.activity
         worker.has_run_code |= self._tool is RUN_CODE
+        earlier = dict(self._state.paths.work.latest) if self._tool is RUN_CODE else {}
         try:
             outcome = await perform(self._state, worker, request, self._session)
         except CallError as error:
@@ -58,7 +60,16 @@ class Call:
         if self._caller.witness:
             reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)
         _complete(self._entry, reply, request, outcome)
+        if self._session.journal:
+            await self._record(reply, outcome.answer.opened, earlier)
         return reply
+
+    async def _record(self, reply: Reply, opened: list[str], earlier: dict[str, str]) -> None:
+        def record() -> None:
+            note_read(self._entry, opened, earlier, self._state.paths)
+            note_outcome(self._entry, reply.content, self._state.paths)
+
+        await asyncio.to_thread(record) if opened or "files" in reply.content else record()
 
     async def _prepared(self) -> Request:
         tool, policy, paths = self._tool, self._policy, self._state.paths

@@ -10,7 +10,7 @@ import msgspec
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime.journal import UNFINISHED_MAPS, Entry
-from toolrosella.toolkit.model import Step
+from toolrosella.toolkit.model import JsonObject, Step
 from toolrosella.toolkit.store import Store, remove_tree
 
 
@@ -22,6 +22,14 @@ class Served(Step, kw_only=True):
     places: dict[str, str] = msgspec.field(default_factory=dict)
     # A file to make before the step, which writes to it -> the file whose copy it is.
     copies: dict[str, str] = msgspec.field(default_factory=dict)
+    # A name that code opens in the working directory -> the file that it was.
+    needs: dict[str, str] = msgspec.field(default_factory=dict)
+    items: list[JsonObject | None] = msgspec.field(default_factory=list)  # of a map
+    folder: str = ""  # of a map: where each item's files go
+    # In a project: the comment above the step, the file for its result's values, and the pictures that it draws.
+    note: str = ""
+    values: str = ""
+    figures: list[str] = msgspec.field(default_factory=list)
 
 
 def as_served(step: Step) -> Served:

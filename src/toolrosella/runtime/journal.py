@@ -14,9 +14,10 @@ from toolrosella import __version__
 from toolrosella.runtime.workfolder import Stamp, stamp_of
 from toolrosella.sandbox import files
 from toolrosella.text import json_bytes
-from toolrosella.toolkit.model import JsonObject, Manifest, Record, Step
+from toolrosella.toolkit.model import Json, JsonObject, Manifest, Record, Step
 
 MAX_HASHED = 1 << 30
+MAX_KEPT_ITEMS = 20_000
 UNFINISHED_MAPS = "maps"  # a folder among the sessions
 
 
@@ -38,6 +39,10 @@ class Entry(Record, kw_only=True):
     inputs: dict[str, Input] = field(default_factory=dict)  # by the string that named the file
     folders: dict[str, str] = field(default_factory=dict)  # a relative folder or pattern -> its absolute form
     files: list[str] = field(default_factory=list)
+    outputs: dict[str, Input] = field(default_factory=dict)  # by the name that each was written under
+    result: Json = None
+    stdout: str = ""
+    items: list[JsonObject | None] = field(default_factory=list)  # of a map; None for one whose arguments were refused
     decisions: dict[str, str] = field(default_factory=dict)  # risk -> granted, approved, declined or refused
     versions: JsonObject = field(default_factory=dict)  # on the first call to each toolkit
     session: str = ""  # set on reading, from the name of its file

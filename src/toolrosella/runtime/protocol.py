@@ -38,6 +38,7 @@ class GuestReply(Struct):
     fields: list[str] = field(default_factory=list)
     about: str = ""
     used: list[str] = field(default_factory=list)
+    opened: list[str] = field(default_factory=list)
     digits: Json = None
     changed: JsonObject = field(default_factory=dict)
     read_as: JsonObject = field(default_factory=dict)

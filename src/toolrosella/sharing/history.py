@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
 from toolrosella.errors import ToolRosellaError
-from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.catalog import tools_by_name
-from toolrosella.runtime.history import Served, history
+from toolrosella.runtime.history import history
 from toolrosella.runtime.journal import Entry, Input
-from toolrosella.runtime.values import containers, handles_in, substitute
+from toolrosella.sharing.dependence import code_may_matter, codes_of, references
 from toolrosella.sharing.script_files import ScriptFiles
+from toolrosella.sharing.script_steps import steps_for
 from toolrosella.text import clean
 from toolrosella.toolkit.folder import Toolkit
-from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
+from toolrosella.toolkit.model import Json, Manifest, Tool
 from toolrosella.toolkit.store import Store
 
 # A call that ended so never reached the library, or its process ended with it.
@@ -30,6 +30,8 @@ _NOT_THE_LIBRARYS = frozenset(
 )
 # No script can fail at the same point; and what the sandbox stopped, a script must not try without one.
 _UNREPEATABLE = re.compile(r"Interrupted|Cancelled|Timeout|Permission|OSError|Connection|URLError|gaierror|Memory")
+_GOES_ON = re.compile(r"[\s})\]]|(?:else|elif|except|finally)\b")
+_USE_A_PROJECT = "Name one toolkit, or write a script for each with `toolrosella history --project DIR`."
 
 
 def history_as_code(
@@ -56,9 +58,12 @@ def history_as_code(
     toolkits = [store.open(toolkit) for toolkit in dict.fromkeys(entry.toolkit for entry in own if not entry.error)]
     manifests = [toolkit.manifest for toolkit in toolkits]
     joined = replace(manifests[0], tools=[tool for manifest in manifests for tool in manifest.tools])
-    language = _language([entry for entry in own if not entry.error], manifests)
-    entries = _that_count(own, tools_by_name(joined), language)
-    code = adapters()[language].render(joined, _steps(entries, tools_by_name(joined), store), toolkits[0].folder)
+    language = language_of([entry for entry in own if not entry.error], manifests)
+    entries = that_count(own, tools_by_name(joined), language)
+    if len({entry.toolkit for entry in entries if codes_of(entry)}) > 1:
+        raise ToolRosellaError("Code ran in several toolkits, each with its own variables.", _USE_A_PROJECT)
+    steps = steps_for(entries, tools_by_name(joined), ScriptFiles(entries, tools_by_name(joined), store).placed)
+    code = adapters()[language].render(joined, steps, toolkits[0].folder)
     preface = _preface(whole, entries, toolkits, language)
     if len(parts) > 1:
         preface.insert(1, f"This is process {process or len(parts)} of its {len(parts)}; --process gives the others.")
@@ -81,7 +86,7 @@ def by_process(session: list[Entry], name: str | None) -> list[list[Entry]]:
     return parts
 
 
-def _that_count(entries: list[Entry], tools: dict[str, Tool], language: str) -> list[Entry]:
+def that_count(entries: list[Entry], tools: dict[str, Tool], language: str) -> list[Entry]:
     """Those that succeeded, and those that may have changed what a later one saw before they failed."""
     kept: list[Entry] = []
     for entry in reversed(entries):
@@ -92,7 +97,7 @@ def _that_count(entries: list[Entry], tools: dict[str, Tool], language: str) -> 
             continue
         elif adapters()[language].kernel and not _UNREPEATABLE.search(entry.error):
             kept.append(entry)
-        elif set(_references(entry.step)) & {handle for each in later for handle in _references(each.step)}:
+        elif _has_shared(entry, entries, later):
             raise ToolRosellaError(
                 f"A call of {entry.step.tool} ended in {entry.error} while it had an object that later calls use, so "
                 "a script could give other numbers.",
@@ -101,10 +106,18 @@ def _that_count(entries: list[Entry], tools: dict[str, Tool], language: str) -> 
     return kept[::-1]
 
 
+def _has_shared(entry: Entry, entries: list[Entry], later: list[Entry]) -> bool:
+    if set(references(entry.step)) & {handle for each in later for handle in references(each.step)}:
+        return True
+    earlier = [each for each in entries if each.time < entry.time and each.toolkit == entry.toolkit]
+    return entry.step.tool == "run_code" and code_may_matter(entry, earlier, later[::-1])
+
+
 def _may_have_changed_state(entry: Entry, tool: Tool | None) -> bool:
-    only_reads = entry.step.tool == "inspect" or (tool is not None and tool.kind in ("command", "script"))
+    only_reads = entry.step.tool in ("inspect", "map") or (tool is not None and tool.kind in ("command", "script"))
     has_run = entry.seconds > 0 or entry.error == "Interrupted"
-    return has_run and not only_reads and entry.error not in _NOT_THE_LIBRARYS
+    is_unparsed = entry.step.tool == "run_code" and entry.error == "SyntaxError"
+    return has_run and not (only_reads or is_unparsed) and entry.error not in _NOT_THE_LIBRARYS
 
 
 def _needed(entries: list[Entry], name: str | None) -> list[Entry]:
@@ -112,20 +125,14 @@ def _needed(entries: list[Entry], name: str | None) -> list[Entry]:
     needed: list[Entry] = []
     used: set[str] = set()
     for entry in reversed(entries):
-        touched = {*_references(entry.step), entry.step.name, entry.built_self, *entry.files}
+        touched = {*references(entry.step), entry.step.name, entry.built_self, *entry.files}
         if name is None or entry.toolkit.lower() == name.lower() or touched & used:
             needed.append(entry)
-            used.update(_references(entry.step), (file.path for file in entry.inputs.values()))
+            used.update(references(entry.step), (file.path for file in entry.inputs.values()))
     return needed[::-1]
 
 
-def _references(step: Step) -> list[str]:
-    """A call that was cut short keeps its bare handles."""
-    steps = [value["$step"] for value in containers(step.args) if isinstance(value, dict) and "$step" in value]
-    return steps + handles_in(step.args)
-
-
-def _language(entries: list[Entry], manifests: list[Manifest]) -> str:
+def language_of(entries: list[Entry], manifests: list[Manifest]) -> str:
     languages = set()
     for manifest in manifests:
         tools = tools_by_name(manifest)
@@ -136,56 +143,9 @@ def _language(entries: list[Entry], manifests: list[Manifest]) -> str:
     if len(known) != 1:
         raise ToolRosellaError(
             f"No one language can express these calls (they use {', '.join(sorted(languages))}).",
-            "Name one toolkit, or take the steps from `toolrosella history --json`.",
+            _USE_A_PROJECT,
         )
     return known[0]
-
-
-def _steps(entries: list[Entry], tools: dict[str, Tool], store: Store) -> list[Step]:
-    """Named in order instead of by handle. A `self` that was built from arguments and used again gets its own step."""
-    used = {handle for entry in entries for handle in _references(entry.step)}
-    files = ScriptFiles(entries, tools, store)
-    names: dict[str, str] = {}
-    steps: list[Step] = []
-
-    def renamed(value: Json) -> Json:
-        if not (isinstance(value, dict) and "$step" in value):
-            return value
-        if value["$step"] not in names:
-            raise ToolRosellaError("The call that made an object of this session is no longer in the journal.")
-        return {"$step": names[value["$step"]]}
-
-    def add(step: Served, handle: str | None) -> None:
-        name = f"step{len(steps) + 1}"
-        steps.append(replace(step, name=name if handle in used else None))
-        names[handle or ""] = name
-
-    for entry in entries:
-        paths, places, copies = files.of(entry)
-        args = rewrite(substitute(_with_users_defaults(entry, tools.get(entry.step.tool)), paths), renamed)
-        if entry.built_self in used:
-            owner = entry.step.tool.rpartition(".")[0]
-            given = _constructor_arguments(args["self"], tools.get(owner))
-            add(Served(tool=owner, args=given, places=places, copies=copies), entry.built_self)
-            args["self"], copies = {"$step": names[entry.built_self]}, {}
-        step = Served(tool=entry.step.tool, args=args, places=places, copies=copies, fails=bool(entry.error))
-        add(step, entry.step.name)
-    return steps
-
-
-def _with_users_defaults(entry: Entry, tool: Tool | None) -> JsonObject:
-    """A default that named a file of the user's must lead there from any folder."""
-    parameters = tool.input_schema.get("properties", {}) if tool else {}
-    defaults = {name: schema.get("default") for name, schema in parameters.items() if name not in entry.step.args}
-    own = {name: text for name, text in defaults.items() if type(text) is str and text in entry.inputs}
-    return entry.step.args | own
-
-
-def _constructor_arguments(given: Json, constructor: Tool | None) -> Json:
-    """A value that is not an object of arguments is the first argument."""
-    if isinstance(given, dict) and not given.keys() & {"$kind", "$step"}:
-        return given
-    return {next(iter(constructor.input_schema.get("properties", ()) if constructor else ()), "args"): given}
 
 
 def _preface(session: list[Entry], entries: list[Entry], toolkits: Sequence[Toolkit], language: str) -> list[str]:
@@ -195,17 +155,26 @@ def _preface(session: list[Entry], entries: list[Entry], toolkits: Sequence[Tool
         lines.append(f"Calls that failed are left out: {failed}.")
     if len(toolkits) == 1 and language == "python":
         lines += [f"Run it with {place}" for place in [toolkits[0].folder / "python/bin/python"] if place.exists()]
-    for manifest in (toolkit.manifest for toolkit in toolkits):
-        versions = next((entry.versions for entry in session if entry.toolkit == manifest.name and entry.versions), {})
-        environment = ", ".join(f"{name} {version}" for name, version in versions.get("environment", {}).items())
-        library = f"{versions.get('source', manifest.source.spec)} (version {versions.get('version', 'unknown')})"
-        lines += ["", f"Library: {library}"]
-        lines += textwrap.wrap(f"Environment: {environment}", 110, break_on_hyphens=False) if environment else []
-        lines += ["Please cite:", *(manifest.citation or f"{library}. No citation was found in it.").splitlines()]
+    lines += citations(session, toolkits)
     if inputs := {file.path: file for entry in entries for file in entry.inputs.values()}:
         lines += ["", "Inputs:", *map(_about, inputs.values())]
     # One line each, whatever a file's name holds, so that nothing leaves its comment.
     return [" ".join(clean(line, 20_000).split()) for line in lines]
+
+
+def citations(session: list[Entry], toolkits: Sequence[Toolkit], is_portable: bool = False) -> list[str]:
+    """Each library with its environment. A portable text names no folder of this machine."""
+    lines = []
+    for manifest in (toolkit.manifest for toolkit in toolkits):
+        versions = next((entry.versions for entry in session if entry.toolkit == manifest.name and entry.versions), {})
+        environment = ", ".join(f"{name} {version}" for name, version in versions.get("environment", {}).items())
+        source = versions.get("source", manifest.source.spec)
+        source = manifest.name if is_portable and os.path.isabs(source) else source
+        library = f"{source} (version {versions.get('version', 'unknown')})"
+        lines += ["", f"Library: {library}"]
+        lines += textwrap.wrap(f"Environment: {environment}", 110, break_on_hyphens=False) if environment else []
+        lines += ["Please cite:", *(manifest.citation or f"{library}. No citation was found in it.").splitlines()]
+    return lines
 
 
 def _about(file: Input) -> str:
@@ -237,8 +206,14 @@ def _parts(code: str) -> list[str]:
     """Code cut at the blank lines between top-level statements."""
     parts: list[str] = []
     for paragraph in code.strip().split("\n\n"):
-        if parts and paragraph.lstrip("\n").startswith((" ", "\t", "}")):
+        if parts and (_GOES_ON.match(paragraph.lstrip("\n")) or _is_open(parts[-1])):
             parts[-1] += "\n\n" + paragraph
         else:
             parts.append(paragraph.strip("\n"))
     return parts
+
+
+def _is_open(code: str) -> bool:
+    """Whether it ends inside brackets or a long text. A bracket in a text only makes a cell longer."""
+    is_in_text = any(code.count(quotes) % 2 for quotes in ('"""', "'''"))
+    return is_in_text or sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))

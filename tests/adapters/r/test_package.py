@@ -11,6 +11,7 @@ from support.served import kind, served
 
 from toolrosella.adapters.r.rendering import render
 from toolrosella.convert.conversion import convert
+from toolrosella.sharing.history import history_as_code
 
 COUNTS = [[3, 0, 1], [2, 2, 0]]
 
@@ -248,3 +249,17 @@ def test_map(r):
     assert "WorkerCrashed" in table.pop(3)["error"]
     assert ({row["seen"] for row in table}, len({row["draw"] for row in table})) == ({1}, 23)
     assert r.result("run_code", code="seen") == 0
+
+
+def test_code_and_maps_as_a_script(toolkit, rscript, store, tmp_path):
+    (tmp_path / "plot-1.txt").write_text("3\n1\n")
+    with served(toolkit, tmp_path) as r:
+        r.reply("run_code", code="set.seed(1)\nx <- scan(paste0('plot-', 1, '.txt'), quiet = TRUE)")
+        args = {"code": "sum(x) * n + sample.int(1000, 1)", "inputs": {"n": {"$item": "n"}}}
+        drawn = r.result("map", tool="run_code", args=args, over={"grid": {"n": [1000, 2000]}})
+        rows = r.result("map", tool="simpson", args={"counts": {"$item": "c"}}, over={"grid": {"c": [[1, 1], [1, 3]]}})
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "s.R").write_text(history_as_code("quadrat", store=store))
+    env = os.environ | {"R_LIBS": str(toolkit.folder / "r-library")}
+    done = subprocess.run([rscript, "s.R"], cwd=elsewhere, env=env, capture_output=True, text=True)
+    assert all(f"{row['result']:g}" in done.stdout for row in drawn + rows), done

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from toolrosella.adapters.programs.rendering import render as command_line
+from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime.history import as_served
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
@@ -33,6 +34,8 @@ _OPERATORS |= {"truediv": "/ (double)"}
 
 
 def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
+    if any(step.tool == "map" for step in steps):
+        raise ToolRosellaError("A map cannot be written as Java.", "Take the steps from `toolrosella history --json`.")
     renderer = _Renderer(manifest)
     body = "".join(f"        {_copies(step)}{renderer.statement(step, step is steps[-1])}\n" for step in steps)
     main = "public static void main(String[] arguments) throws Exception"

@@ -2,6 +2,7 @@
 
 from toolrosella.adapters.base import Language
 from toolrosella.adapters.native import analysis, diagnosis, environment, packaged, rendering, survey
+from toolrosella.adapters.native.rebuilding import rebuilding
 from toolrosella.evidence.model import Environment
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
@@ -23,5 +24,6 @@ ADAPTER = Language(
     build=_build,
     survey=survey.survey,
     render=rendering.render,
+    rebuilding=rebuilding,
     diagnose=diagnosis.diagnose,
 )

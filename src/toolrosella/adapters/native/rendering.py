@@ -4,21 +4,41 @@ import os
 import shlex
 from pathlib import Path
 
+from toolrosella.adapters.programs.loops import folders_of, steps_by_item
 from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.guests.protocol.command_line import expand
 from toolrosella.runtime.history import as_served
-from toolrosella.toolkit.model import JsonObject, Manifest, Step
+from toolrosella.runtime.steps import steps_of
+from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
+
+_ITEM = """item() {  # the commands of one item of a map, whose new files go to its folder
+  before=$(ls -A)
+  sh -ec "$2" || echo "The item $1 failed." >&2
+  ls -A | grep -vxF "$before" | while read -r new; do mkdir -p "$1" && mv "./$new" "$1"; done
+}"""
 
 
 def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) -> str:
     tools = {name: tool for tool in manifest.tools if tool.kind == "command" for name in (tool.name, tool.target)}
     lines = (
-        "".join(shlex.join(["cp", "--", file, copy]) + "\n" for copy, file in as_served(step).copies.items())
-        + (command_line(tools[step.tool], step.args) if step.tool in tools else f"# {step.tool!r} is not a program")
-        for step in steps
+        (f"\n# {step.note}\n" if step.note else "")
+        + "".join(shlex.join(["cp", "--", file, copy]) + "\n" for copy, file in step.copies.items())
+        + (_loop(step, manifest, tools) if step.tool == "map" else _line(step, tools))
+        for step in map(as_served, steps)
     )
-    bindings = [tools[step.tool].binding for step in steps if step.tool in tools]
-    return "".join(line + "\n" for line in [*(_opening(bindings, folder) if folder else ()), *lines])
+    called = [each for step in steps for each in (steps_of(step.args) if step.tool == "map" else [step])]
+    bindings = [tools[step.tool].binding for step in called if step.tool in tools]
+    opening = [*(_opening(bindings, folder) if folder else ()), *([_ITEM] if called != steps else ())]
+    return "".join(line + "\n" for line in [*opening, *lines])
+
+
+def _line(step: Step, tools: dict[str, Tool]) -> str:
+    return command_line(tools[step.tool], step.args) if step.tool in tools else f"# {step.tool!r} is not a program"
+
+
+def _loop(step: Step, manifest: Manifest, tools: dict[str, Tool]) -> str:
+    commands = ("\n".join(_line(each, tools) for each in steps) for steps in steps_by_item(step, manifest))
+    return "\n".join(shlex.join(["item", *pair]) for pair in zip(folders_of(step), commands, strict=True))
 
 
 def _opening(bindings: list[JsonObject], folder: Path) -> list[str]:

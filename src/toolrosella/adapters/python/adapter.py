@@ -7,6 +7,7 @@ from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.adapters.python import analysis, bytecode, diagnosis, environment, observation, rendering, survey
 from toolrosella.adapters.python.programs.describing import describe
 from toolrosella.adapters.python.programs.finding import find_programs
+from toolrosella.adapters.python.rebuilding import rebuilding
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.packages.failures import advice
 from toolrosella.toolkit.context import Context
@@ -47,6 +48,7 @@ ADAPTER = Language(
     build=environment.build,
     survey=_survey,
     render=rendering.render,
+    rebuilding=rebuilding,
     observe=observation.observe,
     advice=advice,
     diagnose=diagnosis.diagnose,

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from toolrosella import sandbox
+from toolrosella.adapters.programs.loops import items_of, merged, steps_by_item
 from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.errors import ToolRosellaError
 from toolrosella.guests.protocol import GUESTS
@@ -19,7 +20,7 @@ from toolrosella.guests.protocol.readings import first_reading
 from toolrosella.guests.protocol.values import rewrite, tagged
 from toolrosella.runtime.catalog import tools_by_name
 from toolrosella.runtime.history import as_served
-from toolrosella.runtime.steps import with_arguments
+from toolrosella.runtime.steps import steps_of, with_arguments
 from toolrosella.runtime.values import containers
 from toolrosella.tables.again import has_sandbox, read_again_into
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
@@ -32,7 +33,10 @@ def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) ->
     tools = tools_by_name(manifest)
     flat = list(_flattened(steps, tools))
     job = {
-        "steps": [_settled(step, flat[place + 1 :], tools) for place, step in enumerate(flat)],
+        "steps": [
+            settled | (_loop(step, manifest) if step.tool == "map" else {})
+            for step, settled in zip(flat, _all_settled(flat, tools), strict=True)
+        ],
         "config": next((spec.config for spec in manifest.workers.values() if "packages" in spec.config), {}),
         "prefixes": [prefix for spec in manifest.workers.values() for prefix in spec.prefixes],
         "has_polars": "polars" in manifest.versions,
@@ -90,6 +94,23 @@ def _apart(step: Step, ending: str) -> Step:
     return Step(tool=step.tool, args=args, name=step.name and step.name + ending)
 
 
+def _loop(step: Step, manifest: Manifest) -> JsonObject:
+    tools, served = tools_by_name(manifest), as_served(step)
+    own = [_all_settled(list(_flattened(steps, tools)), tools) for steps in steps_by_item(step, manifest)]
+    labels = {inner.name for inner in steps_of(step.args)}
+    named = (each["$step"] for each in containers(step.args) if isinstance(each, dict) and "$step" in each)
+    return {
+        "steps": merged(own),
+        "items": list(items_of(step).items()),
+        "folders": f"{served.folder}/{{:0{len(str(len(served.items)))}}}",
+        "objects": [name for name in dict.fromkeys(named) if name not in labels],
+    }
+
+
+def _all_settled(steps: list[Step], tools: dict[str, Tool]) -> list[JsonObject]:
+    return [_settled(step, steps[place + 1 :], tools) for place, step in enumerate(steps)]
+
+
 def _settled(step: Step, later: list[Step], tools: dict[str, Tool]) -> JsonObject:
     tool = tools.get(step.tool)
     uses = [(other, each) for other in later for each in containers(other.args) if _refers(each, step.name)]
@@ -99,8 +120,7 @@ def _settled(step: Step, later: list[Step], tools: dict[str, Tool]) -> JsonObjec
         "args": step.args,
         "name": step.name if uses else None,
         "is_reread": bool(is_shared) or any(_is_by_position(other, reference) for other, reference in uses),
-        "fails": as_served(step).fails,
-        "copies": as_served(step).copies,
+        **{key: getattr(as_served(step), key) for key in ("fails", "copies", "needs", "note", "values", "figures")},
         "line": command_line(tool, step.args) if tool and tool.kind == "command" else "",
         "callee": _callee_of(step, tool, tools),
     }

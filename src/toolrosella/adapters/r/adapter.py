@@ -2,6 +2,7 @@
 
 from toolrosella.adapters.base import Language
 from toolrosella.adapters.r import analysis, diagnosis, environment, observation, rendering, survey
+from toolrosella.adapters.r.rebuilding import rebuilding
 
 ADAPTER = Language(
     name="r",
@@ -14,6 +15,7 @@ ADAPTER = Language(
     build=environment.build,
     survey=survey.survey,
     render=rendering.render,
+    rebuilding=rebuilding,
     observe=observation.observe,
     diagnose=diagnosis.diagnose,
 )

@@ -7,17 +7,21 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
+from toolrosella.adapters.programs.loops import folders_of, items_of, steps_by_item
 from toolrosella.adapters.programs.rendering import render as command_line
 from toolrosella.adapters.r.tables import table_source
+from toolrosella.errors import ToolRosellaError
+from toolrosella.guests.protocol import GUESTS
 from toolrosella.guests.protocol.values import rewrite
 from toolrosella.guests.protocol.zones import zone_with
-from toolrosella.runtime.history import as_served
+from toolrosella.runtime.history import Served, as_served
 from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 
 _RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?")
 _SPECIAL = {"NaN": "NaN", "Infinity": "Inf", "-Infinity": "-Inf"}
 _TABLE_FILE = re.compile(r"(?i).*\.(csv|tsv|txt|dat|xlsx?|ods|parquet|npy|jsonl?)(\.(gz|bz2|xz))?")
 _SHAPES = ("table", "array", "series")
+_COPY = "stopifnot(file.copy({}, {}, overwrite = TRUE))"
 _MUST_FAIL = 'stopifnot("This call failed in the session" = inherits(try({}, silent = TRUE), "try-error"))'
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "%/%", "mod": "%%", "pow": "^"}
 _OPERATORS |= {"matmul": "%*%", "neg": "-", "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
@@ -32,14 +36,109 @@ def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) ->
         for spec in manifest.workers.values()
         if spec.language == "r" and "package" in spec.config
     ]
-    lines = [f"library({_name(package)})" for package in packages]
-    for step in steps:
-        copies = as_served(step).copies.items()
-        lines += (f"stopifnot(file.copy({_text(file)}, {_text(copy)}, overwrite = TRUE))" for copy, file in copies)
-        code = _step(_with_tables(step, tools.get(step.tool)), tools.get(step.tool), packages)
-        code = _MUST_FAIL.format(code) if as_served(step).fails else code
-        lines.append(f"{_name(step.name)} <- {code}" if step.name else code)
-    return "\n".join(lines) + "\n"
+    script = _Script(manifest, tools, packages)
+    for step in map(as_served, steps):
+        script.write(step)
+    body = "\n".join([*script.constants, *script.lines])
+    libraries = "\n".join(f"library({_name(package)})" for package in packages)
+    helpers = [f"\n{source}\n" for name, source in _helpers().items() if f"{name}(" in body]
+    return "\n".join(filter(None, [libraries, *helpers, body])) + "\n"
+
+
+def _helpers() -> dict[str, str]:
+    sources = Path(GUESTS, "r", "helpers.txt").read_text("utf-8").strip().split("\n\n")
+    return {re.findall(r"(?m)^(\S+) <- function", source)[0]: source for source in sources}
+
+
+class _Script:
+    """Its own names begin with a dot, so that a caller's code has no use for them."""
+
+    def __init__(self, manifest: Manifest, tools: dict[str, Tool], packages: list[str]) -> None:
+        self._manifest, self._tools, self._packages = manifest, tools, packages
+        self.constants: list[str] = []
+        self.lines: list[str] = []
+
+    def write(self, step: Served) -> None:
+        lines = self.lines
+        lines += [f"\n# {step.note}"] if step.note else []
+        lines += (f".bring({_text(file)}, {_text(name)})" for name, file in step.needs.items())
+        lines += (_COPY.format(_text(file), _text(copy)) for copy, file in step.copies.items())
+        lines += [f"png({_text(step.figures[0].removesuffix('.png') + '-%d.png')})"] if step.figures else []
+        *before, code = self._statements(step)
+        if step.fails:
+            lines += [*before, _MUST_FAIL.format(_evaluated(_text(code)) if step.tool == "run_code" else code)]
+        elif step.name and step.tool == "run_code":
+            lines += [*before, code, f"{_name(step.name)} <- .Last.value"]
+        else:
+            lines += [*before, f"{_name(step.name)} <- {code}" if step.name else code]
+            lines += [f".report(.Last.value, {_text(step.values)})"] if step.values and not step.name else []
+        lines += ["graphics.off()"] if step.figures else []
+
+    def _statements(self, step: Served) -> list[str]:
+        if step.tool == "map":
+            return [self._loop(step)]
+        if step.tool in ("hand_over", "taken_over"):
+            return [f".{step.tool}({', '.join(map(_value, step.args.values()))})"]
+        tool = self._tools.get(step.tool)
+        if step.tool != "run_code":
+            args = {name: self._short(value) for name, value in _with_tables(step, tool).args.items()}
+            return [_step(Step(tool=step.tool, args=args), tool, self._packages)]
+        inputs = {name: _spelled(value, [], step.places) for name, value in (step.args.get("inputs") or {}).items()}
+        settings = (f"{_name(name)} <- {_value(self._short(value))}" for name, value in inputs.items())
+        return [*settings, step.args["code"].strip("\n")]
+
+    def _short(self, value: Json) -> Json:
+        return rewrite(value, lambda item: self._constant(item) if isinstance(item, _Source) else item)
+
+    def _constant(self, source: str) -> "_Source":
+        self.constants.append(f".data{len(self.constants) + 1} <- {source}")
+        return _Source(f".data{len(self.constants)}")
+
+    def _loop(self, step: Served) -> str:
+        body = [self._for_all(list(same)) for same in zip(*steps_by_item(step, self._manifest), strict=True)]
+        items = items_of(step)
+        fields = self._constant(_call("list", list(items.values())))
+        places, folders = self._constant(_value(list(items))), self._constant(_value(folders_of(step)))
+        work = "function(.at) {\n  " + "\n  ".join(body) + "\n}"
+        return f".for_each({work}, {fields}, {places}, {folders}, {_value(step.args.get('save'))})"
+
+    def _for_all(self, steps: list[Step]) -> str:
+        """One statement for the same step of every item."""
+        first, tool = steps[0], self._tools.get(steps[0].tool)
+        if tool and tool.kind == "command":
+            return f"system({self._each([command_line(tool, step.args) for step in steps], [], first)}, intern = TRUE)"
+        if first.tool == "run_code":
+            inputs = ((name, [step.args["inputs"][name] for step in steps]) for name in first.args.get("inputs") or ())
+            settings = [f"assign({_text(name)}, {self._each(each, [], first)}, globalenv())" for name, each in inputs]
+            code = _evaluated(self._each([step.args["code"] for step in steps], [], first))
+            return "\n  ".join([*settings, f"{_name(first.name)} <- {code}" if first.name else code])
+        takes, args = tool.binding.get("takes", {}) if tool else {}, {}
+        for name, value in first.args.items():
+            values = [step.args[name] for step in steps]
+            if all(each == value for each in values):
+                args[name] = self._short(_spelled(value, takes.get(name, []), as_served(first).places))
+            elif name in ("args", "dots") and isinstance(value, list):
+                args[name] = [self._each(list(each), takes.get(name, []), first) for each in zip(*values, strict=True)]
+            else:
+                args[name] = self._each(values, takes.get(name, []), first)
+        if first.tool in ("inspect", "operate") and any(isinstance(each, _Source) for each in args.values()):
+            raise ToolRosellaError(f"A map whose {first.tool} differs by item cannot be written as R.", "Use run_code.")
+        code = _step(Step(tool=first.tool, args=args), tool, self._packages)
+        return f"{_name(first.name)} <- {code}" if first.name else code
+
+    def _each(self, values: list[Json], takes: list[str], step: Step) -> "_Source":
+        distinct = {repr(value): value for value in values}
+        sources = {key: _value(_spelled(each, takes, as_served(step).places), takes) for key, each in distinct.items()}
+        if len(sources) == 1:
+            return _Source(*sources.values())
+        listed = ",\n  ".join(sources[repr(each)] for each in values)
+        if "$step" in "".join(distinct):
+            return _Source(f"switch(.at, {listed})")
+        return _Source(self._constant(f"list({listed})") + "[[.at]]")
+
+
+def _evaluated(text: str) -> str:
+    return f"eval(parse(text = {text}), globalenv())"
 
 
 class _Source(str):

@@ -1,4 +1,4 @@
-"""Show served calls, or write them as a script or notebook."""
+"""Show served calls, or write them as a script, a notebook or a project."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ import time
 
 from toolrosella import api
 from toolrosella.cli.output import print_json
+from toolrosella.cli.progress import showing_progress
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.text import clean
 
@@ -17,15 +18,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--session", metavar="ID", help="only this session (for a script, the default is the latest)")
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="calls to show; 0 for all (default: 50)")
     parser.add_argument("--process", type=int, metavar="N", help="for a script: which process, if one was lost")
+    parser.add_argument("--last", type=int, metavar="N", help="for a project: only the last N results")
+    parser.add_argument("--network", action="store_true", help="for a project: let its trial use the network")
+    parser.add_argument(
+        "--not-secret", action="append", default=[], metavar="NAME", help="for a project: a file that holds no secret"
+    )
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--script", nargs="?", const="-", metavar="FILE", help="write a session as a plain script")
     action.add_argument("--notebook", nargs="?", const="-", metavar="FILE", help="write it as a Jupyter notebook")
+    action.add_argument("--project", metavar="DIR", help="write it as a folder whose run.sh repeats it, and try that")
     action.add_argument("--clear", action="store_true", help="delete these sessions from the journal")
 
 
 def run(options: argparse.Namespace) -> int:
     if options.limit < 0:
         raise UsageError("--limit cannot be negative.", "Give 0 for all calls.")
+    if options.project:
+        return _write_project(options)
     if options.script or options.notebook:
         _write_code(options)
     elif options.clear:
@@ -36,6 +45,21 @@ def run(options: argparse.Namespace) -> int:
     else:
         _show(api.history(options.name, session=options.session, limit=options.limit))
     return 0
+
+
+def _write_project(options: argparse.Namespace) -> int:
+    terms = {"session": options.session, "last": options.last, "not_secret": options.not_secret}
+    with showing_progress() as progress:
+        policy = api.Policy(network=options.network)
+        project = api.history_as_project(options.project, options.name, policy=policy, progress=progress, **terms)
+    if options.json:
+        print_json(project)
+    else:
+        print(f"Wrote {project.folder}: run.sh, {', '.join(project.scripts)}")
+        findings = {"The same": project.same, "Not compared": project.not_compared, "DIFFERENT": project.different}
+        for title in filter(findings.get, findings):
+            print(clean(f"{title}: {'; '.join(findings[title])}", 4000))
+    return 0 if project.reproduces else 1
 
 
 def _write_code(options: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from toolrosella.cli.replies import print_progress, print_reply
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="the toolkit")
+    parser.add_argument("name", metavar="NAME", help="the toolkit; a step names another as TOOLKIT:TOOL")
     parser.add_argument("steps", metavar="STEPS.json", help="a JSON list of steps; - reads standard input")
     add_policy_flags(parser)
 

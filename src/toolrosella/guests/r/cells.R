@@ -1,6 +1,8 @@
 # The `run_code` request: a caller's statements, in the global environment, as Rscript runs them.
 
 MAX_NAMED <- 200
+MAX_OPENED <- 20000
+OPENED <- new.env()
 
 ran_code <- function(request, args) {
   code <- tryCatch(parse(text = args[["code"]], keep.source = TRUE), error = function(error) {
@@ -8,9 +10,29 @@ ran_code <- function(request, args) {
   })
   inputs <- lapply(args[["inputs"]], from_argument)
   list2env(inputs, globalenv())
+  watch_files()
   reply <- reply_to(request, function() last_value(code, request[["places"]]), list())
   reply$used <- I(library_calls(code))
+  reply$opened <- I(utils::head(unique(OPENED$paths), MAX_OPENED))
+  OPENED$paths <- NULL
   reply
+}
+
+# Code can compute the names of files. Even compiled readers hand them to one of these functions first.
+watch_files <- function() {
+  OPENED$paths <- character()
+  for (name in if (is.null(OPENED$note)) c("file", "gzfile", "bzfile", "xzfile", "normalizePath")) {
+    OPENED$note <- function(path) {
+      if (!is.null(OPENED$paths) && is_text(path) && nzchar(path) && !startsWith(path, R.home())) {
+        OPENED$paths[length(OPENED$paths) + 1] <- if (startsWith(path, "/")) path else file.path(getwd(), path)
+      }
+    }
+    watched <- get(name, baseenv())
+    body(watched) <- call("{", as.call(list(OPENED$note, as.name(names(formals(watched))[1]))), body(watched))
+    unlockBinding(name, baseenv())
+    assign(name, watched, baseenv())
+    lockBinding(name, baseenv())
+  }
 }
 
 last_value <- function(code, places) {

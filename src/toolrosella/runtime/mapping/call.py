@@ -16,7 +16,7 @@ from toolrosella.runtime.builtins import MAP, RUN_CODE
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.consent import Consent, overwriting
 from toolrosella.runtime.handles import Held, new_handle
-from toolrosella.runtime.journal import UNFINISHED_MAPS, Entry, describe_inputs
+from toolrosella.runtime.journal import MAX_KEPT_ITEMS, UNFINISHED_MAPS, Entry, describe_inputs
 from toolrosella.runtime.mapping import in_order, items, saving
 from toolrosella.runtime.mapping.checkpoint import Checkpoint
 from toolrosella.runtime.mapping.in_copies import InCopies, Work
@@ -27,13 +27,15 @@ from toolrosella.runtime.mapping.table import Rows
 from toolrosella.runtime.oversight import Oversight
 from toolrosella.runtime.performing import export_from, with_exported
 from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.recording import note_outcome, note_read
 from toolrosella.runtime.replacing import Replacing
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.staging import Named, stage_files
 from toolrosella.runtime.state import State
 from toolrosella.runtime.steps import steps_of
 from toolrosella.runtime.turns import Turn
-from toolrosella.runtime.values import as_part, handles_in, substitute
+from toolrosella.runtime.uses import uses_of
+from toolrosella.runtime.values import as_part, handles_in, strings, substitute
 from toolrosella.runtime.version import Version
 from toolrosella.runtime.worker import Worker
 from toolrosella.text import json_bytes
@@ -80,8 +82,24 @@ class MapCall:
             await consent.obtained_for(tools, overwriting(replaced), self._state, turn)
             await self._refuse_if_lost()
             self._folder = self._session.work.new_folder("map-")
+            earlier = dict(self._paths.work.latest)
             checkpoint = await self._worked_through(consent)
-            return await self._reply(checkpoint, replaced)
+            reply = await self._reply(checkpoint, replaced)
+            if self._session.journal:
+                await asyncio.to_thread(self._note, checkpoint, reply, earlier)
+            return reply
+
+    def _note(self, checkpoint: Checkpoint, reply: Reply, earlier: dict[str, str]) -> None:
+        """What a script needs to repeat it."""
+        entry, refused = self._entry, ("InvalidArguments", "NotAllowed", "AmbiguousName")
+        if self._items.count <= MAX_KEPT_ITEMS:
+            done = checkpoint.in_order()
+            entry.items = [None if (outcome["error"] or "").startswith(refused) else item for item, outcome in done]
+        if self._objects:
+            entry.items = substitute(entry.items, {each: {"$step": each} for each in self._objects})
+        texts = [text for each in self._templates.calls for text in uses_of(each.tool, each.args)]
+        note_read(entry, [*texts, *strings(entry.items)], earlier, self._paths)
+        note_outcome(entry, reply.content, self._paths)
 
     async def _refuse_if_lost(self) -> None:
         for state in self._states:

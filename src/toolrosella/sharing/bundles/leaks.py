@@ -63,21 +63,30 @@ def refuse_leaks(toolkit: Toolkit, files: Mapping[str, Path], harmless: Collecti
         )
 
 
-def _findings(toolkit: Toolkit, files: Mapping[str, Path]) -> Iterator[tuple[str, str]]:
-    hints = toolkit.hints()
-    for name, value in hints.env.items():
+def line_of_secret_in(file: Path) -> int:
+    """Counted from 1, or 0 if there is none."""
+    with file.open("rb") as opened:
+        content = opened.read(_MOST_READ)
+    patterns = _ANYWHERE + (_IN_SETTINGS if file.name.endswith(_SETTINGS_FILE) else [])
+    return 0 if b"\0" in content else _line_of_secret(content.decode("latin-1"), patterns)
+
+
+def secret_variables(variables: Mapping[str, str]) -> Iterator[str]:
+    for name, value in variables.items():
         is_named_so = _SECRET_VARIABLE.search(name) and len(value) >= 4 and not _PLACEHOLDER.fullmatch(value)
         if is_named_so or _line_of_secret(value, _ANYWHERE):
-            yield name, " (under `env` in the hints)"
+            yield name
+
+
+def _findings(toolkit: Toolkit, files: Mapping[str, Path]) -> Iterator[tuple[str, str]]:
+    hints = toolkit.hints()
+    yield from ((name, " (under `env` in the hints)") for name in secret_variables(hints.env))
     if any(_line_of_secret(example.code, _ANYWHERE) for example in hints.examples):
         yield "hints.toml", " (in an example)"
     # A package's files are published already. The other folders of a bundle are made from these.
     tops = () if toolkit.manifest.source.kind in ("pypi", "conda") else ("source/", "files/")
     for name in (name for name in files if name.startswith(tops)):
-        with files[name].open("rb") as file:
-            content = file.read(_MOST_READ)
-        patterns = _ANYWHERE + (_IN_SETTINGS if name.endswith(_SETTINGS_FILE) else [])
-        if b"\0" not in content and (line := _line_of_secret(content.decode("latin-1"), patterns)):
+        if line := line_of_secret_in(files[name]):
             yield name.removeprefix("source/"), f" (line {line})"
 
 

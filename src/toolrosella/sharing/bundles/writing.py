@@ -40,7 +40,7 @@ _CREDIT = re.compile(r"(?i)source/([^/]+\.dist-info/(licenses/)?|inst/)?(licen[c
 def write_bundle(
     toolkit: Toolkit, path: Path, wheel: bytes, progress: Progress, not_secret: Collection[str] = ()
 ) -> BundleIndex:
-    places = [place for folder in CARRIED_FOLDERS for place in _carried(toolkit.folder, folder)]
+    places = [place for folder in CARRIED_FOLDERS for place in carried_in(toolkit.folder, folder)]
     files = {str(place.relative_to(toolkit.folder)): place for place in places}
     regular = {name: place for name, place in files.items() if place.is_file() and not place.is_symlink()}
     refuse_leaks(toolkit, regular, not_secret)
@@ -68,7 +68,7 @@ def write_bundle(
     return contents
 
 
-def _carried(root: Path, name: str) -> Iterator[Path]:
+def carried_in(root: Path, name: str) -> Iterator[Path]:
     """Regular files, links that stay inside, and empty folders: just what unpacking would bring back."""
     top = root / name
     for parent, folders, names in os.walk(top) if not top.is_symlink() else ():

@@ -28,7 +28,7 @@ def main(arguments: List[str]) -> None:
     for place, step in enumerate(job["steps"]):  # noqa: B007 - `read` uses it
         try:
             writer.write(step)
-        except (Fault, KeyError, TypeError, ValueError) as error:
+        except (Fault, AttributeError, KeyError, TypeError, ValueError) as error:
             return _say({"error": f"The step {step['tool']} cannot be written as Python: {error}"})
     return _say({"script": writer.text()})
 

@@ -7,6 +7,7 @@ from ...protocol.values import Json, Spec
 from ..values.script import ScriptParts, is_name
 from ..values.spelling import Speller
 from ..worker.operating import CONVERSIONS, OPERATORS, SYNONYMS
+from .code import in_place, names_bound_in
 from .opening import opening
 from .research import Research
 
@@ -31,44 +32,108 @@ _SIGNS = {
 }
 
 
+class _ItemSpeller(Speller):
+    """In the loop of a map, a value may differ between the items, and `at` counts them."""
+
+    at = "at"
+
+    def as_kind(self, kind: str, spec: Spec) -> str:
+        if kind != "each":
+            return super().as_kind(kind, spec)
+        sources = ", ".join(map(self.of, spec["value"]))
+        if "$step" in repr(spec):
+            return f"[{sources}][{self.at}]"
+        return f"{self.script.constant('values', f'[{sources}]')}[{self.at}]"
+
+
 class Writer:
     def __init__(self, job: Spec, read: Callable[[str, Spec], Table]) -> None:
         self._job, self._runs_programs = job, False
         self.script = ScriptParts(job["config"].get("packages", []), job["prefixes"])
         self._research = Research(self.script, job["folder"], job["config"].get("loose", {}))
         self.script.written_out = self._research.lifted
-        self._values = Speller(self.script, read, job["has_polars"])
+        self._values = _ItemSpeller(self.script, read, job["has_polars"])
+        steps = (each for step in job["steps"] for each in (step, *step.get("steps", ())))
+        codes = [step["args"]["code"] for step in steps if step["tool"] == "run_code"]
+        self.script.avoid({name for code in codes if isinstance(code, str) for name in names_bound_in(code)})
+        self._is_in_loop = False
 
     def text(self) -> str:
         return self.script.text(opening(self._job["config"], self._job["folder"], self._runs_programs))
 
     def write(self, step: Spec) -> None:
         script = self.script
+        if step["note"] or (script.statements and step["tool"] in ("run_code", "map")):
+            script.statements.append(f"\n# {step['note']}" if step["note"] else "")
+        for name, file in step["needs"].items():
+            script.statements.append(f"{script.helper('bring')}({file!r}, {name!r})")
         for copy, file in step["copies"].items():
             script.statements.append(self._values.call("shutil.copyfile", repr(file), repr(copy)))
         source = self._expression(step)
         if step["fails"]:
             script.statements.append(f"{script.helper('must_fail')}(lambda: {source})")
+        elif step["name"] is None and step["values"] and source:
+            script.statements.append(f"{script.helper('report')}({source}, {step['values']!r})")
         elif step["name"] is None:
-            script.statements.append(f"{script.helper('show')}({source})")
+            script.statements += [f"{script.helper('show')}({source})"] if source else []
         else:
             variable = self._values.variables[step["name"]] = script.new_name(step["name"])
             source = f"{script.helper('kept')}({source})" if step["is_reread"] else source
-            script.statements.append(f"{variable} = {source}")
+            script.statements.append(f"{variable} = {source or None}")
+        if step["figures"]:
+            script.statements.append(f"{script.helper('save_figures')}({', '.join(map(repr, step['figures']))})")
 
     def _expression(self, step: Spec) -> str:
         self._values.takes, args = (), step["args"]
+        if step["tool"] == "run_code":
+            return self._code(step)
+        if step["tool"] == "map":
+            return self._loop(step)
+        if step["tool"] in ("hand_over", "taken_over"):
+            return f"{self.script.helper(step['tool'])}({', '.join(map(self._values.of, args.values()))})"
         if step["tool"] == "inspect":
             source = self._values.part(self._values.of(args["handle"]), args.get("path") or "")
             if args.get("save"):
-                self.script.statements.append(f"{self.script.helper('save')}({source}, {args['save']!r})")
+                file = self._values.of(args["save"])
+                self.script.statements.append(f"{self.script.helper('save')}({source}, {file})")
             return source
         if step["tool"] == "operate":
             return self._operation(args)
         if step["line"]:
             self._runs_programs = True
-            return self._values.call("subprocess.check_output", repr(step["line"]), shell=True) + ".decode()"
+            return self._values.call("subprocess.check_output", self._values.of(step["line"]), shell=True) + ".decode()"
         return self._call(step["callee"])
+
+    def _code(self, step: Spec) -> str:
+        code, inputs = step["args"]["code"], step["args"].get("inputs") or {}
+        for name, value in inputs.items():
+            variable = f"globals()[{name!r}]" if self._is_in_loop else name
+            self.script.statements.append(f"{variable} = {self._values.of(value)}")
+        parts = None if step["fails"] or self._is_in_loop else in_place(code)
+        if parts is None:
+            return f"{self.script.helper('run_code')}({self._values.of(code)})"
+        self.script.statements += parts[0]
+        return parts[1]
+
+    def _loop(self, step: Spec) -> str:
+        script, (*earlier, last) = self.script, step["steps"]
+        work, start, self._is_in_loop = script.new_name("work"), len(script.statements), True
+        self._values.at = script.new_name("at")
+        for inner in earlier:
+            self.write(dict(inner, name=inner["name"] or "_"))
+        script.statements.append(f"return {self._expression(last)}")
+        body, self._is_in_loop = [f"    {line}" for line in script.statements[start:] if line], False
+        script.statements[start:] = [f"def {work}({self._values.at}):", *body, ""]
+        objects = [self._values.of({"$step": name}) for name in step["objects"]]
+        if any(inner["tool"] == "run_code" for inner in step["steps"]):
+            objects.append("*[each for name, each in globals().items() if not name.startswith('step')]")
+        items = script.constant("items", repr(dict(step["items"])))
+        source = f"{script.helper('for_each')}({work}, {items}, {step['folders']!r}, [{', '.join(objects)}])"
+        if not step["args"].get("save"):
+            return source
+        rows = script.new_name("rows")
+        script.statements += [f"{rows} = {source}", f"{script.helper('save')}({rows}, {step['args']['save']!r})"]
+        return rows
 
     def _operation(self, args: Spec) -> str:
         name = SYNONYMS.get(args["op"], args["op"])
@@ -96,7 +161,8 @@ class Writer:
 
     def _instance(self, owner: str, given: Json) -> str:
         source = self._values.of(given)
-        return source if isinstance(given, dict) else self._values.call(owner, source)
+        first = given["value"][0] if isinstance(given, dict) and given.get("$kind") == "each" else given
+        return source if isinstance(first, dict) else self._values.call(owner, source)
 
     def _applied(self, function: str, callee: Spec) -> str:
         args, parameters, rest = callee["args"], callee["parameters"], callee["rest"]

@@ -3,7 +3,7 @@
 import builtins
 import keyword
 import re
-from typing import Callable, Dict, List, Optional, Tuple
+from typing import Callable, Dict, List, Optional, Set, Tuple
 
 from ..faults import Fault
 from ..reach import Reach
@@ -20,6 +20,7 @@ class ScriptParts:
         self._helpers: Dict[str, None] = {}
         self._loaded: Dict[str, str] = {}  # path -> its name here
         self.lookups: List[str] = []
+        self._hidden: Dict[str, str] = {}  # a name that a caller's code binds -> ours in its place
         self._taken = {*dir(builtins), *SCRIPT_HELPERS, "numpy", "pandas", "datetime", "math", "operator", *packages}
 
     def text(self, opening: List[str]) -> str:
@@ -28,16 +29,29 @@ class ScriptParts:
         body = "\n\n".join(filter(None, ["\n".join(self.lookups), "\n".join(self.statements)]))
         return "\n\n\n".join(filter(None, [head, *helpers, body])) + "\n"
 
-    def module(self, name: str) -> str:
-        self._imports[f"import {name}"] = None
+    def avoid(self, names: Set[str]) -> None:
+        self._taken |= names
+        self._hidden = {name: self.new_name(name) for name in sorted(names)}
+
+    def constant(self, wanted: str, source: str) -> str:
+        """A variable that is set before the first statement."""
+        name = self.new_name(wanted)
+        self.lookups.append(f"{name} = {source}")
         return name
+
+    def module(self, name: str) -> str:
+        local = self._hidden.get(name, name)
+        self._imports[f"import {name}" + ("" if local == name else f" as {local}")] = None
+        return local
 
     def helper(self, name: str) -> str:
         self._helpers[name] = None
         for other in SCRIPT_HELPERS.keys() - self._helpers.keys():
             if re.search(rf"(?<![\w.]){other}\(", SCRIPT_HELPERS[name]):
                 self.helper(other)
-        return name
+        if name in self._hidden and f"{self._hidden[name]} = {name}" not in self.lookups:
+            self.lookups.append(f"{self._hidden[name]} = {name}")
+        return self._hidden.get(name, name)
 
     def symbol(self, path: str) -> str:
         """Source for a dotted path. Only a run can tell which parts of a long one are modules."""

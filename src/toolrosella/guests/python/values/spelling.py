@@ -59,9 +59,8 @@ class Speller:
 
     def named(self, spec: Spec, source: str) -> str:
         """A variable for a table file. It is made anew for each call, which may change it."""
-        name = self.script.new_name("table")
-        self.script.statements += [f"# {spec['value']!a}, as it was read", f"{name} = {source}"]
-        return name
+        self.script.lookups.append(f"# {spec['value']!a}, as it was read")
+        return self.script.constant("table", source)
 
 
 def _key(key: object, is_outer: bool = True) -> str:

@@ -19,6 +19,7 @@ class ReplyParts:
         self.advice: List[str] = []  # for the message of a failure
         self.about = ""
         self.used: List[str] = []  # identities of what code called; after a failure, of what it may have meant
+        self.opened: List[str] = []  # what code read
         self.files: List[str] = []
         self.witnessed: Dict[str, Any] = {}
         self.is_witnessed = is_witnessed

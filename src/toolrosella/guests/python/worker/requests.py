@@ -19,6 +19,7 @@ from .channel import Channel, Message
 from .code import CodeRunner
 from .failures import failure, said
 from .figures import Figures
+from .opened import OpenedFiles
 from .operating import operate
 from .reply_parts import ReplyParts
 from .saving import export, save
@@ -37,7 +38,7 @@ class RequestHandler:
         self._caller = CallHandler(self._decoder, self._scripts, old if old and old.is_suspect else None)
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
-        self._code = CodeRunner(self._decoder)
+        self._code, self._opened = CodeRunner(self._decoder), OpenedFiles()
         self._has_translations = bool(config.get("loose", {}).get("python2") or (old and old.is_suspect))
         self._folder = os.getcwd()
         self._warnings: List[str] = []
@@ -129,7 +130,7 @@ class RequestHandler:
                 self._read_ahead(result, outcome)
         except BaseException as error:  # noqa: BLE001 - whatever the library raises, exit() too, costs one call
             self._figures.collect(None, outcome, is_wanted=False)
-            return dict(failure(error, outcome.advice), used=outcome.used)
+            return dict(failure(error, outcome.advice), used=outcome.used, opened=outcome.opened)
         self._figures.collect(result, outcome, is_wanted=not (outcome.files and request["op"] == "inspect"))
         return self._reply(request, result, outcome)
 
@@ -147,7 +148,7 @@ class RequestHandler:
         if self._has_translations:
             cause = "Code would import translations of this repository's Python 2, which can give other values."
             raise Fault(cause + " Call its tools, or loop over them with map.", "ToolUnavailable")
-        with self._figures.of_code():
+        with self._figures.of_code(), self._opened.noted_in(outcome.opened):
             return self._code.run(request, outcome)
 
     def _read_ahead(self, iterator: Any, outcome: ReplyParts) -> None:
@@ -187,7 +188,7 @@ class RequestHandler:
                 reply.update(changed=changed.result, handle=handle, size=_size(outcome.changed))
         if outcome.read_as and len(json.dumps(outcome.read_as)) < MAX_READ_AS:
             reply["read_as"] = outcome.read_as
-        lists = {"files": outcome.files, "warnings": outcome.warnings, "used": outcome.used}
+        lists = {"files": outcome.files, "warnings": outcome.warnings, "used": outcome.used, "opened": outcome.opened}
         reply.update({key: items for key, items in lists.items() if items})
         reply.update(outcome.witnessed)
         return reply
