@@ -71,6 +71,22 @@ async def test_a_yes_to_the_network_is_for_that_call_alone(workspace, port, back
     assert await result_of(workspace.runtime(network=True), "fetch", port=port) == "hello"
 
 
+async def test_the_network_is_asked_for_when_a_call_reaches_for_it_and_no_call_is_repeated(workspace, port, backend):
+    asked = []
+    runtime = workspace.runtime(ask=answering(True, asked))
+    assert (await result_of(runtime, "read_from", place="local"), asked) == ([1, "local"], [])
+    assert (await result_of(runtime, "read_from", place=port), len(asked)) == ([2, "hello"], 1)
+    unasked = workspace.runtime()
+    assert await result_of(unasked, "read_from", place="local") == [1, "local"]
+    assert (await error_of(unasked, "read_from", place=port)).startswith("NotAllowed")
+
+
+async def test_a_map_asks_for_the_network_only_if_an_item_needs_it(workspace, port):
+    runtime, call = workspace.runtime(), {"tool": "read_from", "args": {"place": {"$item": "place"}}}
+    assert "error" not in await reply_of(runtime, "map", **call, over={"grid": {"place": ["a", "b"]}})
+    assert "--network" in await error_of(runtime, "map", **call, over={"grid": {"place": [port]}})
+
+
 @pytest.mark.parametrize("text", ["a; touch made", "$(touch made)", "`touch made`", "a|b", "a\nb", "a b", "-x", "a>b"])
 async def test_shell_syntax_is_refused_even_when_the_shell_is_allowed(workspace, text):
     assert (await error_of(workspace.runtime(allow="shell"), "count_lines", path=text)).startswith("ShellSyntax")

@@ -74,6 +74,7 @@ TOOLS = [
     tool("count_lines", {"path": TEXT}, effects={"processes": True, "shell": ["path"]}),
     tool("calculate", {"formula": TEXT}, effects={"evaluates": ["formula"]}),
     tool("fetch", {"port": NUMBER}, effects={"network": True}),
+    tool("read_from", {"place": {}}, effects={"network": True}),
     tool("variable", {"name": TEXT}),
     tool("missing", status="failed", reason="It needs a module that is gone."),
     Tool(

@@ -1,14 +1,13 @@
 """Whether a call may go ahead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from toolrosella.runtime import code, risk
 from toolrosella.runtime.builtins import RUN_CODE
-from toolrosella.runtime.calls import Ask, CallError
+from toolrosella.runtime.calls import Ask
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.state import State
 from toolrosella.runtime.turns import Turn
-from toolrosella.sandbox import can_trap
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Tool
 
@@ -23,6 +22,7 @@ class Consent:
     policy: Policy
     ask: Ask | None
     decisions: dict[str, str]
+    if_connecting: dict[str, str] = field(default_factory=dict)  # the risks to ask about if it opens a connection
 
     def open_among(self, risks: dict[str, str]) -> dict[str, str]:
         """Those that no standing grant covers."""
@@ -33,9 +33,6 @@ class Consent:
         """Whether the user had to be asked. Other calls go ahead meanwhile, and may bring a new risk."""
         has_asked = False
         while risks := self._unsettled(tools, more, state):
-            if "network" in risks and not can_trap():
-                cause = f"{self.tool.name} uses the network, which this system cannot lend to one call."
-                raise CallError("NotAllowed", f"{cause} The user can allow it with --network.")
             async with turn.given_up():
                 await self.obtain(risks)
             has_asked = True
@@ -48,7 +45,8 @@ class Consent:
         if any(tool is RUN_CODE for tool in tools):
             risks |= code.code_risks(self.policy, state.worker)
         if "network" in risks and not self.policy.allows("network"):
-            risks |= code.risks_after_code(tools, state.worker)
+            # One of its examples needed the network, and this call may not.
+            self.if_connecting = {"network": risks.pop("network")} | code.risks_after_code(tools, state.worker)
         return {name: phrase for name, phrase in self.open_among(risks).items() if name not in self.decisions}
 
     async def obtain(self, risks: dict[str, str]) -> None:

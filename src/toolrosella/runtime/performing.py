@@ -80,8 +80,7 @@ async def perform(state: State, worker: Worker, request: Request, session: Sessi
 
 async def _run(paths: Paths, worker: Worker, request: Request, session: Session) -> Performed:
     await worker.started()
-    oversight = Oversight(worker.overseer, request.replacing, request.consent)
-    worker.has_borrowed_network |= oversight.lends_network
+    oversight = Oversight(worker, request.replacing, request.consent)
     before, began = stamps_at(request.named.targets), time.monotonic()
     try:
         with closing(TableRequests(session, paths)) as tables, oversight:

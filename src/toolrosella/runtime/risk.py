@@ -24,7 +24,7 @@ def standing_risks(tool: Tool) -> dict[str, str]:
     """The risks that a tool has whatever its arguments, each with a phrase for the user."""
     effects = tool.effects
     risks = {
-        "network": effects.network and "uses the network",
+        "network": effects.network and "may use the network",
         "shell": effects.shell and f"puts {_listed(effects.shell)} into a shell command",
         "eval": effects.evaluates and f"runs {_listed(effects.evaluates)} as code",
     }
@@ -89,6 +89,8 @@ def guarded_names(tools: Iterable[Tool]) -> frozenset[str]:
 def _refuse_detours(tool: Tool, args: JsonObject, guarded: frozenset[str]) -> None:
     """Such a function is called as a tool, where its arguments are checked, and never passed around as a value."""
     texts = [args.get("path")] if tool is INSPECT else []
+    if tool.kind == "method" and tool.name == tool.target:  # found on an object, so its effects are not known
+        texts.append(tool.target.rpartition(".")[2])
     for value in containers(args):
         if isinstance(value, dict) and value.get("$kind") in ("symbol", "function", "part"):
             texts.append(value.get("path" if value["$kind"] == "part" else "value"))

@@ -161,7 +161,10 @@ class Broker:
     def _lend_socket(self, trapped: Trapped) -> None:
         family, kind = (argument & 0xFFFFFFFF for argument in trapped.arguments[:2])
         is_ordinary = kind & SOCKET_KIND in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
-        if self._overseer.lends_network and is_ordinary:
+        # Libraries make such a socket on import, to see whether IPv6 works. A connection by name starts with others.
+        may_be_probe = family == socket.AF_INET6 and kind & SOCKET_KIND == socket.SOCK_STREAM
+        lends = self._overseer.lends_network
+        if is_ordinary and lends and lends(may_be_probe):
             with socket.socket(family, kind & SOCKET_KIND) as lent:
                 lent.setblocking(not kind & socket.SOCK_NONBLOCK)
                 trapped.give(lent.fileno(), bool(kind & socket.SOCK_CLOEXEC))

@@ -43,7 +43,7 @@ class Overseer:
     """The terms that change while a program runs. The sandbox reads them from a thread of its own."""
 
     decide: Callable[[str, bool], bool] | None = None
-    lends_network: bool = False
+    lends_network: Callable[[bool], bool] | None = None  # is told whether the socket may be a mere probe
 
     def may_write(self, path: str, may_only_read: bool) -> bool:
         """Whether the program may make, change or remove this file now. With nobody to decide, it may only make one."""

@@ -79,6 +79,7 @@ class Symbol(Record, kw_only=True):
     identity: str = ""
     aliases: list[str] = field(default_factory=list)
     owner: str = ""  # the class of a method or class method
+    needs_self: bool = True  # false for a method that can also be called on its class
     parameters: list[Parameter] = field(default_factory=list)
     summary: str = ""
     returns: str = ""

@@ -5,8 +5,10 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.python.programs import finding
@@ -16,11 +18,15 @@ from toolrosella.adapters.scripts.lifting import MAX_LIFTED, STARTS_PROCESSES, W
 from toolrosella.adapters.scripts.statements import Statement, statements_of
 from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about, notebooks, roles, scan
+from toolrosella.repository.files import RepositoryFiles
+from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Module, Problem
 from toolrosella.toolkit.model import JsonObject
 
 MAX_SCRIPTS = 200
 MAX_SETTINGS_CHARACTERS = 50_000
+MAX_TUTORIALS = 5  # of a package, that become tools
+MAX_TUTORIALS_STUDIED = 20
 SMALL_PACKAGE = 25  # modules; a larger packaged library is taken to be in order
 
 
@@ -52,7 +58,7 @@ class Script:
 
 
 class Study:
-    """Nearly nothing is read of an ordinary package."""
+    """Of an ordinary package, only the tutorials are read."""
 
     def __init__(self, source: Path, report: CodeReport) -> None:
         self.source, self.report = source, report
@@ -67,7 +73,9 @@ class Study:
         self._twins = twins.twins_among(about.source_files(source), report.packages) if self.is_loose else {}
         self._taken = self._names_in_use()
         self.scripts = [script for file, module in self._candidates() if (script := self._script(file, module))]
+        self.is_untidy = bool(self.modules or self.scripts)
         self._find_folders()
+        self.scripts += islice(self._tutorials(), 0 if self.is_loose else MAX_TUTORIALS)
 
     @cached_property
     def readme(self) -> str:
@@ -111,6 +119,32 @@ class Study:
             message = f"Only the first {MAX_SCRIPTS} of {len(files)} scripts and notebooks were made into tools."
             self._report(message, "", hint="Choose a part with the hint `subfolder`.")
         return [(file, found[file]) for file in files[:MAX_SCRIPTS]]
+
+    def _tutorials(self) -> Iterator[Script]:
+        """Examples that read a data file. Each is run as a whole, on the user's file if one is given."""
+        repository, known = RepositoryFiles(self.source), {script.document.file for script in self.scripts}
+        shown = [
+            each for each in self.report.evidence if each.kind in ("example", "notebook") and each.file not in known
+        ]
+        shown.sort(key=lambda each: -weight_of(each.kind, each.file))
+        documents = filter(None, (self._reading_data(each.file, repository) for each in shown[:MAX_SCRIPTS]))
+        for document in islice(documents, MAX_TUTORIALS_STUDIED):
+            statements, folder = statements_of(document), self._places.assumed_by(document.file, document.code)
+            script = Script(document, statements, posixpath.dirname(document.file) if folder is None else folder)
+            is_program = not document.is_notebook and finding.is_program(document.code)
+            if not is_program and not whole.obstacle(document, statements, Lifter(statements, self._parallel).called):
+                is_file = partial(self._places.has_file, script.folder)
+                script.whole = whole.whole_of(document, statements, script.folder, is_file, {}, is_python2=False)
+                if any(each.is_file for each in script.whole.settings):
+                    yield script
+
+    def _reading_data(self, file: str, repository: RepositoryFiles) -> Document | None:
+        with suppress(ValueError, RecursionError):  # the tracer reports what is wrong with it
+            document = read_document(file, about.read_text(self.source, file, notebooks.MAX_BYTES))
+            names = set(re.findall(r"([\w.+-]+\.\w+)[\"']", document.code))
+            if any(name in repository.by_name and repository.is_data(name) for name in names):
+                return document
+        return None
 
     def _tops(self, file: str) -> set[str]:
         return {item.top for item in scan.imports(about.read_text(self.source, file))}

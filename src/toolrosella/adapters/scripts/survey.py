@@ -29,7 +29,7 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
 def annotate(context: Context, report: CodeReport, environment: Environment, survey: Survey) -> Survey:
     """The whole survey without second copies of what is lifted, and with a note on all that runs on Python 2."""
     study, changes = study_of(context.toolkit.source, report), mending.changes(context.toolkit)
-    if not study.modules and not study.scripts and not changes and not originals.files_of(context.toolkit):
+    if not study.is_untidy and not changes and not originals.files_of(context.toolkit):
         return survey
     lifted = tuple(f"{script.module}." for script in study.scripts if script.module)
     mains = {(script.document.file, symbols.main_of(script)) for script in study.scripts}
@@ -42,7 +42,7 @@ def annotate(context: Context, report: CodeReport, environment: Environment, sur
         notes = [ON_PYTHON_2] if symbol.file in old else []
         notes += [mending.MOVED] if mending.MOVED in changes.get(symbol.file, ()) else []
         symbol = replace(symbol, notes=symbol.notes + notes, summary=symbol.summary or _summary(study, symbol))
-        kept.append(_with_forms(symbol, code) if study.modules or study.scripts else symbol)
+        kept.append(_with_forms(symbol, code) if study.is_untidy else symbol)
     return replace(survey, symbols=kept)
 
 
@@ -61,7 +61,7 @@ def _summary(study: Study, symbol: Symbol) -> str:
 
 
 def _restricted_data(study: Study) -> list[Problem]:
-    said = _RESTRICTED.search(study.readme) if study.modules or study.scripts else None
+    said = _RESTRICTED.search(study.readme) if study.is_untidy else None
     if said is None:
         return []
     message = f'The README speaks of data that is not in the repository ("{said[0]}"). Tools that need it are untested.'

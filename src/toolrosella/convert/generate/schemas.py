@@ -44,7 +44,7 @@ def input_schema(
     required = [each.name for each in parameters if each.required and all(each.name in args for args in ran)]
     if symbol.kind == "method":
         properties = {"self": {}} | properties | {"self": _self(subject, constructor)}
-        required = list(dict.fromkeys(["self", *required]))
+        required = list(dict.fromkeys(["self", *required])) if symbol.needs_self else required
     names = parameter_names(list(properties))
     schema: JsonObject = {"type": "object", "properties": {names[own]: each for own, each in properties.items()}}
     if required:

@@ -1,6 +1,7 @@
 """Import paths: what one names, and which piece of code that is. `reach` decides what a caller may name."""
 
 import importlib
+import inspect
 import sys
 import types
 from typing import Any, List, Optional, Tuple
@@ -84,6 +85,26 @@ def takes_self(cls: type, name: str) -> bool:
     if isinstance(member, (staticmethod, classmethod, type, types.MethodType)) or not hasattr(member, "__get__"):
         return False
     return not isinstance(getattr(getattr(cls, name, None), "__self__", None), type)
+
+
+def works_on_the_class(cls: Any, name: str) -> bool:
+    """Some descriptors give the class a working callable of its own, such as a reader for `Table.read`."""
+    base = defining_class(cls, name) if isinstance(cls, type) else None
+    member, found = vars(base)[name] if base else None, getattr(cls, name, None)
+    if base is None or found is member or not callable(found):
+        return False
+    if not inspect.isroutine(found) and not hasattr(found, "__wrapped__"):
+        return True
+    # A descriptor that only decorates hands the class the function that it holds, which still wants its object.
+    is_the_librarys = (
+        inspect.isfunction(getattr(type(member), "__get__", None)) and type(member).__module__ != "functools"
+    )
+    return is_the_librarys and not any(found is held for held in getattr(member, "__dict__", {}).values())
+
+
+def shows_self(found: Any) -> bool:
+    """Whether the signature of what works on the class starts with the object, as that of the method inside it does."""
+    return hasattr(found, "__wrapped__") and not inspect.ismethod(found)
 
 
 def identity(path: str) -> str:

@@ -2,14 +2,18 @@
 
 MAX_RESULT_CHARACTERS <- 11000
 ITEM_LIMITS <- c(2000, 200, 30, 8, 2) # tried in turn, until the result fits
+BRIEF_CHARACTERS <- 2000 # for an object other than a table, unless it is inspected
 MAX_SHOWN_LEVELS <- 6
 
 # The reply's `result`, and whether it is the object exactly, so that no handle is needed.
-present <- function(value, handle) {
+present <- function(value, handle, is_brief) {
   for (limit in ITEM_LIMITS) {
     view <- list2env(list(limit = limit, exact = TRUE, plain = TRUE, truncated = FALSE, room = 2 * limit + 500))
     shown <- show_value(value, view, 0)
-    if (fits <- nchar(to_json(shown)) <= MAX_RESULT_CHARACTERS) break
+    size <- nchar(to_json(shown))
+    fits <- size <= MAX_RESULT_CHARACTERS
+    is_wordy <- is_brief && size > BRIEF_CHARACTERS && (view$truncated || !(view$plain || is.data.frame(value)))
+    if (fits && !is_wordy) break
   }
   if (view$plain && !view$truncated && fits) {
     return(list(result = shown, exact = view$exact, note = labels_note(value)))

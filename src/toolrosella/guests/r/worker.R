@@ -211,7 +211,7 @@ inspected <- function(request, args) {
 reply_to <- function(request, perform, arguments) {
   seen <- watched(perform, arguments, isTRUE(request[["witness"]]))
   handle <- request[["handle"]]
-  shown <- present(seen$value, handle)
+  shown <- present(seen$value, handle, request[["op"]] != "inspect")
   reply <- list(result = shown$result)
   if (!shown$exact || isTRUE(request[["keep"]])) {
     assign(handle, seen$value, HANDLES)

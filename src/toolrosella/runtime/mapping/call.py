@@ -187,11 +187,14 @@ class MapCall:
         message |= {"seconds": self._policy.timeout, "objects": list(self._objects)}
         replacing = Replacing(self._paths, Named(), (), self._policy.allows("overwrite") or not self._policy.sandbox)
         with closing(InCopies(work, schedule, self._paths, self._session)) as copies:
-            with Oversight(worker.overseer, replacing, consent) as oversight:
+            with Oversight(worker, replacing, consent) as oversight:
                 answer = await worker.request(message, None, copies.supply)
             for path in filter(os.path.isfile, oversight.touched):
                 self._paths.work.note(path)
         worker.printed()
+        if oversight.refusal and consent.decisions.get("network") in ("declined", "refused"):
+            checkpoint.done = 0  # the library may have made light of it, so nothing is kept to go on from
+            raise oversight.refusal
         if answer.error or checkpoint.done < self._items.count:
             kind, cause = (answer.error.type, answer.error.message) if answer.error else ("WorkerError", "It gave up.")
             raise CallError(kind, cause)

@@ -82,6 +82,8 @@ def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
     wish = job.needs(case.minor).for_import(module)
     if (wish is None or wish.origin == "guess") and (root := _local_root(case, top)) is not None:
         return Fix(reason=f"{top} is the repository's own module, in {root}/.", hints=Hints(import_roots=[root]))
+    if wish and symptom.problem.stage != "survey" and wish.name in job.needs(case.minor).back_ends():
+        return None
     if wish and symptom.is_fatal and (fix := _when_it_has_wheels(case, wish.name)):
         return fix
     on_conda = names.curated().conda_imports.get(top) or names.among(top, job.declared.conda)

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from toolrosella import rules
 from toolrosella.adapters.python.environment import names
+from toolrosella.adapters.python.environment.backends import optional_back_ends
 from toolrosella.adapters.python.environment.declared import Declared
 from toolrosella.packages.failures import failure
 from toolrosella.repository.packaging.files import Files
@@ -101,8 +102,15 @@ class Requirements:
         for wish in (*self._for_tests(files), *self._imported(), *self._listed_and_cheap(), *self._usual()):
             optional.setdefault(wish.name, wish)
         asked = [self._asked(requirement) for requirement in hinted(self.hints.packages)]
-        taken = {wish.name for wish in required + asked}
+        taken = {wish.name for wish in required + asked} | self.back_ends()
         return required + asked + self._as_hinted([wish for wish in optional.values() if wish.name not in taken])
+
+    def back_ends(self) -> set[str]:
+        """The distributions that would change what the library's calls do, and that no one has asked for."""
+        required = [wish.name for wish in self.required()]
+        imported = {module for part in self.report.modules for module in part.imports}
+        modules = optional_back_ends(self.report, {module for module in imported if names.among(module, required)})
+        return {wish.name for wish in map(self.for_import, modules) if wish}
 
     def preferred(self) -> dict[str, str]:
         """Versions that the authors are known to have used."""

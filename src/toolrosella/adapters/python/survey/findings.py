@@ -22,6 +22,7 @@ class FoundCallable(_Line, kw_only=True, tag="thing"):
     line: int = 0
     parameters: list[Parameter] | None = None
     returns: str = ""
+    needs_self: bool = True
     compiled: bool = False
     trivial: bool = False
     network: bool = False

@@ -71,6 +71,7 @@ class SymbolMaker:
             identity=thing.identity,
             aliases=paths[1:],
             owner=owner,
+            needs_self=thing.needs_self,
             parameters=[self._with_members(p) for p in described(signature, doc.parameters, self._names.class_form)],
             summary=doc.summary or " ".join(thing.comments.split()) or self._manual.sentence(name),
             returns=doc.returns,

@@ -131,11 +131,17 @@ def _describe_method(cls: type, name: str, member: Any) -> Optional[Record]:
         and not isinstance(member, type)
         and (hasattr(type(member), "__get__") or inspect.isbuiltin(member))
     )
-    if not is_routine or inspect.isdatadescriptor(member) or not callable(getattr(cls, name)):
+    is_both = (
+        not isinstance(member, (staticmethod, classmethod))
+        and not inspect.isdatadescriptor(member)
+        and paths.works_on_the_class(cls, name)
+    )
+    if not (is_routine or is_both) or inspect.isdatadescriptor(member) or not callable(getattr(cls, name)):
         return None
     takes_self = paths.takes_self(cls, name)
     return dict(
-        describe(getattr(cls, name), skip_first=takes_self),
+        describe(getattr(cls, name), skip_first=paths.shows_self(getattr(cls, name)) if is_both else takes_self),
+        needs_self=not is_both,
         identity=_name_of(cls) + "." + name,
         kind="method" if takes_self else "function",
     )

@@ -8,6 +8,7 @@ import threading
 import types
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
+from ..paths import works_on_the_class
 from . import mocks
 from .api import Callee
 from .data import SCALARS, is_data
@@ -92,6 +93,8 @@ class Hooks:
             callee = self._api.foreign_member(cls, name)
         if callee is None:
             return None
+        if is_class and callee.kind == "method" and works_on_the_class(cls, name):
+            callee = Callee(callee.target, "function", callee.identity, callee.parameters)
         if callee.kind != "method":
             return self._recording(site, self._api.through(cls, callee), function)
         return self._recording(site, callee, function, *(() if is_class else (owner,)))

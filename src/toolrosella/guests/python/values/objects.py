@@ -2,6 +2,7 @@
 
 import collections.abc as abc
 import dis
+import json
 import numbers
 import re
 import types
@@ -18,6 +19,8 @@ from .viewing import Viewer
 MAX_ATTRIBUTES = 60
 MAX_UNREAD_NAMES = 80
 MAX_CONTENT = 3000  # as Viewer.spend counts; an object with more gets a preview
+BRIEF_CONTENT = 1000  # characters, for all the objects of a brief view
+BRIEF_UNREAD_NAMES = 12
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| 0x(?:7f|5[56])[0-9a-f]{10}\b")
 _WORK = re.compile(r"CALL|FOR_ITER|IMPORT|STORE_ATTR|STORE_GLOBAL|YIELD")
 _FORWARDING = ("__getattr__", "__getattribute__")
@@ -47,6 +50,9 @@ def _view_object(value: Any, viewer: Viewer) -> Json:
         return viewer.long_number(value) if type(scalar) is float else viewer.view(scalar)
     if viewer.objects_open >= (2 if viewer.width is None or viewer.width > 5 else 1):
         return viewer.box(value, None if _is_sized(value) else _text(value, viewer), truncated=True)
+    if viewer.is_brief and id(value) in viewer.objects_shown:
+        return viewer.box(value, None, truncated=True, note="The same object as above.")
+    viewer.objects_shown[id(value)] = value
     room = viewer.room
     viewer.objects_open += 1
     try:
@@ -55,6 +61,10 @@ def _view_object(value: Any, viewer: Viewer) -> Json:
         viewer.objects_open -= 1
     if viewer.width is None and room - viewer.room > MAX_CONTENT and isinstance(box["value"], dict):
         viewer.spend(viewer.limit if viewer.limit < 1 << 20 else 0)
+    if viewer.is_brief and not viewer.objects_open and isinstance(box["value"], dict):
+        viewer.object_characters += len(json.dumps(box, ensure_ascii=False))
+        if viewer.object_characters > BRIEF_CONTENT and viewer.width not in (0, 1):
+            viewer.spend(viewer.limit)
     return box
 
 
@@ -106,7 +116,10 @@ def _content(value: Any, viewer: Viewer) -> Json:
     text = None if is_collection else _text(value, viewer)
     if isinstance(value, numbers.Number) and text is not None:
         return viewer.box(value, text)
-    shown = list(found) if viewer.width is None else list(found)[: viewer.width * 3]
+    shown = list(found)
+    if viewer.width is not None:
+        shown = sorted(shown, key=lambda name: viewer.is_brief and not isinstance(found[name], (str, numbers.Number)))
+        shown = shown[: viewer.width * 3]
     content: Json = {name: viewer.view(found[name]) for name in shown}
     if is_collection or (length is not FAILED and not found and (text is None or text.startswith("<"))):
         items = attempt(_items, value, length, viewer)
@@ -114,6 +127,8 @@ def _content(value: Any, viewer: Viewer) -> Json:
             content = dict(content, items=items) if content else items
     unread = [name for name in found if name not in shown] + names[MAX_ATTRIBUTES:]
     more = (unread + members.computed)[:MAX_UNREAD_NAMES]
+    if viewer.is_brief and len(more) > BRIEF_UNREAD_NAMES:
+        more[BRIEF_UNREAD_NAMES:] = ["... inspect lists more"]
     is_text = content == {} and text is not None
     return viewer.box(
         value,

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from typing import Any, Iterable, List, NamedTuple, Optional, Set
+from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Set
 
 from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec
 from ..faults import FAILED, attempt
@@ -11,6 +11,7 @@ from .kinds import any_object_viewer, viewer_of
 
 MAX_CHARACTERS = 11_500
 MAX_PREVIEW = 4000
+BRIEF_PREVIEW = 2000
 MAX_DEPTH = 24
 _WIDTHS = (20, 10, 5, 2, 1, 0)
 
@@ -26,19 +27,21 @@ class View(NamedTuple):
     digits: Json = None  # the same with each number as text that has more digits than a float
 
 
-def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS) -> View:
+def shown(value: Any, handle: str, tapes: Tapes, room: int = MAX_CHARACTERS, is_brief: bool = False) -> View:
+    """A brief view has plain data and tables whole as any other, and less of what it can only preview."""
     rounded: List[Any] = []
-    view = _shown(value, handle, tapes, room, rounded)
+    view = _shown(value, handle, tapes, room, rounded, is_brief)
     if not rounded:
         return view
-    whole = _shown(value, handle, tapes, room, None)
+    whole = _shown(value, handle, tapes, room, None, is_brief)
     fits = len(json.dumps([view.result, whole.result], ensure_ascii=False)) <= room
     return view._replace(digits=whole.result) if view.is_plain and fits else whole
 
 
-def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[List[Any]]) -> View:
+def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[List[Any]], is_brief: bool) -> View:
+    preview = min(room, BRIEF_PREVIEW if is_brief else MAX_PREVIEW)
     for width in (None, *_WIDTHS):
-        viewer = Viewer(tapes, width, room if width is None else min(room, MAX_PREVIEW))
+        viewer = Viewer(tapes, width, room if width is None else preview, is_brief)
         viewer.rounded = rounded
         try:
             content = viewer.view(value)
@@ -77,8 +80,10 @@ def _is_same_decimal(digits: str, nearest: float) -> bool:
 class Viewer:
     """One try at showing a value. With a `width`, that many members of each collection are shown."""
 
-    def __init__(self, tapes: Tapes, width: Optional[int], room: int) -> None:
-        self.tapes, self.width = tapes, width
+    def __init__(self, tapes: Tapes, width: Optional[int], room: int, is_brief: bool = False) -> None:
+        self.tapes, self.width, self.is_brief = tapes, width, is_brief
+        self.objects_shown: Dict[int, Any] = {}  # by id, which the object keeps in use
+        self.object_characters = 0
         self.limit = self.room = room
         self.is_exact = self.is_plain = True
         self.is_truncated = False

@@ -39,7 +39,7 @@ def _started(start: Dict[str, Any], channel: Channel) -> RequestHandler:
     prepare(config, start.get("toolkit", ""))
     session = RequestHandler(start, channel)
     # A module that fails to load is reported by the call that needs it, so that it costs the others nothing.
-    names = [] if config.get("loose") else config.get("packages", [])[:1]
+    names = [] if set(config.get("loose", ())) - {"wholes"} else config.get("packages", [])[:1]
     gc.disable()  # imports make many objects and little garbage
     for name in names + (config.get("preload", []) if start.get("replay") else []):
         attempt(_import, name)

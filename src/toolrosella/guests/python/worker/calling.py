@@ -1,5 +1,6 @@
 """The `call` and `describe` requests."""
 
+import dis
 import inspect
 from typing import Any, Dict, List, Optional
 
@@ -22,14 +23,17 @@ class Target:
         self.thing = trail[-1]
         self.owner: Any = trail[-2] if len(trail) > 1 else None
         self.takes = binding.get("takes") or {}
-        self.needs_self = kind == "method" and not _works_on_the_class(self.owner, self.name, self.thing)
-        self.signature = Signature(self.thing, binding.get("parameters"), skip_first=self.needs_self)
+        self.needs_self = kind == "method" and not paths.works_on_the_class(self.owner, self.name)
+        skip_first = self.needs_self or (kind == "method" and paths.shows_self(self.thing))
+        self.signature = Signature(self.thing, binding.get("parameters"), skip_first=skip_first)
         self._overrides: Dict[type, Signature] = {}
 
     def signature_on(self, instance: Any, method: Any, names: List[str]) -> Signature:
         """A subclass's method may order or name its parameters otherwise."""
         if getattr(method, "__func__", self.thing) is self.thing or self.kind != "method":
             return self.signature
+        if self.thing is _made_on_demand:  # each object may have another
+            return Signature(method)
         if type(instance) not in self._overrides:
             self._overrides[type(instance)] = Signature(method)
         own = self._overrides[type(instance)]
@@ -101,7 +105,9 @@ class CallHandler:
             owner = (
                 attempt(self._decoder.reach.declared, path.rpartition(".")[0]) if fault.kind == "UnknownPath" else None
             )
-            if not (isinstance(owner, type) and _delegates(owner)):
+            if not (
+                isinstance(owner, type) and (_delegates(owner) or _is_given_to_objects(owner, path.rpartition(".")[2]))
+            ):
                 raise
             return Target(path, "method", binding, [owner, _made_on_demand])
         return Target(path, kind or paths.kind_of(path), binding, trail)
@@ -175,11 +181,13 @@ def _made_on_demand(self: Any, *args: Any, **kwargs: Any) -> None:
     """The class has no such method, but its objects answer to more names than it lists. It is looked up on `self`."""
 
 
-def _works_on_the_class(cls: Any, name: str, found: Any) -> bool:
-    """Some descriptors give the class a working callable of its own, such as a reader for `Table.read`."""
-    base = paths.defining_class(cls, name) if isinstance(cls, type) else None
-    is_made = base is not None and found is not vars(base)[name]
-    return is_made and callable(found) and not inspect.isroutine(found) and not hasattr(found, "__wrapped__")
+def _is_given_to_objects(cls: type, name: str) -> bool:
+    """Such as an accessor, which the constructor stores on each object."""
+    functions = (each for base in cls.__mro__ for each in vars(base).values() if inspect.isfunction(each))
+    codes = (getattr(inspect.unwrap(function), "__code__", None) for function in functions)
+    steps = (step for code in codes if code and name in code.co_names for step in dis.get_instructions(code))
+    is_declared = any(name in getattr(base, "__annotations__", ()) for base in cls.__mro__)
+    return is_declared or any(step.opname == "STORE_ATTR" and step.argval == name for step in steps)
 
 
 def _delegates(cls: type) -> bool:
@@ -190,11 +198,9 @@ def _method(instance: Any, target: Target) -> Any:
     if target.name == "__call__" and callable(instance):
         return reach.check_callable(reach.allowed(instance))
     try:
-        return (
-            reach.attribute(instance, target.name)
-            if not target.name.startswith("_")
-            else getattr(instance, target.name)
-        )
+        if target.thing is _made_on_demand:
+            return reach.check_callable(reach.attribute(instance, target.name))
+        return getattr(instance, target.name) if target.name.startswith("_") else reach.attribute(instance, target.name)
     except AttributeError:
         if hasattr(type(instance), target.name):
             raise

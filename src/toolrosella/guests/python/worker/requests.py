@@ -162,7 +162,7 @@ class RequestHandler:
     def _reply(self, request: Message, result: Any, outcome: ReplyParts) -> Message:
         handle, objects, tapes = request.get("handle", ""), self._decoder.objects, self._decoder.tapes
         warned = len(self._warnings)
-        view = shown(result, handle, tapes)
+        view = shown(result, handle, tapes, is_brief=request["op"] != "inspect" and request.get("kind") != "script")
         del self._warnings[warned:]  # about attributes that the caller never asked for
         reply = {"result": view.result}
         if request.get("keep") or not view.is_exact:
