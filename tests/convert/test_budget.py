@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from toolrosella.convert.budget import checked_time_limit, default_budget
+from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.conversion import convert
 from toolrosella.errors import UsageError
 from toolrosella.guests.python.trace.retries import skip_waits_between_retries
@@ -53,11 +53,6 @@ def test_the_one_test_of_a_tool_is_found_among_thousands(statuses):
 
 def test_a_test_that_another_calls_is_kept(statuses):
     assert statuses["tides.phase"].verified
-
-
-@pytest.mark.parametrize(("callables", "seconds"), [(0, 22), (2000, 22), (4000, 40), (10**6, 60)])
-def test_a_very_large_library_gets_more_time(callables, seconds):
-    assert default_budget(callables) == seconds
 
 
 def test_a_large_budget_raises_the_time_limit():

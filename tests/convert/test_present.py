@@ -20,8 +20,13 @@ def test_forty_are_listed_with_the_built_in_tools_and_they_come_first():
     assert [each.name for each in shown[:2]] == ["f99", "f98"]
 
 
-def test_untested_tools_are_listed_only_when_nothing_has_run_and_failed_ones_never():
-    unproven = [tool("untested", "untested", 9), tool("failed", "failed", 9)]
+def test_no_status_hides_a_headline_tool():
+    tools = [tool(f"f{n}", score=5) for n in range(60)]
+    assert listed([*tools, tool("main", "untested", 4, headline=True)])[0] == "main"
+
+
+def test_lesser_untested_tools_are_listed_only_when_nothing_has_run_and_failed_ones_never():
+    unproven = [tool("untested", "untested", 3), tool("failed", "failed", 9)]
     assert listed([*unproven, tool("ran", "ran"), tool("verified")]) == ["verified", "ran"]
     assert listed(unproven) == ["untested"]
 

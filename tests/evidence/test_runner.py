@@ -72,7 +72,7 @@ for each in job["evidence"]:
         sys.exit("No module named 'gone'")
 """
     seen = recordings.record(context, guest(code), {}, [{"file": name} for name in "abc"], 100)
-    assert (seen.ran, seen.not_reached) == (["a", "b", "c"], [])
+    assert seen.ran == seen.run_whole == ["a", "b", "c"]
     assert [(each.where, each.kind) for each in seen.problems] == [("b", "missing_module")]
 
 

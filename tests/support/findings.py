@@ -1,7 +1,8 @@
 """Short ways to write symbols and samples."""
 
 from toolrosella.convert.generate import generate
-from toolrosella.evidence.model import Sample
+from toolrosella.convert.purpose import with_purpose
+from toolrosella.evidence.model import Findings, Sample, Survey
 from toolrosella.toolkit.findings import CodeReport, Parameter, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Origin, Step, Witness
@@ -26,7 +27,8 @@ def sample(target, args, kind="doctest", before=(), line=1, **more):
 
 def candidates(symbols, samples=(), prominence=None, **hints):
     report = CodeReport(language="any", prominence=prominence or {})
-    return generate([report], list(symbols), list(samples), Hints(**hints))
+    (found,) = with_purpose([Findings(report=report, survey=Survey(symbols=list(symbols)))], Hints(**hints))
+    return generate(found.survey.symbols, list(samples), Hints(**hints))
 
 
 def only(*args, **more):

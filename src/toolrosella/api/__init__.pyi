@@ -14,6 +14,7 @@ from toolrosella.api.toolkits import tools as tools
 from toolrosella.convert.batch.running import batch as batch
 from toolrosella.convert.cleaning import clean as clean
 from toolrosella.convert.conversion import convert as convert
+from toolrosella.convert.proving import prove as prove
 from toolrosella.convert.teaching import teach as teach
 from toolrosella.convert.updating import update as update
 from toolrosella.convert.verification import verify as verify
@@ -35,6 +36,7 @@ from toolrosella.sharing.toolset import open_tools as open_tools
 from toolrosella.agent import Answer as Answer
 from toolrosella.api.checkup import BackendCheck as BackendCheck
 from toolrosella.api.checkup import Checkup as Checkup
+from toolrosella.convert.proving import Proof as Proof
 from toolrosella.convert.updating import Update as Update
 from toolrosella.discover import Assessment as Assessment
 from toolrosella.discover import Search as Search
@@ -63,6 +65,7 @@ from toolrosella.api.arguments import list_spellings as list_spellings
 from toolrosella.api.arguments import object_from as object_from
 from toolrosella.convert.readme import client_config as client_config
 from toolrosella.convert.readme import example_command as example_command
+from toolrosella.convert.readme import purpose_lines as purpose_lines
 from toolrosella.convert.readme import showcase as showcase
 from toolrosella.packages.indexes import without_credentials as without_credentials
 from toolrosella.runtime.policy import parse_size as parse_size

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from toolrosella.adapters.examples import example_as_code
+from toolrosella.convert.background import BackgroundProofs
 from toolrosella.errors import UsageError
 from toolrosella.runtime import Policy, Runtime, Session
 from toolrosella.runtime.toolbox import Toolbox
@@ -27,6 +28,7 @@ def serve(
     store, policy = store or Store.default(), policy or Policy()
     with ExitStack() as cleanup:
         toolbox = _gateway(policy, store, cleanup) if name is None else _toolkit(name, policy, store, cleanup)
+        toolbox.session.start_proof = cleanup.enter_context(BackgroundProofs(store, policy.sandbox)).start
         serve_toolbox(toolbox, http=http, job_after=job_after, on_listening=on_listening)
 
 

@@ -24,7 +24,9 @@ def evidence_terms(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_conversion_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--budget", type=float, metavar="SECONDS", help="time for running examples (default: 22 to 60)")
+    parser.add_argument(
+        "--budget", type=float, metavar="SECONDS", help="prove as many tools as this time allows (default: the best)"
+    )
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="limit of one conversion (default: 600)")
     parser.add_argument("--memory", metavar="SIZE", help="memory limit of the repository's code, such as 8G")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="most rounds of repair (default: 3)")
@@ -50,13 +52,19 @@ def print_failure(failure: "api.Problem") -> None:
 
 def print_conversion(conversion: "api.Conversion") -> None:
     name, toolkit = conversion.name, api.Store.default().open(conversion.name)
-    counts = ", ".join(f"{count} {status}" for status, count in conversion.tools.items() if count)
+    counts = ", ".join(
+        f"{count} {status}" for status, count in conversion.tools.items() if count and status != "failed"
+    )
     verified = conversion.tools["confirmed"] + conversion.tools["reproduced"]
     took = "unchanged" if conversion.unchanged else f"in {conversion.seconds:.0f} s"
     print(f"\n{name}: {verified} verified tools ({counts}), {took}")
+    for line in api.purpose_lines(toolkit.manifest):
+        print(f"  {line}")
     repairs = [fix for each in conversion.rounds if not each.rolled_back for fix in each.fixes]
     notes = [*conversion.notes, *repairs]
-    skipped = [each for each in conversion.problems if each.kind != "other"][: 1 if conversion.converted else 4]
+    is_proved = conversion.converted and all(tool.verified for tool in toolkit.manifest.headline)
+    skipped = [] if is_proved else [each for each in conversion.problems if each.kind != "other"]
+    skipped = skipped[: 1 if conversion.converted else 4]
     for note in [*notes[:_NOTES_SHOWN], *(f"{each.where}: {each.message} {each.hint}" for each in skipped)]:
         print(f"  note: {clean(note, 400)}")
     if tool := api.showcase(toolkit.manifest):

@@ -39,6 +39,8 @@ def _failure(context: Context, best: Pass, problems: list[Problem]) -> Problem:
         return Problem(stage="run", kind="timeout", message=message, hint="Allow more time with --timeout.")
     loadable = [tool for tool in best.manifest.tools if tool.status != "failed"]
     telling = [each for each in problems if each.kind != "other" or each.stage == "survey"]
+    if best.manifest.warning and telling:
+        return replace(telling[0], message=best.manifest.warning)
     if telling:
         return replace(telling[0], message=f"No tool could be verified. {telling[0].message}")
     if not loadable:

@@ -10,7 +10,6 @@ from toolrosella.runtime.builtins import BUILT_IN
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject, Step, Tool
 
-NO_EXAMPLE = "No example in the repository was seen to call it."
 _REFUSED_KEYWORDS = ("$ref", "$defs", "$schema", "definitions", "prefixItems")
 
 
@@ -25,7 +24,7 @@ def check(candidates: list[Candidate]) -> list[Candidate]:
         if fault := tool.reason if tool.status == "failed" else next(_faults(tool, by_path, taken), ""):
             checked.append(Candidate(tool=replace(tool, status="failed", reason=clean(fault, 500))))
         else:
-            checked.append(_with_fitting_samples(tool, candidate.samples, by_path))
+            checked.append(_with_fitting_samples(replace(candidate, tool=tool), by_path))
         taken.add(tool.name)
     return checked
 
@@ -43,13 +42,12 @@ def _faults(tool: Tool, by_path: Mapping[str, Tool], taken: set[str]) -> Iterato
             yield f"One of its steps cannot run: {misfit}."
 
 
-def _with_fitting_samples(tool: Tool, samples: list[Sample], by_path: Mapping[str, Tool]) -> Candidate:
-    judged = [(sample, _why_not(sample, tool, by_path)) for sample in samples]
+def _with_fitting_samples(candidate: Candidate, by_path: Mapping[str, Tool]) -> Candidate:
+    tool = candidate.tool
+    judged = [(sample, _why_not(sample, tool, by_path)) for sample in candidate.samples]
     fitting = [sample for sample, why in judged if not why]
-    if fitting:
-        return Candidate(tool=tool, samples=fitting)
-    if not judged:
-        return Candidate(tool=replace(tool, reason=NO_EXAMPLE))
+    if fitting or not judged:
+        return replace(candidate, samples=fitting)
     sample, why = judged[0]
     place = f"{sample.origin.file}:{sample.origin.line}" if sample.origin.line else sample.origin.file
     return Candidate(tool=replace(tool, reason=clean(f"Its example at {place} cannot be replayed: {why}.", 500)))

@@ -5,7 +5,6 @@ import hashlib
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -138,7 +137,8 @@ class _Converter:
         from toolrosella.convert.account import account
         from toolrosella.convert.analyze import fetch_packages
         from toolrosella.convert.finish import finish
-        from toolrosella.convert.passes import make_pass
+        from toolrosella.convert.passes import Passes
+        from toolrosella.convert.preview import Preview
         from toolrosella.convert.review import Review
         from toolrosella.convert.run.replay import load_sdk_meanwhile
         from toolrosella.packages.cleaning import forget_spoiled
@@ -147,20 +147,21 @@ class _Converter:
         adviser, terms = self.adviser, self.terms
         forget_spoiled(context.cache, self.store.find(self.name))
         fetch_packages(context)
-        one_pass = partial(make_pass, context, self.name, terms.budget, _remembered(self.earlier, context.toolkit))
-        review = Review(context, one_pass, adviser, terms.rounds)
-        best = review.conduct(self.hints)
-        context.progress("finish", self.name)
-        conversion = account(context, best, notes + (adviser.notes if adviser else []))
-        conversion = self.watch.stamp(replace(conversion, rounds=review.rounds, usage=adviser.usage if adviser else {}))
-        # With nothing verified, a toolkit is still worth having to call and to teach, but not in place of a better one.
-        is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
-        if best.working or (is_callable and not _works(self.earlier)):
-            finish(
-                context.toolkit, best, conversion, terms.recipe_id(self.given.info, best.hints) if best.working else ""
-            )
-            earlier_toolkit(self.store, self.name, self.given.info)  # another conversion may have taken the name
-            self.store.publish(context.toolkit)
+        with Preview(self.store, context, self.watch.start) as preview:
+            passes = Passes(context, self.name, terms.budget, _remembered(self.earlier, context.toolkit), preview.show)
+            review = Review(context, passes.make, adviser, terms.rounds)
+            best = review.conduct(self.hints)
+            context.progress("finish", self.name)
+            conversion = account(context, best, notes + (adviser.notes if adviser else []))
+            usage = adviser.usage if adviser else {}
+            conversion = replace(conversion, rounds=review.rounds, usage=usage, callable_after=preview.seconds)
+            # With nothing verified, it is still worth having to call and to teach, but not in place of a better one.
+            is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
+            if best.working or (is_callable and not _works(self.earlier)):
+                recipe_id = terms.recipe_id(self.given.info, best.hints) if best.working else ""
+                finish(context.toolkit, best, self.watch.stamp(conversion), recipe_id)
+                earlier_toolkit(self.store, self.name, self.given.info)  # another conversion may have taken the name
+                preview.publish()
         return self.watch.stamp(conversion)
 
 

@@ -1,4 +1,4 @@
-"""What a conversion learnt, kept so that `teach` need not learn it again. It is no part of the stored format."""
+"""What a conversion learnt, kept for `teach` and `prove`. It is no part of the stored format."""
 
 import gzip
 import shutil
@@ -9,12 +9,14 @@ from msgspec.structs import replace
 
 from toolrosella import __version__
 from toolrosella.convert.analyze import analyze
-from toolrosella.convert.budget import default_budget
+from toolrosella.convert.budget import BACKSTOP
 from toolrosella.convert.environment import restore
 from toolrosella.convert.observe import observe
+from toolrosella.convert.purpose import with_purpose
 from toolrosella.convert.run.compare import condensed
 from toolrosella.errors import ToolRosellaError
 from toolrosella.evidence.model import Findings, Observation
+from toolrosella.evidence.schedule import Scope
 from toolrosella.integrity import copy_source_stamps
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, Toolkit, write_bytes
@@ -49,14 +51,14 @@ def carry_over(context: Context, earlier: Toolkit) -> None:
 
 def relearnt(context: Context, hints: Hints, observed: dict[str, Observation]) -> list[Findings]:
     """Read the source and restore the environments of these languages. Evidence runs only where none is known."""
-    findings = []
-    for report in (each for each in analyze(context, hints) if each.language in observed):
-        found = replace(restore(context, report, hints), observation=observed[report.language])
-        seconds = default_budget(len(found.survey.symbols))
-        findings.append(found if found.observation.samples else observe(context, found, hints, seconds))
-    if not findings:
+    reports = [report for report in analyze(context, hints) if report.language in observed]
+    if not reports:
         raise ToolRosellaError("The toolkit holds no code that this release can build.", "Convert its source again.")
-    return findings
+    findings = [replace(restore(context, each, hints), observation=observed[each.language]) for each in reports]
+    return [
+        found if found.observation.samples else observe(context, found, hints, Scope(BACKSTOP))
+        for found in with_purpose(findings, hints)
+    ]
 
 
 def _readable(toolkit: Toolkit) -> list[Findings]:

@@ -21,9 +21,13 @@ from toolrosella.toolkit.store import remove_tree
 def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str) -> None:
     manifest = replace(best.manifest, recipe_id=recipe_id, created=datetime.now(UTC).isoformat(timespec="seconds"))
     manifest = with_authors_spelled(manifest, (toolkit.files, toolkit.source))
-    _drop_unused_examples(toolkit, msgspec.json.encode(best.receipts))
+    waiting = {tool.key for tool in manifest.tools if tool.pending and not tool.tried}
+    samples = (sample for found in best.findings for sample in found.observation.samples)
+    unreplayed = [each.steps for each in samples if (each.identity or each.target) in waiting]
+    _drop_unused_examples(toolkit, msgspec.json.encode([best.receipts, unreplayed]))
     keep_findings(toolkit, best.findings)
-    write_bytes(toolkit.hints_file, hints_as_toml(best.hints).encode())
+    if not toolkit.hints_file.exists() or toolkit.hints() != best.hints:  # or the user's comments would go
+        write_bytes(toolkit.hints_file, hints_as_toml(best.hints).encode())
     write_bytes(toolkit.folder / "README.md", readme(manifest, conversion).encode())
     write_json(toolkit.code_report_file, best.reports)
     write_json(toolkit.receipts_file, best.receipts)
@@ -33,8 +37,8 @@ def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str)
     seal(toolkit)
 
 
-def _drop_unused_examples(toolkit: Toolkit, receipts: bytes) -> None:
-    used = {name.decode() for name in re.findall(rb"examples/(\w+)", receipts)}
+def _drop_unused_examples(toolkit: Toolkit, steps: bytes) -> None:
+    used = {name.decode() for name in re.findall(rb"examples/(\w+)", steps)}
     for folder in toolkit.files.glob("examples/*"):
         if folder.name not in used:
             remove_tree(folder)

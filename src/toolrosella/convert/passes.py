@@ -1,20 +1,25 @@
 """One pass through the stages from analyze to run. A later pass redoes only what its hints touch."""
 
+import dataclasses
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from toolrosella.convert import environment
 from toolrosella.convert.analyze import analyze
-from toolrosella.convert.budget import default_budget
+from toolrosella.convert.budget import BACKSTOP
 from toolrosella.convert.check import check
 from toolrosella.convert.generate import generate
 from toolrosella.convert.observe import observe
 from toolrosella.convert.present import present
+from toolrosella.convert.purpose import unloaded_main, with_purpose
+from toolrosella.convert.reasons import explained
 from toolrosella.convert.run import Verified, run
+from toolrosella.evidence.leads import name_of
 from toolrosella.evidence.model import Findings, Observation, Sample
-from toolrosella.evidence.schedule import files_naming
+from toolrosella.evidence.schedule import Scope
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Hints
@@ -59,72 +64,130 @@ def problems_in(found: Findings) -> list[Problem]:
     return [*found.survey.problems, *built, *found.observation.problems, *found.report.problems]
 
 
-def make_pass(
-    context: Context, name: str, budget: float | None, remembered: list[Sample], hints: Hints, last: Pass | None
-) -> Pass:
-    """`last` is the pass that built the environment now on disk; `remembered` comes from an earlier conversion."""
-    built = _build(context, hints, last)
-    start = time.monotonic()
-    budget = budget or default_budget(sum(not each.load_error for found in built for each in found.survey.symbols))
-    budget = min(budget, (context.deadline - start) * _OF_TIME_LEFT)
-    pairs = zip(last.findings, built, strict=False) if last else ()
-    if (
-        last
-        and last.working
-        and len(last.findings) == len(built)
-        and all(environment.only_grew(*pair) for pair in pairs)
-    ):
-        budget /= 2
-        findings = [_observe_again(context, *pair, hints, budget) for pair in zip(last.findings, built, strict=True)]
-        settled = Verified([tool for tool in last.manifest.tools if tool.verified], last.receipts)
-    else:
-        findings = [
-            observe(context, replace(found, observation=Observation()), hints, budget * OBSERVING) for found in built
-        ]
-        settled = Verified([], [])
-    seconds = max(budget - (time.monotonic() - start), budget * (1 - OBSERVING))
-    return verify_findings(context, name, hints, _with_samples(findings, remembered), seconds, settled)
+@dataclass(frozen=True)
+class Passes:
+    context: Context
+    name: str
+    budget: float | None = None  # with one, all tools are wanted for as long as it lasts
+    remembered: list[Sample] = field(default_factory=list)  # from an earlier conversion
+    on_built: Callable[[Pass], None] = lambda built: None
+
+    def make(self, hints: Hints, last: Pass | None) -> Pass:
+        """`last` is the pass that built the environment now on disk."""
+        context, built = self.context, self._build(hints, last)
+        seconds = min(self.budget or BACKSTOP, (context.deadline - time.monotonic()) * _OF_TIME_LEFT)
+        scope, settled = Scope(seconds, everything=self.budget is not None), Verified([], [])
+        if last and last.working and _only_grew(last.findings, built):
+            settled = Verified([tool for tool in last.manifest.tools if tool.verified], last.receipts)
+            wanted = {each.key for found in built for each in found.survey.symbols if each.foremost or scope.everything}
+            is_same = last.hints.for_environment() == hints.for_environment()
+            scope = Scope(
+                seconds / 2, wanted - {tool.key for tool in settled.tools}, scope.everything, only_examples=is_same
+            )
+            findings = [_to_try_again(*pair) for pair in zip(last.findings, built, strict=True)]
+        else:
+            findings = [replace(found, observation=Observation()) for found in built]
+        start, observing = time.monotonic(), dataclasses.replace(scope, seconds=scope.seconds * OBSERVING)
+        findings = _with_samples([observe(context, found, hints, observing) for found in findings], self.remembered)
+        left = max(scope.seconds - (time.monotonic() - start), scope.seconds - observing.seconds)
+        # Whatever held in an earlier conversion is replayed, so that converting again loses no proof.
+        earlier = {each.identity or each.target for each in self.remembered}
+        scope = dataclasses.replace(scope, seconds=left, tools=earlier)
+        made = verify_findings(context, self.name, hints, findings, scope, settled)
+        # Its examples ran and did not hold, so other evidence may yet prove it.
+        refuted = [tool.key for tool in made.manifest.headline if tool.pending and tool.tried]
+        if refuted and not self.budget and time.monotonic() - start < seconds:
+            return prove_further(context, made, Scope(seconds / 3, refuted))
+        return made
+
+    def _build(self, hints: Hints, last: Pass | None) -> list[Findings]:
+        if last and last.hints.for_environment() == hints.for_environment():
+            return with_purpose(last.findings, hints)
+        context = self.context
+        same_layout = last and (last.hints.subfolder, last.hints.import_roots) == (hints.subfolder, hints.import_roots)
+        reports = last.reports if last and same_layout else analyze(context, hints)
+        built = with_purpose([environment.build(context, report, hints) for report in reports], hints)
+        self.on_built(Pass(hints, built, _manifest(context, self.name, hints, built)))
+        return built
+
+
+def prove_further(context: Context, last: Pass, scope: Scope) -> Pass:
+    """Try what is left of the evidence for the scope's tools, in the same environment."""
+    findings = [observe(context, found, Hints(skip=last.hints.skip), scope) for found in last.findings]
+    known = {_place(sample) for found in last.findings for sample in found.observation.samples}
+    fresh = (sample for found in findings for sample in found.observation.samples if _place(sample) not in known)
+    shown = {key for sample in fresh if sample.steps for key in (sample.identity, sample.target)}
+    renewed = {tool.key: tool for tool in last.manifest.tools if not tool.verified and shown & {tool.key, tool.target}}
+    held = {(receipt.origin.file, receipt.origin.line) for receipt in last.receipts}
+
+    def is_refuted(sample: Sample) -> bool:
+        """Such samples would use up the tries that the fresh ones need."""
+        tool = renewed.get(sample.identity or sample.target)
+        return bool(tool and tool.tried) and _place(sample) in known and _place(sample)[1:] not in held
+
+    findings = [
+        _keeping(found, [each for each in found.observation.samples if not is_refuted(each)]) for found in findings
+    ]
+    asked = (tool for tool in last.manifest.tools if scope.everything or tool.key in (scope.tools or ()))
+    again = {*renewed} | {tool.key for tool in asked if not tool.tried or (scope.again and not tool.verified)}
+    settled = Verified([tool for tool in last.manifest.tools if tool.key not in again], last.receipts)
+    return verify_findings(context, last.manifest.name, last.hints, findings, scope, settled)
+
+
+def unproved(built: Pass, reason: str) -> Pass:
+    """Its tools as they are before any evidence has run."""
+    tools = [candidate.tool for candidate in check(generate(built.symbols, [], built.hints))]
+    tools = [tool if tool.status == "failed" else replace(tool, reason=reason) for tool in tools]
+    return dataclasses.replace(built, manifest=replace(built.manifest, tools=present(tools, built.hints)))
 
 
 def verify_findings(
-    context: Context, name: str, hints: Hints, findings: list[Findings], seconds: float, settled: Verified
+    context: Context, name: str, hints: Hints, findings: list[Findings], scope: Scope, settled: Verified
 ) -> Pass:
     """The stages from generate to run."""
     found = Pass(hints, findings, _manifest(context, name, hints, findings))
     samples = [sample for each in findings for sample in each.observation.samples]
     context.progress("generate", f"{len(found.symbols)} callables, {len(samples)} recorded calls")
-    candidates = generate(found.reports, found.symbols, samples, hints)
+    candidates = generate(found.symbols, samples, hints)
     context.progress("check", f"{len(candidates)} tools")
-    verified = run(context, found.manifest, check(candidates), seconds, settled)
-    return Pass(hints, findings, replace(found.manifest, tools=present(verified.tools, hints)), verified.receipts)
+    verified = run(context, found.manifest, check(candidates), scope, settled)
+    tools = present(explained(verified.tools, findings, hints), hints)
+    return Pass(hints, findings, replace(found.manifest, tools=tools), verified.receipts)
 
 
-def _build(context: Context, hints: Hints, last: Pass | None) -> list[Findings]:
-    if last and last.hints.for_environment() == hints.for_environment():
-        return last.findings
-    same_layout = last and (last.hints.subfolder, last.hints.import_roots) == (hints.subfolder, hints.import_roots)
-    reports = last.reports if last and same_layout else analyze(context, hints)
-    return [environment.build(context, report, hints) for report in reports]
+def _only_grew(before: list[Findings], after: list[Findings]) -> bool:
+    return len(before) == len(after) and all(map(environment.only_grew, before, after))
 
 
-def _observe_again(context: Context, before: Findings, after: Findings, hints: Hints, budget: float) -> Findings:
+def _to_try_again(before: Findings, after: Findings) -> Findings:
+    """The files that lacked a package, or that name a tool which did, count as not yet run."""
+    if before.environment is after.environment:
+        return after
     files = {problem.where for problem in before.observation.problems if problem.kind in _MENDED_BY_PACKAGES}
     known = {symbol.target for symbol in before.survey.symbols if not symbol.load_error}
-    loaded = {symbol.target for symbol in after.survey.symbols if not symbol.load_error}
-    files |= files_naming(after.report, loaded - known)
-    found = replace(after, observation=before.observation)
-    return observe(context, found, hints, budget * OBSERVING, files, only_examples=after is before)
+    names = {name_of(each.target) for each in after.survey.symbols if not each.load_error and each.target not in known}
+    files |= {each.file for each in after.report.evidence if not names.isdisjoint(each.mentions)}
+    commands = {each.target for each in after.survey.symbols if each.kind == "command"}
+    return replace(after, observation=before.observation.without(files | commands))
+
+
+def _place(sample: Sample) -> tuple[str, str, int]:
+    return sample.target, sample.origin.file, sample.origin.line
+
+
+def _keeping(found: Findings, samples: list[Sample]) -> Findings:
+    return replace(found, observation=replace(found.observation, samples=samples))
 
 
 def _with_samples(findings: list[Findings], remembered: list[Sample]) -> list[Findings]:
-    """Remembered samples fill in for the tools that the budget did not reach this time."""
+    """Remembered samples fill in for the tools that no evidence has shown this time."""
     joined = []
     for found in findings:
         samples = found.observation.samples
-        wanted = {each.identity or each.target for each in found.survey.symbols}
+        wanted = {each.key for each in found.survey.symbols}
         wanted -= {each.identity or each.target for each in samples if each.steps and each.expected}
         more = [each for each in remembered if (each.identity or each.target) in wanted]
-        joined.append(replace(found, observation=replace(found.observation, samples=samples + more)))
+        joined.append(_keeping(found, samples + more))
     return joined
 
 
@@ -145,4 +208,5 @@ def _manifest(context: Context, name: str, hints: Hints, findings: list[Findings
         versions={package: version for each in built for package, version in each.versions.items()},
         given=context.given,
         substitutes=[sentence for each in built for sentence in each.substitutes],
+        warning=unloaded_main(findings),
     )

@@ -1,15 +1,16 @@
-"""How verified tools are shown: their order, which of them are listed, and their descriptions."""
+"""How tools are shown: their order, which of them are listed, and their descriptions."""
 
 import json
 import re
-from collections import Counter
 
 from msgspec.structs import replace
 
+from toolrosella import rules
+from toolrosella.convert.purpose import varied
 from toolrosella.guests.protocol.values import rewrite
 from toolrosella.runtime.replies import STATUS_NOTES
 from toolrosella.runtime.toolbox import MOST_LISTED
-from toolrosella.text import clean, words_of
+from toolrosella.text import clean
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Json, Step, Tool
 
@@ -17,12 +18,9 @@ ENOUGH_LISTED = 8  # beyond this many, only tools that look wanted are listed
 MAX_EXAMPLE = 600
 MAX_RESULT = 160
 
-_WANTED_MERIT = 1.2
-_CONSIDERED = 300
-_MOST_KIN_COUNTED = 6
 _STANDING = {"confirmed": 0, "reproduced": 0, "ran": 1, "untested": 2, "failed": 3}
-_RAN_HANDICAP = 2.5
-_SAYS_NOTHING = ("get", "calc", "calculate", "compute", "from")
+_HANDICAP: dict[str, float] = rules.values("ranking", "handicap")
+_WANTED_MERIT: float = rules.values("ranking", "purpose")["listed_merit"]
 
 
 def present(tools: list[Tool], hints: Hints) -> list[Tool]:
@@ -41,49 +39,23 @@ def _listed(ranked: list[Tool], hints: Hints) -> list[Tool]:
     by_spelling = {spelling: tool for tool in reversed(shown) for spelling in _spellings(tool)} if hints.promote else {}
     promoted = {by_spelling[path].name: by_spelling[path] for path in hints.promote if path in by_spelling}
     others = [tool for tool in shown if tool.name not in promoted]
-    proven = [tool for tool in others if tool.status != "untested"]
-    return [*promoted.values(), *_varied(proven or others)][:MOST_LISTED]
+    headline = varied([tool for tool in others if tool.headline], MOST_LISTED, lambda tool: tool.score)
+    listed = [*promoted.values(), *headline]
+    rest = [tool for tool in others if not tool.headline]
+    nothing_ran = all(tool.status == "untested" for tool in others)
+    rest = [tool for tool in rest if nothing_ran or tool.status != "untested" or _merit(tool) >= _WANTED_MERIT]
+    wanted = [tool for tool in rest if _merit(tool) >= _WANTED_MERIT]
+    listed += varied(wanted, MOST_LISTED - len(listed), _merit, listed)
+    lesser = [tool for tool in rest if _merit(tool) < _WANTED_MERIT]
+    return [*listed, *varied(lesser, ENOUGH_LISTED - len(listed), _merit, listed)][:MOST_LISTED]
 
 
 def _spellings(tool: Tool) -> tuple[str, ...]:
     return (tool.name, tool.target, *tool.aliases)
 
 
-def _varied(tools: list[Tool]) -> list[Tool]:
-    """The best, with each pick making its kin less pressing, so that the list shows the breadth of the library."""
-    left = [(tool, _kin(tool)) for tool in sorted(tools, key=_merit, reverse=True)[:_CONSIDERED]]
-    picked: list[Tool] = []
-    crowding: Counter[tuple[float, str]] = Counter()
-    while left and len(picked) < MOST_LISTED:
-        best = max(left, key=lambda each: _merit(each[0]) - _crowded(each[1], crowding))
-        left.remove(best)
-        if len(picked) < ENOUGH_LISTED or _merit(best[0]) >= _WANTED_MERIT:
-            picked.append(best[0])
-            crowding.update(best[1])
-    return picked
-
-
-def _crowded(kin: list[tuple[float, str]], crowding: Counter[tuple[float, str]]) -> float:
-    """Bounded, or the best methods of a library's one main class would give way to the helpers of all others."""
-    return sum(group[0] * min(crowding[group], _MOST_KIN_COUNTED) for group in kin)
-
-
 def _merit(tool: Tool) -> float:
-    return tool.score if tool.verified else tool.score - _RAN_HANDICAP
-
-
-def _kin(tool: Tool) -> list[tuple[float, str]]:
-    """The groups that it belongs to, each with what one more of them costs."""
-    if tool.kind in ("script", "command", "chain"):
-        return []
-    place, _, name = (tool.identity or tool.target).rpartition(".")
-    words = [word.lower() for word in words_of(name)] or [""]
-    groups = [(0.2, f"in {place}"), (0.1, f"under {place.rpartition('.')[0]}"), (0.5, f"named {name.lower()}")]
-    if words[0] not in _SAYS_NOTHING:
-        groups.append((0.4, f"begins {words[0]}"))
-    if len(words) > 1:
-        groups.append((0.3, f"ends {words[-1]}"))
-    return groups if tool.does_work else [*groups, (0.3, "idle")]
+    return tool.score - _HANDICAP.get(tool.status, 0)
 
 
 def _description(tool: Tool, by_path: dict[str, Tool]) -> str:

@@ -12,6 +12,7 @@ from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.model import Manifest, Tool
 
 _LONGEST_EXAMPLE = 400
+_REASONS = 3
 
 
 def example_command(name: str, tool: Tool) -> str:
@@ -26,11 +27,31 @@ def showcase(manifest: Manifest) -> Tool | None:
     """The best tool whose example is short enough to paste."""
     tools = [tool for tool in manifest.tools if tool.example and tool.does_work][:40]
 
-    def awkwardness(tool: Tool) -> tuple[bool, bool, bool]:
+    def awkwardness(tool: Tool) -> tuple[bool, ...]:
         needs_consent = tool.effects.network or bool(tool.effects.shell or tool.effects.evaluates)
-        return needs_consent, len(example_command(manifest.name, tool)) > _LONGEST_EXAMPLE, len(tool.example or ()) > 1
+        is_long = len(example_command(manifest.name, tool)) > _LONGEST_EXAMPLE
+        return needs_consent, is_long, not tool.headline, len(tool.example or ()) > 1
 
     return min(tools, key=awkwardness, default=None)
+
+
+def purpose_lines(manifest: Manifest) -> list[str]:
+    """What the repository is for, whether that is proved, and the next step if it is not."""
+    name, headline = manifest.name, manifest.headline
+    lines = [manifest.warning, clean(" ".join(manifest.summary.split()), 300)]
+    if proved := [tool.name for tool in headline if tool.verified]:
+        lines.append(f"Its main tools that are proved: {', '.join(proved)}.")
+    unproved = [tool for tool in headline if not tool.verified]
+    lines += [f"Not proved: {tool.name} ({tool.status}). {clean(tool.reason, 250)}" for tool in unproved[:_REASONS]]
+    if unproved[_REASONS:]:
+        lines.append(f"Nor are: {', '.join(tool.name for tool in unproved[_REASONS:])}.")
+    if untried := [tool.name for tool in unproved if tool.pending]:
+        lines.append(f"Next: `toolrosella prove {name} {' '.join(untried)}` tries the rest of the evidence.")
+    elif any(tool.status == "untested" for tool in unproved):
+        lines.append(f"They can be called all the same. Next: `toolrosella teach {name} FILE` gives them an example.")
+    elif pending := sum(tool.pending for tool in manifest.tools):
+        lines.append(f"{pending} lesser tools have evidence that `toolrosella prove {name} --all` would try.")
+    return [line for line in lines if line]
 
 
 def client_config(name: str) -> str:
@@ -45,6 +66,7 @@ def readme(manifest: Manifest, conversion: Conversion) -> str:
     counts = ", ".join(f"{count} {status}" for status, count in manifest.counts().items() if count)
     lines = [
         f"# {name}",
+        manifest.warning,
         clean(manifest.summary, 1000),
         f"A ToolRosella toolkit made from `{source.spec}` {source.commit or source.version}. Its tools: {counts}.",
         "## Use",

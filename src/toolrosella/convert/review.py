@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from toolrosella.adapters import adapters
 from toolrosella.convert import environment
 from toolrosella.convert.passes import Pass, problems_in
+from toolrosella.evidence.leads import name_of
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, Round
 from toolrosella.toolkit.hints import Fix, Hints
@@ -50,7 +51,7 @@ class Review:
     def _fixes(self, last: Pass) -> list[Fix]:
         if any(problem.kind == "index_unreachable" for problem in last.problems):
             return []
-        if last.verified >= PLENTY and (len(self.rounds) > 1 or _held_back(last) < last.verified * _WORTH_A_ROUND):
+        if last.verified >= PLENTY and (len(self.rounds) > 1 or not _is_held_back(last)):
             return []
         fixes = [
             fix
@@ -102,14 +103,16 @@ def most_common(problems: list[Problem]) -> list[Problem]:
     return sorted(distinct, key=lambda each: (each.kind == "other", each.stage in ("observe", "analyze"), -each.count))
 
 
-def _held_back(last: Pass) -> int:
-    """How many more tools there might be if no package were missing."""
+def _is_held_back(last: Pass) -> bool:
+    """Whether a missing package may be why a headline tool, or many others, are not verified."""
     blocked = {problem.where for problem in last.problems if problem.kind == "missing_module"}
     evidence = [each for report in last.reports for each in report.evidence]
     named = {name for each in evidence if each.file in blocked for name in each.mentions}
     shown = {name for each in evidence for name in each.mentions}
-    waiting = {tool.target.rpartition(".")[2]: tool for tool in last.manifest.tools if not tool.verified}
-    return sum(name in (shown if tool.status == "failed" else named) for name, tool in waiting.items())
+    waiting = {name_of(tool.target): tool for tool in reversed(last.manifest.tools) if not tool.verified}
+    held = [tool for name, tool in waiting.items() if name in (shown if tool.status == "failed" else named)]
+    missed = [tool for tool in held if tool.listed or tool.status == "failed"]
+    return any(tool.headline for tool in held) or len(missed) >= last.verified * _WORTH_A_ROUND
 
 
 def _worth(each: Pass) -> tuple[int, int, bool]:

@@ -1,29 +1,18 @@
 """Add an example to a toolkit's hints and trace it, in the environment that is already there."""
 
-import dataclasses
-import time
 from collections.abc import Iterable
-from contextlib import nullcontext
 
-from msgspec.structs import replace
-
-from toolrosella import locks
-from toolrosella.convert.budget import DEFAULT_TIME_LIMIT
-from toolrosella.convert.findings_cache import cached_findings, carry_over, observations, relearnt
-from toolrosella.convert.finish import finish
+from toolrosella.convert.amending import Amendment, amending
 from toolrosella.convert.observe import observe
-from toolrosella.convert.passes import Pass, verify_findings
+from toolrosella.convert.passes import verify_findings
 from toolrosella.convert.run import Verified
 from toolrosella.errors import ToolRosellaError, UsageError
-from toolrosella.evidence.model import Findings
-from toolrosella.integrity import damage, how_to_remake
+from toolrosella.evidence.schedule import Scope
 from toolrosella.progress import Progress, quiet
-from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
-from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Author, Example, Hints
 from toolrosella.toolkit.model import Record, Status
-from toolrosella.toolkit.store import Store, in_use
+from toolrosella.toolkit.store import Store
 
 MAX_CODE = 200_000
 DEFAULT_SECONDS = 60.0
@@ -54,31 +43,15 @@ def teach(
     """Trace `code` as evidence for the toolkit `name`. If it shows no tool at work, nothing changes and this raises."""
     if not code.strip() or len(code) > MAX_CODE:
         raise UsageError(f"An example has 1 to {MAX_CODE:,} characters.", "Give a few lines that use the library.")
-    store = store or Store.default()
-    name = store.open(name).folder.parent.name
-    with locks.exclusive(store.open(name).home.parent / ".teaching"), store.scratch() as scratch:
-        earlier = store.open(name)  # now that no other lesson can change it
-        if broken := damage(earlier):
-            raise ToolRosellaError(broken, how_to_remake(earlier))
-        findings, manifest = cached_findings(earlier), earlier.manifest
-        deadline = time.monotonic() + 4 * budget + (120 if findings else DEFAULT_TIME_LIMIT)
-        # Findings are made again in a new version, as that builds the environments.
-        with in_use(earlier), nullcontext(earlier) if findings else store.draft(name) as toolkit:
-            terms = (scratch, store.cache, deadline, sandbox, network, tuple(secrets))
-            context = Context(toolkit, manifest.source, *terms, progress=progress, given=manifest.given)
-            if not findings:
-                carry_over(context, earlier)
-                findings = relearnt(context, earlier.hints(), observations(earlier))
-            example = Example(code=code, language=language or findings[0].report.language, by=by)
-            lesson = _teach(context, earlier, findings, example, budget)
-            if toolkit is not earlier:
-                store.publish(toolkit)
-    return lesson
+    with amending(store or Store.default(), name, 4 * budget, sandbox, network, secrets, progress) as amendment:
+        example = Example(code=code, language=language or amendment.findings[0].report.language, by=by)
+        return _teach(amendment, example, budget)
 
 
-def _teach(context: Context, earlier: Toolkit, findings: list[Findings], example: Example, budget: float) -> Lesson:
+def _teach(amendment: Amendment, example: Example, budget: float) -> Lesson:
+    context, earlier, findings = amendment.context, amendment.earlier, amendment.findings
     lesson = Hints(examples=[example])
-    traced = [observe(context, found, lesson, budget, only_examples=True) for found in findings]
+    traced = [observe(context, found, lesson, Scope(budget, only_examples=True)) for found in findings]
     old_problems = [problem for found in findings for problem in found.observation.problems]
     problems = [each for found in traced for each in found.observation.problems if each not in old_problems]
     file = example.file_name
@@ -90,23 +63,22 @@ def _teach(context: Context, earlier: Toolkit, findings: list[Findings], example
         for key in (s.identity, s.target)
     }
     before = earlier.manifest.tools
-    versions = {name: at for found in findings if found.environment for name, at in found.environment.versions.items()}
     settled = [tool for tool in before if not shown & {tool.identity or tool.target, tool.target}]
-    if versions != earlier.manifest.versions:  # built again, with other packages
+    if amendment.has_other_packages:
         settled = []
     taught = verify_findings(
         context,
         earlier.manifest.name,
         earlier.hints().plus(lesson),
         traced,
-        budget,
+        Scope(budget, shown),
         Verified(settled, earlier.receipts()),
     )
     known = {tool.target for tool in settled}
     touched = [tool for tool in taught.manifest.tools if tool.target not in known]
     if not any(tool.example for tool in touched) or taught.verified < sum(tool.verified for tool in before):
         raise _nothing_learnt(problems, [f"{tool.target}: {tool.reason}" for tool in touched if tool.reason])
-    _keep(context.toolkit, earlier, taught)
+    amendment.keep(taught)
     statuses = {tool.target: tool.status for tool in before}
     return Lesson(
         name=taught.manifest.name,
@@ -114,12 +86,6 @@ def _teach(context: Context, earlier: Toolkit, findings: list[Findings], example
         improved=[tool.name for tool in touched if tool.status != statuses.get(tool.target)],
         problems=problems,
     )
-
-
-def _keep(toolkit: Toolkit, earlier: Toolkit, taught: Pass) -> None:
-    manifest = replace(taught.manifest, substitutes=earlier.manifest.substitutes)
-    conversion = replace(earlier.conversion(), failure=None).counting(manifest)
-    finish(toolkit, dataclasses.replace(taught, manifest=manifest), conversion, recipe_id="")
 
 
 def _nothing_learnt(problems: list[Problem], reasons: list[str]) -> ToolRosellaError:

@@ -1,8 +1,9 @@
 """What the stages of a conversion hand to each other. None of it is part of the stored format."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import field
+from msgspec.structs import replace
 
 from toolrosella.evidence.program import Program
 from toolrosella.toolkit.findings import FATES, CodeReport, Problem, Statements, Symbol
@@ -77,17 +78,32 @@ class Observation(Record, kw_only=True):
     samples: list[Sample] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)  # evidence files
-    not_reached: list[str] = field(default_factory=list)  # left when the budget ended
+    run_whole: list[str] = field(default_factory=list)  # those that a tracer ran for all tools
+    sought: dict[str, list[str]] = field(default_factory=dict)  # a tool's key -> the other files that ran for it
     statements: Statements = field(default_factory=dict)
 
     def plus(self, more: "Observation") -> "Observation":
-        ran = dict.fromkeys([*self.ran, *more.ran])
         return Observation(
             samples=[*self.samples, *more.samples],
             problems=[*self.problems, *more.problems],
-            ran=list(ran),
-            not_reached=[file for file in dict.fromkeys([*self.not_reached, *more.not_reached]) if file not in ran],
+            ran=list(dict.fromkeys([*self.ran, *more.ran])),
+            run_whole=list(dict.fromkeys([*self.run_whole, *more.run_whole])),
+            sought=self.sought | {key: [*self.sought.get(key, ()), *files] for key, files in more.sought.items()},
             statements=best_fates([self.statements, more.statements]),
+        )
+
+    def untried(self, symbol: Symbol, files: list[str]) -> list[str]:
+        """Those that have not been run for this tool. A tracer's run of a script does not prove the script."""
+        traced = () if symbol.kind in ("script", "command") else self.run_whole
+        return [file for file in files if file not in traced and file not in self.sought.get(symbol.key, ())]
+
+    def without(self, files: Collection[str]) -> "Observation":
+        """As if these had not run, except that their samples stay."""
+        return replace(
+            self,
+            problems=[problem for problem in self.problems if problem.where not in files],
+            run_whole=[file for file in self.run_whole if file not in files],
+            sought={key: [file for file in own if file not in files] for key, own in self.sought.items()},
         )
 
 
@@ -115,3 +131,4 @@ class Candidate(Record, kw_only=True):
 
     tool: Tool
     samples: list[Sample] = field(default_factory=list)
+    foremost: bool = False  # it is replayed whatever it costs

@@ -16,12 +16,13 @@ from toolrosella.toolkit.model import JsonObject
 
 MAX_LANES = 4
 FILES_FOR_A_LANE = 12  # fewer are not worth starting another tracer
-SECONDS_EACH = (5.0, 20.0)  # the least and the most for one file
+SECONDS_EACH = (5.0, 30.0)  # the least and the most for one file
 _IN_ANY_LANGUAGE = ("needs_network", "needs_gpu", "needs_device", "missing_data", "resources", "system_library")
 
 
 class TraceEvent(msgspec.Struct):
     began: str = ""  # a file
+    aims: list[str] = []  # the tools that it runs for, if not all
     failed: str = ""  # a file, with `message` and perhaps `log`
     message: str = ""
     log: str = ""
@@ -48,25 +49,30 @@ def record(
 ) -> Observation:
     """For a tracer that runs its evidence in order. `start_seconds` are allowed on top, for it to load or compile."""
     lanes = max(min(context.cores, lanes, len(evidence) // FILES_FOR_A_LANE), 1)
-    job = job | {"seconds_each": min(max(seconds / 6, SECONDS_EACH[0]), SECONDS_EACH[1])}
+    job = job | {"seconds_each": min(max(seconds / 3, SECONDS_EACH[0]), SECONDS_EACH[1])}
     budget = Budget(context, seconds + start_seconds)
     context.progress("observe", f"running {len(evidence)} examples and tests")
     shares = [evidence[lane::lanes] for lane in range(lanes)]
     runs = in_parallel(lanes, lambda share: _run_lane(context, tracer, job, share, budget), shares)
-    return observation_of([event for run in runs for event in run], evidence)
+    return observation_of([event for run in runs for event in run])
 
 
-def observation_of(events: list[TraceEvent], evidence: list[JsonObject]) -> Observation:
+def observation_of(events: list[TraceEvent]) -> Observation:
     checked = {event.checked for event in events if event.checked}
     ran = {file: place for place, file in enumerate(dict.fromkeys(event.began for event in events if event.began))}
     samples = [replace(e.sample, checked=e.sample.checked or e.key in checked) for e in events if e.sample]
     failures = Counter((event.failed, event.message, event.log) for event in events if event.failed)
+    sought: dict[str, list[str]] = {}
+    for event in events:
+        for aim in event.aims:
+            sought.setdefault(aim, []).append(event.began)
     return Observation(
         # Files that ran side by side wrote in turns.
         samples=sorted(samples, key=lambda sample: ran.get(sample.origin.file, len(ran))),
         problems=[replace(failed_evidence(*failure), count=count) for failure, count in failures.items()],
         ran=list(ran),
-        not_reached=[each["file"] for each in evidence if each["file"] not in ran],
+        run_whole=list(dict.fromkeys(event.began for event in events if event.began and not event.aims)),
+        sought=sought,
         statements=best_fates({e.statements: dict.fromkeys(e.lines, e.fate)} for e in events if e.statements),
     )
 
@@ -81,7 +87,7 @@ def failed_evidence(file: str, message: str, log: str = "") -> Problem:
         message=clean(message if log else message.partition("\n")[0], 1000),
         where=clean(file, 300),
         log=clean(log or message, 2500),
-        hint="Allow more time with --budget."
+        hint="`toolrosella prove NAME TOOL` waits longer for the examples of one tool."
         if kind == "timeout"
         else advice(kind)
         if kind in _IN_ANY_LANGUAGE

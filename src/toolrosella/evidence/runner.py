@@ -119,6 +119,8 @@ def _keep_inputs(output: Path, kept: Path) -> None:
         if (left := left - path.lstat().st_size) < 0:
             return
         copy = kept / path.relative_to(output)
+        if copy.exists():  # its path is made from its content
+            continue
         copy.parent.mkdir(parents=True, exist_ok=True)
         with suppress(files.FileRefused), files.open_inside([output], path) as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)

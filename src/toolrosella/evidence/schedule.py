@@ -1,14 +1,14 @@
-"""Which evidence is wanted, in what order, and how long it may take. `Observation.ran` records what has run."""
+"""Which evidence is wanted, for which tools, and in what order. Time limits only stop what goes wrong."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from fnmatch import fnmatch
+from dataclasses import dataclass, field
 from typing import TypeVar
 
-from toolrosella.evidence.model import Environment, Survey
+from toolrosella.evidence.leads import MOST_LEADS, Leads
+from toolrosella.evidence.model import Environment, Findings, Survey
+from toolrosella.repository import roles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence, Symbol
 from toolrosella.toolkit.hints import Hints
@@ -17,6 +17,33 @@ from toolrosella.toolkit.model import EvidenceKind
 T = TypeVar("T")
 R = TypeVar("R")
 
+FEW_FILES = 16  # of evidence, which are simply all run
+FILES_A_TOOL, FILES_A_HEADLINE = 3, 6
+PATIENCE, HEADLINE_PATIENCE = 6.0, 60.0  # seconds for one example
+
+
+@dataclass(frozen=True)
+class Scope:
+    """How much is to be proved: the foremost tools, unless it says otherwise."""
+
+    seconds: float
+    tools: Collection[str] | None = None  # their keys
+    everything: bool = False
+    files: int = FILES_A_TOOL  # that may be tried for each
+    patient: bool = False  # each is waited for as a headline tool is
+    again: bool = False  # the files that have been tried for them count too
+    only_examples: bool = False  # those of the hints
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A tool, and the files to try for it until one shows it at work."""
+
+    tool: str
+    files: list[str]
+    headline: bool = False
+    foremost: bool = True
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -24,35 +51,62 @@ class Plan:
 
     report: CodeReport
     environment: Environment
-    survey: Survey  # its symbols are best first, which says what to spend a short time on
+    survey: Survey  # its symbols are best first
     hints: Hints
     evidence: list[Evidence]
     seconds: float
-    only_examples: bool = False  # nothing has changed since the repository's own evidence ran
+    only_examples: bool = False
+    wishes: list[Wish] = field(default_factory=list)
+    aimed: frozenset[str] = frozenset()  # the files that need run only as far as the wishes ask
 
     def examples(self, language: str) -> list[tuple[EvidenceKind, str, str]]:
         """The kind, name and code of each that the hints give in this language."""
         own = (each for each in self.hints.examples if each.language.lower() == language)
         return [("model" if each.by == "model" else "hint", each.file_name, each.code) for each in own]
 
+    def wished(self, kind: str) -> list[tuple[Symbol, Wish]]:
+        """The tools of this kind that are to be proved, best first."""
+        wishes = {wish.tool: wish for wish in self.wishes}
+        return [(each, wishes[each.key]) for each in self.survey.symbols if each.kind == kind and each.key in wishes]
 
-def wanted_evidence(
-    report: CodeReport, tools: list[Symbol], hints: Hints, files: Collection[str] | None = None
-) -> list[Evidence]:
-    """All that the hints do not skip, or only `files`. The manual pages of the most prominent tools go first."""
-    evidence = [each for each in report.evidence if not any(fnmatch(each.file, glob) for glob in hints.skip)]
-    evidence = [each for each in evidence if files is None or each.file in files]
-    worth: dict[str, float] = defaultdict(float)
-    for tool in tools:
-        worth[tool.file] += 0.1 + report.prominence.get(tool.target, 0)
-    pages = iter(sorted((each for each in evidence if each.kind == "doctest"), key=lambda page: -worth[page.file]))
-    return [next(pages) if each.kind == "doctest" else each for each in evidence]
+    def patience(self, is_headline: bool) -> float:
+        return min(HEADLINE_PATIENCE, self.seconds) if is_headline else min(PATIENCE, self.seconds / 3)
+
+    def likeliest(self) -> list[Evidence]:
+        """For a tracer that runs all it is given: without the files that a wish names only in case others fail."""
+        first = {
+            file
+            for wish in self.wishes
+            for file in wish.files[: len(wish.files) // 2 if wish.headline else 1] or wish.files
+        }
+        return [each for each in self.evidence if each.file in first or each.file not in self.aimed]
 
 
-def files_naming(report: CodeReport, targets: Iterable[str]) -> set[str]:
-    """The evidence that may call any of these tools."""
-    names = {target.rpartition(".")[2].rpartition("::")[2] for target in targets}
-    return {each.file for each in report.evidence if names.intersection(each.mentions)}
+def plan_for(found: Findings, environment: Environment, hints: Hints, scope: Scope) -> Plan:
+    """What has not yet been tried for the tools in the scope."""
+    report, survey, seen = found.report, found.survey, found.observation
+    if scope.only_examples:
+        return Plan(report, environment, survey, hints, [], scope.seconds, only_examples=True)
+    leads = Leads(report, survey.symbols, hints)
+    is_all = scope.everything or (len(leads.evidence) <= FEW_FILES and not scope.patient)
+    wishes = []
+    for symbol in survey.symbols:
+        is_wanted = (is_all or symbol.foremost) if scope.tools is None else symbol.key in scope.tools
+        most = max(scope.files, FILES_A_HEADLINE if symbol.headline else 0)
+        files = leads.of(symbol) if is_wanted and not symbol.load_error else []
+        if files := (files if scope.again else seen.untried(symbol, files))[:most]:
+            is_headline = symbol.headline or scope.patient
+            wishes.append(Wish(symbol.key, files, is_headline, symbol.foremost or is_headline))
+    whole = {each.file for each in leads.evidence if is_all or roles.is_front_page(each.file)}
+    whole -= set(seen.run_whole)
+    # Every tool's first file comes before any tool's second.
+    turns = (wish.files[turn : turn + 1] for turn in range(MOST_LEADS) for wish in wishes)
+    order = {file: place for place, file in enumerate(dict.fromkeys(file for files in turns for file in files))}
+    evidence = [each for each in leads.evidence if each.file in order or each.file in whole]
+    evidence.sort(key=lambda each: (not roles.is_front_page(each.file), order.get(each.file, len(order))))
+    return Plan(
+        report, environment, survey, hints, evidence, scope.seconds, wishes=wishes, aimed=frozenset(order) - whole
+    )
 
 
 class Budget:

@@ -62,7 +62,7 @@ def calls(code: str) -> Counter[str]:
     return Counter(name for name in _CALL.findall(code) if name not in _EVERYDAY)
 
 
-def mentions(called: Counter[str], limit: int = 200) -> list[str]:
+def mentions(called: Counter[str], limit: int = 600) -> list[str]:
     """The last parts of the names called, the most frequent first."""
     names = (path.rpartition(".")[2] for path, _ in called.most_common())
     return list(dict.fromkeys(name for name in names if name[:1].isalpha()))[:limit]

@@ -130,6 +130,7 @@ class Runtime:
     @property
     def instructions(self) -> str:
         lines = [f"Tools made from {self.name}. {clean(self.manifest.summary, 300)}".strip()]
+        lines = [clean(self.manifest.warning, 500), *lines] if self.manifest.warning else lines
         lines += [clean(substitute, 300) for substitute in self.manifest.substitutes[:5]]
         for verb, folders in (("read", self.policy.read), ("read and write", self.policy.write)):
             if folders:
@@ -158,7 +159,16 @@ class Runtime:
         async with Turn([] if self._catalog.knows(name) else [self.queue], name, Caller()):
             tool = (await self._catalog.lookup(name))[0]
         written = await asyncio.to_thread(self._as_code, self.toolkit, tool) if self._as_code and tool.example else ""
-        return msgspec.structs.replace(tool, example_code=written)
+        return msgspec.structs.replace(tool, example_code=written, notes=[*tool.notes, *self._seek_proof(tool)])
+
+    def _seek_proof(self, tool: Tool) -> list[str]:
+        """Starts it where that can be done, and gives a note that says so."""
+        if not tool.pending or tool.status != "untested":
+            return []
+        if self.session.start_proof is None:
+            return [f"`toolrosella prove {self.name} {tool.name}` tries the rest of its evidence."]
+        self.session.start_proof(self.name, tool.name)
+        return ["Its proof has been started in the background. It can be called meanwhile."]
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         """Call a tool, or a built-in one that runs the library. `toolbox.dispatch` adds the rest and catches errors."""
@@ -292,7 +302,8 @@ class Runtime:
         if not self.replay and (toolkit := self._version.successor()):
             earlier = self._version
             self._serve(Version(toolkit))
-            self.rest(f"{self.name} has been converted again, and its new version is served from here on.")
-            self.policy = self._with_saved_grants()
-            self._paths.follow(toolkit, self.policy)
+            if not self._version.runs_as(earlier):
+                self.rest(f"{self.name} has been converted again, and its new version is served from here on.")
+                self.policy = self._with_saved_grants()
+                self._paths.follow(toolkit, self.policy)
             earlier.close()

@@ -4,6 +4,7 @@ import os
 import secrets
 import tempfile
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -38,6 +39,9 @@ class Session:
         # Tables on their way to a guest, which may only read them.
         self.exchange = Path(tempfile.mkdtemp(prefix="toolrosella-", dir=scratch)).resolve()
         self.written: dict[str, list[Path]] = {}  # each file that a reply listed -> the roots it must stay under
+        self.start_proof: Callable[[str, str], None] | None = (
+            None  # of a toolkit's tool, where a server can wait for it
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -46,10 +46,15 @@ class Version:
         self._held.close()
 
     def successor(self) -> Toolkit | None:
-        """What the store has under this name now, if it was converted again, updated or taught."""
+        """What the store has under this name now, if it was converted again, updated, taught or proved."""
         if not self._is_published or stamp_at(f"{self._current}/manifest.json") in (None, self._stamp):
             return None
         return Toolkit(self.toolkit.folder.with_name(os.readlink(self._current)), self.toolkit.home)
+
+    def runs_as(self, other: "Version") -> bool:
+        """Whether only its proofs differ, so that the other's processes and their objects can go on."""
+        own, others = ((each.toolkit, each.manifest.workers, each.manifest.versions) for each in (self, other))
+        return own == others
 
     def outdated(self) -> str:
         """Says so if the folder that it was made from has been edited since. It looks at most once a second."""

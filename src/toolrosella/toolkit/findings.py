@@ -93,6 +93,14 @@ class Symbol(Record, kw_only=True):
     effects: Effects = field(default_factory=Effects)  # what reading the code shows
     notes: list[str] = field(default_factory=list)
     load_error: str = ""
+    shown: float = 0.0  # a program's weight in the README and tutorials; see CodeReport.prominence
+    score: float = 0.0  # this and the next two are set in convert/purpose.py
+    headline: bool = False
+    foremost: bool = False  # it may be listed, so a conversion seeks its proof
+
+    @property
+    def key(self) -> str:
+        return self.identity or self.target
 
 
 class Evidence(Record, kw_only=True):
@@ -101,7 +109,7 @@ class Evidence(Record, kw_only=True):
     kind: EvidenceKind
     file: str  # relative to the source
     imports: list[str] = field(default_factory=list)  # top-level modules from outside the repository
-    mentions: list[str] = field(default_factory=list)  # the names that it calls, to spread the budget over the API
+    mentions: list[str] = field(default_factory=list)  # the names that it calls
     module: str = ""  # its import path, if it lies inside a package
     argv: list[str] = field(default_factory=list)  # a program's arguments; its file names are relative to the source
 
@@ -163,6 +171,8 @@ class Conversion(Record, kw_only=True, omit_defaults=False):
     seconds: float = 0.0
     failure: Problem | None = None
     unchanged: bool = False
+    headline: dict[str, str] = field(default_factory=dict)  # the name of each headline tool -> its status
+    callable_after: float = 0.0  # seconds, if it could be called before its proof ended
     substituted: bool = False  # a release was converted in place of the checkout given
     content_id: str = ""  # of the source given
     stage_seconds: dict[str, float] = field(default_factory=dict)
@@ -174,7 +184,10 @@ class Conversion(Record, kw_only=True, omit_defaults=False):
 
     def counting(self, manifest: Manifest) -> "Conversion":
         """With all that follows from a manifest's tools. A batch's record outlives the manifest, so it is stored."""
-        by_paper_rule = manifest.converted_by_paper_rule
         return replace(
-            self, tools=manifest.counts(), converted=manifest.converted, converted_by_paper_rule=by_paper_rule
+            self,
+            tools=manifest.counts(),
+            headline={tool.name: tool.status for tool in manifest.headline},
+            converted=manifest.converted,
+            converted_by_paper_rule=manifest.converted_by_paper_rule,
         )

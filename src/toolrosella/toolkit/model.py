@@ -114,7 +114,9 @@ class Tool(Record, kw_only=True):
     # A chain's steps, in which {"$arg": NAME} is one of its arguments. A key whose argument is absent is left out.
     steps: list[Step] = field(default_factory=list)
     score: float = 0.0
+    headline: bool = False  # the authors put it forward as what the repository is for
     listed: bool = False
+    pending: bool = False  # it is not verified, and has evidence that `prove` has yet to try
     does_work: bool = True  # false for bare constructors, plain getters and duplicates
     held: int = 0
     tried: int = 0
@@ -124,6 +126,10 @@ class Tool(Record, kw_only=True):
     @property
     def verified(self) -> bool:
         return self.status in VERIFIED
+
+    @property
+    def key(self) -> str:
+        return self.identity or self.target
 
 
 class WorkerSpec(Record, kw_only=True):
@@ -171,11 +177,16 @@ class Manifest(Record, kw_only=True):
     recipe_id: str = ""  # covers all that went into the conversion, so an equal one need not be redone
     given: SourceInfo | None = None  # the checkout that the user named, where `source` is a release in its place
     substitutes: list[str] = field(default_factory=list)  # a sentence for each dependency that is not the declared one
+    warning: str = ""  # to be said before all else: its main code does not load, or its conversion has not ended
 
     @property
     def asked_for(self) -> SourceInfo:
         """The source that owns the toolkit's name, and that converting again starts from."""
         return self.given or self.source
+
+    @property
+    def headline(self) -> list[Tool]:
+        return [tool for tool in self.tools if tool.headline and tool.kind != "chain"]
 
     def counts(self) -> dict[str, int]:
         return {status: sum(tool.status == status for tool in self.tools) for status in STATUSES}

@@ -14,10 +14,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from toolrosella import locks
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.toolkit.folder import Toolkit
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 VERSION = re.compile(r"[0-9a-f]{8}")
@@ -108,6 +112,13 @@ class Store:
             link.symlink_to(toolkit.folder.name)
             link.replace(_as_link(link.with_name("current")))
 
+    def withdraw(self, toolkit: Toolkit) -> None:
+        """Undo `publish`, unless another version has been published since."""
+        link = toolkit.folder.with_name("current")
+        with self._locked():
+            if link.resolve() == toolkit.folder.resolve():
+                link.unlink()
+
     def remove(self, name: str) -> None:
         """Work folders stay, since they hold the user's results. A version being served goes once it is free."""
         _as_link(self.open(name).folder.with_name("current")).unlink()
@@ -145,6 +156,11 @@ class Store:
 def in_use(toolkit: Toolkit) -> AbstractContextManager[None]:
     """Keep this version on disk, even if a newer one is published meanwhile."""
     return _holding(toolkit.folder)
+
+
+def amendment_lock(toolkit: Toolkit, timeout: float = -1) -> "BaseFileLock":
+    """Held by whoever changes the records of a published version."""
+    return locks.exclusive(toolkit.folder.with_name(".amending"), timeout)
 
 
 def _holding(folder: Path) -> AbstractContextManager[None]:

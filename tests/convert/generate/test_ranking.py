@@ -3,9 +3,7 @@
 import pytest
 from support.findings import candidates, sample, symbol
 
-
-def order(symbols, samples=()):
-    return [each.tool.target for each in candidates(symbols, samples)]
+from toolrosella.repository.prominence import weight_of
 
 
 def score(target, kind="function"):
@@ -26,9 +24,16 @@ def test_the_listed_tools_of_a_converted_library(converted):
 
 
 def test_kinds_of_evidence_rank_in_the_order_in_which_newcomers_meet_them():
-    kinds = ["readme", "docs", "example", "script", "doctest", "test"]
-    seen = [sample(f"lab.{kind}_case", {"x": 1}, kind) for kind in kinds]
-    assert order([symbol(f"lab.{kind}_case", "x") for kind in sorted(kinds)], seen) == [each.target for each in seen]
+    kinds = ["readme", "docs", "example", "script", "test"]
+    prominence = {f"lab.{kind}_case": weight_of(kind, f"{kind}.txt") for kind in kinds}
+    ranked = candidates([symbol(target, "x") for target in sorted(prominence)], prominence=prominence)
+    assert [each.tool.target for each in ranked] == list(prominence)
+    assert [ranked[0].tool.headline, ranked[-1].tool.headline] == [True, False]
+
+
+def test_what_has_run_changes_no_score():
+    tools = [symbol("lab.fit", "x")]
+    assert candidates(tools, [sample("lab.fit", {"x": 1}, "readme")])[0].tool.score == candidates(tools)[0].tool.score
 
 
 @pytest.mark.parametrize(

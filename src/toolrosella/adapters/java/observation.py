@@ -24,8 +24,10 @@ def observe(context: Context, plan: Plan) -> Observation:
     report, environment, seconds = plan.report, plan.environment, plan.seconds
     source, worker = context.toolkit.source, environment.workers[WORKER]
     most = int(seconds * FILES_A_SECOND) + 10
-    chosen, left = plan.evidence[:most], plan.evidence[most:]
+    chosen = plan.likeliest()[:most]
     hinted = plan.examples("java")
+    if not chosen and not hinted:
+        return Observation()
     documents = [(name, [(1, code)]) for _, name, code in hinted]
     documents += [
         (e.file, evidence.snippets_in(read_text(source, e.file))) for e in chosen if not e.file.endswith(".java")
@@ -46,8 +48,7 @@ def observe(context: Context, plan: Plan) -> Observation:
     runs = [{"kind": kind, "file": name} for kind, name, _ in hinted] + [
         {"kind": e.kind, "file": e.file} for e in chosen
     ]
-    observed = recordings.record(context, tracer, job, runs, seconds, lanes=1, start_seconds=COMPILE_SECONDS)
-    return replace(observed, not_reached=observed.not_reached + [each.file for each in left])
+    return recordings.record(context, tracer, job, runs, seconds, lanes=1, start_seconds=COMPILE_SECONDS)
 
 
 def _test_resources(source: Path, files: list[str]) -> list[Path]:

@@ -36,7 +36,8 @@ def observe(context: Context, plan: Plan) -> Observation:
     worker = plan.survey.programs.worker
     observer = partial(_Observer, context, worker, plan.environment.workers[worker], plan.seconds)
     taught = observer().follow(programs, hinted_scripts(plan.hints))
-    return taught if plan.only_examples else taught.plus(observer().explore(programs, plan.hints.skip))
+    wished = {symbol.target for symbol, _ in plan.wished("command")}
+    return taught.plus(observer().explore(programs, wished, plan.hints.skip)) if wished else taught
 
 
 def runnable(survey: Survey) -> list[Program]:
@@ -59,6 +60,7 @@ class _Observer:
         self._guessed: list[PreparedRun] = []
         self._unusable: list[ShownLine] = []
         self._too_slow: set[str] = set()
+        self._cut_short: set[str] = set()  # those with a line that the time did not reach
 
     def follow(self, programs: list[Program], scripts: list[CommandFile]) -> Observation:
         in_parallel(
@@ -68,10 +70,11 @@ class _Observer:
         )
         return self._observation()
 
-    def explore(self, programs: list[Program], skip: list[str]) -> Observation:
+    def explore(self, every: list[Program], wished: set[str], skip: list[str]) -> Observation:
+        programs = [program for program in every if program.target in wished]
         scripts = find_scripts(self._inputs.repository, names_of(programs), skip)
-        shown = [line for script in scripts for line in lines_shown(script, programs, self._inputs)]
-        turns = _in_turns(shown)
+        shown = [line for script in scripts for line in lines_shown(script, every, self._inputs)]
+        turns = _in_turns([line for program in programs for line in shown if line.program.target == program.target])
         later = [line for turn in turns[2:] for line in turn]
         waiting = {line.program.target for line in later if line.trials}
         waiting |= {program.target for program in programs if program.example}
@@ -91,14 +94,14 @@ class _Observer:
         in_parallel(
             self._context.cores, self._guess, sorted(programs, key=lambda program: program.target not in waiting)
         )
-        return self._observation()
+        done = wished - (self._cut_short - set(+self._proofs))
+        return replace(self._observation(), sought={f"{self._worker}:{target}": [target] for target in done})
 
     def _observation(self) -> Observation:
         found, ran = self._found, set(self._found.ran)
         samples = sorted(found.samples, key=lambda sample: (sample.target, sample.origin.file, sample.origin.line))
         samples += [self._explained(line) for line in self._unusable if not self._proofs[line.program.target]]
-        left = sorted(set(found.not_reached) - ran)
-        return Observation(samples=samples, problems=found.problems, ran=sorted(ran), not_reached=left)
+        return Observation(samples=samples, problems=found.problems, ran=sorted(ran))
 
     def _try_shown(self, shown: ShownLine) -> None:
         target, is_hint = shown.program.target, shown.origin.kind in NOT_THE_AUTHORS
@@ -113,7 +116,7 @@ class _Observer:
             return
         seconds = EXTRA_SECONDS if self._proofs[target] and not is_hint else self._longest
         if not (tried := self._first_to_work(shown.trials, seconds)):
-            self._found.not_reached.append(shown.origin.file)
+            self._cut_short.add(target)
             return
         self._found.ran.append(shown.origin.file)
         trial, outcome = tried

@@ -23,6 +23,7 @@ from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.runner import run_job
 from toolrosella.evidence.schedule import Budget
 from toolrosella.repository.files import RepositoryFiles
+from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 from toolrosella.toolkit.model import WorkerSpec
@@ -58,14 +59,14 @@ def describe(context: Context, report: CodeReport, environment: Environment, sur
         found = [new for pair in zip(asked, answers, strict=True) for new in _read(*pair, repository)]
         described += [each for each in found if isinstance(each, Program)]
         asked = [each for each in found if isinstance(each, _Asked)][: max(MAX_PROGRAMS - len(described), 0)]
-    taught = _taught([_with_roles(program) for program in described], repository)
+    taught, shown = _taught([_with_roles(program) for program in described], repository)
     problems = [
         replace(failed_evidence(each.file or each.name, each.load_error[:300], each.load_error), stage="survey")
         for each in taught
         if each.load_error
     ]
     served = replace(survey.programs, found=[with_streams(program) for program in taught])
-    symbols = [as_symbol(program, served.worker) for program in served.found]
+    symbols = [replace(as_symbol(program, served.worker), shown=shown[program.target]) for program in served.found]
     return survey.plus(Survey(symbols=symbols, problems=problems, programs=served))
 
 
@@ -150,17 +151,18 @@ def _with_roles(program: Program) -> Program:
     return replace(program, arguments=[with_role(argument) for argument in program.arguments])
 
 
-def _taught(programs: list[Program], repository: RepositoryFiles) -> list[Program]:
-    """Each with what the repository's command lines add to it."""
+def _taught(programs: list[Program], repository: RepositoryFiles) -> tuple[list[Program], dict[str, float]]:
+    """Each with what the repository's command lines add to it, and how far those lines put each forward."""
     known = {program.target: program for program in programs}
-    learners = [program for program in programs if not program.standard]
-    for script in find_scripts(repository, names_of(learners)) if learners else ():
-        for command in script.commands:
-            found = invoked(command.words, learners)
-            if found and not script.only_mentions(command, found[0]) and not any(map(_is_explanation, found[1])):
-                target = found[0].target
-                known[target] = learn(known[target], found[1])
-    return list(known.values())
+    shown = dict.fromkeys(known, 0.0)
+    for script in find_scripts(repository, names_of(programs)) if programs else ():
+        lines = [(command, found) for command in script.commands if (found := invoked(command.words, programs))]
+        for target in {program.target for _, (program, _) in lines}:
+            shown[target] += weight_of(script.kind, script.file)
+        for command, (program, words) in lines:
+            if not (program.standard or script.only_mentions(command, program) or any(map(_is_explanation, words))):
+                known[program.target] = learn(known[program.target], words)
+    return list(known.values()), shown
 
 
 def _is_explanation(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""Running a Python repository's evidence under its tracer, which shares the time between the files itself."""
+"""Running a Python repository's evidence under its tracer, which follows the plan's wishes round by round."""
 
 import os
 
@@ -25,25 +25,37 @@ _MANY_FILES = 10
 
 def observe(context: Context, plan: Plan) -> Observation:
     symbols = [each for each in plan.survey.symbols if each.kind not in ("command", "script") and not each.load_error]
-    evidence = _evidence(context, plan) if symbols else []
+    keys = {symbol.key for symbol in symbols}
+    wishes = [wish for wish in plan.wishes if wish.tool in keys]
+    evidence = _evidence(context, plan, {file for wish in wishes for file in wish.files}) if symbols else []
     if not evidence:
         return Observation()
     spec = with_program(plan.environment.workers["python"], "trace")
     tracer = Guest(spec, compiles=True, one_thread=True, copies_source=True)
-    job = _job(context, plan, symbols) | {"evidence": evidence}
+    job = _job(context, plan, symbols) | {"evidence": evidence, "wishes": msgspec.to_builtins(wishes)}
     run = run_job(context, tracer, job, 8 * plan.seconds + IMPORT_SECONDS, recordings.EVENTS)
     bytecode.note(context, plan.environment)
-    return recordings.observation_of(run.events, evidence).plus(Observation(problems=_trouble(run.end)))
+    # A program that its authors give no arguments cannot be run, so no later proof should count on it.
+    idle = {each.file for each in plan.evidence} - {each["file"] for each in evidence}
+    sought = {wish.tool: files for wish in wishes if (files := [file for file in wish.files if file in idle])}
+    return recordings.observation_of(run.events).plus(Observation(problems=_trouble(run.end), sought=sought))
 
 
-def _evidence(context: Context, plan: Plan) -> list[JsonObject]:
+def _evidence(context: Context, plan: Plan, wished: set[str]) -> list[JsonObject]:
     taught = [
         {"kind": kind, "file": name, "code": code, "passages": [snippets.in_hint(code)]}
         for kind, name, code in plan.examples("python")
     ]
-    own = msgspec.to_builtins(with_arguments(context, plan.evidence, runnable(plan.survey), plan.hints))
-    source = context.toolkit.source
-    return [*taught, *(each | {"passages": snippets.passages(source, each["kind"], each["file"])} for each in own)]
+    wanted = [each for each in plan.evidence if each.file in wished or each.file not in plan.aimed]
+    own = [
+        msgspec.to_builtins(each)
+        | {
+            "passages": snippets.passages(context.toolkit.source, each.kind, each.file),
+            "aimed": each.file in plan.aimed,
+        }
+        for each in with_arguments(context, wanted, runnable(plan.survey), plan.hints)
+    ]
+    return taught + own
 
 
 def _job(context: Context, plan: Plan, symbols: list[Symbol]) -> JsonObject:
@@ -52,6 +64,7 @@ def _job(context: Context, plan: Plan, symbols: list[Symbol]) -> JsonObject:
         "prefixes": spec.prefixes,
         "cores": context.cores,
         "seconds": plan.seconds,
+        "patience": {"short": plan.patience(False), "long": plan.patience(True)},
         "installed": {
             os.path.realpath(context.toolkit.expand(path)): report.packages[name]
             for name, path in plan.environment.installed.items()

@@ -22,7 +22,7 @@ def _with_code(context: Context, plan: Plan) -> list[JsonObject]:
     hinted = [(kind, name, [(1, code)]) for kind, name, code in plan.examples("r")]
     own = [
         (each.kind, each.file, [] if each.kind == "doctest" else chunks_of(context.toolkit.source, each.file))
-        for each in plan.evidence
+        for each in plan.likeliest()
     ]
     return [
         {"kind": kind, "file": file, "chunks": [{"line": line, "code": code} for line, code in chunks]}

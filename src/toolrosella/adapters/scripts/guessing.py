@@ -42,7 +42,6 @@ def guess(context: Context, plan: Plan, samples: list[Sample]) -> list[Sample]:
     if len(callables) - len(left) >= ENOUGH_TOOLS:
         return []
     left = [each for each in left if each.worker == "python" and _is_fit(each)]
-    left.sort(key=lambda each: (-_prominence(report, each), each.kind == "method", not each.summary))
     guesser = _CallGuesser(context, report, callables, usable)
     found: list[list[Sample]] = []
     for symbol in left[: 5 * MAX_GUESSED]:
@@ -59,10 +58,6 @@ def _is_fit(symbol: Symbol) -> bool:
 
 def _name(symbol: Symbol) -> str:
     return symbol.target.rpartition(".")[2]
-
-
-def _prominence(report: CodeReport, symbol: Symbol) -> float:
-    return max(report.prominence.get(key, 0) for key in (symbol.target, _name(symbol), f".{_name(symbol)}"))
 
 
 class _CallGuesser:

@@ -12,7 +12,7 @@ from toolrosella.adapters.scripts.whole import Whole
 from toolrosella.evidence.model import Observation, Sample
 from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.runner import Guest, run_job, with_program
-from toolrosella.evidence.schedule import Plan
+from toolrosella.evidence.schedule import Plan, Wish
 from toolrosella.guests.protocol.clock import MOST_STRETCH
 from toolrosella.packages.failures import classify
 from toolrosella.repository import scan
@@ -42,6 +42,7 @@ class _ScriptResult(msgspec.Struct):
 class _WholeRun:
     script: Script
     whole: Whole
+    patience: float
     after: list[str] = field(default_factory=list)  # the scripts that write what it reads, in their order
     settings: JsonObject = field(default_factory=dict)
     outcome: _ScriptResult | None = None
@@ -68,31 +69,33 @@ class _WholeRun:
 
 def observe(context: Context, plan: Plan) -> Observation:
     """Run each whole script as its authors left it. The calls within it are the tracer's to record."""
-    files = {each.file for each in plan.evidence} & {each.file for each in plan.survey.symbols if each.kind == "script"}
-    if not files:
+    wishes = {symbol.file: wish for symbol, wish in plan.wished("script")}
+    if not wishes:
         return Observation()
-    study, spec, seconds = (
-        study_of(context.toolkit.source, plan.report),
-        plan.environment.workers["python"],
-        plan.seconds,
-    )
-    wholes = [(script, script.whole) for script in study.scripts if script.whole and script.document.file in files]
-    wholes.sort(key=lambda pair: (not pair[1].settings, pair[0].document.file.rpartition("/")[2] not in study.readme))
+    scripts = {each.document.file: each for each in study_of(context.toolkit.source, plan.report).scripts}
+    runs = [
+        _WholeRun(scripts[file], whole, _patience(plan, wish))
+        for file, wish in wishes.items()
+        if file in scripts and (whole := scripts[file].whole)
+    ]
+    context.progress("observe", f"running {len(runs)} whole scripts and notebooks")
     seen = Observation()
-    context.progress("observe", f"running {len(wholes)} whole scripts and notebooks")
-    patience = max(seconds * min(context.cores / len(wholes), 1), min(LEAST_SECONDS, seconds))
-    runs = _runs_in_order(partial(_run, context, spec, seconds, patience), [_WholeRun(*pair) for pair in wholes])
-    for run in runs:
+    for run in _runs_in_order(partial(_run, context, plan.environment.workers["python"], plan.seconds), runs):
         if (outcome := run.outcome) is None:
-            seen.not_reached.append(run.file)
             continue
         seen.ran.append(run.file)
+        seen.sought[run.file] = [run.file]
         if outcome.timed_out:
-            outcome.error = f"TimeoutError: it timed out after {patience:.0f} s; raise --budget to wait for it"
+            outcome.error = f"TimeoutError: it timed out after {run.patience:.0f} s; raise --budget to wait for it"
         if outcome.error:
             seen.problems.append(_problem(run.file, outcome))
         seen.samples.append(_sample(run, outcome))
     return seen
+
+
+def _patience(plan: Plan, wish: Wish) -> float:
+    """It grows with the budget, since nothing shorter than the whole script can stand in for it."""
+    return max(plan.seconds / (2 if wish.headline else 6), min(LEAST_SECONDS, plan.seconds))
 
 
 def _runs_in_order(perform: Callable[[list[_WholeRun]], None], runs: list[_WholeRun]) -> list[_WholeRun]:
@@ -104,11 +107,11 @@ def _runs_in_order(perform: Callable[[list[_WholeRun]], None], runs: list[_Whole
     return runs
 
 
-def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, runs: list[_WholeRun]) -> None:
+def _run(context: Context, spec: WorkerSpec, seconds: float, runs: list[_WholeRun]) -> None:
     jobs = []
     for number, run in enumerate(runs):
         job: JsonObject = {"id": str(number), "file": run.file, "settings": {}, "after": run.after}
-        job["seconds"] = patience * (1 + len(run.after))
+        job["seconds"] = run.patience * (1 + len(run.after))
         lighter = job | {"id": f"{number}-lighter", "settings": run.whole.lighter()}
         jobs.append(job | {"lighter": lighter} if run.whole.lighter() else job)
     tops = {item.top for run in runs for item in scan.imports(run.script.document.code)} | {"numpy", "random"}
@@ -118,7 +121,7 @@ def _run(context: Context, spec: WorkerSpec, seconds: float, patience: float, ru
         "seconds": seconds,
         "cores": context.cores,
     }
-    limit = MOST_STRETCH * (seconds + 2 * patience * max(1 + len(run.after) for run in runs)) + IMPORT_SECONDS
+    limit = MOST_STRETCH * (seconds + 2 * max(run.patience * (1 + len(run.after)) for run in runs)) + IMPORT_SECONDS
     guest = Guest(with_program(spec, "trace.wholes"), compiles=True, one_thread=True)
     events = run_job(context, guest, request, limit, msgspec.json.Decoder(_ScriptResult)).events
     results = {event.id: event for event in reversed(events)}  # the first of each

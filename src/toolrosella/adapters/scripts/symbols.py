@@ -13,6 +13,7 @@ from toolrosella.adapters.scripts.settings import Setting, main_function
 from toolrosella.adapters.scripts.statements import Statement
 from toolrosella.adapters.scripts.study import Script, Study
 from toolrosella.adapters.scripts.whole import Whole
+from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.findings import Module, Parameter, Symbol
 from toolrosella.toolkit.model import Effects, JsonObject
 
@@ -65,6 +66,9 @@ def whole_symbol(study: Study, script: Script, whole: Whole) -> Symbol:
         documentation=document.prose[:MAX_DOCUMENTATION],
         file=document.file,
         line=1,
+        shown=weight_of("readme", "README")
+        if document.file.rpartition("/")[2] in study.readme
+        else weight_of(kind, document.file),
         effects=Effects(shell=_in_shell_lines(script, whole)),
         binding=_binding(parameters),
     )

@@ -1,5 +1,5 @@
 """The generate stage: from symbols and the calls that were seen, to tools that are yet to be verified."""
 
-from toolrosella.convert.generate.stage import generate, ranked
+from toolrosella.convert.generate.stage import generate
 
-__all__ = ["generate", "ranked"]
+__all__ = ["generate"]

@@ -104,7 +104,7 @@ def hinted_chain(chain: Chain, lookup: Lookup) -> Candidate:
     origin = Origin(kind="model" if chain.by == "model" else "hint", file="hints.toml")
     sample = Sample(target=tool.target, origin=origin, steps=[Step(tool=tool.target, args=joined.example)])
     notes = ["A model chose its steps and wrote its description."] if chain.by == "model" else []
-    return Candidate(tool=replace(tool, score=tool.score + 2, notes=notes), samples=[sample])
+    return Candidate(tool=replace(tool, score=tool.score + 2, notes=notes), samples=[sample], foremost=True)
 
 
 def _usual_chain(sample: Sample, calls: list[Step], lookup: Lookup) -> Candidate | None:
@@ -123,9 +123,9 @@ def _usual_chain(sample: Sample, calls: list[Step], lookup: Lookup) -> Candidate
     target = " > ".join([*(step.tool for step in calls), *(str(step.args.get("path", "")) for step in reading)])
     start = next(iter(joined.required or joined.example))
     name = f"{_short(tools[-1])}_{'and_read' if reading and start in ('args', 'df', 'data') else f'from_{start}'}"
-    tool = joined.tool(name, target, _description(tools, reading), tools)
+    tool = replace(joined.tool(name, target, _description(tools, reading), tools), headline=tools[-1].headline)
     call = Step(tool=target, args=joined.example)
-    return Candidate(tool=tool, samples=[replace(sample, target=target, identity="", steps=[call])])
+    return Candidate(tool=tool, samples=[replace(sample, target=target, identity="", steps=[call])], foremost=True)
 
 
 def _is_one_use(steps: list[Step], tools: list[Tool]) -> bool:

@@ -2,52 +2,68 @@
 
 import io
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
 from toolrosella import rules
-from toolrosella.convert.generate.matching import Subject
+from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.topics import mentions, phrase_of
 from toolrosella.convert.generate.wording import class_name
-from toolrosella.repository.prominence import weight_of
-from toolrosella.toolkit.findings import CodeReport
+from toolrosella.evidence.leads import name_of
+from toolrosella.toolkit.findings import CodeReport, Symbol
 
 _WELL_SHOWN = 20
+_BY_NAME = 0.7  # the chance that a bare name means a tool at all
 _POINTS = rules.group("ranking", "points")
 _BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, io.IOBase) for name in dir(kind))
 
 
-class Ranking:
-    def __init__(self, reports: list[CodeReport], subjects: list[Subject]) -> None:
+def scores(reports: list[CodeReport], symbols: list[Symbol]) -> dict[str, float]:
+    """By target, from reading alone: so neither the speed of the machine nor a failing example changes them."""
+    subjects = Subjects(symbols, [])
+    ranking = _Ranking(reports, subjects)
+    return {subject.symbol.target: ranking.score(subject) for subject in subjects.all}
+
+
+class _Ranking:
+    def __init__(self, reports: list[CodeReport], subjects: Subjects) -> None:
+        self._subjects = subjects
         self._prominence: Counter[str] = Counter()
         for report in reports:
             self._prominence.update(report.prominence)
-        self._sharing = Counter(_mention(subject) for subject in subjects)
-        self._mentions = mentions(subject.symbol for subject in subjects)
+        self._namesakes: dict[str, list[Subject]] = defaultdict(list)
+        for subject in subjects.all:
+            self._namesakes[_mention(subject)].append(subject)
+        self._shown = {subject: self._by_path(subject) + subject.symbol.shown for subject in subjects.all}
+        self._share_names([each for each in self._namesakes if not each.startswith(".")])
+        self._share_names([each for each in self._namesakes if each.startswith(".")])
+        self._mentions = mentions(subject.symbol for subject in subjects.all)
         self._own_names = {name.lower() for report in reports for name in (report.distribution, *report.packages)}
+        self._tested = Counter(name for report in reports for each in report.evidence for name in each.mentions)
 
-    def score(self, subject: Subject, constructor: Subject | None) -> float:
-        symbol = subject.symbol
-        shown = self._shown(subject)
+    def score(self, subject: Subject) -> float:
+        symbol, shown = subject.symbol, self._shown[subject]
         # What nearly every example calls is their scaffolding, so past a point more calls say little.
         score = 1.5 * math.log1p(min(shown, _WELL_SHOWN)) + 0.5 * math.log1p(shown)
         score += self._generality(subject) + self._words(subject)
         score += sum(_POINTS[name].value * share for name, share in _qualities(subject).items())
-        score += 0.3 * math.log1p(len({sample.origin.file for sample in subject.samples}))
-        if constructor:
-            score += 0.5 * math.log1p(min(self._shown(constructor), 5 + 10 * shown))
+        score += 0.3 * math.log1p(self._tested[name_of(symbol.target)] / len(self._namesakes[_mention(subject)]))
+        if constructor := self._subjects.constructor_of(subject):
+            score += 0.5 * math.log1p(min(self._shown[constructor], 5 + 10 * shown))
         score -= 0.15 * max(0, (symbol.owner or symbol.target).count(".") - 1)
         props = rules.group("ranking", "targets")["example_data"]
-        is_prop = props.search(symbol.target) or (symbol.kind == "constructor" and not _is_given_input(subject))
+        is_prop = props.search(symbol.target) or (symbol.kind == "constructor" and not symbol.parameters)
         return round(float(min(score, props.value) if is_prop else score), 3)
 
-    def _shown(self, subject: Subject) -> float:
-        """A bare name may mean any of those that share it, but a traced call is certain."""
-        mention = _mention(subject)
-        by_path = sum(self._prominence[path] for path in subject.paths)
-        by_name = self._prominence[mention] / self._sharing[mention] if mention not in subject.paths else 0
-        places = {(sample.origin.kind, sample.origin.file) for sample in subject.samples}
-        traced = sum(weight_of(kind, file) for kind, file in places)
-        return by_path + by_name * (1 if traced else 0.3) + traced
+    def _by_path(self, subject: Subject) -> float:
+        return sum(self._prominence[path] for path in subject.paths)
+
+    def _share_names(self, names: list[str]) -> None:
+        """A bare name may mean any tool that has it, and more likely one that is known or whose class is."""
+        for name in filter(self._prominence.__contains__, names):
+            namesakes = [each for each in self._namesakes[name] if name not in each.paths]
+            odds = [1 + self._shown[self._subjects.constructor_of(each) or each] for each in namesakes]
+            for subject, own in zip(namesakes, odds, strict=True):
+                self._shown[subject] += _BY_NAME * self._prominence[name] * own / sum(odds)
 
     def _generality(self, subject: Subject) -> float:
         """What the rest of the documentation speaks of is wanted before its special cases."""
@@ -71,12 +87,6 @@ class Ranking:
         return float(sum(rule.value for rule in found))
 
 
-def _is_given_input(subject: Subject) -> bool:
-    calls = [sample.steps[-1] for sample in subject.samples if sample.steps]
-    is_usually_given = 2 * sum(bool(call.args) for call in calls) > len(calls)
-    return any(parameter.required for parameter in subject.symbol.parameters) or is_usually_given
-
-
 def _mention(subject: Subject) -> str:
     """The key of its bare name in `CodeReport.prominence`."""
     name = class_name(subject.symbol.target)
@@ -85,7 +95,7 @@ def _mention(subject: Subject) -> str:
 
 def _qualities(subject: Subject) -> dict[str, float]:
     """How far it has each of the `points` in rules/ranking.toml, from 0 to 1."""
-    symbol, kinds = subject.symbol, {sample.origin.kind for sample in subject.samples}
+    symbol = subject.symbol
     is_program, is_function = symbol.kind in ("script", "command"), symbol.kind == "function"
     has_choice = any(_POINTS["chooses"].search(parameter.name) for parameter in symbol.parameters)
     return {
@@ -93,8 +103,7 @@ def _qualities(subject: Subject) -> dict[str, float]:
         "described_parameters": any(parameter.description for parameter in symbol.parameters),
         "long_documentation": min(1.0, len(symbol.documentation) / 2000),
         "citation": bool(_POINTS["citation"].search(symbol.documentation)),
-        "doctest": "doctest" in kinds,
-        "taught": "hint" in kinds,
+        "doctest": ">>> " in symbol.documentation,
         "program": is_program,
         "chooses": is_function and not symbol.owner and has_choice,
         "constructor" if symbol.kind == "constructor" else "idle": not (symbol.does_work or is_program),

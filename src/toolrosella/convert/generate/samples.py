@@ -8,6 +8,7 @@ from toolrosella.toolkit.model import NOT_THE_AUTHORS
 MOST_OF_THE_AUTHORS = 8
 MOST_OTHERS = 4
 _READABLE_BYTES = 700
+_TEST_HANDICAP = 2  # doublings of its length
 _KINDS = ("readme", "doctest", "docs", "example", "notebook", "script", "test", "hint", "model", "rule")
 
 
@@ -38,9 +39,10 @@ def _order(encoded: tuple[bytes, Sample]) -> tuple[int, ...]:
         not _proves(sample),
         sample.origin.kind in NOT_THE_AUTHORS,
         sample.expected is None,
-        (len(steps) // _READABLE_BYTES).bit_length(),
-        sample.origin.kind == "test",  # tests favour edge cases, which make poor examples
-        not sample.checked,
+        # Tests favour edge cases and long literals, which make poor examples.
+        (len(steps) // _READABLE_BYTES).bit_length() + (_TEST_HANDICAP if sample.origin.kind == "test" else 0),
+        sample.origin.kind == "test",
+        not (sample.origin.kind == "readme" or sample.checked),
         len(sample.steps),
         _KINDS.index(sample.origin.kind),
     )

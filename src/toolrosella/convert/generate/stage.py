@@ -2,25 +2,27 @@
 
 from msgspec.structs import replace
 
+from toolrosella import rules
 from toolrosella.convert.generate import wording
 from toolrosella.convert.generate.chains import hinted_chain, refers_to_steps, shows_usual_use, usual_chains
 from toolrosella.convert.generate.forms import setups_of, simplified, takes_of
 from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.names import tool_names
-from toolrosella.convert.generate.ranking import Ranking
 from toolrosella.convert.generate.samples import best_first
 from toolrosella.convert.generate.schemas import input_schema
 from toolrosella.evidence.model import Candidate, Sample
 from toolrosella.text import clean
-from toolrosella.toolkit.findings import CodeReport, Symbol
+from toolrosella.toolkit.findings import Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import JsonObject, Step, Tool
 
+_TAUGHT = rules.group("ranking", "points")["taught"].value
 
-def generate(reports: list[CodeReport], symbols: list[Symbol], samples: list[Sample], hints: Hints) -> list[Candidate]:
+
+def generate(symbols: list[Symbol], samples: list[Sample], hints: Hints) -> list[Candidate]:
     """A candidate for each piece of code and each chain, best first."""
     subjects = Subjects(symbols, samples)
-    maker = _Maker(reports, subjects, hints)
+    maker = _Maker(subjects, hints)
     made = {subject: maker.candidate(subject) for subject in subjects.all}
 
     def lookup(path: str) -> Tool | None:
@@ -36,20 +38,13 @@ def generate(reports: list[CodeReport], symbols: list[Symbol], samples: list[Sam
     return _ordered(named, hints)
 
 
-def ranked(report: CodeReport, symbols: list[Symbol]) -> list[Symbol]:
-    """Best first, by what is known before any evidence has run."""
-    subjects = Subjects(symbols, [])
-    ranking = Ranking([report], subjects.all)
-    scores = {each.symbol.target: ranking.score(each, subjects.constructor_of(each)) for each in subjects.all}
-    return sorted(symbols, key=lambda symbol: -scores.get(symbol.target, -100))
-
-
 def _ordered(candidates: list[Candidate], hints: Hints) -> list[Candidate]:
     promoted = set(hints.promote)
 
-    def order(candidate: Candidate) -> tuple[bool, bool, float, str]:
+    def order(candidate: Candidate) -> tuple[bool, bool, bool, float, str]:
         tool = candidate.tool
-        return tool.status == "failed", promoted.isdisjoint((tool.target, *tool.aliases)), -tool.score, tool.target
+        is_promoted = not promoted.isdisjoint((tool.target, *tool.aliases))
+        return tool.status == "failed", not is_promoted, not candidate.foremost, -tool.score, tool.target
 
     return sorted(candidates, key=order)
 
@@ -67,9 +62,8 @@ def _in_one_call(sample: Sample, constructor: Subject | None) -> Sample:
 
 
 class _Maker:
-    def __init__(self, reports: list[CodeReport], subjects: Subjects, hints: Hints) -> None:
+    def __init__(self, subjects: Subjects, hints: Hints) -> None:
         self._subjects = subjects
-        self._ranking = Ranking(reports, subjects.all)
         setups = setups_of(subjects)
         self._takes = {subject: takes_of(subject, setups.get(subject, ())) for subject in subjects.all}
         # Later hints win, and a person's win over a model's.
@@ -83,6 +77,7 @@ class _Maker:
         schema, renamed = input_schema(subject, self._takes[subject], samples, constructor)
         told = self._described.get(subject)
         notes = [*symbol.notes, "Its description is model-written."] if told and told.by == "model" else symbol.notes
+        is_taught = any(each.origin.kind == "hint" for each in subject.samples)
         tool = Tool(
             name="",
             target=symbol.target,
@@ -101,12 +96,13 @@ class _Maker:
             documentation=clean(symbol.documentation, wording.MAX_DOCUMENTATION),
             keywords=symbol.keywords,
             context=wording.context(subject.samples),
-            score=self._ranking.score(subject, constructor),
+            score=symbol.score + (_TAUGHT if is_taught else 0),
+            headline=symbol.headline,
             does_work=symbol.does_work and symbol.kind != "constructor",
             effects=symbol.effects,
             notes=[wording.one_line(note, 300) for note in notes],
         )
-        return Candidate(tool=tool, samples=samples)
+        return Candidate(tool=tool, samples=samples, foremost=symbol.foremost or is_taught)
 
     def plainer(self, sample: Sample) -> Sample:
         return replace(sample, steps=[self._plainer_step(step) for step in sample.steps])

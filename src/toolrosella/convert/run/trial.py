@@ -11,12 +11,26 @@ from toolrosella.convert.run.judging import RTOL, fault_of, judge
 from toolrosella.convert.run.reception import is_only_the_day
 from toolrosella.convert.run.replay import Replayed, Replayer
 from toolrosella.evidence.model import Candidate, Sample
+from toolrosella.evidence.schedule import HEADLINE_PATIENCE
 from toolrosella.text import clean
-from toolrosella.toolkit.model import NOT_THE_AUTHORS, STATUSES, VERIFIED, Effects, Receipt, Status, Tool, Witness
+from toolrosella.toolkit.model import (
+    NOT_THE_AUTHORS,
+    STATUSES,
+    VERIFIED,
+    Effects,
+    Origin,
+    Receipt,
+    Status,
+    Tool,
+    Witness,
+)
 
 PARTIAL = "Its proof leaves out"
+UNREPLAYED = "Its example has not been replayed yet."
+MADE_UP_FAILED = "Made-up inputs failed:"
 LEAST_SECONDS = 20.0  # a replay may have to import what the evidence had already loaded
 GUESS_SECONDS = 10.0  # made-up inputs may ask for endless work
+QUICK_SECONDS = 0.5  # of processor time
 _SLOWDOWN = 5
 
 
@@ -39,8 +53,10 @@ class Trial:
     tried: int = 0
 
     @classmethod
-    def of(cls, candidate: Candidate) -> "Trial":
+    def of(cls, candidate: Candidate, proven: list[Origin]) -> "Trial":
+        """The samples from `proven` places have held before, so they come first."""
         usable = [each for each in candidate.samples if each.steps and not (each.expected and each.expected.void)]
+        usable.sort(key=lambda each: each.origin not in proven or _promise(each) == "ran")
         return cls(candidate, usable if candidate.tool.status != "failed" else [])
 
     @property
@@ -67,14 +83,18 @@ class Trial:
         """Whether a call that really ran is yet to be replayed."""
         return any(each.expected for each in self.waiting)
 
+    @property
+    def is_quick(self) -> bool:
+        return all(each.effects.seconds < QUICK_SECONDS for each in self.waiting[:1])
+
     def could_rise(self) -> bool:
         return any(STATUSES.index(_promise(each)) < STATUSES.index(self.status) for each in self.waiting)
 
     async def attempt(self, lane: Replayer, sample: Sample, deadline: float) -> None:
         self.tried += 1
-        seconds = min(
-            seconds_for(sample.effects.seconds) if sample.expected else GUESS_SECONDS, deadline - time.monotonic()
-        )
+        # The direct call may have found compiled what the replay must compile.
+        needed = seconds_for(sample.effects.seconds) + (HEADLINE_PATIENCE if self.candidate.tool.headline else 0)
+        seconds = min(needed if sample.expected else GUESS_SECONDS, deadline - time.monotonic())
         steps, expected = sample.steps, sample.expected
         if expected is None:
             first = await lane.replay(steps, seconds)
@@ -106,6 +126,7 @@ class Trial:
             return tool
         effects = _merged(tool.effects, self.candidate.samples, [replayed.effects for _, replayed in self.held])
         tool = replace(tool, status=self.status, held=len(self.held), tried=self.tried, effects=effects)
+        tool = replace(tool, pending=not self.is_verified and not self.tried and self.has_example())
         if not self.held:
             return replace(tool, reason=self._why_untested(), example=None)
         receipt, replayed = self.example
@@ -119,14 +140,14 @@ class Trial:
         if self.reasons and any(each.expected and not each.expected.void for each in samples):
             return f"Its example did not hold: {self.reasons[0]}"
         if self.has_example():
-            return "The budget ended before its example was replayed."
+            return UNREPLAYED
         if voids:
             return f"Its example proves nothing: {voids[0]}."
         if reasons := [each.reason for each in samples if each.reason]:
             return f"Its example cannot be replayed: {reasons[0].rstrip('.')}."
         if self.reasons:
-            return f"No example calls it, and made-up inputs failed: {self.reasons[0]}"
-        return self.candidate.tool.reason or "No example that ran calls it."
+            return f"{MADE_UP_FAILED} {self.reasons[0]}"
+        return self.candidate.tool.reason
 
 
 def _promise(sample: Sample) -> Status:

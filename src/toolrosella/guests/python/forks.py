@@ -1,4 +1,4 @@
-"""Work done in a fork of a process that has the libraries loaded, so that a crash or a hang costs only that work."""
+"""Work done in forks of a process that has the libraries loaded, so that a crash or a hang costs only that work."""
 
 import os
 import signal
@@ -6,11 +6,13 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from typing import Callable
+from functools import partial
+from typing import Callable, Dict, Iterator, List, Tuple, TypeVar
 
 from ..protocol.clock import fair, waited
 
 POLL_SECONDS = 0.008
+Task = TypeVar("Task")
 
 
 class Fork:
@@ -44,3 +46,37 @@ class Fork:
         if not self._has_ended:
             os.kill(self.process, signal.SIGKILL)  # it may not have its own group yet
             os.waitpid(self.process, 0)
+
+
+class Pool:
+    """As many forks at a time as there are cores. Make it once the libraries have loaded, since its clock starts."""
+
+    def __init__(self, cores: int) -> None:
+        self._cores, self._start = cores, time.monotonic()
+        self._waits: Dict[Fork, float] = {}
+
+    def spent(self) -> float:
+        return fair(time.monotonic() - self._start, sum(self._waits.values()) / self._cores)
+
+    def run(
+        self,
+        waiting: List[Task],
+        admits: Callable[[Task], bool],
+        work: Callable[[Task], None],
+        overruns: Callable[[Task, Fork], bool],
+    ) -> Iterator[Tuple[Task, bool]]:
+        """Gives each task as it ends, and whether it had to be stopped. The caller may add to `waiting` meanwhile."""
+        running: Dict[Fork, Task] = {}
+        while waiting or running:
+            while waiting and len(running) < self._cores:
+                task = waiting.pop(0)
+                if admits(task):
+                    running[Fork(partial(work, task))] = task
+            time.sleep(POLL_SECONDS)
+            for fork, task in list(running.items()):
+                has_ended, is_over = fork.has_ended(), overruns(task, fork)
+                self._waits[fork] = fork.waiting
+                if has_ended or is_over:
+                    fork.stop()
+                    del running[fork]
+                    yield task, not has_ended

@@ -6,7 +6,7 @@ import pytest
 
 from toolrosella.guests.python.trace.api import Api
 from toolrosella.guests.python.trace.checks import asserted, called_name, checked_calls
-from toolrosella.guests.python.trace.jobs import EvidenceJob, EvidenceQueue
+from toolrosella.guests.python.trace.jobs import Agenda, EvidenceJob
 from toolrosella.guests.python.trace.quota import MOST, Quota
 
 
@@ -35,29 +35,51 @@ def quota_of(*targets):
     return Quota(Api({"config": {}, "prefixes": [], "source": "", "symbols": symbols}))
 
 
-def order(quota, *evidence):
-    jobs = [EvidenceJob({"kind": kind, "file": file, "mentions": names}, quota, "") for kind, file, names in evidence]
-    return [job.file for job in iter(EvidenceQueue(jobs, quota).pop, None)]
+def agenda(quota, files, **leads):
+    """Tools whose names start with `main` are headline ones, and only the README is to run whole."""
+    kinds = {"md": "readme", "py": "test", "rst": "docs"}
+    evidence = [{"kind": kinds[file.split(".")[1]], "file": file, "aimed": file != "README.md"} for file in files]
+    wishes = [
+        {"tool": f"lab.m.{name}", "files": own, "headline": name.startswith("main"), "foremost": True}
+        for name, own in leads.items()
+    ]
+    return Agenda([EvidenceJob(each, "") for each in evidence], wishes, quota)
 
 
-def test_the_readme_runs_first_and_then_the_evidence_of_the_best_tools():
-    evidence = [("test", "b.py", ["lesser"]), ("test", "a.py", ["best"]), ("readme", "README.md", [])]
-    assert order(quota_of("lab.m.best", "lab.m.lesser"), *evidence) == ["README.md", "a.py", "b.py"]
+def files_of(turns):
+    return [turn.job.file for turn in turns]
 
 
-def test_a_file_whose_tools_have_enough_samples_is_not_run():
+def test_the_readme_runs_first_and_a_tool_asks_for_another_file_only_while_it_has_no_sample():
     quota = quota_of("lab.m.best", "lab.m.lesser")
-    assert [quota.count("lab.m.best", True, True, [], 0) for _ in range(2)] == [True, False]
-    assert order(quota, ("test", "a.py", ["best"]), ("test", "b.py", ["lesser"])) == ["b.py"]
+    files = ["d.py", "c.py", "b.py", "a.py", "README.md"]
+    rounds = agenda(quota, files, best=["a.py", "c.py"], lesser=["b.py", "d.py"]).rounds()
+    assert files_of(next(rounds)) == ["README.md", "a.py", "b.py"]
+    quota.count("lab.m.best", True, True, [], 0)
+    assert list(map(files_of, rounds)) == [["d.py"], []]
+
+
+def test_tools_share_a_file_that_names_both():
+    rounds = agenda(quota_of("lab.m.f", "lab.m.g"), ["a.py", "b.py"], f=["a.py"], g=["b.py", "a.py"]).rounds()
+    assert [(turn.job.file, turn.aims) for turn in next(rounds)] == [("a.py", ["lab.m.f", "lab.m.g"])]
+
+
+def test_a_headline_tool_waits_for_a_slow_file_once_and_another_tool_never():
+    plan = agenda(quota_of("lab.m.main", "lab.m.other"), ["a.rst", "b.rst"], main=["a.rst"], other=["b.rst"])
+    seen = []
+    for turn in (turn for turns in plan.rounds() for turn in turns):
+        seen.append((turn.job.file, turn.is_patient))
+        plan.was_cut_short(turn)
+    assert seen == [("a.rst", False), ("b.rst", False), ("a.rst", True)]
 
 
 def test_a_taught_example_is_recorded_however_many_there_are():
     quota = quota_of("lab.m.fit")
     for _ in range(MOST):
-        quota.count("lab.m.fit", True, False, [], 0)
+        quota.count("lab.m.fit", True, True, [], 0)
     assert [quota.wants("lab.m.fit", kind, True, []) for kind in ("test", "hint")] == [False, True]
 
 
 def test_of_two_namesakes_a_file_means_the_one_that_it_is_named_after():
-    meanings = quota_of("lab.gauss.fit", "lab.poisson.fit").meanings(["fit"], "tests/test_poisson.py", set())
+    meanings = quota_of("lab.gauss.fit", "lab.poisson.fit").meanings(["fit"], "tests/test_poisson.py", set(), set())
     assert [identity for identity, _ in meanings] == ["lab.poisson.fit"]

@@ -3,7 +3,7 @@
 import inspect
 import sys
 import types
-from typing import Any, Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, List, Optional, Sequence, Set, Tuple
 
 from ..paths import own_path
 from .data import is_data
@@ -25,7 +25,9 @@ class Callee:
         self.target, self.kind, self.identity, self.parameters = target, kind, identity, parameters
         self.file = ""
         self.is_lifted = False
+        self.paths = [target]
         self.name = target.rpartition(".")[2]
+        self.holder = target.rpartition(".")[0].rpartition(".")[2]  # the name of its class or module
 
     def is_rest(self, name: str) -> bool:
         return [name, "var_positional"] in (self.parameters or [["args", "var_positional"]])
@@ -60,10 +62,16 @@ class Api:
         callee = Callee(symbol["target"], symbol["kind"], symbol["identity"] or symbol["target"], symbol["parameters"])
         callee.file, callee.is_lifted = symbol["file"], symbol["lifted"]
         self.by_identity[callee.identity] = callee
-        for path in [callee.target] + symbol["aliases"]:
+        callee.paths += symbol["aliases"]
+        for path in callee.paths:
             self.by_name.setdefault(path.rpartition(".")[2], []).append((path, callee))
         owner = symbol["owner"].rpartition(".")[2]
         self._by_place[symbol["file"], owner + "." + callee.name if owner else callee.name] = callee
+
+    def names_of(self, identity: str) -> Tuple[Set[str], str]:
+        """Those by which evidence may call a tool, and that of its class or module."""
+        callee = self.by_identity[identity]
+        return {path.rpartition(".")[2] for path in callee.paths}, callee.holder
 
     def function(self, function: Any, called: str) -> Optional[Callee]:
         """`called` is the name that the evidence used, which is all that a callable object may have."""

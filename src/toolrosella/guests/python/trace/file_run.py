@@ -5,19 +5,21 @@ import os
 import re
 import signal
 from contextlib import contextmanager
-from typing import Any, Dict, Iterable, Iterator, Optional
+from typing import Any, Dict, Iterator, Optional
 
 from ...protocol.clock import Timer
 from ..witness.digest import TimeLimit
 from .hooks import Hooks
 from .instrument import HOOKS
-from .jobs import EvidenceJob
+from .jobs import Turn
 from .log import TraceLog
 from .names import Names
 from .quota import Meanings
 from .recorder import Recorder
 
-LONGEST_TURN = 2.5  # times its length, for a turn that keeps finding new tools
+EXAMPLES_IN_A_TURN = 1.5  # a file begins no more once it has had the time of so many
+_CALLED = re.compile(r"(\w+)\(")
+_LONGEST_DESCRIPTION = 5.0  # seconds, of one result
 _AGAIN = 0.25  # seconds, for evidence that catches everything
 
 
@@ -26,35 +28,36 @@ class OutOfTime(BaseException):
 
 
 class FileRun:
-    def __init__(
-        self, plan: Dict[str, Any], job: EvidenceJob, recorder: Recorder, names: Names, seconds: float
-    ) -> None:
-        self.job, self.recorder, self.names = job, recorder, names
+    def __init__(self, plan: Dict[str, Any], turn: Turn, recorder: Recorder, names: Names, seconds: float) -> None:
+        self.turn, self.job, self.recorder, self.names = turn, turn.job, recorder, names
         self.log: TraceLog = recorder.log
         self.source: str = plan["source"]
-        self.path = os.path.join(self.source, job.file)
+        self.path = os.path.join(self.source, self.job.file)
         self.seconds = seconds
         self._timer = Timer()
         self._first: Optional[float] = None  # when the first example began
-        self._words = set(re.findall(r"\w+", job.text))
-        TimeLimit.seconds = seconds / 5
+        self._words = set(re.findall(r"\w+", self.job.text()))
+        TimeLimit.seconds = min(seconds / 4, _LONGEST_DESCRIPTION)
         self._hooks = Hooks(recorder)
         setattr(builtins, HOOKS, self._hooks)
 
     def is_over(self) -> bool:
-        """Asked before each example. The rest then waits for another turn."""
-        elapsed, is_fruitful = self._timer.elapsed(), self.recorder.last_find.elapsed() < self.seconds / 3
-        if elapsed < self.seconds or (is_fruitful and self.recorder.finds and elapsed < 2 * self.seconds):
+        """Asked before each example."""
+        if self._timer.elapsed() < EXAMPLES_IN_A_TURN * self.seconds:
             return False
         self.log.note("unfinished")
         return True
 
-    def meanings(self, names: Iterable[str]) -> Meanings:
-        return self.recorder.quota.meanings(names, self.job.file, self._words)
+    def meanings(self, code: str) -> Meanings:
+        """The tools that a part of the file may call."""
+        return self.recorder.quota.meanings(
+            _CALLED.findall(code), self.job.file, set(re.findall(r"\w+", code)), self._words
+        )
 
     def account(self) -> str:
-        figures = (self.recorder.finds, self._timer.elapsed(), self._first or 0, self.recorder.overhead)
-        return "{} new tools in {:.2f} s, of which {:.2f} s to begin and {:.2f} s for recording".format(*figures)
+        aims = "all tools" if self.job.is_whole else ", ".join(aim.rpartition(".")[2] for aim in self.turn.aims)
+        figures = (self._timer.elapsed(), self._first or 0, self.recorder.overhead, aims)
+        return "in {:.2f} s, of which {:.2f} s to begin and {:.2f} s for recording, for {}".format(*figures)
 
     @contextmanager
     def example(self, key: str) -> Iterator[None]:

@@ -1,19 +1,13 @@
-"""Which file of evidence to run next: the one that promises the most, and the best, new tools for its time."""
+"""Which files of evidence to run, round by round: each tool that still lacks a sample asks for its next one."""
 
-import heapq
-import itertools
 import os
-from typing import Any, Dict, List, NamedTuple, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, NamedTuple, Set
 
 from .quota import Quota
 
-_USUAL_SECONDS = {"doctest": 0.3, "docs": 0.7, "test": 1.2, "example": 1.5, "script": 2.0, "notebook": 2.5}
-_USUAL_NAMES = 12  # tools that a file of the usual length names
-CHARACTERS_A_SECOND = 16_000  # of tests, that are kept for each second of a turn
-_PARSED_IN_A_TURN = 600_000  # characters
-_FIRST = ("hint", "model", "readme")
-UNNAMED_GAIN = 0.05  # of a file that names no tool, and may still reach some through helpers
-_SHOWCASE_GAIN = 0.02  # a tutorial's call is a better example than a test's, even of a tool that has one
+TAUGHT = ("hint", "model")
+_CHECKING = ("doctest", "test")
+_AS_GOOD = 2  # a tool takes any of its next so many files, if another tool has asked for that one already
 
 
 class Snippet(NamedTuple):
@@ -24,77 +18,100 @@ class Snippet(NamedTuple):
 
 
 class EvidenceJob:
-    def __init__(self, evidence: Dict[str, Any], quota: Quota, source: str) -> None:
+    def __init__(self, evidence: Dict[str, Any], source: str) -> None:
         self.kind: str = evidence["kind"]
         self.file: str = evidence["file"]
+        self.is_whole: bool = not evidence.get("aimed")  # all of it is to run, whichever tools ask for it
         self.module: str = evidence.get("module", "")
         self.code: str = evidence.get("code", "")
         self.passages = [[Snippet(*each) for each in passage] for passage in evidence.get("passages", ())]
         self.argv: List[str] = evidence.get("argv", [])
-        self.text = self.code or _text_of(os.path.join(source, self.file))
-        self.meanings = quota.meanings(evidence.get("mentions", ()), self.file, self.text)
-        self.length = (0.5 + len(self.meanings) / _USUAL_NAMES / 2) ** 0.5
-        if self.kind == "test":
-            self.length += len(self.text) / _PARSED_IN_A_TURN
-        self.done: Set[str] = set()  # examples not to run again
-        self.turns = 0
-        self.wear = 1  # later turns find less, unless one bad example ended the last
+        self._path = os.path.join(source, self.file)
 
     @property
     def resumes(self) -> bool:
         """Whether its examples are independent, so that a later turn can go on where one stopped."""
-        return self.kind in ("doctest", "test")
+        return self.kind in _CHECKING
 
-    @property
-    def comes_first(self) -> bool:
-        return self.kind in _FIRST and not self.turns and self.file.count("/") <= 1
-
-
-def _text_of(path: str) -> str:
-    """Only to look for names in, so its encoding does not matter."""
-    try:
-        with open(path, encoding="latin-1") as file:
-            return file.read(2 * _PARSED_IN_A_TURN if path.endswith(".py") else 100_000)
-    except OSError:
-        return ""
+    def text(self) -> str:
+        """Only to look for names in, so its encoding does not matter."""
+        try:
+            with open(self._path, encoding="latin-1") as file:
+                return file.read(1 << 20)
+        except OSError:
+            return self.code
 
 
-class EvidenceQueue:
-    def __init__(self, jobs: List[EvidenceJob], quota: Quota) -> None:
-        self._quota = quota
-        self._spent = {kind: [seconds * 3, 3.0] for kind, seconds in _USUAL_SECONDS.items()}
-        self._order = itertools.count()
-        self._heap: List[Tuple[float, int, EvidenceJob]] = []
+class Turn:
+    """One run of a file."""
+
+    def __init__(self, job: EvidenceJob, aims: List[str], is_patient: bool) -> None:
+        self.job, self.aims, self.is_patient = job, aims, is_patient
+        self.done: Set[str] = set()  # examples not to run again, should it have to resume
+        self.starts = 0
+        self.stem = ""  # of the file of its notes
+
+
+class Agenda:
+    """What a round holds follows from what the earlier rounds found, and not from how long they took."""
+
+    def __init__(self, jobs: List[EvidenceJob], wishes: List[Dict[str, Any]], quota: Quota) -> None:
+        self._jobs, self._quota = jobs, quota
+        by_file: Dict[str, List[EvidenceJob]] = {}
         for job in jobs:
-            self.push(job)
+            by_file.setdefault(job.file, []).append(job)
+        self._leads = {
+            each["tool"]: [job for file in each["files"] for job in by_file.get(file, ())] for each in wishes
+        }
+        self._foremost = [each["tool"] for each in wishes if each["foremost"]]
+        self._others = [each["tool"] for each in wishes if not each["foremost"]]
+        self._headline = {each["tool"] for each in wishes if each["headline"]}
+        self._waited_for: Set[str] = set()
+        self._checked: Set[str] = set()  # the tools that have had a file of tests or doctests
+        self._run: Set[EvidenceJob] = set()
 
-    def __len__(self) -> int:
-        return len(self._heap)
+    def rounds(self) -> Iterator[List[Turn]]:
+        """What was taught and the README, the evidence of the foremost tools, that of the others, and the rest."""
+        opening = [job for job in self._jobs if job.is_whole and job.kind in (*TAUGHT, "readme")]
+        for tools in (self._foremost, self._others):
+            turns = self._round(tools, opening, is_first=True)
+            while turns:
+                yield turns
+                turns = self._round(tools, [], is_first=False)
+            opening = []
+        yield [Turn(job, [], False) for job in self._jobs if job.is_whole and job not in self._run]
 
-    def push(self, job: EvidenceJob) -> None:
-        heapq.heappush(self._heap, (-self._promise(job), next(self._order), job))
+    def lacking_headlines(self, turn: Turn) -> List[str]:
+        return [tool for tool in turn.aims if tool in self._headline and not self._quota.has_sample(tool)]
 
-    def pop(self) -> Optional[EvidenceJob]:
-        """Promises mostly fall, so only the best need be looked at again."""
-        while self._heap:
-            job = heapq.heappop(self._heap)[2]
-            promise = self._promise(job)
-            if promise and (not self._heap or promise >= -self._heap[0][0] * 0.9):
-                return job
-            if promise:
-                heapq.heappush(self._heap, (-promise, next(self._order), job))
-        return None
+    def was_cut_short(self, turn: Turn) -> None:
+        """A headline tool tries one other file, and then waits for this one. It waits in vain only once."""
+        for tool in self.lacking_headlines(turn):
+            if turn.is_patient:
+                self._waited_for.add(tool)
+            elif tool not in self._waited_for:
+                self._leads[tool].insert(1, turn.job)
 
-    def took(self, job: EvidenceJob, seconds: float) -> None:
-        if job.kind in self._spent:
-            self._spent[job.kind][0] += seconds
-            self._spent[job.kind][1] += job.length
+    def _round(self, tools: List[str], opening: List[EvidenceJob], is_first: bool) -> List[Turn]:
+        chosen = list(opening)
+        wanted = {tool: self._wanted(tool) for tool in tools}
+        for leads in wanted.values():
+            if leads and not any(job in chosen for job in leads[:_AS_GOOD]):
+                chosen.append(leads[0])
+        turns = [Turn(job, [tool for tool in tools if job in wanted[tool]], job.kind in TAUGHT) for job in chosen]
+        for turn in turns:
+            turn.is_patient |= not is_first and not self._waited_for.issuperset(self.lacking_headlines(turn))
+            self._run.add(turn.job)
+            self._checked.update(turn.aims if turn.job.resumes else ())
+            for tool in self._leads if turn.job.is_whole else turn.aims:
+                self._leads[tool] = [job for job in self._leads[tool] if job is not turn.job]
+        return turns
 
-    def _promise(self, job: EvidenceJob) -> float:
-        if job.comes_first:
-            return 1e9 / (1 + job.file.count("/"))
-        gain = self._quota.gain(job.meanings) if job.meanings else UNNAMED_GAIN
-        if job.kind in ("docs", "notebook", "example") and not job.turns:
-            gain += _SHOWCASE_GAIN * sum(weight for _, weight in job.meanings)
-        seconds, length = self._spent.get(job.kind, self._spent["docs"])
-        return float(gain / (job.length * seconds / length) / job.wear)
+    def _wanted(self, tool: str) -> List[EvidenceJob]:
+        """With a sample that nobody checked, it asks for one file that might check it."""
+        leads = self._leads[tool]
+        if not self._quota.has_sample(tool):
+            return list(leads)
+        if tool in self._checked or not self._quota.is_worth_checking(tool):
+            return []
+        return [job for job in leads if job.resumes]

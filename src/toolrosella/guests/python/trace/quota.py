@@ -1,48 +1,60 @@
-"""How much more is wanted of each tool, so that time goes to the best of those that have no good sample yet."""
+"""How much more is wanted of each tool, so that no example runs that could only show what is known."""
 
 import os
-from typing import Container, Dict, Iterable, List, Set, Tuple
+from typing import Container, Dict, Iterable, List, Optional, Set, Tuple
 
 from .api import Api, Callee
 
 ENOUGH = 2
 MOST = 5
 MOST_TRIES = 10
+EXAMPLES_A_TOOL = 4  # of one file, that are run for its sake
 SHOWCASES = ("readme", "docs", "hint", "model")
 _CHEAP = 0.01  # seconds to record a call; a tool that costs more gets no spare samples
 _DEAR = 0.08  # and one that costs more than this gets only its first
+_SLOW = 0.5  # seconds of processor time for its steps, past which no call is made for a spare sample
 _UNLIKELY = 0.5  # the chance that a file means any of those, if it names none of their classes or modules
-_TOP_WEIGHT, _HALVED_AT = 40.0, 25.0  # of the best tool, and the rank at which that has halved
+_SPARE = 0.02  # what a further sample is worth, beside the first
 
-Meanings = List[Tuple[str, float]]  # identities, each with its weight times the chance that it is meant
+Meanings = List[Tuple[str, float]]  # identities, each with the chance that it is meant
 
 
 class Quota:
     def __init__(self, api: Api) -> None:
+        self.aims: Optional[Set[str]] = None  # the tools that this process runs its file for, if not all
         self._named = {name: list(dict.fromkeys(callee for _, callee in found)) for name, found in api.by_name.items()}
-        self._weights = {each: 1 + _TOP_WEIGHT / (1 + rank / _HALVED_AT) for rank, each in enumerate(api.by_identity)}
         self._kept: Dict[str, int] = {}
         self._tried: Dict[str, int] = {}
-        self._missed: Dict[str, float] = {}
+        self._examples: Dict[str, int] = {}
         self._confirmed: Set[str] = set()
+        self._slow: Set[str] = set()
         self._costs: Dict[str, float] = {}
         self._parameters: Dict[str, Set[str]] = {}
 
+    def has_sample(self, identity: str) -> bool:
+        return identity in self._kept
+
+    def is_worth_checking(self, identity: str) -> bool:
+        return identity not in self._confirmed and identity not in self._slow
+
     def wants(self, identity: str, kind: str, checked: bool, parameters: Iterable[str]) -> bool:
-        kept = self._kept.get(identity, 0)
-        if kept >= MOST or self._tried.get(identity, 0) >= MOST_TRIES + (MOST_TRIES if kept == 0 else 0):
-            return kind in ("hint", "model")
-        cost = self._costs.get(identity, 0)
-        if kept and cost >= _DEAR:
-            return kind in SHOWCASES and kept < ENOUGH
-        if kept == 0 or (checked and identity not in self._confirmed):
+        """Whether to record a call that is being made anyway."""
+        kept, tried = self._kept.get(identity, 0), self._tried.get(identity, 0)
+        is_aim = identity in (self.aims or ())
+        if kind in ("hint", "model") or (kept == 0 and tried < (6 if is_aim else 2) * MOST_TRIES):
             return True
+        if checked and identity not in self._confirmed and tried < 3 * MOST_TRIES:
+            return True
+        if kept == 0 or kept >= MOST or tried >= MOST_TRIES:
+            return False
+        cost = self._costs[identity]
         if cost >= _CHEAP:
-            return kept < ENOUGH and kind != "test"
+            return kept < ENOUGH and (is_aim or (kind in SHOWCASES if cost >= _DEAR else kind != "test"))
         return kept <= ENOUGH or kind in SHOWCASES or not self._parameters[identity].issuperset(parameters)
 
-    def count(self, identity: str, is_good: bool, checked: bool, parameters: Iterable[str], cost: float) -> bool:
-        """True for a tool's first good sample."""
+    def count(
+        self, identity: str, is_good: bool, checked: bool, parameters: Iterable[str], cost: float, seconds: float = 0
+    ) -> None:
         self._tried[identity] = self._tried.get(identity, 0) + (1 if cost < _CHEAP else 3 if cost < _DEAR else 7)
         self._costs[identity] = max(cost, self._costs.get(identity, 0))
         if is_good:
@@ -50,37 +62,45 @@ class Quota:
             self._parameters.setdefault(identity, set()).update(parameters)
             if checked:
                 self._confirmed.add(identity)
-        return is_good and self._kept[identity] == 1
+            if seconds > _SLOW:
+                self._slow.add(identity)
 
-    def meanings(self, names: Iterable[str], file: str, words: Container[str]) -> Meanings:
-        """Of tools that share a name, a file means the one it is named after, or whose class or module it names."""
+    def meanings(self, names: Iterable[str], file: str, *surroundings: Container[str]) -> Meanings:
+        """Of tools that share a name, code means the one whose class or module it names, or that its file is named for.
+
+        `surroundings` are the words of the code itself, and then those of its file.
+        """
         found: Meanings = []
-        file = file.lower()
-        for callees in filter(None, map(self._named.get, set(names))):
-            near = [callee for callee in callees if _stem(callee) in file] if len(callees) > 1 else callees
-            near = near or [callee for callee in callees if _holder(callee) in words]
-            chance = 1 / len(near) if near else _UNLIKELY / len(callees)
-            found += [(callee.identity, self._weights[callee.identity] * chance) for callee in (near or callees)[:8]]
+        for callees in filter(None, map(self._named.get, sorted(set(names)))):
+            choices = [[callee for callee in callees if callee.holder in words] for words in surroundings]
+            choices.insert(1, [callee for callee in callees if _stem(callee) in file.lower()])
+            near = callees if len(callees) == 1 else next(filter(None, choices), [])
+            found += [(callee.identity, 1 / len(near)) for callee in near]
+            others = (callee for callee in callees if callee not in near and callee.identity in (self.aims or ()))
+            found += [(callee.identity, _UNLIKELY / len(callees) / (1 + len(near))) for callee in others]
+            found += [(callee.identity, _UNLIKELY / len(callees)) for callee in callees[:8] if not (near or self.aims)]
         return found
 
-    def miss(self, meanings: Meanings) -> None:
-        """A file that named these has run. Those that it did not reach are less likely to be reached by the next."""
-        for identity, weight in meanings:
-            self._missed[identity] = self._missed.get(identity, 0) + weight / self._weights[identity]
-
     def gain(self, meanings: Meanings) -> float:
-        return sum(weight * self._need(identity) for identity, weight in meanings)
+        return sum(chance * self.need(identity) for identity, chance in meanings)
 
-    def _need(self, identity: str) -> float:
-        kept, tried = self._kept.get(identity, 0), self._tried.get(identity, 0)
+    def note_example(self, meanings: Meanings) -> None:
+        """One that names these has run."""
+        for identity, _ in meanings:
+            self._examples[identity] = self._examples.get(identity, 0) + 1
+
+    def need(self, identity: str) -> float:
+        if self._examples.get(identity, 0) >= EXAMPLES_A_TOOL or not (self.aims is None or identity in self.aims):
+            return 0.0
+        kept = self._kept.get(identity, 0)
         if kept == 0:
-            return 0.7**tried / (1 + self._missed.get(identity, 0)) ** 2 if tried < MOST_TRIES else 0.0
-        is_done = tried >= MOST_TRIES or kept >= MOST or (kept >= ENOUGH and identity in self._confirmed)
-        return 0.0 if is_done else 0.02 / kept
+            return 1.0
+        is_confirmed = identity in self._confirmed and (kept >= ENOUGH or self.aims is not None)
+        is_done = is_confirmed or identity in self._slow or self._examples.get(identity, 0) >= ENOUGH + (not self.aims)
+        return 0.0 if is_done else _SPARE
 
-
-def _holder(callee: Callee) -> str:
-    return callee.target.rpartition(".")[0].rpartition(".")[2]
+    def is_content(self) -> bool:
+        return self.aims is not None and not any(map(self.need, self.aims))
 
 
 def _stem(callee: Callee) -> str:

@@ -6,9 +6,8 @@ import sys
 import time
 import traceback
 from contextlib import contextmanager, suppress
-from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 
-from ...protocol.clock import Timer
 from ..values import NotEncodable, as_argument
 from .api import Api, Callee
 from .data import is_data
@@ -37,8 +36,8 @@ class Recorder:
         self.context = ""
         self._source, self._file = plan["source"] + "/", file
         self._pending: List[Tuple[CallSite, Dict[str, Any]]] = []
-        self._reads = self.finds = 0
-        self.last_find = Timer()
+        self._reads = 0
+        self.reached: Set[str] = set()  # the tools that this file has given a good sample of
         self.overhead = 0.0  # seconds of our own work
 
     def call(
@@ -60,7 +59,7 @@ class Recorder:
         except BaseException:
             if sampling is not None:
                 sampling.abandon()
-                self._count(site, callee, arguments, False, sampling.cost)
+                self._count(site, callee, arguments, False, sampling)
             raise
         finally:
             self.busy = False
@@ -144,14 +143,17 @@ class Recorder:
         sample = sampling.finish(result)
         expected = sample.get("expected", {})
         site.kept += not expected.get("void")  # a simulation starts from zeros, and says more later
-        self._count(site, callee, arguments, bool(sample["steps"]) and not expected.get("void"), sampling.cost)
+        self._count(site, callee, arguments, bool(sample["steps"]) and not expected.get("void"), sampling)
         self._pending.append((site, sample))
         return list(expected.get("changed", ()))
 
-    def _count(self, site: CallSite, callee: Callee, arguments: Dict[str, Any], is_good: bool, cost: float) -> None:
-        tally = (callee.identity, is_good, site.checked, list(arguments), cost)
-        if self.quota.count(*tally):
-            self.finds, self.last_find = self.finds + 1, Timer()
+    def _count(
+        self, site: CallSite, callee: Callee, arguments: Dict[str, Any], is_good: bool, sampling: Sampling
+    ) -> None:
+        tally = (callee.identity, is_good, site.checked, list(arguments), sampling.cost, sampling.seconds)
+        self.quota.count(*tally)
+        if is_good:
+            self.reached.add(callee.identity)
         self.log.note("tally", *tally)
 
     def _remember(

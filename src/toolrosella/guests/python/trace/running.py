@@ -11,18 +11,18 @@ import re
 import sys
 import types
 from contextlib import redirect_stdout
-from typing import Any, Dict, Iterable, Iterator, List, Set, Tuple
+from typing import Any, Container, Dict, Iterable, Iterator, List, Set, Tuple
 
 from ...protocol.shell import Shell
 from .checks import asserted, checked_calls
 from .file_run import FileRun, OutOfTime
 from .instrument import instrumented
 from .jobs import Snippet
+from .slicing import needed
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _LOOKBACK = 8  # statements that may have made what a doctest shows
-_CALLED = re.compile(r"(\w+)\(")
 _FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
 
 
@@ -71,18 +71,19 @@ def _run_docstrings(session: FileRun) -> None:
     quota = session.recorder.quota
     passages = {passage[0].line: passage for passage in job.passages}
     meanings = {
-        line: session.meanings(name for snippet in found for name in _CALLED.findall(snippet.source))
+        line: session.meanings("\n".join(snippet.source for snippet in found))
         for line, found in sorted(passages.items())
-        if str(line) not in job.done
+        if str(line) not in session.turn.done
     }
     for line in sorted(meanings, key=lambda line: -quota.gain(meanings[line])):
-        if meanings[line] and not quota.gain(meanings[line]):
+        if not (quota.gain(meanings[line]) if meanings[line] else job.is_whole):
             continue
         if session.is_over():
             return
         session.log.note("begun", str(line))
         session.recorder.history.forget_if_full()
         _Passage(session, dict(vars(module)) if module else {}).run(passages[line])
+        quota.note_example(meanings[line])
 
 
 class _Passage:
@@ -102,13 +103,14 @@ class _Passage:
             _checked_by(snippet, trees[max(0, at - _LOOKBACK) : at + 1]) for at, (snippet, _) in enumerate(statements)
         ]
         checked = {call for calls in checks for call in calls}
+        wanted = self._needed(trees)
         self._note(trees, "skipped")
         try:
-            for (snippet, statement), calls in zip(statements, checks):
+            for at, ((snippet, statement), calls) in enumerate(zip(statements, checks)):
                 key = "at {}".format(statement.lineno)
-                if key in self._session.job.done:
+                if at not in wanted or key in self._session.turn.done:
                     continue
-                if self._is_stuck or (not self._session.job.resumes and self._session.is_over()):
+                if self._is_stuck or self._is_finished():
                     break
                 if self._attempt(snippet, statement, key, checked):
                     self._passed |= calls
@@ -123,6 +125,20 @@ class _Passage:
         """Guides say which of their code ran."""
         if self._session.job.kind != "doctest":
             self._session.log.statements([statement.lineno for statement in statements], fate)
+
+    def _needed(self, statements: List[Any]) -> Container[int]:
+        session = self._session
+        if session.job.is_whole or session.job.resumes:
+            return range(len(statements))
+        return needed(statements, [session.recorder.api.names_of(aim) for aim in session.turn.aims])
+
+    def _is_finished(self) -> bool:
+        session = self._session
+        if session.job.resumes:
+            return False
+        return (
+            not session.job.is_whole and session.recorder.reached.issuperset(session.turn.aims)
+        ) or session.is_over()
 
     def _statements(self, found: Iterable[Snippet]) -> Iterator[Tuple[Snippet, Any]]:
         for snippet in found:

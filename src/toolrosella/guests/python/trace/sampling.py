@@ -24,7 +24,8 @@ class Sampling:
         self._recipe = Recipe(history, api, inputs)
         self._settings = Recipe(history, api, inputs, prefix="setting_")
         self._watch: Optional[Watch] = None
-        self.cost = 0.0  # in seconds
+        self.cost = 0.0  # seconds of recording
+        self.seconds = 0.0  # of the steps themselves
 
     def refuse(self, reason: str) -> None:
         self._sample["reason"] = reason
@@ -58,7 +59,7 @@ class Sampling:
         steps = self._recipe.steps()
         for name in effects["outputs"]:
             self._sample["forms"][name] = ["path"]
-        effects["seconds"] = self._recipe.seconds()
+        effects["seconds"] = self.seconds = self._recipe.seconds()
         return dict(self._sample, steps=steps, expected=expected, effects=effects)
 
     def _forms(self, name: str, value: Any) -> List[str]:

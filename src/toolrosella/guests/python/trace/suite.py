@@ -12,13 +12,14 @@ from typing import Any, Callable, Dict, Generator, Iterator, List, Tuple, TypeVa
 from .api import is_test_module
 from .file_run import FileRun
 from .instrument import called_in, instrumented
-from .jobs import UNNAMED_GAIN
-from .pruning import prune
+from .pruning import MOST_UNNAMED, prune
+from .quota import Meanings
 from .running import best_folder
 
 Hook = TypeVar("Hook")
 
 MOST_VARIANTS = 3  # of one parametrized test
+_UNNAMED_GAIN = 0.01
 _OPTIONS = (
     "-q --assert=plain --tb=native -s -o addopts= -o filterwarnings= -o required_plugins= -o minversion= "
     "--continue-on-collection-errors -p no:cacheprovider -p no:doctest -p no:faulthandler -p no:randomly "
@@ -36,8 +37,8 @@ def run_tests(session: FileRun) -> None:
     sys.path.append(session.source)
     sys.argv = [session.path]
     _reach_package_tests(session)
-    _rewrite_on_import(session)
     plugin = _Plugin(session)
+    _rewrite_on_import(session, plugin.meanings)
     for more in ([], ["--noconftest", "-c", os.devnull]):
         pytest.main([*_OPTIONS.split(), *more, "--rootdir", session.source, session.path], plugins=[plugin])
         if plugin.collected:
@@ -56,7 +57,7 @@ def _reach_package_tests(session: FileRun) -> None:
                 package.__path__.append(beside)
 
 
-def _rewrite_on_import(session: FileRun) -> None:
+def _rewrite_on_import(session: FileRun, meanings: Dict[int, Meanings]) -> None:
     loader = importlib.machinery.SourceFileLoader
     get_code = loader.get_code
     folder = os.path.dirname(session.path)
@@ -68,8 +69,8 @@ def _rewrite_on_import(session: FileRun) -> None:
         if not (path == session.path or is_helper or (is_repository and is_test_module(name))):
             return get_code(self, name)
         tree = ast.parse(self.get_data(path), path)
-        if path == session.path and prune(tree, importlib.util.decode_source(self.get_data(path)), session):
-            session.log.note("unfinished")
+        if path == session.path:
+            meanings.update(prune(tree, importlib.util.decode_source(self.get_data(path)), session))
         return compile(instrumented(tree, path, set()), path, "exec", dont_inherit=True)
 
     loader.get_code = get_rewritten_code  # type: ignore[assignment,method-assign]
@@ -88,27 +89,32 @@ def _hook(**options: bool) -> Callable[[Hook], Hook]:
 class _Plugin:
     def __init__(self, session: FileRun) -> None:
         self._session = session
-        self.collected = self._passed = False
+        self.collected = self._passed = self._is_wanted = False
+        self.meanings: Dict[int, Meanings] = {}  # of the file's own tests, by their first line
+        self._unnamed = 0
 
     def pytest_collection_modifyitems(self, items: List[Any]) -> None:
         self.collected = bool(items)
-        fresh = [item for item in _without_repeats(items) if item.nodeid not in self._session.job.done]
-        items[:] = _best_first(self._session, fresh)
+        fresh = [item for item in _without_repeats(items) if item.nodeid not in self._session.turn.done]
+        items[:] = _best_first({item: self._gain(item) for item in fresh})
 
     @_hook(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
-        self._passed = False
+        self._passed, self._is_wanted = False, bool(self._gain(item))
         with self._session.example(item.nodeid):
             outcome = yield
         if outcome.excinfo:
             outcome.force_result(True)
         self._session.recorder.flush(lambda site: self._passed)
-        if self._session.is_over():
-            item.session.shouldstop = "time"
+        if self._is_wanted:
+            self._session.recorder.quota.note_example(self._meanings(item))
+            self._unnamed += not self._meanings(item)
+        if self._session.recorder.quota.is_content() or self._session.is_over():
+            item.session.shouldstop = "enough"
 
     @_hook(tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> None:
-        if not _gain(self._session, item):
+        if not self._is_wanted:
             sys.modules["pytest"].skip("not needed")
 
     @_hook(tryfirst=True)
@@ -126,6 +132,19 @@ class _Plugin:
         if not report.passed:
             log = str(report.longrepr).strip()
             self._session.log.problem(log.rpartition("\n")[2].lstrip("E "), log)
+
+    def _meanings(self, item: Any) -> Meanings:
+        code = getattr(getattr(item, "function", None), "__code__", None)
+        if code is not None and code.co_filename == self._session.path and code.co_firstlineno in self.meanings:
+            return self.meanings[code.co_firstlineno]
+        return self._session.meanings("".join(name + "(" for name in called_in(code))) if code else []
+
+    def _gain(self, item: Any) -> float:
+        """Zero if every tool that the test names has its samples."""
+        meanings = self._meanings(item)
+        if meanings:
+            return self._session.recorder.quota.gain(meanings)
+        return _UNNAMED_GAIN if self._unnamed < MOST_UNNAMED else 0.0
 
 
 def _report(session: FileRun, error: BaseException) -> None:
@@ -145,18 +164,11 @@ def _without_repeats(items: List[Any]) -> Iterator[Any]:
             yield item
 
 
-def _best_first(session: FileRun, items: List[Any]) -> List[Any]:
+def _best_first(gains: Dict[Any, float]) -> List[Any]:
     """The tests of a class stay together, since setting one up may be slow."""
-    gains = {item: _gain(session, item) for item in items}
+    items = list(gains)
     groups = {item: getattr(item, "cls", None) or item for item in items}
     best: Dict[Any, Tuple[float, int]] = {}
     for number, item in enumerate(items):
         best[groups[item]] = min(best.get(groups[item], (0, 0)), (-gains[item], number))
     return sorted(filter(gains.get, items), key=lambda item: (best[groups[item]], -gains[item]))
-
-
-def _gain(session: FileRun, item: Any) -> float:
-    """Zero if every tool that the test names has its samples. One that names none may use helpers."""
-    code, quota = getattr(getattr(item, "function", None), "__code__", None), session.recorder.quota
-    meanings = session.meanings(called_in(code)) if code else []
-    return quota.gain(meanings) if meanings else UNNAMED_GAIN

@@ -14,7 +14,7 @@ from typing import Any, Dict, List
 
 from ...protocol import GUESTS
 from .. import scripts
-from ..forks import POLL_SECONDS, Fork
+from ..forks import Pool
 from ..jobs import Events, Job, read_job
 from ..preparation import prepare
 from ..scripts.project import Project
@@ -31,28 +31,21 @@ def main(arguments: List[str]) -> None:
             importlib.import_module(name)
     events = Events(request)
     waiting: List[Job] = request["jobs"]
-    running: Dict[Fork, Job] = {}
-    left = request["seconds"] * request["cores"]
-    while running or (waiting and left > 0):
-        while waiting and left > 0 and len(running) < request["cores"]:
-            job = waiting.pop(0)
-            running[Fork(partial(_work, scripts.installed(), job, request))] = job
-        time.sleep(POLL_SECONDS)
-        for fork, job in list(running.items()):
-            spent, has_ended = fork.seconds(), fork.has_ended()
-            if has_ended or spent > job["seconds"]:
-                fork.stop()
-                del running[fork]
-                left -= spent
-                # This counts only if the script has not answered.
-                ending = {"error": "It brought the interpreter down."} if has_ended else {"timed_out": True}
-                events.write(dict(ending, id=job["id"]))
-                if not has_ended and job.get("lighter"):
-                    waiting.insert(0, job["lighter"])
-                    left = max(left, POLL_SECONDS)
+    pool = Pool(request["cores"])
+
+    def admits(job: Job) -> bool:
+        return bool(pool.spent() < request["seconds"] or job["settings"])
+
+    work = partial(_work, scripts.installed(), request)
+    for job, was_stopped in pool.run(waiting, admits, work, lambda job, fork: fork.seconds() > job["seconds"]):
+        # This counts only if the script has not answered.
+        ending = {"timed_out": True} if was_stopped else {"error": "It brought the interpreter down."}
+        events.write(dict(ending, id=job["id"]))
+        if was_stopped and job.get("lighter"):
+            waiting.insert(0, job["lighter"])
 
 
-def _work(project: Project, job: Job, request: Job) -> None:
+def _work(project: Project, request: Job, job: Job) -> None:
     events = Events(request)
     os.mkdir(job["id"])
     os.chdir(job["id"])
