@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 FEW_FILES = 16  # of evidence, which are simply all run
 FILES_A_TOOL, FILES_A_HEADLINE = 3, 6
-PATIENCE, HEADLINE_PATIENCE = 6.0, 60.0  # seconds for one example
+PATIENCE, HEADLINE_PATIENCE = 3.0, 60.0  # seconds for one example
 
 
 @dataclass(frozen=True)

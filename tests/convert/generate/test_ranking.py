@@ -15,11 +15,11 @@ def test_the_listed_tools_of_a_converted_library(converted):
     assert listed[:7] == [
         "optics.Bench > optics.Lens > optics.Bench.add > optics.Bench.trace > image",
         "optics.Bench.add",
-        "optics.Bench.trace",
         "optics.image_distance",
+        "optics.Bench.trace",
+        "optics.Bench",
         "optics.Lens",
         "optics.Lens.__call__",
-        "optics.Lens.from_power",
     ]
 
 

@@ -12,6 +12,7 @@ from toolrosella.evidence.leads import name_of
 from toolrosella.toolkit.findings import CodeReport, Symbol
 
 _WELL_SHOWN = 20
+_CALLED_OBJECTS = 0.1  # the share of a class's uses that is put down to calling its objects
 _BY_NAME = 0.7  # the chance that a bare name means a tool at all
 _POINTS = rules.group("ranking", "points")
 _BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, io.IOBase) for name in dir(kind))
@@ -42,12 +43,15 @@ class _Ranking:
 
     def score(self, subject: Subject) -> float:
         symbol, shown = subject.symbol, self._shown[subject]
+        constructor = self._subjects.constructor_of(subject)
+        if constructor and symbol.target.endswith(".__call__"):  # nobody writes its name
+            shown += self._shown[constructor] * _CALLED_OBJECTS
         # What nearly every example calls is their scaffolding, so past a point more calls say little.
         score = 1.5 * math.log1p(min(shown, _WELL_SHOWN)) + 0.5 * math.log1p(shown)
         score += self._generality(subject) + self._words(subject)
         score += sum(_POINTS[name].value * share for name, share in _qualities(subject).items())
         score += 0.3 * math.log1p(self._tested[name_of(symbol.target)] / len(self._namesakes[_mention(subject)]))
-        if constructor := self._subjects.constructor_of(subject):
+        if constructor:
             score += 0.5 * math.log1p(min(self._shown[constructor], 5 + 10 * shown))
         score -= 0.15 * max(0, (symbol.owner or symbol.target).count(".") - 1)
         props = rules.group("ranking", "targets")["example_data"]

@@ -47,6 +47,7 @@ class Turn:
 
     def __init__(self, job: EvidenceJob, aims: List[str], is_patient: bool) -> None:
         self.job, self.aims, self.is_patient = job, aims, is_patient
+        self.matters = job.kind == "readme"  # or a headline tool counts on it
         self.done: Set[str] = set()  # examples not to run again, should it have to resume
         self.starts = 0
         self.stem = ""  # of the file of its notes
@@ -101,6 +102,7 @@ class Agenda:
         turns = [Turn(job, [tool for tool in tools if job in wanted[tool]], job.kind in TAUGHT) for job in chosen]
         for turn in turns:
             turn.is_patient |= not is_first and not self._waited_for.issuperset(self.lacking_headlines(turn))
+            turn.matters |= bool(self.lacking_headlines(turn))
             self._run.add(turn.job)
             self._checked.update(turn.aims if turn.job.resumes else ())
             for tool in self._leads if turn.job.is_whole else turn.aims:

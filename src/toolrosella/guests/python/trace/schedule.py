@@ -68,9 +68,9 @@ class Scheduler:
         return True
 
     def _seconds(self, turn: Turn) -> float:
-        """For each of its examples. The README's are few, and matter most."""
+        """For each of its examples."""
         patience = self._plan["patience"]
-        return float(patience["long"] if turn.is_patient else patience["short"] * (1 + (turn.job.kind == "readme")))
+        return float(patience["long"] if turn.is_patient else patience["short"] * (3 if turn.matters else 1))
 
     def _work(self, turn: Turn) -> None:
         job, silence = turn.job, os.open(os.devnull, os.O_WRONLY)
