@@ -51,7 +51,9 @@ def main() -> int:
         parser.error("no task has those words")
     # All are converted first, and with no model, so that each task meets the same store.
     os.environ.pop("TOOLROSELLA_MODEL", None)
-    for source in dict.fromkeys(task["source"] for task in tasks if not options.no_tools):
+    for source in dict.fromkeys(
+        each for task in tasks if not options.no_tools for each in (task["source"], *task.get("others", ()))
+    ):
         toolkit_for(source)
     flags, out = ["--model", options.model, *["--no-tools"] * options.no_tools], sys.stderr if options.json else None
     verdicts = []
@@ -71,9 +73,7 @@ def attempt(task: Task, folder: Path, flags: list[str]) -> Verdict:
     """`ask` may read its working directory, so it runs away from the known answers."""
     verdict, began = Verdict(task["id"], task["domain"]), time.monotonic()
     with tempfile.TemporaryDirectory() as here:
-        for file in (each for name in task["files"] for each in folder.glob(f"{name}*")):
-            (copy := Path(here, file.relative_to(folder))).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, copy)
+        copy_files(task, folder, Path(here))
         question = f"{task['question']}\n\n{FORM.format(shape_of(task['answer']))}"
         reply = toolrosella("ask", question, *flags, *(f"--file={name}" for name in task["files"]), cwd=Path(here))
     verdict.seconds = round(time.monotonic() - began, 1)
@@ -89,6 +89,12 @@ def attempt(task: Task, folder: Path, flags: list[str]) -> Verdict:
     verdict.executed, verdict.fault = True, fault_in(found, reply["files"], task, "--no-tools" not in flags)
     verdict.verified = not verdict.fault
     return verdict
+
+
+def copy_files(task: Task, folder: Path, into: Path) -> None:
+    for file in (each for name in task["files"] for each in folder.glob(f"{name}*")):
+        (copy := into / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
 
 
 def shape_of(answer: Any) -> str:

@@ -195,3 +195,19 @@ async def test_a_wrong_map_is_refused_before_any_item_runs(workspace):
         ({"tool": "ad", "over": numbers(1)}, "Did you mean add"),
     ]:
         assert words in await error_of(runtime, "map", **args)
+
+
+async def test_a_cluster_runs_the_items_of_a_session_that_has_no_state(workspace):
+    from distributed import LocalCluster
+
+    (workspace.data / "offset.txt").write_text("10")
+    code = "open('out.txt', 'w').write(str(n))\nint(open('offset.txt').read()) / n"
+    args = {"tool": "run_code", "args": {"code": code, "inputs": {"n": N}}, "over": numbers(4)}
+    terms = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    async with LocalCluster(asynchronous=True, **terms) as cluster:
+        runtime = workspace.runtime(read=workspace.data, scheduler=cluster.scheduler_address)
+        table = await result_of(runtime, "map", **args)
+        assert [row["result"] for row in table] == [None, 10, 5, 10 / 3]
+        assert [Path(row["files"][0]).read_text() for row in table] == list("0123")
+        await result_of(runtime, "set_digits", digits=1)
+        assert "in a new session" in await error_of(runtime, "map", **args)

@@ -33,6 +33,9 @@ def add_policy_flags(parser: argparse.ArgumentParser) -> None:
     limits.add_argument("--file-size", metavar="SIZE", help="for each file written (default: 32G)")
     parser.add_argument("--work", type=Path, metavar="DIR", help="the work folder (default: a new one in the store)")
     parser.add_argument("--no-journal", dest="journal", action="store_false", help="keep no record of the calls")
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run the items of a map on this Dask cluster, or `local`"
+    )
     parser.add_argument("--no-code", dest="code", action="store_false", help="take run_code away")
     add_sandbox_flag(parser)
 
@@ -50,7 +53,7 @@ def grants_from(options: argparse.Namespace) -> "api.Policy":
 def policy_from(options: argparse.Namespace) -> "api.Policy":
     from dataclasses import replace
 
-    terms = given(options, "timeout", "cpu", "processes", "sandbox", "work", "journal", "code")
+    terms = given(options, "timeout", "cpu", "processes", "sandbox", "work", "journal", "code", "scheduler")
     sizes: dict[str, Any] = {name: api.parse_size(size) for name, size in given(options, "memory", "file_size").items()}
     return replace(grants_from(options), **(terms | sizes))
 

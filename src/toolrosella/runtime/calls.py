@@ -34,7 +34,7 @@ class Caller:
     arrived: float = field(default_factory=time.monotonic)
     is_job: bool = False
     if_unread: Callable[[], None] | None = None  # set by the runtime, for a reply that the caller must not miss
-    is_part: bool = False  # of a map, which is journalled as one call
+    is_part: bool = False  # of a larger map, which is journalled and answered as one call
     is_last: bool = False  # no call follows in this session
 
 

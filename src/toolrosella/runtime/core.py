@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
+from msgspec import to_builtins
 
 from toolrosella.integrity import why_broken
 from toolrosella.runtime import code
@@ -36,6 +37,10 @@ from toolrosella.runtime.worker import Worker
 from toolrosella.text import clean
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import JsonObject, Manifest, Step, Tool
+from toolrosella.toolkit.store import Store
+
+if TYPE_CHECKING:
+    from toolrosella.runtime.mapping.on_dask import Share
 
 
 class Runtime:
@@ -240,7 +245,7 @@ class Runtime:
         from toolrosella.runtime.mapping import MapCall, Parts
 
         state_for, call = partial(self._state_for, args={}), partial(self._call, turn=turn)
-        parts = Parts(self.session, self.policy, self._version, self._lookup, state_for, call)
+        parts = Parts(self.session, self.policy, self._version, self._lookup, state_for, call, _map_share)
         return await MapCall(entry, caller, parts).run(turn, caller.ask or self._ask)
 
     async def _chain(self, tool: Tool, args: JsonObject, caller: Caller, turn: Turn, depth: int) -> Reply:
@@ -307,3 +312,17 @@ class Runtime:
                 self.policy = self._with_saved_grants()
                 self._paths.follow(toolkit, self.policy)
             earlier.close()
+
+
+def _map_share(share: "Share") -> JsonObject:
+    """On a cluster's worker."""
+    args = {"steps": to_builtins(share.steps), "over": {"rows": [fields for _, fields in share.items]}}
+
+    async def mapped() -> Reply:
+        with (
+            Session(share.toolkit.manifest.name, share.policy, Store(share.store)) as session,
+            Runtime(share.toolkit, share.policy, session=session) as runtime,
+        ):
+            return await runtime.call(MAP.name, args, Caller(is_part=True))
+
+    return asyncio.run(mapped()).content

@@ -40,6 +40,7 @@ class Policy:
     directory: Path | None = None  # where relative paths are looked for; None is the working directory
     work: Path | None = None  # the work folder; None makes a new one in the store
     journal: bool = True
+    scheduler: str = ""  # the Dask cluster on which `map` runs its items
     code: bool = True  # whether `run_code` is offered
 
     def __post_init__(self) -> None:

@@ -3,21 +3,18 @@
 import threading
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
+from toolrosella.cluster import client_of, dask
 from toolrosella.convert.batch.job import BatchJob, perform
 from toolrosella.convert.conversion import failed
 from toolrosella.cores import allotted_cores
-from toolrosella.errors import ToolRosellaError, UsageError
+from toolrosella.errors import ToolRosellaError
 from toolrosella.progress import Progress
 from toolrosella.sandbox.confinement import MEMORY_SHARE, available_memory
 from toolrosella.toolkit.batches import RowResult
 from toolrosella.toolkit.findings import Conversion, Problem
-
-CONNECT_SECONDS = 10
 
 
 def locally(jobs: list[BatchJob], parallel: int, progress: Progress) -> Generator[RowResult, None, None]:
@@ -37,15 +34,9 @@ def locally(jobs: list[BatchJob], parallel: int, progress: Progress) -> Generato
 
 
 def on_dask(jobs: list[BatchJob], parallel: int, scheduler: str) -> Generator[RowResult, None, None]:
-    """Dask gives the job of a lost worker to another. Workers need toolrosella, and the store on a shared disk."""
-    try:
-        import distributed
-    except ImportError:
-        raise UsageError("--scheduler needs Dask.", "Install toolrosella with its `cluster` extra.") from None
-    dask: Any = distributed
-    with ExitStack() as stack:
-        client = stack.enter_context(_connect(dask, scheduler, parallel, stack))
-        waiting, running, finished = iter(jobs), {}, dask.as_completed()
+    """Dask gives the job of a lost worker to another."""
+    with client_of(scheduler, parallel) as client:
+        waiting, running, finished = iter(jobs), {}, dask().as_completed()
 
         def submit(count: int) -> None:
             for job in islice(waiting, count):
@@ -69,22 +60,8 @@ def _on_worker(job: BatchJob) -> Conversion:
     """
     if job.cores:
         return perform(job)
-    import distributed
-
-    worker, cores, memory = distributed.get_worker(), allotted_cores(), available_memory()
+    worker, cores, memory = dask().get_worker(), allotted_cores(), available_memory()
     limit, threads = worker.memory_manager.memory_limit, worker.state.nthreads
     share = min(limit / memory, 1) / threads if limit else 1 / max(cores, threads)
     terms = job.terms | {"memory": job.terms.get("memory") or int(memory * share * MEMORY_SHARE)}
     return perform(replace(job, terms=terms, cores=max(1, round(cores * share))))
-
-
-def _connect(dask: Any, scheduler: str, parallel: int, stack: ExitStack) -> Any:
-    if scheduler == "local":
-        cluster = dask.LocalCluster(n_workers=parallel, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-        return dask.Client(stack.enter_context(cluster))
-    try:
-        where = {"scheduler_file": scheduler} if scheduler.endswith(".json") else {"address": scheduler}
-        return dask.Client(**where, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        hint = "Give its address as tcp://HOST:PORT, or `local` to start one here."
-        raise ToolRosellaError(f"Cannot reach the scheduler {scheduler}: {error}.", hint) from None

@@ -17,7 +17,7 @@ from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.consent import Consent, overwriting
 from toolrosella.runtime.handles import Held, new_handle
 from toolrosella.runtime.journal import MAX_KEPT_ITEMS, UNFINISHED_MAPS, Entry, describe_inputs
-from toolrosella.runtime.mapping import in_order, items, saving
+from toolrosella.runtime.mapping import in_order, items, on_dask, saving
 from toolrosella.runtime.mapping.checkpoint import Checkpoint
 from toolrosella.runtime.mapping.in_copies import InCopies, Work
 from toolrosella.runtime.mapping.items import Items
@@ -55,6 +55,7 @@ class Parts:
     lookup: Lookup
     state_for: Callable[[Tool], State]
     call: Callable[[str, JsonObject, Caller], Awaitable[Reply]]
+    on_a_worker: on_dask.Perform
 
 
 class MapCall:
@@ -84,6 +85,9 @@ class MapCall:
             self._folder = self._session.work.new_folder("map-")
             earlier = dict(self._paths.work.latest)
             checkpoint = await self._worked_through(consent)
+            if self._caller.is_part:
+                outcomes = [outcome for _, outcome in checkpoint.in_order()]
+                return Reply({"outcomes": outcomes, "files": checkpoint.files()})
             reply = await self._reply(checkpoint, replaced)
             if self._session.journal:
                 await asyncio.to_thread(self._note, checkpoint, reply, earlier)
@@ -142,25 +146,48 @@ class MapCall:
         )
 
     async def _worked_through(self, consent: Consent) -> Checkpoint:
-        worker = await self._state.worker_for(self._caller)
-        self._caller.activity = worker.activity
-        await worker.started()
-        is_in_copies = worker.copies and len(self._states) == 1
-        checkpoint = Checkpoint(await asyncio.to_thread(self._checkpoint_file, is_in_copies), self._items.count)
+        worker = None if self._policy.scheduler else await self._started()
+        may_resume = worker is None or (worker.copies and len(self._states) == 1)
+        checkpoint = Checkpoint(await asyncio.to_thread(self._checkpoint_file, may_resume), self._items.count)
         self._cleanup.push(lambda kind, *_: checkpoint.close(is_finished=kind is None))
         self._caller.activity = lambda: (
             f"{checkpoint.done:,} of {self._items.count:,} items, {checkpoint.failed:,} failed"
         )
         left = (item for item in enumerate(self._items.each()) if not checkpoint.has(item[0]))
         try:
-            await (
-                self._in_copies(worker, left, checkpoint, consent) if is_in_copies else self._in_order(left, checkpoint)
-            )
+            if worker is None:
+                await self._on_dask(left, checkpoint, consent)
+            elif may_resume:
+                await self._in_copies(worker, left, checkpoint, consent)
+            else:
+                await self._in_order(left, checkpoint)
         except CallError as error:
-            may_go_on = is_in_copies and checkpoint.done and (worker.alive or not self._state.has_served)
-            advice = f" {checkpoint.done:,} items are done: the same call goes on from there." if may_go_on else ""
-            raise CallError(error.kind, error.cause + advice) from None
+            is_lost = self._state.has_served and not self._state.is_alive
+            advice = f" {checkpoint.done:,} items are done: the same call goes on from there."
+            raise CallError(
+                error.kind, error.cause + (advice if may_resume and checkpoint.done and not is_lost else "")
+            ) from None
         return checkpoint
+
+    async def _started(self) -> Worker:
+        worker = await self._state.worker_for(self._caller)
+        self._caller.activity = worker.activity
+        await worker.started()
+        return worker
+
+    async def _on_dask(self, left: Iterator[Item], checkpoint: Checkpoint, consent: Consent) -> None:
+        if any(state.has_served for state in self._states) or handles_in([step.args for step in self._steps]):
+            cause = "The cluster's workers lack the objects and settings that this session's earlier calls made."
+            raise CallError(
+                "NotTransferable", f"{cause} Put those calls in `steps`, and make the map in a new session."
+            )
+        # A yes to replacing the `save` file is none to replacing others.
+        agreed = frozenset({*self._policy.allow, *consent.decisions.keys() - {"overwrite"}})
+        terms = {"directory": Path(self._paths.directory), "read": (*self._policy.read, self._session.work.path)}
+        policy = replace(self._policy, allow=agreed, work=Path(self._folder), scheduler="", journal=False, **terms)  # type: ignore[arg-type]
+        whole = on_dask.Share(self._parts.version.toolkit, self._session.store.root, policy, self._steps, [])
+        count = self._items.count - checkpoint.done
+        await on_dask.run(self._policy.scheduler, whole, self._parts.on_a_worker, left, count, checkpoint)
 
     def _checkpoint_file(self, may_resume: bool) -> Path:
         """Its name covers all that the outcomes depend on, but for the files that the checkpoint itself watches."""
@@ -181,7 +208,7 @@ class MapCall:
         foreign = {handle: held for handle, held in self._objects.items() if held.state is not self._state}
         exported = await export_from(foreign, given, self._policy.timeout, self._session, self._cleanup)
         work = Work(self._templates.tools, self._arguments_for, self._folder_for, exported, checkpoint)
-        cores = allotted_cores()
+        cores = 1 if self._caller.is_part else allotted_cores()  # a cluster runs a share on each of its threads
         schedule = Schedule(left, self._items.count - checkpoint.done, cores, self._may_share())
         message = {"op": "map", "steps": [each.message for each in self._templates.calls], "cores": cores}
         message |= {"seconds": self._policy.timeout, "objects": list(self._objects)}

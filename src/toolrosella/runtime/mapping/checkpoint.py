@@ -61,6 +61,10 @@ class Checkpoint:
             line = _decode(self._file.readline())
             yield line.fields, line.outcome
 
+    def files(self) -> Stamps:
+        self._file.seek(0)
+        return {path: stamp for text in self._file for path, stamp in (_decode(text).files or {}).items()}
+
     def close(self, is_finished: bool) -> None:
         if is_finished or not self.done:
             self._path.unlink(missing_ok=True)
