@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from toolrosella.sandbox import backends, landlock
 from toolrosella.toolkit.store import Store
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -62,3 +63,14 @@ def cli(store):
         return subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, **more)
 
     return run
+
+
+@pytest.fixture(params=[1, 2, 3, 5, 6])
+def older_landlock(request, monkeypatch):
+    """Each older ABI that differs from the one before it, in what we use."""
+    if backends.BACKENDS.get("landlock") is None or landlock.version() < request.param:
+        pytest.skip("this kernel lacks it")
+    monkeypatch.setattr(landlock, "version", lambda: request.param)
+    landlock.features.cache_clear()
+    yield
+    landlock.features.cache_clear()

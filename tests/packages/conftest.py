@@ -1,0 +1,1 @@
+from support.index import builder, index  # noqa: F401
