@@ -1,6 +1,8 @@
 """Running a Python repository's evidence under its tracer, which follows the plan's wishes round by round."""
 
 import os
+import posixpath
+import re
 
 import msgspec
 from msgspec.structs import replace
@@ -10,15 +12,19 @@ from toolrosella.adapters.programs.observation import runnable
 from toolrosella.adapters.python import bytecode, snippets
 from toolrosella.adapters.python.programs.tracing import with_arguments
 from toolrosella.evidence import recordings
+from toolrosella.evidence.made_up.files import InputFiles
 from toolrosella.evidence.model import Observation
 from toolrosella.evidence.runner import Guest, run_job, with_program
 from toolrosella.evidence.schedule import Plan
 from toolrosella.packages.failures import classify, telling_lines
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.model import JsonObject
 
 IMPORT_SECONDS = 120  # beside the budget, for loading the library
+_DATA_NAME = re.compile(r"""["']([\w./:~ -]*\w\.[A-Za-z]\w{0,7})["']""")
+_MOST_STAND_INS = 8
 _BEST_TOOLS = 30
 _MANY_FILES = 10
 
@@ -47,15 +53,23 @@ def _evidence(context: Context, plan: Plan, wished: set[str]) -> list[JsonObject
         for kind, name, code in plan.examples("python")
     ]
     wanted = [each for each in plan.evidence if each.file in wished or each.file not in plan.aimed]
-    own = [
-        msgspec.to_builtins(each)
-        | {
-            "passages": snippets.passages(context.toolkit.source, each.kind, each.file),
-            "aimed": each.file in plan.aimed,
-        }
-        for each in with_arguments(context, wanted, runnable(plan.survey), plan.hints)
-    ]
+    source, own = context.toolkit.source, []
+    inputs = InputFiles(RepositoryFiles(source), context.toolkit.files)
+    foremost = {file for wish in plan.wishes if wish.foremost for file in wish.files}
+    for each in with_arguments(context, wanted, runnable(plan.survey), plan.hints):
+        passages = snippets.passages(source, each.kind, each.file)
+        code = "\n".join(snippet.source for passage in passages for snippet in passage)
+        stand_ins = _stand_ins(inputs, each.file, code) if each.file in foremost else {}
+        more = {"passages": passages, "aimed": each.file in plan.aimed, "stand_ins": stand_ins}
+        own.append(msgspec.to_builtins(each) | more)
     return taught + own
+
+
+def _stand_ins(inputs: InputFiles, file: str, code: str) -> dict[str, str]:
+    """For each data file or URL that the code names and that is not beside it, one that the repository ships."""
+    names = dict.fromkeys(_DATA_NAME.findall(code))
+    absent = [name for name in names if not inputs.locate(name, [posixpath.dirname(file), ""])][:_MOST_STAND_INS]
+    return {name: found for name in absent if (found := inputs.shipped_for(name))}
 
 
 def _job(context: Context, plan: Plan, symbols: list[Symbol]) -> JsonObject:

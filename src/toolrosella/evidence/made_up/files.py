@@ -47,6 +47,13 @@ class InputFiles:
             found.append(self.keep(posixpath.basename(name), content))
         return found
 
+    def shipped_for(self, name: str) -> str:
+        """The repository's data file of that base name, or else its likeliest of that format."""
+        if namesake := self.elsewhere(name):
+            return namesake
+        is_shipped = any(same_format(name, file) for file in self.repository.data_files[:2000])
+        return next((file for file in self.ranked(name) if same_format(name, file)), "") if is_shipped else ""
+
     def read_by(self, code: str) -> list[str]:
         """The likeliest data files for this code, one of each family such as `run_1`, `run_2`."""
         suffixes = rules.values("made_up", "readers")

@@ -56,7 +56,7 @@ def test_the_readme_runs_first_and_a_tool_asks_for_another_file_only_while_it_ha
     rounds = agenda(quota, files, best=["a.py", "c.py"], lesser=["b.py", "d.py"]).rounds()
     assert files_of(next(rounds)) == ["README.md", "a.py", "b.py"]
     quota.count("lab.m.best", True, True, [], 0)
-    assert list(map(files_of, rounds)) == [["d.py"], []]
+    assert list(map(files_of, rounds)) == [["d.py"], [], []]
 
 
 def test_tools_share_a_file_that_names_both():

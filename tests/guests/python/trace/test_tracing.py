@@ -7,8 +7,9 @@ import pytest
 from support.trees import write_tree
 
 from toolrosella.adapters.python import analysis, observation, survey
-from toolrosella.evidence.model import Environment
-from toolrosella.evidence.schedule import Plan
+from toolrosella.convert.purpose import with_purpose
+from toolrosella.evidence.model import Environment, Findings
+from toolrosella.evidence.schedule import Scope, plan_for
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
@@ -58,6 +59,12 @@ def passing(x):
 def failing(x):
     return x * 9
 
+def longest(path):
+    return max(map(len, open(path)))
+
+def lines(path):
+    return len(list(open(path)))
+
 def survivor(x):
     return x * 10
 
@@ -105,6 +112,10 @@ FILES = {
     "lab/__init__.py": LIBRARY,
     "README.md": README,
     "tests/test_lab.py": TESTS,
+    "tests/test_made.py": "import lab\ndef test_lines():\n    assert lab.lines('data/reads.txt') == 3\n",
+    "tests/data/Makefile": "all:\n\tfalse\nreads.txt:\n\tseq 3 > $@\n",
+    "tests/data/plots.csv": "plot,cover\n1,2\n",
+    "examples/own_data.py": "import lab\npath = 'your_survey.csv'\nlab.longest(path)\n",
     "examples/crash.py": "import os, lab\nos._exit(3)\nlab.survivor(1)\n",
     "examples/lacking.py": "import lab\nimport not_installed\nlab.scaled(3)\n",
 }
@@ -125,8 +136,9 @@ def traced(tmp_path_factory):
         prefixes=["lab.", "random."],
     )
     built = Environment(workers={"python": spec}, versions={"python": sys.version})
-    plan = Plan(report, built, survey.survey(context, report, built), Hints(), report.evidence, 100)
-    return toolkit, observation.observe(context, plan)
+    found = Findings(report=report, survey=survey.survey(context, report, built))
+    (found,) = with_purpose([found], Hints())
+    return toolkit, observation.observe(context, plan_for(found, built, Hints(), Scope(100)))
 
 
 def sample(traced, name, file=None):
@@ -174,3 +186,13 @@ def test_a_crash_or_a_missing_module_costs_one_statement(traced):
     problems = {each.where: each for each in traced[1].problems}
     assert "crashed" in problems["examples/crash.py"].message and sample(traced, "survivor").steps
     assert problems["examples/lacking.py"].kind == "missing_module"
+
+
+def test_data_that_a_makefile_generates_is_made_and_kept(traced):
+    made = sample(traced, "lines")
+    assert made.checked and (traced[0].files / made.steps[-1].args["path"]).read_text() == "1\n2\n3\n"
+
+
+def test_a_tutorial_without_its_data_runs_on_what_the_repository_ships_and_is_then_not_the_authors(traced):
+    found = sample(traced, "longest")
+    assert (found.origin.kind, found.steps[-1].args) == ("rule", {"path": "tests/data/plots.csv"})

@@ -26,6 +26,8 @@ class EvidenceJob:
         self.code: str = evidence.get("code", "")
         self.passages = [[Snippet(*each) for each in passage] for passage in evidence.get("passages", ())]
         self.argv: List[str] = evidence.get("argv", [])
+        self.stand_ins: Dict[str, str] = evidence.get("stand_ins", {})  # for files that it names and that are not there
+        self.lacks: Set[str] = set()  # those of them that it has failed for
         self._path = os.path.join(source, self.file)
 
     @property
@@ -47,6 +49,7 @@ class Turn:
 
     def __init__(self, job: EvidenceJob, aims: List[str], is_patient: bool) -> None:
         self.job, self.aims, self.is_patient = job, aims, is_patient
+        self.on_stand_ins = False
         self.matters = job.kind == "readme"  # or a headline tool counts on it
         self.done: Set[str] = set()  # examples not to run again, should it have to resume
         self.starts = 0
@@ -64,6 +67,7 @@ class Agenda:
         self._leads = {
             each["tool"]: [job for file in each["files"] for job in by_file.get(file, ())] for each in wishes
         }
+        self._all_leads = {tool: list(leads) for tool, leads in self._leads.items()}
         self._foremost = [each["tool"] for each in wishes if each["foremost"]]
         self._others = [each["tool"] for each in wishes if not each["foremost"]]
         self._headline = {each["tool"] for each in wishes if each["headline"]}
@@ -81,6 +85,18 @@ class Agenda:
                 turns = self._round(tools, [], is_first=False)
             opening = []
         yield [Turn(job, [], False) for job in self._jobs if job.is_whole and job not in self._run]
+        yield self._on_stand_ins()
+
+    def _on_stand_ins(self) -> List[Turn]:
+        """The last resort of a tool: its tutorial on other data, which cannot verify it."""
+        aims: Dict[EvidenceJob, List[str]] = {}
+        for tool, leads in self._all_leads.items():
+            for job in [job for job in leads if job.lacks and not self._quota.has_sample(tool)][:1]:
+                aims.setdefault(job, []).append(tool)
+        turns = [Turn(job, tools, False) for job, tools in aims.items()]
+        for turn in turns:
+            turn.on_stand_ins = turn.matters = True
+        return turns
 
     def lacking_headlines(self, turn: Turn) -> List[str]:
         return [tool for tool in turn.aims if tool in self._headline and not self._quota.has_sample(tool)]

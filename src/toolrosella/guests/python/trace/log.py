@@ -32,6 +32,8 @@ class TraceLog:
             self._events.write({"failed": self._file, "message": message[:1000], "log": log[-2500:]})
 
     def failure(self, error: BaseException) -> None:
+        if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, os.PathLike)):
+            self.note("absent", os.path.realpath(error.filename))
         if isinstance(error, NameError) and self._problems:
             return  # it follows from the earlier failure
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_ours(frame.filename)]

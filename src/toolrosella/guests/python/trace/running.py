@@ -18,6 +18,7 @@ from .checks import asserted, checked_calls
 from .file_run import FileRun, OutOfTime
 from .instrument import instrumented
 from .jobs import Snippet
+from .missing_data import lacking, stand_in
 from .slicing import needed
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -123,7 +124,7 @@ class _Passage:
 
     def _note(self, statements: List[Any], fate: str) -> None:
         """Guides say which of their code ran."""
-        if self._session.job.kind != "doctest":
+        if self._session.job.kind != "doctest" and not self._session.turn.on_stand_ins:
             self._session.log.statements([statement.lineno for statement in statements], fate)
 
     def _needed(self, statements: List[Any]) -> Container[int]:
@@ -149,6 +150,11 @@ class _Passage:
                     self._session.log.failure(error)
                 continue
             for statement in body:
+                if self._session.turn.on_stand_ins:
+                    job = self._session.job
+                    stand_in(
+                        statement, {name: os.path.join(self._session.source, job.stand_ins[name]) for name in job.lacks}
+                    )
                 yield snippet._replace(want=snippet.want if statement is body[-1] else ""), statement
 
     def _attempt(self, snippet: Snippet, statement: Any, key: str, checked: Set[int]) -> bool:
@@ -167,6 +173,7 @@ class _Passage:
         except BaseException as error:  # noqa: BLE001 - the evidence may raise anything
             if "Traceback" not in snippet.want and not self._is_fragment(error):
                 session.log.failure(error)
+                session.log.note("lacks", lacking(error, statement, session.job.stand_ins))
             self._note([statement], "skipped" if isinstance(error, OutOfTime) else "failed")
             self._is_stuck = isinstance(error, OutOfTime) and session.job.resumes
             return False

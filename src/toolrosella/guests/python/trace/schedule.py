@@ -5,6 +5,7 @@ import importlib
 import os
 import sys
 import warnings
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any, Dict, Iterable, List, Union
 
@@ -15,6 +16,7 @@ from .api import Api, is_test_module
 from .file_run import EXAMPLES_IN_A_TURN, FileRun
 from .jobs import Agenda, EvidenceJob, Turn
 from .log import TraceLog, read_notes
+from .missing_data import Maker
 from .mocks import watch_for_mocks
 from .names import Names
 from .quota import Quota
@@ -38,6 +40,7 @@ class Scheduler:
         self._names = Names(plan, self._api)
         jobs = [EvidenceJob(evidence, plan["source"]) for evidence in plan["evidence"]]
         self._agenda = Agenda(jobs, plan["wishes"], self._quota)
+        self._maker = Maker(plan["source"], plan["patience"]["long"])
         self._started = 0
         self._imported: Dict[str, int] = {}
 
@@ -80,7 +83,9 @@ class Scheduler:
         log = TraceLog(self._plan, turn.stem, job.file)
         known = set(sys.modules)
         self._quota.aims = None if job.is_whole else set(turn.aims)
-        recorder = Recorder(self._plan, self._api, self._quota, log, job.kind, job.file)
+        recorder = Recorder(
+            self._plan, self._api, self._quota, log, "rule" if turn.on_stand_ins else job.kind, job.file
+        )
         session = FileRun(self._plan, turn, recorder, self._names, self._seconds(turn))
         try:
             (run_tests if job.kind == "test" else run_file)(session)
@@ -102,7 +107,7 @@ class Scheduler:
     def _settle(self, turn: Turn, was_stopped: bool) -> bool:
         """Whether it is to start again, after the examples that it has begun or the one that brought it down."""
         job = turn.job
-        notes: Dict[str, List[List[Any]]] = {"tally": [], "begun": [], "ended": [], "unfinished": [], "slow": []}
+        notes: Dict[str, List[List[Any]]] = defaultdict(list)
         for kind, *note in read_notes(turn.stem):
             notes[kind].append(note)
         for tally in notes["tally"]:
@@ -112,6 +117,9 @@ class Scheduler:
             cause = "TimeoutError: it ran out of time or memory" if was_stopped else "The interpreter crashed"
             self._events.write({"failed": job.file, "message": " ".join([cause, *(begun[-1:] or ["at its start"])])})
         self._share_imports(name for (names,) in notes["ended"] for name in names)
+        job.lacks.update(name for (names,) in notes["lacks"] for name in names)
+        if turn.starts < MOST_STARTS and self._maker.make(path for (path,) in notes["absent"]):
+            return True
         turn.done.update(begun if job.resumes else begun[-1:])
         was_slow = was_stopped or bool(notes["slow"] or notes["unfinished"])
         has_crashed = not (notes["ended"] or was_stopped)
