@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import msgspec
 from markupsafe import Markup
 
 from toolrosella import api
@@ -80,21 +81,36 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, An
     return {"columns": columns, "rows": [[f"{x:.3f}" if isinstance(x, float) else x for x in row] for row in rows]}
 
 
+def ask(questions: list[str], model: str, folder: Path, files: Sequence[str]) -> None:
+    """The model gets the questions and the data, and nothing of what the fixed workflow found."""
+    given = [folder / file for file in files]
+    (empty := folder / "asked").mkdir(exist_ok=True)
+    with api.conversation(model=model, files=given, policy=api.Policy(directory=empty)) as conversation:
+        answers = [conversation.ask(question) for question in questions]
+    for answer in answers:
+        print(answer.question, f"  {answer.answer or answer.stopped}", sep="\n", file=sys.stderr)
+    (folder / "answers.json").write_bytes(msgspec.json.format(msgspec.json.encode(answers)))
+
+
 def main(name: str, about: str, work: Callable[[Study], dict[str, Any]], files: Sequence[str]) -> None:
     """Run `work`, and write its page and the findings that it returns. `about` is a title and paragraphs."""
     title, *paragraphs = about.split("\n\n")
     parser = argparse.ArgumentParser(description=title)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(f"{name}-study"), help="for the data and the page")
-    folder = parser.parse_args().folder.resolve()
+    parser.add_argument("--ask", metavar="MODEL", help="also have this model answer the study's questions")
+    options = parser.parse_args()
+    folder = options.folder.resolve()
+    first, *later = (HERE / f"{name}.questions.txt").read_text().splitlines()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with ExitStack() as stack:
             study = Study(folder, stack)
             findings = work(study)
             used = [row for kit in study.kits for row in kit.used()]
+        if options.ask:
+            ask([first, *later], options.ask, folder, files)
     except api.ToolRosellaError as error:
         sys.exit(f"error: {error}")
-    first, *later = (HERE / f"{name}.questions.txt").read_text().splitlines()
     commands = [[first, *(word for file in files for word in ("--file", file))], *(["--continue", x] for x in later)]
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(HERE), autoescape=True)
     page = templates.get_template("page.html").render(

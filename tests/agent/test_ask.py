@@ -199,3 +199,13 @@ def test_with_no_model_it_shows_the_best_tools(workspace):
     assert done.returncode == 0
     assert """toolrosella call workbench add --args '{"a": 1, "b": 2}'""" in done.stdout
     assert "TOOLROSELLA_MODEL" in done.stderr
+
+
+def test_code_is_offered_traced_and_written_down(asking, script, workspace):
+    code = "import workbench\nguess = 9.75\n{'sum': workbench.add(1.25, 2.5), 'guess': guess}"
+    script.turns = [Use("run_code", {"toolkit": "workbench", "code": code}), "It is 3.75, or 9.75."]
+    answer = asking("Sum the two lengths")
+    assert {"guide", "run_code", "map"} <= {*script.seen[0].tools}
+    assert [(each.origin, each.call) for each in answer.numbers] == [("call", 1), ("argument", 1)]
+    env = os.environ | {"PYTHONPATH": str(workspace.toolkit.source)}
+    assert "3.75" in subprocess.check_output([sys.executable, "-B", *answer.scripts], env=env, text=True)

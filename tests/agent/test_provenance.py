@@ -58,7 +58,7 @@ def test_only_what_a_call_produced_counts():
         "42.5": "argument",
         "1.5": "call",
         "7.5": "unknown",
-        "8.5": "unknown",
+        "8.5": "call",
     }
 
 
@@ -71,3 +71,27 @@ def test_the_most_specific_call_is_named():
 @given(st.floats(-1e300, 1e300), st.sampled_from([".3e", ".2f", ",.1f", ".17g"]))
 def test_any_rounding_of_a_result_is_traced(value, form):
     assert set(origins(f"It is {value:{form}}", call(value)).values()) == {"call"}
+
+
+def test_a_date_or_a_time_is_one_value():
+    rising = call(45358.777, about="Date 2024/3/9 06:38:49")
+    assert origins("On 9 March 2024 at 06:39, not 07:38 or on 2024-03-10.", rising) == {
+        "9 March 2024": "call",
+        "06:39": "call",
+        "07:38": "unknown",
+        "2024-03-10": "unknown",
+    }
+    assert origins("On 2024-03-09.", question="And on March 9, 2024?") == {"2024-03-09": "given"}
+
+
+def test_a_small_whole_number_needs_more_than_a_match():
+    table = call({"ages": [2, 31, 45, 52, 60], "deaths": 7})
+    assert origins("There are 2 groups. We saw 7 deaths.", table) == {"2": "unsure", "7": "call"}
+
+
+def test_a_number_that_code_merely_typed_in_is_flagged():
+    def code(text, result, number):
+        return ToolCall(number=number, tool="run_code", args={"code": text}, reply={"result": result})
+
+    calls = code("ratio = 1.372", None, 1), code("[ratio, fit(x[3])]", [1.372, 0.25, 3], 2)
+    assert origins("1.37 and 0.25, from 3", *calls) == {"1.37": "argument", "0.25": "call", "3": "unsure"}

@@ -25,8 +25,10 @@ class Number(Struct, kw_only=True):
     """A number in the answer, and where it came from."""
 
     text: str
-    # "given": the question or a file's preview has it. "argument": the model passed it to a call, and none returned it.
-    origin: Literal["call", "given", "argument", "unknown"]
+    # "given": the question or a file's preview has it.
+    # "argument": the model passed or typed it, and no call returned it.
+    # "unsure": a small whole number that some reply has, perhaps by chance.
+    origin: Literal["call", "given", "argument", "unsure", "unknown"]
     call: int | None = None
 
     @property

@@ -91,7 +91,8 @@ class Conversation:
             self._lock(record.id)
         model.reset()
         self._offered.plan = []
-        prompt, offers = ("plan", OFFERS) if self._tools else ("unaided", [])
+        allowed = [offer for offer in OFFERS if self._session.policy.code or offer.name != "run_code"]
+        prompt, offers = ("plan", allowed) if self._tools else ("unaided", [])
         async with Chat(model, prompt, offers, record.messages) as chat:
             record.questions.append(question)
             chat.say(question, await self._context(question))
@@ -111,7 +112,14 @@ class Conversation:
         self._transcript.files += map(str, self._unshown)
         self._transcript.previews += (each["start"] for each in previews if "start" in each)
         self._unshown = []
-        context = {"files": previews, "suggested_tools": self._tools and await self._find(question, SUGGESTED)}
+        context: JsonObject = {
+            "files": previews,
+            "suggested_tools": self._tools and await self._find(question, SUGGESTED),
+        }
+        if self._tools:  # which saves the model a turn
+            context["guides"] = (await dispatch(self._gateway, "guide", {"query": question[:1000]})).content.get(
+                "result"
+            )
         return {key: value for key, value in context.items() if value}
 
     async def _find(self, question: str, limit: int) -> list[JsonObject]:

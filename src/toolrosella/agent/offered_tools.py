@@ -34,7 +34,7 @@ PLAN = Offer(
 # Calls simply wait, so there are no jobs.
 _OFFERED = [tool for tool in (BUILT_IN_HERE.tools | OWN).values() if tool.name != "job"]
 OFFERS = [PLAN, *(Offer(tool.name, tool.description, tool.input_schema) for tool in _OFFERED)]
-_ABOUT_TOOLS = {*OWN, "find_tools", "describe_tool", "job"}  # numbers in their replies are not results
+_ABOUT_TOOLS = {*OWN, "find_tools", "describe_tool", "guide", "job"}  # numbers in their replies are not results
 
 
 class OfferedTools:

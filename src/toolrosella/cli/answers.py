@@ -50,6 +50,8 @@ def _numbers(answer: "api.Answer") -> Iterator[str]:
     for call in answer.calls:
         if texts := [each.text for each in answer.numbers if each.origin == "call" and each.call == call.number]:
             yield f"{', '.join(texts)}  from [{call.number}] {api.call_as_text(call.tool, call.args)}"
+    if unsure := [each.text for each in answer.numbers if each.origin == "unsure"]:
+        yield f"{', '.join(unsure)}  in some reply, but too common to trace"
     for number in answer.numbers:
         if number.flagged:
             chosen = f"; the model passed it to [{number.call}]" if number.call else ""
