@@ -14,6 +14,8 @@ from toolrosella import api
 from toolrosella.gateway import Gateway
 from toolrosella.runtime import Policy, Session
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
 
 def code(text, tool="run_code", name=None, **inputs):
     return {"tool": tool, "args": {"code": text, "inputs": inputs}, "as": name}
@@ -106,3 +108,24 @@ async def test_a_client_gets_one_in_the_work_folder(converted, store, tmp_path):
         await result_of(gateway, "run_code", toolkit="optics", code="1 / 8")
         project = await result_of(gateway, "write_project")
     assert project["same"] == ["call 1"] and Path(project["folder"], "run.sh").is_file()
+
+
+def test_code_gets_a_table_library_without_losing_its_variables(store, tmp_path):
+    """It is converted anew, since the library stays with the toolkit."""
+    assert not api.convert(FIXTURES / "optics", name="lean", store=store).failure
+    before = store.open("lean").manifest
+    assert "pandas" not in before.versions
+    (tmp_path / "t.csv").write_text("y\n1\n4\n")
+    steps = [
+        code("scale = 2"),
+        code("float(t.y.mean()) * scale", t=kind("table", "t.csv")),
+        {"tool": "operate", "args": {"op": "str", "args": [kind("table", "t.csv")]}},
+        code("import networkx"),
+    ]
+    _, mean, as_for_tools, missing = api.run("lean", steps, policy=Policy(directory=tmp_path), store=store)
+    assert mean["result"] == 5 and "pandas==" in mean["warnings"][0]
+    assert as_for_tools["result"].startswith("{") and "--with PACKAGE" in missing["error"]["message"]
+    assert store.open("lean").manifest == before
+    project = api.history_as_project(tmp_path / "project", "lean", store=store)
+    assert project.same == ["call 2", "call 3"], project
+    assert "pandas==" in (tmp_path / "project/environments/lean/for-code.txt").read_text()

@@ -63,6 +63,7 @@ class Rebuilding:
     interpreter: list[str]  # the toolkit's own, for the trial
     carried: list[str]  # the toolkit's folders that it needs
     files: dict[str, str] = field(default_factory=dict)  # more to put there
+    lent: list[str] = field(default_factory=list)  # more of its folders, which only the trial needs
     include: str = ""  # a statement that runs another file of the language
     works_in_source: bool = False  # its scripts must run among the repository's files
 

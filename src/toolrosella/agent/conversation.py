@@ -117,9 +117,8 @@ class Conversation:
             "suggested_tools": self._tools and await self._find(question, SUGGESTED),
         }
         if self._tools:  # which saves the model a turn
-            context["guides"] = (await dispatch(self._gateway, "guide", {"query": question[:1000]})).content.get(
-                "result"
-            )
+            guides = await dispatch(self._gateway, "guide", {"query": question[:1000]})
+            context["guides"] = guides.content.get("result")
         return {key: value for key, value in context.items() if value}
 
     async def _find(self, question: str, limit: int) -> list[JsonObject]:

@@ -204,9 +204,9 @@ def create(context: Context, python: Path, folder: Path, pins: Sequence[Pin], wh
     _install(context, pins, wheels, "--python", folder / "bin" / "python")
 
 
-def unpack(context: Context, python: Path, folder: Path, pin: Pin) -> None:
-    """The files of one wheel, to be read and not run."""
-    _install(context, [pin], (), "--python", python, "--target", folder)
+def unpack(context: Context, python: Path, folder: Path, *pins: Pin) -> None:
+    """The files of these wheels, in a folder that is no environment."""
+    _install(context, pins, (), "--python", python, "--target", folder)
 
 
 def _install(context: Context, pins: Sequence[Pin], wheels: Sequence[Path], *place: str | Path) -> None:

@@ -1,18 +1,26 @@
-"""The host's part in `run_code`: the files that code names, the consent that it needs, and the tools that it used."""
+"""The host's part in `run_code`: the files, consent and libraries that code needs, and the tools that it used."""
 
+import asyncio
 import re
+import shlex
 from collections.abc import Callable
 
+from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime.builtins import RUN_CODE
-from toolrosella.runtime.calls import CallError, Reply
+from toolrosella.runtime.calls import Caller, CallError, Reply
 from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.session import Session
 from toolrosella.runtime.validation import example_of
-from toolrosella.runtime.values import is_handle
+from toolrosella.runtime.values import containers, is_handle
 from toolrosella.runtime.worker import Worker
-from toolrosella.toolkit.model import Tool
+from toolrosella.text import clean
+from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.model import JsonObject, Manifest, Tool
 
 LANGUAGES = ("python", "r")
 MAX_USED = 20
+_MAKERS = {"table": "pandas", "series": "pandas", "array": "numpy"}  # of the values of these kinds
+_NO_PACKAGE = re.compile("^ModuleNotFoundError|there is no package called")
 # Both languages quote alike. A comment is matched too, so that an apostrophe in it opens no text.
 _QUOTED = re.compile(r'''#[^\n]*|""".*?"""|\'\'\'.*?\'\'\'|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)\'''', re.DOTALL)
 
@@ -52,3 +60,28 @@ def add_tools_used(reply: Reply, identities: list[str], tool_for: Callable[[str]
         reply.content["error"]["message"] += "".join(examples)
     elif tools:
         reply.content["used"] = {tool.target: tool.status for tool in tools[:MAX_USED]}
+
+
+async def supply_libraries(calls: list[JsonObject], toolkit: Toolkit, session: Session, caller: Caller) -> list[str]:
+    """Install what these calls of `run_code` lack for tables and plots. Returns what their reply is to say of it."""
+    from toolrosella.packages import for_code
+
+    given = containers([args.get("inputs") for args in calls])
+    of_inputs = {_MAKERS.get(str(each.get("$kind"))) for each in given if isinstance(each, dict)}
+    code = "\n".join(str(args.get("code")) for args in calls)
+    if not (names := for_code.lacking(toolkit, code, list(filter(None, of_inputs)))):
+        return []
+    caller.activity = lambda: f"Installing {', '.join(names)}"
+    try:
+        pins = await asyncio.to_thread(for_code.add, toolkit, names, session.store, session.policy.sandbox)
+    except (ToolRosellaError, OSError) as error:
+        return [clean(f"{', '.join(names)} could not be installed: {error}", 400)]
+    return [f"Installed for code: {', '.join(str(pin) for pin in pins if pin.name in names)}."] if pins else []
+
+
+def advise_on_packages(reply: Reply, manifest: Manifest) -> None:
+    if reply.failed and _NO_PACKAGE.search("{type} {message}".format(**reply.content["error"])):
+        source, name = manifest.asked_for.spec, manifest.name
+        command = shlex.join(["toolrosella", "convert", source, "--name", name, "--with", "PACKAGE"])
+        advice = f"To add a package, give convert_repository this source and name, and `with`: {command}"
+        reply.content["error"]["message"] += f"\n{advice}"

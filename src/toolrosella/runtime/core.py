@@ -28,7 +28,7 @@ from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.replies import STATUS_NOTES
 from toolrosella.runtime.session import Session
 from toolrosella.runtime.state import State
-from toolrosella.runtime.steps import MAX_CHAIN_DEPTH, joined, run_steps, with_arguments
+from toolrosella.runtime.steps import MAX_CHAIN_DEPTH, joined, run_steps, steps_of, with_arguments
 from toolrosella.runtime.turns import Queue, Turn
 from toolrosella.runtime.validation import Validator
 from toolrosella.runtime.values import handles_in, has_kind, substitute
@@ -236,7 +236,10 @@ class Runtime:
             entry.step.args = self._version.settler.settled(tool, entry.step.args)
         state = self._state_for(tool, entry.step.args)
         call = Call(tool, entry, caller, state, self.session, self.policy, self.replay)
-        reply = await call.run(turn, self._version.guarded, caller.ask or self._ask)
+        notes = await self._supplied([entry.step] if tool is RUN_CODE else [], caller)
+        reply = _with_warnings(await call.run(turn, self._version.guarded, caller.ask or self._ask), notes)
+        if tool is RUN_CODE:
+            code.advise_on_packages(reply, self.manifest)
         if call.used:
             code.add_tools_used(reply, call.used, partial(self._catalog.with_identity, self._worker_for_code()))
         return reply
@@ -246,7 +249,16 @@ class Runtime:
 
         state_for, call = partial(self._state_for, args={}), partial(self._call, turn=turn)
         parts = Parts(self.session, self.policy, self._version, self._lookup, state_for, call, _map_share)
-        return await MapCall(entry, caller, parts).run(turn, caller.ask or self._ask)
+        notes = await self._supplied(steps_of(entry.step.args), caller)
+        return _with_warnings(await MapCall(entry, caller, parts).run(turn, caller.ask or self._ask), notes)
+
+    async def _supplied(self, steps: list[Step], caller: Caller) -> list[str]:
+        if not (steps and self.policy.code and self._version.worker_for_code == "python"):
+            return []
+        called = {step.tool for step in steps} - {RUN_CODE.name}
+        chained = [each for tool in self.manifest.tools if tool.name in called for each in tool.steps] if called else []
+        calls = [step.args for step in (*steps, *chained) if step.tool == RUN_CODE.name]
+        return await code.supply_libraries(calls, self.toolkit, self.session, caller) if calls else []
 
     async def _chain(self, tool: Tool, args: JsonObject, caller: Caller, turn: Turn, depth: int) -> Reply:
         if depth >= MAX_CHAIN_DEPTH or not tool.steps:
@@ -326,3 +338,9 @@ def _map_share(share: "Share") -> JsonObject:
             return await runtime.call(MAP.name, args, Caller(is_part=True))
 
     return asyncio.run(mapped()).content
+
+
+def _with_warnings(reply: Reply, warnings: list[str]) -> Reply:
+    if warnings:
+        reply.content["warnings"] = [*warnings, *reply.content.get("warnings", ())]
+    return reply

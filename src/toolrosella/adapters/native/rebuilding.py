@@ -14,5 +14,6 @@ def rebuilding(toolkit: Toolkit) -> Rebuilding:
         variables=toolkit.hints().env,
         interpreter=["sh"],
         carried=[] if conda else ["source", "native"],
+        lent=["native"] if conda else [],
         files={"conda.txt": conda} if conda else {},
     )

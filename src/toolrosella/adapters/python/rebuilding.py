@@ -5,6 +5,7 @@ import shlex
 from toolrosella.adapters.base import FROM_CONDA, Rebuilding
 from toolrosella.adapters.python.environment.lock import REQUIREMENTS_FILE, Lock, read_lock
 from toolrosella.adapters.python.environment.wheels import BuildRecipe
+from toolrosella.packages import for_code
 from toolrosella.packages.conda import exact_specs
 from toolrosella.toolkit.folder import Toolkit
 
@@ -26,6 +27,10 @@ def rebuilding(toolkit: Toolkit) -> Rebuilding:
     setup.append(_ENVIRONMENT.format(python=python, options="--system-site-packages " if conda else ""))
     setup += [f"install -r {REQUIREMENTS_FILE}"] if lock.packages else []
     setup += (_built(recipe, lock) for recipe in lock.built)
+    files = {"conda.txt": conda} if conda else {}
+    if more := "".join((folder / for_code.LOCK).read_text() for folder in for_code.folders(toolkit.folder)):
+        files["for-code.txt"] = more
+        setup.append("install -r for-code.txt")
     roots = spec.config.get("import_roots")
     has_own_build = any(not recipe.release for recipe in lock.built)
     has_programs = any(tool.kind == "command" for tool in toolkit.manifest.tools)
@@ -34,7 +39,8 @@ def rebuilding(toolkit: Toolkit) -> Rebuilding:
         variables={"MPLBACKEND": "agg"} | lock.variables,
         interpreter=[toolkit.expand(spec.command[0])],
         carried=["source"] if roots or has_own_build else [],
-        files={"conda.txt": conda} if conda else {},
+        files=files,
+        lent=[for_code.FOLDER] if more else [],
         include="exec(open({!r}, encoding='utf-8').read())",
         works_in_source=bool(roots and (spec.config.get("loose") or has_programs)),
     )

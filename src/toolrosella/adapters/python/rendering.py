@@ -18,6 +18,7 @@ from toolrosella.errors import ToolRosellaError
 from toolrosella.guests.protocol import GUESTS
 from toolrosella.guests.protocol.readings import first_reading
 from toolrosella.guests.protocol.values import rewrite, tagged
+from toolrosella.packages import for_code
 from toolrosella.runtime.catalog import tools_by_name
 from toolrosella.runtime.history import as_served
 from toolrosella.runtime.steps import steps_of, with_arguments
@@ -32,6 +33,7 @@ def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) ->
     """It prints the result of each step that no other uses."""
     tools = tools_by_name(manifest)
     flat = list(_flattened(steps, tools))
+    has_code = any(step.tool in ("run_code", "map") for step in flat)
     job = {
         "steps": [
             settled | (_loop(step, manifest) if step.tool == "map" else {})
@@ -41,6 +43,8 @@ def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) ->
         "prefixes": [prefix for spec in manifest.workers.values() for prefix in spec.prefixes],
         "has_polars": "polars" in manifest.versions,
         "folder": str(folder or ""),
+        "more_folders": list(map(str, for_code.folders(folder))) if folder and has_code else [],
+        "more_packages": list(for_code.added(folder)) if folder and has_code else [],
     }
     with tempfile.TemporaryDirectory() as scratch:
         return _spelled(job, flat, Path(scratch).resolve(), folder)

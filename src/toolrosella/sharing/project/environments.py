@@ -65,6 +65,6 @@ class Place:
         settings = [f"{name}={value}" for name, value in own.env.items()]
         start = shlex.join(["exec", "env", *settings, *self.rebuilding.interpreter])
         (project / self.folder / "start.sh").write_text(f'{start} "$@"\n', "utf-8")
-        if self.language == "native" and not self.rebuilding.carried:
-            (project / self.folder / "native").symlink_to(self.toolkit.folder / "native")
+        for name in self.rebuilding.lent:
+            (project / self.folder / name).symlink_to(self.toolkit.folder / name)
         return own

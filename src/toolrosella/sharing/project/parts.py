@@ -91,8 +91,9 @@ class Cutter:
 
     def _end(self, process: Process) -> None:
         new = self._waiting.pop(process)
-        self._done[process] += new
-        self._parts.append(Part(process, needed_for(new, self._done[process], self._tools)))
+        earlier = [entry for entry in self._done[process] if entry.step.tool != "hand_over"]
+        self._done[process] = earlier + new
+        self._parts.append(Part(process, needed_for(new, earlier + new, self._tools)))
 
     def _with_own_objects(self, entry: Entry, process: Process) -> Entry:
         senders: dict[Process, None] = {}

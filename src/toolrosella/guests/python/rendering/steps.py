@@ -37,6 +37,9 @@ class _ItemSpeller(Speller):
 
     at = "at"
 
+    def use_packages(self, has_package: Callable[[str], bool]) -> None:
+        self.script.has_prefix, self.has_numpy = has_package, has_package("numpy")
+
     def as_kind(self, kind: str, spec: Spec) -> str:
         if kind != "each":
             return super().as_kind(kind, spec)
@@ -59,7 +62,9 @@ class Writer:
         self._is_in_loop = False
 
     def text(self) -> str:
-        return self.script.text(opening(self._job["config"], self._job["folder"], self._runs_programs))
+        job = self._job
+        more = ["import sys", f"sys.path += {job['more_folders']!r}"] if job["more_folders"] else []
+        return self.script.text([*opening(job["config"], job["folder"], self._runs_programs), *more])
 
     def write(self, step: Spec) -> None:
         script = self.script
@@ -72,6 +77,8 @@ class Writer:
         source = self._expression(step)
         if step["fails"]:
             script.statements.append(f"{script.helper('must_fail')}(lambda: {source})")
+        elif step["tool"] == "hand_over":
+            script.statements.append(source)
         elif step["name"] is None and step["values"] and source:
             script.statements.append(f"{script.helper('report')}({source}, {step['values']!r})")
         elif step["name"] is None:
@@ -106,9 +113,12 @@ class Writer:
 
     def _code(self, step: Spec) -> str:
         code, inputs = step["args"]["code"], step["args"].get("inputs") or {}
+        usual = self.script.has_prefix
+        self._values.use_packages(lambda name: usual(name) or name in self._job["more_packages"])
         for name, value in inputs.items():
             variable = f"globals()[{name!r}]" if self._is_in_loop else name
             self.script.statements.append(f"{variable} = {self._values.of(value)}")
+        self._values.use_packages(usual)
         parts = None if step["fails"] or self._is_in_loop else in_place(code)
         if parts is None:
             return f"{self.script.helper('run_code')}({self._values.of(code)})"

@@ -6,6 +6,7 @@ import datetime
 import json
 import math
 import os
+import sys
 import zlib
 from typing import Any, Dict, List, Optional, Sequence, Tuple
 
@@ -65,7 +66,7 @@ def _from_array(values: Any) -> Optional[Tuple[str, bytes, bytes]]:
         return None
     kind = {"b": "bool", "f": "float64", "M": "datetime", "m": "duration"}.get(dtype.kind, "int64")
     stored = values.astype(DTYPES[kind])
-    gaps = optional("numpy").isnat(values) if dtype.kind in "Mm" else values != values
+    gaps = sys.modules["numpy"].isnat(values) if dtype.kind in "Mm" else values != values
     if dtype.kind in "Mm" and (stored != values)[~gaps].any():
         return _from_items([None if gap else str(value) for value, gap in zip(values, gaps)])
     return kind, stored.tobytes(), gaps.tobytes()

@@ -10,6 +10,7 @@ import importlib
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, TypeVar
 
 from ...protocol.values import Json, Spec
+from .. import for_code
 from ..faults import Fault
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -121,9 +122,10 @@ def viewer_of(cls: type) -> Optional[Callable[[Any, Any], Json]]:
 
 def optional(module: str) -> Any:
     try:
-        return importlib.import_module(module)
+        found = importlib.import_module(module)
     except ImportError:
         return None
+    return None if for_code.is_hidden(found) else found
 
 
 def required(module: str, kind: str) -> Any:

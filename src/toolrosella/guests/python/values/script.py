@@ -13,7 +13,7 @@ from .kinds import SCRIPT_HELPERS
 class ScriptParts:
     def __init__(self, packages: List[str], prefixes: List[str]) -> None:
         self.packages = packages
-        self.has_prefix = Reach(packages, prefixes).has_prefix
+        self.has_prefix: Callable[[str], bool] = Reach(packages, prefixes).has_prefix
         self.statements: List[str] = []
         self.written_out: Callable[[str], Optional[str]] = lambda path: None  # source for what cannot be imported
         self._imports: Dict[str, None] = {}

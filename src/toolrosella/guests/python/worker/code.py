@@ -8,6 +8,7 @@ import traceback
 import types
 from typing import Any, Dict, List, Optional, Tuple
 
+from .. import for_code
 from ..faults import Fault
 from ..values import Decoder
 from .callees import Callees
@@ -18,8 +19,8 @@ _KEPT_SOURCES = 200  # for tracebacks through functions that earlier code define
 
 
 class CodeRunner:
-    def __init__(self, decoder: Decoder) -> None:
-        self._decoder = decoder
+    def __init__(self, decoder: Decoder, toolkit: str) -> None:
+        self._decoder, self._toolkit = decoder, toolkit
         self._main = types.ModuleType("__main__")
         self._runs = 0
 
@@ -32,16 +33,16 @@ class CodeRunner:
         file, lines = _FILE.format(self._runs), args["code"].split("\n")
         tree = _parsed(args["code"], file, request.get("places") or {})
         statements, closing = _compiled(tree, file)
-        namespace.update(
-            {_variable(name): self._decoder.decode(value) for name, value in args.get("inputs", {}).items()}
-        )
+        for_code.put_on_the_path(self._toolkit)
+        with for_code.making_inputs():
+            inputs = {_variable(name): self._decoder.decode(value) for name, value in args.get("inputs", {}).items()}
+        namespace.update(inputs)
         linecache.cache[file] = (0, None, [line + "\n" for line in lines], file)
         linecache.cache.pop(_FILE.format(self._runs - _KEPT_SOURCES), None)
         sys.modules["__main__"] = self._main  # where pickle, and so multiprocessing, looks for its functions
         callees = Callees(tree, namespace)
         try:
-            exec(statements, namespace)
-            result = eval(closing, namespace) if closing else None
+            result = parts.run(lambda: _value_of(statements, closing, namespace), {})
         except SystemExit as ending:
             if ending.code not in (None, 0):
                 raise
@@ -51,6 +52,11 @@ class CodeRunner:
             raise
         parts.used = callees.identities()
         return result
+
+
+def _value_of(statements: types.CodeType, closing: Optional[types.CodeType], namespace: Dict[str, Any]) -> Any:
+    exec(statements, namespace)
+    return eval(closing, namespace) if closing else None
 
 
 def _parsed(code: str, file: str, places: Dict[str, str]) -> ast.Module:

@@ -38,7 +38,7 @@ class RequestHandler:
         self._caller = CallHandler(self._decoder, self._scripts, old if old and old.is_suspect else None)
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
-        self._code, self._opened = CodeRunner(self._decoder), OpenedFiles()
+        self._code, self._opened = CodeRunner(self._decoder, start.get("toolkit", "")), OpenedFiles()
         self._has_translations = bool(config.get("loose", {}).get("python2") or (old and old.is_suspect))
         self._folder = os.getcwd()
         self._warnings: List[str] = []
