@@ -23,11 +23,11 @@ FORMULAS = [{"formula": f"C{1 + n % 20}H{2 + n % 37}N{1 + n % 3}O{1 + n % 7}"} f
 CASES = {
     "10,000 quick items": (
         {"tool": "molmass.analyze", "args": {"formula": {"$item": "formula"}}, "over": {"rows": FORMULAS}},
-        {"code": "len([molmass.analyze(**row) for row in rows])", "inputs": {"rows": FORMULAS}},
+        {"code": "len([molmass.analyze(row['formula']) for row in rows])", "inputs": {"rows": FORMULAS}},
     ),
     "10,000 very quick items": (
         {"tool": "molmass.from_string", "args": {"formula": {"$item": "formula"}}, "over": {"rows": FORMULAS}},
-        {"code": "len([molmass.from_string(**row) for row in rows])", "inputs": {"rows": FORMULAS}},
+        {"code": "len([molmass.from_string(row['formula']) for row in rows])", "inputs": {"rows": FORMULAS}},
     ),
     "24 slow items": (
         {
