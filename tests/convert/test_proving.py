@@ -123,3 +123,12 @@ def test_main_code_that_does_not_load_is_said_first(tmp_path):
     api.convert(tmp_path / "lab", store=store)
     first = api.purpose_lines(store.open("lab").manifest)[0]
     assert first == "Its main code, lab/model.py, does not load: OSError: no licence."
+
+
+def test_a_source_without_documents_borrows_its_repositorys_but_none_of_its_code(tmp_path):
+    write_tree(tmp_path / "lab", {"lab/__init__.py": "def mm(x):\n    return x * 1000"})
+    guide = "```python\nimport lab\nlab.mm(2)\n```"
+    write_tree(tmp_path / "upstream", {"lab/__init__.py": "raise ImportError", "docs/use.md": guide})
+    store = Store(tmp_path / "home")
+    conversion = api.convert(tmp_path / "lab", store=store, hints=api.Hints(evidence=str(tmp_path / "upstream")))
+    assert conversion.headline == {"mm": "reproduced"} and "docs/ came from" in conversion.notes[0]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from toolrosella import __version__
 from toolrosella.convert.budget import checked_time_limit
-from toolrosella.convert.download import download, earlier_toolkit
+from toolrosella.convert.download import borrow_evidence, download, earlier_toolkit
 from toolrosella.convert.stopwatch import Stopwatch
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.evidence.model import ReleaseInstead, Sample
@@ -147,6 +147,8 @@ class _Converter:
         adviser, terms = self.adviser, self.terms
         forget_spoiled(context.cache, self.store.find(self.name))
         fetch_packages(context)
+        if self.hints.evidence:
+            notes += borrow_evidence(context, self.hints.evidence)
         with Preview(self.store, context, self.watch.start) as preview:
             passes = Passes(context, self.name, terms.budget, _remembered(self.earlier, context.toolkit), preview.show)
             review = Review(context, passes.make, adviser, terms.rounds)

@@ -1,14 +1,20 @@
 """The download stage: a private copy of the source, under a name that is its own."""
 
+import os
+import shutil
+
 from toolrosella.errors import ToolRosellaError
 from toolrosella.integrity import stamp_source
+from toolrosella.packages import sources
 from toolrosella.packages.sources import Source
+from toolrosella.repository import roles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import SourceInfo
 from toolrosella.toolkit.store import Store
 
+_EVIDENCE = frozenset({"docs", "example", "test"})
 _RELEASE = (
     "This toolkit is the release {release}, with that release's examples, since {given} is slow or impossible to "
     'build here. To build it all the same, hint project = "source".'
@@ -27,6 +33,20 @@ def download(context: Context, source: Source, given: Source) -> list[str]:
             given.place(copy := context.scratch / "checkout")
         stamp_source(context.toolkit, given.info.spec, copy)
     return notes
+
+
+def borrow_evidence(context: Context, spec: str) -> list[str]:
+    """Add the docs, examples and tests that a release leaves out, from its repository. Returns a note on that."""
+    other = sources.identify(spec, context.scratch, context.progress, context.cache)
+    other.place(copy := context.scratch / "evidence")
+    own = context.toolkit.source
+    folders = [each for each in sorted(copy.iterdir()) if each.is_dir() and not each.is_symlink()]
+    lacking = [each for each in folders if roles.of_place(f"{each.name}/") & _EVIDENCE]
+    lacking = [each for each in lacking if not os.path.lexists(own / each.name)]
+    for folder in lacking:
+        shutil.move(folder, own / folder.name)
+    names = ", ".join(f"{folder.name}/" for folder in lacking)
+    return [f"{names} came from {other.info.spec}." if names else f"{other.info.spec} has no evidence that it lacks."]
 
 
 def earlier_toolkit(store: Store, name: str, source: SourceInfo) -> Toolkit | None:

@@ -23,7 +23,7 @@ from toolrosella.evidence.schedule import Scope
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Hints
-from toolrosella.toolkit.model import FORMAT, Manifest, Receipt
+from toolrosella.toolkit.model import FORMAT, Manifest, Receipt, Tool
 
 OBSERVING = 0.65  # the share of the budget; replaying has the rest, and what observing leaves
 _OF_TIME_LEFT = 0.6
@@ -113,24 +113,20 @@ class Passes:
 
 def prove_further(context: Context, last: Pass, scope: Scope) -> Pass:
     """Try what is left of the evidence for the scope's tools, in the same environment."""
+    tools = last.manifest.tools
+    scope = dataclasses.replace(scope, proved=frozenset(tool.key for tool in tools if tool.verified))
     findings = [observe(context, found, Hints(skip=last.hints.skip), scope) for found in last.findings]
-    known = {_place(sample) for found in last.findings for sample in found.observation.samples}
-    fresh = (sample for found in findings for sample in found.observation.samples if _place(sample) not in known)
-    shown = {key for sample in fresh if sample.steps for key in (sample.identity, sample.target)}
-    renewed = {tool.key: tool for tool in last.manifest.tools if not tool.verified and shown & {tool.key, tool.target}}
-    held = {(receipt.origin.file, receipt.origin.line) for receipt in last.receipts}
+    known = {_place(sample) for sample in _samples(last.findings)}
+    shown = {each.identity or each.target for each in _samples(findings) if each.steps and _place(each) not in known}
+    # Samples that did not hold would use up the tries that the fresh ones need.
+    refuted = {tool.key for tool in tools if tool.key in shown and tool.tried and not tool.held}
+    findings = [_without_refuted(found, refuted, known) for found in findings]
 
-    def is_refuted(sample: Sample) -> bool:
-        """Such samples would use up the tries that the fresh ones need."""
-        tool = renewed.get(sample.identity or sample.target)
-        return bool(tool and tool.tried) and _place(sample) in known and _place(sample)[1:] not in held
+    def is_open(tool: Tool) -> bool:
+        is_asked = scope.everything or tool.key in (scope.tools or ())
+        return not tool.verified and (tool.key in shown or (is_asked and (scope.again or not tool.tried)))
 
-    findings = [
-        _keeping(found, [each for each in found.observation.samples if not is_refuted(each)]) for found in findings
-    ]
-    asked = (tool for tool in last.manifest.tools if scope.everything or tool.key in (scope.tools or ()))
-    again = {*renewed} | {tool.key for tool in asked if not tool.tried or (scope.again and not tool.verified)}
-    settled = Verified([tool for tool in last.manifest.tools if tool.key not in again], last.receipts)
+    settled = Verified([tool for tool in tools if not is_open(tool)], last.receipts)
     return verify_findings(context, last.manifest.name, last.hints, findings, scope, settled)
 
 
@@ -146,7 +142,7 @@ def verify_findings(
 ) -> Pass:
     """The stages from generate to run."""
     found = Pass(hints, findings, _manifest(context, name, hints, findings))
-    samples = [sample for each in findings for sample in each.observation.samples]
+    samples = _samples(findings)
     context.progress("generate", f"{len(found.symbols)} callables, {len(samples)} recorded calls")
     candidates = generate(found.symbols, samples, hints)
     context.progress("check", f"{len(candidates)} tools")
@@ -169,6 +165,15 @@ def _to_try_again(before: Findings, after: Findings) -> Findings:
     files |= {each.file for each in after.report.evidence if not names.isdisjoint(each.mentions)}
     commands = {each.target for each in after.survey.symbols if each.kind == "command"}
     return replace(after, observation=before.observation.without(files | commands))
+
+
+def _samples(findings: list[Findings]) -> list[Sample]:
+    return [sample for found in findings for sample in found.observation.samples]
+
+
+def _without_refuted(found: Findings, tools: set[str], known: set[tuple[str, str, int]]) -> Findings:
+    samples = found.observation.samples
+    return _keeping(found, [s for s in samples if (s.identity or s.target) not in tools or _place(s) not in known])
 
 
 def _place(sample: Sample) -> tuple[str, str, int]:

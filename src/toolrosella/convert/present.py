@@ -14,12 +14,12 @@ from toolrosella.text import clean
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Json, Step, Tool
 
-ENOUGH_LISTED = 8  # beyond this many, only tools that look wanted are listed
 MAX_EXAMPLE = 600
 MAX_RESULT = 160
 
 _STANDING = {"confirmed": 0, "reproduced": 0, "ran": 1, "untested": 2, "failed": 3}
 _HANDICAP: dict[str, float] = rules.values("ranking", "handicap")
+_LEAST_LISTED: int = rules.values("ranking", "purpose")["least_listed"]
 _WANTED_MERIT: float = rules.values("ranking", "purpose")["listed_merit"]
 
 
@@ -47,7 +47,7 @@ def _listed(ranked: list[Tool], hints: Hints) -> list[Tool]:
     wanted = [tool for tool in rest if _merit(tool) >= _WANTED_MERIT]
     listed += varied(wanted, MOST_LISTED - len(listed), _merit, listed)
     lesser = [tool for tool in rest if _merit(tool) < _WANTED_MERIT]
-    return [*listed, *varied(lesser, ENOUGH_LISTED - len(listed), _merit, listed)][:MOST_LISTED]
+    return [*listed, *varied(lesser, _LEAST_LISTED - len(listed), _merit, listed)][:MOST_LISTED]
 
 
 def _spellings(tool: Tool) -> tuple[str, ...]:

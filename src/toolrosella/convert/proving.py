@@ -101,9 +101,14 @@ def _prove_all(amendment: Amendment, last: Pass, budget: float) -> Pass:
         seen.update(waiting)
         seconds = min(end - time.monotonic(), SECONDS_A_STEP)
         scope = Scope(seconds, set(waiting), files=MOST_LEADS) if waiting else Scope(seconds, set(), everything=True)
-        last = _step(amendment, last, scope)
-        if not waiting or time.monotonic() >= end:
+        before, last = _files_run(last), _step(amendment, last, scope)
+        is_done = not waiting and _files_run(last) in (before, sum(len(each.evidence) for each in last.reports))
+        if is_done or time.monotonic() >= end:
             return last
+
+
+def _files_run(last: Pass) -> int:
+    return sum(len(found.observation.run_whole) for found in last.findings)
 
 
 def _step(amendment: Amendment, last: Pass, scope: Scope) -> Pass:

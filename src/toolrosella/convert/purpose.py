@@ -29,6 +29,9 @@ def with_purpose(findings: list[Findings], hints: Hints) -> list[Findings]:
     scored = [replace(each, score=score[each.target]) for each in symbols if each.target in score]
     loaded = [each for each in scored if not each.load_error]
     best = varied(loaded, int(_LIMITS["foremost"]), lambda each: each.score)
+    best = [
+        each for at, each in enumerate(best) if at < _LIMITS["least_listed"] or each.score >= _LIMITS["listed_merit"]
+    ]
     least = max((each.score for each in best), default=0) * _LIMITS["headline_share"]
     headline = {each.target for each in best[: int(_LIMITS["headline"])] if each.score >= least > 0}
     promoted = [each for each in loaded if not set(hints.promote).isdisjoint((each.target, *each.aliases))]
@@ -85,8 +88,8 @@ def _kin(tool: Symbol | Tool) -> list[tuple[str, str]]:
     place, _, name = (tool.identity or tool.target).rpartition(".")
     words = [word.lower() for word in words_of(name)] or [""]
     groups = [("place", place), ("wider_place", place.rpartition(".")[0]), ("name", name.lower())]
-    if words[0] not in _SAYS_NOTHING:
-        groups.append(("first_word", words[0]))
     if len(words) > 1:
         groups.append(("last_word", words[-1]))
+        if words[0] not in _SAYS_NOTHING:
+            groups.append(("first_word", words[0]))
     return groups if tool.does_work and tool.kind != "constructor" else [*groups, ("idle", "")]

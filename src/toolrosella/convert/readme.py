@@ -47,6 +47,8 @@ def purpose_lines(manifest: Manifest) -> list[str]:
         lines.append(f"Nor are: {', '.join(tool.name for tool in unproved[_REASONS:])}.")
     if untried := [tool.name for tool in unproved if tool.pending]:
         lines.append(f"Next: `toolrosella prove {name} {' '.join(untried)}` tries the rest of the evidence.")
+    elif manifest.source.kind in ("pypi", "conda") and any(tool.status == "untested" for tool in unproved):
+        lines.append('A release may leave out the docs and tests. Next: hint `evidence = "OWNER/REPOSITORY@TAG"`.')
     elif any(tool.status == "untested" for tool in unproved):
         lines.append(f"They can be called all the same. Next: `toolrosella teach {name} FILE` gives them an example.")
     elif pending := sum(tool.pending for tool in manifest.tools):

@@ -15,13 +15,15 @@ from toolrosella.evidence.leads import name_of
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, Round
 from toolrosella.toolkit.hints import Fix, Hints
+from toolrosella.toolkit.model import Tool
 
 if TYPE_CHECKING:
     from toolrosella.convert.advice import Adviser
 
 ROUNDS = 3
-PLENTY = 25  # with this many verified tools, a round may add packages but not change those that work
+PLENTY = 25  # verified tools, with which only a headline tool is worth changing the packages that work
 _WORTH_A_ROUND = 0.25  # of those tools, that missing packages must hold back
+_HEADLINE_WORTH = 4  # in other tools, beside itself
 LEAST_SECONDS = 20
 _DIAGNOSES_SHOWN = 8
 MakePass = Callable[[Hints, Pass | None], Pass]
@@ -51,7 +53,10 @@ class Review:
     def _fixes(self, last: Pass) -> list[Fix]:
         if any(problem.kind == "index_unreachable" for problem in last.problems):
             return []
-        if last.verified >= PLENTY and (len(self.rounds) > 1 or not _is_held_back(last)):
+        held = _held_back(last)
+        is_gentle = last.verified >= PLENTY and not any(tool.headline for tool in held)
+        missed = sum(tool.listed or tool.status == "failed" for tool in held)
+        if is_gentle and (len(self.rounds) > 1 or missed < last.verified * _WORTH_A_ROUND):
             return []
         fixes = [
             fix
@@ -63,7 +68,7 @@ class Review:
         if not self._fresh(last, fixes) and self._adviser and not last.manifest.converted:
             problems, installed = most_common(last.problems), last.manifest.versions
             fixes = self._adviser.repair(self._context, last.reports, last.symbols, problems, last.hints, installed)
-        return [fix for fix in self._fresh(last, fixes) if last.verified < PLENTY or _only_adds(fix)]
+        return [fix for fix in self._fresh(last, fixes) if not is_gentle or _only_adds(fix)]
 
     def _fresh(self, last: Pass, fixes: list[Fix]) -> list[Fix]:
         return [fix for fix in fixes if fix.hints not in self._harmful and last.hints.plus(fix.hints) != last.hints]
@@ -103,20 +108,23 @@ def most_common(problems: list[Problem]) -> list[Problem]:
     return sorted(distinct, key=lambda each: (each.kind == "other", each.stage in ("observe", "analyze"), -each.count))
 
 
-def _is_held_back(last: Pass) -> bool:
-    """Whether a missing package may be why a headline tool, or many others, are not verified."""
-    blocked = {problem.where for problem in last.problems if problem.kind == "missing_module"}
+def _held_back(last: Pass) -> list[Tool]:
+    """The tools that might be verified if no package were missing or changed."""
+    blocked = {problem.where for problem in last.problems if problem.kind in ("missing_module", "changed_api")}
     evidence = [each for report in last.reports for each in report.evidence]
     named = {name for each in evidence if each.file in blocked for name in each.mentions}
     shown = {name for each in evidence for name in each.mentions}
     waiting = {name_of(tool.target): tool for tool in reversed(last.manifest.tools) if not tool.verified}
-    held = [tool for name, tool in waiting.items() if name in (shown if tool.status == "failed" else named)]
-    missed = [tool for tool in held if tool.listed or tool.status == "failed"]
-    return any(tool.headline for tool in held) or len(missed) >= last.verified * _WORTH_A_ROUND
+    return [tool for name, tool in waiting.items() if name in (shown if tool.status == "failed" else named)]
 
 
 def _worth(each: Pass) -> tuple[int, int, bool]:
-    return each.verified, each.working, any(not symbol.load_error for symbol in each.symbols)
+    headline = sum(tool.verified for tool in each.manifest.headline)
+    return (
+        each.verified + _HEADLINE_WORTH * headline,
+        each.working,
+        any(not symbol.load_error for symbol in each.symbols),
+    )
 
 
 def _only_adds(fix: Fix) -> bool:

@@ -29,6 +29,7 @@ class Scope:
     seconds: float
     tools: Collection[str] | None = None  # their keys
     everything: bool = False
+    proved: frozenset[str] = frozenset()  # the tools that need no more samples
     files: int = FILES_A_TOOL  # that may be tried for each
     patient: bool = False  # each is waited for as a headline tool is
     again: bool = False  # the files that have been tried for them count too
@@ -58,6 +59,7 @@ class Plan:
     only_examples: bool = False
     wishes: list[Wish] = field(default_factory=list)
     aimed: frozenset[str] = frozenset()  # the files that need run only as far as the wishes ask
+    proved: frozenset[str] = frozenset()
 
     def examples(self, language: str) -> list[tuple[EvidenceKind, str, str]]:
         """The kind, name and code of each that the hints give in this language."""
@@ -74,11 +76,7 @@ class Plan:
 
     def likeliest(self) -> list[Evidence]:
         """For a tracer that runs all it is given: without the files that a wish names only in case others fail."""
-        first = {
-            file
-            for wish in self.wishes
-            for file in wish.files[: len(wish.files) // 2 if wish.headline else 1] or wish.files
-        }
+        first = {file for wish in self.wishes for file in wish.files[: FILES_A_TOOL if wish.headline else 1]}
         return [each for each in self.evidence if each.file in first or each.file not in self.aimed]
 
 
@@ -104,9 +102,8 @@ def plan_for(found: Findings, environment: Environment, hints: Hints, scope: Sco
     order = {file: place for place, file in enumerate(dict.fromkeys(file for files in turns for file in files))}
     evidence = [each for each in leads.evidence if each.file in order or each.file in whole]
     evidence.sort(key=lambda each: (not roles.is_front_page(each.file), order.get(each.file, len(order))))
-    return Plan(
-        report, environment, survey, hints, evidence, scope.seconds, wishes=wishes, aimed=frozenset(order) - whole
-    )
+    aimed = frozenset(order) - whole
+    return Plan(report, environment, survey, hints, evidence, scope.seconds, False, wishes, aimed, scope.proved)
 
 
 class Budget:

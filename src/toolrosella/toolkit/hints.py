@@ -64,6 +64,7 @@ class Hints(_Strict, kw_only=True):
     conda: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     import_roots: list[str] = field(default_factory=list)
+    evidence: str = ""  # a source to take docs, examples and tests from, where this one has none
     skip: list[str] = field(default_factory=list)  # globs of evidence files not to run
     names: dict[str, str] = field(default_factory=dict)  # target -> tool name
     promote: list[str] = field(default_factory=list)  # targets to list first

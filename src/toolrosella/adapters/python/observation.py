@@ -78,6 +78,7 @@ def _job(context: Context, plan: Plan, symbols: list[Symbol]) -> JsonObject:
         "prefixes": spec.prefixes,
         "cores": context.cores,
         "seconds": plan.seconds,
+        "proved": sorted(plan.proved),
         "patience": {"short": plan.patience(False), "long": plan.patience(True)},
         "installed": {
             os.path.realpath(context.toolkit.expand(path)): report.packages[name]

@@ -1,6 +1,7 @@
 """Replay steps until it is clear whether they give what was expected. Converting and verifying judge alike."""
 
 import asyncio
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from toolrosella.toolkit.model import Place, Step, Witness
 
 RTOL = 1e-7
 MOST_RUNS = 3
+_TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
 _TICK_SECONDS = 1.0  # after this, a clock that shows whole seconds has moved on
 
 
@@ -41,7 +43,10 @@ async def judge(
         if runs > 1:
             # Two readings of a coarse clock may agree by chance.
             others = list(differences(expected, first.witness, rtol, [*masked, *varying]))
-            if not others or not leaves_enough(first.witness, [*varying.values(), *others], steps, seconds):
+            is_clock = any(_TIME_OF_DAY.search(each.now) for each in others if isinstance(each.now, str))
+            if not (
+                others and (is_clock or leaves_enough(first.witness, [*varying.values(), *others], steps, seconds))
+            ):
                 break
             await asyncio.sleep(_TICK_SECONDS if any(map(_may_be_a_date, others)) else 0)
         last = await lane.replay(steps, seconds, expected.edition)

@@ -112,13 +112,17 @@ class Agenda:
     def _round(self, tools: List[str], opening: List[EvidenceJob], is_first: bool) -> List[Turn]:
         chosen = list(opening)
         wanted = {tool: self._wanted(tool) for tool in tools}
-        for leads in wanted.values():
-            if leads and not any(job in chosen for job in leads[:_AS_GOOD]):
+        for tool, leads in wanted.items():
+            # To have its sample checked, a lesser tool only joins a file that runs anyway.
+            asks = leads and (tool in self._headline or not self._quota.has_sample(tool))
+            if asks and not any(job in chosen for job in leads[:_AS_GOOD]):
                 chosen.append(leads[0])
         turns = [Turn(job, [tool for tool in tools if job in wanted[tool]], job.kind in TAUGHT) for job in chosen]
         for turn in turns:
             turn.is_patient |= not is_first and not self._waited_for.issuperset(self.lacking_headlines(turn))
             turn.matters |= bool(self.lacking_headlines(turn))
+            if turn.is_patient and not turn.job.is_whole:
+                turn.aims = self.lacking_headlines(turn)  # the lesser tools are not to be waited for
             self._run.add(turn.job)
             self._checked.update(turn.aims if turn.job.resumes else ())
             for tool in self._leads if turn.job.is_whole else turn.aims:
@@ -126,7 +130,7 @@ class Agenda:
         return turns
 
     def _wanted(self, tool: str) -> List[EvidenceJob]:
-        """With a sample that nobody checked, it asks for one file that might check it."""
+        """With a sample that nobody checked, it wants one file that might check it."""
         leads = self._leads[tool]
         if not self._quota.has_sample(tool):
             return list(leads)

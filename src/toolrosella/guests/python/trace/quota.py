@@ -20,7 +20,8 @@ Meanings = List[Tuple[str, float]]  # identities, each with the chance that it i
 
 
 class Quota:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, proved: Iterable[str] = ()) -> None:
+        self._proved = set(proved)  # by an earlier run
         self.aims: Optional[Set[str]] = None  # the tools that this process runs its file for, if not all
         self._named = {name: list(dict.fromkeys(callee for _, callee in found)) for name, found in api.by_name.items()}
         self._kept: Dict[str, int] = {}
@@ -41,7 +42,9 @@ class Quota:
         """Whether to record a call that is being made anyway."""
         kept, tried = self._kept.get(identity, 0), self._tried.get(identity, 0)
         is_aim = identity in (self.aims or ())
-        if kind in ("hint", "model") or (kept == 0 and tried < (6 if is_aim else 2) * MOST_TRIES):
+        if kind in ("hint", "model") or identity in self._proved:
+            return kind in ("hint", "model")
+        if kept == 0 and tried < (6 if is_aim else 2) * MOST_TRIES:
             return True
         if checked and identity not in self._confirmed and tried < 3 * MOST_TRIES:
             return True
@@ -94,7 +97,7 @@ class Quota:
             return 0.0
         kept = self._kept.get(identity, 0)
         if kept == 0:
-            return 1.0
+            return float(identity not in self._proved)
         is_confirmed = identity in self._confirmed and (kept >= ENOUGH or self.aims is not None)
         is_done = is_confirmed or identity in self._slow or self._examples.get(identity, 0) >= ENOUGH + (not self.aims)
         return 0.0 if is_done else _SPARE

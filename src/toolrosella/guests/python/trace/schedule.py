@@ -36,7 +36,7 @@ class Scheduler:
         self._plan = plan
         self._events = Events(plan)
         self._api = Api(plan)
-        self._quota = Quota(self._api)
+        self._quota = Quota(self._api, plan["proved"])
         self._names = Names(plan, self._api)
         jobs = [EvidenceJob(evidence, plan["source"]) for evidence in plan["evidence"]]
         self._agenda = Agenda(jobs, plan["wishes"], self._quota)
