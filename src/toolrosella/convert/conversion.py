@@ -52,6 +52,7 @@ def convert(
     *,
     name: str | None = None,
     hints: Hints | Path | str | None = None,
+    together_with: Iterable[str] = (),
     budget: float | None = None,
     rounds: int = 3,
     force: bool = False,
@@ -69,6 +70,7 @@ def convert(
     time_limit = checked_time_limit(time_limit, budget)
     store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
+    given = given.plus(Hints(together_with=[together_with] if isinstance(together_with, str) else list(together_with)))
     terms = _ConversionTerms(
         given, budget and float(budget), rounds, network, tuple(secrets), adviser.model_name if adviser else ""
     )
@@ -136,6 +138,7 @@ class _Converter:
         # Imported here, so that an unchanged source is answered at once.
         from toolrosella.convert.account import account
         from toolrosella.convert.analyze import fetch_packages
+        from toolrosella.convert.companions import offer_locks, refuse_if_lacking
         from toolrosella.convert.finish import finish
         from toolrosella.convert.passes import Passes
         from toolrosella.convert.preview import Preview
@@ -149,10 +152,12 @@ class _Converter:
         fetch_packages(context)
         if self.hints.evidence:
             notes += borrow_evidence(context, self.hints.evidence)
+        offer_locks(self.earlier, context.toolkit, self.hints, context.source.content_id)
         with Preview(self.store, context, self.watch.start) as preview:
             passes = Passes(context, self.name, terms.budget, _remembered(self.earlier, context.toolkit), preview.show)
             review = Review(context, passes.make, adviser, terms.rounds)
             best = review.conduct(self.hints)
+            refuse_if_lacking(best.manifest, self.hints)
             context.progress("finish", self.name)
             conversion = account(context, best, notes + (adviser.notes if adviser else []))
             usage = adviser.usage if adviser else {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from toolrosella.convert import exposing
 from toolrosella.convert.amending import Amendment, amending
 from toolrosella.convert.observe import observe
 from toolrosella.convert.passes import verify_findings
@@ -33,6 +34,7 @@ def teach(
     *,
     by: Author = "user",
     language: str | None = None,
+    expose: str | None = None,
     budget: float = DEFAULT_SECONDS,
     store: Store | None = None,
     sandbox: bool = True,
@@ -40,11 +42,18 @@ def teach(
     secrets: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> Lesson:
-    """Trace `code` as evidence for the toolkit `name`. If it shows no tool at work, nothing changes and this raises."""
+    """Trace `code` as evidence for the toolkit `name`. If it shows no tool at work, nothing changes and this raises.
+
+    With `expose`, that function of the code becomes a tool instead.
+    """
     if not code.strip() or len(code) > MAX_CODE:
         raise UsageError(f"An example has 1 to {MAX_CODE:,} characters.", "Give a few lines that use the library.")
     with amending(store or Store.default(), name, 4 * budget, sandbox, network, secrets, progress) as amendment:
         example = Example(code=code, language=language or amendment.findings[0].report.language, by=by)
+        if expose is not None:
+            tool = exposing.expose(amendment, example, expose, budget)
+            name = amendment.earlier.manifest.name
+            return Lesson(name=name, tools={tool.name: tool.status}, improved=[tool.name], problems=[])
         return _teach(amendment, example, budget)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from toolrosella.packages.indexes import without_credentials
-from toolrosella.runtime import Caller, Policy, Question, Session
+from toolrosella.runtime import Caller, CallError, Policy, Question, Session
+from toolrosella.runtime.code import code_risks
 from toolrosella.runtime.grants import saved_grants
 from toolrosella.runtime.risk import refusal
 from toolrosella.text import clean
@@ -29,13 +30,15 @@ async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: C
     granted = (*policy.read, *policy.write)
     places = [place for source in sources for place in _places(source)]
     outside = [place for place in places if not any(map(place.is_relative_to, granted))]
+    if hints.functions:
+        raise CallError("InvalidArguments", "hints: a function is added with teach, and its `expose`.")
     if policy.allows("convert") and not outside:
         return
     first, *others = (_shown(without_credentials(source), 500) for source in sources)
     text = f"Convert {first}{''.join(f', or else {other}' for other in others)} into tools? "
     text += "That copies the code, installs what it needs and runs its examples"
     text += " in the sandbox." if policy.sandbox else ", with no sandbox."
-    if added := [*hints.packages, *hints.build_packages, *hints.conda]:
+    if added := [*hints.packages, *hints.together_with, *hints.build_packages, *hints.conda]:
         text += f" It also installs {_shown(', '.join(added), 1000)}."
     if not (answer := await _ask(caller, "convert", text)):
         flags = " ".join(["--allow convert", *(f"--read {place}" for place in outside[:1])])
@@ -43,12 +46,18 @@ async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: C
         raise refusal("convert_repository", {"convert": "installs and runs code"}, answer, remedy)
 
 
-async def to_teach(manifest: Manifest, code: str, session: Session, caller: Caller) -> None:
-    if saved_grants(manifest, session.store).added_to(session.policy).allows("teach"):
+async def to_teach(manifest: Manifest, code: str, is_served: bool, session: Session, caller: Caller) -> None:
+    """A function to be served is the caller's own code, so it also needs what `run_code` would."""
+    policy = saved_grants(manifest, session.store).added_to(session.policy)
+    if is_served and not policy.code:
+        raise CallError("NotAllowed", "The user has taken the running of code away, with --no-code.")
+    risks = {"teach": "changes a toolkit"} | (code_risks(policy, None) if is_served else {})
+    if not (risks := {name: what for name, what in risks.items() if not policy.allows(name)}):
         return
     text = f"Run this code and keep it among the examples of {manifest.name}?\n{clean(code, 4000)}\n"
-    if not (answer := await _ask(caller, "teach", text)):
-        raise refusal("teach", {"teach": "changes a toolkit"}, answer)
+    text += f"It {risks['code']}.\n" if "code" in risks else ""
+    if not (answer := await caller.ask(Question(tuple(risks), text)) if caller.ask else None):
+        raise refusal("teach", risks, answer)
 
 
 def _places(source: str) -> list[Path]:

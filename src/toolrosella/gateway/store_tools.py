@@ -100,7 +100,7 @@ class StoreTools:
     async def convert(self, args: JsonObject, caller: Caller) -> JsonObject:
         """The first source that converts; failing that, the one with the most working tools."""
         sources = list(dict.fromkeys([args["source"], *args.get("alternatives", ())]))
-        hints = _by_a_model(args.get("hints", {}))
+        hints = _by_a_model(args.get("hints", {})).plus(Hints(together_with=args.get("with", [])))
         await permission.to_convert(sources, hints, self._session.policy, caller)
         caller.activity = lambda: "Waiting for other conversions"
         tried: list[Conversion] = []
@@ -121,7 +121,7 @@ class StoreTools:
 
     async def teach(self, args: JsonObject, caller: Caller) -> JsonObject:
         manifest, policy = self._store.open(args["toolkit"]).manifest, self._session.policy
-        await permission.to_teach(manifest, args["code"], self._session, caller)
+        await permission.to_teach(manifest, args["code"], "expose" in args, self._session, caller)
 
         def work(progress: Progress) -> JsonObject:
             from toolrosella.convert.teaching import teach
@@ -130,6 +130,7 @@ class StoreTools:
                 manifest.name,
                 args["code"],
                 by="model",
+                expose=args.get("expose"),
                 language=args.get("language"),
                 store=self._store,
                 sandbox=policy.sandbox,
@@ -200,7 +201,7 @@ def _by_a_model(given: JsonObject) -> Hints:
     try:
         hints = msgspec.convert(given, Hints)
     except msgspec.ValidationError as error:
-        known = ", ".join(Hints.__struct_fields__)
+        known = ", ".join(Hints.__struct_encode_fields__)
         raise CallError("InvalidArguments", f"hints: {error}. The hints are: {known}.") from None
     written = ("examples", "descriptions", "chains")
     return replace(hints, **{key: [replace(item, by="model") for item in getattr(hints, key)] for key in written})

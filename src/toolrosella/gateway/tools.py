@@ -34,6 +34,7 @@ CONVERT = built_in(
         "description": 'Repairs for `source`, such as {"python": "3.9", "packages": ["tqdm"], "pins": ["numpy<2"], '
         '"conda": ["gfortran"], "subfolder": "lib", "examples": [{"code": "..."}]}.',
     },
+    **{"with": {"type": "array", "items": _SOURCE, "description": "More packages, for run_code to import beside it."}},
 )
 TEACH = built_in(
     "teach",
@@ -43,6 +44,10 @@ TEACH = built_in(
     Effects(observed=True, writes=True, processes=True),
     toolkit={"type": "string", "description": "The part of a tool's name before the colon."},
     code={"type": "string", "description": "A whole program, with its imports and small inputs."},
+    expose={
+        "type": "string",
+        "description": "A function that the code defines and then calls once. It becomes a tool, marked as yours.",
+    },
     language={"type": "string", "description": "python, r, java or shell; by default the toolkit's own."},
 )
 PROJECT = built_in(

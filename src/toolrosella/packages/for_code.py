@@ -16,6 +16,7 @@ from toolrosella.packages import uv
 from toolrosella.packages.failures import failure
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
+from toolrosella.toolkit.model import Manifest, WorkerSpec
 from toolrosella.toolkit.store import Store, remove_tree
 
 FOLDER, LOCK = "python-for-code", "requirements.txt"
@@ -33,18 +34,18 @@ def added(toolkit: Path) -> dict[str, str]:
     return {name: version for text in texts for name, version in re.findall(r"(?m)^([\w.-]+)==(\S+)", text)}
 
 
-def lacking(toolkit: Toolkit, code: str, also: Collection[str]) -> list[str]:
+def lacking(toolkit: Toolkit, manifest: Manifest, code: str, also: Collection[str]) -> list[str]:
     """Those that this code, or its inputs, would use and not find."""
-    wanted = {*rules.matching("python_environments", "for_code", code), *also} - toolkit.manifest.versions.keys()
+    wanted = {*rules.matching("python_environments", "for_code", code), *also} - manifest.versions.keys()
     has_environment = wanted and (toolkit.folder / "python/bin/python").exists()
     return sorted(wanted - added(toolkit.folder).keys()) if has_environment else []
 
 
-def add(toolkit: Toolkit, names: list[str], store: Store, is_sandboxed: bool) -> list[uv.Pin]:
+def add(toolkit: Toolkit, manifest: Manifest, names: list[str], store: Store, is_sandboxed: bool) -> list[uv.Pin]:
     """Of the source's date if possible, and never with another version of anything that is there."""
     (top := toolkit.folder / FOLDER).mkdir(exist_ok=True)
     with locks.exclusive(top / ".lock"), store.scratch() as scratch:
-        manifest, partial = toolkit.manifest, top / ".partial"
+        partial = top / ".partial"
         context = Context(toolkit, manifest.source, scratch, store.cache, time.monotonic() + SECONDS, is_sandboxed)
         present = manifest.versions | added(toolkit.folder)
         if not (pins := [pin for pin in _resolved(context, names, present) if pin.name not in present]):
@@ -53,7 +54,7 @@ def add(toolkit: Toolkit, names: list[str], store: Store, is_sandboxed: bool) ->
         uv.unpack(context, Path(os.path.realpath(toolkit.folder / "python/bin/python")), partial, *pins)
         (partial / LOCK).write_text("".join(f"{pin.line()}\n" for pin in pins))
         partial.rename(top / f"{len(folders(toolkit.folder)) + 1:02}")
-        _compile(context, [_SLOW_TO_COMPILE.get(name, name) for name in names])
+        _compile(context, manifest.workers["python"], [_SLOW_TO_COMPILE.get(name, name) for name in names])
     return pins
 
 
@@ -66,9 +67,9 @@ def _resolved(context: Context, names: list[str], present: dict[str, str]) -> li
     raise failure("unresolvable", f"No wheels of {', '.join(names)} fit the toolkit's packages.")
 
 
-def _compile(context: Context, modules: list[str]) -> None:
+def _compile(context: Context, spec: WorkerSpec, modules: list[str]) -> None:
     """A serving process cannot write bytecode, and would compile them at every start."""
-    toolkit, spec = context.toolkit, context.toolkit.manifest.workers["python"]
+    toolkit = context.toolkit
     code = f"import sys; sys.path += {list(map(str, folders(toolkit.folder)))!r}; import {', '.join(modules)}"
     confinement = sandbox.for_conversion(context, spec, context.scratch, None, write=[toolkit.folder / "bytecode"])
     sandbox.run([sandbox.command_of(toolkit, spec)[0], "-c", code], confinement)

@@ -62,18 +62,20 @@ def add_tools_used(reply: Reply, identities: list[str], tool_for: Callable[[str]
         reply.content["used"] = {tool.target: tool.status for tool in tools[:MAX_USED]}
 
 
-async def supply_libraries(calls: list[JsonObject], toolkit: Toolkit, session: Session, caller: Caller) -> list[str]:
+async def supply_libraries(
+    calls: list[JsonObject], toolkit: Toolkit, manifest: Manifest, session: Session, caller: Caller
+) -> list[str]:
     """Install what these calls of `run_code` lack for tables and plots. Returns what their reply is to say of it."""
     from toolrosella.packages import for_code
 
     given = containers([args.get("inputs") for args in calls])
     of_inputs = {_MAKERS.get(str(each.get("$kind"))) for each in given if isinstance(each, dict)}
     code = "\n".join(str(args.get("code")) for args in calls)
-    if not (names := for_code.lacking(toolkit, code, list(filter(None, of_inputs)))):
+    if not (names := for_code.lacking(toolkit, manifest, code, list(filter(None, of_inputs)))):
         return []
     caller.activity = lambda: f"Installing {', '.join(names)}"
     try:
-        pins = await asyncio.to_thread(for_code.add, toolkit, names, session.store, session.policy.sandbox)
+        pins = await asyncio.to_thread(for_code.add, toolkit, manifest, names, session.store, session.policy.sandbox)
     except (ToolRosellaError, OSError) as error:
         return [clean(f"{', '.join(names)} could not be installed: {error}", 400)]
     return [f"Installed for code: {', '.join(str(pin) for pin in pins if pin.name in names)}."] if pins else []

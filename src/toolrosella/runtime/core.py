@@ -258,7 +258,7 @@ class Runtime:
         called = {step.tool for step in steps} - {RUN_CODE.name}
         chained = [each for tool in self.manifest.tools if tool.name in called for each in tool.steps] if called else []
         calls = [step.args for step in (*steps, *chained) if step.tool == RUN_CODE.name]
-        return await code.supply_libraries(calls, self.toolkit, self.session, caller) if calls else []
+        return await code.supply_libraries(calls, self.toolkit, self.manifest, self.session, caller) if calls else []
 
     async def _chain(self, tool: Tool, args: JsonObject, caller: Caller, turn: Turn, depth: int) -> Reply:
         if depth >= MAX_CHAIN_DEPTH or not tool.steps:

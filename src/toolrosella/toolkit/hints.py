@@ -50,12 +50,26 @@ class Chain(_Strict, kw_only=True):
     by: Author = "user"
 
 
+class Function(_Strict, kw_only=True):
+    """Code that defines the function `name`, which is served as a tool of its writer's."""
+
+    name: str
+    code: str
+    language: Literal["python", "r"] = "python"
+    description: str = ""
+    parameters: dict[str, str] = field(default_factory=dict)  # the kind of value that each takes, or "" for any
+    required: list[str] = field(default_factory=list)
+    example: str = "{}"  # its arguments, as JSON
+    by: Author = "user"
+
+
 class Hints(_Strict, kw_only=True):
     python: str = ""
     as_of: str = ""  # resolve packages as of this ISO date; "today" overrides the commit's
     subfolder: str = ""
     project: Literal["", "source", "wheel", "conda", "path"] = ""  # where the project itself is installed from
     packages: list[str] = field(default_factory=list)
+    together_with: list[str] = field(default_factory=list, name="with")  # more libraries, for code to import
     pins: list[str] = field(default_factory=list)
     relax: list[str] = field(default_factory=list)  # declared requirements whose versions are ignored
     drop: list[str] = field(default_factory=list)  # declared requirements that are left out
@@ -72,6 +86,7 @@ class Hints(_Strict, kw_only=True):
     examples: list[Example] = field(default_factory=list)
     descriptions: list[Description] = field(default_factory=list)
     chains: list[Chain] = field(default_factory=list)
+    functions: list[Function] = field(default_factory=list)
 
     def plus(self, more: "Hints") -> "Hints":
         """Lists and tables are joined; for a single value, `more` wins."""
@@ -87,7 +102,7 @@ class Hints(_Strict, kw_only=True):
     def for_environment(self) -> "Hints":
         """Only the hints that an environment depends on: while these are equal, it need not be rebuilt."""
         return msgspec.structs.replace(
-            self, skip=[], names={}, promote=[], hide=[], examples=[], descriptions=[], chains=[]
+            self, skip=[], names={}, promote=[], hide=[], examples=[], descriptions=[], chains=[], functions=[]
         )
 
 
@@ -109,7 +124,7 @@ def read_hints(path: Path) -> Hints:
     try:
         return msgspec.convert(_steps_from_text(tomllib.loads(text)), Hints)
     except (msgspec.ValidationError, msgspec.DecodeError) as error:
-        known = ", ".join(Hints.__struct_fields__)
+        known = ", ".join(Hints.__struct_encode_fields__)
         raise UsageError(f"{path}, line {_line_of(str(error), text)}: {error}.", f"The hints are: {known}.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", "Mend that line and try again.") from None
@@ -119,7 +134,7 @@ def hints_as_toml(hints: Hints) -> str:
     import tomlkit
 
     data = msgspec.to_builtins(hints)
-    for example in data.get("examples", ()):
+    for example in (*data.get("examples", ()), *data.get("functions", ())):
         example["code"] = tomlkit.string(example["code"], multiline=not example["code"].startswith("\n"))
     for chain in data.get("chains", ()):
         chain["steps"] = msgspec.json.encode(chain["steps"]).decode()

@@ -263,3 +263,10 @@ def test_code_and_maps_as_a_script(toolkit, rscript, store, tmp_path):
     env = os.environ | {"R_LIBS": str(toolkit.folder / "r-library")}
     done = subprocess.run([rscript, "s.R"], cwd=elsewhere, env=env, capture_output=True, text=True)
     assert all(f"{row['result']:g}" in done.stdout for row in drawn + rows), done
+
+
+def test_a_formula_sees_the_variables_given(r):
+    (r.folder / "line.csv").write_text("x,y\n1,2\n2,4\n")
+    for variables in ({"x": [1, 2], "y": [2, 4]}, kind("table", "line.csv"), "line.csv"):
+        fit = r.handle("stats::lm", formula=kind("formula", "y ~ 0 + x", variables=variables))
+        assert r.result("inspect", handle=fit, path="coefficients[0]") == pytest.approx(2)

@@ -15,5 +15,6 @@ def rebuilding(toolkit: Toolkit) -> Rebuilding:
         interpreter=["sh"],
         carried=[] if conda else ["source", "native"],
         lent=["native"] if conda else [],
+        works_in_source=not conda and any(tool.binding.get("folder") is not None for tool in toolkit.manifest.tools),
         files={"conda.txt": conda} if conda else {},
     )

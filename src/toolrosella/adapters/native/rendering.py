@@ -28,7 +28,8 @@ def render(manifest: Manifest, steps: list[Step], folder: Path | None = None) ->
     )
     called = [each for step in steps for each in (steps_of(step.args) if step.tool == "map" else [step])]
     bindings = [tools[step.tool].binding for step in called if step.tool in tools]
-    opening = [*(_opening(bindings, folder) if folder else ()), *([_ITEM] if called != steps else ())]
+    is_placed = any(as_served(step).note for step in steps)  # a project lays out the files itself
+    opening = [*(_opening(bindings, folder, is_placed) if folder else ()), *([_ITEM] if called != steps else ())]
     return "".join(line + "\n" for line in [*opening, *lines])
 
 
@@ -41,12 +42,13 @@ def _loop(step: Step, manifest: Manifest, tools: dict[str, Tool]) -> str:
     return "\n".join(shlex.join(["item", *pair]) for pair in zip(folders_of(step), commands, strict=True))
 
 
-def _opening(bindings: list[JsonObject], folder: Path) -> list[str]:
+def _opening(bindings: list[JsonObject], folder: Path, is_placed: bool) -> list[str]:
     """The toolkit's programs rather than others of their names, among the files that they open."""
     programs = (expand(binding["command"][0], str(folder), str(folder / "source")) for binding in bindings)
     places = dict.fromkeys(filter(None, map(os.path.dirname, programs)))
     lines = ["set -e", *(f'export PATH={shlex.quote(place)}:"$PATH"' for place in places)]
-    if own := next((binding for binding in bindings if binding.get("folder") is not None), None):
+    own = next((binding for binding in bindings if binding.get("folder") is not None), None)
+    if own and not is_placed:
         tree, inside = shlex.quote(str(folder / own.get("tree", "source"))), shlex.quote(own["folder"] or ".")
         lines.append(f'copy=$(mktemp -d again-XXXXXX)/repository && cp -R {tree} "$copy" && cd "$copy"/{inside}')
         lines.append('echo "Working in $PWD" >&2')

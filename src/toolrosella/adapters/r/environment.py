@@ -34,6 +34,7 @@ def build(context: Context, report: CodeReport, hints: Hints) -> Environment:
     required = [] if is_published else report.dependencies
     optional = [name for name in report.optional_dependencies if name not in hints.drop]
     optional += [named[1] for spec in hints.conda if (named := _BY_NAME.fullmatch(spec))]
+    optional += [name.removeprefix("r-") for name in hints.together_with]
     specs = [spec for spec in hints.conda if not _BY_NAME.fullmatch(spec)]
     specs += [published_spec(context)] if is_published else []
     folder = report.project

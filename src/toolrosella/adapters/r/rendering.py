@@ -63,7 +63,7 @@ class _Script:
         lines += [f"\n# {step.note}"] if step.note else []
         lines += (f".bring({_text(file)}, {_text(name)})" for name, file in step.needs.items())
         lines += (_COPY.format(_text(file), _text(copy)) for copy, file in step.copies.items())
-        lines += [f"png({_text(step.figures[0].removesuffix('.png') + '-%d.png')})"] if step.figures else []
+        lines += [f"png({_text(f'call-{Path(step.values).stem}-%d.png')})"] if step.figures else []
         *before, code = self._statements(step)
         if step.fails:
             lines += [*before, _MUST_FAIL.format(_evaluated(_text(code)) if step.tool == "run_code" else code)]
@@ -159,6 +159,8 @@ def _spelled(value: Json, takes: list[str], places: Mapping[str, str]) -> Json:
     def spelled(item: Json) -> Json:
         if isinstance(item, dict) and item.get("$kind") in _SHAPES and isinstance(item.get("value"), str):
             return _Source(table_source(item, takes if item is value else [], places))
+        if isinstance(item, dict) and isinstance(file := item.get("variables"), str) and item.get("$kind") == "formula":
+            return item | {"variables": _spelled(file, ["table"], places)}
         return item
 
     shape = next((form for form in takes if form in _SHAPES), None)
@@ -286,7 +288,9 @@ def _times(form: JsonObject) -> str:
 
 def _formula(form: JsonObject) -> str:
     code = _code(form["value"])
-    return f"with({_call('list', form['variables'])}, {code})" if form.get("variables") else code
+    if not (given := form.get("variables")):
+        return code
+    return f"with({_value(given, ['dict'])}, {code})"
 
 
 def _factor(form: JsonObject) -> str:

@@ -16,6 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--name", help="the toolkit's name (default: the source's)")
     parser.add_argument("--hints", metavar="FILE", help="a TOML file that steers the conversion")
+    parser.add_argument(
+        "--with",
+        dest="together_with",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="PACKAGE",
+        help="more Python or R libraries for its environment, which code can then import",
+    )
     parser.add_argument("--force", action="store_true", help="convert again even if nothing has changed")
     add_conversion_flags(parser)
 
@@ -23,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     terms = conversion_terms(options) | {"name": options.name, "hints": options.hints, "force": options.force}
     with showing_progress() as progress:
-        conversion = api.convert(options.source, progress=progress, **terms)
+        conversion = api.convert(options.source, together_with=options.together_with, progress=progress, **terms)
     if conversion.failure:
         print_failure(conversion.failure)
     if options.json:

@@ -17,13 +17,16 @@ _MAX_BYTES = 1 << 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("file", metavar="FILE", help="code that uses the library, or - for standard input")
+    parser.add_argument("--expose", metavar="FUNCTION", help="make a tool of this function, which the code calls once")
     add_evidence_flags(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     code, language = _read(options.file), api.language_of(Path(options.file).suffix)
     with showing_progress() as progress:
-        lesson = api.teach(options.name, code, language=language, progress=progress, **evidence_terms(options))
+        lesson = api.teach(
+            options.name, code, language=language, expose=options.expose, progress=progress, **evidence_terms(options)
+        )
     for problem in lesson.problems:
         print(clean(f"warning: {problem.log or problem.message}", 2000), file=sys.stderr)
     if options.json:

@@ -6,6 +6,7 @@ from toolrosella import rules
 from toolrosella.convert.generate import wording
 from toolrosella.convert.generate.chains import hinted_chain, refers_to_steps, shows_usual_use, usual_chains
 from toolrosella.convert.generate.forms import setups_of, simplified, takes_of
+from toolrosella.convert.generate.functions import hinted_function, tool_name_of
 from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.names import tool_names
 from toolrosella.convert.generate.samples import best_first
@@ -32,8 +33,12 @@ def generate(symbols: list[Symbol], samples: list[Sample], hints: Hints) -> list
     candidates = list(made.values())
     candidates += usual_chains([maker.plainer(each) for each in samples if shows_usual_use(each)], lookup)
     candidates += [hinted_chain(chain, lookup) for chain in {chain.name: chain for chain in hints.chains}.values()]
+    functions = {tool_name_of(function.name): function for function in hints.functions}
+    candidates += map(hinted_function, functions.values())
     owners = {symbol.target: symbol.owner for symbol in symbols}
-    names = tool_names([candidate.tool for candidate in candidates], owners, hints.names)
+    names = tool_names(
+        [candidate.tool for candidate in candidates], owners, {name: name for name in functions} | hints.names
+    )
     named = [replace(each, tool=replace(each.tool, name=name)) for each, name in zip(candidates, names, strict=True)]
     return _ordered(named, hints)
 

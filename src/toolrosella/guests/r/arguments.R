@@ -235,7 +235,7 @@ from_kind <- function(form, takes) {
     float = plain(),
     text = read_text(existing(value), form[["encoding"]]),
     rds = readRDS(existing(value)),
-    formula = as_formula(value, lapply(form[["variables"]], from_argument)),
+    formula = as_formula(value, variables_of(form[["variables"]])),
     expression = unevaluated(value),
     "function" = as_function(value),
     symbol = named_as(value, find_symbol(value)),
@@ -248,6 +248,16 @@ from_kind <- function(form, takes) {
       "set, dict, complex, datetime, missing, text, rds, formula, expression, function and symbol."
     )
   )
+}
+
+# An object of arguments, or one table or list that holds them all.
+variables_of <- function(given) {
+  is_one <- is_text(given) || "$kind" %in% names(given)
+  found <- if (is_one) as.list(from_argument(given, "table")) else lapply(given, from_argument)
+  if (length(found) && is.null(names(found))) {
+    fail("InvalidArguments", "A formula's `variables` are an object with a value for each name, or a table.")
+  }
+  found
 }
 
 existing <- function(path) {

@@ -186,7 +186,12 @@ within_frame <- function(formula, frame) {
   if (identical(scope, globalenv())) {
     return(`environment<-`(formula, frame))
   }
-  if (isTRUE(attr(scope, "variables"))) `environment<-`(formula, list2env(as.list(scope), parent = frame)) else formula
+  if (!isTRUE(attr(scope, "variables"))) {
+    return(formula)
+  }
+  # Some look for the formula's own variables where they were called.
+  parent.env(frame) <- list2env(as.list(scope), parent = parent.env(frame))
+  `environment<-`(formula, list2env(as.list(scope), parent = frame))
 }
 
 inspected <- function(request, args) {

@@ -81,7 +81,8 @@ def secret_variables(variables: Mapping[str, str]) -> Iterator[str]:
 def _findings(toolkit: Toolkit, files: Mapping[str, Path]) -> Iterator[tuple[str, str]]:
     hints = toolkit.hints()
     yield from ((name, " (under `env` in the hints)") for name in secret_variables(hints.env))
-    if any(_line_of_secret(example.code, _ANYWHERE) for example in hints.examples):
+    codes = [*(each.code for each in hints.examples), *(f"{each.code}\n{each.example}" for each in hints.functions)]
+    if any(_line_of_secret(code, _ANYWHERE) for code in codes):
         yield "hints.toml", " (in an example)"
     # A package's files are published already. The other folders of a bundle are made from these.
     tops = () if toolkit.manifest.source.kind in ("pypi", "conda") else ("source/", "files/")

@@ -1,7 +1,9 @@
 """Whether a project's run gave what the session's calls did. Values are matched in any order, as formats differ."""
 
 import bisect
+import csv
 import hashlib
+import io
 import json
 import os
 import re
@@ -35,14 +37,17 @@ class Comparison:
     different: list[str] = field(default_factory=list)
     not_compared: list[str] = field(default_factory=list)
 
-    def of_call(self, label: str, entry: Entry, values: str | None, printed: str) -> None:
-        """`values` are those of its result, if its script writes them; `printed` is the whole script's output."""
+    def of_call(self, label: str, entry: Entry, values: str | None, printed: str, written: str) -> None:
+        """`values` are those of its result, if its script writes them; `printed` is the whole script's output.
+
+        A program's result may be what it has `written` to files.
+        """
         lines = _LEFT_OUT.sub("", entry.stdout).split("\n")
         said = "\n".join(line for line in lines if not _VARIES.search(line))
         result, is_whole = _comparable(entry)
         own = "\n".join(_texts(result)) if values is not None else ""
         lacking = _lacking(said, printed)
-        of_result = _lacking(own, values or printed)
+        of_result = _lacking(own, f"{values or printed}\n{written}")
         if lacking or (of_result and is_whole):
             self.different.append(f"{label} (without {', '.join((lacking or of_result)[:3])})")
         elif of_result:
@@ -50,7 +55,7 @@ class Comparison:
         elif own.strip() or said.strip():
             self.same.append(label)
 
-    def of_file(self, name: str, file: Input, results: Path) -> None:
+    def of_file(self, name: str, file: Input, is_of_a_map: bool, results: Path) -> None:
         if _OURS.fullmatch(name):
             return None
         if FIGURE.fullmatch(os.path.basename(name)):
@@ -64,7 +69,10 @@ class Comparison:
         before = read(Path(file.path).parent, file.path) if is_unchanged(file) else b""
         if not before or b"\0" in before or name.endswith((".svg", ".pdf", ".html", ".log", ".eps")):
             return self.not_compared.append(f"{name} (written, with other bytes)")
-        lacking = _lacking(before.decode(errors="replace"), now.decode(errors="replace"), with_words=False)
+        text = before.decode(errors="replace")
+        lacking = _lacking(
+            _without_remarks(text, name) if is_of_a_map else text, now.decode(errors="replace"), with_words=False
+        )
         return self.different.append(f"{name} (without {lacking[0]})") if lacking else self.same.append(name)
 
 
@@ -75,13 +83,22 @@ def read(folder: Path, name: str) -> bytes:
     return b""
 
 
+def _without_remarks(table: str, name: str) -> str:
+    """A script words the errors of a map's items in its own way."""
+    if not name.endswith((".csv", ".tsv")):
+        return table
+    rows = csv.DictReader(io.StringIO(table), delimiter="," if name.endswith(".csv") else "\t")
+    return "\n".join(str(cell) for row in rows for column, cell in row.items() if column not in _ABOUT_AN_ITEM)
+
+
 def _comparable(entry: Entry) -> tuple[Json, bool]:
     """Its result, and whether a script shows all of that."""
     result = entry.result
     if entry.step.tool == "map":
         rows = result if isinstance(result, list) else result["value"]["first"]
         done = (row for row in rows if isinstance(row, dict) and not row.get("error"))
-        return [[value for key, value in row.items() if key not in _ABOUT_AN_ITEM] for row in done], True
+        given = {*_ABOUT_AN_ITEM, *next(filter(None, entry.items), ())}
+        return [[value for key, value in row.items() if key not in given] for row in done], True
     boxes = re.findall(r'"type": "([^"]*)", "value"', json.dumps(result))
     return result, set(boxes) <= {"DataFrame", "Series", "ndarray", "data.frame", "matrix", "list", "dict"}
 

@@ -14,11 +14,11 @@ from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime.catalog import tools_by_name
 from toolrosella.runtime.history import history
-from toolrosella.runtime.journal import Entry
+from toolrosella.runtime.journal import Entry, Input
 from toolrosella.runtime.policy import Policy
 from toolrosella.sharing.bundles.leaks import line_of_secret_in, secret_variables
 from toolrosella.sharing.bundles.texts import filled
-from toolrosella.sharing.dependence import needed_for, shows_a_result
+from toolrosella.sharing.dependence import codes_of, needed_for, shows_a_result
 from toolrosella.sharing.history import citations
 from toolrosella.sharing.project.comparing import Comparison, read
 from toolrosella.sharing.project.environments import Place
@@ -170,15 +170,20 @@ class _Writer:
 
 
 def _compared(scripts: list[Script], inputs: ProjectInputs, results: Path) -> Comparison:
-    comparison, calls = Comparison(), {step.values: (s, entry, step) for s in scripts for entry, step in s.calls}
+    def text_of(*names: str) -> str:
+        return "\n".join(read(results, name).decode(errors="replace") for name in names)
+
+    comparison, outputs = Comparison(), dict[str, tuple[Input, bool]]()
+    calls = {step.values: (script, entry, step) for script in scripts for entry, step in script.calls if not step.fails}
     for script, entry, step in sorted(calls.values(), key=lambda call: call[1].time):
-        if not entry.error:
-            values = None if step.name else read(results, step.values).decode(errors="replace")
-            printed = read(results, f"{script.name}.out").decode(errors="replace")
-            comparison.of_call(f"call {Path(step.values).stem}", entry, values, printed)
-    in_order = sorted((entry for _, entry, _ in calls.values() if not entry.error), key=lambda entry: entry.time)
-    for name, file in {inputs.name_of(name): f for entry in in_order for name, f in entry.outputs.items()}.items():
-        comparison.of_file(name, file, results)
+        own = {inputs.name_of(name): (file, step.tool == "map") for name, file in entry.outputs.items()}
+        of_items = map(str, sandbox.files.regular_files(results / step.folder)) if step.folder else ()
+        written = "" if codes_of(entry) else text_of(*of_items, *(() if step.folder else own))
+        values = None if step.name else text_of(step.values)
+        comparison.of_call(f"call {Path(step.values).stem}", entry, values, text_of(f"{script.name}.out"), written)
+        outputs |= own
+    for name, (file, is_of_a_map) in outputs.items():
+        comparison.of_file(name, file, is_of_a_map, results)
     return comparison
 
 

@@ -10,6 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from toolrosella.adapters.python.environment import interpreters
 from toolrosella.adapters.python.environment.declared import Declared, read_declared
+from toolrosella.adapters.python.environment.lock import LOCK_FILE, read_lock
 from toolrosella.adapters.python.environment.releases import ReleaseIndex
 from toolrosella.adapters.python.environment.resolution import Constraints, Resolver
 from toolrosella.adapters.python.environment.wanted import Requirements, hinted
@@ -90,10 +91,16 @@ class BuildJob:
             minor,
             as_of,
             pins=[f"{name_of(pin)}{pin.specifier}" for pin in pins],
-            preferred=self.needs(minor).preferred(),
+            preferred=self.needs(minor).preferred() | self._proved,
             later=dict.fromkeys(_TOOLS.split(), _TOOLS_EARLIEST) if "" < as_of < _TOOLS_EARLIEST else {},
             provided=self.needs(minor).own() | {name_of(one) for one in hinted(self.hints.drop)},
         )
+
+    @cached_property
+    def _proved(self) -> dict[str, str]:
+        """The versions of the toolkit to which libraries are being added."""
+        has_lock = self.hints.together_with and (self.context.toolkit.folder / LOCK_FILE).exists()
+        return {pin.name: pin.version for pin in read_lock(self.context.toolkit).packages} if has_lock else {}
 
     def numpy_specifier(self) -> str:
         found = (*hinted(self.hints.pins), *self.declared.required, *self.declared.listed)

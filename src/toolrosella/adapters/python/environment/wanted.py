@@ -101,7 +101,8 @@ class Requirements:
         optional: dict[str, Wanted] = {}
         for wish in (*self._for_tests(files), *self._imported(), *self._listed_and_cheap(), *self._usual()):
             optional.setdefault(wish.name, wish)
-        asked = [self._asked(requirement) for requirement in hinted(self.hints.packages)]
+        others = [name for name in self.hints.together_with if not name.startswith("r-")]
+        asked = [self._asked(requirement) for requirement in hinted(self.hints.packages + others)]
         taken = {wish.name for wish in required + asked} | self.back_ends()
         return required + asked + self._as_hinted([wish for wish in optional.values() if wish.name not in taken])
 
