@@ -152,3 +152,10 @@ def test_an_everyday_word_pulls_in_no_toolkit_of_another_field(store):
     assert found("balance of a bank account", store) == []
     assert found("balance of a bank account", store, toolkit="chem") == ["chem:balance"]
     assert found("balance a chemical equation, as a function", store) == ["chem:balance"]
+
+
+def test_a_main_tool_is_found_by_what_its_readme_says_the_toolkit_is_for(store):
+    publish_tools(store, "genes", [tool("genes.go", "Do it all.", headline=True), tool("genes.trim", "Trim.")])
+    (source := store.open("genes").source).mkdir()
+    (source / "README.md").write_text("# Genes\n\nThis finds differential expression in counts.\n")
+    assert found("differential expression", store) == ["genes:go"]

@@ -110,11 +110,11 @@ def prompting(tools):
 
 
 async def test_a_client_asks_only_before_a_call_that_can_reach_past_its_session(workspace):
-    risky = {"count_lines", "calculate", "fetch"}
-    assert prompting(await listed(workspace.runtime(read=workspace.data))) == (risky, {"fetch"})
+    risky = {"count_lines", "calculate", "fetch", "read_from"}
+    assert prompting(await listed(workspace.runtime(read=workspace.data))) == (risky, {"fetch", "read_from"})
     vscode, codex = prompting(await listed(workspace.runtime(write=workspace.data)))
     assert {"write", "call_tool", "inspect"} <= vscode
-    assert codex == {"fetch"}, "the server itself asks before a file is replaced"
+    assert codex == {"fetch", "read_from"}, "the server itself asks before a file is replaced"
     for terms in ({"write": workspace.data, "allow": "overwrite"}, {"sandbox": False}, {"network": True}):
         vscode, codex = prompting(await listed(workspace.runtime(**terms)))
         assert {"call_tool", "operate", "calculate"} <= codex

@@ -37,6 +37,11 @@ def guides_of(toolkit: Toolkit, manifest: Manifest) -> list[GuideSection]:
     return list(islice(found, MAX_SECTIONS))
 
 
+def purpose_of(toolkit: Toolkit, manifest: Manifest) -> str:
+    """A package's summary may name only itself, where its README opens with what it is for."""
+    return " ".join(dict.fromkeys([manifest.summary, about.summary(toolkit.source)]))
+
+
 def guide_files(files: list[str], manifest: Manifest) -> list[str]:
     scripts = {tool.target for tool in manifest.tools if tool.kind == "script"}
     knitted = {file.rpartition(".")[0] for file in files if file.lower().endswith(_LITERATE)}
@@ -50,7 +55,9 @@ def _is_guide(file: str, knitted: set[str]) -> bool:
         return False  # made from the other
     if roles.is_front_page(file):
         return not name.endswith((".html", ".pdf"))
-    if roles.is_aside(file) or place & {"test", "history"}:
+    if name.endswith(".doctest"):  # prose and sessions, even where they are kept as tests
+        return not roles.is_aside(file)
+    if roles.is_aside(file) or place & {"test", "history"} or "/_" in f"/{file}".rpartition("/")[0]:
         return False
     if name.endswith((*_LITERATE, *_PAGES)) or name in ("readme", "readme.txt"):
         return True

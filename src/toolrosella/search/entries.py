@@ -17,7 +17,7 @@ from toolrosella.toolkit.model import Tool
 BODY_CHARACTERS = 3000
 SECTIONS_OF_A_TOOL = 4
 LEAD_CHARACTERS = 300
-PURPOSEFUL = 5  # so many of the best tools are found by what their toolkit is for
+MAIN_TOOLS = 5  # of a toolkit of format 1, which marks none as headline
 _STATUS_WEIGHT: dict[str, float] = rules.values("search", "statuses")
 _GUIDE_WEIGHT: dict[str, float] = rules.values("search", "guides")
 
@@ -33,16 +33,18 @@ class Entry(NamedTuple):
 
 
 def tool_entries(tools: Sequence[Tool], guides: Sequence[GuideSection], summary: str) -> Iterator[Entry]:
-    """`tools` are best first."""
-    taught = _what_guides_say(guides)
+    """`tools` are best first. The main ones are also found by the `summary` of their toolkit."""
+    taught, has_headline = _what_guides_say(guides), any(tool.headline for tool in tools)
     for place, tool in enumerate(tool for tool in tools if tool.status != "failed"):
         first_line, _, rest = tool.description.partition("\n")
         name = terms(tool.name)
         path = [term for term in dict.fromkeys(terms(" ".join([tool.target, *tool.aliases[:3]]))) if term not in name]
         parameters = " ".join(tool.input_schema.get("properties", ()))
         body = f"{parameters} {(tool.documentation or rest)[:BODY_CHARACTERS]}"
-        topics = " ".join(dict.fromkeys([*tool.keywords, summary if place < PURPOSEFUL else "", *taught[tool.name]]))
-        texts = (first_line, body, tool.context[:BODY_CHARACTERS], topics[:BODY_CHARACTERS])
+        topics = " ".join(dict.fromkeys(taught[tool.name]))
+        is_main = tool.headline if has_headline else place < MAIN_TOOLS
+        purpose = " ".join([*tool.keywords, summary if is_main else ""])
+        texts = (first_line, body, tool.context[:BODY_CHARACTERS], topics[:BODY_CHARACTERS], purpose[:BODY_CHARACTERS])
         spellings = {spelling.casefold() for spelling in (tool.name, tool.target, *tool.aliases)}
         fields = [name, path, *map(terms, texts)]
         yield Entry(tool.name, tool.target, tool.status, tool.description, _prior(tool, place), spellings, fields)
@@ -51,7 +53,7 @@ def tool_entries(tools: Sequence[Tool], guides: Sequence[GuideSection], summary:
 def guide_entries(guides: Sequence[GuideSection]) -> Iterator[Entry]:
     for section in guides:
         code = " ".join(dict.fromkeys(" ".join(block.code for block in section.blocks).split()))
-        texts = (section.heading, section.file, section.title, section.prose, code, " ".join(section.tools))
+        texts = (section.heading, section.file, section.title, section.prose, code, " ".join(section.tools), "")
         whole = msgspec.json.encode(section).decode()
         yield Entry(section.name, section.file, "", whole, _guide_prior(section), set(), list(map(terms, texts)))
 

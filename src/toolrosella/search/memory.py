@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-from toolrosella.guides import guides_of
+from toolrosella.guides import guides_of, purpose_of
 from toolrosella.search.table import SearchTable
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Manifest
@@ -29,5 +29,11 @@ class MemoryIndex:
     def _build(self) -> SearchTable:
         table = SearchTable(sqlite3.connect(":memory:", check_same_thread=False))
         table.create()
-        table.add("", "", self._manifest.tools, guides_of(self._toolkit, self._manifest), self._manifest.summary)
+        table.add(
+            "",
+            "",
+            self._manifest.tools,
+            guides_of(self._toolkit, self._manifest),
+            purpose_of(self._toolkit, self._manifest),
+        )
         return table

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
 from toolrosella.errors import ToolRosellaError
-from toolrosella.guides import GuideSection, guides_of
+from toolrosella.guides import GuideSection, guides_of, purpose_of
 from toolrosella.progress import Progress, quiet
 from toolrosella.search.ranking import Hit
 from toolrosella.search.table import Matches, SearchTable
@@ -17,7 +17,7 @@ from toolrosella.toolkit.store import Store
 T = TypeVar("T")
 
 # A change to the schema or to the terms needs a new name, so that two releases can share a store.
-FILE_NAME = "index-3.sqlite"
+FILE_NAME = "index-4.sqlite"
 WAIT_SECONDS = 120
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 
@@ -87,7 +87,7 @@ def _contents(store: Store, name: str, progress: Progress) -> tuple[list[Tool], 
     """One unreadable toolkit must not hide the others."""
     try:
         toolkit = store.open(name)
-        return toolkit.manifest.tools, guides_of(toolkit, toolkit.manifest), toolkit.manifest.summary
+        return toolkit.manifest.tools, guides_of(toolkit, toolkit.manifest), purpose_of(toolkit, toolkit.manifest)
     except ToolRosellaError as error:
         progress("index", f"{name} is left out. {error}")
         return [], [], ""
