@@ -109,3 +109,9 @@ async def test_cancelling_the_job_ends_the_conversion(workspace, opened):
 
 async def test_no_word_goes_to_github_unasked(opened):
     assert "--allow search" in await error_of(opened(), "search_repositories", query="patient 17")
+
+
+async def test_exposing_a_function_needs_what_code_needs(opened):
+    gateway = opened(allow=("teach",), network=True)
+    refusal = await error_of(gateway, "teach", toolkit="workbench", code="def f(): ...\nf()", expose="f")
+    assert "--allow code" in refusal

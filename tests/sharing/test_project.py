@@ -97,7 +97,7 @@ def test_values_go_from_python_to_r_and_back(ran, converted, store, tmp_path):
     )
     project = api.history_as_project(tmp_path / "project", store=store)
     assert project.scripts == ["01-optics.py", "02-quadrat.R", "03-optics.py"]
-    assert (project.same, project.different) == (["call 3", "call 4", "call 5"], [])
+    assert (project.same, project.different) == (["call 1", "call 3", "call 4", "call 5"], [])
     assert repr(replies[-1]["result"])[:8] not in "".join(each.read_text() for each in tmp_path.glob("project/0*"))
 
 

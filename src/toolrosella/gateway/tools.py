@@ -55,7 +55,7 @@ PROJECT = built_in(
     "Write this session's results, with the calls and files that they depend on, as a folder whose run.sh repeats "
     "them without this server. It is run once and compared.",
     [],
-    Effects(observed=True, writes=True, processes=True),
+    Effects(observed=True, writes=True),  # only in the work folder
     toolkit={"type": "string", "description": "Only the results of this toolkit."},
     last={"type": "integer", "minimum": 1, "description": "Only so many of the latest results."},
 )

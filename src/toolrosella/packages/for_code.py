@@ -36,6 +36,7 @@ def added(toolkit: Path) -> dict[str, str]:
 
 def lacking(toolkit: Toolkit, manifest: Manifest, code: str, also: Collection[str]) -> list[str]:
     """Those that this code, or its inputs, would use and not find."""
+    code = code.replace("\\n", "\n")  # a taught function's source stands in quotes
     wanted = {*rules.matching("python_environments", "for_code", code), *also} - manifest.versions.keys()
     has_environment = wanted and (toolkit.folder / "python/bin/python").exists()
     return sorted(wanted - added(toolkit.folder).keys()) if has_environment else []
@@ -44,7 +45,7 @@ def lacking(toolkit: Toolkit, manifest: Manifest, code: str, also: Collection[st
 def add(toolkit: Toolkit, manifest: Manifest, names: list[str], store: Store, is_sandboxed: bool) -> list[uv.Pin]:
     """Of the source's date if possible, and never with another version of anything that is there."""
     (top := toolkit.folder / FOLDER).mkdir(exist_ok=True)
-    with locks.exclusive(top / ".lock"), store.scratch() as scratch:
+    with locks.exclusive(toolkit.home.parent / ".for-code"), store.scratch() as scratch:
         partial = top / ".partial"
         context = Context(toolkit, manifest.source, scratch, store.cache, time.monotonic() + SECONDS, is_sandboxed)
         present = manifest.versions | added(toolkit.folder)

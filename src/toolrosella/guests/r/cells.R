@@ -11,10 +11,10 @@ ran_code <- function(request, args) {
   inputs <- lapply(args[["inputs"]], from_argument)
   list2env(inputs, globalenv())
   watch_files()
+  on.exit(OPENED$paths <- NULL)
   reply <- reply_to(request, function() last_value(code, request[["places"]]), list())
   reply$used <- I(library_calls(code))
   reply$opened <- I(utils::head(unique(OPENED$paths), MAX_OPENED))
-  OPENED$paths <- NULL
   reply
 }
 
