@@ -28,7 +28,7 @@ def main() -> None:
     totals = consult(store, lambda table: sum((marks(table, case, options.show) for case in cases), Counter()))
     print(f"Among {len(names)} toolkits, of {totals['asked']} questions, the first {FIRST} hold:")
     print(f"  a right tool for {totals['tool']}, a right guide for {totals['guide']}, either for {totals['either']}.")
-    print(f"  {totals['doubted']} were told that nothing fits, {totals['doubted wrongly']} beside a right tool.")
+    print(f"  {totals['doubted']} were told that nothing fits, {totals['wrongly']} beside a right tool.")
     print(f"Of {totals['foreign']} foreign questions, {totals['told']} were told so; {totals['empty']} got no tool.")
 
 
@@ -40,11 +40,11 @@ def marks(table: SearchTable, case: dict, show: bool) -> Counter[str]:
         called = {f"{hit.toolkit}:{name}" for hit in sections for name in json.loads(hit.description).get("tools", ())}
         tool, guide = any(hit.tool in right for hit in found.hits), bool(called & right)
         holds = {"asked": True, "tool": tool, "guide": guide, "either": tool or guide, "no such tool": not right}
-        holds |= {"doubted": not found.fits, "doubted wrongly": tool and not found.fits}
+        holds |= {"doubted": not found.fits, "wrongly": tool and not found.fits}
     else:
         holds = {"foreign": True, "told": not found.fits, "empty": not found.hits}
     earned = [mark for mark, is_earned in holds.items() if is_earned]
-    print(f"{case['id']:12}{', '.join(earned[1:]):36}{case['question'][:70]}")
+    print(f"{case['id']:12}{', '.join(earned[1:]):40}{case['question'][:70]}")
     if show:
         print(" " * 12 + " ".join(hit.tool for hit in found.hits))
     return Counter(earned)

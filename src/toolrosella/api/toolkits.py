@@ -55,7 +55,7 @@ def find(
 
     matches = matching_tools(query, limit, toolkit, store or Store.default(), progress)
     if matches.hits and not matches.fits:
-        progress("find", "No tool fits this query. These only share some of its words.")
+        progress("find", "No tool clearly fits this query. These have only some of its words.")
     return matches.hits
 
 

@@ -84,9 +84,11 @@ def _label(toolkit: str, section: GuideSection) -> JsonObject:
 def _doubt(what: str, matches: Matches, toolkit: str | None) -> JsonObject:
     if matches.fits:
         return {}
-    said = [f"No {what} {'in the store' if toolkit is None else 'of this toolkit'} fits this query."]
+    nothing = f"No {what} {'in the store' if toolkit is None else 'of this toolkit'}"
     if matches.hits:
-        said.append("These only share some of its words.")
+        said = [f"{nothing} clearly fits this query. These have only some of its words, so check what they do."]
+    else:
+        said = [f"{nothing} fits this query."]
     if matches.unknown:
         said.append(f"Nothing mentions: {clean(', '.join(matches.unknown[:8]), 200)}.")
     said.append("Try the method's usual name, or search_repositories." if toolkit is None else "Try other words.")

@@ -69,6 +69,8 @@ def _success(outcome: Performed) -> JsonObject:
     answer = outcome.answer
     if answer.result is msgspec.UNSET:
         raise CallError("WorkerError", "The worker answered with neither a result nor an error.")
+    if isinstance(answer.result, dict) and answer.result.get("truncated") is True and answer.result.get("handle"):
+        answer.result, answer.digits = _digits(answer) or answer.result, None  # a preview is not given twice
     content = {"result": answer.result}
     for key, handle in (("handle", answer.handle), ("self", answer.self_handle)):
         if handle in outcome.made:

@@ -41,6 +41,8 @@ def test_a_reply_says_if_its_tool_is_not_verified(tools):
 
 def test_a_large_object_is_a_few_lines_until_it_is_inspected(tools):
     steps = [{"tool": "harbour.Port", "as": "port"}, {"tool": "inspect", "args": {"handle": {"$step": "port"}}}]
-    brief, more = (reply["result"] for reply in run("harbour", steps))
+    replies = run("harbour", steps)
+    brief, more = (reply["result"] for reply in replies)
+    assert brief["value"]["serial"] == str(2**64) and "digits" not in replies[0]
     assert brief["truncated"] and brief["value"]["depth"] == 12.5
     assert len(json.dumps(brief)) < 1200 < len(json.dumps(more))
