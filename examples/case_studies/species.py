@@ -12,7 +12,7 @@ from typing import Any
 import charts
 from study import Kit, Study, main, table
 
-SHIPPED = "Doc/examples/ls_orchid.fasta"  # a relative path also finds a file of the toolkit's source
+SHIPPED = "authors:Doc/examples/ls_orchid.fasta"
 WORD = 11
 
 
