@@ -131,4 +131,4 @@ def test_a_source_without_documents_borrows_its_repositorys_but_none_of_its_code
     write_tree(tmp_path / "upstream", {"lab/__init__.py": "raise ImportError", "docs/use.md": guide})
     store = Store(tmp_path / "home")
     conversion = api.convert(tmp_path / "lab", store=store, hints=api.Hints(evidence=str(tmp_path / "upstream")))
-    assert conversion.headline == {"mm": "reproduced"} and "docs/ came from" in conversion.notes[0]
+    assert conversion.headline == {"lab_mm": "reproduced"} and "docs/ came from" in conversion.notes[0]

@@ -29,9 +29,6 @@ def with_purpose(findings: list[Findings], hints: Hints) -> list[Findings]:
     scored = [replace(each, score=score[each.target]) for each in symbols if each.target in score]
     loaded = [each for each in scored if not each.load_error]
     best = varied(loaded, int(_LIMITS["foremost"]), lambda each: each.score)
-    best = [
-        each for at, each in enumerate(best) if at < _LIMITS["least_listed"] or each.score >= _LIMITS["listed_merit"]
-    ]
     least = max((each.score for each in best), default=0) * _LIMITS["headline_share"]
     headline = {each.target for each in best[: int(_LIMITS["headline"])] if each.score >= least > 0}
     promoted = [each for each in loaded if not set(hints.promote).isdisjoint((each.target, *each.aliases))]

@@ -55,7 +55,7 @@ class FileRun:
         )
 
     def account(self) -> str:
-        aims = "all tools" if self.job.is_whole else ", ".join(aim.rpartition(".")[2] for aim in self.turn.aims)
+        aims = "all tools" if self.turn.is_whole else ", ".join(aim.rpartition(".")[2] for aim in self.turn.aims)
         figures = (self._timer.elapsed(), self._first or 0, self.recorder.overhead, aims)
         return "in {:.2f} s, of which {:.2f} s to begin and {:.2f} s for recording, for {}".format(*figures)
 

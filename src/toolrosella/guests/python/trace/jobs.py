@@ -49,6 +49,7 @@ class Turn:
 
     def __init__(self, job: EvidenceJob, aims: List[str], is_patient: bool) -> None:
         self.job, self.aims, self.is_patient = job, aims, is_patient
+        self.is_whole = job.is_whole
         self.on_stand_ins = False
         self.matters = job.kind == "readme"  # or a headline tool counts on it
         self.done: Set[str] = set()  # examples not to run again, should it have to resume
@@ -96,6 +97,7 @@ class Agenda:
         turns = [Turn(job, tools, False) for job, tools in aims.items()]
         for turn in turns:
             turn.on_stand_ins = turn.matters = True
+            turn.is_whole = False
         return turns
 
     def lacking_headlines(self, turn: Turn) -> List[str]:
@@ -119,13 +121,14 @@ class Agenda:
                 chosen.append(leads[0])
         turns = [Turn(job, [tool for tool in tools if job in wanted[tool]], job.kind in TAUGHT) for job in chosen]
         for turn in turns:
-            turn.is_patient |= not is_first and not self._waited_for.issuperset(self.lacking_headlines(turn))
-            turn.matters |= bool(self.lacking_headlines(turn))
-            if turn.is_patient and not turn.job.is_whole:
-                turn.aims = self.lacking_headlines(turn)  # the lesser tools are not to be waited for
-            self._run.add(turn.job)
+            lacking = self.lacking_headlines(turn)
+            turn.matters |= bool(lacking)
+            if not is_first and not self._waited_for.issuperset(lacking):
+                turn.is_patient, turn.is_whole, turn.aims = True, False, lacking  # lesser tools are not waited for
+            if turn.is_whole:
+                self._run.add(turn.job)
             self._checked.update(turn.aims if turn.job.resumes else ())
-            for tool in self._leads if turn.job.is_whole else turn.aims:
+            for tool in self._leads if turn.is_whole else turn.aims:
                 self._leads[tool] = [job for job in self._leads[tool] if job is not turn.job]
         return turns
 

@@ -77,7 +77,7 @@ def _run_docstrings(session: FileRun) -> None:
         if str(line) not in session.turn.done
     }
     for line in sorted(meanings, key=lambda line: -quota.gain(meanings[line])):
-        if not (quota.gain(meanings[line]) if meanings[line] else job.is_whole):
+        if not (quota.gain(meanings[line]) if meanings[line] else session.turn.is_whole):
             continue
         if session.is_over():
             return
@@ -129,7 +129,7 @@ class _Passage:
 
     def _needed(self, statements: List[Any]) -> Container[int]:
         session = self._session
-        if session.job.is_whole or session.job.resumes:
+        if session.turn.is_whole or session.job.resumes:
             return range(len(statements))
         return needed(statements, [session.recorder.api.names_of(aim) for aim in session.turn.aims])
 
@@ -138,7 +138,7 @@ class _Passage:
         if session.job.resumes:
             return False
         return (
-            not session.job.is_whole and session.recorder.reached.issuperset(session.turn.aims)
+            not session.turn.is_whole and session.recorder.reached.issuperset(session.turn.aims)
         ) or session.is_over()
 
     def _statements(self, found: Iterable[Snippet]) -> Iterator[Tuple[Snippet, Any]]:

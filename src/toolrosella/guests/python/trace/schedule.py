@@ -67,7 +67,7 @@ class Scheduler:
         self._started += 1
         turn.starts += 1
         turn.stem = os.path.join(self._plan["output"], str(self._started))
-        self._events.write({"began": turn.job.file, "aims": [] if turn.job.is_whole else turn.aims})
+        self._events.write({"began": turn.job.file, "aims": [] if turn.is_whole else turn.aims})
         return True
 
     def _seconds(self, turn: Turn) -> float:
@@ -82,7 +82,7 @@ class Scheduler:
             os.dup2(silence, 2)
         log = TraceLog(self._plan, turn.stem, job.file)
         known = set(sys.modules)
-        self._quota.aims = None if job.is_whole else set(turn.aims)
+        self._quota.aims = None if turn.is_whole else set(turn.aims)
         recorder = Recorder(
             self._plan, self._api, self._quota, log, "rule" if turn.on_stand_ins else job.kind, job.file
         )
@@ -123,7 +123,9 @@ class Scheduler:
         turn.done.update(begun if job.resumes else begun[-1:])
         was_slow = was_stopped or bool(notes["slow"] or notes["unfinished"])
         has_crashed = not (notes["ended"] or was_stopped)
-        goes_on = has_crashed or (job.resumes and job.is_whole and (was_stopped or bool(notes["unfinished"])))
+        # More short tries would only put off the long one that a headline tool needs.
+        has_more = job.resumes and turn.is_whole and not (notes["slow"] and self._agenda.lacking_headlines(turn))
+        goes_on = has_crashed or (has_more and (was_stopped or bool(notes["unfinished"])))
         if begun and goes_on and turn.starts < MOST_STARTS:
             return True
         if notes["unfinished"] and not notes["slow"]:
