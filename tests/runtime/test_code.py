@@ -75,6 +75,9 @@ async def test_code_finds_the_users_files_as_they_are_now(workspace):
     (workspace.data / "runs/b.txt").unlink()
     (workspace.data / "c.txt").write_text("3")
     assert await value_of(runtime, everything) == ["1", "3", "T"]
+    (workspace.data / "__pycache__").mkdir()
+    (workspace.data / "__pycache__/own.pyc").touch()
+    assert await reply_of(runtime, "run_code", code="1") == {"result": 1}
     assert await value_of(runtime, "open('authors:a.txt').read()") == "theirs"
     assert await value_of(runtime, "float(t.x[0])", t={"$kind": "table", "value": "untidy.csv"}) == 1.5
     [written] = (await reply_of(runtime, "run_code", code="open('a.txt', 'w').write('new')"))["files"]

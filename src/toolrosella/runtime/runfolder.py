@@ -126,7 +126,8 @@ class RunFolder:
         gone |= {name: self._links.pop(name) for name in self._links.keys() - links - found.keys()}
         self._unpublished -= gone.keys()
         known = self._copies
-        return sorted(name for name, stamp in found.items() if name not in known or known[name].own != stamp), gone
+        new = (name for name, stamp in found.items() if name not in known or known[name].own != stamp)
+        return sorted(name for name in new if "__pycache__/" not in name), gone
 
     def note_kept(self, name: str, source: str) -> None:
         """What a tool wrote under this name now lies at `source`, or with none is unpublished."""
@@ -188,7 +189,7 @@ class RunFolder:
                 for entry in entries:
                     if entry.is_symlink():
                         links.add(prefix + entry.name)
-                    elif entry.is_dir() and entry.name not in (EXPORTS, "__pycache__"):
+                    elif entry.is_dir() and entry.name != EXPORTS:
                         folders.append(f"{prefix}{entry.name}/")
                     elif entry.is_file():
                         with suppress(OSError):
