@@ -34,7 +34,8 @@ def observe(context: Context, plan: Plan) -> Observation:
     if plan.survey.programs is None or not (programs := runnable(plan.survey)):
         return Observation()
     worker = plan.survey.programs.worker
-    observer = partial(_Observer, context, worker, plan.environment.workers[worker], plan.seconds)
+    headline = {symbol.target for symbol, wish in plan.wished("command") if wish.headline}
+    observer = partial(_Observer, context, worker, plan.environment.workers[worker], plan.seconds, headline)
     taught = observer().follow(programs, hinted_scripts(plan.hints))
     wished = {symbol.target for symbol, _ in plan.wished("command")}
     return taught.plus(observer().explore(programs, wished, plan.hints.skip)) if wished else taught
@@ -47,9 +48,10 @@ def runnable(survey: Survey) -> list[Program]:
 
 
 class _Observer:
-    def __init__(self, context: Context, worker: str, spec: WorkerSpec, seconds: float) -> None:
+    def __init__(self, context: Context, worker: str, spec: WorkerSpec, seconds: float, headline: set[str]) -> None:
         self._context, self._worker, self._spec = context, worker, spec
         self._budget = Budget(context, seconds)
+        self._headline, self._doubled = headline, Budget(context, 2 * seconds)
         self._longest = max(seconds / 3, 15.0)
         self._inputs = InputFiles(RepositoryFiles(context.toolkit.source), context.toolkit.files)
         self._lock = threading.Lock()
@@ -148,11 +150,12 @@ class _Observer:
         """Or else the first that was tried."""
         first = None
         for trial in trials:
-            if self._budget.left() < MIN_SECONDS:
-                break
             target = trial.lines[-1].program.target
+            is_needed = target in self._headline and not self._proofs[target] and trial.origin.kind != "rule"
+            if (left := (self._doubled if is_needed else self._budget).left()) < MIN_SECONDS:
+                break
             self._context.progress("observe", f"running {target}")
-            outcome = run_trial(self._context, self._spec, trial, min(seconds, self._budget.left()))
+            outcome = run_trial(self._context, self._spec, trial, min(seconds, left))
             if outcome.proves:
                 return trial, outcome
             first = first or (trial, outcome)
