@@ -11,7 +11,6 @@ from toolrosella.guests.protocol.text import NotText, decoded
 
 _NOT_PLAIN = re.compile(r"[^\n\t\x20-\x7e]")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Co", "Cs", "Cn", "Zl", "Zp"}
 # Letters and marks by category, but drawn as nothing: fillers, the grapheme joiner and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
@@ -56,12 +55,6 @@ def clean(text: str, limit: int) -> str:
     """Repository text made fit for a terminal or a model: bounded, with no control or invisible characters."""
     visible = _NOT_PLAIN.sub(_if_visible, _COLOUR.sub("", text[: 2 * limit + 100])).strip()
     return visible if len(visible) <= limit else visible[: limit - 1].rstrip() + "…"
-
-
-def words_of(name: str) -> list[str]:
-    """`CoxPHFitter` is Cox, PH and Fitter. Beside underscores, capitals mark symbols (`dP_from_K`), not words."""
-    parts = re.findall(r"[^\W_]+", name)
-    return [word for part in parts for word in (_HUMP.split(part) if len(part) > 4 else [part])]
 
 
 def _if_visible(match: re.Match[str]) -> str:

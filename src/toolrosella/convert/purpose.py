@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from toolrosella import rules
 from toolrosella.convert.generate.ranking import scores
 from toolrosella.evidence.model import Findings
-from toolrosella.text import clean, words_of
+from toolrosella.guests.protocol.words import words_of
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Tool

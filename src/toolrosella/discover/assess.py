@@ -8,6 +8,7 @@ from toolrosella.discover.github import GitHubRepository, Tree, clone_url
 from toolrosella.discover.results import Assessment, Choice, Need, Structure
 from toolrosella.discover.topics import subject_terms
 from toolrosella.llm import Model
+from toolrosella.repository import roles
 from toolrosella.search.words import terms
 from toolrosella.text import clean
 
@@ -21,7 +22,7 @@ _DEPENDENCIES = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|requirements[^/]*\.txt|environment[^/]*\.ya?ml|pipfile|dockerfile"
     r"|description|pom\.xml|build\.gradle(?:\.kts)?|cmakelists\.txt|makefile|meson\.build)$"
 )
-_EVIDENCE = re.compile(r"(?:^|/)(?:tests?|testing|examples?|tutorials?|demos?|vignettes|man)(?:/|[_.])|\.ipynb$")
+_RUNNABLE_DOCUMENT = re.compile(r"\.(?:ipynb|rmd|rd)$")
 _LICENSE = re.compile(r"^(?:licen[cs]e|copying)")
 _INSTRUCTIONS = re.compile(r"\b(?:install\w*|usage|quick ?start|getting started)\b|>>> |```", re.IGNORECASE)
 _READING_MATTER = re.compile(r"\bawesome\b|\b(?:curated|reading) list\b|\bcheat ?sheets?\b", re.IGNORECASE)
@@ -63,9 +64,13 @@ def structure_of(candidate: Assessment, tree: Tree, readme: str) -> Structure:
         code=has(_CODE),
         dependencies=has(_DEPENDENCIES),
         instructions=bool(_INSTRUCTIONS.search(readme)),
-        evidence=">>> " in readme or has(_EVIDENCE),
+        evidence=">>> " in readme or any(map(_shows_use, paths)) or has(_RUNNABLE_DOCUMENT),
         license=bool(candidate.license) or has(_LICENSE),
     )
+
+
+def _shows_use(path: str) -> bool:
+    return roles.is_test(path) or roles.is_example(path)
 
 
 def judge_by_keywords(candidate: Assessment, needs: list[Need], readme: str) -> None:

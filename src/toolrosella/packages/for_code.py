@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from toolrosella import locks, rules, sandbox
+from toolrosella.guests.protocol.plans import FOR_CODE
 from toolrosella.packages import uv
 from toolrosella.packages.failures import failure
 from toolrosella.toolkit.context import Context
@@ -19,14 +20,14 @@ from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Manifest, WorkerSpec
 from toolrosella.toolkit.store import Store, remove_tree
 
-FOLDER, LOCK = "python-for-code", "requirements.txt"
+LOCK = "requirements.txt"
 SECONDS = 300
 _SLOW_TO_COMPILE = {"matplotlib": "matplotlib.pyplot", "scipy": "scipy.stats"}
 
 
 def folders(toolkit: Path) -> list[Path]:
     """One for each time that some were added, with its lock."""
-    return sorted(lock.parent for lock in (toolkit / FOLDER).glob(f"[0-9]*/{LOCK}"))
+    return sorted(lock.parent for lock in (toolkit / FOR_CODE).glob(f"[0-9]*/{LOCK}"))
 
 
 def added(toolkit: Path) -> dict[str, str]:
@@ -44,7 +45,7 @@ def lacking(toolkit: Toolkit, manifest: Manifest, code: str, also: Collection[st
 
 def add(toolkit: Toolkit, manifest: Manifest, names: list[str], store: Store, is_sandboxed: bool) -> list[uv.Pin]:
     """Of the source's date if possible, and never with another version of anything that is there."""
-    (top := toolkit.folder / FOLDER).mkdir(exist_ok=True)
+    (top := toolkit.folder / FOR_CODE).mkdir(exist_ok=True)
     with locks.exclusive(toolkit.home.parent / ".for-code"), store.scratch() as scratch:
         partial = top / ".partial"
         context = Context(toolkit, manifest.source, scratch, store.cache, time.monotonic() + SECONDS, is_sandboxed)

@@ -3,7 +3,7 @@
 import re
 
 from toolrosella import rules
-from toolrosella.text import words_of
+from toolrosella.guests.protocol.words import words_of
 
 
 def plain_words(name: str) -> list[str]:

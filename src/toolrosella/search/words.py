@@ -7,7 +7,7 @@ from functools import lru_cache
 import Stemmer  # type: ignore[import-not-found]
 
 from toolrosella import rules
-from toolrosella.text import words_of
+from toolrosella.guests.protocol.words import words_of
 
 MAX_QUERY_CHARACTERS = 4000
 

@@ -13,6 +13,7 @@ _ASSIGNED = re.compile(
     r"(?m)(?:^|;)\s*([\w ,.()*]+?)\s*(?:<<?-|[-+*/]?=(?!=))|\b(?:def|class|as|for)\s+([\w ,]+)|(?:->|:=)\s*(\w*)"
 )
 _IMPORTED = re.compile(r"\bimport\s+\(?([\w ,.*]+)")
+# Wider than the tracer's rule for settings, whose misses a replay catches: here any call in doubt is kept.
 _SETS = re.compile(
     r"(?i)seed|option|config|rcparams|environ|chdir|(?<![a-z])(?:set|use|register|init|enable|disable|load|attach|"
     r"library|require|source|assign|exec|globals|reset|define)(?![a-z])"

@@ -21,6 +21,7 @@ EvidenceKind = Literal["readme", "docs", "doctest", "test", "notebook", "example
 NOT_THE_AUTHORS: frozenset[EvidenceKind] = frozenset({"hint", "rule", "model"})
 
 TOOLS_TO_CONVERT = 3
+RTOL = 1e-7  # within which two numbers are equal. A witness that hashes numbers rounds them to match.
 AUTHORS = "authors:"  # begins the name of a file of theirs, in a call
 
 
@@ -86,7 +87,7 @@ class Receipt(Record, kw_only=True):
     origin: Origin
     checked: bool = False  # the authors' own doctest or test checked this result, and passed
     varies: bool = False  # the result differs between runs, so only its form can be checked
-    rtol: float = 1e-7
+    rtol: float = RTOL
     masked: list[Place] = field(default_factory=list)  # where two runs differed, which is not compared
 
 

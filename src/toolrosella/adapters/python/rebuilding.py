@@ -5,6 +5,7 @@ import shlex
 from toolrosella.adapters.base import FROM_CONDA, Rebuilding
 from toolrosella.adapters.python.environment.lock import REQUIREMENTS_FILE, Lock, read_lock
 from toolrosella.adapters.python.environment.wheels import BuildRecipe
+from toolrosella.guests.protocol.plans import FOR_CODE
 from toolrosella.packages import for_code
 from toolrosella.packages.conda import exact_specs
 from toolrosella.toolkit.folder import Toolkit
@@ -40,7 +41,7 @@ def rebuilding(toolkit: Toolkit) -> Rebuilding:
         interpreter=[toolkit.expand(spec.command[0])],
         carried=["source"] if roots or has_own_build else [],
         files=files,
-        lent=[for_code.FOLDER] if more else [],
+        lent=[FOR_CODE] if more else [],
         include="exec(open({!r}, encoding='utf-8').read())",
         works_in_source=bool(roots and (spec.config.get("loose") or has_programs)),
     )

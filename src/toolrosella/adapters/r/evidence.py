@@ -11,6 +11,7 @@ from toolrosella.repository.documents import code_blocks
 from toolrosella.toolkit.findings import Evidence
 from toolrosella.toolkit.model import EvidenceKind
 
+# R fixes these places, so no guess at a folder's role is needed.
 # In the order in which they are run. An installed package has `doc`, and none of the `inst/` before its folders.
 _PLACES: tuple[tuple[EvidenceKind, str], ...] = (
     ("readme", r"readme\.r?md"),

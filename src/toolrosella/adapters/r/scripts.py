@@ -1,11 +1,11 @@
 """Scripts that are run with Rscript, as command tools."""
 
-import difflib
 import re
 from pathlib import Path
 
 from toolrosella.adapters.r.description import is_own_place
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
+from toolrosella.repository import patching
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
 from toolrosella.repository.files import RepositoryFiles
 from toolrosella.repository.respelling import Respeller
@@ -44,13 +44,7 @@ def respell_paths(toolkit: Toolkit, files: list[str]) -> None:
         path = toolkit.source / file
         text = path.read_bytes().decode("latin-1") if path.stat().st_size <= MAX_TEXT_BYTES else ""
         if (mended := respeller.respelled(text)) != text:
-            mode = path.stat().st_mode
-            path.unlink()  # it may be a hard link to the user's own file
-            path.write_bytes(mended.encode("latin-1", "replace"))
-            path.chmod(mode)
-            lines = difflib.unified_diff(text.split("\n"), mended.split("\n"), f"a/{file}", f"b/{file}", lineterm="")
-            with (toolkit.folder / "source.patch").open("ab") as patch:
-                patch.write("".join(f"{line}\n" for line in lines).encode("latin-1", "replace"))
+            patching.rewrite(toolkit, file, text, mended, "latin-1", ["Paths are spelled as on Linux"])
 
 
 def program(source: Path, file: str, rscript: str) -> Program:

@@ -1,6 +1,5 @@
 """Changes to the private copy that let today's Python read it. Each is kept in a patch."""
 
-import difflib
 import posixpath
 import re
 from collections import Counter
@@ -15,7 +14,7 @@ from toolrosella.adapters.scripts.author_paths import Mover, has_foreign_paths
 from toolrosella.adapters.scripts.python2_files import CodeFile, age_of, mixes_tabs, python2_files, retabbed
 from toolrosella.adapters.scripts.salvage import salvaged
 from toolrosella.guests.protocol.plans import ORIGINALS
-from toolrosella.repository import about, notebooks, roles
+from toolrosella.repository import about, notebooks, patching, roles
 from toolrosella.repository.magics import as_python
 from toolrosella.repository.packaging.project import PACKAGING_FILES, read_packaging
 from toolrosella.repository.respelling import Respeller
@@ -25,7 +24,7 @@ from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints
 
-PATCH, CHANGES = "source.patch", "source-changes.json"
+CHANGES = "source-changes.json"
 TRANSLATED = "Translated from Python 2 to be read; the original is what runs."
 MOVED = "Paths into its authors' copy of the repository now lead into this one; source.patch has the changes."
 RESPELLED = "Paths are spelled as the repository's files are, with forward slashes."
@@ -56,7 +55,6 @@ def prepare(context: Context, hints: Hints) -> list[Problem]:
     for file in files:
         mender.mend(file, is_python2=file.name in old)
     if mender.changes:
-        (toolkit.folder / PATCH).write_text("".join(mender.patch), encoding="utf-8", errors="replace")
         write_json(toolkit.folder / CHANGES, mender.changes)
     return mender.problems
 
@@ -89,7 +87,6 @@ class _Mender:
         self._files, self._mover = files, Mover(names, context.source.name)
         self._respeller, self._is_loose = Respeller(names), layout.project_folder(names) is None
         self._room = MAX_TRANSLATED_CHARACTERS
-        self.patch: list[str] = []
         self.changes: dict[str, list[str]] = {}
         self.problems: list[Problem] = []
 
@@ -170,15 +167,9 @@ class _Mender:
 
     def _write(self, file: CodeFile, text: str, done: list[str]) -> None:
         text = re.sub(r"\A((?:#.*\n)?#.*coding[:=] *)[\w.-]+", r"\1utf-8", text)
-        path = self._context.toolkit.source / file.name
-        mode = path.stat().st_mode
-        path.unlink()  # it may be a hard link to the user's own file
-        path.write_text(text, encoding="utf-8", errors="replace")
-        path.chmod(mode)
+        reasons = (change.partition(";")[0].rstrip(".") for change in done)
+        patching.rewrite(self._context.toolkit, file.name, file.text, text, "utf-8", reasons)
         self.changes[file.name] = done
-        self.patch += (f"# {file.name}: {change.partition(';')[0].rstrip('.')}.\n" for change in done)
-        lines = difflib.unified_diff(_lines(file.text), _lines(text), f"a/{file.name}", f"b/{file.name}")
-        self.patch += (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
 def _code_of(file: CodeFile) -> list[str]:
@@ -187,10 +178,6 @@ def _code_of(file: CodeFile) -> list[str]:
 
 def _with_code(file: CodeFile, sources: list[str]) -> str:
     return sources[0] if file.name.endswith(".py") else notebooks.with_code(file.text, sources)
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def _is_legible(file: CodeFile) -> bool:

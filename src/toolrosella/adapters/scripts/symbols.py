@@ -13,6 +13,7 @@ from toolrosella.adapters.scripts.settings import Setting, main_function
 from toolrosella.adapters.scripts.statements import Statement
 from toolrosella.adapters.scripts.study import Script, Study
 from toolrosella.adapters.scripts.whole import Whole
+from toolrosella.guests.protocol.words import words_of
 from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.findings import Module, Parameter, Symbol
 from toolrosella.toolkit.model import Effects, JsonObject
@@ -115,7 +116,7 @@ def _summary(study: Study, script: Script, statement: Statement, node: ast.stmt)
     said = describing.about_definition(statement.cell, node, first)
     said = said or describing.mention(name, script.document.prose) or describing.mention(name, study.readme)
     subject = describing.about_document(script.document, None)
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_+", " ", name).strip()
+    words = " ".join(words_of(name))
     return said or (f"{words[:1].upper()}{words[1:]}. Part of: {subject}" if subject else "")
 
 

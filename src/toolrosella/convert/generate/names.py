@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from toolrosella.errors import UsageError
+from toolrosella.guests.protocol.words import words_of
 from toolrosella.runtime.builtins import BUILT_IN
-from toolrosella.text import words_of
 from toolrosella.toolkit.model import Tool
 
 MAX_NAME = 40

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from toolrosella.convert.generate.wording import class_name
-from toolrosella.text import words_of
+from toolrosella.guests.protocol.words import words_of
 from toolrosella.toolkit.findings import Symbol
 
 Phrase = tuple[str, ...]

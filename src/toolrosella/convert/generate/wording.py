@@ -3,8 +3,9 @@
 import re
 
 from toolrosella.evidence.model import Sample
+from toolrosella.guests.protocol.words import words_of
 from toolrosella.repository.about import without_markup
-from toolrosella.text import clean, words_of
+from toolrosella.text import clean
 from toolrosella.toolkit.findings import Symbol
 
 MAX_SUMMARY = 400

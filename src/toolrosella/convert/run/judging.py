@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from toolrosella.convert.run.compare import Difference, difference, differences
 from toolrosella.convert.run.masks import leaves_enough
 from toolrosella.convert.run.replay import Replayed, Replayer
-from toolrosella.toolkit.model import Place, Step, Witness
+from toolrosella.toolkit.model import RTOL, Place, Step, Witness
 
-RTOL = 1e-7
 MOST_RUNS = 3
 _TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
 _TICK_SECONDS = 1.0  # after this, a clock that shows whole seconds has moved on

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import msgspec
 
 from toolrosella.convert.run.compare import CLOCK, TOKEN, Difference, is_now, is_under, parts
+from toolrosella.guests.protocol.words import ABOUT_A_VALUE
 from toolrosella.toolkit.model import Json, Place, Step, Witness
 
 FEW = 4  # masked values, besides timings and readings of the clock
@@ -14,7 +15,6 @@ _LABEL = 0.5  # of a value: words and switches are mostly fixed, whatever was co
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _MEASURE = re.compile(rf"({_NUMBER.pattern})[a-z]{{0,3}}")
 # Keys under which guests describe a value, and do not give it.
-_ABOUT = frozenset({"type", "dtype", "shape", "index", "columns", "names", "name", "named", "again", "unit", "length"})
 
 
 def leaves_enough(witness: Witness, varying: Collection[Difference], steps: Sequence[Step], seconds: float) -> bool:
@@ -66,7 +66,7 @@ def _kept(content: Json, place: Place, masks: set[Place], given: set[float]) -> 
     if place in masks or content is None:
         return
     if isinstance(content, dict):
-        skipped = _ABOUT | {"attributes"} if "content" in content else _ABOUT
+        skipped = ABOUT_A_VALUE | {"attributes"} if "content" in content else ABOUT_A_VALUE
         for key in content.keys() - skipped:
             yield from [FEW] if key == "hash" else _kept(content[key], (*place, key), masks, given)
     elif isinstance(content, list):

@@ -7,7 +7,7 @@ from dataclasses import replace as replace_fields
 from msgspec.structs import replace
 
 from toolrosella.convert.run.compare import brief, condensed, named
-from toolrosella.convert.run.judging import RTOL, fault_of, judge
+from toolrosella.convert.run.judging import fault_of, judge
 from toolrosella.convert.run.reception import is_only_the_day
 from toolrosella.convert.run.replay import Replayed, Replayer
 from toolrosella.evidence.model import Candidate, Sample
@@ -15,6 +15,7 @@ from toolrosella.evidence.schedule import HEADLINE_PATIENCE
 from toolrosella.text import clean
 from toolrosella.toolkit.model import (
     NOT_THE_AUTHORS,
+    RTOL,
     STATUSES,
     VERIFIED,
     Effects,

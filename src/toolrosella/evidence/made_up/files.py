@@ -27,7 +27,7 @@ class InputFiles:
             return ""
         for folder in folders:
             if self.repository.has(folder, word):
-                return posixpath.normpath(posixpath.join(folder, word)) + "/" * word.endswith("/")
+                return posixpath.normpath(posixpath.join(folder, word)) + ("/" if word.endswith("/") else "")
         return ""
 
     def exists(self, name: str) -> bool:

@@ -15,6 +15,9 @@ SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     *(".parquet", ".pq", ".json", ".jsonl", ".npy"),
 )
+# Text that a spreadsheet would run.
+# A lone sign, such as a gene's strand, and a plain number do no harm, and other programs expect them as they are.
+FORMULA = r"'*\s*([=@]|[-+].*[^-+/0-9.]|[-+][-+/0-9.]*[0-9.][-+/]|[-+][-+/]+[0-9.])"
 
 
 def is_table_name(text: str) -> bool:

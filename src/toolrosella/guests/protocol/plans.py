@@ -3,6 +3,7 @@
 import hashlib
 
 SETTING = "_toolrosella_setting"  # the host has wrapped each setting's value in a call of this
+FOR_CODE = "python-for-code"  # the folder of a toolkit with the libraries that were added for a caller's code
 PLANS = "loose"  # a folder of the toolkit
 PLANS_VARIABLE = "TOOLROSELLA_PLANS"  # names that folder, which the tracer's copy of the toolkit lacks
 ORIGINALS = PLANS + "/originals"  # of the files that run on Python 2

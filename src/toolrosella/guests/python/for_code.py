@@ -7,12 +7,13 @@ import sys
 from contextlib import contextmanager
 from typing import Any, Iterator, List
 
-FOLDER = "python-for-code"
+from ..protocol.plans import FOR_CODE
+
 _making_inputs: List[bool] = []
 
 
 def put_on_the_path(toolkit: str) -> None:
-    found = sorted(glob.glob(os.path.join(glob.escape(toolkit), FOLDER, "[0-9]*"))) if toolkit else []
+    found = sorted(glob.glob(os.path.join(glob.escape(toolkit), FOR_CODE, "[0-9]*"))) if toolkit else []
     new = [folder for folder in found if folder not in sys.path]
     if new:
         sys.path += new
@@ -29,4 +30,4 @@ def making_inputs() -> Iterator[None]:
 
 
 def is_hidden(module: Any) -> bool:
-    return not _making_inputs and "/{}/".format(FOLDER) in (getattr(module, "__file__", None) or "")
+    return not _making_inputs and "/{}/".format(FOR_CODE) in (getattr(module, "__file__", None) or "")

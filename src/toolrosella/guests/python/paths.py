@@ -116,6 +116,10 @@ def identity(path: str) -> str:
     return own_path(value) or _first_name(owner, value) or path
 
 
+def is_test_module(name: str) -> bool:
+    return any(part in ("test", "tests", "conftest") or part.startswith("test_") for part in name.split("."))
+
+
 def own_path(value: Any) -> Optional[str]:
     """The path that a class or function gives for itself, if that really leads to it. Imports nothing."""
     module = getattr(value, "__module__", None)

@@ -15,9 +15,8 @@ from pathlib import Path
 from toolrosella.runtime.journal import Entry, Input
 from toolrosella.sandbox import files
 from toolrosella.sharing.script_files import is_unchanged
-from toolrosella.toolkit.model import Json
+from toolrosella.toolkit.model import RTOL, Json
 
-RTOL = 1e-7
 _MOST_READ = 32 << 20
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])")
 _WORD = re.compile(r"[^\W\d_]{2,}")

@@ -138,7 +138,7 @@ class _Rows:
         text = self._cells[at][row].lower()
         decimals = len(text.replace(",", ".").partition(".")[2])
         is_rounded = "e" not in text and figures is not _SUM and (decimals or figures is _CENTRES)
-        slack = max(0.5 * 10.0**-decimals * bool(is_rounded), 1e-9 * abs(value))
+        slack = max(0.5 * 10.0**-decimals if is_rounded else 0, 1e-9 * abs(value))
         return any(abs(value - figure(others)) <= slack for figure in figures)
 
     @cached_property

@@ -1,19 +1,15 @@
 """Each file of a repository, read once."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolrosella.repository import notebooks, roles, scan
+from toolrosella.repository import documents, notebooks, roles, scan
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Problem
 
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".doctest", ".qmd")
-_SHOWN_CODE = re.compile(
-    r"(?i)>>> |(?:```+ ?\{?|code(?:-block|-cell)?(?:::|\}) *)i?py|\.\. (?:testcode|ipython|plot)::"
-)
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,8 @@ def skipped(file: str, why: str) -> Problem:
     return Problem(stage="analyze", message=message, where=file, language="python")
 
 
-def shows_code(text: str) -> bool:
-    return bool(_SHOWN_CODE.search(text))
+def shows_code(text: str, file: str) -> bool:
+    return ">>> " in text or any(block.language == "python" for block in documents.code_blocks(text, file))
 
 
 def _whole_text(source: Path, file: str, limit: int) -> str:

@@ -195,7 +195,7 @@ def _evidence(
             called = scan.calls(reading.examples) if kind == "doctest" else reading.calls()
             is_prose = kind in ("readme", "docs")
             prominence.add(kind, file, imports, called, reading.text if is_prose else "")
-            if is_prose and not shows_code(reading.text) and not any(i.top in found.packages for i in imports):
+            if is_prose and not any(i.top in found.packages for i in imports) and not shows_code(reading.text, file):
                 continue
             name = found.module_name(file) if file.endswith(".py") else ""
             outside = _outside(file, imports, found, local)

@@ -23,6 +23,7 @@ from toolrosella.packages.shared import digest, made_once, seconds_left
 from toolrosella.repository.about import read_text
 from toolrosella.repository.packaging.files import Files
 from toolrosella.repository.packaging.requirements import parse
+from toolrosella.repository.patching import PATCH
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json
@@ -58,7 +59,7 @@ def build_project(job: BuildJob, base: BasePython, seconds: float) -> BuiltWheel
     context = job.context
     variables = dict.fromkeys(_VERSION_VARIABLES, job.version or "0.0.0") | job.hints.env
     builder = WheelBuilder(context, base, context.toolkit.source, seconds)
-    patch = read_text(context.toolkit.folder, "source.patch", MAX_PATCH_BYTES)  # how the private copy was mended
+    patch = read_text(context.toolkit.folder, PATCH, MAX_PATCH_BYTES)  # how the private copy was mended
     content_id = digest(context.source.content_id, patch) if patch else context.source.content_id
     return _cached(job, builder, content_id, BuildRecipe(folder=job.folder, variables=variables), job.declared)
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import List
 
 from ...protocol.columns import Table, load
+from ...protocol.notation import FORMULA
 from ...protocol.values import Spec
 from ..faults import Fault
 from ..values.kinds import script_helpers
 from .steps import Writer
 
-script_helpers(Path(__file__).with_name("helpers.txt").read_text("utf-8"))
+script_helpers(Path(__file__).with_name("helpers.txt").read_text("utf-8").replace("FORMULA", repr(FORMULA)))
 
 
 def main(arguments: List[str]) -> None:

@@ -5,7 +5,7 @@ import sys
 import types
 from typing import Any, Dict, List, Optional, Sequence, Set, Tuple
 
-from ..paths import own_path
+from ..paths import is_test_module, own_path
 from .data import is_data
 
 _KINDS = {
@@ -183,10 +183,6 @@ def loaded(path: str) -> Any:
 
 def is_public(path: str) -> bool:
     return not path.startswith("_") and "._" not in path
-
-
-def is_test_module(name: str) -> bool:
-    return any(part in ("test", "tests", "conftest") or part.startswith("test_") for part in name.split("."))
 
 
 def _is_same(found: Any, function: Any) -> bool:

@@ -5,6 +5,7 @@ import re
 import types
 from typing import Any, Dict, List
 
+from ...protocol.words import words_of
 from ..values import NotEncodable, as_argument
 from .api import Api
 from .callbacks import as_text
@@ -102,7 +103,7 @@ class Recipe:
         return {"$step": self._names[origin.event]}
 
     def _fresh_name(self, type_name: str) -> str:
-        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", type_name).lower()
+        words = "_".join(words_of(type_name)).lower()
         stem = self._prefix + (re.sub(r"[^a-z0-9_]", "", words).strip("_0123456789") or "value")
         stem += "_" if keyword.iskeyword(stem) else ""
         names = (stem + (str(number) if number > 1 else "") for number in range(1, len(self._names) + 2))

@@ -12,7 +12,8 @@ from typing import Any, Dict, Iterable, List, Union
 from ...protocol.clock import Timer
 from ..forks import Fork, Pool
 from ..jobs import Events
-from .api import Api, is_test_module
+from ..paths import is_test_module
+from .api import Api
 from .file_run import EXAMPLES_IN_A_TURN, FileRun
 from .jobs import Agenda, EvidenceJob, Turn
 from .log import TraceLog, read_notes

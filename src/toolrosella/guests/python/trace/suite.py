@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from typing import Any, Callable, Dict, Generator, Iterator, List, Tuple, TypeVar
 
-from .api import is_test_module
+from ..paths import is_test_module
 from .file_run import FileRun
 from .instrument import called_in, instrumented
 from .pruning import MOST_UNNAMED, prune

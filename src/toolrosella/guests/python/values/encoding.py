@@ -8,7 +8,7 @@ from typing import Any, Callable, List, Optional, Set, Tuple
 
 from ...protocol.values import Json, Spec, tagged
 from ..faults import FAILED, attempt
-from ..paths import own_path
+from ..paths import is_test_module, own_path
 from .kinds import Encoding, NotEncodable, encoding_of
 
 __all__ = ["Encoder", "NotEncodable", "as_argument", "forms_of", "public_path"]
@@ -52,7 +52,7 @@ def forms_of(value: Any) -> List[str]:
 def public_path(cls: type) -> Optional[str]:
     """The shortest public path of a class, among the modules that are loaded."""
     parts = str(cls.__module__).split(".")
-    if any(part in ("__main__", "tests", "conftest") or part.startswith("test_") for part in parts):
+    if "__main__" in parts or is_test_module(str(cls.__module__)):
         return None
     for size in range(1, len(parts) + 1):
         module = sys.modules.get(".".join(parts[:size]))

@@ -5,7 +5,8 @@ import inspect
 import re
 from typing import Any, Dict, List
 
-_ABOUT = {"type", "dtype", "named", "again", "names", "name", "unit", "mask", "shape", "index", "columns"}
+from ...protocol.words import ABOUT_A_VALUE
+
 _PREDICATE = re.compile(r"(is|has|are|can|contains|check)(_|[A-Z]|$)")
 
 
@@ -29,7 +30,7 @@ def says_something(value: Any) -> bool:
         return value is not None and value != ""
     if value == {"float": "nan"} or 0 in (value.get("shape") or ()) or value.get("size") == 0:
         return False
-    return any(says_something(item) for key, item in value.items() if key not in _ABOUT)
+    return any(says_something(item) for key, item in value.items() if key not in ABOUT_A_VALUE)
 
 
 def _is_own_sentinel(result: Any, function: Any) -> bool:

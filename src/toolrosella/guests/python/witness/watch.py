@@ -18,6 +18,7 @@ from .first_edition import values as first_edition
 from .plain import expected_reply
 from .void import says_something, why_void
 
+# Narrower than the host's rule for outputs, which also takes folders and prefixes: these promise that very file.
 _OUTPUT_NAME = re.compile(r"(?i)^(out|output|save|dest|destination)_?(file|path|name|to|as|filename|fname)?$")
 _OUTPUT_VALUE = re.compile(r"[^\n]+\.[A-Za-z]\w{0,6}$")
 _IMMUTABLE = (str, bytes, int, float, os.PathLike)

@@ -5,7 +5,7 @@ import sys
 from contextlib import contextmanager
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
-from ..for_code import FOLDER
+from ...protocol.plans import FOR_CODE
 
 MAX_OPENED = 20_000
 _INSTALLED = (sys.prefix + "/", sys.base_prefix + "/", "/proc/", "/sys/", "/dev/")
@@ -34,6 +34,6 @@ class OpenedFiles:
             return
         path = os.path.abspath(os.fsdecode(details[0]))
         is_read = not details[2] & (os.O_TRUNC | os.O_EXCL)
-        is_own = path.startswith(_INSTALLED) or path.endswith(".pyc") or FOLDER in path
+        is_own = path.startswith(_INSTALLED) or path.endswith(".pyc") or FOR_CODE in path
         if is_read and not is_own and path.isprintable() and len(self._paths) < MAX_OPENED:
             self._paths[path] = None
