@@ -1,6 +1,7 @@
 """The observe stage: run the evidence that a scope asks for, and that has not yet been tried."""
 
 import dataclasses
+import time
 
 import msgspec
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from toolrosella.evidence.schedule import Budget, Plan, Scope, plan_for
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.hints import Hints
 
+_OF_TIME_LEFT = 0.6  # since an example proves nothing unless there is time to replay it
 _LEAST_SHARE = 0.5  # of the time, for scripts and programs when the library's evidence has used it up
 
 
@@ -21,6 +23,8 @@ def observe(context: Context, found: Findings, hints: Hints, scope: Scope) -> Fi
     """The hints' examples run too. What it all shows is added to what is known."""
     if found.environment is None:
         return found
+    now = time.monotonic()
+    context = dataclasses.replace(context, deadline=now + (context.deadline - now) * _OF_TIME_LEFT)
     more = _run(context, plan_for(found, found.environment, hints, scope), found.observation)
     again = {(problem.where, problem.message) for problem in more.problems}
     earlier = [each for each in found.observation.problems if (each.where, each.message) not in again]
