@@ -79,7 +79,9 @@ async def test_code_finds_the_users_files_as_they_are_now(workspace):
     (workspace.data / "__pycache__/own.pyc").touch()
     assert await reply_of(runtime, "run_code", code="1") == {"result": 1}
     assert await value_of(runtime, "open('authors:a.txt').read()") == "theirs"
-    assert await value_of(runtime, "float(t.x[0])", t={"$kind": "table", "value": "untidy.csv"}) == 1.5
+    inputs = {"t": {"$kind": "table", "value": "untidy.csv"}}
+    reply = await reply_of(runtime, "run_code", code="float(t.x[0])", inputs=inputs)
+    assert (reply["result"], reply["tables"][0]["file"]) == (1.5, "untidy.csv")
     [written] = (await reply_of(runtime, "run_code", code="open('a.txt', 'w').write('new')"))["files"]
     assert (open(written).read(), (workspace.data / "a.txt").read_text()) == ("new", "1")  # noqa: SIM115
     for code in ("open('a.txt').read()", "open('a' + '.txt').read()"):

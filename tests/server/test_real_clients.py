@@ -56,7 +56,9 @@ def session(tmp_path):
     workspace, home = Workspace(tmp_path), tmp_path / "home"
     identifier = tool(LONG_NAME, optional={"k": NUMBER | {"default": 3}, "of": ANY})
     preamble = f"def {LONG_NAME}(k=3, of=None): return {GAIA - 3} + k"
-    install(workspace.store, SERVER, preamble=preamble, tools=[identifier, *TOOLS])
+    needed = ("tally", "tally_add", "add", "total", "plot", "echo", "variable", "calculate")
+    tools = [identifier, *sorted(TOOLS, key=lambda each: each.name not in needed)]  # not all of them can be listed
+    install(workspace.store, SERVER, preamble=preamble, tools=tools)
     (workspace.data / "data.csv").write_text("name,x\na,1.5\nb,2.25\n")
     (home / ".gemini").mkdir(parents=True)
     (home / ".gemini/settings.json").write_text(json.dumps(GEMINI_SETTINGS))

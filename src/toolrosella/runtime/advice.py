@@ -2,6 +2,7 @@
 
 import re
 
+from toolrosella.runtime.builtins import RUN_CODE
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.protocol import GuestReply
 from toolrosella.runtime.staging import Named
@@ -13,6 +14,7 @@ _UNPARSED = ("parsererror", "could not convert string", "unicodedecodeerror")
 _NOT_LOADED = re.compile(
     r"LoadError|WorkerCrashed|CannotStart|Import|Module|Syntax|UnknownPath|NoClassDef|ClassNotFound|packageNot"
 )
+_GIVE_AS_INPUT = 'In `inputs`, {"$kind": "table", "value": FILE} reads untidy tables, and UTF-16 too.'
 _SAVE_PLAINLY = (
     "A tool that takes a file's name reads that file as it is. If yours has semicolons, decimal commas or title rows, "
     'make a plain copy: call inspect with {"handle": {"$kind": "table", "value": FILE}, "save": "plain.csv"}.'
@@ -41,5 +43,5 @@ def advice_for(tool: Tool, answer: GuestReply, named: Named, policy: Policy) -> 
     if not policy.allows("network") and any(sign in said for sign in _OFFLINE):
         return "Tools have no network unless the user grants it with --network."
     if named.inputs and any(sign in said for sign in _UNPARSED):
-        return _SAVE_PLAINLY
+        return _GIVE_AS_INPUT if tool is RUN_CODE else _SAVE_PLAINLY
     return example_of(tool) if "argument" in said or "typeerror" in said else ""

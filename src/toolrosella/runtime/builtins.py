@@ -131,8 +131,8 @@ RUN_CODE = built_in(
     code=_text("Statements, with their imports.") | {"maxLength": MAX_CODE},
     inputs={
         "type": "object",
-        "description": 'Variables to set first: JSON, handles, or {"$kind": "table", "value": FILE}, which also reads '
-        "untidy CSV and Excel files.",
+        "description": 'Variables to set first: JSON, handles of any toolkit, or {"$kind": "table", "value": FILE}, '
+        "which also reads untidy CSV and Excel files.",
     },
 )
 MAP = built_in(

@@ -40,7 +40,7 @@ class TableRequests:
         into = Path(tempfile.mkdtemp(dir=self._session.exchange))
         self._folders.append(into)
         summary = await asyncio.to_thread(self._session.tables.read, path, need.options, roots, into, self._memory)
-        if (summary := {**summary, "file": need.path}) not in self.read:
+        if (summary := {**summary, "file": need.path.removeprefix(f"{self._paths.run.path}/")}) not in self.read:
             self.read.append(summary)
         return {"folder": str(into)}
 

@@ -44,7 +44,7 @@ def without_summaries(body: pl.DataFrame, reading: ReadOptions, place: str) -> p
         lines = body[LINE][closing[0] :].to_list()
         if not any(rows.sums_up(row, 0, closing[0]) for row in closing):
             raise _doubt(lines, rows.label(closing[0]), reading, place)
-        reading.note(f'These {place}s sum up the others, and were left out: {some(lines)}; see "keep".')
+        reading.note(f'{place.capitalize()}s that sum up the others were left out: {place} {some(lines)}; see "keep".')
         body = body.head(closing[0])
         rows = _Rows(body)
     if doubtful := [row for row in rows.elsewhere() if body[LINE][row] not in listed(reading.keep)]:
