@@ -175,7 +175,9 @@ async def test_the_checks_of_a_call_hold_for_each_item(workspace):
         runtime, "map", tool="echo", args={"value": N}, over=over, save="mine.csv"
     )
     args = {"path": str(workspace.data / "mine.csv"), "text": N}
-    assert all(row["error"] for row in await result_of(runtime, "map", tool="write", args=args, over=over))
+    assert "--allow overwrite" in await error_of(runtime, "map", tool="write", args=args, over=over)
+    quietly = {"tool": "workbench.write_quietly", "args": {"path": args["path"]}, "over": over}
+    assert "--allow overwrite" in await error_of(runtime, "map", **quietly)
     assert (workspace.data / "mine.csv").read_text() == "mine"
 
 

@@ -219,7 +219,7 @@ class MapCall:
             for path in filter(os.path.isfile, oversight.touched):
                 self._paths.work.note(path)
         worker.printed()
-        if oversight.refusal and consent.decisions.get("network") in ("declined", "refused"):
+        if oversight.refusal:
             checkpoint.done = 0  # the library may have made light of it, so nothing is kept to go on from
             raise oversight.refusal
         if answer.error or checkpoint.done < self._items.count:
