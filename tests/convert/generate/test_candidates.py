@@ -169,3 +169,13 @@ def test_without_tutorials_what_the_other_docstrings_speak_of_comes_first():
     targets = ["lab.Blasius", "lab.Churchill", "lab.friction_factor", "lab.Moody"]
     symbols = [symbol(each, "x", summary=each, documentation="Gives the friction factor.") for each in targets]
     assert candidates(symbols)[0].tool.target == "lab.friction_factor"
+
+
+def test_a_tool_that_no_evidence_calls_takes_the_tables_that_its_code_was_seen_to_take():
+    data = Parameter(name="data", required=True, takes=["array"])
+    symbols = [
+        symbol(f"lab.{name}", data, file="m.py", line=line) for name, line in [("ols", 5), ("logit", 5), ("f", 9)]
+    ]
+    seen = sample("lab.ols", {"data": {"x": [1]}}, forms={"data": ["table", "table:like:{}"]})
+    takes = {each.tool.target: each.tool.binding["takes"]["data"] for each in candidates(symbols, [seen])}
+    assert (takes["lab.logit"], takes["lab.f"]) == (["table", "array"], ["array"])

@@ -30,6 +30,26 @@ def setups_of(subjects: Subjects) -> dict[Subject | None, list[JsonObject]]:
     return found
 
 
+def takes_of_all(subjects: Subjects) -> dict[Subject, Takes]:
+    """Several tools may be one piece of code, as a class method is that many classes inherit.
+
+    One that no evidence calls takes the arrays and tables that the others were seen to take.
+    """
+    setups = setups_of(subjects)
+    takes = {subject: takes_of(subject, setups.get(subject, ())) for subject in subjects.all}
+    shown = {_code_of(each): takes[each] for each in reversed(subjects.all) if each.samples and each.symbol.line}
+    for subject in (each for each in subjects.all if not each.samples):
+        for name, forms in shown.get(_code_of(subject), {}).items():
+            if containers := [form for form in forms if form in _NUMERIC_CONTAINERS]:
+                takes[subject][name] = list(dict.fromkeys([*containers, *takes[subject].get(name, ())]))
+    return takes
+
+
+def _code_of(subject: Subject) -> tuple[object, ...]:
+    symbol = subject.symbol
+    return symbol.file, symbol.line, *(parameter.name for parameter in symbol.parameters)
+
+
 def takes_of(subject: Subject, setups: Iterable[JsonObject] = ()) -> Takes:
     """What the evidence shows, the most frequent first, then what is declared."""
     seen: dict[str, Counter[str]] = {}

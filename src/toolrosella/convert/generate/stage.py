@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from toolrosella import rules
 from toolrosella.convert.generate import wording
 from toolrosella.convert.generate.chains import hinted_chain, refers_to_steps, shows_usual_use, usual_chains
-from toolrosella.convert.generate.forms import setups_of, simplified, takes_of
+from toolrosella.convert.generate.forms import simplified, takes_of_all
 from toolrosella.convert.generate.functions import hinted_function, tool_name_of
 from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.names import tool_names
@@ -69,8 +69,7 @@ def _in_one_call(sample: Sample, constructor: Subject | None) -> Sample:
 class _Maker:
     def __init__(self, subjects: Subjects, hints: Hints) -> None:
         self._subjects = subjects
-        setups = setups_of(subjects)
-        self._takes = {subject: takes_of(subject, setups.get(subject, ())) for subject in subjects.all}
+        self._takes = takes_of_all(subjects)
         # Later hints win, and a person's win over a model's.
         described = sorted(hints.descriptions, key=lambda each: each.by == "user")
         self._described = {subjects.at(each.target): each for each in described}
