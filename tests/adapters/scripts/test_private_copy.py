@@ -53,3 +53,10 @@ def test_a_setting_does_not_replace_the_file_of_another(study):
     script = study({"both.py": code, "a.txt": "theirs ", "b.txt": "theirs"})
     (script.work / "a.txt").write_text("mine")
     assert script.evaluate("call('both.py', b_file='a.txt')['both']") == "theirs mine"
+
+
+def test_a_fork_that_is_not_tied_to_the_copy_gets_its_own(lab):
+    code = "[(copy := scripts.installed().copy).root, scripts.is_tied_to_its_folder(), scripts.begin_copy(), copy.root]"
+    first, is_tied, _, second = lab.evaluate(code)
+    assert not is_tied and first != second
+    assert lab.evaluate("[call('lab.total'), scripts.is_tied_to_its_folder()]") == [6, True]

@@ -1,8 +1,17 @@
 """The guest of programs, which runs on our own interpreter whatever their language."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
-from toolrosella.evidence.runner import Guest, with_program
+import msgspec
+
+from toolrosella.evidence.model import Environment
+from toolrosella.evidence.program import Program
+from toolrosella.evidence.runner import Guest, run_job, with_program
+from toolrosella.guests.protocol.command_line import needs_copy
+from toolrosella.guests.protocol.plans import MANY_FILES
+from toolrosella.repository import about
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.model import WorkerSpec
 
 START_SECONDS = 5.0  # allowed to the guest beyond the time of the programs that it runs
@@ -30,3 +39,11 @@ def programs_worker(
 def direct_guest(worker: WorkerSpec) -> Guest:
     """It runs a program without the runtime: for its help, or as its authors typed it."""
     return Guest(with_program(worker, "programs.direct"))
+
+
+def make_lasting_copy(context: Context, environment: Environment, programs: list[Program]) -> None:
+    """Where tools run in a copy of a large repository, so that not even their first call waits for it."""
+    has_scripts = any("loose" in spec.config for spec in environment.workers.values())
+    is_needed = has_scripts or any(needs_copy(program.as_binding()) for program in programs)
+    if is_needed and any(islice(about.source_files(context.toolkit.source), MANY_FILES - 1, None)):
+        run_job(context, direct_guest(programs_worker()), {"copies": True}, None, msgspec.json.Decoder())

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolrosella.adapters.programs.environment import START_SECONDS, direct_guest
+from toolrosella.adapters.programs.environment import START_SECONDS, direct_guest, make_lasting_copy
 from toolrosella.adapters.programs.learning import any_words, learn
 from toolrosella.adapters.programs.lines import find_scripts, names_of
 from toolrosella.adapters.programs.matching import invoked
@@ -46,6 +46,7 @@ class _Asked:
 
 def describe(context: Context, report: CodeReport, environment: Environment, survey: Survey) -> Survey:
     """The survey with a symbol for each of its programs."""
+    make_lasting_copy(context, environment, survey.programs.found if survey.programs else [])
     if survey.programs is None:
         return survey
     programs, spec = survey.programs.found, environment.workers[survey.programs.worker]

@@ -238,6 +238,11 @@ def texts_in(value: Any) -> List[str]:
     return [value] if isinstance(value, str) and value else []
 
 
+def needs_copy(binding: Json) -> bool:
+    """Whether the program runs from, or in, a writable copy of the repository."""
+    return binding.get("folder") is not None or any("{source}" in word for word in binding["command"])
+
+
 def expand(word: str, toolkit: str, source: str) -> str:
     package = os.path.dirname(os.path.dirname(GUESTS))
     for name, value in (("toolkit", toolkit), ("source", source), ("package", package), ("python", sys.executable)):

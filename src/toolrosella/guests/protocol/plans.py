@@ -8,6 +8,7 @@ PLANS = "loose"  # a folder of the toolkit
 PLANS_VARIABLE = "TOOLROSELLA_PLANS"  # names that folder, which the tracer's copy of the toolkit lacks
 ORIGINALS = PLANS + "/originals"  # of the files that run on Python 2
 OLD_SOURCE = "source-python2"  # the repository with its Python 2 files as they were given
+MANY_FILES = 500  # from so many on, the writable copy of a repository is made once and kept
 FAILING_CELLS = "failing-cells.json"
 
 

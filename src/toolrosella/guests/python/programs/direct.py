@@ -11,6 +11,7 @@ from ...protocol.failure import Failure
 from ..jobs import Events, read_job
 from . import running, writable
 from .effects import effects_of
+from .source_copy import SourceCopy
 from .workspace import ProgramRun, Workspace
 
 Json = Dict[str, Any]
@@ -126,6 +127,9 @@ def _passes(checks: List[Json], run: ProgramRun, toolkit: str, scratch: str) -> 
 
 def main(arguments: List[str]) -> None:
     job = read_job(arguments)
+    if job.get("copies"):
+        SourceCopy(job["source"], may_last=True).close()
+        return
     events = Events(job)
     answers = (ask_for_help(job, binding) for binding in job["ask"]) if "ask" in job else [run_lines(job)]
     for answer in answers:

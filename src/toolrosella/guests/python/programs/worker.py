@@ -27,9 +27,8 @@ _FILE_ROLES = ("input", "placed", "source")
 
 class Worker:
     def __init__(self, start: Json) -> None:
-        self.workspace = Workspace(
-            start["toolkit"], os.getcwd(), start["config"].get("watch_env", {}), bool(start.get("replay"))
-        )
+        watch_env, is_replay = start["config"].get("watch_env", {}), bool(start.get("replay"))
+        self.workspace = Workspace(start["toolkit"], os.getcwd(), watch_env, is_replay, lasts=not is_replay)
         self._start = start
         self.kept = Kept(self.workspace.work, self.workspace.scratch)
         self._old = OldCode(start["toolkit"], {})

@@ -7,10 +7,11 @@ import tempfile
 from contextlib import suppress
 from typing import Any, Callable, Dict, FrozenSet, List, NamedTuple, Optional, Set
 
-from ...protocol.command_line import Order, expand
+from ...protocol.command_line import Order, expand, needs_copy
 from ...protocol.failure import Failure
 from . import running, verdict, writable
 from .names import CODE, hide_authors, names_in
+from .source_copy import SourceCopy
 from .witness import Witnesses
 
 Json = Dict[str, Any]
@@ -29,17 +30,24 @@ class ProgramRun(NamedTuple):
 class Workspace:
     """Runs programs one after another, for one work folder."""
 
-    def __init__(self, toolkit: str, work: str, watch_env: Dict[str, str], is_replay: bool = False) -> None:
-        self.toolkit, self.work, self.is_replay = toolkit, work, is_replay
+    def __init__(
+        self, toolkit: str, work: str, watch_env: Dict[str, str], is_replay: bool = False, lasts: bool = False
+    ) -> None:
+        """With `lasts`, its HOME outlives it."""
+        self.toolkit, self.work, self.is_replay, self._lasts = toolkit, work, is_replay, lasts
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="run-"))
         self._source = os.path.join(toolkit, "source")
-        self._copy = os.path.join(self.scratch, "source")
         self._watch_env = {name: expand(value, toolkit, self._source) for name, value in watch_env.items()}
-        self._writable: Optional[writable.WritableFolder] = None
+        self._writable: Optional[SourceCopy] = None
+        self._is_used = False  # the copy, since it was restored
         # Output can be larger than memory, where the temporary folder may lie.
         self._stdout = os.path.join(work, writable.PRIVATE + os.urandom(6).hex())
         self._placed: List[str] = []
         self._made: Set[str] = set()
+
+    @property
+    def _copy(self) -> str:
+        return self._writable.root if self._writable else os.path.join(self.scratch, "source")
 
     def run(
         self,
@@ -52,15 +60,15 @@ class Workspace:
         """Raises Failure unless the program did its work."""
         cwd = self._prepare(binding, order)
         roots = [self.work] if cwd == self.work else []
-        if _needs_copy(binding):
+        if needs_copy(binding):
             roots.append(self._copy)
-        before = writable.stamps(*roots, *_outside(order))
+        before = self._stamps(roots, order)
         report = os.path.join(self.scratch, "report")
         writable.clear(report)
         words = [expand(word, self.toolkit, self._copy) for word in binding["command"]] + order.words
         env = dict(self._watch_env, **{REPORT: report}) if watched else {}
         end = running.run(words, cwd, self._stdin(order), self._stdout, seconds, env, on_error_output, order.may_wait)
-        written = writable.changed(before, writable.stamps(*roots, *_outside(order)))
+        written = writable.changed(before, self._stamps(roots, order))
         files = {self._collect(path, [cwd] + roots) for path in written}
         names = {
             os.path.relpath(path, self.work) if writable.is_inside(path, self.work) else path: path for path in files
@@ -87,21 +95,40 @@ class Workspace:
             with suppress(OSError):
                 os.unlink(path)
         self._placed = []
+        if self._lasts:
+            with suppress(OSError):  # the next run tries again, and says so
+                self._restore()
 
     def close(self) -> None:
         self.tidy()
+        if self._writable:
+            self._writable.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _restore(self) -> None:
+        if self._writable and self._is_used:
+            self._writable.restore()
+            self._is_used = False
+
+    def _stamps(self, roots: List[str], order: Order) -> writable.Stamps:
+        found = writable.stamps(*(root for root in roots if root != self._copy), *_outside(order))
+        return {**found, **self._writable.changes()} if self._writable and self._copy in roots else found
+
+    def _is_private(self, path: str) -> bool:
+        return writable.is_inside(path, self.scratch) or writable.is_inside(path, self._copy)
 
     def _prepare(self, binding: Json, order: Order) -> str:
         """The folder to run in, ready."""
         cwd = self.work
-        if _needs_copy(binding):
+        if needs_copy(binding):
             tree = os.path.join(self.toolkit, binding.get("tree", "source"))
-            if self._writable and self._writable.source == tree:
-                self._writable.restore()
-            else:
-                writable.clear(self._copy)
-                self._writable = writable.WritableFolder(tree, self._copy)
+            self._restore()
+            if self._writable and self._writable.source != tree:
+                self._writable.close()
+                self._writable = None
+            self._writable = self._writable or SourceCopy(tree, self._lasts)
+            self._writable.use()
+            self._is_used = True
         if binding.get("folder") is not None:
             cwd = os.path.normpath(os.path.join(self._copy, binding["folder"]))
             hide_authors(self._copy, cwd, self.work, order.named or (), names_in(order.promised.values()))
@@ -134,7 +161,7 @@ class Workspace:
         """A user's folder may appear as a link, and nothing in it is ours to replace."""
         real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
         is_folder = os.path.isdir(real) and not os.path.islink(real)
-        if is_folder or not (writable.is_inside(real, self.work) or writable.is_inside(real, self.scratch)):
+        if is_folder or not (writable.is_inside(real, self.work) or self._is_private(real)):
             raise Failure(
                 "FileExistsError", f"{os.path.basename(path)} would replace a folder, or lie in one of yours."
             )
@@ -155,9 +182,9 @@ class Workspace:
 
     def _collect(self, path: str, roots: List[str]) -> str:
         """Where a written file is from now on."""
-        if writable.is_inside(path, self.work) or not writable.is_inside(path, self.scratch):
+        if writable.is_inside(path, self.work) or not self._is_private(path):
             return path
-        if os.path.islink(path) and not writable.is_inside(os.path.realpath(path), self.scratch):
+        if os.path.islink(path) and not self._is_private(os.path.realpath(path)):
             return os.path.realpath(path)
         root = next(root for root in roots if writable.is_inside(path, root))
         place = self._ours(self.work + path[len(root) :])
@@ -193,10 +220,6 @@ class Workspace:
 
 def title_of(binding: Json) -> str:
     return " ".join([binding["name"]] + binding.get("words", []))
-
-
-def _needs_copy(binding: Json) -> bool:
-    return binding.get("folder") is not None or any("{source}" in word for word in binding["command"])
 
 
 def _outside(order: Order) -> List[str]:

@@ -5,13 +5,13 @@ import operator
 import os
 import re
 import shutil
-import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..programs import writable
 from ..programs.names import hide_authors, names_in, refuse_here
+from ..programs.source_copy import SourceCopy
 
 MAX_DESCRIPTORS = 1024
 _FOR_OUTPUT = re.compile(r"(?i)out|save|dest|result")
@@ -21,7 +21,7 @@ _FOR_A_FOLDER = re.compile(r"(?i)dir|folder|path|root")
 class PrivateCopy:
     def __init__(self, source: str) -> None:
         self._source = source
-        self._writable: Optional[writable.WritableFolder] = None
+        self._writable: Optional[SourceCopy] = None
         self._makers: Dict[str, str] = {}  # a file in the work folder -> the tool that wrote it
         self._moved: Dict[str, str] = {}  # a file of the last visit -> its place in the work folder
         self._visiting = False
@@ -29,22 +29,22 @@ class PrivateCopy:
 
     @property
     def root(self) -> str:
-        return self._made().root
+        return self._made().use()
 
     @property
     def exists(self) -> bool:
-        return self._stage is not None
+        return self._writable is not None
 
     def forget(self) -> None:
         """A new one is made when it is needed."""
-        self._stage, self._makers = None, {}
+        self._writable, self._makers = None, {}
 
     def holds(self, path: str) -> bool:
-        return self._writable is not None and writable.is_inside(path, self.root)
+        return self._writable is not None and writable.is_inside(path, self._writable.root)
 
-    def _made(self) -> writable.WritableFolder:
+    def _made(self) -> SourceCopy:
         if self._writable is None:
-            self._writable = writable.WritableFolder(self._source, os.path.realpath(tempfile.mkdtemp(prefix="source-")))
+            self._writable = SourceCopy(self._source, may_last=self.is_for_a_user)
         return self._writable
 
     @contextmanager
@@ -69,7 +69,7 @@ class PrivateCopy:
             yield written
             return
         work = os.getcwd()
-        folders = [parent for parent, _, _ in os.walk(self.root)]  # a module may have made some as it was imported
+        folders = self._made().new_folders()  # a module may have made some as it was imported
         with self.entered(folder) as place:
             before, shown = None, {}
             try:
@@ -81,17 +81,18 @@ class PrivateCopy:
                     writable.clear(os.path.join(self.root, name))
                     with open(os.path.join(self.root, name), "wb") as file:
                         file.write(content)
-                before, self._visiting = writable.stamps(self.root), True
+                before, self._visiting = self._made().changes(), True
                 yield written
             finally:
                 self._visiting = False
                 if before is not None:
-                    written += writable.changed(before, writable.stamps(self.root))
+                    written += writable.changed(before, self._made().changes())
                     self._hand_over([path for path in written if not _is_as_shown(path, shown)], place, work, maker)
                     for gone in {own for path, own in shown.items() if not os.path.lexists(path)}:
                         writable.clear(gone)
                 self._made().restore()
                 for each in folders:
+                    self._made().use()
                     os.makedirs(each, exist_ok=True)
 
     def _hide(self, work: str, place: str, arguments: Dict[str, Any]) -> None:
@@ -118,11 +119,12 @@ class PrivateCopy:
         return links
 
     def _hand_over(self, written: List[str], place: str, work: str, maker: str) -> None:
+        root = self.root
         self._moved, still_open = {}, _open_files() if written and self.is_for_a_user else {}
         for path in written:
             if os.path.islink(path) and not writable.is_inside(os.readlink(path), work):
                 continue  # and not a file of the work folder under a new name
-            name = os.path.relpath(path, place if writable.is_inside(path, place) else self.root)
+            name = os.path.relpath(path, place if writable.is_inside(path, place) else root)
             own, status = os.path.join(work, name), os.lstat(path)
             writable.clear(own)
             shutil.copyfile(path, own)
