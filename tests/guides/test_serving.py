@@ -125,4 +125,4 @@ def test_an_example_is_described_as_code_that_runs(converted):
         each.target for each in converted("optics").manifest.tools if each.verified and each.kind == "function"
     )
     described = api.call("optics", "describe_tool", {"tool": target})["result"]
-    assert api.call("optics", "run_code", {"code": described["example_code"]})["used"][target] == described["status"]
+    assert target in api.call("optics", "run_code", {"code": described["example_code"]})["used"][described["status"]]

@@ -27,8 +27,7 @@ async def test_code_and_calls_share_one_process(workspace):
         inputs={"t": tally},
     )
     assert (reply["result"], reply["stdout"], reply["warnings"]) == ([1.3, 1], "hello\n", ["UserWarning: mind the gap"])
-    used = {"workbench.rounded": "reproduced", "workbench.warn": "untested", "workbench.Tally.add": "reproduced"}
-    assert reply["used"] == used
+    assert reply["used"] == {"reproduced": ["workbench.Tally.add", "workbench.rounded"], "untested": ["workbench.warn"]}
     assert await value_of(runtime, "kept") == [6, 8]
     assert await value_of(runtime, "kept = None") is None
     made = await handle_of(runtime, "run_code", code="w.Tally(t.total)")
@@ -165,7 +164,7 @@ async def test_no_code_takes_it_away(workspace):
 def test_exec(workspace):
     (workspace.data / "sum.py").write_bytes("import workbench\r\nworkbench.add(n, len('é'))\r\n".encode("utf-8-sig"))
     done = workspace.cli("exec", "workbench", "sum.py", "--inputs", '{"n": 2}', "--json")
-    assert (done.returncode, json.loads(done.stdout)) == (0, {"result": 3, "used": {"workbench.add": "reproduced"}})
+    assert (done.returncode, json.loads(done.stdout)) == (0, {"result": 3, "used": {"reproduced": ["workbench.add"]}})
     failed = workspace.cli("exec", "workbench", "-", input="print('before')\n1 / 0")
     assert failed.returncode == 1
     assert "before" in failed.stderr and "Line 2: 1 / 0" in failed.stderr

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from toolrosella.errors import UsageError
-from toolrosella.text import clean, decode_text
+from toolrosella.runtime import Session
+from toolrosella.runtime.glance import glance, start_of
 from toolrosella.toolkit.model import JsonObject
 
 MAX_FILES = 200
-PREVIEW_LINES, PREVIEW_CHARACTERS = 6, 800
+_PREVIEW = 6, 800  # lines and characters
 UNAIDED_CHARACTERS = 20_000  # with no tools, this is all that the model learns of a file
-_ENTRIES_SHOWN = 30
 
 
 def checked(names: Iterable[Path | str], directory: Path) -> list[Path]:
@@ -33,16 +33,11 @@ def with_companions(paths: Iterable[Path]) -> list[Path]:
     return [*present, *(other for path in present for other in path.parent.glob(f"{glob.escape(path.name)}.*"))]
 
 
-def preview(path: Path, *, unaided: bool) -> JsonObject:
-    if path.is_dir():
-        names = sorted(os.listdir(path))
-        return {"path": str(path), "entries": len(names), "first": [clean(n, 100) for n in names[:_ENTRIES_SHOWN]]}
-    limit = UNAIDED_CHARACTERS if unaided else PREVIEW_CHARACTERS
-    with path.open("rb") as file:
-        raw = file.read(4 * limit + 4)
-    size = path.stat().st_size
-    text = decode_text(raw)
-    if "\0" in text:
-        return {"path": str(path), "bytes": size}
-    start = clean(text if unaided else "\n".join(text.split("\n")[:PREVIEW_LINES]), limit)
-    return {"path": str(path), "bytes": size, "start": start}
+def preview(path: Path, session: Session, *, unaided: bool) -> JsonObject:
+    """A table has its first lines too, for code that reads the file itself."""
+    real = path.resolve()
+    if real.is_dir():
+        return {"path": str(path)} | glance(real, [real], session)
+    if unaided:
+        return {"path": str(path)} | start_of(real, [real.parent], None, UNAIDED_CHARACTERS)
+    return {"path": str(path)} | glance(real, [real.parent], session) | start_of(real, [real.parent], *_PREVIEW)

@@ -32,6 +32,7 @@ from toolrosella.toolkit.store import Store
 MAX_QUESTION = 100_000
 SUGGESTED = 8
 SHOWN_WITHOUT_MODEL = 5
+_SHOWN_OF_FILES = ("start", "rows", "columns")
 
 
 class Conversation:
@@ -108,9 +109,9 @@ class Conversation:
         return answer
 
     async def _context(self, question: str) -> JsonObject:
-        previews = [attachments.preview(path, unaided=not self._tools) for path in self._unshown]
+        previews = [attachments.preview(path, self._session, unaided=not self._tools) for path in self._unshown]
         self._transcript.files += map(str, self._unshown)
-        self._transcript.previews += (each["start"] for each in previews if "start" in each)
+        self._transcript.previews += (str(each[key]) for each in previews for key in _SHOWN_OF_FILES if key in each)
         self._unshown = []
         context: JsonObject = {
             "files": previews,

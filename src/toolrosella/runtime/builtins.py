@@ -6,6 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from toolrosella.errors import UsageError
+from toolrosella.runtime.calls import CallError
 from toolrosella.runtime.steps import parse_json
 from toolrosella.runtime.validation import Validator
 from toolrosella.runtime.values import as_json
@@ -36,7 +37,14 @@ class BuiltIn:
         match given.get("path"):
             case [int() | str()] as index:  # "[0]" with its quotes left off
                 given["path"] = json.dumps(index)
-        return self.validators[name].check(given)
+        checked = self.validators[name].check(given)
+        if name == "inspect" and not _has_one_subject(checked):
+            raise CallError("InvalidArguments", "inspect takes a `handle`, with `path` and `save`, or a `file` alone.")
+        return checked
+
+
+def _has_one_subject(args: JsonObject) -> bool:
+    return args.keys().isdisjoint(("handle", "path", "save")) if "file" in args else "handle" in args
 
 
 def built_in(name: str, description: str, required: list[str], effects: Effects, /, **properties: JsonObject) -> Tool:
@@ -95,10 +103,12 @@ CALL_TOOL = built_in(
 )
 INSPECT = built_in(
     "inspect",
-    "Read a part of any result, page through it, or save it to a file. An iterator is indexed too.",
-    ["handle"],
+    "Read a part of any result, page through it, or save it to a file. An iterator is indexed too. "
+    "Or look at a data file, before you write code for it.",
+    [],
     Effects(observed=True, writes=True, outputs=["save"]),
     handle={"description": "A handle from an earlier reply."},
+    file=_text("In place of a handle: a table (its columns and values, as `inputs` will give them), file or folder."),
     path=_text("Attributes, indexes and slices: `summary.loc['age']`, `[0][-1]`, `[2:5]`. Leave it out for the whole."),
     save=_text("A file to write that part to, in the format of its suffix: .csv, .json, .npy, .png, ..."),
 )

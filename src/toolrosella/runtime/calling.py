@@ -135,11 +135,13 @@ class Call:
 
 
 def _refuse_inspecting_text(args: JsonObject) -> None:
+    if "handle" not in args:
+        raise CallError("InvalidArguments", "As a step, inspect needs a `handle`.")
     if isinstance(text := args["handle"], str) and not is_handle(text):
         raise CallError(
             "InvalidArguments",
-            f"{text[:100]!r} is not a handle. Give the `handle` of an earlier reply, or for a file "
-            '{"$kind": "table", "value": FILE} or {"$kind": "text", "value": FILE}.',
+            f"{text[:100]!r} is not a handle. Give the `handle` of an earlier reply. For a file, give `file` for a "
+            'look at it, or as the handle {"$kind": "table", "value": FILE} or {"$kind": "text", "value": FILE}.',
         )
 
 

@@ -59,7 +59,14 @@ def add_tools_used(reply: Reply, identities: list[str], tool_for: Callable[[str]
         examples = [f"\n{tool.target} ({tool.status}). {example_of(tool)}" for tool in tools[:1] if tool.example]
         reply.content["error"]["message"] += "".join(examples)
     elif tools:
-        reply.content["used"] = {tool.target: tool.status for tool in tools[:MAX_USED]}
+        for tool in tools[:MAX_USED]:
+            reply.content.setdefault("used", {}).setdefault(tool.status, []).append(tool.target)
+
+
+def drop_known_tables(reply: Reply, session: Session) -> None:
+    """How a table was read is told once."""
+    if tables := [summary for summary in reply.content.pop("tables", ()) if session.is_news(summary)]:
+        reply.content["tables"] = tables
 
 
 async def supply_libraries(

@@ -15,7 +15,7 @@ from msgspec import to_builtins
 from toolrosella.integrity import why_broken
 from toolrosella.runtime import code
 from toolrosella.runtime.advice import may_be_damage
-from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, MAP, ON_ONE_TOOLKIT, RUN_CODE
+from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, INSPECT, MAP, ON_ONE_TOOLKIT, RUN_CODE
 from toolrosella.runtime.calling import Call
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
 from toolrosella.runtime.catalog import Catalog
@@ -177,6 +177,8 @@ class Runtime:
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         """Call a tool, or a built-in one that runs the library. `toolbox.dispatch` adds the rest and catches errors."""
+        if name == INSPECT.name and "file" in args:
+            return await self._inspect_file(args, caller)
         handles = self.session.handles
         objects = {handle: handles[handle] for handle in handles_in(args) if handle in handles}
         if files := {handle: held.stands_for for handle, held in objects.items() if held.stands_for}:
@@ -189,6 +191,12 @@ class Runtime:
             except CallError as error:
                 reply = error.reply()
             return reply if self.replay else await self._with_upkeep(reply)
+
+    async def _inspect_file(self, args: JsonObject, caller: Caller) -> Reply:
+        from toolrosella.runtime.glance import inspect_file
+
+        async with Turn([self.queue], INSPECT.name, caller):
+            return await asyncio.to_thread(inspect_file, args["file"], self._paths, self.session)
 
     async def _with_upkeep(self, reply: Reply) -> Reply:
         """Adds what the user must do about the toolkit itself."""
@@ -240,6 +248,8 @@ class Runtime:
         reply = _with_warnings(await call.run(turn, self._version.guarded, caller.ask or self._ask), notes)
         if tool is RUN_CODE:
             code.advise_on_packages(reply, self.manifest)
+        if tool is RUN_CODE and not caller.is_part:
+            code.drop_known_tables(reply, self.session)
         if call.used:
             code.add_tools_used(reply, call.used, partial(self._catalog.with_identity, self._worker_for_code()))
         return reply

@@ -1,5 +1,6 @@
 """What the toolkits of one command share. One session is one trust domain."""
 
+import json
 import os
 import secrets
 import tempfile
@@ -14,6 +15,7 @@ from toolrosella.runtime.jobs import Jobs
 from toolrosella.runtime.journal import Journal
 from toolrosella.runtime.policy import Policy
 from toolrosella.runtime.workfolder import WorkFolder
+from toolrosella.toolkit.model import JsonObject
 from toolrosella.toolkit.store import Store, remove_tree
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class Session:
         # Tables on their way to a guest, which may only read them.
         self.exchange = Path(tempfile.mkdtemp(prefix="toolrosella-", dir=scratch)).resolve()
         self.written: dict[str, list[Path]] = {}  # each file that a reply listed -> the roots it must stay under
+        self._tables_told: set[int] = set()
         self.start_proof: Callable[[str, str], None] | None = (
             None  # of a toolkit's tool, where a server can wait for it
         )
@@ -54,6 +57,13 @@ class Session:
         from toolrosella.tables import TableService
 
         return TableService(self.policy.sandbox)
+
+    def is_news(self, summary: JsonObject) -> bool:
+        """Whether the caller has yet to be told that a table was read like this. From here on it counts as told."""
+        told = hash(json.dumps({key: value for key, value in summary.items() if key != "file"}, sort_keys=True))
+        is_new = told not in self._tables_told
+        self._tables_told.add(told)
+        return is_new
 
     def note_earlier(self, paths: list[str]) -> None:
         """Files that a job wrote, perhaps under an earlier server. Each must stay inside that server's work folder."""

@@ -15,7 +15,9 @@ from toolrosella.server.calling import Calls, Context
 from toolrosella.server.shapes import as_mcp_result, as_mcp_tool
 
 WITH_CODE = (
-    "The short way: ask guide how the authors do the task, then do all of it in one run_code (Python and R). "
+    "The short way: if you do not know the library, ask guide how its authors do the task. Look at each data file "
+    "with inspect's `file`, and do not print it. Then do the whole task in one run_code (Python and R), with tables as "
+    "`inputs`, which arrive tidy. "
     "Call a single tool where one suffices, and map to repeat it over rows or files."
 )
 WITHOUT_CODE = "Ask guide how the authors do the task, then call its tools; map repeats one over rows or files."

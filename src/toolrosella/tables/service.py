@@ -69,6 +69,11 @@ class TableService:
                 shutil.move(column, into / column.name)
         return summary
 
+    def outline(self, path: Path, roots: Sequence[Path], memory: int | None = None) -> JsonObject:
+        """The summary that `read` would give, and under `outline` what each column holds."""
+        with files.open_inside(roots, path) as file, self._reader(memory) as reader:
+            return reader.ask({"op": "outline", "name": path.name, "options": {"as": "table"}}, file)
+
     def write(self, folder: Path, path: Path, roots: Sequence[Path], memory: int | None = None) -> None:
         """Save the columns that a guest left in `folder`, in the format of the suffix of `path`."""
         with self._reader(memory) as reader:

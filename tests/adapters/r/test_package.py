@@ -225,7 +225,7 @@ def test_code(r):
     code = "x <- scan('counts.txt', quiet = TRUE)\nlength(x)\nplot(x)\nsimpson(x) + extra"
     reply = r.reply("run_code", code=code, inputs={"extra": 1})
     assert (reply["result"], reply["stdout"], len(reply["files"])) == (1.75, "[1] 4\n", 1)
-    assert reply["used"] == {"quadrat::simpson": "confirmed"}
+    assert reply["used"] == {"confirmed": ["quadrat::simpson"]}
     assert r.result("run_code", code="y <- 2 * x") is None
     assert r.result("run_code", code="unname(coef(lm(y ~ 0 + x)))") == pytest.approx(2)
     assert "Line 2: simpson(x, k = 1)\n The signature is quadrat::simpson(counts)" in r.error(

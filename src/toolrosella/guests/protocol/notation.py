@@ -22,9 +22,13 @@ FORMULA = r"'*\s*([=@]|[-+].*[^-+/0-9.]|[-+][-+/0-9.]*[0-9.][-+/]|[-+][-+/]+[0-9
 
 def is_table_name(text: str) -> bool:
     """Content decides a file's format, so any file may be a table. Of an absent one, only the suffix can tell."""
+    return has_table_suffix(text) or os.path.isfile(text)
+
+
+def has_table_suffix(text: str) -> bool:
     name = text.lower()
     name = name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name
-    return name.endswith(SUFFIXES) or os.path.isfile(text)
+    return name.endswith(SUFFIXES)
 
 
 def is_moment(value: Json) -> bool:

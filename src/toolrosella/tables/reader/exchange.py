@@ -18,12 +18,11 @@ _CODES = {"int64": "q", "datetime": "q", "duration": "q", "float64": "d", "bool"
 _FILLERS: dict[str, Any] = {"int64": 0, "datetime": 0, "duration": 0, "float64": math.nan, "bool": 0, "text": ""}
 
 
-def save(table: ParsedTable, folder: Path) -> list[dict[str, Any]]:
+def save(table: ParsedTable, folder: Path) -> None:
     columns = [_save_column(column, folder, f"{at}") for at, column in enumerate(table.columns)]
     description = {"rows": table.rows, "columns": columns, "index": table.labels}
     description |= {} if table.shape is None else {"shape": table.shape}
     (folder / "table.json").write_text(json.dumps(description))
-    return columns
 
 
 def load(folder: Path) -> ParsedTable:
@@ -35,14 +34,14 @@ def load(folder: Path) -> ParsedTable:
     return ParsedTable(columns, description.get("shape"))
 
 
-def _type_of(column: pl.Series) -> str:
+def type_of(column: pl.Series) -> str:
     names = {pl.Int64: "int64", pl.Float64: "float64", pl.Boolean: "bool", pl.Datetime: "datetime", pl.String: "text"}
     names[pl.Duration] = "duration"
     return next(name for kind, name in names.items() if column.dtype == kind)
 
 
 def _save_column(column: pl.Series, folder: Path, stem: str) -> dict[str, Any]:
-    kind = _type_of(column)
+    kind = type_of(column)
     if kind == "text" and column.str.contains("\0", literal=True).any():
         raise Refusal(f"The text in {shown(column.name)} holds a zero character, which a table cannot pass on.")
     physical = column.cast(pl.UInt8) if kind == "bool" else column.to_physical()

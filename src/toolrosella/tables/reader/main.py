@@ -10,7 +10,8 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from . import exchange, formats, writing
-from .request import ReadOptions, Refusal
+from .outline import outline
+from .request import ParsedTable, ReadOptions, Refusal
 
 _SUMMARY_CHARACTERS = 950  # a longer summary would not fit in a reply, and its notes would be lost with it
 
@@ -20,7 +21,7 @@ def serve(descriptor: int) -> None:
     with socket.socket(fileno=descriptor) as channel, channel.makefile("rb") as requests:
         while descriptors := socket.recv_fds(channel, 1, 1)[1]:
             request = json.loads(requests.readline())
-            with open(descriptors[0], "rb" if request["op"] == "read" else "wb") as file:
+            with open(descriptors[0], "wb" if request["op"] == "write" else "rb") as file:
                 answer = _answer(request, file)
             channel.sendall(json.dumps(answer, ensure_ascii=False).encode(errors="replace") + b"\n")
             gc.collect()
@@ -28,31 +29,35 @@ def serve(descriptor: int) -> None:
 
 def _answer(request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
     try:
-        if request["op"] == "read":
-            return {"summary": _read(file, ReadOptions.of(request["name"], request["options"], request["memory"]))}
-        writing.write(exchange.load(Path.cwd()), request["name"], file)
-        return {}
+        if request["op"] == "write":
+            writing.write(exchange.load(Path.cwd()), request["name"], file)
+            return {}
+        reading = ReadOptions.of(request["name"], request["options"], request["memory"])
+        table = formats.read(file, reading)
+        if request["op"] == "outline":
+            return {"summary": _summary(table, reading) | {"outline": outline(table.columns)}}
+        exchange.save(table, Path.cwd())
+        return {"summary": _summary(table, reading)}
     except Refusal as refusal:
         return {"error": str(refusal)}
     except (Exception, pl.exceptions.PanicException) as error:  # noqa: BLE001 - parsers fail in their own many ways
         reason = str(error).partition("\n")[0][:300] or type(error).__name__
-        done = "read as a table" if request["op"] == "read" else "written"
+        done = "written" if request["op"] == "write" else "read as a table"
         return {"error": f"It cannot be {done} ({reason}). Check that it is whole, or use another format."}
 
 
-def _read(file: BinaryIO, reading: ReadOptions) -> dict[str, Any]:
-    table = formats.read(file, reading)
-    columns = exchange.save(table, Path.cwd())
+def _summary(table: ParsedTable, reading: ReadOptions) -> dict[str, Any]:
+    columns = table.columns
     summary: dict[str, Any] = {"rows": table.shape[0] if table.shape else table.rows, "columns": {}, "missing": {}}
     extras = {"shape": table.shape, "index": [name[:60] for name in table.labels[:5]], "notes": reading.notes}
     summary |= {key: value for key, value in extras.items() if value}
     missing = [column.null_count() + _nans(column) for column in table.columns]
     for at, (column, count) in enumerate(zip(columns, missing, strict=True)):
         if len(json.dumps(summary, ensure_ascii=False)) > _SUMMARY_CHARACTERS:
-            types = Counter(other["type"] for other in columns[at:])
+            types = Counter(map(exchange.type_of, columns[at:]))
             return summary | {"other_columns": {"types": types, "missing": sum(missing[at:])}}
-        summary["columns"][column["name"][:60]] = column["type"]
-        summary["missing"] |= {column["name"][:60]: count} if count else {}
+        summary["columns"][column.name[:60]] = exchange.type_of(column)
+        summary["missing"] |= {column.name[:60]: count} if count else {}
     return summary
 
 
