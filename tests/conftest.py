@@ -30,6 +30,8 @@ def store(tmp_path_factory):
     """One store for the whole run, shared by its processes, and never the user's own."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    if kept := os.environ.get("TOOLROSELLA_TEST_FOLDER"):
+        (base := Path(kept).resolve()).mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOOLROSELLA_HOME", str(base / "store"))
         patch.setenv("TOOLROSELLA_CACHE", os.environ.get("TOOLROSELLA_CACHE") or str(base / "cache"))
