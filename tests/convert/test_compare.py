@@ -32,6 +32,14 @@ class Proxy:
         return getattr(self._held, name)
 
 
+class Compiled:
+    def __init__(self, packed):
+        self._packed = packed
+
+    def __reduce__(self):
+        return Compiled, (self._packed,)
+
+
 def witness(value, **arguments):
     return received(Witness(**json.loads(json.dumps(Watch(arguments).finish(value)[0]))))
 
@@ -116,6 +124,11 @@ def test_a_reply_that_loses_digits_is_noticed():
 )
 def test_a_result_that_proves_nothing_is_void(value):
     assert witness(value, given=4.5).void
+
+
+def test_an_object_that_shows_only_its_pickled_bytes_is_compared_by_them():
+    assert not witness(Compiled(b"CCO")).void and witness(Compiled(b"")).void
+    assert differs([Compiled(b"CCO")], [Compiled(b"CCN")]) and not differs(Compiled(b"CCO"), Compiled(b"CCO"))
 
 
 def test_a_witness_says_where_it_is_partial():

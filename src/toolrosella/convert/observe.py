@@ -12,6 +12,7 @@ from toolrosella.convert.run.reception import received
 from toolrosella.convert.secrecy import without_secrets
 from toolrosella.evidence.model import Findings, Observation
 from toolrosella.evidence.schedule import Budget, Plan, Scope, plan_for
+from toolrosella.guests.protocol.clock import busyness
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.hints import Hints
 
@@ -43,7 +44,9 @@ def _run(context: Context, plan: Plan, known: Observation) -> Observation:
     with own_home(context.toolkit) as toolkit:
         apart = dataclasses.replace(context, toolkit=toolkit)
         for adapter in parts:
-            seen = seen.plus(adapter.observe(apart, dataclasses.replace(plan, seconds=max(budget.left(), least))))
+            seen = seen.plus(
+                adapter.observe(apart, dataclasses.replace(plan, seconds=max(budget.left() / busyness(), least)))
+            )
     guessed = [sample for adapter in parts for sample in adapter.guess(context, plan, known.samples + seen.samples)]
     samples = [replace(each, expected=each.expected and received(each.expected)) for each in seen.samples + guessed]
     problems = list(map(adapters()[plan.report.language].own, seen.problems))

@@ -20,6 +20,7 @@ from toolrosella.convert.run import Verified, run
 from toolrosella.evidence.leads import name_of
 from toolrosella.evidence.model import Findings, Observation, Sample
 from toolrosella.evidence.schedule import Scope
+from toolrosella.guests.protocol.clock import busyness
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
 from toolrosella.toolkit.hints import Hints
@@ -89,14 +90,14 @@ class Passes:
             findings = [replace(found, observation=Observation()) for found in built]
         start, observing = time.monotonic(), dataclasses.replace(scope, seconds=scope.seconds * OBSERVING)
         findings = _with_samples([observe(context, found, hints, observing) for found in findings], self.remembered)
-        left = max(scope.seconds - (time.monotonic() - start), scope.seconds - observing.seconds)
+        left = max(scope.seconds - (time.monotonic() - start) / busyness(), scope.seconds - observing.seconds)
         # Whatever held in an earlier conversion is replayed, so that converting again loses no proof.
         earlier = {each.identity or each.target for each in self.remembered}
         scope = dataclasses.replace(scope, seconds=left, tools=earlier)
         made = verify_findings(context, self.name, hints, findings, scope, settled)
         # Its examples ran and did not hold, so other evidence may yet prove it.
         refuted = [tool.key for tool in made.manifest.headline if tool.pending and tool.tried]
-        if refuted and not self.budget and time.monotonic() - start < seconds:
+        if refuted and not self.budget and time.monotonic() - start < seconds * busyness():
             return prove_further(context, made, Scope(seconds / 3, refuted))
         return made
 

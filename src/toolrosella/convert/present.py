@@ -38,7 +38,7 @@ def _listed(ranked: list[Tool], hints: Hints) -> list[Tool]:
     shown = [tool for tool in ranked if hidden.isdisjoint(_spellings(tool))]
     by_spelling = {spelling: tool for tool in reversed(shown) for spelling in _spellings(tool)} if hints.promote else {}
     promoted = {by_spelling[path].name: by_spelling[path] for path in hints.promote if path in by_spelling}
-    others = [tool for tool in shown if tool.name not in promoted]
+    others = [tool for tool in shown if tool.name not in promoted and not _is_broken_chain(tool)]
     headline = varied([tool for tool in others if tool.headline], MOST_LISTED, lambda tool: tool.score)
     listed = [*promoted.values(), *headline]
     rest = [tool for tool in others if not tool.headline]
@@ -52,6 +52,11 @@ def _listed(ranked: list[Tool], hints: Hints) -> list[Tool]:
 
 def _spellings(tool: Tool) -> tuple[str, ...]:
     return (tool.name, tool.target, *tool.aliases)
+
+
+def _is_broken_chain(tool: Tool) -> bool:
+    """It is our own making, and its steps are tools by themselves."""
+    return tool.kind == "chain" and tool.tried > 0 and not tool.held
 
 
 def _merit(tool: Tool) -> float:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from toolrosella.evidence.leads import MOST_LEADS, Leads
 from toolrosella.evidence.model import Environment, Findings, Survey
+from toolrosella.guests.protocol.clock import busyness
 from toolrosella.repository import roles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Evidence, Symbol
@@ -107,10 +108,10 @@ def plan_for(found: Findings, environment: Environment, hints: Hints, scope: Sco
 
 
 class Budget:
-    """So many seconds from now, and never past the end of the conversion."""
+    """So many seconds from now, more on a busy machine, and never past the end of the conversion."""
 
     def __init__(self, context: Context, seconds: float) -> None:
-        self._end = min(time.monotonic() + seconds, context.deadline)
+        self._end = min(time.monotonic() + seconds * busyness(), context.deadline)
 
     def left(self) -> float:
         return self._end - time.monotonic()

@@ -3,7 +3,11 @@
 import pytest
 from support.findings import candidates, sample, symbol
 
+from toolrosella.convert.purpose import with_purpose
+from toolrosella.evidence.model import Findings, Survey
 from toolrosella.repository.prominence import weight_of
+from toolrosella.toolkit.findings import CodeReport
+from toolrosella.toolkit.hints import Hints
 
 
 def score(target, kind="function"):
@@ -46,3 +50,20 @@ def test_the_words_of_a_science_cost_nothing(name):
 def test_a_method_that_any_list_has_ranks_below_its_siblings_but_a_function_of_that_name_does_not():
     assert score("lab.Reads.sort", "method") < score("lab.Reads.align", "method")
     assert score("lab.sort") == score("lab.align")
+
+
+@pytest.mark.parametrize(
+    "file, shown, is_loose, is_headline",
+    [
+        ("study.ipynb", 1.2, False, False),
+        ("examples/demo.py", 1.2, False, False),
+        ("examples/demo.py", 10, False, True),
+        ("scripts/summarise.py", 1.2, False, True),
+        ("study.ipynb", 1.2, True, True),
+    ],
+)
+def test_what_only_illustrates_a_library_is_not_its_purpose(file, shown, is_loose, is_headline):
+    report = CodeReport(language="any", packages={"lab": "lab"}, is_loose=is_loose, prominence={"lab.fit": 10})
+    symbols = [symbol("lab.fit", "x"), symbol(file, "x", kind="script", file=file, shown=shown)]
+    (found,) = with_purpose([Findings(report=report, survey=Survey(symbols=symbols))], Hints())
+    assert found.survey.symbols[[each.target for each in found.survey.symbols].index(file)].headline == is_headline

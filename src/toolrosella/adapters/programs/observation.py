@@ -16,6 +16,7 @@ from toolrosella.evidence.model import Observation, Sample, Survey
 from toolrosella.evidence.program import Program
 from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.schedule import Budget, Plan, in_parallel
+from toolrosella.guests.protocol.clock import busyness
 from toolrosella.repository.files import RepositoryFiles
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
@@ -155,7 +156,7 @@ class _Observer:
             if (left := (self._doubled if is_needed else self._budget).left()) < MIN_SECONDS:
                 break
             self._context.progress("observe", f"running {target}")
-            outcome = run_trial(self._context, self._spec, trial, min(seconds, left))
+            outcome = run_trial(self._context, self._spec, trial, min(seconds * busyness(), left))
             if outcome.proves:
                 return trial, outcome
             first = first or (trial, outcome)

@@ -84,7 +84,9 @@ def usual_chains(shown: list[Sample], lookup: Lookup) -> list[Candidate]:
         calls = sample.steps[:-1] if sample.target == "inspect" else sample.steps
         if calls and calls[-1].tool not in chains and (chain := _usual_chain(sample, calls, lookup)):
             chains[calls[-1].tool] = chain
-    return sorted(chains.values(), key=lambda chain: -chain.tool.score)[:MOST_CHAINS]
+    best = sorted(chains.values(), key=lambda chain: -chain.tool.score)[:MOST_CHAINS]
+    # They mostly share their first steps, so one says what the repository is for as well as all do.
+    return best[:1] + [replace(chain, tool=replace(chain.tool, headline=False)) for chain in best[1:]]
 
 
 def hinted_chain(chain: Chain, lookup: Lookup) -> Candidate:

@@ -9,6 +9,8 @@ from toolrosella.convert.generate.matching import Subject, Subjects
 from toolrosella.convert.generate.topics import mentions, phrase_of
 from toolrosella.convert.generate.wording import class_name
 from toolrosella.evidence.leads import name_of
+from toolrosella.repository import roles
+from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.findings import CodeReport, Symbol
 
 _WELL_SHOWN = 20
@@ -39,6 +41,7 @@ class _Ranking:
         self._share_names([each for each in self._namesakes if each.startswith(".")])
         self._mentions = mentions(subject.symbol for subject in subjects.all)
         self._own_names = {name.lower() for report in reports for name in (report.distribution, *report.packages)}
+        self._has_library = any(report.packages and not report.is_loose for report in reports)
         self._tested = Counter(name for report in reports for each in report.evidence for name in each.mentions)
 
     def score(self, subject: Subject) -> float:
@@ -51,6 +54,8 @@ class _Ranking:
         score += self._generality(subject) + self._words(subject)
         score += sum(_POINTS[name].value * share for name, share in _qualities(subject).items())
         score += 0.3 * math.log1p(self._tested[name_of(symbol.target)] / len(self._namesakes[_mention(subject)]))
+        if self._has_library and _illustrates(symbol):
+            score += _POINTS["illustration"].value
         if constructor:
             score += 0.5 * math.log1p(min(self._shown[constructor], 5 + 10 * shown))
         score -= 0.15 * max(0, (symbol.owner or symbol.target).count(".") - 1)
@@ -95,6 +100,11 @@ def _mention(subject: Subject) -> str:
     """The key of its bare name in `CodeReport.prominence`."""
     name = class_name(subject.symbol.target)
     return f".{name}" if subject.symbol.kind == "method" else name
+
+
+def _illustrates(symbol: Symbol) -> bool:
+    is_shown_aside = symbol.file.endswith(".ipynb") or not roles.of_file(symbol.file).isdisjoint(("example", "docs"))
+    return symbol.kind == "script" and is_shown_aside and symbol.shown < weight_of("readme", "README")
 
 
 def _qualities(subject: Subject) -> dict[str, float]:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Optional
 
-MOST_STRETCH = 3  # however busy the machine, a budget takes at most this many times as long
+MOST_STRETCH = 5  # however busy the machine, a budget takes at most this many times as long
 
 
 def waited(process: Optional[int] = None) -> float:
@@ -22,6 +22,11 @@ def waited(process: Optional[int] = None) -> float:
     with suppress(OSError), open(task + "children") as file:
         own += max((waited(int(child)) for child in file.read().split()), default=0.0)
     return own
+
+
+def busyness() -> float:
+    """By how much to stretch the limit of work whose own waits cannot be counted, since many processes do it."""
+    return min(max(os.getloadavg()[0] / (os.cpu_count() or 1), 1), MOST_STRETCH)
 
 
 def fair(seconds: float, waiting: float) -> float:

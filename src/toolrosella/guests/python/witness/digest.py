@@ -133,6 +133,16 @@ class Digester:
             return {"value": None if value.closed else self.of(value.getvalue())}
         return {"named": "file"} if isinstance(value, io.IOBase) else None
 
+    def packed(self, value: Any) -> Dict[str, Any]:
+        """A compiled object may show nothing but the bytes or text from which it can be made again."""
+        kind: Any = type(value)
+        state = [attempt(kind.__getstate__, value)] if _overrides(kind, "__getstate__") else []
+        recipe: Any = attempt(kind.__reduce__, value) if _overrides(kind, "__reduce__") else ()
+        parts = [*state, *(recipe[1:3] if isinstance(recipe, tuple) else ())]
+        flat = [item for part in parts for item in (part if isinstance(part, tuple) else [part])]
+        packed = [self.of(item) for item in flat if isinstance(item, (bytes, str)) and item]
+        return {"packed": packed} if packed else {}
+
     def _compound(self, value: Any, kind: type) -> Any:
         if kind is list:
             return self._items(value)
@@ -168,6 +178,8 @@ class Digester:
             attributes = attributes or ({} if "items" in content else self._wrapped(value))
         finally:
             self.depth -= 1
+        if not content and not attributes and self.depth == 0:
+            content = self.packed(value)
         if not content and not attributes:
             self.gaps.add("objects with no public content")
         return dict(content, attributes=attributes) if attributes else content

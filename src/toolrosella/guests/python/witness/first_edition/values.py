@@ -31,6 +31,9 @@ class FirstDigester(Digester):
     def is_public(self, name: Any) -> bool:
         return super().is_public(name) and name not in _SKIPPED_ATTRIBUTES
 
+    def packed(self, value: Any) -> Dict[str, Any]:
+        return {}
+
     def standard(self, value: Any) -> Optional[Dict[str, Any]]:
         if isinstance(value, datetime.datetime) and attempt(volatile.is_now, value) is True:
             return {"value": volatile.NOW}
