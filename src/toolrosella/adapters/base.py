@@ -100,6 +100,9 @@ class Language(Adapter):
     diagnose: Callable[[Context, CodeReport, Hints, list[Problem]], list[Fix]] = lambda *failures: []
     """What these failures mean, as hints that are not yet given."""
 
+    alternatives: Callable[[Context, CodeReport, Hints, Problem], list[Fix]] = lambda *failure: []
+    """Hints that might mend a failure which matters, the cheapest first. Review keeps one only after a probe."""
+
     advice: Callable[[FailureKind], str] = lambda kind: ""
     """What a user can try, where that depends on the language."""
 

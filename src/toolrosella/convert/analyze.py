@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from toolrosella.adapters import adapters, adapters_for
+from toolrosella.repository import patching
 from toolrosella.repository.about import source_files
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, StageError
@@ -28,6 +29,7 @@ def fetch_packages(context: Context) -> None:
 
 def analyze(context: Context, hints: Hints) -> list[CodeReport]:
     context.progress("analyze", "reading the code")
+    patching.follow(context.toolkit, hints)
     reports = [
         _report(context, name, hints) for name, adapter in adapters().items() if adapter.applies(context.toolkit.source)
     ]
@@ -37,7 +39,8 @@ def analyze(context: Context, hints: Hints) -> list[CodeReport]:
 
 
 def _report(context: Context, language: str, hints: Hints) -> CodeReport:
-    problems = [problem for adapter in adapters_for(language) for problem in adapter.prepare(context, hints)]
+    menders = [] if hints.as_written else adapters_for(language)
+    problems = [problem for adapter in menders for problem in adapter.prepare(context, hints)]
     report = adapters()[language].analyze(context, hints)
     return replace(report, problems=[*problems, *report.problems])
 

@@ -11,6 +11,7 @@ from toolrosella.convert.passes import Pass
 from toolrosella.convert.readme import readme
 from toolrosella.evidence.model import best_fates
 from toolrosella.integrity import seal
+from toolrosella.repository.patching import BEFORE
 from toolrosella.toolkit.findings import Conversion
 from toolrosella.toolkit.folder import Toolkit, write_bytes, write_json
 from toolrosella.toolkit.hints import hints_as_toml
@@ -25,6 +26,7 @@ def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str)
     samples = (sample for found in best.findings for sample in found.observation.samples)
     unreplayed = [each.steps for each in samples if (each.identity or each.target) in waiting]
     _drop_unused_examples(toolkit, msgspec.json.encode([best.receipts, unreplayed]))
+    remove_tree(toolkit.folder / BEFORE)
     keep_findings(toolkit, best.findings)
     if not toolkit.hints_file.exists() or toolkit.hints() != best.hints:  # or the user's comments would go
         write_bytes(toolkit.hints_file, hints_as_toml(best.hints).encode())

@@ -78,7 +78,7 @@ class Passes:
         context, built = self.context, self._build(hints, last)
         seconds = min(self.budget or BACKSTOP, (context.deadline - time.monotonic()) * _OF_TIME_LEFT)
         scope, settled = Scope(seconds, everything=self.budget is not None), Verified([], [])
-        if last and last.working and _only_grew(last.findings, built):
+        if last and last.working and last.hints.for_text() == hints.for_text() and _only_grew(last.findings, built):
             settled = Verified([tool for tool in last.manifest.tools if tool.verified], last.receipts)
             wanted = {each.key for found in built for each in found.survey.symbols if each.foremost or scope.everything}
             is_same = last.hints.for_environment() == hints.for_environment()
@@ -105,7 +105,7 @@ class Passes:
         if last and last.hints.for_environment() == hints.for_environment():
             return with_purpose(last.findings, hints)
         context = self.context
-        same_layout = last and (last.hints.subfolder, last.hints.import_roots) == (hints.subfolder, hints.import_roots)
+        same_layout = last and last.hints.for_source() == hints.for_source()
         reports = last.reports if last and same_layout else analyze(context, hints)
         built = with_purpose([environment.build(context, report, hints) for report in reports], hints)
         self.on_built(Pass(hints, built, _manifest(context, self.name, hints, built)))

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
 from toolrosella.convert import environment
+from toolrosella.convert.analyze import analyze
 from toolrosella.convert.passes import Pass, problems_in
+from toolrosella.convert.searching import Search
 from toolrosella.evidence.leads import name_of
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, Round
@@ -34,9 +36,11 @@ class Review:
         self.rounds: list[Round] = []
         self._context, self._make_pass, self._adviser, self._most = context, make_pass, adviser, rounds
         self._harmful: list[Hints] = []
+        self._given = Hints()
+        self._search = Search(context, self._is_allowed)
 
     def conduct(self, hints: Hints) -> Pass:
-        start = time.monotonic()
+        start, self._given = time.monotonic(), hints
         best = self._make_pass(hints, None)
         self.rounds.append(_round(best, start))
         while len(self.rounds) <= self._most and self._has_time() and (fixes := self._fixes(best)):
@@ -53,6 +57,15 @@ class Review:
     def _fixes(self, last: Pass) -> list[Fix]:
         if any(problem.kind == "index_unreachable" for problem in last.problems):
             return []
+        return self._by_rules(last) or self._fresh(last, self._search.fixes(last))
+
+    def _is_allowed(self, more: Hints) -> bool:
+        """What the conversion was given may be the user's word."""
+        return more not in self._harmful and not any(
+            getattr(more, name) and getattr(self._given, name) for name in ("python", "as_of", "project")
+        )
+
+    def _by_rules(self, last: Pass) -> list[Fix]:
         held = _held_back(last)
         is_gentle = last.verified >= PLENTY and not any(tool.headline for tool in held)
         missed = sum(tool.listed or tool.status == "failed" for tool in held)
@@ -92,6 +105,8 @@ class Review:
             self._context.progress("review", "that lost tools, so it is undone")
             # Past the deadline too: without its environment, the earlier pass is lost as well.
             context = self._context.with_more_time()
+            if best.hints.for_text() != attempt.hints.for_text():
+                analyze(context, best.hints)
             for found in best.findings:
                 if found.environment is not None:
                     environment.built(context, found.report, best.hints)
@@ -118,12 +133,13 @@ def _held_back(last: Pass) -> list[Tool]:
     return [tool for name, tool in waiting.items() if name in (shown if tool.status == "failed" else named)]
 
 
-def _worth(each: Pass) -> tuple[int, int, bool]:
+def _worth(each: Pass) -> tuple[int, int, bool, int]:
     headline = sum(tool.verified for tool in each.manifest.headline)
     return (
         each.verified + _HEADLINE_WORTH * headline,
         each.working,
         any(not symbol.load_error for symbol in each.symbols),
+        sum(found.environment is not None for found in each.findings),
     )
 
 

@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from toolrosella import locks
 from toolrosella.integrity import altered_files
-from toolrosella.packages.shared import COMPLETE, USERS, holding, lock_of, users_of
+from toolrosella.packages.shared import COMPLETE, FAILED_BUILDS, USERS, holding, lock_of, users_of
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import remove_tree
 
@@ -49,6 +49,7 @@ def clean(cache: Path, *, dry_run: bool = False) -> Freed:
     free(path for path in list(cache.glob("sources/*")) if path.is_file() and not path.suffix)
     free(list(cache.glob("bytecode/*/*")))  # toolkits have their own copies
     free(list(cache.glob("resolutions/*")))
+    free(list(cache.glob(f"{FAILED_BUILDS}/*")))
     return freed
 
 

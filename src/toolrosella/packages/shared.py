@@ -17,6 +17,7 @@ from toolrosella.toolkit.store import remove_tree
 
 COMPLETE = ".complete"
 USERS = ".users"
+FAILED_BUILDS = "failed-builds"
 
 
 def digest(*parts: object) -> str:

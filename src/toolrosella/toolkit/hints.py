@@ -1,6 +1,7 @@
 """The editable file that steers a conversion, and the one door through which rules, models and people help."""
 
 import hashlib
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -63,6 +64,15 @@ class Function(_Strict, kw_only=True):
     by: Author = "user"
 
 
+class Patch(_Strict, kw_only=True):
+    """A change to a file of the private copy: `old`, which occurs there once, becomes `new`."""
+
+    file: str
+    old: str
+    new: str
+    by: Author = "user"
+
+
 class Hints(_Strict, kw_only=True):
     python: str = ""
     as_of: str = ""  # resolve packages as of this ISO date; "today" overrides the commit's
@@ -78,6 +88,8 @@ class Hints(_Strict, kw_only=True):
     conda: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     import_roots: list[str] = field(default_factory=list)
+    as_written: bool = False  # no rule translates or mends the source
+    patches: list[Patch] = field(default_factory=list)
     evidence: str = ""  # a source to take docs, examples and tests from, where this one has none
     skip: list[str] = field(default_factory=list)  # globs of evidence files not to run
     names: dict[str, str] = field(default_factory=dict)  # target -> tool name
@@ -104,6 +116,17 @@ class Hints(_Strict, kw_only=True):
         return msgspec.structs.replace(
             self, skip=[], names={}, promote=[], hide=[], examples=[], descriptions=[], chains=[], functions=[]
         )
+
+    def for_text(self) -> "Hints":
+        """Only those that change the files of the private copy."""
+        return Hints(as_written=self.as_written, patches=self.patches)
+
+    def for_source(self) -> "Hints":
+        """Only those that a code report depends on."""
+        return self.for_text().plus(Hints(subfolder=self.subfolder, import_roots=self.import_roots))
+
+    def in_brief(self) -> str:
+        return ", ".join(f"{key} = {json.dumps(value)}" for key, value in msgspec.to_builtins(self).items())
 
 
 class Fix(Struct, kw_only=True):

@@ -52,4 +52,5 @@ ADAPTER = Language(
     observe=observation.observe,
     advice=advice,
     diagnose=diagnosis.diagnose,
+    alternatives=diagnosis.alternatives,
 )

@@ -17,6 +17,7 @@ from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about, notebooks, patching, roles
 from toolrosella.repository.magics import as_python
 from toolrosella.repository.packaging.project import PACKAGING_FILES, read_packaging
+from toolrosella.repository.patching import CHANGES
 from toolrosella.repository.respelling import Respeller
 from toolrosella.text import decode_text
 from toolrosella.toolkit.context import Context
@@ -24,7 +25,6 @@ from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints
 
-CHANGES = "source-changes.json"
 TRANSLATED = "Translated from Python 2 to be read; the original is what runs."
 MOVED = "Paths into its authors' copy of the repository now lead into this one; source.patch has the changes."
 RESPELLED = "Paths are spelled as the repository's files are, with forward slashes."

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from toolrosella.adapters.python.analysis import analyze
-from toolrosella.adapters.python.diagnosis import diagnose
+from toolrosella.adapters.python.diagnosis import alternatives, diagnose
 from toolrosella.adapters.python.environment.lock import FORMAT, Lock, LockedProject, write_lock
 from toolrosella.packages.failures import classify
 from toolrosella.packages.uv import Pin
@@ -57,7 +57,6 @@ def hints_for(index, builder):
         ("AttributeError: 'DataFrame' object has no attribute 'append'", Hints(pins=["pandas<2"])),
         ("ImportError: cannot import name 'simps' from 'scipy.integrate'", Hints(pins=["scipy<1.14"])),
         ("AttributeError: module 'scipy.integrate' has no attribute 'simps'", Hints(pins=["scipy<1.14"])),
-        ("ImportError: cannot import name 'Fitter' from 'lmfit.model'", Hints(as_of="2023-01-02")),
         ("ImportError: libgsl.so.27: cannot open shared object file: No such file", Hints(conda=["gsl"])),
         (
             "ImportError: libGL.so.1: cannot open shared object file",
@@ -72,13 +71,11 @@ def hints_for(index, builder):
 )
 def test_a_failure_leads_to_its_hint_once(hints_for, message, expected):
     assert hints_for(problem(message)) == expected
-    if not expected.as_of:
-        assert hints_for(problem(message), hints=expected) == expected
+    assert hints_for(problem(message), hints=expected) == expected
 
 
 def test_code_for_a_newer_python(hints_for):
     assert hints_for(problem("TypeError: 'type' object is not subscriptable"), python="3.8") == Hints(python="3.9")
-    assert hints_for(problem("SyntaxError: invalid syntax"), python="3.8") == Hints(python="3.11")
 
 
 def test_a_module_of_the_repository_comes_before_a_guess(hints_for):
@@ -114,15 +111,6 @@ def test_a_diagnosis_mends_a_real_environment(index, builder):
     assert builder.build_at(built.context, hints).prints(attempt) == "9.0"
 
 
-def test_a_dependency_that_was_left_out_is_taken_from_when_it_had_wheels(index, hints_for):
-    index.sdist("radarkit", "1.0", {"setup.py": ""})
-    index.wheel("radarkit", "2.0", date="2025-06-01")
-    index.wheel("radarkit", "3.0", date="2025-09-01")
-    left_out = problem("The dependency radarkit has no wheel that fits, and was left out.", "environment", "radarkit")
-    missing = problem("ModuleNotFoundError: No module named 'radarkit'")
-    assert hints_for(left_out, missing, files={"requirements.txt": "radarkit"}) == Hints(as_of="2025-06-01")
-
-
 def test_a_package_is_not_built_for_one_side_module(index, hints_for):
     index.sdist("winhooks", "1.0", {"setup.py": ""})
     files = {f"motion/part{number}.py": "" for number in range(20)} | {"requirements-dev.txt": "winhooks"}
@@ -151,3 +139,26 @@ def test_floats_as_indices_are_old_code_or_a_mistake(builder, date, pins):
     write_lock(context.toolkit, Lock(FORMAT, "3.7", "path", LockedProject(), packages=[Pin("numpy", "1.17.3")]))
     failure = problem("TypeError: slice indices must be integers or None or have an __index__ method")
     assert advised(context, Hints(), [failure]).pins == pins
+
+
+def offered(context, failure):
+    return [fix.hints for fix in alternatives(context, analyze(context, Hints()), Hints(), failure)]
+
+
+def test_what_does_not_parse_is_offered_later_pythons_and_a_missing_package_its_first_wheels(index, builder):
+    index.sdist("radarkit", "1.0", {"setup.py": ""})
+    index.wheel("radarkit", "2.0", date="2025-06-01")
+    index.wheel("radarkit", "3.0", date="2025-09-01")
+    context = builder.context(PACKAGE | {"requirements.txt": "radarkit"}, "2025-01-01")
+    write_lock(context.toolkit, Lock(FORMAT, "3.8", "path", LockedProject()))
+    pythons = {each.python for each in offered(context, problem("SyntaxError: invalid syntax"))} - {""}
+    assert pythons == {"3.9", "3.10", "3.11", "3.12"}
+    assert Hints(as_of="2025-06-01") in offered(context, problem("ModuleNotFoundError: No module named 'radarkit'"))
+
+
+@pytest.mark.parametrize(("beside", "roots"), [("tools.py", ["motion"]), ("random.py", [])])
+def test_a_bare_import_of_a_folder_beside_the_file_is_mended_unless_that_hides_a_module(hints_for, beside, roots):
+    files = {"motion/__init__.py": "import parts.gear", "motion/parts/gear.py": "", f"motion/{beside}": ""}
+    failure = problem("ModuleNotFoundError: No module named 'parts'")
+    failure.log = '  File "/toolkit/source/motion/__init__.py", line 1, in <module>\n    import parts.gear\n'
+    assert hints_for(failure, files=files).import_roots == roots

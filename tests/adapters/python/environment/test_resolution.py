@@ -9,6 +9,7 @@ from support.index import Index, project_with_backend
 
 from toolrosella.adapters.python.environment import interpreters
 from toolrosella.toolkit.findings import StageError
+from toolrosella.toolkit.hints import Hints
 
 HERE = f"3.{sys.version_info.minor}"
 LOCKED_AT_2 = {"uv.lock": '[[package]]\nname = "alpha"\nversion = "2.0"\n'}
@@ -223,3 +224,37 @@ def test_an_optional_package_does_not_bring_a_framework(index, builder):
     index.wheel("torch", "1.0")
     assert builder.build(scripts("alpha", "import alpha, pint")).versions.keys() == {"python", "alpha"}
     assert "torch" in builder.build(scripts("pint")).versions
+
+
+def test_a_pin_with_wheels_only_for_other_systems_is_built(index, builder):
+    index.sdist("alpha", "1.5", project_with_backend("alpha", "1.5"))
+    index.wheel("alpha", "1.5", tag="cp27-cp27m-win32")
+    index.wheel("alpha", "2.0")
+    built = builder.build(scripts("alpha==1.5"), python=HERE)
+    assert (built.versions["alpha"], built.environment.substitutes) == ("1.5", [])
+
+
+def test_a_pin_that_does_not_build_gives_way_to_its_nearest_release_and_is_not_built_again(index, builder):
+    index.sdist("alpha", "1.5", project_with_backend("alpha", "1.5", before="raise SystemExit('no')"))
+    for version in ("0.9", "1.6", "1.6.1", "2.0", "3.0"):
+        index.wheel("alpha", version)
+    for builds in (1, 0):
+        said = []
+        context = builder.context(scripts("alpha==1.5"), progress=lambda _, message, said=said: said.append(message))
+        built = builder.build_at(context, Hints(python=HERE))
+        assert (built.versions["alpha"], said.count("building alpha==1.5")) == ("1.6", builds)
+        assert "alpha==1.5 cannot be met, so 1.6 stands in" in built.notes
+
+
+def test_the_packages_of_a_family_keep_in_step(index, builder):
+    for version, year in (("0.2", 2020), ("0.3", 2022), ("0.4", 2024)):
+        index.wheel("jax", version, date=f"{year}-01-01", requires=["jaxlib"])
+        index.wheel("jaxlib", version, date=f"{year}-01-02")
+    assert builder.build(scripts("jax==0.3"), python=HERE).versions["jaxlib"] == "0.3"
+
+
+def test_a_framework_that_the_only_module_imports_is_installed_among_many_examples(index, builder):
+    index.wheel("torch", "1.0")
+    files = {f"examples/e{number}.py": "import motion\nmotion.f()" for number in range(20)}
+    files |= {"motion/__init__.py": "import torch\ndef f(): pass", "pyproject.toml": '[project]\nname = "motion"'}
+    assert "torch" in builder.build(files, python=HERE).versions

@@ -2,12 +2,13 @@
 
 from toolrosella.adapters.python.diagnosis import changes, modules, surroundings
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
+from toolrosella.adapters.python.diagnosis.neighbours import neighbours
 from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, StageError
 from toolrosella.toolkit.hints import Fix, Hints
 
-__all__ = ["diagnose"]
+__all__ = ["alternatives", "diagnose"]
 
 MAX_PROBLEMS = 3000
 # For each problem, the first rule that has an answer gives it.
@@ -21,9 +22,7 @@ _RULES = (
     modules.own_data,
     modules.dependency,
     modules.pytest_plugin,
-    changes.syntax,
     surroundings.variable,
-    changes.unknown_change,
 )
 
 
@@ -39,6 +38,16 @@ def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[
             fixes.append(fix)
             hints = hints.plus(fix.hints)
     return fixes
+
+
+def alternatives(context: Context, report: CodeReport, hints: Hints, problem: Problem) -> list[Fix]:
+    """What a rule says if much is at stake, and then the neighbours of whatever the traceback puts in doubt."""
+    case = Case(BuildJob(context, report, hints), [problem])
+    symptom = Symptom(problem, is_fatal=problem.stage != "observe", is_widespread=True)
+    try:
+        return [*filter(None, [_answer(case, symptom)]), *neighbours(case, symptom)]
+    except StageError:  # the index is out of reach
+        return []
 
 
 def _answer(case: Case, symptom: Symptom) -> Fix | None:

@@ -6,6 +6,7 @@ import sys
 
 from toolrosella import rules
 from toolrosella.adapters.python.diagnosis.case import Case, Symptom
+from toolrosella.adapters.python.diagnosis.suspects import suspects_of
 from toolrosella.adapters.python.environment import names, native, published
 from toolrosella.adapters.python.environment.wanted import Wanted, is_listed_by
 from toolrosella.repository import about
@@ -80,12 +81,10 @@ def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
     if top in job.report.packages or top in sys.stdlib_module_names:
         return None
     wish = job.needs(case.minor).for_import(module)
-    if (wish is None or wish.origin == "guess") and (root := _local_root(case, top)) is not None:
+    if (wish is None or wish.origin == "guess") and (root := _local_root(case, symptom, top)) is not None:
         return Fix(reason=f"{top} is the repository's own module, in {root}/.", hints=Hints(import_roots=[root]))
     if wish and symptom.problem.stage != "survey" and wish.name in job.needs(case.minor).back_ends():
         return None
-    if wish and symptom.is_fatal and (fix := _when_it_has_wheels(case, wish.name)):
-        return fix
     on_conda = names.curated().conda_imports.get(top) or names.among(top, job.declared.conda)
     if wish and wish.origin == "guess" and _is_wanted(symptom, wish) and not _has_wheel(case, wish.name):
         on_conda = on_conda or names.to_conda(wish.name)  # as a hint it would be built, which a guess never is
@@ -96,19 +95,6 @@ def _provide(case: Case, symptom: Symptom, module: str) -> Fix | None:
     if on_conda and symptom.is_widespread and case.conda_may_have([on_conda]):
         return Fix(reason=f"{top} is missing, and conda-forge has it as {on_conda}.", hints=Hints(conda=[on_conda]))
     return None
-
-
-def _when_it_has_wheels(case: Case, name: str) -> Fix | None:
-    """A dependency that could be neither built nor had from conda-forge may have got wheels since."""
-    job = case.job
-    was_left_out = any(each.stage == "environment" and each.where == name for each in case.problems)
-    if not was_left_out or not job.as_of or job.hints.as_of:
-        return None
-    dates = [each.date[:10] for each in job.catalog.releases(name) if each.date[:10] > job.as_of and each.fits_any()]
-    if not dates:
-        return None
-    reason = f"{name} has wheels only from {min(dates)}, so the packages of that time are tried."
-    return Fix(reason=reason, hints=Hints(as_of=min(dates)))
 
 
 def _is_wanted(symptom: Symptom, wish: Wanted) -> bool:
@@ -126,11 +112,24 @@ def _from_index(wish: Wanted, module: str) -> Fix:
     return Fix(reason=f"{module} is missing, and {source} {wish.name} for it.", hints=Hints(packages=[str(wish)]))
 
 
-def _local_root(case: Case, module: str) -> str | None:
-    """The folder that has a module of this name, if it is the only one."""
-    pattern = re.compile(rf"(?:(.*)/)?{re.escape(module)}(?:\.py|/__init__\.py)")
+def _local_root(case: Case, symptom: Symptom, module: str) -> str | None:
+    """The folder that has a module of this name: the one of the importing file, or else the only one."""
+    pattern = re.compile(rf"(?:(.*)/)?{re.escape(module)}(?:\.py|/__init__\.py|(/)\w+\.py)")
     source = case.job.context.toolkit.source
-    roots = {match[1] or "." for match in map(pattern.fullmatch, about.source_files(source)) if match}
-    # Putting the inside of a package on the path would let its modules hide others.
+    files = list(about.source_files(source))
+    matches = list(filter(None, map(pattern.fullmatch, files)))
+    beside = next((posixpath.dirname(file) or "." for file in suspects_of(case, symptom).own_files), "")
+    if any((match[1] or ".") == beside for match in matches) and not _would_hide(case, beside, files):
+        return beside
+    roots = {match[1] or "." for match in matches if not match[2]}
     roots = {root for root in roots if not (source / root / "__init__.py").exists()}
     return roots.pop() if len(roots) == 1 else None
+
+
+def _would_hide(case: Case, folder: str, files: list[str]) -> bool:
+    """On the path, a folder's modules come before the standard library's and the installed ones."""
+    inside = {
+        re.split(r"\.py$|/", file.removeprefix(f"{folder}/"))[0] for file in files if file.startswith(f"{folder}/")
+    }
+    installed = [pin.name for pin in case.lock.packages] if case.lock else []
+    return any(name in sys.stdlib_module_names or names.among(name, installed) for name in inside)

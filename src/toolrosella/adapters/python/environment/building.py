@@ -2,14 +2,16 @@
 
 import re
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 import msgspec
 from packaging.utils import parse_wheel_filename
 
-from toolrosella import rules
+from toolrosella import __version__, rules
 from toolrosella.adapters.python.environment import interpreters, names, native
 from toolrosella.adapters.python.environment.base import BasePython
 from toolrosella.adapters.python.environment.declared import Declared, read_declared
@@ -17,9 +19,15 @@ from toolrosella.adapters.python.environment.job import BuildJob
 from toolrosella.adapters.python.environment.releases import Release
 from toolrosella.adapters.python.environment.resolution import Constraints, Resolver
 from toolrosella.adapters.python.environment.wanted import Wanted, applicable, hinted, wish_for
-from toolrosella.adapters.python.environment.wheels import LEGACY_BACKEND, BuildFailed, BuildRecipe, WheelBuilder
+from toolrosella.adapters.python.environment.wheels import (
+    LEGACY_BACKEND,
+    BuildFailed,
+    BuildRecipe,
+    WheelBuilder,
+    cython_output,
+)
 from toolrosella.packages import sources
-from toolrosella.packages.shared import digest, made_once, seconds_left
+from toolrosella.packages.shared import FAILED_BUILDS, digest, made_once, seconds_left
 from toolrosella.repository.about import read_text
 from toolrosella.repository.packaging.files import Files
 from toolrosella.repository.packaging.requirements import parse
@@ -29,6 +37,7 @@ from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json
 
 MAX_TRIES = 5
+FAILURE_LASTS = timedelta(days=7)
 MAX_PATCH_BYTES = 64 << 20
 # Where these backends would ask git, whose history is not copied.
 _VERSION_VARIABLES = (
@@ -89,14 +98,19 @@ def _cached(
 ) -> BuiltWheel:
     """The key holds all that can reach the build, so no source can leave a wheel for another."""
     context, base = job.context, builder.base
-    inputs = (recipe, job.as_of, job.hints.build_packages, job.hints.pins, job.numpy_specifier(), context.sandbox)
-    key = digest(content_id, str(base.interpreter.path), base.conda_versions, *inputs)
-    failed = context.scratch / f"failed-build-{key}.json"
-    with suppress(FileNotFoundError):
-        raise StageError(msgspec.json.decode(failed.read_bytes(), type=Problem))
+    inputs = (recipe, job.as_of, job.hints.build_packages, job.numpy_specifier(), context.sandbox)
+    key = digest(__version__, content_id, str(base.interpreter.path), base.conda_versions, *inputs)
+    lasting, passing = (place / FAILED_BUILDS / f"{key}.json" for place in (context.cache, context.scratch))
+    for failed in (lasting, passing):
+        with suppress(FileNotFoundError, msgspec.MsgspecError):
+            if time.time() - failed.stat().st_mtime < FAILURE_LASTS.total_seconds():
+                raise StageError(msgspec.json.decode(failed.read_bytes(), type=Problem))
     try:
         folder = made_once(context, context.cache / "wheels" / key, _Search(job, builder, recipe, declared).build_into)
     except BuildFailed as error:
+        # Any other kind is the machine's, which may be mended at once.
+        failed = lasting if error.problem.kind in ("build_error", "syntax") else passing
+        failed.parent.mkdir(exist_ok=True)
         write_json(failed, error.problem)
         raise
     return BuiltWheel(
@@ -151,6 +165,10 @@ class _Search:
 
     def _learn(self, log: str, recipe: BuildRecipe) -> bool:
         cures = [cure for cure in rules.matching("python_environments", "build_tools", log) if cure not in self._limits]
+        if not recipe.regenerates and any(f"{file.name}:" in log for file in cython_output(self._builder.tree)):
+            self._recipe = msgspec.structs.replace(self._recipe, regenerates=True)
+            self._wishes.append(Wanted("cython", required=True))
+            return True
         known = [wish_for(requirement).name for requirement in self._declared.everything()]
         modules = re.findall(r"No module named '([\w.]+)'", log)
         found = [names.among(module, known) or names.guess(module) for module in modules] + cures

@@ -45,7 +45,7 @@ def install(context: Context, lock: Lock, base: BasePython, wheels: list[Path]) 
         base.attach(folder)
         if lock.project != "conda":
             _carry_over(context.toolkit.source, base.interpreter.site_packages(folder), lock)
-        if base.interpreter.minor < bytecode.FIRST_WITH_PREFIX:
+        if base.interpreter.minor < bytecode.FIRST_WITH_PREFIX and not context.is_trial:
             bytecode.compile_in_place(context, base.interpreter, folder, [base.interpreter.site_packages(folder)])
         (folder / f"{COMPLETE}-{stamp}").touch()
     (context.toolkit.folder / "bytecode").mkdir(exist_ok=True)

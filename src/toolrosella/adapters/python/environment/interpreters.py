@@ -68,6 +68,10 @@ def released(minor: int) -> date:
     return _EARLY_RELEASES.get(minor) or date(2011 + minor, 10, 10)
 
 
+def exists(minor: int) -> bool:
+    return minor >= OLDEST and released(minor) <= date.today()
+
+
 def minor_of(text: str) -> int | None:
     match = re.fullmatch(r"(?:python|==)?\s*3\.(\d{1,2})(?:\.(?:\d+|\*))?", text.strip())
     return int(match[1]) if match and int(match[1]) >= OLDEST else None
@@ -75,7 +79,7 @@ def minor_of(text: str) -> int | None:
 
 def candidates(requires_python: str, as_of: date | None, named: int | None) -> list[int]:
     """Minor versions, best first. One that is installed and of the time comes before one that must be fetched."""
-    existing = [minor for minor in range(OLDEST, 100) if released(minor) <= date.today()]
+    existing = [minor for minor in range(100) if exists(minor)]
     allowed = [minor for minor in existing if allows(requires_python, minor)] or existing
     ready = [minor for minor in existing if as_of and released(minor) + WHEELS_FOLLOW <= as_of]
     current = [minor for minor in ready if as_of and as_of < released(minor) + SUPPORTED_FOR]

@@ -33,6 +33,7 @@ class Curated:
     conda_imports: dict[str, str]
     conda_names: dict[str, str]
     misnamed: dict[str, str]
+    families: dict[str, str]
 
 
 @cache

@@ -43,6 +43,8 @@ class ProvidedProject:
 
 def provide(job: BuildJob) -> ProvidedProject:
     """By the first way that works. A way that the hints name is the only one."""
+    if job.hints.patches and job.hints.project in ("wheel", "conda"):
+        raise failure("source", "A published build cannot be patched.", hint='Hint project = "source" or "path".')
     if job.hints.project:
         return _WAYS[job.hints.project](job)
     order, problems = ways(job), []
@@ -64,6 +66,8 @@ def provide(job: BuildJob) -> ProvidedProject:
 
 def ways(job: BuildJob) -> list[Way]:
     source, files = job.context.source, job.files
+    if job.hints.patches:
+        return ["source", "path"] if _needs_building(job) and not source.wheel_only else ["path"]
     if source.kind == "conda":
         return ["conda"]
     if source.wheel_only:
@@ -135,6 +139,8 @@ def _from_conda(job: BuildJob) -> ProvidedProject:
         installed = ground.conda_prefix and ground.interpreter.site_packages(ground.conda_prefix)
         if installed and published.is_release_of(job, name, installed):
             version = ground.conda_versions[package]
+            if source.kind != "pypi" and not published.may_stand_in(job, name, version):
+                break
             if source.kind != "pypi":
                 raise ReleaseInstead(f"conda:{package}=={version}")
             return ProvidedProject(

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -18,6 +19,7 @@ from toolrosella.toolkit.store import remove_tree
 
 FILES_COMPARED = 40
 SHARED_LINES: float = rules.values("python_environments", "choices")["shared_lines"]
+STAND_IN_DAYS: int = rules.values("python_environments", "choices")["stand_in_days"]
 FEWEST_LINES = 50
 _HOMES = re.compile(r"(?im)^(?:Home-page|Project-URL|Download-URL):.*")
 _ADDRESS = re.compile(r"(?<=://)[\w.-]+/[\w./~-]{3,}")
@@ -40,6 +42,8 @@ def possible_names(job: BuildJob) -> list[str]:
 def may_be_released(job: BuildJob) -> bool:
     """Whether the source is a release, or an unedited checkout whose hints would fit a release too."""
     is_laid_out_by_hand = job.hints.subfolder or job.hints.import_roots
+    if job.hints.patches:
+        return False
     return job.context.source.kind == "pypi" or (not is_laid_out_by_hand and bool(job.upstream))
 
 
@@ -113,4 +117,16 @@ def _nearest(job: BuildJob, name: str) -> list[Release]:
     aimed_at = [one for one in found if ours.is_prerelease and one.version == Version(ours.base_version)]
     # With no date to go by, a higher version is not known to come before the commit.
     datable = (one for one in found if one.date or one.version <= ours)
-    return same + aimed_at + releases.as_of(datable, source.date[:10])
+    return same + [one for one in aimed_at + releases.as_of(datable, source.date[:10]) if _is_near(job, one)]
+
+
+def may_stand_in(job: BuildJob, name: str, version: str) -> bool:
+    """For a build from elsewhere, by what the index knows of its release."""
+    known = [one for one in job.catalog.releases(name) if str(one.version) == version != job.version]
+    return all(_is_near(job, one) for one in known)
+
+
+def _is_near(job: BuildJob, release: Release) -> bool:
+    """An earlier release is what the users of that time had. One of years later is another program."""
+    written = job.context.source.date[:10]
+    return not written or release.date <= str(date.fromisoformat(written) + timedelta(days=STAND_IN_DAYS))

@@ -57,6 +57,22 @@ def as_of(releases: Iterable[Release], date: str) -> list[Release]:
     return sorted(early + late, key=lambda release: release.version.is_prerelease)
 
 
+def series_of(version: Version) -> tuple[int, int]:
+    """The releases of one series differ only by mended faults."""
+    return version.major, version.minor
+
+
+def nearest_to(version: Version, releases: Iterable[Release]) -> list[Release]:
+    """The best of each series, the nearest series first. Of two that are as near, the later keeps more."""
+    found = [release for release in releases if not release.version.is_prerelease]
+    series = sorted({series_of(each) for each in (version, *(release.version for release in found))})
+    found.sort(key=lambda release: release.version)
+    outwards = [each for each in found if each.version >= version] + [e for e in found[::-1] if e.version < version]
+    best = {series_of(release.version): release for release in reversed(outwards)}
+    here = series.index(series_of(version))
+    return [best[key] for key in sorted(best, key=lambda key: (abs(series.index(key) - here), key < series[here]))]
+
+
 def _files(name: str) -> list[File]:
     with asking_the_index():
         return [file for place in places_of(name) for file in files_at(place)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from toolrosella.adapters.python.environment import interpreters, names, releases
+from toolrosella.adapters.python.environment import interpreters, names, nearness, releases
 from toolrosella.adapters.python.environment.releases import Release, ReleaseIndex
 from toolrosella.adapters.python.environment.wanted import Wanted
 from toolrosella.packages import uv
@@ -17,6 +18,7 @@ from toolrosella.packages.failures import failure
 from toolrosella.toolkit.context import Context
 
 MAX_MENDS = 80
+MAX_NEARER = 8  # releases that are tried in place of the one that uv took
 _DELAYS = (timedelta(days=120), timedelta(days=730))  # past the date, for a package that was not ready by then
 _NAME = r"[A-Za-z0-9][\w.-]*\w"
 _TERM = rf"({_NAME})(?:\[[^\]]*\])?(?:\{{[^}}]*\}})?"
@@ -86,6 +88,7 @@ class Resolver:
         self._links: list[Path] = []
         self._tried: set[str] = set()
         self._result = Resolution()
+        self._relaxed: list[Wanted] = []  # as they were declared
 
     def resolve(self, wishes: Iterable[Wanted], most_concessions: int | None = None) -> Resolution:
         """With `most_concessions` it is a trial, which stops on reaching them."""
@@ -95,10 +98,10 @@ class Resolver:
             if not result.wishes or result.concessions == most_concessions:
                 return result
             try:
-                result.pins = uv.resolve(
-                    self._context, interpreters.full_version(self._terms.minor), self._request(most_concessions is None)
-                )
+                result.pins = self._ask(for_installing=most_concessions is None)
                 if not self._shed_frameworks():
+                    if most_concessions is None:
+                        self._draw_near()
                     result.off_date = [pin.name for pin in result.pins if self._is_off_date(pin)]
                     return result
                 continue
@@ -109,6 +112,31 @@ class Resolver:
         hint = "Loosen `pins` in the hints." if self._terms.pins else ""
         message = f"No versions of the dependencies fit together on Python 3.{self._terms.minor}."
         raise failure("unresolvable", message, complaint.text.replace(". ", ".\n"), hint=hint)
+
+    def _ask(self, for_installing: bool) -> list[uv.Pin]:
+        return uv.resolve(self._context, interpreters.full_version(self._terms.minor), self._request(for_installing))
+
+    def _draw_near(self) -> None:
+        """uv takes the newest that fits, however far it is from a pin that had to go, or from its family."""
+        minor = self._terms.minor
+        for wish in self._relaxed:
+            self._move(wish.name, nearness.to_declared(self._catalog, minor, wish, self._result.pins))
+            self._result.substitutes += nearness.substitution(wish, self._result.pins)
+        for name, choices in nearness.to_families(self._catalog, minor, self._result.pins):
+            if name not in self._terms.preferred and name not in self._terms.overrides:
+                self._move(name, choices)
+
+    def _move(self, name: str, choices: list[Release]) -> None:
+        """To the first of these with which all still fits."""
+        before = self._terms
+        for release in choices[:MAX_NEARER]:
+            is_late = bool(before.as_of) and release.date > before.as_of
+            later = before.later | ({name: ""} if is_late else {})
+            self._terms = replace(before, pins=[*before.pins, f"{name}=={release.version}"], later=later)
+            with suppress(uv.Unresolvable):
+                self._result.pins = self._ask(for_installing=True)
+                return
+        self._terms = before
 
     def _is_off_date(self, pin: uv.Pin) -> bool:
         if pin.undated or pin.name not in self._terms.later:
@@ -163,10 +191,10 @@ class Resolver:
         lacking = complaint.wheelless + complaint.unknown
         return (
             self._relax([wish for wish in involved if wish.name in complaint.wheelless])
-            or any(self._override(name) for name in complaint.wheelless if name in complaint.depended_on)
+            or any(self._override(name, complaint) for name in complaint.wheelless if name in complaint.depended_on)
             or any(self._leave_out(name, name in complaint.unknown) for name in lacking)
             or self._relax(involved)
-            or any(self._override(name) for name in complaint.depended_on)
+            or any(self._override(name, complaint) for name in complaint.depended_on)
         )
 
     def _supply(self, name: str, complaint: _Complaint, involved: list[Wanted]) -> bool:
@@ -177,7 +205,10 @@ class Resolver:
         release = next(iter(self._asked_for(name, complaint)), None)
         is_only_way = not self._has_wheel(name)
         prefers_wheel = bool(release and release.wheels) or all(wish.origin == "hint" for wish in involved)
-        if not release or not release.has_source or (prefers_wheel and not is_only_way):
+        # The authors' own choice of a version is built before it is given up.
+        is_pinned = any(wish.name == name and wish.required and wish.specifier for wish in involved)
+        is_pinned = is_pinned and not self._gets_wheel_later(name, complaint)
+        if not release or not release.has_source or (prefers_wheel and not is_only_way and not is_pinned):
             return False
         if self._builder is None:
             if release.wheels and any(one.fits_any() for one in self._catalog.releases(name)):
@@ -185,7 +216,7 @@ class Resolver:
             self._terms.provided.add(name)
             return True
         is_needed = any(wish.required or wish.origin == "hint" for wish in involved)
-        if wheel := self._builder(release, is_needed and is_only_way):
+        if wheel := self._builder(release, is_pinned or (is_needed and is_only_way)):
             self._links.append(wheel.parent)
             self._terms.later[name] = ""
             self._terms.preferred = self._terms.preferred | {name: str(release.version)}
@@ -219,14 +250,17 @@ class Resolver:
         wish = max(strict, key=lambda wish: (wish.origin != "hint", "==" in wish.specifier, "<" in wish.specifier))
         self._result.wishes = [replace(one, specifier="") if one == wish else one for one in self._result.wishes]
         if wish.required or wish.origin == "hint":
-            self._concede(f"{wish} cannot be met, so its versions were ignored.")
+            self._relaxed.append(wish)
+            self._result.concessions += 1
         return True
 
-    def _override(self, name: str) -> bool:
+    def _override(self, name: str, complaint: _Complaint) -> bool:
         if name in self._terms.overrides or name == "python" or not self._has_wheel(name):
             return False
         self._terms.overrides[name] = ""
-        self._concede(f"The versions of {name} that other packages ask for cannot be met, and were ignored.")
+        self._result.substitutes.append(f"The versions of {name} that other packages ask for cannot be met.")
+        self._result.concessions += 1
+        self._relaxed += [Wanted(name, asked)] if (asked := complaint.specifier_of(name)) else []
         return True
 
     def _forgo(self, wish: Wanted, complaint: _Complaint) -> bool:
@@ -246,7 +280,3 @@ class Resolver:
         self._result.missing[name] = "is not on the package index" if is_unknown else "has no wheel that fits"
         self._result.concessions += not is_unknown
         return True
-
-    def _concede(self, note: str) -> None:
-        self._result.substitutes.append(note)
-        self._result.concessions += 1

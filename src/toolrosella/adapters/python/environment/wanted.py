@@ -92,7 +92,8 @@ class Requirements:
     def binding(self) -> list[Wanted]:
         """What the choice of a Python must allow for."""
         pinned = [wish_for(requirement, required=True).name for requirement in hinted(self.hints.pins)]
-        imported = [replace(wish, required=True) for wish in self._imported() if wish.name in pinned]
+        bound = names.curated().frameworks.union(pinned)
+        imported = [replace(wish, required=True) for wish in self._imported() if wish.name in bound]
         return self.required() + imported
 
     def all(self, files: Files) -> list[Wanted]:
@@ -189,8 +190,13 @@ class Requirements:
         has_distutils = int(self.markers["python_version"].split(".")[1]) < 12
         for module in (*(["distutils"] if has_distutils else []), *(_LIFTED_AWAY if self._is_loose() else ())):
             counts.pop(module, None)
-        found = ((self.for_import(module), count) for module, count in counts.most_common(10 * MAX_IMPORTED))
-        shares = [(wish, count / total) for wish, count in found if wish and _is_worth(wish.name, count / total)]
+        library = [part.imports for part in self.report.modules if part.imports and part.role != "script"]
+        in_library = Counter(module for imports in library for module in set(imports))
+        found = (
+            (self.for_import(module), max(count / total, in_library[module] / max(len(library), 1)))
+            for module, count in counts.most_common(10 * MAX_IMPORTED)
+        )
+        shares = [(wish, share) for wish, share in found if wish and _is_worth(wish.name, share)]
         return [replace(wish, is_rare=share < _CHOICES["bulky_share"]) for wish, share in shares[:MAX_IMPORTED]]
 
     def _usual(self) -> list[Wanted]:

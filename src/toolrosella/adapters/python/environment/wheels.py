@@ -37,6 +37,7 @@ class BuildRecipe(msgspec.Struct, omit_defaults=True):
     backend_path: list[str] = []
     tools: list[uv.Pin] = []
     variables: dict[str, str] = {}
+    regenerates: bool = False  # the C that an old Cython left in the source is made anew
 
 
 class BuildFailed(StageError):
@@ -80,6 +81,8 @@ class WheelBuilder:
         folder = Path(tempfile.mkdtemp(prefix="build-", dir=context.scratch))
         try:
             shutil.copytree(self.tree, folder / "source", symlinks=True)
+            for file in cython_output(folder / "source") if recipe.regenerates else ():
+                file.unlink()
             (folder / "output").mkdir()
             confinement = sandbox.Confinement(
                 sandbox.files.resolve_inside([folder], folder / "source" / recipe.folder),
@@ -123,6 +126,11 @@ class WheelBuilder:
             found |= {"CPATH": f"{prefix}/include", "LIBRARY_PATH": f"{prefix}/lib", "CMAKE_PREFIX_PATH": str(prefix)}
             found["PKG_CONFIG_PATH"] = f"{prefix}/lib/pkgconfig"
         return found | self.base.variables(tools)
+
+
+def cython_output(tree: Path) -> list[Path]:
+    files = set(sandbox.files.regular_files(tree))
+    return [file for file in files if file.suffix in (".c", ".cpp") and file.with_suffix(".pyx") in files]
 
 
 def metadata_of(wheel: Path) -> str:

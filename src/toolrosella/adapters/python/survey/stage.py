@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from toolrosella.adapters.python.analysis.static import symbols_in
+from toolrosella.adapters.python.environment import names
 from toolrosella.adapters.python.survey.findings import Failed, Inventory
 from toolrosella.adapters.python.survey.inspection import Allowance, inspect_library
 from toolrosella.adapters.python.survey.symbols import SymbolMaker
 from toolrosella.evidence.model import Environment, Survey
 from toolrosella.packages.failures import advice, classify
 from toolrosella.repository.about import read_text
+from toolrosella.repository.packaging.requirements import name_of, parse
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
@@ -25,7 +27,9 @@ def survey(context: Context, report: CodeReport, environment: Environment, allow
     symbols = SymbolMaker(context.toolkit.source, report, findings).symbols()
     loaded = {symbol.identity for symbol in symbols}
     symbols += [symbol for symbol in _unloadable(context, report, failures) if symbol.identity not in loaded]
-    return Survey(symbols=symbols, problems=[*map(_problem, failures), *_left_out(findings)])
+    return Survey(
+        symbols=symbols, problems=[*map(_problem, failures), *_left_out(findings), *_gathered(report, symbols)]
+    )
 
 
 def _is_merely_absent(failure: Failed) -> bool:
@@ -58,6 +62,16 @@ def _problem(failure: Failed) -> Problem:
         hint=advice(kind),
         language="python",
     )
+
+
+def _gathered(report: CodeReport, symbols: list[Symbol]) -> list[Problem]:
+    parts = [name_of(each) for each in map(parse, report.dependencies) if each and not each.marker]
+    parts = [name for name in parts if not names.is_well_known(name)] or parts
+    if symbols or report.symbols or report.is_loose or report.entry_points or not parts:
+        return []
+    message = clean(f"It has no code of its own, and only gathers {', '.join(parts)}.", 500)
+    hint = f"Convert the one that you need, as in `toolrosella convert pypi:{parts[0]}`."
+    return [Problem(stage="survey", kind="no_evidence", message=message, hint=hint, language="python")]
 
 
 def _left_out(findings: Inventory) -> list[Problem]:

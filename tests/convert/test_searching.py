@@ -1,0 +1,74 @@
+"""Repair as a search, among made-up releases."""
+
+import sys
+
+import pytest
+from support.index import Index, use_only, write_files
+
+from toolrosella.convert.conversion import convert
+from toolrosella.convert.verification import verify
+from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.store import Store
+
+HERE = Hints(python=f"3.{sys.version_info.minor}")
+USE = 'def length(x):\n    """\n    >>> length(2)\n    20\n    """\n    return {}\n'
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    use_only(made_up := Index(tmp_path / "index"), monkeypatch)
+    monkeypatch.delenv("TOOLROSELLA_CACHE")
+    return made_up
+
+
+def converted(tmp_path, code, requirements="", hints=HERE):
+    source = write_files(tmp_path / "ruler", {"ruler/__init__.py": code, "requirements.txt": requirements})
+    store, said = Store(tmp_path / "home"), []
+    conversion = convert(source, store=store, hints=hints, progress=lambda _, message: said.append(message))
+    return conversion, store, [line.partition(" with ")[2] for line in said if line.startswith("probing")]
+
+
+def test_a_failure_that_gives_way_to_another_is_followed_until_the_package_loads(index, tmp_path):
+    for name in ("gauge", "dial"):
+        index.wheel(name, "1.0", files={f"{name}.py": "OLD = 5"})
+        index.wheel(name, "2.0", files={f"{name}.py": ""})
+    code = "import gauge, dial\nUNIT = gauge.OLD + dial.OLD\n" + USE.format("x * UNIT")
+    conversion, store, probes = converted(tmp_path, code, "gauge\ndial")
+    assert probes == ['pins = ["gauge<2.0"]', 'pins = ["dial<2.0"]']
+    assert [each.verified for each in conversion.rounds] == [0, 1]
+    assert store.open("ruler").hints().pins == ["gauge<2.0", "dial<2.0"]
+
+
+def test_a_headline_tool_that_fails_to_run_gets_the_nearest_release_that_serves_it(index, tmp_path):
+    for version in ("1.0", "1.1", "2.0", "3.0"):
+        keyword = "by" if version < "2" else "factor"
+        index.wheel("gauge", version, files={"gauge.py": f"def scale(x, {keyword}): return x * {keyword}"})
+    conversion, store, probes = converted(tmp_path, "import gauge\n" + USE.format("gauge.scale(x, by=10)"), "gauge")
+    assert probes == ['pins = ["gauge<3.0"]', 'pins = ["gauge<2.0"]']
+    assert (conversion.tools["confirmed"], store.open("ruler").manifest.versions["gauge"]) == (1, "1.1")
+
+
+def test_a_search_that_finds_nothing_changes_nothing_and_keeps_the_given_python(index, tmp_path):
+    for version in ("1.0", "2.0"):
+        index.wheel("gauge", version)
+    code = "import gauge\n" + USE.format("gauge.NEVER")
+    conversion, store, probes = converted(tmp_path, code, "gauge")
+    assert probes and not any("python" in probe for probe in probes)
+    assert (len(conversion.rounds), store.open("ruler").hints()) == (1, HERE)
+    assert store.open("ruler").manifest.versions["gauge"] == "2.0"
+
+
+def test_a_source_that_our_translation_breaks_is_taken_as_written(index, tmp_path):
+    both = "class Mark:\n    def __nonzero__(self):\n        return xrange(1)\n    __bool__ = __nonzero__\n"
+    conversion, store, _ = converted(tmp_path, both + USE.format("x * 10"))
+    toolkit = store.open("ruler")
+    assert (conversion.tools["confirmed"], toolkit.hints().as_written) == (1, True)
+    assert (toolkit.source / "ruler/__init__.py").read_text().startswith(both)
+    assert not (toolkit.folder / "source.patch").exists() and verify("ruler", store=store).drifted == []
+
+
+def test_a_package_that_only_gathers_others_names_them(index, tmp_path):
+    index.wheel("gauge", "1.0")
+    files = {"suite/__init__.py": "", "pyproject.toml": '[project]\nname = "suite"\ndependencies = ["gauge"]'}
+    failure = convert(write_files(tmp_path / "suite", files), store=Store(tmp_path / "home"), hints=HERE).failure
+    assert "only gathers gauge" in failure.message and "pypi:gauge" in failure.hint
