@@ -102,15 +102,30 @@ def test_verify_shows_a_result_that_has_drifted(run, project, home):
     assert (drift["target"], drift["difference"]) == ("rounds.girth", "result was 12.5, and is now 12.5664")
 
 
-def test_an_update_shows_which_tools_and_results_changed(run, project):
+def test_an_update_shows_what_changed_waits_for_a_yes_and_can_be_rolled_back(run, project, home):
     run("convert", project)
     assert run("update", "rounds")["conversion"]["unchanged"]
     newer = LIBRARY.replace("6.25", "6.2832").replace("volume", "bulk").replace("area(radius)", "area(radius, n=1)")
     (project / "rounds" / "__init__.py").write_text(newer)
-    done = run("update", "rounds")
+    done = run("update", "rounds", code=1)
     assert (done["added"], done["removed"]) == (["rounds.bulk"], ["rounds.volume"])
     assert done["changed"] == {"rounds.area": "new parameter n", "rounds.girth": "confirmed -> reproduced"}
     assert [each["difference"] for each in done["results"]] == ["result was 12.5, and is now 12.5664"]
+    assert [each["message"] for each in done["failing"]] == ["Line 12 shows '12.5', and gives '12.5664'."]
+
+    def girth():
+        return run("call", "rounds", "girth", "radius=2")["result"]
+
+    assert "no earlier version" in run("rollback", "rounds", code=1)["error"]["message"]
+    assert (done["live"], girth()) == (False, 12.5)
+    shown = (home / "toolkits/rounds/proposed").resolve()
+    assert (run("update", "rounds", "--yes")["live"], girth()) == (True, 12.5664)
+    assert (home / "toolkits/rounds/current").resolve() == shown
+    run("rollback", "rounds")
+    assert girth() == 12.5
+    (project / "rounds" / "__init__.py").write_text(LIBRARY + "\n\ndef half(x):\n    return x / 2\n")
+    assert run("update", "rounds")["live"], "an addition needs no yes"
+    assert len(list(home.glob("toolkits/rounds/*/manifest.json"))) == 4, "two versions, each with its link"
 
 
 def test_teaching_adds_a_tool_that_a_new_conversion_keeps(run, project, tmp_path):

@@ -38,7 +38,10 @@ def own(project, tmp_path, monkeypatch):
     index.wheel("units", "1.0", files={"units.py": "MINUTES = 60\n"})
     monkeypatch.delenv("TOOLROSELLA_CACHE")
     store = Store(tmp_path / "store")
-    assert convert(project, store=store, hints=write(tmp_path, {"h.toml": 'hide = ["x"]'}) / "h.toml").failure is None
+    assert (
+        convert(project, store=store, hints=write(tmp_path, {"h.toml": 'promote = ["minutes"]'}) / "h.toml").failure
+        is None
+    )
     return store
 
 
@@ -62,7 +65,7 @@ def test_an_edit_of_the_source_is_noticed_and_a_result_beside_it_is_not(own, pro
     assert sorted(edited_source_files(own.open("clock"))) == ["clock/__init__.py", "notes.txt"]
     done = cli("verify", "clock", env={"TOOLROSELLA_HOME": str(own.root)})
     assert (done.returncode, "clock/more.py" in done.stdout) == (1, True)
-    follow(done.stdout, own, cli)
+    follow(done.stdout.replace("clock`", "clock --yes`"), own, cli)
     assert call("clock", "clock.minutes", {"hours": 3}, store=own)["result"] == 63
 
 
@@ -93,7 +96,7 @@ def test_converting_again_mends_unreadable_records_and_keeps_the_hints(own, proj
         for name in names:
             os.truncate(own.open("clock").folder / name, 30)
         assert convert(project, store=own).failure is None
-        assert works(own) and own.open("clock").hints().hide == ["x"]
+        assert works(own) and own.open("clock").hints().promote == ["minutes"]
 
 
 @pytest.mark.parametrize("move", [os.rename, shutil.copytree], ids=["moved", "copied without links"])
@@ -130,7 +133,7 @@ def test_findings_that_cannot_be_used_are_made_again_for_a_lesson(own, project, 
     harm(before.findings_file)
     assert teach("clock", "import clock\nclock.minutes(5)", store=own).tools == {"minutes": "confirmed"}
     after = own.open("clock")
-    assert after.folder != before.folder and after.hints().hide == ["x"] and works(own)
+    assert after.folder != before.folder and after.hints().promote == ["minutes"] and works(own)
     teach("clock", "import clock\nclock.minutes(6)", store=own)
     assert own.open("clock").folder == after.folder and len(after.hints().examples) == 2
     (project / "notes.txt").unlink()

@@ -12,10 +12,12 @@ from toolrosella.api.toolkits import list_toolkits as list_toolkits
 from toolrosella.api.toolkits import remove as remove
 from toolrosella.api.toolkits import tools as tools
 from toolrosella.convert.batch.running import batch as batch
+from toolrosella.convert.checking import check as check
 from toolrosella.convert.cleaning import clean as clean
 from toolrosella.convert.conversion import convert as convert
 from toolrosella.convert.proving import prove as prove
 from toolrosella.convert.teaching import teach as teach
+from toolrosella.convert.updating import rollback as rollback
 from toolrosella.convert.updating import update as update
 from toolrosella.convert.verification import verify as verify
 from toolrosella.discover import search as search
@@ -36,6 +38,7 @@ from toolrosella.sharing.toolset import open_tools as open_tools
 from toolrosella.agent import Answer as Answer
 from toolrosella.api.checkup import BackendCheck as BackendCheck
 from toolrosella.api.checkup import Checkup as Checkup
+from toolrosella.convert.checking import Check as Check
 from toolrosella.convert.proving import Proof as Proof
 from toolrosella.convert.updating import Update as Update
 from toolrosella.discover import Assessment as Assessment

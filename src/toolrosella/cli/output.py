@@ -20,6 +20,13 @@ def print_json(value: object) -> None:
     print(json.dumps(json.loads(json_bytes(value, str)), indent=2, ensure_ascii=False))
 
 
+def print_sections(sections: dict[str, list[str]], most: int = 25) -> None:
+    for title, lines in sections.items():
+        if lines:
+            more = [f"and {len(lines) - most} more; --json has all"] if len(lines) > most else []
+            print(f"\n{title}:", *(clean(line, 400) for line in [*lines[:most], *more]), sep="\n  ", flush=True)
+
+
 def escape_what_cannot_be_printed() -> None:
     """As JSON would, so that JSON stays valid in any locale, and with any bytes in a file's name."""
 

@@ -4,7 +4,7 @@ import errno
 import hashlib
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella import __version__
+from toolrosella.convert.authors_hints import authors_hints, hand_on, without_authors
 from toolrosella.convert.budget import checked_time_limit
 from toolrosella.convert.download import borrow_evidence, download, earlier_toolkit
 from toolrosella.convert.stopwatch import Stopwatch
@@ -26,7 +27,7 @@ from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Conversion, Problem, StageError
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, read_hints
-from toolrosella.toolkit.model import EDITION, STATUSES, SourceInfo
+from toolrosella.toolkit.model import EDITION, STATUSES, SourceInfo, Tool
 from toolrosella.toolkit.store import Store
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def convert(
     budget: float | None = None,
     rounds: int = 3,
     force: bool = False,
+    afresh: bool = False,
     store: Store | None = None,
     sandbox: bool = True,
     network: bool = False,
@@ -66,7 +68,10 @@ def convert(
     memory: int | None = None,
     progress: Progress = quiet,
 ) -> Conversion:
-    """Convert a source into a toolkit of the store. A job that fails says why in `failure`; wrong usage raises."""
+    """Convert a source into a toolkit of the store. A job that fails says why in `failure`; wrong usage raises.
+
+    With `afresh`, no proof of an earlier conversion is replayed, so the tools follow from the source and hints alone.
+    """
     time_limit = checked_time_limit(time_limit, budget)
     store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
@@ -86,7 +91,10 @@ def convert(
             is_same = earlier and not force and earlier.manifest.recipe_id == terms.recipe_id(found.info, hints)
             if earlier and is_same and is_intact(earlier):
                 return watch.stamp(replace(earlier.conversion(), unchanged=True))
-            job = _Converter(store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory)
+            hints = without_authors(hints, present.source) if present else hints
+            job = _Converter(
+                store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory, afresh
+            )
             try:
                 return job.convert(found)
             except ReleaseInstead as release:
@@ -102,7 +110,7 @@ def failed(source: str, name: str | None, failure: Problem) -> Conversion:
     return Conversion(name=name or "", source=without_credentials(source), tools=counts, failure=failure)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Converter:
     store: Store
     name: str
@@ -115,6 +123,8 @@ class _Converter:
     time_limit: float
     sandbox: bool
     memory: int | None
+    afresh: bool
+    authors: Hints = field(default_factory=Hints)  # of the source given, even where a release takes its place
 
     def convert(self, source: sources.Source) -> Conversion:
         with self.store.scratch() as scratch, self.store.draft(self.name) as toolkit:
@@ -132,13 +142,19 @@ class _Converter:
                 upstream=source.upstream,
                 given=None if source is self.given else self.given.info,
             )
-            return self._stages(context, download(context, source, self.given))
+            notes = download(context, source, self.given)
+            if source is self.given:
+                self.authors = authors_hints(toolkit.source)
+            else:
+                hand_on(self.authors, toolkit.source)
+            return self._stages(context, notes)
 
     def _stages(self, context: Context, notes: list[str]) -> Conversion:
         # Imported here, so that an unchanged source is answered at once.
         from toolrosella.convert.account import account
         from toolrosella.convert.analyze import fetch_packages
         from toolrosella.convert.companions import offer_locks, refuse_if_lacking
+        from toolrosella.convert.curation import curated
         from toolrosella.convert.finish import finish
         from toolrosella.convert.passes import Passes
         from toolrosella.convert.preview import Preview
@@ -154,12 +170,15 @@ class _Converter:
             notes += borrow_evidence(context, self.hints.evidence)
         offer_locks(self.earlier, context.toolkit, self.hints, context.source.content_id)
         with Preview(self.store, context, self.watch.start) as preview:
-            passes = Passes(context, self.name, terms.budget, _remembered(self.earlier, context.toolkit), preview.show)
+            remembered = [] if self.afresh else _remembered(self.earlier, context.toolkit)
+            passes = Passes(context, self.name, terms.budget, remembered, preview.show)
             review = Review(context, passes.make, adviser, terms.rounds)
-            best = review.conduct(self.hints)
-            refuse_if_lacking(best.manifest, self.hints)
+            best = review.conduct(hints := self.authors.plus(self.hints))
+            refuse_if_lacking(best.manifest, hints)
+            notes += self._idle_hints(best.manifest.tools, context.toolkit.source) if best.working else []
             context.progress("finish", self.name)
             conversion = account(context, best, notes + (adviser.notes if adviser else []))
+            conversion = conversion.counting(curated(best.manifest, best.hints))
             usage = adviser.usage if adviser else {}
             conversion = replace(conversion, rounds=review.rounds, usage=usage, callable_after=preview.seconds)
             # With nothing verified, it is still worth having to call and to teach, but not in place of a better one.
@@ -170,6 +189,17 @@ class _Converter:
                 earlier_toolkit(self.store, self.name, self.given.info)  # another conversion may have taken the name
                 preview.publish()
         return self.watch.stamp(conversion)
+
+    def _idle_hints(self, tools: list[Tool], source: Path) -> list[str]:
+        """A hint that matches nothing is an error. One that an earlier conversion kept as it is gets only a note."""
+        from toolrosella.convert.curation import unmatched
+
+        is_edited = not self.earlier or self.earlier.hints_file.name in altered_files(self.earlier)
+        fresh = self.authors.plus(self.hints if is_edited else self.terms.hints)
+        if faults := unmatched(fresh, tools, source):
+            cause = "\n".join(f"The hint {fault}" for fault in faults[:20])
+            raise UsageError(cause, "Mend or delete each. Nothing was changed.")
+        return [f"The toolkit's hint {fault}" for fault in unmatched(self.hints.without(fresh), tools, source)]
 
 
 def _works(toolkit: Toolkit | None) -> bool:

@@ -28,7 +28,7 @@ _LANGUAGES = "Write it in the toolkit's own language, which must be Python or R.
 def expose(amendment: Amendment, example: Example, name: str, budget: float) -> Tool:
     """It takes the place of an earlier function of that name. Unless its example runs, nothing changes."""
     earlier, tool_name = amendment.earlier, tool_name_of(name)
-    hints, tools = earlier.hints(), earlier.manifest.tools
+    hints, tools = earlier.hints(), earlier.manifest.all_tools
     others = [each for each in hints.functions if tool_name_of(each.name) != tool_name]
     is_taken = tool_name in BUILT_IN or (others == hints.functions and any(each.name == tool_name for each in tools))
     if is_taken or not TOOL_NAME.fullmatch(tool_name):

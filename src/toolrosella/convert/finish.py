@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 from msgspec.structs import replace
 
+from toolrosella.convert.curation import curated
 from toolrosella.convert.findings_cache import keep_findings
 from toolrosella.convert.passes import Pass
 from toolrosella.convert.readme import readme
@@ -21,8 +22,9 @@ from toolrosella.toolkit.store import remove_tree
 
 def finish(toolkit: Toolkit, best: Pass, conversion: Conversion, recipe_id: str) -> None:
     manifest = replace(best.manifest, recipe_id=recipe_id, created=datetime.now(UTC).isoformat(timespec="seconds"))
-    manifest = with_authors_spelled(manifest, (toolkit.files, toolkit.source))
-    waiting = {tool.key for tool in manifest.tools if tool.pending and not tool.tried}
+    manifest = curated(with_authors_spelled(manifest, (toolkit.files, toolkit.source)), best.hints)
+    conversion = conversion.counting(manifest)
+    waiting = {tool.key for tool in manifest.all_tools if tool.pending and not tool.tried}
     samples = (sample for found in best.findings for sample in found.observation.samples)
     unreplayed = [each.steps for each in samples if (each.identity or each.target) in waiting]
     _drop_unused_examples(toolkit, msgspec.json.encode([best.receipts, unreplayed]))

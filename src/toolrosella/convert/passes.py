@@ -23,12 +23,11 @@ from toolrosella.evidence.schedule import Scope
 from toolrosella.guests.protocol.clock import busyness
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
-from toolrosella.toolkit.hints import Hints
+from toolrosella.toolkit.hints import WHOLE_TOOLKIT, Hints
 from toolrosella.toolkit.model import FORMAT, Manifest, Receipt, Tool
 
 OBSERVING = 0.65  # the share of the budget; replaying has the rest, and what observing leaves
 _OF_TIME_LEFT = 0.6
-_WHOLE_TOOLKIT = "*"
 _MENDED_BY_PACKAGES = ("missing_module", "system_library", "missing_data", "changed_api")
 
 
@@ -200,7 +199,7 @@ def _with_samples(findings: list[Findings], remembered: list[Sample]) -> list[Fi
 def _manifest(context: Context, name: str, hints: Hints, findings: list[Findings]) -> Manifest:
     reports = [found.report for found in findings]
     built = [found.environment for found in findings if found.environment]
-    told = next((each for each in reversed(hints.descriptions) if each.target == _WHOLE_TOOLKIT), None)
+    told = next((each for each in reversed(hints.descriptions) if each.target == WHOLE_TOOLKIT), None)
     summary = told and told.text + (" (Model-written.)" if told.by == "model" else "")
     return Manifest(
         format=FORMAT,

@@ -7,6 +7,7 @@ from typing import Self
 from filelock import Timeout
 from msgspec.structs import replace
 
+from toolrosella.convert.curation import curated
 from toolrosella.convert.passes import Pass, unproved
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Conversion, Problem
@@ -40,7 +41,7 @@ class Preview:
         toolkit, name = self._context.toolkit, built.manifest.name
         if all(symbol.load_error for symbol in built.symbols) or not (self.seconds or self._is_first(name)):
             return
-        manifest = unproved(built, _UNFINISHED).manifest
+        manifest = curated(unproved(built, _UNFINISHED).manifest, built.hints)
         failure = Problem(stage="observe", message=_UNFINISHED, hint=_IF_KILLED)
         write_bytes(toolkit.hints_file, hints_as_toml(built.hints).encode())
         write_json(toolkit.code_report_file, built.reports)

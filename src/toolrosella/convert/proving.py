@@ -60,7 +60,7 @@ def prove(
             last = _prove_all(amendment, last, budget or _NO_LIMIT)
         else:
             last = _prove_some(amendment, last, named or [tool for tool in before.tools if tool.listed], budget)
-    statuses, asked = {tool.target: tool.status for tool in before.tools}, {tool.target for tool in named}
+    statuses, asked = {tool.target: tool.status for tool in before.all_tools}, {tool.target for tool in named}
     told = [tool for tool in last.manifest.tools if tool.target in asked or tool.status != statuses.get(tool.target)]
     return Proof(
         name=before.name,
@@ -82,8 +82,10 @@ def _named(manifest: Manifest, names: Sequence[str]) -> list[Tool]:
 
 def _as_it_stands(amendment: Amendment) -> Pass:
     earlier = amendment.earlier
-    tools = [] if amendment.has_other_packages else earlier.manifest.tools
-    return Pass(earlier.hints(), amendment.findings, replace(earlier.manifest, tools=tools), earlier.receipts())
+    tools = [] if amendment.has_other_packages else earlier.manifest.all_tools
+    return Pass(
+        earlier.hints(), amendment.findings, replace(earlier.manifest, tools=tools, withheld=[]), earlier.receipts()
+    )
 
 
 def _prove_some(amendment: Amendment, last: Pass, tools: list[Tool], budget: float | None) -> Pass:

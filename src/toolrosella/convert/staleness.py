@@ -11,7 +11,7 @@ from toolrosella.packages.sources.listing import list_folder
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.store import Store
 
-_CODE = re.compile(r"(?i).*\.(py|pyx|ipynb|r|rmd|java|jar|c|cc|cpp|cxx|h|hpp|f|f\d\d)")
+_CODE = re.compile(r"(?i).*\.(py|pyx|ipynb|r|rmd|java|jar|c|cc|cpp|cxx|h|hpp|f|f\d\d)|toolrosella\.toml")
 
 
 def content_id_now(spec: str, store: Store) -> str:

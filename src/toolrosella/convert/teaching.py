@@ -71,7 +71,7 @@ def _teach(amendment: Amendment, example: Example, budget: float) -> Lesson:
         if s.origin.file == file
         for key in (s.identity, s.target)
     }
-    before = earlier.manifest.tools
+    before = earlier.manifest.all_tools
     settled = [tool for tool in before if not shown & {tool.identity or tool.target, tool.target}]
     if amendment.has_other_packages:
         settled = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,10 +14,12 @@ from toolrosella.cores import allotted_cores
 from toolrosella.integrity import damage, why_broken
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
+from toolrosella.toolkit.findings import Conversion, Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Origin, Receipt, Record
 from toolrosella.toolkit.store import Store
 
+_OF_THE_MACHINE = ("needs_network", "needs_gpu", "needs_device", "timeout", "resources")
 _RECEIPTS_A_LANE = 10
 _BUSY_MACHINE = 5  # times as long as at conversion
 
@@ -56,11 +59,23 @@ def verify(
     return replace(found, outdated=broken or source_change(toolkit, store))
 
 
+def policy_for(terms: dict[str, Any]) -> Policy:
+    """For replays on the terms of a conversion."""
+    secrets = tuple(terms.get("secrets", ()))
+    return Policy(sandbox=terms.get("sandbox", True), network=terms.get("network", False), secrets=secrets)
+
+
+def failing_examples(conversion: Conversion) -> list[Problem]:
+    """The authors' examples and tests that went wrong, and not for want of something that this machine lacks."""
+    ran = (each for each in conversion.problems if each.stage == "observe" and each.where)
+    return [each for each in ran if each.kind not in _OF_THE_MACHINE and not each.message.startswith("Skipped")]
+
+
 def verify_receipts(
     toolkit: Toolkit, receipts: list[Receipt], policy: Policy, progress: Progress = quiet
 ) -> Verification:
     manifest = toolkit.manifest
-    effects = {tool.target: tool.effects for tool in manifest.tools}
+    effects = {tool.target: tool.effects for tool in manifest.all_tools}
     online = {target for target, each in effects.items() if each.network and not policy.network}
     wanted = [receipt for receipt in receipts if receipt.target not in online]
     drifted: list[Drift] = []

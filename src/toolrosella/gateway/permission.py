@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from toolrosella.packages.indexes import without_credentials
-from toolrosella.runtime import Caller, CallError, Policy, Question, Session
+from toolrosella.runtime import Caller, CallError, Policy, Question, Session, closed
 from toolrosella.runtime.code import code_risks
 from toolrosella.runtime.grants import saved_grants
 from toolrosella.runtime.risk import refusal
@@ -32,6 +32,8 @@ async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: C
     outside = [place for place in places if not any(map(place.is_relative_to, granted))]
     if hints.functions:
         raise CallError("InvalidArguments", "hints: a function is added with teach, and its `expose`.")
+    if hints.only:
+        raise CallError("InvalidArguments", "hints: `only` is the choice of the authors or the user.")
     if policy.allows("convert") and not outside:
         return
     first, *others = (_shown(without_credentials(source), 500) for source in sources)
@@ -49,6 +51,8 @@ async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: C
 async def to_teach(manifest: Manifest, code: str, is_served: bool, session: Session, caller: Caller) -> None:
     """A function to be served is the caller's own code, so it also needs what `run_code` would."""
     policy = saved_grants(manifest, session.store).added_to(session.policy)
+    if manifest.closed:
+        raise closed.refusal(manifest, "it cannot be taught from here")
     if is_served and not policy.code:
         raise CallError("NotAllowed", "The user has taken the running of code away, with --no-code.")
     risks = {"teach": "changes a toolkit"} | (code_risks(policy, None) if is_served else {})

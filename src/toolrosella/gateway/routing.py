@@ -84,7 +84,8 @@ class Router:
         """Every Python process gives the same for them."""
         for name in dict.fromkeys([*self._toolkits.opened, *names]):
             with suppress(ToolRosellaError):
-                if (opened := await self._toolkits.open(name)).runtime.language == "python":
+                opened = await self._toolkits.open(name)
+                if opened.runtime.language == "python" and not opened.runtime.manifest.closed:
                     return opened
         return await self._open(names[0])
 

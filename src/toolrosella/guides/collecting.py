@@ -32,7 +32,7 @@ def guides_of(toolkit: Toolkit, manifest: Manifest) -> list[GuideSection]:
     files = guide_files(list(about.source_files(toolkit.source)), manifest)
     if not files:
         return []
-    outcomes, callees = Outcomes(toolkit), _Callees(manifest.tools)
+    outcomes, callees = Outcomes(toolkit), _Callees(manifest)
     found = (section for file in files[:MAX_FILES] for section in _sections(toolkit, file, outcomes, callees))
     return list(islice(found, MAX_SECTIONS))
 
@@ -45,7 +45,8 @@ def purpose_of(toolkit: Toolkit, manifest: Manifest) -> str:
 def guide_files(files: list[str], manifest: Manifest) -> list[str]:
     scripts = {tool.target for tool in manifest.tools if tool.kind == "script"}
     knitted = {file.rpartition(".")[0] for file in files if file.lower().endswith(_LITERATE)}
-    found = [file for file in files if file in scripts or _is_guide(file, knitted)]
+    withheld = {tool.target for tool in manifest.withheld}
+    found = [file for file in files if file in scripts or (_is_guide(file, knitted) and file not in withheld)]
     return sorted(found, key=lambda file: (not roles.is_front_page(file), not _is_tutorial(file)))
 
 
@@ -84,7 +85,7 @@ def _sections(toolkit: Toolkit, file: str, outcomes: Outcomes, callees: "_Callee
             line=line,
             title=title,
             heading=section.heading,
-            parts=[_served(part, file, outcomes) for part in section.parts],
+            parts=[_served(part, file, outcomes) for part in section.parts if not callees.calls_withheld(part, words)],
             tools=callees.in_code(file, code, words)[:MAX_TOOLS_OF_A_SECTION],
         )
 
@@ -100,11 +101,12 @@ def _served(part: Part, file: str, outcomes: Outcomes) -> str | Code:
 class _Callees:
     """By name alone, since the code is only read. Of namesakes, the best is taken whose owner the guide names too."""
 
-    def __init__(self, tools: list[Tool]) -> None:
+    def __init__(self, manifest: Manifest) -> None:
+        self._withheld = {tool.name for tool in manifest.withheld}
         self._by_name: dict[str, list[tuple[set[str], Tool]]] = defaultdict(list)
         self._commands: list[Tool] = []
         self._scripts: dict[str, Tool] = {}
-        for tool in (tool for tool in tools if tool.status != "failed"):
+        for tool in (tool for tool in manifest.all_tools if tool.status != "failed"):
             if tool.kind == "command":
                 self._commands.append(tool)
             elif tool.kind == "script":
@@ -114,6 +116,13 @@ class _Callees:
                 self._by_name[paths[0][-1]].append(({path[-2] for path in paths if len(path) > 1}, tool))
 
     def in_code(self, file: str, code: str, words: set[str]) -> list[str]:
+        return [name for name in self._named(file, code, words) if name not in self._withheld]
+
+    def calls_withheld(self, part: Part, words: set[str]) -> bool:
+        is_in_doubt = self._withheld and isinstance(part, CodeBlock)
+        return bool(is_in_doubt and self._withheld.intersection(self._named("", part.text, words)))
+
+    def _named(self, file: str, code: str, words: set[str]) -> list[str]:
         found = [self._called(path, words) for path in dict.fromkeys(_CALLED.findall(code))]
         found += [tool for tool in self._commands if f"{tool.target} " in code]
         return list(dict.fromkeys(tool.name for tool in [self._scripts.get(file), *found] if tool))

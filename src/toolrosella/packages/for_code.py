@@ -46,7 +46,7 @@ def lacking(toolkit: Toolkit, manifest: Manifest, code: str, also: Collection[st
 def add(toolkit: Toolkit, manifest: Manifest, names: list[str], store: Store, is_sandboxed: bool) -> list[uv.Pin]:
     """Of the source's date if possible, and never with another version of anything that is there."""
     (top := toolkit.folder / FOR_CODE).mkdir(exist_ok=True)
-    with locks.exclusive(toolkit.home.parent / ".for-code"), store.scratch() as scratch:
+    with locks.exclusive(toolkit.folder.parent / ".for-code"), store.scratch() as scratch:
         partial = top / ".partial"
         context = Context(toolkit, manifest.source, scratch, store.cache, time.monotonic() + SECONDS, is_sandboxed)
         present = manifest.versions | added(toolkit.folder)

@@ -168,3 +168,4 @@ BUILT_IN = {
     tool.name: tool for tool in (GUIDE, FIND_TOOLS, DESCRIBE_TOOL, CALL_TOOL, RUN_CODE, MAP, INSPECT, OPERATE, JOB)
 }
 ON_ONE_TOOLKIT = BuiltIn(BUILT_IN)
+ON_A_CLOSED_TOOLKIT = BuiltIn({name: tool for name, tool in BUILT_IN.items() if tool not in (RUN_CODE, OPERATE)})

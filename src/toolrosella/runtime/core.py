@@ -15,10 +15,10 @@ from msgspec import to_builtins
 from toolrosella.integrity import why_broken
 from toolrosella.runtime import code
 from toolrosella.runtime.advice import may_be_damage
-from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, INSPECT, MAP, ON_ONE_TOOLKIT, RUN_CODE
+from toolrosella.runtime.builtins import INSPECT, MAP, ON_A_CLOSED_TOOLKIT, ON_ONE_TOOLKIT, RUN_CODE, BuiltIn
 from toolrosella.runtime.calling import Call
 from toolrosella.runtime.calls import Ask, Caller, CallError, Reply
-from toolrosella.runtime.catalog import Catalog
+from toolrosella.runtime.catalog import Catalog, opened
 from toolrosella.runtime.grants import saved_grants
 from toolrosella.runtime.journal import Entry, new_entry
 from toolrosella.runtime.output import shorten
@@ -49,8 +49,6 @@ class Runtime:
     With `replay` it serves the verifier: every result kept, no journal or questions, and a work folder under
     `scratch`. Runtimes that are given one `session` share their work folder and handles. `as_code` writes an example.
     """
-
-    built_in = ON_ONE_TOOLKIT
 
     def __init__(
         self,
@@ -100,6 +98,10 @@ class Runtime:
     @property
     def manifest(self) -> Manifest:
         return self._version.manifest
+
+    @property
+    def built_in(self) -> BuiltIn:
+        return ON_A_CLOSED_TOOLKIT if self.manifest.closed and not self.replay else ON_ONE_TOOLKIT
 
     @property
     def language(self) -> str:
@@ -207,13 +209,12 @@ class Runtime:
             error["message"] = f"{cause} {shorten(error['message'], 2000)}"
         return reply
 
-    async def _lookup(self, name: str) -> tuple[Tool, Validator]:
-        if name in IN_THE_PROCESS or name == MAP.name:
-            return BUILT_IN[name], ON_ONE_TOOLKIT.validators[name]
-        return await self._catalog.lookup(name)
+    async def _lookup(self, name: str, depth: int) -> tuple[Tool, Validator]:
+        """A chain's steps, which lie deeper, may call what is withheld from its caller."""
+        return await (self._whole_catalog if depth or self.replay else self._catalog).lookup(name)
 
     async def _call(self, name: str, args: JsonObject, caller: Caller, turn: Turn, depth: int = 0) -> Reply:
-        tool, validator = await self._lookup(name)
+        tool, validator = await self._lookup(name, depth)
         reply = await self._performed(tool, validator, args, caller, turn, depth)
         reply.content.pop("unverified", None)  # a chain's own status is what counts, and not its last step's
         if tool.worker and not (tool.verified or reply.failed or self.replay or caller.is_part):
@@ -317,6 +318,7 @@ class Runtime:
 
     def _serve(self, version: Version) -> None:
         self._version, self._catalog = version, Catalog(version.manifest, self._describe)
+        self._whole_catalog = Catalog(opened(version.manifest), self._describe)
 
     def _with_saved_grants(self) -> Policy:
         return saved_grants(self.manifest, self.session.store).added_to(self._given)

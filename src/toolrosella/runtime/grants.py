@@ -47,7 +47,7 @@ def saved_grants(manifest: Manifest, store: Store) -> Grants:
 
 def with_all_grants(policy: Policy, store: Store) -> Policy:
     """The most that a call to any toolkit is granted. A toolkit whose grants cannot be read is not served."""
-    for path in (store.root / "grants").glob("*.json"):
+    for path in (store.own / "grants").glob("*.json"):
         with suppress(OSError, msgspec.MsgspecError, ToolRosellaError):
             policy = msgspec.json.decode(path.read_bytes(), type=Grants).added_to(policy)
     return policy
@@ -76,4 +76,4 @@ def grant(name: str, policy: Policy | None = None, *, clear: bool = False, store
 
 
 def _file(manifest: Manifest, store: Store) -> Path:
-    return store.root / "grants" / f"{manifest.name}.json"
+    return store.own / "grants" / f"{manifest.name}.json"

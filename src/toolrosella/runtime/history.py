@@ -60,7 +60,7 @@ def clear_history(name: str | None = None, *, session: str | None = None, store:
     store = store or Store.default()
     paths = _files(store, session)
     if session is None:
-        remove_tree(store.root / "journal" / UNFINISHED_MAPS)
+        remove_tree(store.own / "journal" / UNFINISHED_MAPS)
     if name is not None:
         paths = [path for path in paths if any(entry.toolkit.lower() == name.lower() for entry in _entries(path))]
     for path in paths:
@@ -69,7 +69,7 @@ def clear_history(name: str | None = None, *, session: str | None = None, store:
 
 
 def _files(store: Store, session: str | None) -> list[Path]:
-    paths = sorted((store.root / "journal").glob("*.jsonl"), key=_written, reverse=True)
+    paths = sorted((store.own / "journal").glob("*.jsonl"), key=_written, reverse=True)
     if session is None:
         return paths
     paths = [path for path in paths if session in path.stem]

@@ -32,12 +32,12 @@ class Session:
         self.policy = policy
         self.store = store or Store.default()
         if scratch is None:
-            self.store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self.work = WorkFolder(policy.work or (scratch or self.store.root / "work" / name) / self.id)
+            self.store.own.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.work = WorkFolder(policy.work or (scratch or self.store.own / "work" / name) / self.id)
         self.handles = Handles(policy.limits.memory_bytes / 2)
-        self.jobs = Jobs(self.store.root / "jobs")
+        self.jobs = Jobs(self.store.own / "jobs")
         wanted = policy.journal and scratch is None and os.environ.get("TOOLROSELLA_JOURNAL") != "off"
-        self.journal = Journal(self.store.root / "journal" / f"{self.id}.jsonl") if wanted else None
+        self.journal = Journal(self.store.own / "journal" / f"{self.id}.jsonl") if wanted else None
         # Tables on their way to a guest, which may only read them.
         self.exchange = Path(tempfile.mkdtemp(prefix="toolrosella-", dir=scratch)).resolve()
         self.written: dict[str, list[Path]] = {}  # each file that a reply listed -> the roots it must stay under
@@ -67,7 +67,7 @@ class Session:
 
     def note_earlier(self, paths: list[str]) -> None:
         """Files that a job wrote, perhaps under an earlier server. Each must stay inside that server's work folder."""
-        works = self.store.root / "work"
+        works = self.store.own / "work"
         for path in map(Path, paths):
             if str(path) not in self.written:
                 earlier = [works.joinpath(*path.relative_to(works).parts[:2])] if path.is_relative_to(works) else []

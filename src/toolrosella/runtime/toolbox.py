@@ -68,7 +68,7 @@ async def dispatch(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller
 
 
 async def _route(toolbox: Toolbox, name: str, args: JsonObject, caller: Caller) -> Reply:
-    if name in BUILT_IN:
+    if name in toolbox.built_in.tools:
         args = toolbox.built_in.checked(name, args)
     match name:
         case "call_tool":

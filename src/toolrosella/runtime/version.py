@@ -78,7 +78,7 @@ class Version:
             borrows_network=can_trap and self._wants_network and not policy.allows("network"),
             network=policy.allows("network"),
             secrets=policy.secrets,
-            gpu=replay or any(tool.effects.gpu for tool in self.manifest.tools),
+            gpu=replay or any(tool.effects.gpu for tool in self.manifest.all_tools),
             limits=policy.limits,
             sandbox=policy.sandbox,
         )
@@ -108,7 +108,7 @@ class Version:
 
     @cached_property
     def _wants_network(self) -> bool:
-        return any(tool.effects.network for tool in self.manifest.tools)
+        return any(tool.effects.network for tool in self.manifest.all_tools)
 
     @cached_property
     def settler(self) -> Settler:
@@ -116,7 +116,7 @@ class Version:
 
     @cached_property
     def guarded(self) -> frozenset[str]:
-        return risk.guarded_names(self.manifest.tools)
+        return risk.guarded_names(self.manifest.all_tools)
 
     @cached_property
     def index(self) -> "MemoryIndex":

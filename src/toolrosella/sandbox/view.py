@@ -27,7 +27,7 @@ _GPU = "/sys/bus/pci /sys/class /sys/devices /sys/module /etc/OpenCL /opt/rocm* 
 _GPU_DEVICES = "/dev/nvidia* /dev/dri /dev/kfd /dev/dxg"
 _KEYS = ".ssh .gnupg .aws .azure .kube .docker .netrc .pypirc .git-credentials .config/gcloud .config/gh"
 _MOST_LINKS = 40
-_STORE_PARTS = ("toolkits", "cache", "trash", "work", "journal", "jobs", "grants")
+_STORE_PARTS = ("toolkits", "cache", "trash", "work", "journal", "jobs", "grants", "users", "checks")
 
 
 @dataclass(frozen=True)

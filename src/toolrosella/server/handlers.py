@@ -35,7 +35,7 @@ class Handlers:
         self._calls = Calls(toolbox, job_after)
 
     def server(self) -> Server[Any]:
-        way = WITH_CODE if self._toolbox.policy.code else WITHOUT_CODE
+        way = WITH_CODE if any(tool.name == "run_code" for tool in offered(self._toolbox)) else WITHOUT_CODE
         server: Server[Any] = Server(
             self._toolbox.name,
             version=__version__,

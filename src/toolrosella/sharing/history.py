@@ -57,7 +57,7 @@ def history_as_code(
     own = parts[(process or len(parts)) - 1]
     toolkits = [store.open(toolkit) for toolkit in dict.fromkeys(entry.toolkit for entry in own if not entry.error)]
     manifests = [toolkit.manifest for toolkit in toolkits]
-    joined = replace(manifests[0], tools=[tool for manifest in manifests for tool in manifest.tools])
+    joined = replace(manifests[0], tools=[tool for manifest in manifests for tool in manifest.all_tools])
     language = language_of([entry for entry in own if not entry.error], manifests)
     entries = that_count(own, tools_by_name(joined), language)
     if len({entry.toolkit for entry in entries if codes_of(entry)}) > 1:

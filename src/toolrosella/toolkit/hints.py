@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
@@ -16,6 +16,8 @@ from toolrosella.toolkit.model import Step
 
 Author = Literal["user", "rule", "model"]
 MAX_HINTS_BYTES = 8 << 20
+REPOSITORY_FILE = "toolrosella.toml"
+WHOLE_TOOLKIT = "*"  # as the target of a description
 
 
 class _Strict(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -94,27 +96,41 @@ class Hints(_Strict, kw_only=True):
     skip: list[str] = field(default_factory=list)  # globs of evidence files not to run
     names: dict[str, str] = field(default_factory=dict)  # target -> tool name
     promote: list[str] = field(default_factory=list)  # targets to list first
-    hide: list[str] = field(default_factory=list)  # targets not to list
+    hide: list[str] = field(default_factory=list)  # targets not to serve
+    only: list[str] = field(default_factory=list)  # the targets to serve, with no way to any other
     examples: list[Example] = field(default_factory=list)
     descriptions: list[Description] = field(default_factory=list)
     chains: list[Chain] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
 
     def plus(self, more: "Hints") -> "Hints":
-        """Lists and tables are joined; for a single value, `more` wins."""
+        """Lists and tables are joined; for a single value, and for `only`, `more` wins."""
         merged = {}
         for name in self.__struct_fields__:
             mine, theirs = getattr(self, name), getattr(more, name)
-            if isinstance(mine, list):
+            if isinstance(mine, list) and name != "only":
                 merged[name] = mine + [item for item in theirs if item not in mine]
             else:
                 merged[name] = mine | theirs if isinstance(mine, dict) else theirs or mine
         return msgspec.structs.replace(self, **merged)
 
+    def without(self, base: "Hints") -> "Hints":
+        """What these add to `base`."""
+        own: dict[str, Any] = {}
+        for name in self.__struct_fields__:
+            mine, theirs = getattr(self, name), getattr(base, name)
+            if isinstance(mine, list) and name != "only":
+                own[name] = [item for item in mine if item not in theirs]
+            elif isinstance(mine, dict):
+                own[name] = {key: value for key, value in mine.items() if theirs.get(key) != value}
+            elif mine != theirs:
+                own[name] = mine
+        return Hints(**own)
+
     def for_environment(self) -> "Hints":
         """Only the hints that an environment depends on: while these are equal, it need not be rebuilt."""
         return msgspec.structs.replace(
-            self, skip=[], names={}, promote=[], hide=[], examples=[], descriptions=[], chains=[], functions=[]
+            self, skip=[], names={}, promote=[], hide=[], only=[], examples=[], descriptions=[], chains=[], functions=[]
         )
 
     def for_text(self) -> "Hints":
@@ -144,11 +160,20 @@ def read_hints(path: Path) -> Hints:
         if_unreadable="Check the path.",
         if_too_large="Keep data out of the hints file.",
     )
+    return parse_hints(text, str(path))
+
+
+def parse_hints(text: str, path: str, table: tuple[str, ...] = ()) -> Hints:
+    """`table` leads to them, in a file that holds more."""
     try:
-        return msgspec.convert(_steps_from_text(tomllib.loads(text)), Hints)
+        data = tomllib.loads(text)
+        for key in table:
+            data = data.get(key, {}) if isinstance(data, dict) else {}
+        return msgspec.convert(_steps_from_text(data) if isinstance(data, dict) else data, Hints)
     except (msgspec.ValidationError, msgspec.DecodeError) as error:
         known = ", ".join(Hints.__struct_encode_fields__)
-        raise UsageError(f"{path}, line {_line_of(str(error), text)}: {error}.", f"The hints are: {known}.") from None
+        line = _line_of(str(error), text, max(text.find(".".join(table)), 0))
+        raise UsageError(f"{path}, line {line}: {error}.", f"The hints are: {known}.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", "Mend that line and try again.") from None
 
@@ -173,14 +198,17 @@ def _steps_from_text(data: dict[str, object]) -> dict[str, object]:
     return data
 
 
-def _line_of(message: str, text: str) -> int:
+def _line_of(message: str, text: str, offset: int) -> int:
     """The line of the key that a validation message names, found by walking down its path."""
     location = message.partition(" - at `$")[2]
     parts = re.findall(r"\.(\w+)(?:\[(\d+)\])?", location)
     parts += [(key, "") for key in re.findall(r"unknown field `([^`]+)`", message)]
-    offset = 0
     for key, index in parts:
-        found = list(re.compile(rf"""^[ \t\[]*["']?{re.escape(key)}\b""", re.MULTILINE).finditer(text, offset))
+        found = list(
+            re.compile(rf"""^[ \t\[]*(?:tool\.toolrosella\.)?["']?{re.escape(key)}\b""", re.MULTILINE).finditer(
+                text, offset
+            )
+        )
         if found:
             offset = found[min(int(index or 0), len(found) - 1)].start()
     return text.count("\n", 0, offset) + 1

@@ -132,6 +132,10 @@ class Tool(Record, kw_only=True):
     def key(self) -> str:
         return self.identity or self.target
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.name, self.target, *self.aliases)
+
 
 class WorkerSpec(Record, kw_only=True):
     """How to start a guest.
@@ -179,6 +183,12 @@ class Manifest(Record, kw_only=True):
     given: SourceInfo | None = None  # the checkout that the user named, where `source` is a release in its place
     substitutes: list[str] = field(default_factory=list)  # a sentence for each dependency that is not the declared one
     warning: str = ""  # to be said before all else: its main code does not load, or its conversion has not ended
+    withheld: list[Tool] = field(default_factory=list)  # by `hide` or `only`. Chains and receipts may still call them.
+    closed: bool = False  # by `only`: a caller reaches nothing but `tools`
+
+    @property
+    def all_tools(self) -> list[Tool]:
+        return [*self.tools, *self.withheld]
 
     @property
     def asked_for(self) -> SourceInfo:

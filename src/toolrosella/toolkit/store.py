@@ -2,7 +2,7 @@
 
 Environments hold absolute paths, so each version is built in its final folder and published by switching a link.
 A version that is being built or served holds a lock, which the kernel frees if its process dies; whatever is neither
-current nor locked is swept away.
+linked nor locked is swept away.
 """
 
 import os
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 VERSION = re.compile(r"[0-9a-f]{8}")
+PREVIOUS, PROPOSED = "previous", "proposed"  # links beside `current`: to roll back to, and waiting for a yes
 
 
 def default_root() -> Path:
@@ -41,6 +42,7 @@ def default_root() -> Path:
 @dataclass(frozen=True)
 class Store:
     root: Path
+    user: str = ""  # of a lab server, who shares the toolkits and nothing else
 
     @classmethod
     def default(cls) -> "Store":
@@ -58,12 +60,20 @@ class Store:
         chosen = os.environ.get("TOOLROSELLA_CACHE")
         return Path(chosen).expanduser().resolve() if chosen else self.root / "cache"
 
+    @property
+    def own(self) -> Path:
+        """Where work folders, jobs, the journal and grants lie."""
+        return self.root / "users" / self.user if self.user else self.root
+
     def names(self) -> list[str]:
         return sorted((link.parent.name for link in self.root.glob("toolkits/*/current")), key=str.lower)
 
     def find(self, name: str) -> Toolkit | None:
-        link = self._place(name) / "current"
-        return self._toolkit(name, link.resolve()) if link.is_dir() else None
+        return self.linked(name, "current")
+
+    def linked(self, name: str, link: str) -> Toolkit | None:
+        path = self._place(name) / link
+        return self._toolkit(name, path.resolve()) if path.is_dir() else None
 
     def open(self, name: str) -> Toolkit:
         if toolkit := self.find(name):
@@ -106,11 +116,18 @@ class Store:
             remove_tree(folder)
 
     def publish(self, toolkit: Toolkit) -> None:
+        """The version that it replaces is kept, until the next one is published."""
         with self._locked():
-            link = toolkit.folder.with_name("next")
-            link.unlink(missing_ok=True)
-            link.symlink_to(toolkit.folder.name)
-            link.replace(_as_link(link.with_name("current")))
+            earlier = _as_link(toolkit.folder.with_name("current")).resolve()
+            if earlier.is_dir() and earlier != toolkit.folder.resolve():
+                _point(PREVIOUS, earlier)
+            _point("current", toolkit.folder)
+            _as_link(toolkit.folder.with_name(PROPOSED)).unlink(missing_ok=True)
+
+    def propose(self, toolkit: Toolkit) -> None:
+        """Keep this version without serving it."""
+        with self._locked():
+            _point(PROPOSED, toolkit.folder)
 
     def withdraw(self, toolkit: Toolkit) -> None:
         """Undo `publish`, unless another version has been published since."""
@@ -121,7 +138,9 @@ class Store:
 
     def remove(self, name: str) -> None:
         """Work folders stay, since they hold the user's results. A version being served goes once it is free."""
-        _as_link(self.open(name).folder.with_name("current")).unlink()
+        folder = self.open(name).folder
+        for link in ("current", PREVIOUS, PROPOSED):
+            _as_link(folder.with_name(link)).unlink(missing_ok=True)
         self.sweep()
 
     def sweep(self) -> None:
@@ -144,7 +163,8 @@ class Store:
         return self.root / "toolkits" / name
 
     def _toolkit(self, name: str, folder: Path) -> Toolkit:
-        return Toolkit(folder, self._place(name) / "home")
+        """Tools write in their HOME, so each user has one."""
+        return Toolkit(folder, self.own / "homes" / name if self.user else self._place(name) / "home")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -188,9 +208,16 @@ def remove_tree(folder: Path) -> None:
 def _unused(place: Path) -> list[Path]:
     """The versions of one name that nobody needs, or the whole place if that is all of them."""
     versions = [path for path in place.glob("*") if VERSION.fullmatch(path.name)]
-    current = (place / "current").resolve().name
-    unused = [version for version in versions if version.name != current and not _is_held(version)]
+    linked = {(place / link).resolve().name for link in ("current", PREVIOUS, PROPOSED)}
+    unused = [version for version in versions if version.name not in linked and not _is_held(version)]
     return [place] if len(unused) == len(versions) and not (place / "current").is_dir() else unused
+
+
+def _point(link: str, version: Path) -> None:
+    following = version.with_name("next")
+    following.unlink(missing_ok=True)
+    following.symlink_to(version.name)
+    following.replace(_as_link(version.with_name(link)))
 
 
 def _as_link(current: Path) -> Path:

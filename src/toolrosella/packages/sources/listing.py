@@ -18,6 +18,7 @@ from toolrosella.text import decode_text
 
 _CLUTTER = re.compile(
     r"\.(git|hg|svn|tox|nox|eggs|ipynb_checkpoints|(mypy|pytest|ruff)_cache|DS_Store)|__pycache__|__MACOSX|node_modules"
+    r"|toolrosella\.lock"  # a record of the code, which must not count as a change to it
 )
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _Ignores = list[tuple[str, GitIgnoreSpec]]

@@ -198,7 +198,7 @@ class MapCall:
         digest = hashlib.sha256(json_bytes(terms))
         for item in self._items.each():
             digest.update(json_bytes(item))
-        return self._session.store.root / "journal" / UNFINISHED_MAPS / digest.hexdigest()[:32]
+        return self._session.store.own / "journal" / UNFINISHED_MAPS / digest.hexdigest()[:32]
 
     def _folder_for(self, item: int) -> str:
         return f"{os.path.basename(self._folder)}/{item + 1:0{len(str(self._items.count))}}"

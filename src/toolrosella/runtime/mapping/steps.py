@@ -12,7 +12,7 @@ from toolrosella.runtime.validation import Validator, suggestion
 from toolrosella.runtime.values import containers
 from toolrosella.toolkit.model import Json, JsonObject, Step, Tool
 
-Lookup = Callable[[str], Awaitable[tuple[Tool, Validator]]]
+Lookup = Callable[[str, int], Awaitable[tuple[Tool, Validator]]]  # a name, and its depth in chains
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Templates:
         for step in steps:
             if step.tool in BUILT_IN and step.tool not in IN_THE_PROCESS:
                 raise CallError("InvalidArguments", f"map: {step.tool} cannot be one of its steps.")
-            (tool, validator), args = await lookup(step.tool), resolve(step.args, named)
+            (tool, validator), args = await lookup(step.tool, depth), resolve(step.args, named)
             if tool.kind != "chain":
                 self.calls.append(Template(tool, validator, args, message_for(tool)))
             elif depth < MAX_CHAIN_DEPTH and tool.steps:

@@ -178,7 +178,11 @@ class _Passage:
             self._is_stuck = isinstance(error, OutOfTime) and session.job.resumes
             return False
         self._note([statement], "ran")
-        return not snippet.want or _matches(snippet.want, printed.getvalue())
+        if snippet.want and not _matches(snippet.want, printed.getvalue()):
+            shown, given = (" ".join(text.split())[:150] for text in (snippet.want, printed.getvalue()))
+            session.log.problem("Line {} shows {!r}, and gives {!r}.".format(statement.lineno, shown, given))
+            return False
+        return True
 
     def _is_fragment(self, error: BaseException) -> bool:
         """Documents use names that they never define, and a guess at one may be wrong. That is no fault to repair."""

@@ -124,7 +124,7 @@ class _Plugin:
         if call.when == "call":
             self._passed = error is None
         if error is not None:
-            _report(self._session, error)
+            _report(self._session, item.name, error)
         report = sys.modules["_pytest.reports"].TestReport
         return report(item.nodeid, item.location, {}, "failed" if error else "passed", None, call.when)
 
@@ -147,11 +147,13 @@ class _Plugin:
         return _UNNAMED_GAIN if self._unnamed < MOST_UNNAMED else 0.0
 
 
-def _report(session: FileRun, error: BaseException) -> None:
+def _report(session: FileRun, test: str, error: BaseException) -> None:
     if type(error).__name__ in ("Skipped", "SkipTest"):
         if re.search(r"(?i)import|install|module", str(error)):
             session.log.problem("Skipped: {}".format(error))
-    elif not isinstance(error, AssertionError):
+    elif isinstance(error, AssertionError):
+        session.log.problem("An assertion of {} fails.".format(test))
+    else:
         session.log.failure(error)
 
 

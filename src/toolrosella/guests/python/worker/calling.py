@@ -82,6 +82,9 @@ class CallHandler:
         if "self" not in given:
             raise Fault("{} is a method. Give `self`: a handle, or the constructor's arguments.".format(target.path))
         instance = self._instance(target, given.pop("self"), outcome)
+        if target.binding.get("own_class") and getattr(type(instance), target.name, None) is not target.thing:
+            cause = "self is a {}, whose {!r} is not served. Pass a {}."
+            raise Fault(cause.format(type(instance).__name__, target.name, target.owner.__name__), "NotAllowed")
         method = _method(instance, target)
         signature = target.signature_on(instance, method, list(given))
         return self._invoke(method, signature, target.takes, given, {"self": instance}, outcome)

@@ -1,0 +1,1 @@
+from support.clients import anyio_backend, workspace  # noqa: F401
