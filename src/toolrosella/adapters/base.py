@@ -78,6 +78,7 @@ class Language(Adapter):
 
     title: str  # as people write it
     suffix: str  # of its examples and of the code that it renders
+    sources: tuple[str, ...] = ()  # the suffixes of its code in lower case, if there are others
     example_language: str = ""  # what hints call such code, if not `name`
     comment: str = "#"
     kernel: str = ""  # Jupyter's, if it has one

@@ -177,10 +177,10 @@ class _Converter:
             refuse_if_lacking(best.manifest, hints)
             notes += self._idle_hints(best.manifest.tools, context.toolkit.source) if best.working else []
             context.progress("finish", self.name)
-            conversion = account(context, best, notes + (adviser.notes if adviser else []))
+            conversion = account(context, best, notes + (adviser.notes if adviser else []), hints, review.rounds)
             conversion = conversion.counting(curated(best.manifest, best.hints))
             usage = adviser.usage if adviser else {}
-            conversion = replace(conversion, rounds=review.rounds, usage=usage, callable_after=preview.seconds)
+            conversion = replace(conversion, usage=usage, callable_after=preview.seconds)
             # With nothing verified, it is still worth having to call and to teach, but not in place of a better one.
             is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
             if best.working or (is_callable and not _works(self.earlier)):

@@ -1,5 +1,8 @@
 """The environment stage: build a place for each language's code, and see what can be called there."""
 
+import dataclasses
+import time
+
 from msgspec.structs import replace
 
 from toolrosella.adapters import adapters, adapters_for
@@ -8,9 +11,14 @@ from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, StageError
 from toolrosella.toolkit.hints import Hints
 
+LESSER_SHARE = 1 / 3  # of the time left, so that a part which never builds leaves time to prove the others
+
 
 def build(context: Context, report: CodeReport, hints: Hints) -> Findings:
     """A failure is among the findings, since review may mend it and other languages may do without."""
+    if report.is_lesser:
+        now = time.monotonic()
+        context = dataclasses.replace(context, deadline=now + (context.deadline - now) * LESSER_SHARE)
     try:
         context.progress("environment", f"building for {report.language}")
         return _surveyed(context, report, built(context, report, hints))
@@ -49,5 +57,5 @@ def _surveyed(context: Context, report: CodeReport, environment: Environment) ->
 def only_grew(before: Findings, after: Findings) -> bool:
     """Whether packages were added and none changed, so that what held before still does."""
     if before.environment is None or after.environment is None:
-        return False
+        return before.environment is after.environment
     return before.environment.versions.items() <= after.environment.versions.items()

@@ -140,6 +140,7 @@ class CodeReport(Record, kw_only=True):
     evidence: list[Evidence] = field(default_factory=list)
     prominence: dict[str, float] = field(default_factory=dict)  # name or path -> weight in the README and tutorials
     problems: list[Problem] = field(default_factory=list)
+    is_lesser: bool = False  # most of the repository is in another language
     project: str = ""  # the folder that holds its packaging
     is_loose: bool = False  # files that were never meant to be installed
     import_roots: list[str] = field(default_factory=list)

@@ -74,9 +74,10 @@ def test_a_file_s_place_gives_its_role(file, role):
     assert layout.role_of(file) == role
 
 
-def test_bindings_of_a_python_project_are_not_a_java_project(tmp_path):
+def test_java_counts_beside_any_amount_of_python_unless_it_only_supports_that(tmp_path):
+    python = {f"lab/m{number}.py": "" for number in range(40)}
+    assert not ADAPTER.applies(tree(tmp_path, python | {"tools/Half.java": HALF}))
     assert ADAPTER.applies(tree(tmp_path, {"java/Half.java": HALF}))
-    assert not ADAPTER.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
 
 
 def test_a_failed_build_shows_the_first_error(tmp_path, store):

@@ -126,8 +126,10 @@ def test_review_rules(log, hints):
     ("files", "applies"),
     [
         ({}, True),
-        ({"setup.py": ""}, False),
-        ({"DESCRIPTION": "Package: s"}, False),
+        ({f"lab/m{number}.py": "" for number in range(40)}, True),
+        ({"setup.py": ""}, True),
+        ({"setup.py": "", "README.md": ""}, False),
+        ({"DESCRIPTION": "Package: s", "README.md": ""}, False),
         ({"setup.py": "", "doc/Makefile": "", "README.md": "    make -C doc html\n"}, False),
         ({"setup.py": "", "Makefile": "", "README.md": "    cd square && make\n"}, True),
     ],

@@ -41,9 +41,10 @@ def test_a_package_in_a_subfolder_is_found_but_a_test_s_is_not(tmp_path):
     assert description.package_folder(tmp_path) == "pkg/"
 
 
-def test_a_stray_script_does_not_make_a_python_project_an_r_one(tmp_path):
-    assert ADAPTER.applies(tree(tmp_path, {"figure.R": "plot(1)"}))
-    assert not ADAPTER.applies(tree(tmp_path, {f"lab/m{number}.py": "" for number in range(4)}))
+def test_a_script_counts_beside_any_amount_of_python_unless_it_only_supports_that(tmp_path):
+    python = {f"lab/m{number}.py": "" for number in range(40)}
+    assert not ADAPTER.applies(tree(tmp_path, python | {"figures/one.R": "plot(1)", "tests/data.R": "print(1)"}))
+    assert ADAPTER.applies(tree(tmp_path, {"fit.R": "print(1)"}))
 
 
 def test_documents_give_only_the_code_that_is_meant_to_run(tmp_path):

@@ -32,6 +32,29 @@ def test_the_settings_of_main_are_parameters_and_its_values_the_result(study):
     assert found.evaluate("call('debt.py', years=3, rate=1)") == {"result": 800, "paid": 3, "unused": 3}
 
 
+GOALS = """
+    def goal(x: float):
+        return x * x
+    def report():
+        return 1
+    weight = lambda x: 1
+
+    best = min(range(5), key=lambda x: goal(x) * weight(x))
+    print(best, report())
+"""
+
+
+def test_a_function_is_replaced_like_a_literal(study):
+    found = study({"search.py": GOALS})
+    assert {name: each.takes for name, each in found.parameters("search.py").items()} == {
+        "weight": ["function"],
+        "goal": ["function"],
+    }
+    runs = ["", "goal=lambda x: abs(x - 3)", "weight=lambda x: -1", ""]
+    calls = ", ".join(f"call('search.py', {settings})['best']" for settings in runs)
+    assert found.evaluate(f"[{calls}]") == [0, 3, 4, 0]
+
+
 def test_an_unknown_setting_is_refused(study):
     answer = study({"debt.py": SIMULATION}).evaluate("call('debt.py', year=3)")
     assert answer == "TypeError: debt.py has no setting year. Its settings: years, rate, debt."

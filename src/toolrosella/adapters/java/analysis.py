@@ -53,7 +53,6 @@ def applies(source: Path) -> bool:
     own = [file for file in files if file.endswith(".java") and role_of(file) == "main"]
     if not own or (source / "DESCRIPTION").exists():
         return False  # an R package's Java is only its back end
-    others = sum(file.endswith(_OTHER_CODE) for file in files)
-    # A few files in a larger project of another language are its bindings or its helpers.
-    counted = [file for file in own if not (others and file.startswith(("tools/", "contrib/", "extern")))]
-    return any(name in files for name in BUILD_FILES) or 3 * len(counted) >= others
+    is_alone = not any(file.endswith(_OTHER_CODE) for file in files)
+    is_built = any(name in files for name in BUILD_FILES)
+    return is_alone or is_built or not all(file.startswith(("tools/", "contrib/", "extern")) for file in own)

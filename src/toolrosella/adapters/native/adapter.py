@@ -3,6 +3,7 @@
 from toolrosella.adapters.base import Language
 from toolrosella.adapters.native import analysis, diagnosis, environment, packaged, rendering, survey
 from toolrosella.adapters.native.rebuilding import rebuilding
+from toolrosella.adapters.native.sources import DIALECTS
 from toolrosella.evidence.model import Environment
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
@@ -17,6 +18,7 @@ ADAPTER = Language(
     name="native",
     title="C, C++, Fortran",
     suffix=".sh",
+    sources=tuple(DIALECTS),
     example_language="shell",
     fetch=packaged.fetch,
     applies=analysis.applies,

@@ -14,7 +14,7 @@ from toolrosella import sandbox
 from toolrosella.adapters.native import plain, toolchain, tree
 from toolrosella.adapters.native.logs import build_problem
 from toolrosella.adapters.native.sources import Sources
-from toolrosella.adapters.native.systems import PLAIN, BuildPlan, plans
+from toolrosella.adapters.native.systems import PLAIN, BuildPlan, parts, plans
 from toolrosella.adapters.native.toolchain import Toolchain
 from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
@@ -51,23 +51,46 @@ def build(context: Context, hints: Hints) -> Environment:
         if lock.inputs == inputs and (context.toolkit.folder / TREE).is_dir():
             return lock.environment
     lock_file.unlink(missing_ok=True)
-    sources, subfolder = Sources(context.toolkit.source), hints.subfolder.strip("/")
+    sources, root = Sources(context.toolkit.source), context.toolkit.folder / TREE
+    folders = parts(sources, hints.subfolder.strip("/"))
+    tree.make_fresh(context.toolkit.source, root)
     failures: list[Problem] = []
-    for plan in plans(sources, subfolder, hints.env.get("CMAKE_ARGS", "").split()):
-        if plan is PLAIN and not (steps := plain.stages(sources, subfolder)):
-            break
-        tree.make_fresh(context.toolkit.source, context.toolkit.folder / TREE)
-        builder = _Builder(context, toolchain.provide(context, sources.dialects, plan.tools, hints), plan.system)
-        problem = builder.in_stages(steps) if plan is PLAIN else builder.follow(plan)
-        if programs := tree.programs_in(builder.tree):
-            environment = builder.finish(programs, [*failures, *filter(None, [problem])])
-            lock = _Lock(inputs=inputs, system=plan.system, commands=[*plan.setup, plan.make], environment=environment)
-            write_json(lock_file, lock)
-            return environment
+    built = [each for folder in folders if (each := _build_part(context, sources, folder, folders, hints, failures))]
+    if not built:
+        raise StageError(failures[0] if failures else _only_a_library())
+    system = " and ".join(dict.fromkeys(builder.plan.system for builder in built))
+    environment = built[-1].finish(tree.programs_in(root), system, failures)
+    commands = [command for builder in built for command in (*builder.plan.setup, builder.plan.make)]
+    write_json(lock_file, _Lock(inputs=inputs, system=system, commands=commands, environment=environment))
+    return environment
+
+
+def _build_part(
+    context: Context, sources: Sources, folder: str, folders: list[str], hints: Hints, failures: list[Problem]
+) -> "_Builder | None":
+    """By the first way that gives a program. What went wrong on the way is added to `failures`."""
+    root = context.toolkit.folder / TREE
+    earlier, is_first = tree.programs_in(root), folder == folders[0]
+    for tries, plan in enumerate(plans(sources, folder, hints.env.get("CMAKE_ARGS", "").split())):
+        if plan is PLAIN:
+            # The only part may have its build file in one folder, and code in others.
+            whole = folder if folders[1:] else hints.subfolder.strip("/")
+            if not (steps := plain.stages(sources, whole, folders if folders[1:] else [])):
+                break
+        if tries:
+            tree.make_fresh(sources.root, root, "" if is_first else folder)
+        try:
+            builder = _Builder(context, toolchain.provide(context, sources.dialects, plan.tools, hints), plan)
+        except StageError as error:
+            failures.append(error.problem)
+            continue
+        problem = builder.in_stages(steps) if plan is PLAIN else builder.build_in(folder)
         failures += filter(None, [problem])
+        if tree.programs_in(root) != earlier:
+            return builder
         if problem and problem.kind in ("timeout", "resources", "system_library"):
             break  # another way would meet the same
-    raise StageError(failures[0] if failures else _only_a_library())
+    return None
 
 
 def _only_a_library() -> Problem:
@@ -81,13 +104,9 @@ def _only_a_library() -> Problem:
 
 
 class _Builder:
-    def __init__(self, context: Context, tools: Toolchain, system: str) -> None:
-        self._context, self._tools, self._system = context, tools, system
+    def __init__(self, context: Context, tools: Toolchain, plan: BuildPlan) -> None:
+        self._context, self._tools, self.plan = context, tools, plan
         self.tree = context.toolkit.folder / TREE
-
-    def follow(self, plan: BuildPlan) -> Problem | None:
-        problems = [self._build_in(folder, plan) for folder in plan.folders]
-        return next(filter(None, problems), None)
 
     def in_stages(self, stages: list[list[list[str]]]) -> Problem | None:
         self._context.progress("environment", "compiling without a build file")
@@ -95,7 +114,7 @@ class _Builder:
             problems = [problem for stage in stages for problem in list(pool.map(self._run, stage))]
         return next(filter(None, problems), None)
 
-    def finish(self, programs: list[str], problems: list[Problem]) -> Environment:
+    def finish(self, programs: list[str], system: str, problems: list[Problem]) -> Environment:
         watch_env = self._watch_shells(programs)
         tree.prune(self.tree)
         folder = self._context.toolkit.folder
@@ -107,7 +126,7 @@ class _Builder:
         if libraries:
             env["LD_LIBRARY_PATH"] = ":".join(map(os.path.normpath, libraries))
         env = {name: value.replace(str(folder), "{toolkit}") for name, value in env.items()}
-        notes = [f"Built with {self._system}."]
+        notes = [f"Built with {system}."]
         if self._tools.from_conda:
             notes.append(f"From conda-forge: {', '.join(self._tools.from_conda)}.")
         return Environment(
@@ -118,7 +137,8 @@ class _Builder:
             programs=[f"{TREE}/{name}" for name in programs],
         )
 
-    def _build_in(self, folder: str, plan: BuildPlan) -> Problem | None:
+    def build_in(self, folder: str) -> Problem | None:
+        plan = self.plan
         self._context.progress("environment", f"building {folder or 'the project'} with {plan.system}")
         for command in plan.setup:
             if problem := self._run(command, folder):
@@ -149,7 +169,7 @@ class _Builder:
         if outcome.code == 0 and not outcome.stopped:
             return None
         log = f"{outcome.stderr}\n{outcome.stdout}".replace(f"{self.tree}/", "")
-        problem = build_problem(self._system, log, limits.explain(outcome.stopped) if outcome.stopped else "")
+        problem = build_problem(self.plan.system, log, limits.explain(outcome.stopped) if outcome.stopped else "")
         return replace(problem, where=folder)
 
     def _watch_shells(self, programs: list[str]) -> dict[str, str]:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 
 from toolrosella.adapters.native.sources import Sources, dialect_of, is_check
-from toolrosella.adapters.native.systems import BUILD_FOLDER
+from toolrosella.adapters.native.systems import is_in
 from toolrosella.adapters.native.toolchain import COMPILERS
 from toolrosella.repository.roles import is_example, is_foreign
 
 MAX_SOURCES = 400
 MAX_PROGRAMS = 24
 
-_ARCHIVE = f"{BUILD_FOLDER}/libown.a"
+_OBJECTS = "_objects"
+_ARCHIVE = f"{_OBJECTS}/libown.a"
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
 _LIBRARIES = {
     r"zlib\.h": ["-lz"],
@@ -30,19 +31,25 @@ _DEFINES_MODULE = re.compile(r"^[ \t]*module[ \t]+(?!procedure\b)(\w+)", re.M | 
 _USES_MODULE = re.compile(r"^[ \t]*use\b[ \t:]*(\w+)", re.M | re.I)
 
 
-def stages(sources: Sources, subfolder: str) -> list[list[list[str]]]:
-    """Groups of commands. Those of one group may run at the same time, and each may fail without ending the build."""
-    inside = [file for file in sources.code if file.startswith(posixpath.join(subfolder, "")) and not is_check(file)]
+def stages(sources: Sources, folder: str, apart: list[str]) -> list[list[list[str]]]:
+    """Groups of commands. Those of one group may run at the same time, and each may fail without ending the build.
+
+    It may use all the repository's code but that of the folders `apart`, which are built by themselves.
+    """
+    others = [other for other in apart if not is_in(f"{folder}/", other)]
+    usable = [file for file in sources.code if not is_check(file) and not any(is_in(file, each) for each in others)]
+    inside = [file for file in usable if is_in(file, folder)]
     mains = [file for file in inside if file in sources.mains and not is_foreign(file)]
     mains = ([file for file in mains if not is_example(file)] or mains)[:MAX_PROGRAMS]
-    parts = [file for file in inside if file not in sources.mains]
+    shared = [file for file in usable if apart and not any(is_in(file, each) for each in apart)]
+    parts = [file for file in dict.fromkeys(inside + shared) if file not in sources.mains]
     if not mains or len(parts) > MAX_SOURCES:
         return []
     texts = {file: sources.text(file) for file in (*parts, *mains)}
     included = " ".join(line for text in texts.values() for line in re.findall(r"(?m)^\s*(?:#\s*include|use ).*", text))
     libraries = [flag for header, flags in _LIBRARIES.items() if re.search(header, included) for flag in flags]
-    options = ["-O2", *_include_folders(sources), *(flag for flag in libraries if not flag.startswith("-l"))]
-    objects = {file: f"{BUILD_FOLDER}/part{number}.o" for number, file in enumerate(parts)}
+    options = ["-O2", *_include_folders(sources, others), *(flag for flag in libraries if not flag.startswith("-l"))]
+    objects = {file: f"{_OBJECTS}/part{number}.o" for number, file in enumerate(parts)}
     compiling = [
         [[*_compiler(file), *options, "-c", f"./{file}", "-o", objects[file]] for file in layer]
         for layer in _in_module_order(parts, texts)
@@ -52,20 +59,22 @@ def stages(sources: Sources, subfolder: str) -> list[list[list[str]]]:
     linking = [[*_compiler(file), *options, f"./{file}", "-o", f"./{_program_of(file)}", *linked] for file in mains]
     # One by one, since `ar` gives up at an object that did not compile.
     archiving = [[["ar", "rcs", _ARCHIVE, name]] for name in objects.values()]
-    return [[["mkdir", "-p", BUILD_FOLDER]], *compiling, *archiving, linking]
+    return [[["rm", "-rf", _OBJECTS]], [["mkdir", _OBJECTS]], *compiling, *archiving, linking]
 
 
 def _compiler(file: str) -> list[str]:
     dialect = dialect_of(file) or "c"
-    return [COMPILERS[dialect], *(["-J", BUILD_FOLDER, "-ffree-line-length-none"] if dialect == "fortran" else [])]
+    return [COMPILERS[dialect], *(["-J", _OBJECTS, "-ffree-line-length-none"] if dialect == "fortran" else [])]
 
 
 def _program_of(main: str) -> str:
     return posixpath.splitext(main)[0]
 
 
-def _include_folders(sources: Sources) -> list[str]:
-    folders = [posixpath.dirname(file) for file in sources.files if file.endswith(_HEADERS) and not is_check(file)]
+def _include_folders(sources: Sources, others: list[str]) -> list[str]:
+    headers = [file for file in sources.files if file.endswith(_HEADERS) and not is_check(file)]
+    headers.sort(key=lambda file: any(is_in(file, other) for other in others))
+    folders = list(map(posixpath.dirname, headers))
     tops = [match[0] for folder in folders if (match := re.match(r"(?:.*/)?include(?=/)", folder))]
     # A folder below `include` is reached by its name, and may hold a header such as time.h.
     plain = [folder for folder in folders if "include/" not in folder]

@@ -17,7 +17,7 @@ MAX_BESIDE_A_PACKAGE = 300  # source files; more is a library whose bindings are
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure", "configure.ac", "configure.in", *MAKEFILES)
 
-_DIALECTS: dict[str, Dialect] = {
+DIALECTS: dict[str, Dialect] = {
     ".c": "c",
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".c++"), "c++"),
     **dict.fromkeys((".f", ".for", ".f77", ".f90", ".f95", ".f03", ".f08"), "fortran"),
@@ -35,7 +35,7 @@ _TELLS_TO_BUILD = re.compile(
 
 def dialect_of(file: str) -> Dialect | None:
     suffix = posixpath.splitext(file)[1]
-    return "c++" if suffix == ".C" else _DIALECTS.get(suffix.lower())
+    return "c++" if suffix == ".C" else DIALECTS.get(suffix.lower())
 
 
 def is_check(file: str) -> bool:
@@ -74,16 +74,26 @@ class Sources:
         if not self.code:
             return False
         is_packaged = any(file in _PACKAGING or file.endswith(".dist-info/WHEEL") for file in self.files)
-        others = sum(file.endswith((".py", ".ipynb", ".R", ".java")) for file in self.files)
-        if not is_packaged and others < max(20, len(self.code) // 20):
-            return others < len(self.code) or any(not is_check(file) and not is_foreign(file) for file in self.mains)
-        readme = about.readme(self.root)
-        if len(self.code) > MAX_BESIDE_A_PACKAGE or not _TELLS_TO_BUILD.search(readme):
+        if not is_packaged:
+            is_alone = not any(file.endswith((".py", ".ipynb", ".R", ".java")) for file in self.files)
+            return is_alone or any(not is_check(file) and not is_foreign(file) for file in self.mains)
+        if len(self.code) > MAX_BESIDE_A_PACKAGE:
             return False
-        builds = [file for file in self.files if posixpath.basename(file) in BUILD_FILES and "doc" not in file]
+        readme = about.readme(self.root)
         mains = [file for file in self.mains if not (is_check(file) or is_example(file) or is_foreign(file))]
+        if any(_is_run_in(readme, file) for file in mains):
+            return True
+        builds = [file for file in self.files if posixpath.basename(file) in BUILD_FILES and "doc" not in file]
         tops = {file.partition("/")[0] if "/" in file else "" for file in mains}
-        return bool(builds) and any(top in _PROGRAM_FOLDERS or top in readme for top in tops)
+        is_shown = any(top in _PROGRAM_FOLDERS or top in readme for top in tops)
+        return bool(builds and is_shown and _TELLS_TO_BUILD.search(readme))
+
+
+def _is_run_in(readme: str, main: str) -> bool:
+    """Whether the README starts the program, or compiles its file."""
+    name = posixpath.basename(main)
+    stem, name = re.escape(posixpath.splitext(name)[0]), re.escape(name)
+    return re.search(rf"(?<!\S)\./{stem}(?!\S)|\b(?:gcc|g\+\+|clang|gfortran|ifort) .*\b{name}\b", readme) is not None
 
 
 def _has_main(file: str, text: str) -> bool:

@@ -7,6 +7,7 @@ from collections import Counter
 from toolrosella.adapters.native import packaged
 from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.sources import Sources, dialect_of
+from toolrosella.adapters.native.systems import BUILD_FOLDER
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
 from toolrosella.repository import about
@@ -53,8 +54,9 @@ def built_programs(built: list[str], source: Sources) -> list[Program]:
     programs: dict[str, Program] = {}
     for path in ordered:
         name, main = posixpath.basename(path), mains[path]
-        if namesakes[name] > 1 and is_example(main or path):
-            name = posixpath.join(posixpath.basename(posixpath.dirname(path)), name)
+        has_rivals = len({mains[other] for other in ordered if posixpath.basename(other) == name} - {""}) > 1
+        if has_rivals or (namesakes[name] > 1 and is_example(main or path)):
+            name = posixpath.join(posixpath.basename(posixpath.dirname(path.replace(f"/{BUILD_FOLDER}/", "/"))), name)
         programs.setdefault(name, _program(name, path, main, source, repository))
     # An example that takes no input can only repeat itself, so it is offered only where there is nothing else.
     useful = [each for each in programs.values() if not each.example or not each.described or each.arguments]

@@ -4,10 +4,10 @@ import posixpath
 from dataclasses import dataclass
 
 from toolrosella.adapters.native.sources import BUILD_FILES, MAKEFILES, Sources, is_check
-from toolrosella.repository.roles import is_example, is_foreign
+from toolrosella.repository.roles import is_example, is_foreign, of_place
 
 BUILD_FOLDER = "_build"
-MAX_FOLDERS = 6
+MAX_PARTS = 12
 
 _CMAKE_OPTIONS = (
     "-DCMAKE_BUILD_TYPE=Release",
@@ -20,18 +20,16 @@ _CMAKE_OPTIONS = (
 @dataclass(frozen=True)
 class BuildPlan:
     system: str
-    folders: list[str]  # where the commands are run, in each in turn
     tools: tuple[str, ...]  # the programs that it needs besides compilers
     setup: list[list[str]]
     make: list[str]  # goes on after an error; "{jobs}" is their number
 
 
-PLAIN = BuildPlan("the compiler alone", [""], ("ar",), [], [])
+PLAIN = BuildPlan("the compiler alone", ("ar",), [], [])
 
 
-def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[BuildPlan]:
-    """The likeliest first. The last needs no build file."""
-    folders = _folders(sources, subfolder)
+def plans(sources: Sources, folder: str, cmake_options: list[str]) -> list[BuildPlan]:
+    """For one part, the likeliest first. The last needs no build file."""
     make = ["make", "-k", "-j{jobs}"]
     # A static build leaves real programs where libtool would leave scripts.
     configure = ["sh", "./configure", "--disable-shared", "--disable-maintainer-mode", "--disable-dependency-tracking"]
@@ -40,36 +38,38 @@ def plans(sources: Sources, subfolder: str, cmake_options: list[str]) -> list[Bu
     ninja = ["ninja", "-C", BUILD_FOLDER, "-k", "0", "-j{jobs}"]
     autotools = ("autoreconf", "automake", "libtoolize", "pkg-config", "make")
 
-    def having(*names: str) -> list[str]:
-        return [folder for folder in folders if any(posixpath.join(folder, name) in sources.files for name in names)]
-
-    offered = [
-        BuildPlan("CMake", having("CMakeLists.txt"), ("cmake", "make"), [cmake], [*make, "-C", BUILD_FOLDER]),
-        BuildPlan("Meson", having("meson.build"), ("meson", "ninja", "pkg-config"), [meson], ninja),
-        BuildPlan("configure", having("configure"), ("make",), [configure], make),
-        BuildPlan("Make", having(*MAKEFILES), ("make",), [], make),
-        BuildPlan(
-            "autotools", having("configure.ac", "configure.in"), autotools, [["autoreconf", "-fi"], configure], make
-        ),
-    ]
-    return [*(plan for plan in offered if plan.folders), PLAIN]
+    offered = {
+        ("CMakeLists.txt",): BuildPlan("CMake", ("cmake", "make"), [cmake], [*make, "-C", BUILD_FOLDER]),
+        ("meson.build",): BuildPlan("Meson", ("meson", "ninja", "pkg-config"), [meson], ninja),
+        ("configure",): BuildPlan("configure", ("make",), [configure], make),
+        MAKEFILES: BuildPlan("Make", ("make",), [], make),
+        ("configure.ac", "configure.in"): BuildPlan("autotools", autotools, [["autoreconf", "-fi"], configure], make),
+    }
+    present = {posixpath.basename(file) for file in sources.files if posixpath.dirname(file) == folder}
+    return [*(plan for names, plan in offered.items() if present.intersection(names)), PLAIN]
 
 
-def _folders(sources: Sources, subfolder: str) -> list[str]:
-    """The shallowest that have a build file and a program's source below them."""
-    prefix = posixpath.join(subfolder, "")
+def parts(sources: Sources, subfolder: str) -> list[str]:
+    """The folders that are built each by itself: the outermost with a build file, then those of other programs."""
+    built = _with_build_files(sources, subfolder)
+    mains = [file for file in sources.mains if is_in(file, subfolder) and not (is_check(file) or is_foreign(file))]
+    mains = [file for file in mains if not is_example(file)] or ([] if built else mains)
+    others = [posixpath.dirname(file) for file in mains if not any(is_in(file, folder) for folder in built)]
+    names = [posixpath.basename(file) for file in sources.code if is_in(file, subfolder) and not is_check(file)]
+    # Folders with files of one name are versions of a program, and must not be linked with each other.
+    if not built and len(set(names)) == len(names):
+        return [subfolder]
+    return [*built, *dict.fromkeys(others)][:MAX_PARTS] or [subfolder]
+
+
+def is_in(path: str, folder: str) -> bool:
+    return path.startswith(posixpath.join(folder, ""))
+
+
+def _with_build_files(sources: Sources, subfolder: str) -> list[str]:
     found = [posixpath.dirname(file) for file in sources.files if posixpath.basename(file) in BUILD_FILES]
-    found = [
-        folder for folder in dict.fromkeys(found) if f"{folder}/".startswith(prefix) and not is_foreign(folder + "/")
-    ]
+    found = [each for each in dict.fromkeys(found) if is_in(f"{each}/", subfolder) and not is_foreign(f"{each}/")]
     central = [folder for folder in found if not is_check(f"{folder}/") and not is_example(f"{folder}/")]
-    holding = [
-        folder for folder in central if any(file.startswith(posixpath.join(folder, "")) for file in sources.code)
-    ]
-    found = holding or central or found
-    depth = min((_depth(folder) for folder in found), default=0)
-    return [folder for folder in found if _depth(folder) == depth][:MAX_FOLDERS]
-
-
-def _depth(folder: str) -> int:
-    return folder.count("/") + bool(folder)
+    holding = [folder for folder in central if any(is_in(file, folder) for file in sources.code)]
+    found = holding or [folder for folder in central or found if "docs" not in of_place(f"{folder}/")]
+    return [folder for folder in found if not any(is_in(folder, other) for other in found if other != folder)]

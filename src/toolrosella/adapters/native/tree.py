@@ -17,8 +17,11 @@ _NOT_A_PROGRAM = re.compile(r"(?:^|/)(?:conftest|meson-private/|\.libs/)")
 _AUTOMAKE_PRODUCTS = ("aclocal.m4", "configure", "config.h.in", "Makefile.in")
 
 
-def make_fresh(source: Path, tree: Path) -> None:
+def make_fresh(source: Path, tree: Path, folder: str = "") -> None:
     """Without the objects and programs that were committed, which `make` would take to be up to date."""
+    if folder and (tree / folder).resolve() != tree.resolve() / folder:
+        return  # a build has put a link on the way
+    source, tree = source / folder, tree / folder
     remove_tree(tree)
     shutil.copytree(source, tree, symlinks=True, ignore=shutil.ignore_patterns(".git"))
     files = regular_files(tree)

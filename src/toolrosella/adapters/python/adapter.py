@@ -7,6 +7,7 @@ from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.adapters.python import analysis, bytecode, diagnosis, environment, observation, rendering, survey
 from toolrosella.adapters.python.programs.describing import describe
 from toolrosella.adapters.python.programs.finding import find_programs
+from toolrosella.adapters.python.reachable import with_dependencies
 from toolrosella.adapters.python.rebuilding import rebuilding
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.packages.failures import advice
@@ -19,9 +20,10 @@ HELP_SECONDS = 10.0  # for all the programs whose parser is not a known one
 
 def _complete(context: Context, report: CodeReport, built: Environment) -> Environment:
     bytecode.supply(context, built)
+    python = with_dependencies(context.toolkit, report, built.workers["python"])
+    built = replace(built, workers=built.workers | {"python": python})
     if not find_programs(context.toolkit.source, report):
         return built
-    python = built.workers["python"]
     worker = programs_worker(env=python.env, read=python.read, language="python")
     return replace(built, workers=built.workers | {PROGRAMS: worker})
 
@@ -39,6 +41,7 @@ ADAPTER = Language(
     name="python",
     title="Python",
     suffix=".py",
+    sources=(".py", ".ipynb", ".pyx"),
     kernel="python3",
     fetch=environment.fetch,
     restore=environment.restore,

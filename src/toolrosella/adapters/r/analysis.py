@@ -11,7 +11,7 @@ from toolrosella.repository import about
 from toolrosella.repository.prominence import weight_of
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Evidence
+from toolrosella.toolkit.findings import CodeReport, Evidence, Problem
 from toolrosella.toolkit.hints import Hints
 
 # Small, and taken for granted by examples: R's recommended packages, and the test frameworks.
@@ -48,9 +48,28 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
         dependencies=requirements(fields),
         evidence=evidence,
         prominence=_prominence(name, evidence, linked_names(source, files)),
+        problems=[] if hints.subfolder else _other_packages(source, files, folder),
         project=folder or "",
         optional_dependencies=sorted(set(optional) - {name}),
     )
+
+
+def _other_packages(source: Path, files: list[str], chosen: str | None) -> list[Problem]:
+    folders = (
+        file.removesuffix("DESCRIPTION") for file in files if file.endswith("/DESCRIPTION") and is_own_place(file)
+    )
+    return [
+        Problem(
+            stage="analyze",
+            kind="unsupported",
+            message=f"The R package in {folder} is left out, since a toolkit holds one.",
+            where=folder,
+            hint=f'Convert again with another --name, and the hint subfolder = "{folder.rstrip("/")}".',
+            language="r",
+        )
+        for folder in folders
+        if folder != chosen and description(source, folder)
+    ]
 
 
 def _worth_installing(suggested: list[str], evidence: list[Evidence]) -> list[str]:
@@ -80,8 +99,8 @@ def applies(source: Path) -> bool:
     if folder == "":
         return True
     files = [file for file in about.source_files(source) if is_own_place(file)]
-    own = [file for file in files if file.lower().endswith((".r", ".rscript"))]
-    others = sum(file.endswith(_OTHER_CODE) and not (folder and file.startswith(folder)) for file in files)
-    # Beside a larger project in another language, a little R makes its figures or its test data.
-    own = [file for file in own if not (others and _SUPPORTING.search(file))]
-    return bool(own) and (10 if folder else 3) * len(own) >= others
+    if not any(file.endswith(_OTHER_CODE) and not (folder and file.startswith(folder)) for file in files):
+        return bool(scripts.r_files(files))
+    # Beside a project in another language, some R only makes its figures or its test data.
+    own = [file for file in files if not _SUPPORTING.search(file)]
+    return f"{folder}DESCRIPTION" in own or bool(scripts.find_scripts(source, own, None))

@@ -1,4 +1,4 @@
-"""The literals of a script or notebook that its users would edit."""
+"""The literals and functions of a script or notebook that its users would edit."""
 
 import ast
 import itertools
@@ -19,6 +19,7 @@ from toolrosella.adapters.scripts.statements import Definition, at_run_time, dot
 from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_SETTINGS = 100
+MAX_FUNCTIONS = 12
 Step = tuple[Cell, ast.stmt]
 
 _READS = re.compile(rules.group("scripts", "names")["reads_a_file"].pattern)
@@ -36,6 +37,7 @@ class Setting:
     places: list[tuple[Cell, ast.expr]] = field(default_factory=list)
     schema: JsonObject = field(default_factory=dict)
     is_file: bool = False
+    is_function: bool = False
     meaning: str = ""  # of one without a variable: those that mean the same are one setting
     variable: str = field(init=False)
 
@@ -86,6 +88,27 @@ def settings_of(document: Document, folder: str, is_file: Callable[[str], bool])
     for setting in found.values():
         setting.is_file |= any(isinstance(value, str) and is_file(value) for value in setting.values)
     return list(found.values())[:MAX_SETTINGS]
+
+
+def functions_of(document: Document) -> Iterator[tuple[Setting, Step]]:
+    """Those that it defines once, and uses for their value. The shortest are likeliest to be the model or the goal."""
+    steps = steps_of(document)
+    counts = Counter(name for _, step in steps for name in stored(step))
+    counts.update(step.name for _, step in steps if isinstance(step, Definition))
+    found = [(name, step, code) for step in steps for name, code in _function_in(step[1]) if counts[name] == 1]
+    reads = _Reads(document, steps)
+    found = [each for each in found if each[0][0] != "_" and reads.has_effect(each[0], each[1][1])]
+    for name, (cell, node), code in sorted(found, key=lambda each: len(ast.dump(each[2])))[:MAX_FUNCTIONS]:
+        description = f"A function to use in place of its own {name}({ast.unparse(code.args)[:200]})"
+        places: list[tuple[Cell, ast.expr]] = [(cell, code)] if isinstance(code, ast.Lambda) else []
+        yield Setting(name, [], description, places, is_function=True), (cell, node)
+
+
+def _function_in(node: ast.stmt) -> list[tuple[str, ast.FunctionDef | ast.Lambda]]:
+    if isinstance(node, ast.FunctionDef) and ast.unparse(node.args):
+        gives = any(isinstance(each, ast.Return) and each.value for each in ast.walk(node))
+        return [(node.name, node)] if gives else []
+    return [(name, value) for name, value in _pairs(node) if isinstance(value, ast.Lambda)]
 
 
 def _told_apart(places: list[Setting], taken: Container[str]) -> list[Setting]:

@@ -151,6 +151,7 @@ def _setting_parameter(setting: Setting, whole: Whole) -> Parameter:
     schemas = [literals.schema_of(value) for value in values]
     schema = schemas[0] if schemas and schemas.count(schemas[0]) == len(schemas) else {}
     forms = [form for value in values for form in literals.forms_of(value)]
+    forms += ["function"] if setting.is_function else []
     if setting.is_file and setting.values:  # as a value, their name would mean a file of the user's
         description += f" If it is left out, the authors' {values[0]} is used."
         values = []

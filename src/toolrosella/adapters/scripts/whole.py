@@ -12,6 +12,7 @@ from toolrosella.adapters.scripts.settings import (
     Setting,
     Step,
     buttons_of,
+    functions_of,
     main_function,
     settings_in_module,
     settings_of,
@@ -80,19 +81,22 @@ def whole_of(
         configured[name] = [each for each in found if each.name not in own]
         own.update(each.name for each in found)
         settings += configured[name]
-    if len(buttons := buttons_of(document)) > 1 and BUTTON not in own:
+    taken = {each.name for each in settings}
+    functions = [] if is_python2 else [pair for pair in functions_of(document) if pair[0].name not in taken]
+    settings += [setting for setting, _ in functions]
+    if has_button := len(buttons := buttons_of(document)) > 1 and BUTTON not in own:
         settings.append(Setting(BUTTON, [], "The button to press; by default the first.", schema={"enum": buttons}))
     instead = {each.name: False for each in settings if each.values == [True] and _animates(each.name, steps)}
     cells = [cell for cell in document.cells if cell.source.strip() and cell.number not in _for_show(statements)]
     plan = {
-        "cells": [_piece(cell, settings) for cell in cells],
+        "cells": [_piece(cell, settings) | _definitions(cell, [step for _, step in functions]) for cell in cells],
         "modules": [
             {"name": name, "file": modules[name].file} | _piece(modules[name].cells[0], found)
             for name, found in configured.items()
         ],
         "settings": [each.name for each in settings],
         "instead": instead,
-        "button": BUTTON if any(not each.places for each in settings) else "",
+        "button": BUTTON if has_button else "",
         "main": main[1].name if main else "",
         "results": _results(steps, settings),
     }
@@ -143,6 +147,12 @@ def _piece(cell: Cell, settings: list[Setting]) -> JsonObject:
     shows = isinstance(last, ast.Expr) and not isinstance(last.value, ast.Name | ast.Constant)
     shows = shows and "get_ipython" not in ast.dump(last)  # type: ignore[arg-type]
     return {"cell": cell.number, "line": 1, "source": source, "shows": shows and not source.rstrip().endswith(";")}
+
+
+def _definitions(cell: Cell, functions: list[Step]) -> JsonObject:
+    """For `with_functions`, which changes the text only for a call that replaces one."""
+    own = [node for at, node in functions if at is cell and isinstance(node, ast.FunctionDef)]
+    return {"functions": [[node.name, node.lineno, node.end_lineno] for node in own]} if own else {}
 
 
 def _results(steps: list[Step], settings: list[Setting]) -> list[Json]:

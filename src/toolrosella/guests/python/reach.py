@@ -1,4 +1,4 @@
-"""What a caller may reach: the public API of the library and its numeric dependencies, and public parts of results.
+"""What a caller may reach: the public API of the library and its dependencies, and public parts of results.
 
 These checks catch mistakes and keep tools honest about what they do. The sandbox is the security boundary.
 """
@@ -30,6 +30,7 @@ _INTERNAL_NAME = re.compile(
 _CORNER = re.compile(
     r"(?:^|\.)(?:ctypes\w*|f2py|distutils|testing|tests?|conftest|DataSource|npyio|stride_tricks|LowLevelCallable"
     r"|\w*pickle\w*|\w*clipboard\w*|read_hdf|HDFStore|eval|safe_eval|query|source|info|lookfor"
+    r"|system|popen|shell|exec(?:ute|file|_)?|check_(?:call|output)|run_?(?:command|cmd|shell)|import_module"
     r"|preview|autowrap|utilities|hub|jit|package|serialization|ops|cpp_extension|compat|util)(?:\.|$)"
     r"|^(?:numpy|numpy\.lib\.format|torch|jax\.numpy|joblib)\.(?:loads?|read_array)$|^torch\.utils\.(?!data)"
 )

@@ -1,7 +1,9 @@
 """What pyproject.toml, setup.cfg, setup.py and built metadata declare."""
 
 import email
+import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from email.message import Message
 from pathlib import Path
@@ -9,11 +11,13 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
+from toolrosella.repository import roles
 from toolrosella.repository.packaging.files import Files
 from toolrosella.repository.packaging.requirements import items, parse, parse_all, table
 from toolrosella.repository.packaging.setup_py import setup_arguments
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "PKG-INFO")
+MAX_PROJECTS = 50
 _EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]+)""")
 _SCRIPT_LINE = re.compile(r"([\w.-]+)\s*=\s*([\w.]+\s*:\s*[\w.]+)")
 
@@ -56,6 +60,14 @@ def read_packaging(source: Path, folder: str) -> Packaging:
         read_core_metadata(text, project)
     project.unreadable = files.unreadable
     return project
+
+
+def named_projects(source: Path, files: Iterable[str]) -> dict[str, Packaging]:
+    """The distributions that these files hold, by their folders and in the files' order."""
+    packaging = (file for file in files if posixpath.basename(file) in PACKAGING_FILES and file.count("/") <= 3)
+    folders = dict.fromkeys(posixpath.dirname(file) for file in packaging if roles.is_library_place(file))
+    found = {folder: read_packaging(source, folder) for folder in list(folders)[:MAX_PROJECTS]}
+    return {folder: project for folder, project in found.items() if project.name}
 
 
 def read_core_metadata(text: str, project: Packaging, *, built: bool = False) -> None:

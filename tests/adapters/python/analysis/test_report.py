@@ -4,7 +4,6 @@ import pytest
 from support.trees import write_tree
 
 from toolrosella.adapters.python.analysis import applies, read_repository
-from toolrosella.toolkit.findings import StageError
 from toolrosella.toolkit.hints import Hints
 
 PROJECT = '[project]\nname = "tides"\nversion = "1.2"\ndependencies = ["numpy"]\nscripts = {tide = "tides.cli:main"}'
@@ -151,9 +150,29 @@ def test_a_bad_file_costs_only_itself(tmp_path):
     assert [problem.where for problem in report.problems] == ["cut.ipynb", "pyproject.toml"]
 
 
-def test_a_hinted_subfolder_must_exist(tmp_path):
-    with pytest.raises(StageError, match="'nowhere' is not a folder"):
-        report_of(tmp_path, PACKAGE, subfolder="nowhere")
+def test_each_project_of_a_repository_is_read(tmp_path):
+    files = {
+        "core/pyproject.toml": '[project]\nname = "core"\n',
+        "core/src/core/__init__.py": "def mass(x): ...\n",
+        "plots/setup.py": "setup(name='plots', packages=['plots'], entry_points={'console_scripts': ['p=plots:draw']})",
+        "plots/plots/__init__.py": "def draw(): ...\n",
+    }
+    report = report_of(tmp_path, files)
+    assert report.packages == {"core": "core/src/core", "plots": "plots/plots"}
+    assert (report.entry_points, report.is_loose) == ({"p": "plots:draw"}, False)
+    assert list(report_of(tmp_path, files, subfolder="plots").packages) == ["plots"]
+    with_a_script = report_of(tmp_path, {"survey.py": "def count(x): ...\n"})
+    assert {each.target for each in with_a_script.symbols} == {"core.mass", "plots.draw", "survey.count"}
+
+
+def test_a_repository_that_is_itself_the_package_has_each_function_once(tmp_path):
+    files = {
+        "pyproject.toml": '[project]\nname = "films"\n[tool.setuptools]\npackage-dir = {"films" = "."}\n',
+        "__init__.py": "from .core import *\n",
+        "core.py": "def reflect(n): ...\n",
+        "docs/figures.py": "def draw(): ...\n",
+    }
+    assert [each.target for each in report_of(tmp_path, files).symbols] == ["films.core.reflect"]
 
 
 @pytest.mark.parametrize(
@@ -161,9 +180,10 @@ def test_a_hinted_subfolder_must_exist(tmp_path):
     [
         (["lesson.ipynb"], True),
         (["tutorial/model.py", "docs/search.js"], True),
-        (["plot.py", *(f"{n}.c" for n in range(9))], False),
+        (["plot.py", *(f"{n}.c" for n in range(9))], True),
+        (["tests/check.py", "docs/conf.py", "solver.c"], False),
         (["README.md"], False),
     ],
 )
-def test_helper_scripts_do_not_make_a_repository_pythons(tmp_path, files, expected):
+def test_python_counts_unless_it_only_tests_or_documents(tmp_path, files, expected):
     assert applies(write_tree(tmp_path, dict.fromkeys(files, ""))) is expected

@@ -65,6 +65,9 @@ def longest(path):
 def lines(path):
     return len(list(open(path)))
 
+def set_up(x):
+    return x * 11
+
 def survivor(x):
     return x * 10
 
@@ -107,12 +110,32 @@ def test_under_a_mock():
     with mock.patch("lab.right", lambda x: 0):
         assert lab.mocked(1) == 7
 """
+STRICT_CONFTEST = """
+import pytest
+
+def pytest_addoption(parser):
+    parser.addoption("--depth", type=int)
+
+@pytest.fixture(autouse=True)
+def built_in(doctest_namespace, cache):
+    cache.set("lab", 1)
+"""
+STRICT_TEST = """
+import lab, pytest
+
+@pytest.mark.of_an_absent_plugin
+def test_set_up(request):
+    assert lab.set_up(request.config.getoption("depth")) == 33
+"""
 FILES = {
     "pyproject.toml": '[project]\nname = "lab"\nversion = "1"\n',
     "lab/__init__.py": LIBRARY,
     "README.md": README,
     "tests/test_lab.py": TESTS,
     "tests/test_made.py": "import lab\ndef test_lines():\n    assert lab.lines('data/reads.txt') == 3\n",
+    "tests/strict/pytest.ini": "[pytest]\nstrict = true\naddopts = --cov lab --depth=3 -m slow\n",
+    "tests/strict/conftest.py": STRICT_CONFTEST,
+    "tests/strict/test_set_up.py": STRICT_TEST,
     "tests/data/Makefile": "all:\n\tfalse\nreads.txt:\n\tseq 3 > $@\n",
     "tests/data/plots.csv": "plot,cover\n1,2\n",
     "examples/own_data.py": "import lab\npath = 'your_survey.csv'\nlab.longest(path)\n",
@@ -126,6 +149,7 @@ def traced(tmp_path_factory):
     base = tmp_path_factory.mktemp("traced")
     toolkit = Toolkit(base / "toolkit", base)
     write_tree(toolkit.source, FILES)
+    write_tree(base, {"conftest.py": "raise PermissionError", "pytest.ini": "[pytest]\npython_functions = none\n"})
     source = SourceInfo(spec="", kind="folder", key="", name="lab", content_id="")
     context = Context(toolkit, source, base / "scratch", base / "cache", time.monotonic() + 250, sandbox=False)
     report = analysis.analyze(context, Hints())
@@ -150,6 +174,10 @@ def sample(traced, name, file=None):
 )
 def test_only_a_check_that_passes_confirms(traced, name, checked):
     assert sample(traced, name).steps and sample(traced, name).checked is checked
+
+
+def test_a_test_keeps_the_fixtures_and_options_that_it_needs_and_no_marker_stops_it(traced):
+    assert sample(traced, "set_up").steps[-1].args == {"x": 3}
 
 
 def test_an_object_is_rebuilt_with_the_calls_that_changed_it(traced):

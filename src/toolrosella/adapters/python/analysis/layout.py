@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from toolrosella.repository import roles
 from toolrosella.repository.packaging.project import PACKAGING_FILES, Packaging
 
+TOP = "."  # the place of a package that is the repository itself
 _BUILD_FILES = frozenset(
     {"setup", "conftest", "conf", "versioneer", "ez_setup", "noxfile", "fabfile", "pavement", "manage", "__main__"}
 )
@@ -28,8 +29,9 @@ class Layout:
         for name, place in self.packages.items():
             if file == place:
                 return name
-            if file.startswith(place + "/"):
-                parts = [name, *file[len(place) + 1 :].removesuffix(".py").split("/")]
+            is_inside = place == TOP and roles.is_library_place(file) and not is_build_file(file)
+            if is_inside or file.startswith(place + "/"):
+                parts = [name, *file.removeprefix(place + "/").removesuffix(".py").split("/")]
                 if all(part.isidentifier() for part in parts):
                     return ".".join(parts).removesuffix(".__init__")
         return ""
@@ -64,10 +66,36 @@ def find_layout(files: list[str], project: str, metadata: Packaging, imported: s
     return Layout(packages, loose)
 
 
+def with_other_projects(main: Layout, files: list[str], others: dict[str, Packaging], imported: set[str]) -> Layout:
+    """The packages of the repository's other projects, which are imported where they lie."""
+    code, packages = [file for file in files if file.endswith(".py")], dict(main.packages)
+    for folder, metadata in others.items():
+        is_part_of_another = any(f"{folder}/".startswith(place + "/") for place in packages.values())
+        for name, place in () if is_part_of_another else _declared(code, folder, metadata, imported).items():
+            packages.setdefault(name, place)
+    return Layout(packages, main.loose)
+
+
+def with_scripts_outside(
+    main: Layout, files: list[str], projects: list[str], readme: str, imported: set[str]
+) -> Layout:
+    """Where projects lie in folders, code at the top or in the README makes the whole a repository of scripts."""
+    folders = tuple(f"{folder}/" for folder in (*projects, *main.packages.values()))
+    outside = [file for file in files if file.endswith(".py") and not file.startswith(folders)]
+    own = [
+        file for file in outside if roles.is_library_place(file) and not (is_build_file(file) or roles.is_test(file))
+    ]
+    if not any("/" not in file or PurePosixPath(file).name in readme for file in own):
+        return main
+    return Layout(_loose(own, imported) | main.packages, loose=True)
+
+
 def _declared(code: list[str], project: str, metadata: Packaging, imported: set[str]) -> dict[str, str]:
     """Of what lies under the likely roots, that which the distribution is named for or lists."""
     own = _own_names(metadata.name)
     inside = [file for file in code if not project or file.startswith(project + "/")]
+    if "__init__.py" in code and (top := next((name for name, at in metadata.folders.items() if not _join(at)), "")):
+        return {top: TOP}
     mapped = {name: _join(project, place) for name, place in metadata.folders.items()}
     found = {name: at for name, at in mapped.items() if _can_name(name) and f"{at}/__init__.py" in inside}
     inside = (

@@ -12,10 +12,10 @@ from toolrosella.adapters.python.analysis.reading import FileFacts, read_files, 
 from toolrosella.adapters.python.analysis.static import symbols_in
 from toolrosella.adapters.python.environment.declared import read_declared
 from toolrosella.repository import about, roles, scan
-from toolrosella.repository.packaging.project import Packaging, read_packaging
+from toolrosella.repository.packaging.project import Packaging, named_projects, read_packaging
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Problem, StageError, Symbol
+from toolrosella.toolkit.findings import CodeReport, Evidence, Module, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import EvidenceKind
 
@@ -26,19 +26,13 @@ _LEADING_STRING = re.compile(r"""(?:#.*\n|[ \t]*\n)*[rRuU]?(\"\"\"|''')(?s:(.{0,
 
 
 def applies(source: Path) -> bool:
-    """True unless the Python here is a few helper scripts of a project in another language."""
+    """True unless the Python here only builds, tests or documents a project in another language."""
     files = [file for file in about.source_files(source) if not roles.is_aside(file)]
     python = [file for file in files if file.endswith((".py", ".ipynb", ".pyx"))]
-    project = layout.project_folder(files)
-    if project is not None and read_packaging(source, project).name:
-        return True
-    others, library = (
-        [file for file in each if roles.is_library_place(file)]
-        for each in ([file for file in files if file.lower().endswith(_OTHER_LANGUAGES)], python)
-    )
-    if any(file.endswith("/__init__.py") for file in library):
-        return True
-    return 4 * len(library) >= len(others) and bool(python)
+    own = (file for file in python if not roles.of_file(file) & {"test", "docs"} and not layout.is_build_file(file))
+    is_alone = bool(python) and not any(file.lower().endswith(_OTHER_LANGUAGES) for file in files)
+    project = layout.project_folder(list(about.source_files(source)))
+    return any(own) or is_alone or (project is not None and bool(read_packaging(source, project).name))
 
 
 def analyze(context: Context, hints: Hints) -> CodeReport:
@@ -47,13 +41,20 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
 
 def read_repository(source: Path, hints: Hints) -> CodeReport:
     files = list(about.source_files(source))
-    inside = _inside(files, hints.subfolder)
-    project = _folder(hints.subfolder) or layout.project_folder(files) or ""
+    chosen = _folder(hints.subfolder)
+    inside = [file for file in files if not chosen or file.startswith(chosen + "/")]
+    projects = named_projects(source, inside)
+    project = chosen or next(iter(projects), layout.project_folder(files) or "")
     metadata = read_declared(source, project)
     readings, problems = read_files(source, [file for file in files if not file.startswith(("build/", "dist/"))])
     problems += [skipped(file, "it is not TOML") for file in metadata.unreadable if file.endswith("pyproject.toml")]
     imported = {path for reading in readings for item in reading.imports for path in _with_parents(item.path)}
     found = layout.find_layout(inside, project, metadata, imported, hints.import_roots)
+    others = {folder: packaging for folder, packaging in projects.items() if folder != project}
+    found = layout.with_other_projects(found, inside, others, imported)
+    if project and not chosen:
+        found = layout.with_scripts_outside(found, inside, list(projects), about.readme(source), imported)
+    entry_points = {name: target for each in others.values() for name, target in each.entry_points.items()}
     local = _local_names(files, found)
     modules = _modules(readings, found, local)
     prominence = Prominence(found.packages, (item for reading in readings for item in reading.imports))
@@ -68,7 +69,7 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
         packages=found.packages,
         modules=modules,
         symbols=_symbols(readings, modules),
-        entry_points=metadata.entry_points,
+        entry_points=entry_points | metadata.entry_points,
         dependencies=list(dict.fromkeys(map(str, metadata.required or metadata.listed))),
         evidence=evidence,
         prominence=prominence.weights(),
@@ -82,17 +83,6 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
 
 def _folder(text: str) -> str:
     return "/".join(PurePosixPath(text).parts)
-
-
-def _inside(files: list[str], subfolder: str) -> list[str]:
-    prefix = _folder(subfolder)
-    inside = [file for file in files if not prefix or file.startswith(prefix + "/")]
-    if prefix and not inside:
-        message = f"The hinted subfolder {subfolder!r} is not a folder of the repository."
-        raise StageError(
-            Problem(stage="analyze", kind="source", message=message, hint="Mend `subfolder` in the hints.")
-        )
-    return inside
 
 
 def _with_parents(path: str) -> list[str]:
@@ -236,7 +226,9 @@ def _module_kinds(reading: FileFacts, module: Module, is_example: bool) -> list[
 
 def _version(readings: list[FileFacts], found: Layout) -> str:
     files = [
-        place + end for place in found.packages.values() for end in ("/__init__.py", "/_version.py", "/version.py", "")
+        (place + end).removeprefix("./")
+        for place in found.packages.values()
+        for end in ("/__init__.py", "/_version.py", "/version.py", "")
     ]
     texts = {reading.file: reading.code for reading in readings}
     return next((match[1] for file in files if (match := _VERSION.search(texts.get(file, "")))), "")

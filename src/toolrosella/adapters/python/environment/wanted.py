@@ -147,7 +147,8 @@ class Requirements:
         return replace(wish, specifier="") if "==" in wish.specifier else wish
 
     def own(self) -> set[str]:
-        return {str(canonicalize_name(self.report.distribution))} - {""}
+        siblings = [] if self.hints.subfolder else self.declared.siblings
+        return {str(canonicalize_name(name)) for name in (self.report.distribution, *siblings)} - {""}
 
     def _as_hinted(self, wishes: list[Wanted]) -> list[Wanted]:
         kept = (wish for wish in wishes if wish.name not in self.own() and not names.is_standard(wish.name))

@@ -26,6 +26,7 @@ from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.model import JsonObject, WorkerSpec
 
 PROGRAM_SECONDS = 20.0
+UNSURE_SECONDS = 8.0  # one that takes no arguments is doing its work meanwhile
 TOTAL_SECONDS = 45.0
 
 _LAUNCHERS = ["python", "python[23]*", "py", "pypy*"]
@@ -51,6 +52,11 @@ class _ParserReport(Struct):
     usage: str = ""
     error: str = ""
     silent: bool = False
+    reads: bool = False
+
+    @property
+    def has_parser(self) -> bool:
+        return bool(self.commands or self.usage)
 
 
 def describe(
@@ -59,20 +65,31 @@ def describe(
     repository = RepositoryFiles(context.toolkit.source)
     files = [_ProgramFile(start, report, python, repository) for start in starts]
     context.progress("survey", f"reading the command lines of {len(files)} programs")
-    job = {
-        "preload": _shared(files, report),
-        "seconds": PROGRAM_SECONDS,
-        "programs": [f.as_job(context) for f in files],
-    }
+    job = {"preload": _shared(files, report), "programs": [file.as_job(context) for file in files]}
     guest = Guest(with_program(python, "programs.parsers"), compiles=True)
     run = run_job(context, guest, job, TOTAL_SECONDS, msgspec.json.Decoder(_ParserReport), _ParserReport())
     answers, trouble = run.events, run.trouble
-    programs = [program for file, answer in zip(files, answers, strict=False) for program in file.programs(answer)]
+    parsing = {start.file for start, answer in zip(starts, answers, strict=False) if answer.has_parser}
+    programs = [
+        program
+        for start, file, answer in zip(starts, files, answers, strict=False)
+        if _is_a_program(start, answer, parsing)
+        for program in file.programs(answer)
+    ]
     problems = [
         Problem(stage="survey", kind="timeout", message=f"{start.name} was not reached.", where=start.file, log=trouble)
         for start in starts[len(answers) :]
+        if start.is_sure
     ]
     return programs, problems
+
+
+def _is_a_program(start: Start, answer: _ParserReport, parsing: set[str]) -> bool:
+    """`parsing` are the files that reached a parser. An entry point that misses its own file's is a dead end."""
+    if answer.has_parser or answer.reads:
+        return True
+    is_bare_script = not start.file.endswith(".py")  # which can be no other kind of tool
+    return not (start.kind == "entry" and start.file in parsing) if start.is_sure else is_bare_script
 
 
 def _shared(files: list["_ProgramFile"], report: CodeReport) -> list[str]:
@@ -87,7 +104,7 @@ class _ProgramFile:
         self._start, self._python = start, python
         self.text = repository.text(start.file) if start.file else ""
         self._tree = scan.parse_or_none(self.text) or ast.Module([], [])
-        self._reads_argv = start.kind == "file" and not has_parser(self.text)
+        self._reads_argv = start.kind == "file" and start.is_sure and not has_parser(self.text)
         self._is_loose = report.is_loose
         self._summary = next((module.summary for module in report.modules if module.file == start.file), "")
         constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
@@ -99,7 +116,9 @@ class _ProgramFile:
     def as_job(self, context: Context) -> JsonObject:
         kind, target, roots = self._launch(str(context.toolkit.source))
         folder = "." if self._folder is None else str(context.toolkit.source / self._folder)
-        return {"kind": kind, "target": target, "roots": roots, "folder": folder, "imports_only": self._reads_argv}
+        start = {"kind": kind, "target": target, "roots": roots, "folder": folder, "imports_only": self._reads_argv}
+        is_sure = self._start.is_sure
+        return start | {"sure": is_sure, "seconds": PROGRAM_SECONDS if is_sure else UNSURE_SECONDS}
 
     def programs(self, answer: _ParserReport) -> Iterator[Program]:
         program = self._program()
@@ -134,7 +153,7 @@ class _ProgramFile:
             spellings=[start.module] if start.module else [],
             launchers=_LAUNCHERS,
             typed=typed[start.kind],
-            reads_stdin=start.kind != "file" or _READS_STDIN.search(self.text) is not None,
+            reads_stdin=start.kind != "file" or not start.is_sure or _READS_STDIN.search(self.text) is not None,
             summary=self._summary,
             file=start.file,
             example="example" in roles.of_place(start.file),

@@ -37,7 +37,14 @@ def main(arguments: List[str]) -> None:
         sys.exit(1)
 
 
-def start(kind: str, target: str, roots: str, words: List[str], edit: Optional[Callable[[bytes], Any]] = None) -> None:
+def start(
+    kind: str,
+    target: str,
+    roots: str,
+    words: List[str],
+    edit: Optional[Callable[[bytes], Any]] = None,
+    as_argv: Callable[[List[str]], List[str]] = list,
+) -> None:
     """`edit` turns a file's content into the source or tree that is run."""
     folders = [root for root in roots.split(os.pathsep) if root]
     if kind == "file":
@@ -46,11 +53,11 @@ def start(kind: str, target: str, roots: str, words: List[str], edit: Optional[C
         sys.path[:0] = folders
     if kind == "entry":
         name, _, reference = target.partition("=")
-        sys.argv = [name] + words
+        sys.argv = as_argv([name] + words)
         module, _, function = reference.partition("[")[0].partition(":")
         entry: Any = functools.reduce(getattr, function.split("."), importlib.import_module(module))
         sys.exit(entry())
-    sys.argv = [target] + words
+    sys.argv = as_argv([target] + words)
     if kind == "module":
         runpy.run_module(target, run_name="__main__", alter_sys=True)
         return

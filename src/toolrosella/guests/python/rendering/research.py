@@ -9,7 +9,7 @@ from textwrap import indent
 from typing import Container, Dict, List, Optional, Tuple
 
 from ...protocol import shell
-from ...protocol.plans import FAILING_CELLS, PLANS, SETTING, plan_name
+from ...protocol.plans import FAILING_CELLS, PLANS, SETTING, plan_name, with_functions
 from ...protocol.values import Json, Spec
 from ..faults import Fault
 from ..values.script import ScriptParts
@@ -47,8 +47,12 @@ class Research:
     def whole(self, file: str, keywords: List[str]) -> str:
         """A run with these settings."""
         self._refuse_python2(file, self._python2.get("files", ()))
-        if file not in self._variables:
-            plan = self._stored(plan_name(file), file)
+        plan = self._stored(plan_name(file), file)
+        functions = [name for cell in plan["whole"]["cells"] for name, _, _ in cell.get("functions", ())]
+        replaced = [name for name in functions if any(keyword.startswith(f"{name}=") for keyword in keywords)]
+        key = " ".join([file, *replaced])
+        if key not in self._variables:
+            plan["whole"]["cells"] = [with_functions(cell, replaced) for cell in plan["whole"]["cells"]]
             whole, lines = plan["whole"], [repr(file), repr(plan["folder"]), repr(plan["whole"]["main"])]
             modules, cells = self._parts(plan)
             failing = self._stored(FAILING_CELLS, "").get(file, ())
@@ -56,8 +60,8 @@ class Research:
             lines.append(
                 _listed([f"({c['cell']}, {c['cell'] in failing}, {_block(c, plan['futures'])})" for c in cells])
             )
-            self._define(file, f"run_{Path(file).stem}", "runnable", [*lines, repr(whole["instead"])])
-        return f"{self._variables[file]}({', '.join(keywords)})"
+            self._define(key, f"run_{Path(file).stem}", "runnable", [*lines, repr(whole["instead"])])
+        return f"{self._variables[key]}({', '.join(keywords)})"
 
     def _parts(self, plan: Spec) -> Tuple[List[Spec], List[Spec]]:
         """The modules to prepare, and the cells to run."""

@@ -9,7 +9,7 @@ import threading
 import tokenize
 from typing import Any, Dict, List
 
-from ...protocol.plans import SETTING
+from ...protocol.plans import SETTING, with_functions
 from ...protocol.shell import Shell
 from ..faults import Fault
 from ..programs.names import names_in
@@ -36,6 +36,7 @@ class ScriptRun:
             known = ", ".join(self._whole["settings"]) or "none"
             raise TypeError("{} has no setting {}. Its settings: {}.".format(file, ", ".join(unknown), known))
         self._settings = dict(self._whole["instead"], **settings)
+        self._cells = [with_functions(piece, self._settings) for piece in self._whole["cells"]]
         self._frames: List[Any] = []
         self._shown: Dict[str, Any] = {}
         # Release 0.1.0 went on past failures, and its receipts record what came of that.
@@ -83,7 +84,7 @@ class ScriptRun:
         shell = Shell(namespace if self._file.endswith(".ipynb") else {})
         screens.supply_notebook_names(self._file, namespace, None if self._is_old else shell)
         tolerated = self._project.failing_cells(self._file) if self._is_lenient else []
-        for piece in self._whole["cells"]:
+        for piece in self._cells:
             try:
                 self._execute(piece, namespace, shell)
             except SystemExit as end:
@@ -114,7 +115,7 @@ class ScriptRun:
         if not self._settings:
             return {}
         lookup = given.store(self._settings, self._project.copy.root + ".settings")
-        scripts = [dict(piece, file=self._file) for piece in self._whole["cells"] if not piece["cell"]]
+        scripts = [dict(piece, file=self._file) for piece in self._cells if not piece["cell"]]
         edited = {}
         for piece in scripts + self._whole["modules"]:
             with tokenize.open(os.path.join(self._project.source, piece["file"])) as original:

@@ -145,7 +145,7 @@ class Api:
         return callee.target if callee else self.public_path(value) or self.constant_path(value)
 
     def public_path(self, value: Any) -> Optional[str]:
-        """The shortest path of a class or function of the library or its numeric dependencies."""
+        """The shortest path of a class or function of the library or its dependencies."""
         module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
         if not isinstance(module, str) or not isinstance(name, str) or not self.is_reachable(module):
             return None

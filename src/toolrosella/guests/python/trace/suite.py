@@ -9,22 +9,19 @@ import sys
 from contextlib import suppress
 from typing import Any, Callable, Dict, Generator, Iterator, List, Tuple, TypeVar
 
+from ..import_hooks import when_imported
 from ..paths import is_test_module
 from .file_run import FileRun
 from .instrument import called_in, instrumented
 from .pruning import MOST_UNNAMED, prune
 from .quota import Meanings
 from .running import best_folder
+from .settings import attempts, without_deadlines
 
 Hook = TypeVar("Hook")
 
 MOST_VARIANTS = 3  # of one parametrized test
 _UNNAMED_GAIN = 0.01
-_OPTIONS = (
-    "-q --assert=plain --tb=native -s -o addopts= -o filterwarnings= -o required_plugins= -o minversion= "
-    "--continue-on-collection-errors -p no:cacheprovider -p no:doctest -p no:faulthandler -p no:randomly "
-    "-p no:pytest_cov -p no:xdist -p no:xdist.looponfail -p no:timeout -p no:terminalprogress"
-)
 
 
 def run_tests(session: FileRun) -> None:
@@ -37,10 +34,11 @@ def run_tests(session: FileRun) -> None:
     sys.path.append(session.source)
     sys.argv = [session.path]
     _reach_package_tests(session)
+    when_imported("hypothesis", without_deadlines)
     plugin = _Plugin(session)
     _rewrite_on_import(session, plugin.meanings)
-    for more in ([], ["--noconftest", "-c", os.devnull]):
-        pytest.main([*_OPTIONS.split(), *more, "--rootdir", session.source, session.path], plugins=[plugin])
+    for options in attempts(session.source, session.path):
+        pytest.main(options, plugins=[plugin])
         if plugin.collected:
             break
     session.recorder.flush(lambda site: False)

@@ -23,6 +23,7 @@ BRIEF_CONTENT = 1000  # characters, for all the objects of a brief view
 BRIEF_UNREAD_NAMES = 12
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| 0x(?:7f|5[56])[0-9a-f]{10}\b")
 _WORK = re.compile(r"CALL|FOR_ITER|IMPORT|STORE_ATTR|STORE_GLOBAL|YIELD")
+_READS = re.compile(r"(?i)get|to_?[a-z]|as_|num|count")
 _FORWARDING = ("__getattr__", "__getattribute__")
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 
@@ -130,6 +131,7 @@ def _content(value: Any, viewer: Viewer) -> Json:
     if viewer.is_brief and len(more) > BRIEF_UNREAD_NAMES:
         more[BRIEF_UNREAD_NAMES:] = ["... inspect lists more"]
     is_text = content == {} and text is not None
+    is_opaque = content == {} and not more and viewer.is_top() and (text is None or text.startswith("<"))
     return viewer.box(
         value,
         text if is_text else content,
@@ -137,6 +139,20 @@ def _content(value: Any, viewer: Viewer) -> Json:
         text=None if is_text else text,
         length=None if length is FAILED else length,
         attributes=more if more and viewer.is_top() else None,
+        **(_ways_to_read(type(value), viewer) if is_opaque else {}),
+    )
+
+
+def _ways_to_read(cls: type, viewer: Viewer) -> Dict[str, Json]:
+    """For an object that shows nothing, as those of compiled libraries often do."""
+    methods = [name for name in dir(cls) if _is_public(name) and callable(getattr(cls, name, None))]
+    methods.sort(key=lambda name: not _READS.match(name))
+    path = "{}.{}".format(cls.__module__, cls.__qualname__)
+    note = "Call {}.METHOD with its handle as `self`, or give the handle to a function of its library.".format(path)
+    return (
+        {"methods": methods[: BRIEF_UNREAD_NAMES if viewer.is_brief else MAX_UNREAD_NAMES], "note": note}
+        if methods
+        else {}
     )
 
 

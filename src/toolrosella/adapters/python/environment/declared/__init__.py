@@ -5,8 +5,9 @@ from pathlib import Path
 
 from toolrosella.adapters.python.environment.declared import conda_files, install_lines, lists
 from toolrosella.adapters.python.environment.declared.model import Declared
+from toolrosella.repository import about
 from toolrosella.repository.packaging.files import Files
-from toolrosella.repository.packaging.project import read_packaging
+from toolrosella.repository.packaging.project import named_projects, read_packaging
 
 __all__ = ["Declared", "read_declared"]
 
@@ -20,6 +21,10 @@ def read_declared(source: Path, project: str = "") -> Declared:
     for folder in dict.fromkeys((project, "")):
         for reader in (lists, conda_files, install_lines):
             reader.read(Files(source, folder, declared.unreadable), declared)
+    for folder, other in named_projects(source, about.source_files(source)).items():
+        if folder != project:
+            declared.siblings.append(other.name)
+            declared.mentioned += other.required
     declared.variables = _portable(declared.variables)
     declared.other_variables = _portable(declared.other_variables)
     return declared

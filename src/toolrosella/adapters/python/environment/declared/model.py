@@ -13,6 +13,7 @@ class Declared(Packaging):
     listed: list[Requirement] = field(default_factory=list)  # by a requirements file, Pipfile or environment.yml
     conda: dict[str, str] = field(default_factory=dict)  # name -> spec, of conda packages that PyPI may lack
     locked: dict[str, str] = field(default_factory=dict)  # name -> version
+    siblings: list[str] = field(default_factory=list)  # the repository's other distributions
     python: str = ""  # the interpreter that the authors name, such as "3.8"
     variables: dict[str, str] = field(default_factory=dict)  # set where the code is deployed
     other_variables: dict[str, str] = field(default_factory=dict)  # set in CI or the README

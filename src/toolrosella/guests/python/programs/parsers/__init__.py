@@ -2,6 +2,7 @@
 
 Each event answers for one program, in their order: `commands` (each with `words`,
 `summary` and `arguments` in the shape of the host's `Argument`), `usage` (a docopt text), `error`, or none of them.
+Of one that is not `sure` to be a program, `reads` says that it looked at its command line.
 """
 
 import ast
@@ -20,7 +21,7 @@ from ...forks import POLL_SECONDS, Fork
 from ...jobs import Events, read_job
 from .. import python
 from ..idleness import Idleness
-from . import clicks, standard
+from . import clicks, reading, standard
 
 Json = Dict[str, Any]
 
@@ -34,10 +35,10 @@ def main(arguments: List[str]) -> None:
         with suppress(BaseException):  # the programs that need it will say what is wrong
             importlib.import_module(name)
     for program in job["programs"]:
-        events.write(_in_fork(program, job["seconds"]))
+        events.write(_in_fork(program, job["toolkit"]))
 
 
-def _in_fork(program: Json, seconds: float) -> Json:
+def _in_fork(program: Json, toolkit: str) -> Json:
     with tempfile.TemporaryFile("w+") as said:
 
         def finish(answer: Json) -> None:
@@ -45,9 +46,9 @@ def _in_fork(program: Json, seconds: float) -> Json:
             said.flush()
             os._exit(0)
 
-        fork = Fork(lambda: finish(_describe(program, finish)))
+        fork = Fork(lambda: finish(_describe(program, toolkit, finish)))
         idleness = Idleness(fork.process)
-        while not fork.has_ended() and fork.seconds() < seconds and not idleness.has_lasted():
+        while not fork.has_ended() and fork.seconds() < program["seconds"] and not idleness.has_lasted():
             time.sleep(5 * POLL_SECONDS)
         fork.stop()
         said.seek(0)
@@ -55,19 +56,26 @@ def _in_fork(program: Json, seconds: float) -> Json:
     return dict(json.loads(line)) if line.endswith("\n") else {"silent": True}
 
 
-def _describe(program: Json, finish: Callable[[Json], None]) -> Json:
+def _describe(program: Json, toolkit: str, finish: Callable[[Json], None]) -> Json:
     standard.intercept(finish)
     clicks.intercept(finish)
     import_hooks.when_imported("docopt", lambda module: _intercept_docopt(module, finish))
     edit = _only_imports if program["imports_only"] else None
+    answer: Json = {}
+
+    def as_argv(words: List[str]) -> List[str]:
+        own = os.path.join(toolkit, "source")
+        return words if program["sure"] else reading.watched(words, own, lambda: answer.update(reads=True))
+
     try:
         os.chdir(program["folder"])
-        python.start(program["kind"], program["target"], program["roots"], ["--help"], edit)
+        python.start(program["kind"], program["target"], program["roots"], ["--help"], edit, as_argv)
     except SystemExit:
-        return {}
+        return answer
     except BaseException as error:  # noqa: BLE001 - whatever a program raises is the answer
-        return {"error": "".join(traceback.format_exception_only(type(error), error)).strip()[-2000:]}
-    return {}
+        # Once it has taken `--help` for an input, its failure says nothing.
+        return answer or {"error": "".join(traceback.format_exception_only(type(error), error)).strip()[-2000:]}
+    return answer
 
 
 def _intercept_docopt(module: Any, finish: Callable[[Json], None]) -> None:
