@@ -23,4 +23,6 @@ def newly_drawn(before: List[Any], result: Any) -> List[Any]:
 
 
 def _data(artist: Any) -> List[Any]:
+    if hasattr(artist, "levels"):  # a set of contours, whose `get_text` is for its labels and takes arguments
+        return [type(artist).__name__, artist.levels, [path.vertices for path in artist.get_paths()]]
     return [type(artist).__name__] + [getattr(artist, getter)() for getter in _DATA if hasattr(artist, getter)]
