@@ -14,7 +14,7 @@ from toolrosella.runtime.toolbox import MOST_LISTED
 
 
 def tool_for(label, tools):
-    """By any of its paths, or else by its own name: with its class's, if it is a method."""
+    """By any of its paths, or else by its own name: with its class's, if it is a method. A program, by a subcommand."""
 
     def own_name(path):
         *owners, name = path.split(".")
@@ -22,7 +22,8 @@ def tool_for(label, tools):
 
     exact = (tool for tool in tools if label in (tool.target, *tool.aliases))
     alike = (tool for tool in tools if own_name(label) in map(own_name, (tool.target, *tool.aliases)))
-    return next(exact, None) or next(alike, None)
+    subcommands = (tool for tool in tools if tool.target.startswith(f"{label} "))
+    return next(exact, None) or next(subcommands, None) or next(alike, None)
 
 
 def main():

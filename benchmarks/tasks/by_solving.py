@@ -1,9 +1,10 @@
 """Let an agent solve the whole analyses through the gateway, or with a shell, and count its turns and what it reads.
 
-    python benchmarks/tasks/by_solving.py start DIR gateway|shell   lay out the tasks, and show them
+    python benchmarks/tasks/by_solving.py start DIR gateway|shell [TASK ...]   lay out the tasks, and show them
     python benchmarks/tasks/by_solving.py turn DIR TASK             a shell script, or [{"tool", "args"}, ...], on stdin
     python benchmarks/tasks/by_solving.py answer DIR TASK           its value as JSON, on stdin
     python benchmarks/tasks/by_solving.py score DIR
+    python benchmarks/tasks/by_solving.py rerun DIR [TASK ...]      export each gateway session, and run it elsewhere
 
 Each task has a folder with its files, and for the gateway a server of its own, on the store as it is.
 """
@@ -11,29 +12,35 @@ Each task has a folder with its files, and for the gateway a server of its own, 
 import asyncio
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import mcp
 from by_asking import copy_files, fault_in, shape_of
+from by_steps import matches
+
+from toolrosella.toolkit.store import Store
 
 HERE = Path(__file__).resolve().parent
-TASKS = {task["id"]: task for task in map(json.loads, (HERE / "analyses.jsonl").read_text().splitlines())}
+LINES = [line for file in ("analyses", "analyses-later") for line in (HERE / f"{file}.jsonl").read_text().splitlines()]
+TASKS = {task["id"]: task for task in map(json.loads, LINES)}
 
 
-def start(folder, way):
+def start(folder, way, *names):
     folder.mkdir(parents=True)
     (folder / "way").write_text(way)
-    for task in TASKS.values():
+    for task in map(TASKS.get, names or TASKS):
         copy_files(task, HERE, folder / task["id"])
         print(
             f"{task['id']}: {task['question']} Files: {', '.join(task['files'])}. Answer: {shape_of(task['answer'])}.\n"
         )
     if way == "gateway":
-        print(opening := asyncio.run(introduction(address(folder, next(iter(TASKS))))))
+        print(opening := asyncio.run(introduction(address(folder, task["id"]))))
         note(folder, "", opening=len(opening))
 
 
@@ -60,7 +67,7 @@ def answer(folder, name):
 def score(folder):
     notes = [json.loads(line) for line in (folder / "notes.jsonl").read_text().splitlines()]
     right = 0
-    for name, task in TASKS.items():
+    for name, task in tasks_in(folder):
         own = [each for each in notes if each["task"] == name]
         read = [each["read"] for each in own if "read" in each]
         found = next((each["answer"] for each in own if "answer" in each), None)
@@ -71,6 +78,32 @@ def score(folder):
     read = [each["read"] for each in notes if "read" in each]
     opening = sum(each.get("opening", 0) for each in notes)
     print(f"{right} right, {len(read)} turns, {sum(map(len, read)):,} characters, and {opening:,} of tool descriptions")
+
+
+def rerun(folder, *names):
+    """With new environments, and without ToolRosella on the PATH. Each number of the answer must come again."""
+    notes = [json.loads(line) for line in (folder / "notes.jsonl").read_text().splitlines()]
+    for name in names or dict(tasks_in(folder)):
+        answer = next(each["answer"] for each in notes if each["task"] == name and "answer" in each)
+        with tempfile.TemporaryDirectory() as fresh:
+            export = ["history", "--session", session_of(folder / name), "--project", f"{fresh}/project"]
+            written = subprocess.run([sys.executable, "-m", "toolrosella", *export], capture_output=True, text=True)
+            path = os.pathsep.join(each for each in os.get_exec_path() if not Path(each, "toolrosella").exists())
+            env = {key: value for key, value in os.environ.items() if "TOOLROSELLA" not in key} | {"PATH": path}
+            done = subprocess.run(["sh", "project/run.sh"], cwd=fresh, env=env, capture_output=True, text=True)
+        printed = [float(each) for each in re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?", done.stdout)]
+        lacking = [number for number in answer if not any(matches(each, number, 1e-6) for each in printed)]
+        faults = [each.stderr[-400:] + each.stdout[-400:] for each in (written, done) if each.returncode]
+        print(f"{name:12} {'DIFFERS' if lacking or faults else 'same'} {lacking or ''} {' '.join(faults)}", flush=True)
+
+
+def session_of(place):
+    journals = sorted((Store.default().root / "journal").glob("*.jsonl"), reverse=True)
+    return next(journal.stem for journal in journals if f"{place}/" in journal.read_text())
+
+
+def tasks_in(folder):
+    return [(name, task) for name, task in TASKS.items() if (folder / name).exists()]
 
 
 def note(folder, name, **what):
@@ -106,4 +139,6 @@ async def called(url, calls):
 
 if __name__ == "__main__":
     verb, folder, *rest = sys.argv[1:]
-    {"start": start, "turn": turn, "answer": answer, "score": score}[verb](Path(folder).resolve(), *rest)
+    {"start": start, "turn": turn, "answer": answer, "score": score, "rerun": rerun}[verb](
+        Path(folder).resolve(), *rest
+    )
