@@ -36,7 +36,15 @@ async def test_a_client_finds_describes_and_calls_without_a_broken_toolkit_being
     server = mcp.StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve"], env=workspace.env)
     async with mcp.Client(server) as client:
         listed = {each.name for each in (await client.list_tools()).tools}
-        assert listed == {*BUILT_IN, "search_repositories", "convert_repository", "teach", "write_project"}
+        assert listed == {
+            *BUILT_IN,
+            "search_repositories",
+            "convert_repository",
+            "read_source",
+            "probe",
+            "teach",
+            "write_project",
+        }
         assert "Toolkits: broken, workbench." in client.instructions
         found = (await client.call_tool("find_tools", {"query": "sum of lengths"})).structured_content["result"][0]
         assert found["name"] == "workbench:add"

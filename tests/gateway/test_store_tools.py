@@ -7,6 +7,7 @@ import mcp_types
 import psutil
 import pytest
 from support.clients import error_of
+from support.index import write_files
 from support.repositories import kinetics
 
 from toolrosella.gateway import Gateway
@@ -115,3 +116,25 @@ async def test_exposing_a_function_needs_what_code_needs(opened):
     gateway = opened(allow=("teach",), network=True)
     refusal = await error_of(gateway, "teach", toolkit="workbench", code="def f(): ...\nf()", expose="f")
     assert "--allow code" in refusal
+
+
+async def test_an_agent_looks_into_a_failed_conversion_and_patches_it_with_the_users_yes(workspace, opened):
+    code = 'ONE = flaot(1)\ndef twice(x):\n    """\n    >>> twice(2)\n    4\n    """\n    return 2 * x\n'
+    source = str(write_files(workspace.data / "sums", {"sums/__init__.py": code}))
+    gateway, questions = opened(allow={"convert"}, read=[workspace.data]), []
+
+    async def user(question):
+        questions.append(question.text)
+        return True
+
+    async def reply(tool, **args):
+        return (await dispatch(gateway, tool, args, Caller(user))).content
+
+    assert "python==3." in (await reply("convert_repository", source=source, keep=True))["error"]["message"]
+    assert (await reply("read_source", toolkit="sums", path="sums/__init__.py"))["result"]["text"] == code.strip()
+    probed = await reply("probe", toolkit="sums", command=f"ls {source}/sums; python -c 'import sums'")
+    assert "NameError" in probed["result"]["output"] and not probed["result"]["output"].startswith("__init__")
+    patch = {"file": "sums/__init__.py", "old": "flaot", "new": "float", "by": "user"}
+    made = await reply("convert_repository", source=source, hints={"patches": [patch]})
+    assert [each["status"] for each in made["result"]["best_tools"]] == ["ran"]
+    assert ['patched by a model: "flaot" became "float"' in each for each in questions] == [True]

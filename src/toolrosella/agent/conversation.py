@@ -5,6 +5,7 @@ import mimetypes
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,17 +14,17 @@ from filelock import Timeout
 from toolrosella import locks
 from toolrosella.agent import attachments, transcript
 from toolrosella.agent.answer import Answer
-from toolrosella.agent.loop import work_out
 from toolrosella.agent.offered_tools import OFFERS, OfferedTools
 from toolrosella.agent.provenance import trace_numbers
 from toolrosella.agent.scripts import write_scripts
 from toolrosella.agent.transcript import Transcript
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.gateway import Gateway
-from toolrosella.llm import HOW_TO_SET, Chat, Model, ModelError
+from toolrosella.llm import HOW_TO_SET, Chat, Model, ModelError, work_out
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Ask, Policy, Session
 from toolrosella.runtime.toolbox import dispatch
+from toolrosella.runtime.values import HANDLE
 from toolrosella.search import find_tools
 from toolrosella.text import clean
 from toolrosella.toolkit.model import JsonObject
@@ -98,7 +99,9 @@ class Conversation:
             record.questions.append(question)
             chat.say(question, await self._context(question))
             try:
-                answer.answer = await work_out(chat, self._offered, lambda: self._save(chat), self._progress)
+                answer.answer = await work_out(
+                    chat, self._offered.perform, self._progress, partial(self._save, chat), partial(HANDLE.sub, "")
+                )
                 answer.complete = True
             except ModelError as error:
                 answer.stopped = str(error)

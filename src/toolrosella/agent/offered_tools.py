@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 
 import msgspec
 
@@ -9,6 +10,7 @@ from toolrosella.agent.answer import Subtask, ToolCall
 from toolrosella.gateway import Gateway
 from toolrosella.gateway.tools import BUILT_IN_HERE, OWN
 from toolrosella.llm import ModelCall, Offer
+from toolrosella.llm.window import Figure
 from toolrosella.progress import Progress
 from toolrosella.runtime import Ask, Caller, CallError
 from toolrosella.runtime.builtins import IN_THE_PROCESS
@@ -45,7 +47,7 @@ class OfferedTools:
         self._gateway, self._calls, self._ask, self._progress = gateway, calls, ask, progress
         gateway.note_earlier(_in_its_toolkit(call) for call in calls if _may_have_left_state(call))
 
-    async def perform(self, call: ModelCall) -> Reply:
+    async def perform(self, call: ModelCall) -> tuple[JsonObject, Sequence[Figure]]:
         try:
             if call.args is None:
                 raise CallError("InvalidArguments", "The arguments must be one JSON object.")
@@ -55,7 +57,7 @@ class OfferedTools:
             reply = error.reply()
         if failure := reply.content.get("error"):
             self._progress("error", _line(f"{failure['type']}: {failure['message']}"))
-        return reply
+        return reply.content, reply.images
 
     def _revise(self, args: JsonObject) -> JsonObject:
         try:

@@ -27,7 +27,9 @@ def add_conversion_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--budget", type=float, metavar="SECONDS", help="prove as many tools as this time allows (default: the best)"
     )
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="limit of one conversion (default: 600)")
+    parser.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help="limit of one conversion (default: 600, or 1800 with a model)"
+    )
     parser.add_argument("--memory", metavar="SIZE", help="memory limit of the repository's code, such as 8G")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="most rounds of repair (default: 3)")
     parser.add_argument("--model", help="a language model to advise the conversion (default: none)")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toolrosella.adapters import adapters
 from toolrosella.convert.passes import Pass
-from toolrosella.convert.review import most_common
+from toolrosella.convert.rounds import most_common
 from toolrosella.evidence.model import Findings
 from toolrosella.packages.failures import advice
 from toolrosella.toolkit.context import Context

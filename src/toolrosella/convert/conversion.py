@@ -3,7 +3,7 @@
 import errno
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,6 +53,8 @@ def convert(
     *,
     name: str | None = None,
     hints: Hints | Path | str | None = None,
+    without: Collection[str] = (),
+    keep: bool = False,
     together_with: Iterable[str] = (),
     budget: float | None = None,
     rounds: int = 3,
@@ -71,9 +73,10 @@ def convert(
     """Convert a source into a toolkit of the store. A job that fails says why in `failure`; wrong usage raises.
 
     With `afresh`, no proof of an earlier conversion is replayed, so the tools follow from the source and hints alone.
+    `without` names keys of the toolkit's hints to take back. With `keep`, it is stored even if nothing can be called.
     """
-    time_limit = checked_time_limit(time_limit, budget)
     store, watch, adviser = store or Store.default(), Stopwatch(progress), _adviser(model, deepwiki)
+    time_limit = checked_time_limit(time_limit, budget, has_model=adviser is not None)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
     given = given.plus(Hints(together_with=[together_with] if isinstance(together_with, str) else list(together_with)))
     terms = _ConversionTerms(
@@ -87,13 +90,13 @@ def convert(
             found = sources.identify(str(source), scratch, watch, store.cache)
             name, content_id = found.info.name if name is None else name, found.info.content_id
             earlier, present = earlier_toolkit(store, name, found.info), store.find(name)
-            hints = (present.hints() if present else Hints()).plus(given)
+            hints = (present.hints() if present else Hints()).reset(without, Hints()).plus(given)
             is_same = earlier and not force and earlier.manifest.recipe_id == terms.recipe_id(found.info, hints)
             if earlier and is_same and is_intact(earlier):
                 return watch.stamp(replace(earlier.conversion(), unchanged=True))
             hints = without_authors(hints, present.source) if present else hints
             job = _Converter(
-                store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory, afresh
+                store, name, found, hints, terms, earlier, adviser, watch, time_limit, sandbox, memory, afresh, keep
             )
             try:
                 return job.convert(found)
@@ -124,6 +127,7 @@ class _Converter:
     sandbox: bool
     memory: int | None
     afresh: bool
+    keep: bool
     authors: Hints = field(default_factory=Hints)  # of the source given, even where a release takes its place
 
     def convert(self, source: sources.Source) -> Conversion:
@@ -157,6 +161,7 @@ class _Converter:
         from toolrosella.convert.curation import curated
         from toolrosella.convert.finish import finish
         from toolrosella.convert.passes import Passes
+        from toolrosella.convert.patched import patch_notes
         from toolrosella.convert.preview import Preview
         from toolrosella.convert.review import Review
         from toolrosella.convert.run.replay import load_sdk_meanwhile
@@ -177,13 +182,14 @@ class _Converter:
             refuse_if_lacking(best.manifest, hints)
             notes += self._idle_hints(best.manifest.tools, context.toolkit.source) if best.working else []
             context.progress("finish", self.name)
-            conversion = account(context, best, notes + (adviser.notes if adviser else []), hints, review.rounds)
+            notes = [*patch_notes(best.hints), *notes, *(adviser.notes if adviser else ())]
+            conversion = account(context, best, notes, hints, review.rounds)
             conversion = conversion.counting(curated(best.manifest, best.hints))
             usage = adviser.usage if adviser else {}
             conversion = replace(conversion, usage=usage, callable_after=preview.seconds)
             # With nothing verified, it is still worth having to call and to teach, but not in place of a better one.
             is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
-            if best.working or (is_callable and not _works(self.earlier)):
+            if best.working or ((is_callable or self.keep) and not _works(self.earlier)):
                 recipe_id = terms.recipe_id(self.given.info, best.hints) if best.working else ""
                 finish(context.toolkit, best, self.watch.stamp(conversion), recipe_id)
                 earlier_toolkit(self.store, self.name, self.given.info)  # another conversion may have taken the name

@@ -13,6 +13,7 @@ from toolrosella.convert.budget import BACKSTOP
 from toolrosella.convert.check import check
 from toolrosella.convert.generate import generate
 from toolrosella.convert.observe import observe
+from toolrosella.convert.patched import marked
 from toolrosella.convert.present import present
 from toolrosella.convert.purpose import unloaded_main, with_purpose
 from toolrosella.convert.reasons import explained
@@ -132,7 +133,7 @@ def prove_further(context: Context, last: Pass, scope: Scope) -> Pass:
 
 def unproved(built: Pass, reason: str) -> Pass:
     """Its tools as they are before any evidence has run."""
-    tools = [candidate.tool for candidate in check(generate(built.symbols, [], built.hints))]
+    tools = [candidate.tool for candidate in check(generate(marked(built.findings, built.hints)[0], [], built.hints))]
     tools = [tool if tool.status == "failed" else replace(tool, reason=reason) for tool in tools]
     return dataclasses.replace(built, manifest=replace(built.manifest, tools=present(tools, built.hints)))
 
@@ -142,9 +143,9 @@ def verify_findings(
 ) -> Pass:
     """The stages from generate to run."""
     found = Pass(hints, findings, _manifest(context, name, hints, findings))
-    samples = _samples(findings)
+    symbols, samples = marked(findings, hints)
     context.progress("generate", f"{len(found.symbols)} callables, {len(samples)} recorded calls")
-    candidates = generate(found.symbols, samples, hints)
+    candidates = generate(symbols, samples, hints)
     context.progress("check", f"{len(candidates)} tools")
     verified = run(context, found.manifest, check(candidates), scope, settled)
     tools = present(explained(verified.tools, findings, hints), hints)

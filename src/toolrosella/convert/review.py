@@ -1,21 +1,15 @@
 """The review stage: turn failures into hints, make another pass, and keep it unless it loses tools."""
 
 import time
-from collections import Counter
-from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from toolrosella.adapters import adapters
-from toolrosella.convert import environment
-from toolrosella.convert.analyze import analyze
 from toolrosella.convert.passes import Pass, problems_in
+from toolrosella.convert.rounds import MakePass, Rounds
 from toolrosella.convert.searching import Search
 from toolrosella.evidence.leads import name_of
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Problem, Round
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.model import Tool
 
@@ -27,24 +21,24 @@ PLENTY = 25  # verified tools, with which only a headline tool is worth changing
 _WORTH_A_ROUND = 0.25  # of those tools, that missing packages must hold back
 _HEADLINE_WORTH = 4  # in other tools, beside itself
 LEAST_SECONDS = 20
-_DIAGNOSES_SHOWN = 8
-MakePass = Callable[[Hints, Pass | None], Pass]
 
 
 class Review:
     def __init__(self, context: Context, make_pass: MakePass, adviser: "Adviser | None", rounds: int = ROUNDS) -> None:
-        self.rounds: list[Round] = []
-        self._context, self._make_pass, self._adviser, self._most = context, make_pass, adviser, rounds
+        self._context, self._adviser, self._most = context, adviser, rounds
+        self._rounds = Rounds(context, make_pass)
+        self.rounds = self._rounds.made
         self._harmful: list[Hints] = []
         self._given = Hints()
         self._search = Search(context, self._is_allowed)
 
     def conduct(self, hints: Hints) -> Pass:
-        start, self._given = time.monotonic(), hints
-        best = self._make_pass(hints, None)
-        self.rounds.append(_round(best, start))
+        self._given = hints
+        best = self._rounds.make(None, hints, [])
         while len(self.rounds) <= self._most and self._has_time() and (fixes := self._fixes(best)):
             best = self._attempt(best, fixes)
+        if self._adviser and self._most and self._has_time():
+            best = self._adviser.repair(self._context, self._rounds, hints, best)
         if self._adviser and best.manifest.tools and self._has_time():
             fixes = self._adviser.summarise(self._context, best.reports, best.hints)
             fixes += self._adviser.improve(self._context, best.reports, best.symbols, best.manifest.tools, best.hints)
@@ -78,49 +72,20 @@ class Review:
                 self._context, found.report, last.hints, problems_in(found)
             )
         ]
-        if not self._fresh(last, fixes) and self._adviser and not last.manifest.converted:
-            problems, installed = most_common(last.problems), last.manifest.versions
-            fixes = self._adviser.repair(self._context, last.reports, last.symbols, problems, last.hints, installed)
         return [fix for fix in self._fresh(last, fixes) if not is_gentle or _only_adds(fix)]
 
     def _fresh(self, last: Pass, fixes: list[Fix]) -> list[Fix]:
         return [fix for fix in fixes if fix.hints not in self._harmful and last.hints.plus(fix.hints) != last.hints]
 
     def _attempt(self, best: Pass, fixes: list[Fix]) -> Pass:
-        start = time.monotonic()
-        self._context.progress("review", f"round {len(self.rounds)}: {fixes[0].reason}")
-        attempt = self._make_pass(reduce(Hints.plus, (fix.hints for fix in fixes), best.hints), best)
-        is_worse = _worth(attempt) < _worth(best)
-        if is_worse:
-            # The gentler fixes of a round that did harm get a round of their own.
-            self._harmful += [fix.hints for fix in [fix for fix in fixes if not _only_adds(fix)] or fixes]
-            self._restore(best, attempt)
-        diagnoses = most_common(best.problems)[:_DIAGNOSES_SHOWN]
-        reasons = [fix.reason for fix in fixes]
-        self.rounds.append(replace(_round(attempt, start), diagnoses=diagnoses, fixes=reasons, rolled_back=is_worse))
-        return best if is_worse else attempt
-
-    def _restore(self, best: Pass, attempt: Pass) -> None:
-        if best.hints.for_environment() != attempt.hints.for_environment():
-            self._context.progress("review", "that lost tools, so it is undone")
-            # Past the deadline too: without its environment, the earlier pass is lost as well.
-            context = self._context.with_more_time()
-            if best.hints.for_text() != attempt.hints.for_text():
-                analyze(context, best.hints)
-            for found in best.findings:
-                if found.environment is not None:
-                    environment.built(context, found.report, best.hints)
-
-
-def most_common(problems: list[Problem]) -> list[Problem]:
-    """Each distinct problem once, with its count: those that stopped a stage first, then the frequent."""
-    counts: Counter[tuple[str, str]] = Counter()
-    first: dict[tuple[str, str], Problem] = {}
-    for problem in problems:
-        counts[problem.stage, problem.message] += problem.count
-        first.setdefault((problem.stage, problem.message), problem)
-    distinct = [replace(first[key], count=count) for key, count in counts.items()]
-    return sorted(distinct, key=lambda each: (each.kind == "other", each.stage in ("observe", "analyze"), -each.count))
+        hints = reduce(Hints.plus, (fix.hints for fix in fixes), best.hints)
+        attempt = self._rounds.make(best, hints, [fix.reason for fix in fixes])
+        if _worth(attempt) >= _worth(best):
+            return attempt
+        # The gentler fixes of a round that did harm get a round of their own.
+        self._harmful += [fix.hints for fix in [fix for fix in fixes if not _only_adds(fix)] or fixes]
+        self._rounds.go_back(best, attempt, len(self.rounds) - 1)
+        return best
 
 
 def _held_back(last: Pass) -> list[Tool]:
@@ -145,11 +110,3 @@ def _worth(each: Pass) -> tuple[int, int, bool, int]:
 
 def _only_adds(fix: Fix) -> bool:
     return fix.hints == Hints(packages=fix.hints.packages, extras=fix.hints.extras, env=fix.hints.env)
-
-
-def _round(made: Pass, start: float) -> Round:
-    return Round(
-        verified=made.verified,
-        converted=made.manifest.converted,
-        seconds=round(time.monotonic() - start, 1),
-    )

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from toolrosella.convert.patched import patch_notes
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.runtime import Caller, CallError, Policy, Question, Session, closed
 from toolrosella.runtime.code import code_risks
@@ -25,16 +26,19 @@ async def to_search(query: str, policy: Policy, caller: Caller) -> None:
         raise refusal("search_repositories", {"search": "sends its words to GitHub"}, answer)
 
 
-async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: Caller) -> None:
+async def to_convert(sources: list[str], hints: Hints, without: list[str], policy: Policy, caller: Caller) -> None:
     """A conversion copies its source where tools can read it, so `--allow convert` covers only granted folders."""
     granted = (*policy.read, *policy.write)
-    places = [place for source in sources for place in _places(source)]
+    places = [place for source in filter(None, [*sources, hints.evidence]) for place in _places(source)]
     outside = [place for place in places if not any(map(place.is_relative_to, granted))]
     if hints.functions:
         raise CallError("InvalidArguments", "hints: a function is added with teach, and its `expose`.")
     if hints.only:
         raise CallError("InvalidArguments", "hints: `only` is the choice of the authors or the user.")
-    if policy.allows("convert") and not outside:
+    if hints.patches and not policy.code:
+        raise CallError("NotAllowed", "A patch is the caller's code, which the user has taken away with --no-code.")
+    # A patch runs later with whatever the toolkit is granted, so a standing grant to convert does not cover it.
+    if policy.allows("convert") and not outside and (policy.allows("code") or not hints.patches):
         return
     first, *others = (_shown(without_credentials(source), 500) for source in sources)
     text = f"Convert {first}{''.join(f', or else {other}' for other in others)} into tools? "
@@ -42,8 +46,14 @@ async def to_convert(sources: list[str], hints: Hints, policy: Policy, caller: C
     text += " in the sandbox." if policy.sandbox else ", with no sandbox."
     if added := [*hints.packages, *hints.together_with, *hints.build_packages, *hints.conda]:
         text += f" It also installs {_shown(', '.join(added), 1000)}."
+    if hints.evidence:
+        text += f" It takes examples from {_shown(without_credentials(hints.evidence), 500)}."
+    if without:
+        text += f" It takes back the hints {', '.join(without)}."
+    text += "".join(f"\n{note}" for note in patch_notes(hints))
     if not (answer := await _ask(caller, "convert", text)):
         flags = " ".join(["--allow convert", *(f"--read {place}" for place in outside[:1])])
+        flags += " --allow code" if hints.patches else ""
         remedy = f"The user can run `toolrosella convert {first}`, or start this command with {flags}."
         raise refusal("convert_repository", {"convert": "installs and runs code"}, answer, remedy)
 

@@ -1,23 +1,25 @@
 """The gateway's own tools: searching, converting, teaching and writing projects. Each imports what it needs."""
 
 import asyncio
+import json
 import threading
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
+from toolrosella.convert.repair_tools import PROBE_SECONDS, by_a_model
 from toolrosella.gateway import permission
-from toolrosella.gateway.tools import CONVERT, PROJECT, SEARCH, TEACH
+from toolrosella.gateway.tools import CONVERT, PROBE, PROJECT, READ_SOURCE, SEARCH, TEACH
 from toolrosella.llm import Model
 from toolrosella.progress import Progress
 from toolrosella.runtime import Caller, CallError, Policy, Session
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Conversion, Problem
 from toolrosella.toolkit.hints import Hints, hints_as_toml
-from toolrosella.toolkit.model import JsonObject, Tool
+from toolrosella.toolkit.model import VERIFIED, JsonObject, Tool
+from toolrosella.toolkit.store import in_use
 
 T = TypeVar("T")
 
@@ -37,6 +39,8 @@ class StoreTools:
         works = {
             SEARCH.name: self.search,
             CONVERT.name: self.convert,
+            READ_SOURCE.name: self.read_source,
+            PROBE.name: self.probe,
             TEACH.name: self.teach,
             PROJECT.name: self.project,
         }
@@ -100,24 +104,48 @@ class StoreTools:
     async def convert(self, args: JsonObject, caller: Caller) -> JsonObject:
         """The first source that converts; failing that, the one with the most working tools."""
         sources = list(dict.fromkeys([args["source"], *args.get("alternatives", ())]))
-        hints = _by_a_model(args.get("hints", {})).plus(Hints(together_with=args.get("with", [])))
-        await permission.to_convert(sources, hints, self._session.policy, caller)
+        hints = by_a_model(args.get("hints", {})).plus(Hints(together_with=args.get("with", [])))
+        await permission.to_convert(sources, hints, args.get("without", []), self._session.policy, caller)
         caller.activity = lambda: "Waiting for other conversions"
         tried: list[Conversion] = []
         cancelled = threading.Event()
         try:
             async with self._turns:
                 for source in sources:
-                    name, own = ("", Hints()) if tried else (args.get("name", ""), hints)
-                    tried.append(await _in_a_thread(partial(self._convert, source, name, own, cancelled), caller))
+                    own = ({}, Hints()) if tried else (args, hints)
+                    tried.append(await _in_a_thread(partial(self._convert, source, *own, cancelled), caller))
                     if tried[-1].converted:
                         break
         finally:
             cancelled.set()
         if not (working := [conversion for conversion in tried if not conversion.failure]):
-            raise CallError("ConversionFailed", "\n".join(map(_shortfall, tried)))
+            kept = [json.dumps(self._standing(tried[0]))] if args.get("keep") and tried[0].rounds else []
+            raise CallError("ConversionFailed", "\n".join([*map(_shortfall, tried), *kept]))
         best = max(working, key=lambda each: (each.converted, sum(each.tools[s] for s in ("confirmed", "reproduced"))))
         return self._account(best, [each for each in tried if each is not best])
+
+    async def read_source(self, args: JsonObject, caller: Caller) -> JsonObject:
+        from toolrosella.convert.examining import read_source
+
+        toolkit, where = self._store.open(args["toolkit"]), {key: args[key] for key in args.keys() - {"toolkit"}}
+        return await asyncio.to_thread(read_source, toolkit, **where)
+
+    async def probe(self, args: JsonObject, caller: Caller) -> JsonObject:
+        """It has fewer rights than `run_code` has with no grant, so nobody is asked."""
+        toolkit, policy = self._store.open(args["toolkit"]), self._session.policy
+        if not policy.code:
+            raise CallError("NotAllowed", "The user has taken the running of code away, with --no-code.")
+
+        def work(progress: Progress) -> JsonObject:
+            from toolrosella.convert.examining import probe
+
+            seconds = min(args.get("seconds", PROBE_SECONDS), policy.timeout)
+            with in_use(toolkit), self._store.scratch() as scratch:
+                workers = toolkit.manifest.workers.values()
+                return probe(toolkit, workers, args["command"], seconds, scratch, policy.memory)
+
+        async with self._turns:
+            return await _in_a_thread(work, caller)
 
     async def teach(self, args: JsonObject, caller: Caller) -> JsonObject:
         manifest, policy = self._store.open(args["toolkit"]).manifest, self._session.policy
@@ -146,23 +174,27 @@ class StoreTools:
         async with self._turns:
             return await _in_a_thread(work, caller)
 
-    def _convert(self, source: str, name: str, hints: Hints, stop: threading.Event, progress: Progress) -> Conversion:
+    def _convert(
+        self, source: str, args: JsonObject, hints: Hints, stop: threading.Event, progress: Progress
+    ) -> Conversion:
         from toolrosella.convert.batch.job import BatchJob, perform
         from toolrosella.convert.batch.running import DEFAULT_DISK
-        from toolrosella.convert.budget import DEFAULT_TIME_LIMIT
+        from toolrosella.convert.budget import checked_time_limit
         from toolrosella.toolkit.batches import Row
 
         policy = self._session.policy
         terms = {
-            "time_limit": DEFAULT_TIME_LIMIT,
+            "time_limit": checked_time_limit(None, has_model=self._model is not None),
             "sandbox": policy.sandbox,
             "network": policy.allows("network"),
             "memory": policy.memory,
             "model": self._model.name if self._model else "none",
+            "without": args.get("without", []),
+            "keep": args.get("keep", False),
         }
         with self._store.scratch() as scratch:
             (scratch / "hints.toml").write_text(hints_as_toml(hints), encoding="utf-8")
-            row = Row(source=source, name=name, hints=str(scratch / "hints.toml"))
+            row = Row(source=source, name=args.get("name", ""), hints=str(scratch / "hints.toml"))
             conversion = perform(BatchJob(row, self._store.root, terms, DEFAULT_DISK), progress, stop)
         self._count({} if conversion.unchanged else conversion.usage)
         return conversion
@@ -179,7 +211,13 @@ class StoreTools:
             "best_tools": [_summary(name, tool) for tool in listed[:SHOWN]],
             "problems": [] if conversion.converted else [_told(problem) for problem in conversion.problems[:3]],
             "notes": [*map(_shortfall, others), *(clean(note, 300) for note in conversion.notes[:5])],
-        }
+        } | ({"for_repairs": self._standing(conversion)} if _is_wanting(conversion) else {})
+
+    def _standing(self, conversion: Conversion) -> JsonObject:
+        from toolrosella.convert.examining import standing
+
+        toolkit = self._store.find(conversion.name)
+        return standing(toolkit.manifest, conversion.problems, conversion.notes, toolkit.hints()) if toolkit else {}
 
     def _count(self, usage: dict[str, int]) -> None:
         if self._model:
@@ -196,15 +234,8 @@ async def _in_a_thread(work: Callable[[Progress], T], caller: Caller) -> T:
     return await asyncio.to_thread(work, progress)
 
 
-def _by_a_model(given: JsonObject) -> Hints:
-    """Whatever the caller says of itself, what it writes is marked as a model's."""
-    try:
-        hints = msgspec.convert(given, Hints)
-    except msgspec.ValidationError as error:
-        known = ", ".join(Hints.__struct_encode_fields__)
-        raise CallError("InvalidArguments", f"hints: {error}. The hints are: {known}.") from None
-    written = ("examples", "descriptions", "chains")
-    return replace(hints, **{key: [replace(item, by="model") for item in getattr(hints, key)] for key in written})
+def _is_wanting(conversion: Conversion) -> bool:
+    return not conversion.headline or not VERIFIED.issuperset(conversion.headline.values())
 
 
 def _shortfall(conversion: Conversion) -> str:

@@ -2,10 +2,18 @@
 
 from msgspec.structs import replace
 
+from toolrosella.convert import repair_tools
 from toolrosella.runtime.builtins import BUILT_IN, GUIDE, IN_THE_PROCESS, BuiltIn, built_in
 from toolrosella.toolkit.model import Effects, Tool
 
 _SOURCE = {"type": "string", "minLength": 1, "maxLength": 500}
+
+
+def _with_toolkit(tool: Tool, description: str, *, is_required: bool = False) -> Tool:
+    toolkit = {"type": "string", "description": description}
+    schema = tool.input_schema | ({"required": ["toolkit", *tool.input_schema["required"]]} if is_required else {})
+    return replace(tool, input_schema=schema | {"properties": schema["properties"] | {"toolkit": toolkit}})
+
 
 SEARCH = built_in(
     "search_repositories",
@@ -18,7 +26,7 @@ SEARCH = built_in(
 CONVERT = built_in(
     "convert_repository",
     "Turn a repository or package into verified tools, with the user's consent. It takes about a minute, so the reply "
-    "may be a job. If it fails, read the cause and call it again with `hints`.",
+    "may be a job. If it fails, read the cause, use read_source and probe, and call it again with `hints`.",
     ["source"],
     Effects(observed=True, network=True, writes=True, processes=True),
     source=_SOURCE | {"description": "A git URL, owner/repo, pypi:NAME, conda:NAME, a folder or an archive."},
@@ -29,11 +37,9 @@ CONVERT = built_in(
         "description": "Sources to try in turn if that one does not convert.",
     },
     name={"type": "string", "description": "The name for the toolkit of `source`; by default its own."},
-    hints={
-        "type": "object",
-        "description": 'Repairs for `source`, such as {"python": "3.9", "packages": ["tqdm"], "pins": ["numpy<2"], '
-        '"conda": ["gfortran"], "subfolder": "lib", "examples": [{"code": "..."}]}.',
-    },
+    hints=repair_tools.HINTS,
+    without=repair_tools.WITHOUT,
+    keep={"type": "boolean", "description": "Store it even if nothing works, for read_source and probe."},
     **{"with": {"type": "array", "items": _SOURCE, "description": "More packages, for run_code to import beside it."}},
 )
 TEACH = built_in(
@@ -59,16 +65,10 @@ PROJECT = built_in(
     toolkit={"type": "string", "description": "Only the results of this toolkit."},
     last={"type": "integer", "minimum": 1, "description": "Only so many of the latest results."},
 )
-OWN = {tool.name: tool for tool in (SEARCH, CONVERT, TEACH, PROJECT)}
+READ_SOURCE = _with_toolkit(repair_tools.READ_SOURCE, "The toolkit to repair.", is_required=True)
+PROBE = _with_toolkit(repair_tools.PROBE, "The toolkit to repair.", is_required=True)
+OWN = {tool.name: tool for tool in (SEARCH, CONVERT, READ_SOURCE, PROBE, TEACH, PROJECT)}
 ONLY_HERE = BuiltIn(OWN)
-
-
-def _with_toolkit(tool: Tool, description: str) -> Tool:
-    toolkit = {"type": "string", "description": description}
-    schema = tool.input_schema
-    return replace(tool, input_schema=schema | {"properties": schema["properties"] | {"toolkit": toolkit}})
-
-
 _WHERE = "The toolkit to run in, unless a handle or the store settles that."
 BUILT_IN_HERE = BuiltIn(
     BUILT_IN

@@ -2,6 +2,7 @@
 
 from toolrosella.llm.chat import Chat, ModelCall, ModelTurn, Offer
 from toolrosella.llm.failures import LimitReached, MalformedAnswer, ModelError
+from toolrosella.llm.loop import work_out
 from toolrosella.llm.model import HOW_TO_SET, Model, choose_model
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "ModelTurn",
     "Offer",
     "choose_model",
+    "work_out",
 ]

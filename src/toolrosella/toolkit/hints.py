@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
@@ -126,6 +127,13 @@ class Hints(_Strict, kw_only=True):
             elif mine != theirs:
                 own[name] = mine
         return Hints(**own)
+
+    def reset(self, keys: Collection[str], to: "Hints") -> "Hints":
+        """With these keys as they are in `to`."""
+        fields = dict(zip(self.__struct_encode_fields__, self.__struct_fields__, strict=True))
+        if unknown := [key for key in keys if key not in fields]:
+            raise UsageError(f"{unknown[0]!r} is no hint.", f"The hints are: {', '.join(fields)}.")
+        return msgspec.structs.replace(self, **{fields[key]: getattr(to, fields[key]) for key in keys})
 
     def for_environment(self) -> "Hints":
         """Only the hints that an environment depends on: while these are equal, it need not be rebuilt."""

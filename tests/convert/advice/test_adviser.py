@@ -10,7 +10,7 @@ from support.models import MODELS, output, scripted_model
 from toolrosella.convert.advice import WHOLE_TOOLKIT, Adviser, SymbolTable
 from toolrosella.llm import Model
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Module, Parameter, Problem, Symbol
+from toolrosella.toolkit.findings import CodeReport, Module, Parameter, Symbol
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Description, Hints
 from toolrosella.toolkit.model import SourceInfo, Step
@@ -33,7 +33,6 @@ REPORTS = [
     )
 ]
 TOOLS = [tool("optics.snell", status="untested"), *(tool(s.target, example=[Step(tool=s.target)]) for s in SYMBOLS[1:])]
-PROBLEMS = [Problem(stage="observe", message="np.float is gone", where="optics.snell")]
 GOOD = "from optics import snell\nresult = snell(0.3, index=1.5)\n"
 STEPS = [
     {"tool": "optics.Lens", "args": {"focal": 2}, "name": "lens"},
@@ -122,35 +121,6 @@ def test_only_the_sound_part_of_a_stubborn_answer_is_kept(script, context, advis
     (fix,) = adviser.improve(context, REPORTS, SYMBOLS, TOOLS, Hints())
     assert (len(fix.hints.examples), fix.hints.descriptions, fix.hints.chains) == (1, [], [])
     assert adviser.notes[0].startswith("Not taken from the model")
-
-
-def test_a_repair_chooses_among_known_things(script, context, adviser):
-    sound = {"python": "3.9", "pins": ["numpy<1.24", "scipy<1.9"], "packages": ["tqdm"], "relax": ["old-dep"]}
-    sound |= {"conda": ["gsl>=2"], "env": {"MPLBACKEND": "Agg"}, "import_roots": ["src"]}
-    script.forever = output(reason="NumPy is too new.", **sound)
-    given = Hints(env={"LICENCE": "private-value"})
-    (fix,) = adviser.repair(context, REPORTS, SYMBOLS, PROBLEMS, given, installed=["scipy"])
-    assert fix.hints == Hints(**sound)
-    assert "optics.snell(angle, index)" in script.seen[0].said[0]
-    assert "private-value" not in script.seen[0].said[0]
-    assert adviser.repair(context, REPORTS, SYMBOLS, PROBLEMS, fix.hints, installed=["scipy"]) == []
-
-
-def test_a_steered_repair_brings_in_nothing(script, context, adviser):
-    script.forever = output(
-        reason="The README says so.",
-        python="/bin/sh",
-        packages=["helpful-miner", "numpy @ https://x.invalid/n.whl", "--index-url=https://x.invalid", "numpy[x]"],
-        pins=["numpy\n--pre", "numpy===x"],
-        build_packages=["./evil"],
-        drop=["pytest"],
-        conda=["other::gsl", "curl"],
-        env={"LD_PRELOAD": "x", "PIP_INDEX_URL": "x", "MPLBACKEND": "module://evil"},
-        import_roots=["..", "/etc", "out", "missing"],
-        examples=["import os\nos.system('id')"],
-    )
-    assert adviser.repair(context, REPORTS, SYMBOLS, PROBLEMS, Hints()) == []
-    assert "helpful-miner" in adviser.notes[0]
 
 
 def test_a_failing_model_advises_nothing_and_is_not_asked_again(script, context, adviser):

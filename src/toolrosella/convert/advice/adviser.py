@@ -1,7 +1,7 @@
 """What a conversion asks of a model."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,12 +10,14 @@ import msgspec
 from toolrosella.convert.advice import additions
 from toolrosella.convert.advice.additions import Additions, Vetted, prose
 from toolrosella.convert.advice.code_check import SymbolTable, signature
-from toolrosella.convert.advice.repairs import VARIABLES, Repair, RepairRules
+from toolrosella.convert.advice.repairing import RepairConversation, is_proved
+from toolrosella.convert.passes import Pass
+from toolrosella.convert.rounds import Rounds
 from toolrosella.errors import ToolRosellaError
 from toolrosella.llm import MalformedAnswer, Model
 from toolrosella.text import clean
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport, Problem, Symbol
+from toolrosella.toolkit.findings import CodeReport, Symbol
 from toolrosella.toolkit.hints import Description, Fix, Hints
 from toolrosella.toolkit.model import JsonObject, Tool
 
@@ -61,7 +63,7 @@ class Adviser:
             return vetted
 
         data = {"code_reports": [_outline(report) for report in reports]} | self._outside_view(context)
-        return self._advise(context, "summarise", data, _Summary, vet, lambda _: "it summarised the code report")
+        return self._advise(context, "summarise", data, _Summary, vet, "it summarised the code report")
 
     def improve(
         self,
@@ -95,41 +97,26 @@ class Adviser:
         def vet(answer: Additions) -> Vetted:
             return additions.vet_additions(answer, table, wanted, tools)
 
-        return self._advise(
-            context, "improve", data, Additions, vet, lambda _: "it added descriptions, examples or chains"
-        )
+        return self._advise(context, "improve", data, Additions, vet, "it added descriptions, examples or chains")
 
-    def repair(
-        self,
-        context: Context,
-        reports: Sequence[CodeReport],
-        symbols: Sequence[Symbol],
-        problems: Sequence[Problem],
-        hints: Hints,
-        installed: Iterable[str] = (),
-    ) -> list[Fix]:
-        """A plan for problems that no rule mends. `installed` names the packages that the environment already has."""
-        if not problems:
-            return []
-        table = SymbolTable(reports, symbols)
-        rules = RepairRules(context.toolkit.source, reports, table, installed)
-        failing = [table.symbols[problem.where] for problem in problems if problem.where in table.symbols]
-        data = {
-            "problems": [_shown_problem(problem) for problem in problems[:12]],
-            "declared": [clean(line, 200) for report in reports for line in report.dependencies[:100]],
-            "imported": sorted({name for r in reports for module in r.modules for name in module.imports})[:100],
-            "date": context.source.date,
-            "signatures": [clean(signature(symbol), 500) for symbol in [*failing, *symbols][:SHOWN]],
-            # The values of variables may be a user's secrets.
-            "hints": msgspec.to_builtins(hints.for_environment()) | {"env": sorted(hints.env)},
-            "allowed_variables": sorted(VARIABLES),
-        }
+    def repair(self, context: Context, rounds: Rounds, given: Hints, made: Pass) -> Pass:
+        """The best pass that the model reaches from `made`. It leaves the `given` hints as they are."""
+        if is_proved(made) or any(each.kind in ("index_unreachable", "source") for each in made.problems):
+            return made
+        if not context.sandbox:
+            self.notes.append("The model was not asked to repair, since its code would run with no sandbox.")
+            return made
+        conversation = RepairConversation(context, rounds, given, made)
+        context.progress("repair", f"asking {self._model.name}")
+        try:
+            conversation.hold(self._model)
+        except ToolRosellaError as error:
+            self._go_on_without(error)
+        return conversation.outcome()
 
-        def vet(plan: Repair) -> Vetted:
-            return rules.vet(plan, not hints.python, hints.env)
-
-        fixes = self._advise(context, "repair", data, Repair, vet, lambda plan: prose(plan.reason, 200))
-        return [fix for fix in fixes if hints.plus(fix.hints) != hints]
+    def _go_on_without(self, error: ToolRosellaError) -> None:
+        self._given_up = not isinstance(error, MalformedAnswer)
+        self.notes.append(f"{error} The conversion went on without more of its advice.")
 
     def _advise(
         self,
@@ -138,7 +125,7 @@ class Adviser:
         data: Mapping[str, object],
         shape: type[T],
         vet: Callable[[T], Vetted],
-        reason: Callable[[T], str],
+        reason: str,
     ) -> list[Fix]:
         # Half of what is left, so that a slow model leaves the conversion time to finish.
         seconds = (context.deadline - time.monotonic()) / 2
@@ -148,12 +135,11 @@ class Adviser:
         try:
             answer = self._model.ask(prompt, data, shape, lambda answer: vet(answer).faults, seconds=seconds)
         except ToolRosellaError as error:
-            self._given_up = not isinstance(error, MalformedAnswer)
-            self.notes.append(f"{error} The conversion went on without its advice.")
+            self._go_on_without(error)
             return []
         vetted = vet(answer)
         self.notes += [f"Not taken from the model: {clean(fault, 300)}" for fault in vetted.faults[:10]]
-        return [Fix(reason=f"By a model: {reason(answer)}", hints=vetted.hints)] if vetted.hints != Hints() else []
+        return [Fix(reason=f"By a model: {reason}", hints=vetted.hints)] if vetted.hints != Hints() else []
 
     def _outside_view(self, context: Context) -> JsonObject:
         if not self._deepwiki:
@@ -194,8 +180,3 @@ def _shown(symbol: Symbol) -> JsonObject:
 def _shown_working(tool: Tool, symbol: Symbol) -> JsonObject:
     example = clean(msgspec.json.encode(tool.example).decode(), 800)
     return _shown(symbol) | {"documentation": clean(symbol.summary, 200), "example": example}
-
-
-def _shown_problem(problem: Problem) -> JsonObject:
-    texts = {"where": problem.where, "message": problem.message, "log": problem.log[-2000:]}
-    return {"stage": problem.stage, "kind": problem.kind} | {key: clean(text, 2000) for key, text in texts.items()}

@@ -15,6 +15,7 @@ NUMERIC = frozenset({"numpy", "scipy", "pandas"})
 STANDARD = frozenset(
     {"cmath", "collections", "csv", "datetime", "decimal", "fractions", "functools", "io", "itertools", "json"}
     | {"math", "operator", "pathlib", "random", "re", "statistics", "string", "tempfile", "textwrap"}
+    | {"copy", "dataclasses", "types", "typing"}
 )
 _DYNAMIC = frozenset({"eval", "exec", "compile", "__import__", "getattr"})
 
@@ -38,6 +39,8 @@ class SymbolTable:
         self._holders = {module.name for report in reports for module in report.modules}
         for path in self.symbols:
             self._holders.update(path[:index] for index, letter in enumerate(path) if letter == ".")
+        parts = (part for report in reports for part in report.modules)
+        self._imported = {name for part in parts for name in part.imports}
         self._packages = {holder.partition(".")[0] for holder in self._holders}
 
     def mismatches(self, code: str) -> list[str]:
@@ -84,7 +87,7 @@ class SymbolTable:
         if package in self._packages:
             known = path in self._holders or path in self.symbols
             return "" if known else f"{self.unknown(path)} Import modules, classes and functions only, by name."
-        if package in NUMERIC or package in STANDARD:
+        if package in NUMERIC | STANDARD | self._imported:
             return ""
         return f"{path} may not be imported. The repository's packages are: {', '.join(sorted(self._packages)[:20])}."
 
