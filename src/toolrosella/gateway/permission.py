@@ -33,7 +33,7 @@ async def to_convert(sources: list[str], hints: Hints, without: list[str], polic
     outside = [place for place in places if not any(map(place.is_relative_to, granted))]
     if hints.functions:
         raise CallError("InvalidArguments", "hints: a function is added with teach, and its `expose`.")
-    if hints.only:
+    if hints.only or "only" in without:
         raise CallError("InvalidArguments", "hints: `only` is the choice of the authors or the user.")
     if hints.patches and not policy.code:
         raise CallError("NotAllowed", "A patch is the caller's code, which the user has taken away with --no-code.")

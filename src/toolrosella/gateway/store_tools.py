@@ -14,9 +14,10 @@ from toolrosella.gateway import permission
 from toolrosella.gateway.tools import CONVERT, PROBE, PROJECT, READ_SOURCE, SEARCH, TEACH
 from toolrosella.llm import Model
 from toolrosella.progress import Progress
-from toolrosella.runtime import Caller, CallError, Policy, Session
+from toolrosella.runtime import Caller, CallError, Policy, Session, closed
 from toolrosella.text import clean
 from toolrosella.toolkit.findings import Conversion, Problem
+from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints, hints_as_toml
 from toolrosella.toolkit.model import VERIFIED, JsonObject, Tool
 from toolrosella.toolkit.store import in_use
@@ -127,12 +128,12 @@ class StoreTools:
     async def read_source(self, args: JsonObject, caller: Caller) -> JsonObject:
         from toolrosella.convert.examining import read_source
 
-        toolkit, where = self._store.open(args["toolkit"]), {key: args[key] for key in args.keys() - {"toolkit"}}
+        toolkit, where = self._to_repair(args), {key: args[key] for key in args.keys() - {"toolkit"}}
         return await asyncio.to_thread(read_source, toolkit, **where)
 
     async def probe(self, args: JsonObject, caller: Caller) -> JsonObject:
         """It has fewer rights than `run_code` has with no grant, so nobody is asked."""
-        toolkit, policy = self._store.open(args["toolkit"]), self._session.policy
+        toolkit, policy = self._to_repair(args), self._session.policy
         if not policy.code:
             raise CallError("NotAllowed", "The user has taken the running of code away, with --no-code.")
 
@@ -173,6 +174,12 @@ class StoreTools:
 
         async with self._turns:
             return await _in_a_thread(work, caller)
+
+    def _to_repair(self, args: JsonObject) -> Toolkit:
+        toolkit = self._store.open(args["toolkit"])
+        if toolkit.manifest.closed:
+            raise closed.refusal(toolkit.manifest, "it cannot be looked into from here")
+        return toolkit
 
     def _convert(
         self, source: str, args: JsonObject, hints: Hints, stop: threading.Event, progress: Progress

@@ -4,14 +4,16 @@ from msgspec.structs import replace
 
 from toolrosella.convert import repair_tools
 from toolrosella.runtime.builtins import BUILT_IN, GUIDE, IN_THE_PROCESS, BuiltIn, built_in
-from toolrosella.toolkit.model import Effects, Tool
+from toolrosella.toolkit.model import Effects, JsonObject, Tool
 
 _SOURCE = {"type": "string", "minLength": 1, "maxLength": 500}
 
 
 def _with_toolkit(tool: Tool, description: str, *, is_required: bool = False) -> Tool:
     toolkit = {"type": "string", "description": description}
-    schema = tool.input_schema | ({"required": ["toolkit", *tool.input_schema["required"]]} if is_required else {})
+    schema: JsonObject = tool.input_schema | (
+        {"required": ["toolkit", *tool.input_schema["required"]]} if is_required else {}
+    )
     return replace(tool, input_schema=schema | {"properties": schema["properties"] | {"toolkit": toolkit}})
 
 
