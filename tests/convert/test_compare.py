@@ -1,7 +1,9 @@
 """The witness and the comparison must tell apart what differs, and only that."""
 
+import ctypes
 import datetime
 import json
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -129,6 +131,34 @@ def test_a_result_that_proves_nothing_is_void(value):
 def test_an_object_that_shows_only_its_pickled_bytes_is_compared_by_them():
     assert not witness(Compiled(b"CCO")).void and witness(Compiled(b"")).void
     assert differs([Compiled(b"CCO")], [Compiled(b"CCN")]) and not differs(Compiled(b"CCO"), Compiled(b"CCO"))
+
+
+def test_a_change_to_a_large_structure_is_seen_through_its_properties():
+    class System(ctypes.Structure):
+        _fields_ = [(f"setting_{number}", ctypes.c_double) for number in range(60)]
+        position = property(lambda self: self.setting_7)
+
+        def __repr__(self):
+            return "A system"
+
+    assert differs(System(setting_7=1), System(setting_7=2))
+
+
+def test_a_mapping_that_walks_through_its_values_is_read():
+    class Bodies(Mapping):
+        def __init__(self, *masses):
+            self._masses = masses
+
+        def __len__(self):
+            return len(self._masses)
+
+        def __iter__(self):
+            return iter(self._masses)
+
+        def __getitem__(self, at):
+            return self._masses[at]
+
+    assert differs(Bodies(1.5, 2.5), Bodies(1.5, 3.5))
 
 
 def test_a_witness_says_where_it_is_partial():

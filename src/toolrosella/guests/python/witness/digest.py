@@ -133,6 +133,15 @@ class Digester:
             return {"value": None if value.closed else self.of(value.getvalue())}
         return {"named": "file"} if isinstance(value, io.IOBase) else None
 
+    def members(self, value: Any) -> Any:
+        """Some collections call themselves mappings, and walk through their values."""
+        members = attempt(self._members, value)
+        return attempt(self._items, value) if members is _FAILED and isinstance(value, abc.Mapping) else members
+
+    def foremost(self, kind: type, computed: List[str]) -> List[str]:
+        """Of too many properties. A structure of C has a field for each setting, and its authors wrap what matters."""
+        return [name for name in computed if type(getattr(kind, name, None)).__name__ != "CField"]
+
     def packed(self, value: Any) -> Dict[str, Any]:
         """A compiled object may show nothing but the bytes or text from which it can be made again."""
         kind: Any = type(value)
@@ -171,7 +180,7 @@ class Digester:
             return content
         self.depth += 1
         try:
-            members = attempt(self._members, value) if _is_collection(value) else _FAILED
+            members = self.members(value) if _is_collection(value) else _FAILED
             if members is not _FAILED:
                 content["items"] = members
             attributes = self._attributes(value, described=bool(content))
@@ -204,6 +213,9 @@ class Digester:
     def _attributes(self, value: Any, described: bool) -> Dict[str, Any]:
         kind = type(value)
         computed = list(filter(self.is_public, _descriptors(kind, slots=False)))
+        if described and len(computed) > MAX_PROPERTIES:
+            self.gaps.add("some computed properties")
+            computed = self.foremost(kind, computed)
         is_wanted = self.depth == 1 and not (described and len(computed) > MAX_PROPERTIES)
         if len(computed) > (MAX_PROPERTIES if is_wanted else 0):
             self.gaps.add("some computed properties")

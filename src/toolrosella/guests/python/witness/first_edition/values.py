@@ -31,6 +31,12 @@ class FirstDigester(Digester):
     def is_public(self, name: Any) -> bool:
         return super().is_public(name) and name not in _SKIPPED_ATTRIBUTES
 
+    def members(self, value: Any) -> Any:
+        return attempt(self._members, value)
+
+    def foremost(self, kind: type, computed: List[str]) -> List[str]:
+        return computed
+
     def packed(self, value: Any) -> Dict[str, Any]:
         return {}
 
