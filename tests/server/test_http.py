@@ -15,7 +15,7 @@ from support.machine import NOBODY
 
 from toolrosella.errors import UsageError
 from toolrosella.server import Http
-from toolrosella.server.gate import Gate
+from toolrosella.server.gate import Gate, Screen
 
 pytestmark = pytest.mark.anyio
 TOKEN = {"Authorization": "Bearer sesame"}
@@ -23,7 +23,7 @@ TOKEN = {"Authorization": "Bearer sesame"}
 
 def behind_gate(http):
     """A client that calls the gate in this process, with no socket."""
-    transport = httpx2.ASGITransport(Gate(Response("passed"), http))
+    transport = httpx2.ASGITransport(Gate(Screen(Response("passed")), http))
     return httpx2.AsyncClient(transport=transport, base_url="http://127.0.0.1:8000", trust_env=False)
 
 

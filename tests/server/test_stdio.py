@@ -62,7 +62,7 @@ async def test_listing_does_not_wait_for_the_import_and_serve_reads_no_working_d
     (workspace.data / "in.txt").write_text("mine")
     async with asyncio.timeout(100), workspace.stdio(name="stuck") as client:
         assert len((await client.list_tools()).tools) > 30
-        assert guests_of(), "the library is loading meanwhile"
+        assert eventually(guests_of), "the library is loading meanwhile"
         refused = await client.call_tool("read", {"path": str(workspace.data / "in.txt")})
         assert "--read" in refused.structured_content["error"]["message"]
 

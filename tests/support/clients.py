@@ -44,9 +44,9 @@ class Workspace:
         return mcp.Client(server, **options)
 
     @contextmanager
-    def process(self, *flags, env=None):
+    def process(self, *flags, env=None, words=("serve", "workbench")):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = [*COMMAND, "serve", "workbench", *map(str, flags)]
+        command = [*COMMAND, *words, *map(str, flags)]
         with subprocess.Popen(command, env=self.env | (env or {}), cwd=self.data, **pipes) as server:
             try:
                 yield server

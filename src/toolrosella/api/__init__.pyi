@@ -7,6 +7,7 @@ from toolrosella.api.calls import run as run
 from toolrosella.api.checkup import doctor as doctor
 from toolrosella.api.guides import guide as guide
 from toolrosella.api.serving import serve as serve
+from toolrosella.api.serving import ui as ui
 from toolrosella.api.toolkits import find as find
 from toolrosella.api.toolkits import list_toolkits as list_toolkits
 from toolrosella.api.toolkits import remove as remove
@@ -24,7 +25,11 @@ from toolrosella.discover import search as search
 from toolrosella.runtime.grants import grant as grant
 from toolrosella.runtime.history import clear_history as clear_history
 from toolrosella.runtime.history import history as history
+from toolrosella.server.lab.users import add_user as add_user
+from toolrosella.server.lab.users import remove_user as remove_user
+from toolrosella.server.lab.users import users as users
 from toolrosella.sharing.bundles.installing import install as install
+from toolrosella.sharing.clients.bridge import bridge as bridge
 from toolrosella.sharing.clients.connection import connect as connect
 from toolrosella.sharing.exporting import export as export
 from toolrosella.sharing.history import history_as_code as history_as_code
@@ -49,6 +54,7 @@ from toolrosella.runtime import Policy as Policy
 from toolrosella.runtime import Question as Question
 from toolrosella.runtime.journal import Entry as Entry
 from toolrosella.server import Http as Http
+from toolrosella.server.lab.users import User as User
 from toolrosella.sharing.bundles.installing import Installation as Installation
 from toolrosella.sharing.clients.connection import Connection as Connection
 from toolrosella.sharing.toolset import Toolset as Toolset

@@ -33,6 +33,7 @@ class Gateway:
         self._toolkits = OpenToolkits(session, idle)
         self._router = Router(self._store, self._toolkits)
         self._arrivals = asyncio.Lock()  # finding a toolkit may wait, and calls must keep their order
+        self._own = {} if self._store.user else OWN  # a lab's user cannot change the store that all share
         self._store_tools = store_tools.StoreTools(session, model)
 
     def __enter__(self) -> Self:
@@ -47,8 +48,8 @@ class Gateway:
         held = ", ".join(names[:NAMES_SHOWN]) + (" and more" if len(names) > NAMES_SHOWN else "")
         lines = [
             "Tools made from scientific libraries, each named TOOLKIT:TOOL. guide and find_tools search all "
-            "toolkits, or one if the query begins with `TOOLKIT:`. If nothing fits, use search_repositories and then "
-            "convert_repository.",
+            "toolkits, or one if the query begins with `TOOLKIT:`."
+            + (" If nothing fits, use search_repositories and then convert_repository." if self._own else ""),
             f"Toolkits: {held or 'none yet'}.",
         ]
         policy = self.session.policy
@@ -62,7 +63,7 @@ class Gateway:
         return with_all_grants(self.session.policy, self._store)
 
     def listed(self) -> list[Tool]:
-        return list(OWN.values())
+        return list(self._own.values())
 
     def note_earlier(self, tools: Iterable[str]) -> None:
         """These ran in a session that this one goes on from, so their toolkits have lost their state."""
@@ -93,8 +94,8 @@ class Gateway:
         return (toolkit.folder.parent.name, words) if toolkit else (None, query)
 
     async def describe(self, name: str) -> Tool:
-        if name in OWN:
-            return OWN[name]
+        if name in self._own:
+            return self._own[name]
         opened, inner = await self._router.locate(name, {}, [])
         with self._toolkits.using([opened]):
             tool = await opened.runtime.describe(inner)
@@ -103,7 +104,7 @@ class Gateway:
         return replace(tool, name=f"{toolkit}:{tool.name}", example=example)
 
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
-        if name in OWN:
+        if name in self._own:
             args = ONLY_HERE.checked(name, args)
             return Reply({"result": await self._store_tools.call(name, args, caller)})
         async with self._arrivals:

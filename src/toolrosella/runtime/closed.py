@@ -26,7 +26,9 @@ class Closure:
         self._served = {path for tool in manifest.tools for path in (tool.target, *tool.aliases)}
         self._by_path = {path: tool for tool in manifest.all_tools for path in (tool.target, *tool.aliases)}
         callables = [tool for tool in manifest.withheld if tool.kind in ("function", "constructor", "method")]
-        self._members = {_last(tool.target) for tool in callables}
+        classes = {tool.target for tool in manifest.all_tools if tool.kind == "constructor"}
+        members = (tool for tool in callables if tool.kind == "method" or tool.target.rpartition(".")[0] in classes)
+        self._members = {_last(tool.target) for tool in members}
         # A package's name leads to what no survey has seen, too.
         packages = {name for spec in manifest.workers.values() for name in spec.config.get("packages", ())}
         self._names = {_last(path) for tool in callables for path in (tool.target, *tool.aliases)} | packages

@@ -5,7 +5,7 @@ from toolrosella.sandbox.backends import backend_name
 from toolrosella.sandbox.capture import Completed, run
 from toolrosella.sandbox.confinement import Confinement, Limits, Overseer
 from toolrosella.sandbox.guests import command_of, for_conversion, for_guest, own_python
-from toolrosella.sandbox.process import Process, start
+from toolrosella.sandbox.process import Process, running, start
 from toolrosella.sandbox.trapped import can_trap
 
 __all__ = [
@@ -22,5 +22,6 @@ __all__ = [
     "for_guest",
     "own_python",
     "run",
+    "running",
     "start",
 ]

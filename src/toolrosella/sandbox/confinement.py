@@ -34,6 +34,7 @@ class Limits:
             "memory": f"the memory limit of {self.memory_bytes >> 20:,} MiB",
             "processes": f"the limit of {self.processes} processes",
             "file_size": f"the limit of {self.file_size:,} bytes a file",
+            "disk": "the limit on all your files together",
             "output": f"the limit of {self.output * FLOOD:,} bytes of output",
         }[stopped]
 

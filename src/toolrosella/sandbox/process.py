@@ -20,6 +20,7 @@ from toolrosella.sandbox.launch import Child, Stream, Streams
 _FASTEST_ALLOCATION = 4 << 30  # bytes a second; the watchdog looks more often as memory nears its limit
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.025, 0.25
 _SIGNALLED = range(129, 160)
+_watched: set["Process"] = set()
 
 
 class Process:
@@ -32,6 +33,8 @@ class Process:
         self._backend = backend
         self._stopped = ""
         self._started = time.monotonic()
+        self.latest = tree.Usage(0, 0, 0.0)  # as the watchdog last found it
+        _watched.add(self)
         threading.Thread(target=self._watch, name="sandbox-watchdog", daemon=True).start()
 
     @property
@@ -71,12 +74,18 @@ class Process:
         return tree.usage(self.pid, self._backend.MEMORY_FOLDERS, exact_above=self.limits.memory_bytes)
 
     def _watch(self) -> None:
+        try:
+            self._hold_to_limits()
+        finally:
+            _watched.discard(self)
+
+    def _hold_to_limits(self) -> None:
         pause = _SHORTEST_PAUSE
         while True:
             time.sleep(pause)
             if self.popen.poll() is not None:
                 return
-            usage = self.usage()
+            usage = self.latest = self.usage()
             if limit := self._exceeded(usage):
                 self.kill(limit)
                 return
@@ -92,6 +101,11 @@ class Process:
             "seconds": (time.monotonic() - self._started, limits.seconds),
         }
         return next((name for name, (used, limit) in figures.items() if limit is not None and used > limit), "")
+
+
+def running() -> list[Process]:
+    """All that this process has started, and that have not been seen to end."""
+    return list(_watched.copy())
 
 
 def start(

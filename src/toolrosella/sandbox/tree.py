@@ -50,6 +50,16 @@ def usage(pid: int, memory_folders: Sequence[str] = (), exact_above: int | None 
     return Usage(len(members), memory, sum(seconds for _, seconds in figures))
 
 
+def threads(pid: int) -> dict[int, str]:
+    """Those of its descendants, each with the letter of its state. Only Linux tells."""
+    found = {}
+    for member in descendants(pid):
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{member}/task"):
+                found[int(thread)] = _read(f"/proc/{member}/task/{thread}/stat").rpartition(b") ")[2][:1].decode()
+    return found
+
+
 def _read(path: str) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:

@@ -3,15 +3,13 @@
 They describe what a call can do outside its session. Its objects and its new work folder are the session's own.
 """
 
-import mcp_types as mcp
-
 from toolrosella.runtime import Policy
 from toolrosella.runtime.builtins import CALL_TOOL, OPERATE
 from toolrosella.runtime.risk import standing_risks
 from toolrosella.toolkit.model import Tool
 
 
-def annotations_for(tool: Tool, policy: Policy) -> mcp.ToolAnnotations:
+def annotations_for(tool: Tool, policy: Policy) -> dict[str, bool]:
     """A tool that may run any code is given the worst that `policy` lets it do without the server's own question."""
     effects = tool.effects
     is_arbitrary = bool(not effects.observed or effects.shell or effects.evaluates or tool.name == OPERATE.name)
@@ -22,9 +20,9 @@ def annotations_for(tool: Tool, policy: Policy) -> mcp.ToolAnnotations:
     grants = ("network", "search", "convert", "teach") if tool.name == CALL_TOOL.name else ("network",)
     open_world = effects.network or is_loose or (is_arbitrary and any(map(policy.allows, grants)))
     read_only = not (writes_outside or changes_store or open_world or standing_risks(tool))
-    return mcp.ToolAnnotations(
-        read_only_hint=read_only,
-        destructive_hint=writes_outside and (policy.allows("overwrite") or not policy.sandbox),
-        idempotent_hint=read_only and not (writes or effects.mutates),
-        open_world_hint=open_world,
-    )
+    return {
+        "readOnlyHint": read_only,
+        "destructiveHint": writes_outside and (policy.allows("overwrite") or not policy.sandbox),
+        "idempotentHint": read_only and not (writes or effects.mutates),
+        "openWorldHint": open_world,
+    }

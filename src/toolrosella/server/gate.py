@@ -1,74 +1,117 @@
-"""What an HTTP request must pass before the SDK sees it: Host, Origin, token, rate, size and nesting."""
+"""What an HTTP request must pass: Host, Origin, token and rate, and for MCP, size and nesting."""
 
 import hmac
 import ipaddress
 import math
 import socket
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
-import mcp_types as mcp
 from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from toolrosella.errors import ToolRosellaError
 from toolrosella.server.options import MAX_REQUEST_BYTES, TOKEN_VARIABLE, TOO_LARGE, Http, is_loopback
-from toolrosella.server.screening import error_for, json_fault
+from toolrosella.server.screening import INVALID_REQUEST, PARSE_ERROR, error_for, json_fault
+
+HEALTH = "/health"
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, http: Http) -> None:
-        self._app = app
-        self._http = http
+    """`user_of` gives the name behind a token on a lab server, which the app then finds as the scope's `user`."""
+
+    def __init__(self, app: ASGIApp, http: Http, user_of: Callable[[str], str] | None = None) -> None:
+        self._app, self._http, self._user_of = app, http, user_of
         self._local = is_loopback(http.host)
         own = () if self._local else (socket.gethostname(),)
         self._names = {name.lower() for name in (http.host, *own, *http.names)}
-        self._burst = max(http.rate, 1.0)
-        self._allowance, self._counted = self._burst, time.monotonic()
+        self._rates: dict[str, _Rate] = defaultdict(lambda: _Rate(http.rate))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-        elif refusal := self._check(Headers(scope=scope)):
-            await refusal(scope, receive, send)
-        elif scope["method"] != "POST":
-            await self._app(scope, receive, send)
-        elif (body := await _read(receive)) is not None:
-            await (_check_body(body) or self._app)(scope, _replaying(body, receive), send)
+        answer = None
+        if scope["type"] == "http":
+            answer = self._health() if scope["path"] == HEALTH else self._check(scope)
+        await (answer or self._app)(scope, receive, send)
 
-    def _check(self, headers: Headers) -> Response | None:
+    def _health(self) -> Response:
+        try:
+            if self._user_of:
+                self._user_of("")
+        except ToolRosellaError:
+            return JSONResponse({"status": "the file of users cannot be read"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    def _check(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
         host = _host_of("//" + headers.get("host", ""))
         # A page can point a name of its own at this server, but not an address.
         if not (self._knows(host) or (_is_address(host) and not self._local)):
-            return _refusal(421, f"This server does not answer as {host[:100]!r}. Allow a name with --allow-host NAME.")
-        if (origin := headers.get("origin")) is not None and not self._knows(_host_of(origin)):
-            return _refusal(403, f"Pages from {origin[:100]!r} may not call this server.")
-        if self._http.token and not self._has_token(headers):
-            advice = f"Send the header `Authorization: Bearer TOKEN`, with the server's {TOKEN_VARIABLE}."
-            return _refusal(401, advice, headers={"WWW-Authenticate": "Bearer"})
-        if wait := self._delay():
+            return refusal(421, f"This server does not answer as {host[:100]!r}. Allow a name with --allow-host NAME.")
+        origin = headers.get("origin")
+        if origin is not None and not self._knows(_host_of(origin)) and origin.partition("://")[2] != headers["host"]:
+            return refusal(403, f"Pages from {origin[:100]!r} may not call this server.")
+        if scope["method"] == "GET" and (scope["path"] == "/" or scope["path"].startswith("/page/")):
+            return None  # the page holds no data, and asks for the token
+        if denial := self._authenticate(scope, headers):
+            return denial
+        if wait := self._rates[scope.get("user", "")].delay():
             advice = f"The limit is {self._http.rate:g} requests a second. Slow down, or raise it with --rate N."
-            return _refusal(429, advice, headers={"Retry-After": str(math.ceil(wait))})
-        length = headers.get("content-length", "")
-        return _refusal(413, TOO_LARGE) if length.isdecimal() and int(length) > MAX_REQUEST_BYTES else None
+            return refusal(429, advice, headers={"Retry-After": str(math.ceil(wait))})
+        return None
+
+    def _authenticate(self, scope: Scope, headers: Headers) -> Response | None:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        if self._user_of:
+            try:
+                scope["user"] = self._user_of(token)
+            except ToolRosellaError:
+                return refusal(503, "The server cannot read its file of users, so it admits nobody. Its log says why.")
+            is_known, whose = bool(scope["user"]), "the token that the server's administrator gave you"
+        else:
+            is_known = not self._http.token or hmac.compare_digest(token.encode("latin-1"), self._http.token.encode())
+            whose = f"the server's {TOKEN_VARIABLE}"
+        advice = f"Send the header `Authorization: Bearer TOKEN`, with {whose}."
+        return None if is_known else refusal(401, advice, headers={"WWW-Authenticate": "Bearer"})
 
     def _knows(self, host: str) -> bool:
         return host in self._names or is_loopback(host)
 
-    def _has_token(self, headers: Headers) -> bool:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        matches = hmac.compare_digest(token.strip().encode("latin-1"), self._http.token.encode())
-        return matches and scheme.lower() == "bearer"
 
-    def _delay(self) -> float:
+class _Rate:
+    def __init__(self, rate: float) -> None:
+        self._rate, self._burst = rate, max(rate, 1.0)
+        self._allowance, self._counted = self._burst, time.monotonic()
+
+    def delay(self) -> float:
         """Seconds until a request is within the rate. If there are none, this one is counted."""
         now = time.monotonic()
-        self._allowance = min(self._burst, self._allowance + (now - self._counted) * self._http.rate)
+        self._allowance = min(self._burst, self._allowance + (now - self._counted) * self._rate)
         self._counted = now
         if self._allowance < 1:
-            return (1 - self._allowance) / self._http.rate
+            return (1 - self._allowance) / self._rate
         self._allowance -= 1
         return 0.0
+
+
+class Screen:
+    """Refuses the body of a POST that the SDK would choke on."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST":
+            await self._app(scope, receive, send)
+            return
+        length = Headers(scope=scope).get("content-length", "")
+        if length.isdecimal() and int(length) > MAX_REQUEST_BYTES:
+            await refusal(413, TOO_LARGE)(scope, receive, send)
+        elif (body := await _read(receive)) is not None:
+            await (_check_body(body) or self._app)(scope, _replaying(body, receive), send)
 
 
 async def _read(receive: Receive) -> bytes | None:
@@ -83,9 +126,9 @@ async def _read(receive: Receive) -> bytes | None:
 
 def _check_body(body: bytes) -> Response | None:
     if len(body) > MAX_REQUEST_BYTES:
-        return _refusal(413, TOO_LARGE, body)
+        return refusal(413, TOO_LARGE, body)
     if fault := json_fault(body):
-        return _refusal(400, fault, body, mcp.PARSE_ERROR)
+        return refusal(400, fault, body, PARSE_ERROR)
     return None
 
 
@@ -98,8 +141,8 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-def _refusal(
-    status: int, text: str, body: bytes = b"", code: int = mcp.INVALID_REQUEST, headers: dict[str, str] | None = None
+def refusal(
+    status: int, text: str, body: bytes = b"", code: int = INVALID_REQUEST, headers: dict[str, str] | None = None
 ) -> Response:
     return Response(error_for(body, text, code), status, headers, "application/json")
 

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from toolrosella.errors import UsageError
 
@@ -22,17 +23,23 @@ class Http:
     host: str = "127.0.0.1"
     token: str = field(default_factory=lambda: os.environ.get(TOKEN_VARIABLE, "").strip(), repr=False)
     names: tuple[str, ...] = ()  # more host names under which clients reach it, as behind a proxy
-    rate: float = DEFAULT_RATE  # requests a second, over all clients
+    rate: float = DEFAULT_RATE  # requests a second, of each user
+    users: Path | str | None = None  # the file of a lab server's users, whose tokens take the place of `token`
+    certificate: Path | str | None = None  # for TLS, as PEM
+    key: Path | str | None = None  # unless the certificate's file holds it
+    access_log: Path | str | None = None  # a lab server's goes to stderr by default
 
     def __post_init__(self) -> None:
         if not 0 <= self.port < 1 << 16:
             raise UsageError(f"{self.port} is not a port.", "Give a number from 0 to 65535.")
         if not self.rate > 0:
             raise UsageError(f"A rate of {self.rate:g} lets no request through.", "Give a positive number.")
-        if not self.token and not is_loopback(self.host):
+        if self.key and not self.certificate:
+            raise UsageError("A key is of no use without its certificate.", "Add --tls-cert FILE.")
+        if not (self.token or self.users or is_loopback(self.host)):
             raise UsageError(
                 f"Other machines can reach {self.host}, so serving there needs a bearer token.",
-                f"Put a long random text in {TOKEN_VARIABLE}, or serve on 127.0.0.1.",
+                f"Put a long random text in {TOKEN_VARIABLE}, give --users FILE, or serve on 127.0.0.1.",
             )
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-import mcp_types as mcp
 import msgspec
 import pydantic_core
 
@@ -13,6 +12,7 @@ _ID = rb'"id"\s*:\s*(-?\d{1,18}|"[\w .:/-]{0,200}")'
 _LEADING_ID = re.compile(rb"\A\s*\{[^{\[]*?" + _ID)
 _TRAILING_ID = re.compile(_ID + rb"[^{}\[\]]*\}\s*\Z")
 EDGE = 1024
+PARSE_ERROR, INVALID_REQUEST = -32700, -32600
 
 
 def json_fault(message: bytes | bytearray) -> str:
@@ -26,7 +26,7 @@ def json_fault(message: bytes | bytearray) -> str:
     return ""
 
 
-def error_for(message: bytes | bytearray, text: str, code: int = mcp.INVALID_REQUEST) -> bytes:
+def error_for(message: bytes | bytearray, text: str, code: int = INVALID_REQUEST) -> bytes:
     """A JSON-RPC error, under the id of the message where its two ends show that."""
     found = _LEADING_ID.search(message[:EDGE]) or _TRAILING_ID.search(message[-EDGE:])
     request_id = None if found is None else found[1].strip(b'"').decode() if b'"' in found[1] else int(found[1])

@@ -1,43 +1,19 @@
-"""Tools and replies as MCP spells them."""
+"""Replies as MCP spells them."""
 
 import base64
 
 import mcp_types as mcp
 import msgspec
 
-from toolrosella.runtime import Policy, Reply
-from toolrosella.runtime.replies import STATUS_NOTES
-from toolrosella.runtime.risk import standing_risks
+from toolrosella.runtime import Reply
 from toolrosella.runtime.values import long_integers
-from toolrosella.server.annotations import annotations_for
 from toolrosella.server.resources import link_to
-from toolrosella.server.schemas import listed_schema
-from toolrosella.text import clean
-from toolrosella.toolkit.model import JsonObject, Tool
+from toolrosella.toolkit.model import JsonObject
 
 WITNESS = "toolrosella/witness"
 EFFECTS = "toolrosella/effects"
-MAX_DESCRIPTION = 1800
 MAX_LINKS = 10
 FIRST_WITH_LINKS = "2025-06-18"
-
-
-def as_mcp_tool(tool: Tool, policy: Policy) -> mcp.Tool:
-    return mcp.Tool(
-        name=tool.name,
-        description=description_of(tool),
-        input_schema=listed_schema(tool),
-        annotations=annotations_for(tool, policy),
-    )
-
-
-def description_of(tool: Tool) -> str:
-    lines = [clean(tool.description, MAX_DESCRIPTION)]
-    if tool.worker and (caveat := STATUS_NOTES.get(tool.status, "")) not in lines[0]:
-        lines.append(caveat)
-    risks = standing_risks(tool).values() if tool.worker else ()
-    lines += [f"It {clean(phrase, 150)}, which needs the user's consent." for phrase in risks]
-    return "\n".join(lines)
 
 
 def as_mcp_result(reply: Reply, revision: str) -> mcp.CallToolResult:

@@ -14,6 +14,7 @@ from toolrosella.runtime import Ask, Caller, CallError, Policy, Runtime, Session
 from toolrosella.runtime.builtins import BUILT_IN, JOB
 from toolrosella.runtime.steps import parse_json
 from toolrosella.runtime.toolbox import dispatch, offered
+from toolrosella.server.listing import description_of
 from toolrosella.sharing.signatures import typed_function
 from toolrosella.toolkit.model import JsonObject, Tool
 from toolrosella.toolkit.store import Store
@@ -125,7 +126,5 @@ class Toolset:
 
 def _description(tool: Tool) -> str:
     """As a server gives it. What is cut is the middle, since the cautions come last."""
-    from toolrosella.server.shapes import description_of
-
     text, half = description_of(tool) or tool.name, MAX_DESCRIPTION // 2 - 2
     return text if len(text) <= MAX_DESCRIPTION else f"{text[:half]} … {text[-half:]}"

@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "client", metavar="CLIENT", help="claude-code, claude-desktop, cursor, vscode, codex, gemini or openclaw"
     )
     parser.add_argument("name", nargs="?", metavar="NAME", help="the toolkit (default: the gateway to all of them)")
+    parser.add_argument("--url", help="a lab server, in place of NAME; its token is read from TOOLROSELLA_TOKEN")
     actions = parser.add_mutually_exclusive_group()
     for action, text in (("print", "only show the entry"), ("remove", "take the entry out again")):
         actions.add_argument(f"--{action}", dest="action", action="store_const", const=action, help=text)
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    terms = {name: getattr(options, name) for name in ("action", "server", "project", "config")}
+    terms = {name: getattr(options, name) for name in ("url", "action", "server", "project", "config")}
     done = api.connect(options.client, options.name, policy=policy_from(options), **terms)
     if options.json:
         print_json(done)
@@ -45,6 +46,8 @@ def _account(done: "api.Connection") -> str:
     if not done.entry:
         return f"Removed {done.server} from {done.file}." if done.changed else f"{done.file} has no {done.server}."
     started = f"{done.server} starts and lists {done.tools} tools."
+    if not done.tools:
+        started = f"{done.server} was not tried, since TOOLROSELLA_TOKEN is not set."
     if done.changed:
         return f"{started} It is now in {done.file}; restart {done.client} to use it."
     return f"{started} It was already in {done.file}."

@@ -16,6 +16,7 @@ from toolrosella.text import clean
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="only the calls to this toolkit")
     parser.add_argument("--session", metavar="ID", help="only this session (for a script, the default is the latest)")
+    parser.add_argument("--user", metavar="FOLDER", help="of a lab server: the name of the folder that `users` shows")
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="calls to show; 0 for all (default: 50)")
     parser.add_argument("--process", type=int, metavar="N", help="for a script: which process, if one was lost")
     parser.add_argument("--last", type=int, metavar="N", help="for a project: only the last N results")
@@ -38,17 +39,29 @@ def run(options: argparse.Namespace) -> int:
     if options.script or options.notebook:
         _write_code(options)
     elif options.clear:
-        count = api.clear_history(options.name, session=options.session)
+        count = api.clear_history(options.name, store=_store(options), session=options.session)
         print(json.dumps({"cleared": count}) if options.json else f"Sessions deleted: {count}.")
     elif options.json:
-        print_json(api.history(options.name, session=options.session, limit=options.limit))
+        print_json(api.history(options.name, store=_store(options), session=options.session, limit=options.limit))
     else:
-        _show(api.history(options.name, session=options.session, limit=options.limit))
+        _show(api.history(options.name, store=_store(options), session=options.session, limit=options.limit))
     return 0
 
 
+def _store(options: argparse.Namespace) -> "api.Store":
+    store = api.Store(api.Store.default().root, os.path.basename(options.user or ""))
+    if options.user and not store.own.is_dir():
+        raise UsageError(f"There is no {store.own}.", "`toolrosella users FILE` shows each user's folder.")
+    return store
+
+
 def _write_project(options: argparse.Namespace) -> int:
-    terms = {"session": options.session, "last": options.last, "not_secret": options.not_secret}
+    terms = {
+        "store": _store(options),
+        "session": options.session,
+        "last": options.last,
+        "not_secret": options.not_secret,
+    }
     with showing_progress() as progress:
         policy = api.Policy(network=options.network)
         project = api.history_as_project(options.project, options.name, policy=policy, progress=progress, **terms)
@@ -64,7 +77,11 @@ def _write_project(options: argparse.Namespace) -> int:
 
 def _write_code(options: argparse.Namespace) -> None:
     code = api.history_as_code(
-        options.name, session=options.session, notebook=bool(options.notebook), process=options.process
+        options.name,
+        store=_store(options),
+        session=options.session,
+        notebook=bool(options.notebook),
+        process=options.process,
     )
     if (file := options.script or options.notebook) == "-":
         sys.stdout.write(json.dumps({"code": code}) + "\n" if options.json else code)

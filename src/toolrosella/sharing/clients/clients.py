@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from toolrosella.errors import UsageError
+from toolrosella.server.options import TOKEN_VARIABLE
 from toolrosella.sharing.clients import wsl
 from toolrosella.toolkit.model import JsonObject
 
@@ -23,6 +24,7 @@ class Client:
     extras: JsonObject = field(default_factory=dict)
     reference: str = ""  # how `env` passes on a variable of the client's own environment
     passed_on: str = ""  # or the key under which an entry lists such variables
+    remote: JsonObject | None = None  # what an entry for a URL has beside it, if the client can refer to a token
     is_desktop: bool = False
     can_ask: bool = True  # whether it puts the server's questions to the user
     needs: str = ""  # what is left for the user to do in it; "%s" is the server's name
@@ -52,10 +54,13 @@ CLIENTS = {
         "CLAUDE_CONFIG_DIR",
         extras={"type": "stdio"},
         reference="${%s:-}",
+        remote={"type": "http"},
         needs="Start it in a trusted folder. It asks before each tool until you allow `mcp__%s` in /permissions.",
     ),
     "claude-desktop": Client("Claude Desktop", "{apps}/Claude", "claude_desktop_config.json", is_desktop=True),
-    "cursor": Client("Cursor", "~", ".cursor/mcp.json", ".cursor/mcp.json", reference="${env:%s}", is_desktop=True),
+    "cursor": Client(
+        "Cursor", "~", ".cursor/mcp.json", ".cursor/mcp.json", reference="${env:%s}", remote={}, is_desktop=True
+    ),
     "vscode": Client(
         "VS Code",
         "{apps}/Code",
@@ -65,6 +70,7 @@ CLIENTS = {
         keys=("servers",),
         extras={"type": "stdio"},
         reference="${env:%s}",
+        remote={"type": "http"},
         is_desktop=True,
         needs="Say that you trust %s when it first starts.",
     ),
@@ -83,6 +89,11 @@ CLIENTS = {
             "tool_input_schema_max_bytes": 100_000,  # past this it drops every parameter's description
         },
         passed_on="env_vars",
+        remote={
+            "bearer_token_env_var": TOKEN_VARIABLE,
+            "tool_timeout_sec": 120,
+            "tool_input_schema_max_bytes": 100_000,
+        },
         needs="It does not start without %s, so take the entry out with --remove before you remove the toolkit.",
     ),
     "gemini": Client(
@@ -93,6 +104,7 @@ CLIENTS = {
         "GEMINI_CLI_HOME",
         syntax="json5",
         reference="$%s",
+        remote={"type": "http"},
         can_ask=False,
         needs='Start it in a trusted folder. It asks before each tool until the entry %s has "trust": true.',
     ),

@@ -1,6 +1,7 @@
 """Give a toolkit, or the gateway, to an MCP client."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +13,11 @@ from msgspec.structs import replace
 
 from toolrosella.errors import UsageError
 from toolrosella.runtime import Policy
-from toolrosella.sharing.clients import wsl
+from toolrosella.server.options import TOKEN_VARIABLE
+from toolrosella.sharing.clients import bridge, wsl
 from toolrosella.sharing.clients.clients import Client, client_named
 from toolrosella.sharing.clients.config_file import ConfigFile
-from toolrosella.sharing.clients.entries import entry_for, server_name, serves, tools_offered
+from toolrosella.sharing.clients.entries import entry_at, entry_for, is_at, server_name, serves, tools_offered
 from toolrosella.sharing.clients.variables import is_secret_name, variables_for
 from toolrosella.toolkit.model import JsonObject, Record
 from toolrosella.toolkit.store import Store
@@ -39,6 +41,7 @@ def connect(
     client: str,
     name: str | None = None,
     *,
+    url: str | None = None,
     action: Action = "add",
     policy: Policy | None = None,
     server: str | None = None,
@@ -46,7 +49,7 @@ def connect(
     config: Path | str | None = None,
     store: Store | None = None,
 ) -> Connection:
-    """Add, print or remove a client's entry for the toolkit `name`, or for the gateway.
+    """Add, print or remove a client's entry for the toolkit `name`, for the gateway, or for the server at `url`.
 
     A file that cannot be edited without loss stays as it is, and `failure` says why.
     """
@@ -56,8 +59,13 @@ def connect(
     if server is not None and not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", server):
         raise UsageError(f"{server!r} cannot name a server.", "Use up to 64 letters, digits, hyphens and underscores.")
     file = Path(config).expanduser().absolute() if config else known.config_file(project)
-    done = Connection(client=known.title, server=server or server_name(name), file=str(file))
-    if action != "remove":
+    done = Connection(client=known.title, server=server or server_name("lab" if url else name), file=str(file))
+    if url is not None and (name or policy != Policy()):
+        raise UsageError("With --url, that server sets the toolkits and the grants.", "Leave out NAME and the grants.")
+    url = None if url is None else bridge.checked_url(url)
+    if url and action != "remove":
+        done = _to_a_url(known, done, url, is_tried=action == "add" and bool(os.environ.get(TOKEN_VARIABLE)))
+    elif action != "remove":
         manifest = store.open(name).manifest if name else None
         variables = variables_for(manifest, policy, store)
         entry = entry_for(known, manifest.name if manifest else None, policy, variables)
@@ -68,15 +76,22 @@ def connect(
     if action == "print":
         return done
     try:
-        return replace(done, changed=_edit(known, done, name))
+        return replace(done, changed=_edit(known, done, name, url))
     except (ValueError, TypeError, OSError, RecursionError) as error:
         return replace(done, failure=f"{file} was left untouched: {getattr(error, 'strerror', None) or error}.")
 
 
-def _edit(client: Client, wanted: Connection, toolkit: str | None) -> bool:
+def _to_a_url(client: Client, done: Connection, url: str, is_tried: bool) -> Connection:
+    entry, tools = entry_at(client, url), bridge.tools_at(url) if is_tried else 0
+    entry = wsl.from_windows(entry) if client.is_on_windows and "command" in entry else entry
+    notes = [_on_secrets(client, [TOKEN_VARIABLE])]
+    return replace(done, entry=entry, text=_as_text(client, done.server, entry), tools=tools, notes=notes)
+
+
+def _edit(client: Client, wanted: Connection, toolkit: str | None, url: str | None) -> bool:
     config, keys = ConfigFile(Path(wanted.file), client.syntax), [*client.keys, wanted.server]
     present = config.get(keys)
-    if present is not None and not serves(present, toolkit):
+    if present is not None and not (is_at(present, url) if url else serves(present, toolkit)):
         raise ValueError(f"its entry {wanted.server!r} is another server's; --as gives this one a different name")
     if not wanted.entry:
         if present is None:
@@ -111,15 +126,19 @@ def _as_text(client: Client, server: str, entry: JsonObject) -> str:
     return tomlkit.dumps(entry) if client.syntax == "toml" else json.dumps(entry, indent=2) + "\n"
 
 
+def _on_secrets(client: Client, secrets: list[str]) -> str:
+    names = ", ".join(secrets)
+    if not (client.reference or client.passed_on):
+        listed = f", and add that to its {wsl.SHARED}" if client.is_on_windows else ""
+        return f"Secrets are never written. Set {names} in the entry's `env` yourself{listed}."
+    place = "in Windows" if client.is_on_windows else f"where {client.title} is started"
+    return f"Secrets are never written. The entry refers to {names}, which must be set {place}."
+
+
 def _notes(client: Client, server: str, toolkit: str | None, policy: Policy, secrets: list[str]) -> Iterator[str]:
     """What the client still needs."""
-    if names := ", ".join(secrets):
-        if not (client.reference or client.passed_on):
-            listed = f", and add that to its {wsl.SHARED}" if client.is_on_windows else ""
-            yield f"Secrets are never written. Set {names} in the entry's `env` yourself{listed}."
-        else:
-            place = "in Windows" if client.is_on_windows else f"where {client.title} is started"
-            yield f"Secrets are never written. The entry refers to {names}, which must be set {place}."
+    if secrets:
+        yield _on_secrets(client, secrets)
     if not (policy.read or policy.write):
         yield "The entry grants no folder. To let tools read your files, connect again with --read DIR."
     if not client.can_ask and not (toolkit is None and policy.allows("convert")):

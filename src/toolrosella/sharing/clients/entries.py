@@ -10,6 +10,7 @@ from typing import TextIO
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.runtime import Policy
+from toolrosella.server.options import TOKEN_VARIABLE
 from toolrosella.sharing.clients.clients import Client
 from toolrosella.sharing.clients.variables import Variables, store_variables
 from toolrosella.toolkit.model import Json, JsonObject
@@ -33,6 +34,18 @@ def entry_for(client: Client, toolkit: str | None, policy: Policy, variables: Va
     return client.extras | entry | ({"env": env} if env else {})
 
 
+def entry_at(client: Client, url: str) -> JsonObject:
+    """For a server elsewhere. A client that cannot send it a token from a variable starts our bridge."""
+    if client.remote is None:
+        return {"command": sys.executable, "args": [*_SERVE, "--url", url]}
+    headers = {"Authorization": f"Bearer {client.reference % TOKEN_VARIABLE}"} if client.reference else {}
+    return client.remote | {"url": url} | ({"headers": headers} if headers else {})
+
+
+def is_at(entry: Json, url: str) -> bool:
+    return isinstance(entry, dict) and (entry.get("url") == url or url in (entry.get("args") or ()))
+
+
 def serves(entry: Json, toolkit: str | None) -> bool:
     """Whether an existing entry is ours, for this same toolkit."""
     if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
@@ -40,7 +53,7 @@ def serves(entry: Json, toolkit: str | None) -> bool:
     words = [os.path.basename(str(entry.get("command"))), *map(str, entry["args"]), "-"]
     for program, verb, name in zip(words, words[1:], words[2:], strict=False):
         if (program, verb) == ("toolrosella", "serve"):
-            return name.lower() == toolkit.lower() if toolkit else name.startswith("-")
+            return name.lower() == toolkit.lower() if toolkit else name.startswith("-") and name != "--url"
     return False
 
 
