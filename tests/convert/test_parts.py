@@ -45,6 +45,7 @@ FILES = {
     "echo.py": "import options\nprint(options.first().upper())\n",
     "search.py": "import options\ndef goal(x):\n    return x * x\n"
     "best = min(range(9), key=goal) * options.unit()\nprint(best)\n",
+    "ask.py": "print(2 * int(input('How many? ')))\n",
     "one/walk.c": MAIN,
     "one/step.c": "int step(void) { return 1; }\n",
     "two/walk.c": MAIN,
@@ -94,12 +95,13 @@ def test_they_work_on_new_inputs_and_a_dependency_s_object_is_read(parts, own_st
         {"tool": "shapes.spell", "args": {"ring": {"$step": "ring"}}},
         {"tool": "shapes.Ring.get_size", "args": {"self": {"$step": "ring"}}},
         {"tool": "search.py", "args": {"goal": {"$kind": "function", "value": "lambda x: abs(x - 4)"}}},
+        {"tool": "ask.py", "args": {"stdin": "21"}},
         {"tool": "one/walk", "args": {}},
         {"tool": "two/walk", "args": {}},
     ]
     ring, *others = (reply.get("result", reply) for reply in api.run(parts.name, steps, store=own_store))
     assert ring["methods"] == ["get_size"]
-    assert others == ["CCCC", 4, {"best": 8}, "1\n", "2\n"]
+    assert others == ["CCCC", 4, {"best": 8}, "How many? 42\n", "1\n", "2\n"]
 
 
 @pytest.mark.parametrize("subfolder", ["nowhere", ".."])

@@ -10,6 +10,11 @@ from toolrosella.repository.scan import parse_or_none
 
 _CALL = re.compile(r"(?m)^([ \t]*)(.*= *)?get_ipython\(\)\.(run_line_magic|run_cell_magic|system)(\(.*\))$")
 _COLAB = re.compile(r"(?m)^(from google\.colab import .*|drive\.mount\(.*\)|files\.download\(.*\)) *$")
+# They set up Jupyter's own display, and fail where there is none.
+_FOR_JUPYTER = re.compile(
+    r"(?m)^(?:[\w.]+\.)?(?:enable_notebook|init_notebook_mode|output_notebook|set_matplotlib_formats)"
+    r"\([^()\n]*\);? *(?:#.*)?$"
+)
 _AUTOMAGIC = re.compile(rf"(?:{'|'.join([*IDLE_MAGICS, *ALIASES, 'cd', 'env', 'run', 'time', 'timeit', 'pylab'])}) .*")
 _INSTALLS = re.compile(
     r"\s*(sudo )?(\S*python[\d.]* -m |\{sys\.executable\} -m |uv )?(pip[\d.]*|conda|mamba|apt(-get)?)( +-\S+)* +install"
@@ -22,7 +27,7 @@ _PYLAB = "import numpy, matplotlib, numpy as np, matplotlib.pyplot as plt; from 
 
 
 def as_python(source: str) -> str:
-    source = _COLAB.sub("", source)
+    source = _FOR_JUPYTER.sub("", _COLAB.sub("", source))
     if source.strip() not in ("ls", "pwd") and parse_or_none(source):
         return source
     from IPython.core.inputtransformer2 import TransformerManager

@@ -87,3 +87,9 @@ def test_a_receipt_of_the_first_release_still_goes_past_its_failed_cell_but_a_ca
 def test_text_that_reaches_a_shell_line_is_marked(study):
     found = study({"a.ipynb": notebook("site, unit, n = 'a', 'm', 2", "!head -$n {site}.txt\nprint(site, unit, n)")})
     assert found.symbols["a.ipynb"].effects.shell == ["site"]
+
+
+def test_a_call_that_only_sets_up_jupyter_s_display_is_left_out(study):
+    cells = ["class plots: pass\nplots.enable_notebook()", "n = 2\nprint(total := n + 1)"]
+    found = study({"sums.ipynb": notebook(*cells)})
+    assert found.evaluate("call('sums.ipynb', n=4)") == {"printed": "5\n"}

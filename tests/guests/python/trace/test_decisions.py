@@ -3,11 +3,13 @@
 import ast
 
 import pytest
+from support.trees import write_tree
 
 from toolrosella.guests.python.trace.api import Api
 from toolrosella.guests.python.trace.checks import asserted, called_name, checked_calls
 from toolrosella.guests.python.trace.jobs import Agenda, EvidenceJob
 from toolrosella.guests.python.trace.quota import MOST, Quota
+from toolrosella.guests.python.trace.running import best_folder
 
 
 @pytest.mark.parametrize(
@@ -83,3 +85,9 @@ def test_a_taught_example_is_recorded_however_many_there_are():
 def test_of_two_namesakes_a_file_means_the_one_that_it_is_named_after():
     meanings = quota_of("lab.gauss.fit", "lab.poisson.fit").meanings(["fit"], "tests/test_poisson.py", set(), set())
     assert [identity for identity, _ in meanings] == ["lab.poisson.fit"]
+
+
+@pytest.mark.parametrize("path", ['"data/a.csv"', 'os.path.join("./data/",\n "a.csv")', 'Path("data") / "a.csv"'])
+def test_evidence_runs_where_the_paths_that_it_puts_together_lead_to_files(tmp_path, path):
+    write_tree(tmp_path, {"data/a.csv": "", "tests/test_a.py": ""})
+    assert best_folder(str(tmp_path), "tests/test_a.py", f"read({path})") == str(tmp_path)

@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 from toolrosella.adapters.programs.learning import any_words
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.python.programs.argv import read_argv
-from toolrosella.adapters.python.programs.finding import Start, has_parser
+from toolrosella.adapters.python.programs.finding import Start, asks_questions, has_parser, is_program
 from toolrosella.adapters.python.programs.flows import Flows
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.evidence.runner import Guest, run_job, with_program
@@ -30,6 +30,8 @@ UNSURE_SECONDS = 8.0  # one that takes no arguments is doing its work meanwhile
 TOTAL_SECONDS = 45.0
 
 _LAUNCHERS = ["python", "python[23]*", "py", "pypy*"]
+_CANNOT_LOAD = re.compile("Import|ModuleNotFound|Syntax")
+_PROMPT = re.compile(r"""\b(?:raw_)?input\(\s*f?(["'])(.+?)\1""")
 _READS_STDIN = re.compile(r"\bstdin\b|\bfileinput\b|\b(?:raw_)?input\(|FileType|click\.File|FileText")
 
 
@@ -105,6 +107,8 @@ class _ProgramFile:
         self.text = repository.text(start.file) if start.file else ""
         self._tree = scan.parse_or_none(self.text) or ast.Module([], [])
         self._reads_argv = start.kind == "file" and start.is_sure and not has_parser(self.text)
+        used = {name for module in report.modules if module.file == start.file for name in module.calls}
+        self._imported = (repository.text(module.file) for module in report.modules if module.name in used)
         self._is_loose = report.is_loose
         self._summary = next((module.summary for module in report.modules if module.file == start.file), "")
         constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
@@ -127,9 +131,11 @@ class _ProgramFile:
                 yield self._marked(_with_command(replace(program, file_prefixes=answer.file_prefixes), command))
         elif answer.usage:
             yield replace(program, documentation=answer.usage, help_is_known=True)
+        elif asks_questions(self.text) and not is_program(self.text) and not _CANNOT_LOAD.search(answer.error):
+            yield self._asking(program)
         elif answer.silent:
             yield replace(program, load_error="It waits, crashes or works for long before it reads its arguments.")
-        elif answer.error and (self._start.kind == "file" or re.search(r"Import|ModuleNotFound|Syntax", answer.error)):
+        elif answer.error and (self._start.kind == "file" or _CANNOT_LOAD.search(answer.error)):
             yield replace(program, load_error=answer.error)
         elif arguments := ([] if has_parser(self.text) else read_argv(self._tree)):
             usage = next((text for text in self._literals if re.match(r"(?i)\s*usage", text)), "")
@@ -137,6 +143,17 @@ class _ProgramFile:
             yield self._marked(replace(program, arguments=arguments, described=True, documentation=documentation))
         else:
             yield program
+
+    def _asking(self, program: Program) -> Program:
+        """A script that its users answer at the keyboard."""
+        texts = [self.text, *self._imported]
+        prompts = dict.fromkeys(
+            match[2].replace("\\n", " ").strip() for text in texts for match in _PROMPT.finditer(text)
+        )
+        summary = f"{program.summary} It asks questions: give the answers as `stdin`, one a line.".strip()
+        documentation = "\n".join(["Its code has these questions:", *prompts]) if prompts else ""
+        evaluates = ["stdin", "stdin_file"] if any(re.search(r"\b(?:eval|exec)\(", text) for text in texts) else []
+        return replace(program, described=True, summary=summary, documentation=documentation, evaluates=evaluates)
 
     def _program(self) -> Program:
         start = self._start

@@ -19,6 +19,7 @@ _PARSES = re.compile(
 )
 _READS_ARGV = re.compile(r"\bargv\[(?!0\])|= *(?:sys\.)?argv\b(?!\[)|\b(?:main|run|cli)\(\*?(?:sys\.)?argv\)")
 _MAY_READ = re.compile(rf"{_PARSES.pattern}|\bargv\b(?!\[0\])|\b(?:Fire|fileinput\.input|plac\.call|argh\.\w+)\(")
+_ASKS = re.compile(r"(?<![\w.])(?<!def )(?:raw_)?input\(")
 _RUNS_TESTS = re.compile(r"\b(?:unittest\.main|doctest\.testmod|pytest\.main)\(")
 _TOP_LEVEL_CALL = re.compile(r"^(?![\s#@]|def |class |import |from ).*(?:\w\(|argv)", re.M)
 _NAMED_SCRIPT = re.compile(r"[\w./-]+\.py\b")
@@ -45,6 +46,11 @@ def is_program(text: str) -> bool:
     """Whether this file's own text shows that running it reads a command line."""
     code = _code(text)
     return bool(_PARSES.search(code) or _READS_ARGV.search(code.replace("len(sys.argv)", ""))) and _can_run(code)
+
+
+def asks_questions(text: str) -> bool:
+    code = _code(text)
+    return _ASKS.search(code) is not None and _can_run(code)
 
 
 def has_parser(text: str) -> bool:
@@ -103,7 +109,7 @@ class _Scripts:
 
     def start_of(self, file: str) -> Start | None:
         text = about.read_text(self.source, file)
-        is_sure = is_program(text)
+        is_sure = is_program(text) or asks_questions(text)
         if not is_sure and not (_can_run(code := _code(text)) and self._may_read_arguments(file, code)):
             return None
         module = self._modules.get(file, "")

@@ -24,6 +24,8 @@ from .slicing import needed
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _LOOKBACK = 8  # statements that may have made what a doctest shows
+_JOINS = re.compile(r"""\b(?:join|Path)\(\s*["'][^()]*\)(?:\s*/\s*["'][^"']*["'])*""")  # of a path from its parts
+_BETWEEN_PARTS = re.compile(r"""["']\)?\s*[,/]\s*["']""")
 _FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
 
 
@@ -43,7 +45,8 @@ def best_folder(source: str, file: str, text: str) -> str:
     above = [os.path.join(source, *parts[:size]) for size in range(len(parts), -1, -1)]
     below = [os.path.join(folder, name) for folder in above[-2:] for name in sorted(os.listdir(folder))[:100]]
     folders = above + [folder for folder in below if os.path.isdir(folder)]
-    names = set(_FILE_NAME.findall(text)[:40])
+    joined = _JOINS.sub(lambda call: _BETWEEN_PARTS.sub("/", call.group()), text)
+    names = set(_FILE_NAME.findall(joined)[:40])
     return max(folders, key=lambda folder: sum(os.path.exists(os.path.join(folder, name)) for name in names))
 
 

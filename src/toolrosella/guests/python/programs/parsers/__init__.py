@@ -98,4 +98,4 @@ def _only_imports(source: bytes) -> ast.Module:
 
 def _reads_arguments(statement: ast.stmt) -> bool:
     names = (getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(statement))
-    return not isinstance(statement, (ast.FunctionDef, ast.ClassDef)) and "argv" in names
+    return not isinstance(statement, (ast.FunctionDef, ast.ClassDef)) and not {"argv", "input"}.isdisjoint(names)
