@@ -80,7 +80,7 @@ class Review:
     def _attempt(self, best: Pass, fixes: list[Fix]) -> Pass:
         hints = reduce(Hints.plus, (fix.hints for fix in fixes), best.hints)
         attempt = self._rounds.make(best, hints, [fix.reason for fix in fixes])
-        if _worth(attempt) >= _worth(best):
+        if _worth(attempt) >= _worth(best) and not self._search.was_wrong(fixes, attempt):
             return attempt
         # The gentler fixes of a round that did harm get a round of their own.
         self._harmful += [fix.hints for fix in [fix for fix in fixes if not _only_adds(fix)] or fixes]

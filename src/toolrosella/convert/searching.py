@@ -34,7 +34,7 @@ from toolrosella.toolkit.store import remove_tree
 
 MOST_PROBES = 10  # for one failure
 MOST_SEARCHES = 4  # in one conversion
-PROBE_SECONDS = 20.0  # for the evidence that failed. What is still running by then has got further than before.
+PROBE_SECONDS = 60.0  # for the evidence that failed. What is still running by then has probably got further.
 _OF_TIME_LEFT = 0.4
 _BY_ITS_SIGN = ("changed_api", "syntax", "missing_module", "system_library", "build_error")
 _LINKED = ("source", "files", patching.BEFORE)  # whose files are replaced, and never written
@@ -53,6 +53,7 @@ class Search:
     def __init__(self, context: Context, is_allowed: Callable[[Hints], bool]) -> None:
         self._context, self._is_allowed = context, is_allowed
         self._searched: set[str] = set()  # the messages of failures
+        self._passed: tuple[list[Fix], Problem] | None = None
 
     def fixes(self, last: Pass) -> list[Fix]:
         """The steps past the first obstacle that can be passed."""
@@ -60,8 +61,16 @@ class Search:
             if _sign(obstacle.problem) not in self._searched and len(self._searched) < MOST_SEARCHES:
                 self._searched.add(_sign(obstacle.problem))
                 if fixes := self._past(obstacle, last.hints):
+                    self._passed = fixes, obstacle.problem
                     return fixes
         return []
+
+    def was_wrong(self, fixes: list[Fix], attempt: Pass) -> bool:
+        """Whether these are its fixes, and the failure that their probe had passed is still there."""
+        if self._passed is None or not any(fix in self._passed[0] for fix in fixes):
+            return False
+        problem = self._passed[1]
+        return any((each.where, _sign(each)) == (problem.where, _sign(problem)) for each in attempt.problems)
 
     def _past(self, obstacle: Obstacle, start: Hints) -> list[Fix]:
         """Cheapest first. A probe that meets another failure has perhaps got further, so its neighbours join."""

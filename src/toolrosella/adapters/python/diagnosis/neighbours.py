@@ -9,6 +9,7 @@ from toolrosella.adapters.python.diagnosis.suspects import suspects_of
 from toolrosella.adapters.python.environment import interpreters
 from toolrosella.adapters.python.environment.job import EARLIEST
 from toolrosella.adapters.python.environment.releases import series_of
+from toolrosella.guests.protocol.plans import OLD_SOURCE
 from toolrosella.repository import patching
 from toolrosella.toolkit.hints import Fix, Hints
 
@@ -23,6 +24,8 @@ _Costed = Iterator[tuple[float, Fix]]
 
 def neighbours(case: Case, symptom: Symptom) -> list[Fix]:
     """The cheapest and likeliest first."""
+    if _is_on_python_2(case, symptom):
+        return []
     suspects = suspects_of(case, symptom)
     found = [*_as_written(case, symptom, suspects.own_files), *_when_it_had_wheels(case, symptom)]
     for rank, name in enumerate(suspects.packages[:MOST_SUSPECTS]):
@@ -32,6 +35,11 @@ def neighbours(case: Case, symptom: Symptom) -> list[Fix]:
         found += [(cost + extra, fix) for cost, fix in _pythons(case, symptom)]
         found += _dates(case)
     return [fix for _, fix in sorted(found, key=lambda each: each[0])]
+
+
+def _is_on_python_2(case: Case, symptom: Symptom) -> bool:
+    """That has an environment of its own, which no hint of a version moves."""
+    return f"/{OLD_SOURCE}/" in symptom.text or bool(symptom.search(r"/python2\.7/|No module named \w"))
 
 
 def _as_written(case: Case, symptom: Symptom, files: list[str]) -> _Costed:
@@ -53,7 +61,7 @@ def _releases(case: Case, name: str) -> _Costed:
             pin = f"{name}{'<' if step < 0 else '>='}{bound}"
             yield (
                 cost,
-                Fix(reason=f"The code fails with {name} {installed}, and not with {pin}.", hints=Hints(pins=[pin])),
+                Fix(reason=f"The code failed with {name} {installed}, so {pin} was taken.", hints=Hints(pins=[pin])),
             )
 
 
@@ -66,7 +74,7 @@ def _pythons(case: Case, symptom: Symptom) -> _Costed:
     minors = dict.fromkeys(case.minor + step for step in steps if step > 0 or not is_syntax)
     for cost, minor in enumerate(each for each in minors if interpreters.exists(each)):
         hints = Hints(python=f"3.{minor}", project="source" if is_build and not symptom.problem.where else "")
-        reason = f"The code fails on Python 3.{case.minor}, and not on 3.{minor}."
+        reason = f"The code failed on Python 3.{case.minor}, so 3.{minor} was taken."
         yield cost + (0.5 if interpreters.installed(minor) else 2.0), Fix(reason=reason, hints=hints)
 
 
@@ -76,7 +84,7 @@ def _dates(case: Case) -> _Costed:
     is_datable = case.lock is None or not all(pin.undated for pin in case.lock.packages)
     for years in _YEARS_BACK if is_datable and str(now) > EARLIEST else ():
         earlier = max(str(now - timedelta(days=365 * years)), EARLIEST)
-        reason = f"The code fails with the packages of {now}, and not with those of {earlier}."
+        reason = f"The code failed with the packages of {now}, so those of {earlier} were taken."
         yield _WHOLE_ENVIRONMENT + years, Fix(reason=reason, hints=Hints(as_of=earlier))
 
 

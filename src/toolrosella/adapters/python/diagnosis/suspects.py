@@ -34,12 +34,14 @@ def suspects_of(case: Case, symptom: Symptom) -> Suspects:
     named = [next(filter(None, groups)) for groups in _NAMED_MODULE.findall(symptom.text)[-1:]]
     own = [(file, line) for path, line in frames if (file := _in_repository(case, path))]
     passed = [match[1] for path, _ in frames if (match := _INSTALLED.search(path))]
-    modules = [*named, *passed, *(_used_in(case, *own[0]) if own else ())]
+    used = _used_in(case, *own[0]) if own else []
+    modules = [*named, *passed, *used]
     owners = _owners(case)
     packages = dict.fromkeys(owners[module] for module in modules if module in owners)
-    is_standard = any(module in sys.stdlib_module_names for module in named) or any(
-        _STANDARD.search(path) for path, _ in frames[:1]
-    )
+    # What is written in C leaves no frame, so the fault shows in the line that called it.
+    last = frames[0][0] if frames else ""
+    blamed = named or (used if _in_repository(case, last) else [])
+    is_standard = bool(_STANDARD.search(last)) or not sys.stdlib_module_names.isdisjoint(blamed)
     return Suspects(
         packages=[name for name in packages if name not in _DRIVERS],
         interpreter=is_standard or symptom.problem.kind in ("syntax", "build_error"),
