@@ -11,7 +11,9 @@ from toolrosella.text import clean
 _NOTES_SHOWN = 8
 
 
-def add_evidence_flags(parser: argparse.ArgumentParser) -> None:
+def add_evidence_flags(parser: argparse.ArgumentParser, downloads: bool = True) -> None:
+    if downloads:
+        parser.add_argument("--host", action="append", help="let its examples download from this host, and keep that")
     parser.add_argument("--network", action="store_true", help="let the repository's examples use the network")
     parser.add_argument(
         "--secret", action="append", default=[], metavar="NAME", help="let them see this environment variable"
@@ -20,7 +22,8 @@ def add_evidence_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def evidence_terms(options: argparse.Namespace) -> dict[str, Any]:
-    return {"network": options.network, "secrets": options.secret, "sandbox": options.sandbox}
+    hosts = {"hosts": options.host} if getattr(options, "host", None) else {}
+    return {"network": options.network, "secrets": options.secret, "sandbox": options.sandbox} | hosts
 
 
 def add_conversion_flags(parser: argparse.ArgumentParser) -> None:

@@ -16,6 +16,7 @@ def add_grant_flags(parser: argparse.ArgumentParser) -> None:
     for flag, metavar, text in (
         ("--read", "DIR", "let tools read this folder"),
         ("--write", "DIR", "let tools read and write this folder"),
+        ("--host", "HOST", "let tools reach this host, over HTTP and HTTPS"),
         ("--allow", "RISK", "do not ask before: shell, eval, code, overwrite, large, convert or teach"),
         ("--secret", "NAME", "pass this environment variable to tools"),
     ):
@@ -45,6 +46,7 @@ def grants_from(options: argparse.Namespace) -> "api.Policy":
         read=_places("--read", options.read),
         write=_places("--write", options.write),
         network=options.network,
+        hosts=tuple(options.host),
         allow=frozenset(risk.strip() for risks in options.allow for risk in risks.split(",")),
         secrets=tuple(options.secret),
     )

@@ -15,6 +15,8 @@ from toolrosella.convert.passes import Pass
 from toolrosella.errors import ToolRosellaError
 from toolrosella.evidence.model import Findings
 from toolrosella.integrity import damage, how_to_remake, seal
+from toolrosella.packages.downloads.hosts import checked
+from toolrosella.packages.downloads.terms import refuse_unless_enforced
 from toolrosella.progress import Progress
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import Toolkit
@@ -42,9 +44,17 @@ class Amendment:
 
 @contextmanager
 def amending(
-    store: Store, name: str, seconds: float, sandbox: bool, network: bool, secrets: Iterable[str], progress: Progress
+    store: Store,
+    name: str,
+    seconds: float,
+    sandbox: bool,
+    network: bool,
+    hosts: Iterable[str],
+    secrets: Iterable[str],
+    progress: Progress,
 ) -> Iterator[Amendment]:
     """One at a time for each toolkit. Unless the block raises, it must call `keep`."""
+    refuse_unless_enforced(hosts := checked(hosts), sandbox)
     name = store.open(name).folder.parent.name
     with amendment_lock(store.open(name)), store.scratch() as scratch:
         earlier = store.open(name)  # now that nothing else can change it
@@ -55,7 +65,7 @@ def amending(
         # Findings are made again in a new version, as that builds the environments.
         with in_use(earlier), nullcontext(earlier) if findings else store.draft(name) as toolkit:
             terms = (scratch, store.cache, deadline, sandbox, network, tuple(secrets))
-            context = Context(toolkit, manifest.source, *terms, progress=progress, given=manifest.given)
+            context = Context(toolkit, manifest.source, *terms, progress=progress, given=manifest.given, hosts=hosts)
             if not findings:
                 carry_over(context, earlier)
                 findings = relearnt(context, earlier.hints(), observations(earlier))

@@ -20,6 +20,9 @@ from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.evidence.model import ReleaseInstead, Sample
 from toolrosella.integrity import altered_files, damage, is_intact
 from toolrosella.packages import sources
+from toolrosella.packages.downloads import kept
+from toolrosella.packages.downloads.hosts import checked
+from toolrosella.packages.downloads.terms import hosts_to_offer, notes_on, refuse_unless_enforced
 from toolrosella.packages.indexes import without_credentials
 from toolrosella.packages.sandboxing import ensure_sandbox
 from toolrosella.progress import Progress, quiet
@@ -42,10 +45,11 @@ class _ConversionTerms:
     network: bool
     secrets: tuple[str, ...]
     model: str
+    hosts: tuple[str, ...]
 
     def recipe_id(self, source: SourceInfo, hints: Hints) -> str:
         recipe = [__version__, source.content_id, hints, self.budget, self.rounds, self.network, self.secrets]
-        return hashlib.sha256(msgspec.json.encode([*recipe, self.model], order="sorted")).hexdigest()[:32]
+        return hashlib.sha256(msgspec.json.encode([*recipe, self.model, *self.hosts], order="sorted")).hexdigest()[:32]
 
 
 def convert(
@@ -63,6 +67,7 @@ def convert(
     store: Store | None = None,
     sandbox: bool = True,
     network: bool = False,
+    hosts: Iterable[str] = (),
     secrets: Iterable[str] = (),
     model: str | None = None,
     deepwiki: bool = False,
@@ -79,9 +84,9 @@ def convert(
     time_limit = checked_time_limit(time_limit, budget, has_model=adviser is not None)
     given = hints if isinstance(hints, Hints) else read_hints(Path(hints)) if hints else Hints()
     given = given.plus(Hints(together_with=[together_with] if isinstance(together_with, str) else list(together_with)))
-    terms = _ConversionTerms(
-        given, budget and float(budget), rounds, network, tuple(secrets), adviser.model_name if adviser else ""
-    )
+    refuse_unless_enforced(hosts := checked(hosts), sandbox)
+    model = adviser.model_name if adviser else ""
+    terms = _ConversionTerms(given, budget and float(budget), rounds, network, tuple(secrets), model, hosts)
     content_id = ""
     try:
         if sandbox:
@@ -144,6 +149,7 @@ class _Converter:
                 self.memory,
                 progress=self.watch,
                 upstream=source.upstream,
+                hosts=self.terms.hosts,
                 given=None if source is self.given else self.given.info,
             )
             notes = download(context, source, self.given)
@@ -174,6 +180,8 @@ class _Converter:
         if self.hints.evidence:
             notes += borrow_evidence(context, self.hints.evidence)
         offer_locks(self.earlier, context.toolkit, self.hints, context.source.content_id)
+        if self.earlier and not self.afresh and not terms.network:
+            kept.carry_over(self.earlier, context.toolkit, anew=terms.hosts)
         with Preview(self.store, context, self.watch.start) as preview:
             remembered = [] if self.afresh else _remembered(self.earlier, context.toolkit)
             passes = Passes(context, self.name, terms.budget, remembered, preview.show)
@@ -182,11 +190,13 @@ class _Converter:
             refuse_if_lacking(best.manifest, hints)
             notes += self._idle_hints(best.manifest.tools, context.toolkit.source) if best.working else []
             context.progress("finish", self.name)
-            notes = [*patch_notes(best.hints), *notes, *(adviser.notes if adviser else ())]
+            notes = [*patch_notes(best.hints), *notes_on(context.toolkit), *notes, *(adviser.notes if adviser else ())]
             conversion = account(context, best, notes, hints, review.rounds)
             conversion = conversion.counting(curated(best.manifest, best.hints))
             usage = adviser.usage if adviser else {}
-            conversion = replace(conversion, usage=usage, callable_after=preview.seconds)
+            conversion = replace(
+                conversion, usage=usage, callable_after=preview.seconds, hosts_asked=hosts_to_offer(context.toolkit)
+            )
             # With nothing verified, it is still worth having to call and to teach, but not in place of a better one.
             is_callable = any(tool.status != "failed" for tool in best.manifest.tools)
             if best.working or ((is_callable or self.keep) and not _works(self.earlier)):

@@ -18,6 +18,7 @@ from toolrosella.errors import ToolRosellaError
 from toolrosella.evidence.model import Findings, Observation
 from toolrosella.evidence.schedule import Scope
 from toolrosella.integrity import copy_source_stamps
+from toolrosella.packages.downloads import kept
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import CARRIED_FILES, CARRIED_FOLDERS, Toolkit, write_bytes
 from toolrosella.toolkit.hints import Hints
@@ -47,6 +48,7 @@ def carry_over(context: Context, earlier: Toolkit) -> None:
     copy_source_stamps(earlier, context.toolkit)
     for path in (path for pattern in CARRIED_FILES for path in old.glob(pattern)):
         (new / path.name).write_bytes(path.read_bytes().replace(bytes(old), bytes(new)))
+    kept.carry_over(earlier, context.toolkit)
 
 
 def relearnt(context: Context, hints: Hints, observed: dict[str, Observation]) -> list[Findings]:

@@ -40,6 +40,7 @@ def prove(
     store: Store | None = None,
     sandbox: bool = True,
     network: bool = False,
+    hosts: Iterable[str] = (),
     secrets: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> Proof:
@@ -52,7 +53,7 @@ def prove(
     checked_time_limit(None, budget)
     store = store or Store.default()
     _named(store.open(name).manifest, tools)  # before any wait for the lock
-    with amending(store, name, 4 * (budget or _NO_LIMIT), sandbox, network, secrets, progress) as amendment:
+    with amending(store, name, 4 * (budget or _NO_LIMIT), sandbox, network, hosts, secrets, progress) as amendment:
         before = amendment.earlier.manifest
         named = _named(before, tools)
         last = _as_it_stands(amendment)
@@ -91,7 +92,7 @@ def _as_it_stands(amendment: Amendment) -> Pass:
 def _prove_some(amendment: Amendment, last: Pass, tools: list[Tool], budget: float | None) -> Pass:
     """With nothing left to try, or with the network, what failed before is tried again."""
     keys = {tool.key for tool in tools if not tool.verified and tool.status != "failed"}
-    again = amendment.context.network or not any(tool.pending for tool in tools)
+    again = bool(amendment.context.network or amendment.context.hosts) or not any(tool.pending for tool in tools)
     return _step(amendment, last, Scope(budget or BACKSTOP, keys, files=MOST_LEADS, patient=True, again=again))
 
 

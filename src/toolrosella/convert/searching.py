@@ -25,6 +25,7 @@ from toolrosella.convert.passes import Pass, problems_in
 from toolrosella.evidence.leads import Leads
 from toolrosella.evidence.model import Findings, Observation, ReleaseInstead
 from toolrosella.evidence.schedule import FILES_A_HEADLINE, Scope
+from toolrosella.packages.downloads import kept
 from toolrosella.repository import patching
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError, Symbol
@@ -37,7 +38,7 @@ MOST_SEARCHES = 4  # in one conversion
 PROBE_SECONDS = 60.0  # for the evidence that failed. What is still running by then has probably got further.
 _OF_TIME_LEFT = 0.4
 _BY_ITS_SIGN = ("changed_api", "syntax", "missing_module", "system_library", "build_error")
-_LINKED = ("source", "files", patching.BEFORE)  # whose files are replaced, and never written
+_LINKED = ("source", "files", kept.FOLDER, patching.BEFORE)  # whose files are replaced, and never written
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ def teach(
     store: Store | None = None,
     sandbox: bool = True,
     network: bool = False,
+    hosts: Iterable[str] = (),
     secrets: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> Lesson:
@@ -48,7 +49,7 @@ def teach(
     """
     if not code.strip() or len(code) > MAX_CODE:
         raise UsageError(f"An example has 1 to {MAX_CODE:,} characters.", "Give a few lines that use the library.")
-    with amending(store or Store.default(), name, 4 * budget, sandbox, network, secrets, progress) as amendment:
+    with amending(store or Store.default(), name, 4 * budget, sandbox, network, hosts, secrets, progress) as amendment:
         example = Example(code=code, language=language or amendment.findings[0].report.language, by=by)
         if expose is not None:
             tool = exposing.expose(amendment, example, expose, budget)

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 
 from toolrosella import sandbox
 from toolrosella.cores import ONE_THREAD
+from toolrosella.packages.downloads.terms import for_evidence
 from toolrosella.sandbox import files
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.folder import write_json
@@ -74,7 +75,8 @@ def run_job(
         places = {"toolkit": str(toolkit.folder), "source": str(source), "output": str(output)}
         write_json(job_file, job | places | {"config": guest.spec.config})
         env = ONE_THREAD if guest.one_thread else {}
-        terms = sandbox.for_conversion(context, guest.spec, cwd, seconds, read=[job_file], write=writable, env=env)
+        more = {"read": [job_file], "write": writable, "env": env} | for_evidence(context)
+        terms = sandbox.for_conversion(context, guest.spec, cwd, seconds, **more)
         end = sandbox.run([*sandbox.command_of(toolkit, guest.spec), job_file], terms)
         _keep_inputs(output, toolkit.files)
         events = list(_events(output, decoder, unreadable))

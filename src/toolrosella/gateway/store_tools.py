@@ -164,6 +164,7 @@ class StoreTools:
                 store=self._store,
                 sandbox=policy.sandbox,
                 network=policy.allows("network"),
+                hosts=policy.hosts,
                 progress=progress,
             )
             return {
@@ -194,6 +195,7 @@ class StoreTools:
             "time_limit": checked_time_limit(None, has_model=self._model is not None),
             "sandbox": policy.sandbox,
             "network": policy.allows("network"),
+            "hosts": policy.hosts,
             "memory": policy.memory,
             "model": self._model.name if self._model else "none",
             "without": args.get("without", []),

@@ -41,7 +41,7 @@ def advice_for(tool: Tool, answer: GuestReply, named: Named, policy: Policy) -> 
     if "memoryerror" in said:
         return "Raise the memory limit with --memory SIZE."
     if not policy.allows("network") and any(sign in said for sign in _OFFLINE):
-        return "Tools have no network unless the user grants it with --network."
+        return "Tools have no network unless the user grants one host with --host HOST, or all with --network."
     if named.inputs and any(sign in said for sign in _UNPARSED):
         return _GIVE_AS_INPUT if tool is RUN_CODE else _SAVE_PLAINLY
     return example_of(tool) if "argument" in said or "typeerror" in said else ""

@@ -38,6 +38,7 @@ def code_risks(policy: Policy, worker: Worker | None) -> dict[str, str]:
     rights = {
         "no sandbox": not policy.sandbox,
         "the network": policy.allows("network") or bool(worker and worker.alive and worker.has_borrowed_network),
+        "the right to reach hosts": policy.hosts,
         "the right to write your folders": policy.write,
         "your secrets": policy.secrets,
     }

@@ -20,6 +20,7 @@ class Grants(Struct, kw_only=True):
     write: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
 
     def added_to(self, policy: Policy) -> Policy:
         """A saved folder that has since gone is left out."""
@@ -29,6 +30,7 @@ class Grants(Struct, kw_only=True):
             write=(*policy.write, *filter(Path.exists, map(Path, self.write))),
             allow=frozenset({*policy.allow, *self.allow}),
             secrets=tuple(dict.fromkeys([*policy.secrets, *self.secrets])),
+            hosts=(*policy.hosts, *self.hosts),
         )
 
 
@@ -54,7 +56,7 @@ def with_all_grants(policy: Policy, store: Store) -> Policy:
 
 
 def grant(name: str, policy: Policy | None = None, *, clear: bool = False, store: Store | None = None) -> Grants:
-    """Save the folders, risks and secret names of `policy` for a toolkit, and return all that it is granted."""
+    """Save the folders, hosts, risks and secret names of `policy` for a toolkit, and return all that it is granted."""
     store = store or Store.default()
     manifest = store.open(name).manifest
     path = _file(manifest, store)
@@ -68,6 +70,7 @@ def grant(name: str, policy: Policy | None = None, *, clear: bool = False, store
         write=sorted({*before.write, *map(str, joined.write)}),
         allow=sorted({*before.allow, *joined.allow, *(["network"] if joined.network else [])}),
         secrets=sorted({*before.secrets, *joined.secrets}),
+        hosts=sorted({*before.hosts, *joined.hosts}),
     )
     if after != before:
         path.parent.mkdir(mode=0o700, exist_ok=True)

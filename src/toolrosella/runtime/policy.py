@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toolrosella.errors import UsageError
+from toolrosella.packages.downloads.hosts import checked
 from toolrosella.sandbox import Limits
 
 RISKS = {
@@ -42,12 +43,14 @@ class Policy:
     journal: bool = True
     scheduler: str = ""  # the Dask cluster on which `map` runs its items
     code: bool = True  # whether `run_code` is offered
+    hosts: tuple[str, ...] = ()  # those that tools may reach without `network`
 
     def __post_init__(self) -> None:
         for name in ("read", "write", "allow", "secrets"):
             # One name where several are expected would be read letter by letter, and "/" is a folder.
             if isinstance(single := getattr(self, name), (str, Path)):
                 object.__setattr__(self, name, (single,))
+        object.__setattr__(self, "hosts", checked(self.hosts))
         if unknown := sorted(set(self.allow) - set(RISKS)):
             raise UsageError(f"There is no risk named {unknown[0]!r}.", f"Choose from: {', '.join(RISKS)}.")
         for name in ("timeout", "memory", "cpu", "processes", "file_size"):

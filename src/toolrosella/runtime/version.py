@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from toolrosella import sandbox
 from toolrosella.integrity import edited_source_files, some_of
+from toolrosella.packages.downloads.terms import proxy_for
 from toolrosella.runtime import risk
 from toolrosella.runtime.code import LANGUAGES
 from toolrosella.runtime.paths import Paths
@@ -66,6 +67,7 @@ class Version:
 
     def launch(self, name: str, policy: Policy, paths: Paths, session: Session, replay: bool) -> Worker:
         spec, can_trap = self.manifest.workers[name], policy.sandbox and not replay and sandbox.can_trap()
+        proxy = None if policy.allows("network") else proxy_for(self.toolkit, policy.hosts, policy.sandbox)
         confinement = sandbox.for_guest(
             self.toolkit,
             spec,
@@ -75,7 +77,8 @@ class Version:
             hide=list(map(Path, paths.secrets.now())),
             overseer=sandbox.Overseer() if can_trap else None,
             guarded=paths.guest_writes if can_trap else (),
-            borrows_network=can_trap and self._wants_network and not policy.allows("network"),
+            borrows_network=can_trap and self._wants_network and not policy.allows("network") and not proxy,
+            proxy=proxy,
             network=policy.allows("network"),
             secrets=policy.secrets,
             gpu=replay or any(tool.effects.gpu for tool in self.manifest.all_tools),

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 
 from toolrosella.sandbox import backfill, files, unix_sockets
 from toolrosella.sandbox.confinement import Confinement, Overseer
+from toolrosella.sandbox.connections import Connections
 from toolrosella.sandbox.seccomp import TRAP, Rule
 from toolrosella.sandbox.trapped import SOCKET_KIND, Trapped, signed
 from toolrosella.sandbox.view import Access, access_to, is_under
@@ -39,6 +40,7 @@ class Broker:
             self.lacking |= {"moves"}
         self._overseer = self.confinement.overseer or Overseer()
         self._sockets = unix_sockets.UnixSockets(self._may_write)
+        self._connections = Connections(self.confinement, self.has_namespaces)
         self._supervisor = 0
         self._guarded = [os.path.realpath(folder) for folder in self.confinement.guarded]
         own = [os.path.realpath(each) for each in (self.confinement.cwd, self.confinement.home, self.temporary) if each]
@@ -58,7 +60,9 @@ class Broker:
             rules += [Rule("creat", TRAP), Rule("openat2", TRAP)]
         if self._guarded:
             rules += [Rule(call, TRAP) for call in _REMOVALS]
-        if self.confinement.borrows_network:
+        if self._connections.is_wanted:
+            rules += self._connections.rules()
+        elif self.confinement.borrows_network:
             rules.append(Rule("socket", TRAP, refused=(socket.AF_INET, socket.AF_INET6)))
         return rules
 
@@ -92,14 +96,23 @@ class Broker:
             elif trapped.call in _REMOVALS or trapped.call in backfill.MOVES:
                 self._remove_or_move(trapped)
             elif trapped.call in unix_sockets.CALLS:
-                self._sockets.address(trapped)
+                self._address(trapped)
             elif trapped.call == "socket":
                 is_local = signed(trapped.arguments[0]) == socket.AF_UNIX
-                (self._sockets.make if is_local else self._lend_socket)(trapped)
+                outward = self._connections.make if self._connections.is_wanted else self._lend_socket
+                (self._sockets.make if is_local else outward)(trapped)
             else:
                 self._open(trapped)
         except (OSError, OverflowError, ValueError, struct.error) as error:
             trapped.fail(getattr(error, "errno", None) or errno.EINVAL)
+
+    def _address(self, trapped: Trapped) -> None:
+        if trapped.call == "connect" and self._connections.is_wanted and self._connections.connect(trapped):
+            return
+        if "sockets" in self.lacking:
+            self._sockets.address(trapped)
+        else:
+            trapped.go_on()
 
     def _open(self, trapped: Trapped) -> None:
         first, second, third, fourth = trapped.arguments[:4]

@@ -1,6 +1,7 @@
 """The terms on which a program runs. Every backend enforces the same ones."""
 
 import os
+import socket
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 MEMORY_SHARE = 0.75
+PROXY_ADDRESS = ("127.80.82.88", 3128)
 FLOOD = 64  # a program that prints this many times what is kept of its output is stopped
 
 
@@ -53,6 +55,15 @@ class Overseer:
 
 
 @dataclass(frozen=True)
+class Proxy:
+    """What answers a program's HTTP and HTTPS, in place of the network."""
+
+    serve: Callable[[socket.socket], None]  # one connection, in a thread of its own
+    certificate: Path  # of the authority that signs its answers
+    takes_loopback: bool = False  # otherwise those addresses are the sandbox's own
+
+
+@dataclass(frozen=True)
 class Confinement:
     """Besides these paths, a program sees the system's libraries and a private temporary folder.
 
@@ -75,6 +86,8 @@ class Confinement:
     overseer: Overseer | None = None
     guarded: Sequence[Path] = ()  # folders among `write` in which the overseer decides on each file
     borrows_network: bool = False  # it has the network while the overseer lends it
+    proxy: Proxy | None = None
+    notes_lookup: Callable[[str], None] | None = None  # is told each name that the program fails to resolve
 
 
 @cache

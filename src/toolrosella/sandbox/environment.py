@@ -3,7 +3,7 @@
 import os
 import sys
 
-from toolrosella.sandbox.confinement import Confinement
+from toolrosella.sandbox.confinement import PROXY_ADDRESS, Confinement, Proxy
 
 SYSTEM_PATH = ("/opt/homebrew/bin:" if sys.platform == "darwin" else "") + "/usr/local/bin:/usr/bin:/bin"
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
@@ -30,4 +30,14 @@ def environment(confinement: Confinement, temporary: str) -> dict[str, str]:
         "PYTHONNOUSERSITE": "1",  # HOME lasts, and code left there must not join the environment
         **{name: os.environ[name] for name in inherited if name in os.environ},
         **confinement.env,
+        **(_through(confinement.proxy) if confinement.proxy else {}),
     }
+
+
+def _through(proxy: Proxy) -> dict[str, str]:
+    address = "http://{}:{}".format(*PROXY_ADDRESS)
+    found = {"HTTP_PROXY": address, "HTTPS_PROXY": address}
+    found["NO_PROXY"] = "" if proxy.takes_loopback else "localhost,127.0.0.1,::1"
+    found |= {name.lower(): value for name, value in found.items()}
+    found |= {name: str(proxy.certificate) for name in CERTIFICATE_VARIABLES if name != "SSL_CERT_DIR"}
+    return found | {"HF_HUB_DISABLE_XET": "1"}  # its addresses differ each time, so nothing could be kept by them

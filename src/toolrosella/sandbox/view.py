@@ -41,6 +41,8 @@ def view_of(confinement: Confinement) -> View:
     read = [*_matching(_SYSTEM), *map(str, [confinement.cwd, *confinement.read])]
     if confinement.network or confinement.borrows_network:
         read += [*_matching(_NETWORK), *filter(None, map(os.environ.get, CERTIFICATE_VARIABLES))]
+    if confinement.proxy:
+        read.append(str(confinement.proxy.certificate))
     if confinement.gpu:
         read += _matching(_GPU)
     write = [str(path) for path in (*confinement.write, confinement.home) if path]

@@ -18,7 +18,7 @@ def annotations_for(tool: Tool, policy: Policy) -> dict[str, bool]:
     writes_outside = writes and bool(policy.write or policy.work or not policy.sandbox)
     changes_store = not tool.worker and effects.processes  # the gateway's own tools
     grants = ("network", "search", "convert", "teach") if tool.name == CALL_TOOL.name else ("network",)
-    open_world = effects.network or is_loose or (is_arbitrary and any(map(policy.allows, grants)))
+    open_world = effects.network or bool(policy.hosts) or is_loose or (is_arbitrary and any(map(policy.allows, grants)))
     read_only = not (writes_outside or changes_store or open_world or standing_risks(tool))
     return {
         "readOnlyHint": read_only,

@@ -26,6 +26,7 @@ class Context:
     progress: Progress = quiet
     upstream: Callable[[], str] = str  # see Source
     given: SourceInfo | None = None  # see Manifest
+    hosts: tuple[str, ...] = ()  # those that evidence may reach without `network`
     is_trial: bool = False  # the toolkit serves one probe, so nothing is prepared for later calls
 
     def with_more_time(self, seconds: float = 120) -> "Context":

@@ -181,6 +181,7 @@ class Conversion(Record, kw_only=True, omit_defaults=False):
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     evidence_ran: list[str] = field(default_factory=list)
+    hosts_asked: list[str] = field(default_factory=list)  # by its examples, and not granted
     usage: dict[str, int] = field(default_factory=dict)  # a model's requests and tokens
 
     def counting(self, manifest: Manifest) -> "Conversion":

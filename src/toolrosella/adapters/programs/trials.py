@@ -62,7 +62,7 @@ class DirectRun(Struct):
 def run_trial(context: Context, spec: WorkerSpec, trial: PreparedRun, seconds: float) -> DirectRun:
     job: JsonObject = {"lines": [line.as_job() for line in trial.lines], "checks": trial.checks, "seconds": seconds}
     # The authors' own arguments show that a program is meant to finish.
-    job["may_wait"] = context.network or (trial.origin.line > 0 and bool(trial.lines[-1].args))
+    job["may_wait"] = context.network or bool(context.hosts) or (trial.origin.line > 0 and bool(trial.lines[-1].args))
     run = run_job(context, direct_guest(spec), job, seconds + START_SECONDS, msgspec.json.Decoder(DirectRun))
     return run.events[0] if run.events else DirectRun(failure="Stopped", message=run.trouble)
 

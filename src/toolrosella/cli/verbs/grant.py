@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     saved = api.grant(options.name, grants_from(options), clear=options.clear)
     kinds = {"read": saved.read, "write": saved.write, "allow": saved.allow, "secrets": saved.secrets}
+    kinds |= {"hosts": saved.hosts} if saved.hosts else {}
     if options.json:
         print_json(kinds)
     else:

@@ -11,7 +11,7 @@ from toolrosella.text import clean
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
-    add_evidence_flags(parser)
+    add_evidence_flags(parser, downloads=False)
 
 
 def run(options: argparse.Namespace) -> int:

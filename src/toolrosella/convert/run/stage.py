@@ -13,6 +13,7 @@ from toolrosella.convert.run.trial import PARTIAL, UNREPLAYED, Trial
 from toolrosella.evidence.model import Candidate
 from toolrosella.evidence.schedule import Scope
 from toolrosella.guests.protocol.clock import Timer
+from toolrosella.packages.downloads.kept import downloads_of
 from toolrosella.runtime import Policy
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.model import Manifest, Origin, Receipt, Tool
@@ -22,6 +23,7 @@ RECEIPTS = 3  # of a headline tool
 MOST_OTHERS = 120  # tools beside the foremost whose examples were met on the way, and are replayed if they are quick
 MOST_FIGURES = 40
 _TOOLS_A_LANE = 6
+_KEPT = "It gets the downloads that were kept"
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,18 @@ def run(context: Context, manifest: Manifest, candidates: list[Candidate], scope
         _with_verdict(c.tool, kept[c.tool.target]) if c.tool.target in kept else trials[c.tool.target].verdict()
         for c in candidates
     ]
+    if not context.network and (downloads := downloads_of(context.toolkit).kept):
+        tools = [_offline(tool, min(each.date for each in downloads)) for tool in tools]
     receipts = [receipt for trial in trials.values() for receipt, _ in trial.held]
     return Verified(tools, [receipt for receipt in settled.receipts if receipt.target in kept] + receipts)
+
+
+def _offline(tool: Tool, since: str) -> Tool:
+    """A receipt that held with no network has connected only to what the toolkit keeps."""
+    if not (tool.held and tool.effects.network):
+        return tool
+    note = f"{_KEPT} on {since}, unless their host is granted with --host."
+    return replace(tool, effects=replace(tool.effects, network=False), notes=[*tool.notes, note])
 
 
 def _keep_figures(context: Context, trials: list[Trial]) -> None:
@@ -75,7 +87,7 @@ def _is_same(tool: Tool, earlier: Mapping[str, Tool]) -> bool:
 
 def _with_verdict(tool: Tool, known: Tool) -> Tool:
     fields = ("status", "reason", "example", "example_result", "held", "tried", "effects")
-    notes = tool.notes + [note for note in known.notes if note.startswith(PARTIAL)]
+    notes = tool.notes + [note for note in known.notes if note.startswith((PARTIAL, _KEPT))]
     return replace(
         tool, notes=notes, pending=known.reason == UNREPLAYED, **{name: getattr(known, name) for name in fields}
     )

@@ -237,7 +237,7 @@ class MapCall:
     def _may_share(self) -> bool:
         """Whether doing an item twice is harmless, and none is known to change an object of the session."""
         effects, policy = [tool.effects for tool in self._templates.tools], self._policy
-        uses_network = policy.allows("network") or any(each.network for each in effects)
+        uses_network = policy.allows("network") or bool(policy.hosts) or any(each.network for each in effects)
         may_write = any(each.writes or each.processes or not each.observed for each in effects)
         changes_object = bool(handles_in([step.args for step in self._steps])) and any(each.mutates for each in effects)
         return policy.sandbox and not (uses_network or changes_object or (may_write and policy.write))

@@ -19,6 +19,8 @@ from toolrosella.convert.verification import Drift, verify_receipts
 from toolrosella.errors import ToolRosellaError, UsageError
 from toolrosella.integrity import is_intact
 from toolrosella.packages.cleaning import forget_spoiled
+from toolrosella.packages.downloads.fetching import fetch_again
+from toolrosella.packages.downloads.hosts import checked
 from toolrosella.packages.sandboxing import ensure_sandbox
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
@@ -53,6 +55,7 @@ def install(
     store: Store | None = None,
     sandbox: bool = True,
     network: bool = False,
+    hosts: Iterable[str] = (),
     secrets: Iterable[str] = (),
     time_limit: float | None = None,
     progress: Progress = quiet,
@@ -65,6 +68,7 @@ def install(
     if not path.is_file():
         raise UsageError(f"There is no file {path}.", "Give a bundle that `toolrosella export` wrote.")
     deadline = time.monotonic() + checked_time_limit(DEFAULT_TIME_LIMIT if time_limit is None else time_limit)
+    hosts = checked(hosts)
     if sandbox:
         ensure_sandbox(progress)
     with store.scratch() as scratch:
@@ -78,6 +82,7 @@ def install(
         forget_spoiled(store.cache, store.find(name))
         with store.draft(name) as toolkit:
             records = opened.move_into(toolkit)
+            fetch_again(toolkit, hosts, network, progress)
             # Shared caches are keyed by this, so the bundle must not choose it.
             source = replace(records.manifest.source, content_id=identity)
             context = Context(

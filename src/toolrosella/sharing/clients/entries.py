@@ -90,6 +90,7 @@ async def _count_tools(entry: JsonObject, log: TextIO) -> int:
 def _flags(policy: Policy) -> list[str]:
     usual = Policy()
     repeated = {"read": policy.read, "write": policy.write, "allow": sorted(policy.allow), "secret": policy.secrets}
+    repeated["host"] = policy.hosts
     pairs: list[tuple[str, object]] = [(flag, value) for flag, values in repeated.items() for value in values]
     for name in ("timeout", "cpu", "memory", "processes", "file_size", "work"):
         if (value := getattr(policy, name)) != getattr(usual, name):
