@@ -49,6 +49,10 @@ FILES = {
     "one/walk.c": MAIN,
     "one/step.c": "int step(void) { return 1; }\n",
     "two/walk.c": MAIN,
+    "three/main.c": '#include <stdio.h>\nint main(void) { return printf("%d", N) < 0; }\n',
+    "three/README": "$ gcc -DN=3 *.c -o trio\n",
+    "three/wrapper.py": "import os, subprocess\nPROGRAM = os.path.dirname(__file__) + '/trio'\nos.stat(PROGRAM)\n"
+    "def times(n):\n    return n * int(subprocess.check_output(PROGRAM))\n",
     "two/step.c": "int step(void) { return 2; }\n",
     "broken/walk.c": "int main(void) { return y; }\n",
     "java/Broken.java": "public class Broken { int x = ; }\n",
@@ -96,12 +100,13 @@ def test_they_work_on_new_inputs_and_a_dependency_s_object_is_read(parts, own_st
         {"tool": "shapes.Ring.get_size", "args": {"self": {"$step": "ring"}}},
         {"tool": "search.py", "args": {"goal": {"$kind": "function", "value": "lambda x: abs(x - 4)"}}},
         {"tool": "ask.py", "args": {"stdin": "21"}},
+        {"tool": "wrapper.times", "args": {"n": 5}},
         {"tool": "one/walk", "args": {}},
         {"tool": "two/walk", "args": {}},
     ]
     ring, *others = (reply.get("result", reply) for reply in api.run(parts.name, steps, store=own_store))
     assert ring["methods"] == ["get_size"]
-    assert others == ["CCCC", 4, {"best": 8}, "How many? 42\n", "1\n", "2\n"]
+    assert others == ["CCCC", 4, {"best": 8}, "How many? 42\n", 15, "1\n", "2\n"]
 
 
 @pytest.mark.parametrize("subfolder", ["nowhere", ".."])

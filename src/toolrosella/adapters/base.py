@@ -81,6 +81,7 @@ class Language(Adapter):
     sources: tuple[str, ...] = ()  # the suffixes of its code in lower case, if there are others
     example_language: str = ""  # what hints call such code, if not `name`
     comment: str = "#"
+    serves_scripts: bool = False  # what it builds is used by other languages' scripts, so it goes before them
     kernel: str = ""  # Jupyter's, if it has one
 
     applies: Callable[[Path], bool]

@@ -56,10 +56,10 @@ def _blames_a_repair(problem: Problem, given: Hints) -> bool:
 
 
 def _failure(context: Context, best: Pass, problems: list[Problem], unbuilt: list[Problem]) -> Problem:
-    main = best.findings[0]
+    main = next(found for found in best.findings if not found.report.is_lesser)
     loadable = [tool for tool in best.manifest.tools if tool.status != "failed"]
     if unbuilt and (main.environment is None or not best.manifest.tools):
-        return unbuilt[0]
+        return min(unbuilt, key=lambda each: each.language != main.report.language)
     if time.monotonic() >= context.deadline:
         message = "The conversion reached its time limit before any tool was verified."
         return Problem(stage="run", kind="timeout", message=message, hint="Allow more time with --timeout.")

@@ -37,7 +37,9 @@ def analyze(context: Context, hints: Hints) -> list[CodeReport]:
         raise StageError(_nothing_to_convert(context, part))
     reports = [_report(context, name, hints) for name in languages]
     main, *lesser = sorted(reports, key=lambda report: _weight(report, part), reverse=True) if reports[1:] else reports
-    return [main, *(replace(report, is_lesser=True) for report in lesser)]
+    reports = [main, *(replace(report, is_lesser=True) for report in lesser)]
+    # Scripts often need the program or library that lies beside them, even to load.
+    return sorted(reports, key=lambda report: not (main.is_loose and adapters()[report.language].serves_scripts))
 
 
 def _chosen_part(source: Path, subfolder: str) -> Path:

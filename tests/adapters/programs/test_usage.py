@@ -52,6 +52,11 @@ def test_terse_usage_with_options_in_the_line():
     }
 
 
+def test_a_synopsis_in_words_gives_way_to_the_usage():
+    text = "SYNOPSIS\n  Count cells from a map\nUSAGE\n  grid [opts] map.txt[.gz] > counts.tsv\n"
+    assert shapes(text) == {"map_txt": ([], 1, True)}
+
+
 def test_subcommands_from_a_table_or_from_forms():
     table = "Usage: grid <command> [args]\n\nCommand: fill   fill the cells\n         help   this text\n"
     assert read_usage(table, GRID).subcommands == {"fill": "fill the cells"}

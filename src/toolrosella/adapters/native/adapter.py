@@ -20,6 +20,7 @@ ADAPTER = Language(
     suffix=".sh",
     sources=tuple(DIALECTS),
     example_language="shell",
+    serves_scripts=True,
     fetch=packaged.fetch,
     applies=analysis.applies,
     analyze=analysis.analyze,

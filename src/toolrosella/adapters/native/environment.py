@@ -60,6 +60,7 @@ def build(context: Context, hints: Hints) -> Environment:
         raise StageError(failures[0] if failures else _only_a_library())
     system = " and ".join(dict.fromkeys(builder.plan.system for builder in built))
     environment = built[-1].finish(tree.programs_in(root), system, failures)
+    tree.lend_products(root, sources)
     commands = [command for builder in built for command in (*builder.plan.setup, builder.plan.make)]
     write_json(lock_file, _Lock(inputs=inputs, system=system, commands=commands, environment=environment))
     return environment
@@ -143,7 +144,7 @@ class _Builder:
         for command in plan.setup:
             if problem := self._run(command, folder):
                 return problem
-        problem = self._run([word.format(jobs=self._context.cores) for word in plan.make], folder)
+        problem = self._run([word.replace("{jobs}", str(self._context.cores)) for word in plan.make], folder)
         if (
             problem
             and problem.kind == "build_error"
@@ -151,7 +152,7 @@ class _Builder:
             and plan.system in ("Make", "configure")
         ):
             # Makefiles often leave out what depends on what, and work only in the order in which they are written.
-            return self._run([word.format(jobs=1) for word in plan.make], folder)
+            return self._run([word.replace("{jobs}", "1") for word in plan.make], folder)
         return problem
 
     def _run(self, command: list[str], folder: str = "") -> Problem | None:

@@ -1,14 +1,18 @@
 """The build systems that a repository offers, and the commands of each."""
 
+import fnmatch
 import posixpath
 from dataclasses import dataclass
 
-from toolrosella.adapters.native.sources import BUILD_FILES, MAKEFILES, Sources, is_check
+from toolrosella.adapters.native.sources import BUILD_FILES, MAKEFILES, Sources, dialect_of, is_check
+from toolrosella.adapters.programs.lines.documents import read_document
+from toolrosella.repository import about
 from toolrosella.repository.roles import is_example, is_foreign, of_place
 
 BUILD_FOLDER = "_build"
 MAX_PARTS = 12
 
+_COMPILERS = ("gcc", "cc", "clang", "g++", "c++", "clang++", "gfortran")
 _CMAKE_OPTIONS = (
     "-DCMAKE_BUILD_TYPE=Release",
     "-DBUILD_TESTING=OFF",
@@ -46,7 +50,22 @@ def plans(sources: Sources, folder: str, cmake_options: list[str]) -> list[Build
         ("configure.ac", "configure.in"): BuildPlan("autotools", autotools, [["autoreconf", "-fi"], configure], make),
     }
     present = {posixpath.basename(file) for file in sources.files if posixpath.dirname(file) == folder}
-    return [*(plan for names, plan in offered.items() if present.intersection(names)), PLAIN]
+    found = [plan for names, plan in offered.items() if present.intersection(names)]
+    *first, last = _compiler_lines(sources, folder) or [[]]
+    return [*found, *([BuildPlan("its README's command", (), first, last)] if last else []), PLAIN]
+
+
+def _compiler_lines(sources: Sources, folder: str) -> list[list[str]]:
+    """The README's first line for each program, where all its files are here. They give it its name and flags."""
+    lines: dict[str, list[str]] = {}
+    here = [file.removeprefix(posixpath.join(folder, "")) for file in sources.code if is_in(file, folder)]
+    for words in (command.words for command in read_document(about.readme(sources.root / folder))):
+        matches = {word: fnmatch.filter(here, posixpath.normpath(word)) for word in words if dialect_of(word)}
+        if words[0] in _COMPILERS and "-o" in words[:-1] and "-c" not in words and matches and all(matches.values()):
+            line = [each for word in words for each in matches.get(word, [word])]
+            lines.setdefault(words[words.index("-o") + 1], line)
+    # A toolkit may be used on another processor of the cluster.
+    return [[word for word in line if word != "-march=native"] for line in lines.values()]
 
 
 def parts(sources: Sources, subfolder: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from toolrosella.adapters.native.sources import is_check
+from toolrosella.adapters.native.sources import MAX_SCANNED, Sources, is_check
 from toolrosella.repository.roles import is_foreign
 from toolrosella.sandbox.files import open_inside, regular_files
 from toolrosella.toolkit.store import remove_tree
@@ -21,6 +21,8 @@ def make_fresh(source: Path, tree: Path, folder: str = "") -> None:
     """Without the objects and programs that were committed, which `make` would take to be up to date."""
     if folder and (tree / folder).resolve() != tree.resolve() / folder:
         return  # a build has put a link on the way
+    for path in [] if folder else _links_into(tree, source):
+        path.unlink()
     source, tree = source / folder, tree / folder
     remove_tree(tree)
     shutil.copytree(source, tree, symlinks=True, ignore=shutil.ignore_patterns(".git"))
@@ -46,6 +48,23 @@ def programs_in(tree: Path) -> list[str]:
         if not is_aside and not is_other and path.lstat().st_mode & 0o100 and _is_machine_code(tree, path):
             found.append(name)
     return sorted(found, key=lambda name: name.count("/"))
+
+
+def lend_products(tree: Path, sources: Sources) -> None:
+    """Link into the source the programs and libraries that its scripts name, where a build in place leaves them."""
+    scripts = [file for file in sources.files if file.endswith((".py", ".ipynb", ".R"))][:MAX_SCANNED]
+    code = "\n".join(map(sources.text, scripts))
+    libraries = [path.relative_to(tree).as_posix() for path in regular_files(tree) if _LIBRARY.search(path.name)]
+    for name in programs_in(tree) + libraries:
+        place = sources.root / name
+        is_free = not os.path.lexists(place) and place.parent.resolve() == sources.root.resolve() / Path(name).parent
+        if is_free and place.parent.is_dir() and place.name.partition(".")[0] in code:
+            place.symlink_to(tree / name)
+
+
+def _links_into(tree: Path, source: Path) -> list[Path]:
+    paths = (Path(parent, name) for parent, _, names in os.walk(source) for name in names)
+    return [path for path in paths if path.is_symlink() and path.readlink().is_relative_to(tree)]
 
 
 def library_folders(tree: Path) -> list[str]:

@@ -45,9 +45,12 @@ def forms_in(lines: list[str], program: Program) -> Forms:
 
 def _form_lines(lines: list[str], program: Program) -> list[str]:
     """Each way to call the program, with its continuation lines."""
-    start = next((number for number, line in enumerate(lines) if HEADING.match(line)), None)
-    if start is None:
+    starts = [number for number, line in enumerate(lines) if HEADING.match(line)]
+    if not starts:
         return []
+    # A SYNOPSIS may be a sentence on what it does, with a USAGE further on.
+    naming = (at for at in starts if any(map(program.is_spelled, " ".join(lines[at : at + 2]).split()[:6])))
+    start = next(naming, starts[0]) if "synopsis" in lines[starts[0]].lower() else starts[0]
     forms = [HEADING.sub("", lines[start], count=1).strip()]
     for line in lines[start + 1 : start + 60]:
         text = line.strip()
@@ -63,6 +66,7 @@ def _form_lines(lines: list[str], program: Program) -> list[str]:
             forms[-1] += " " + text
         else:
             break
+    forms = [re.sub(r"(?<=\w)\[\.\w+\]", "", form) for form in forms]  # as in reads.fq[.gz]
     return [re.sub(r"\s[12]?>\s*\S+|\\(?=\s|$)|\s#.*", " ", form) for form in forms]
 
 
