@@ -32,8 +32,7 @@ CASES = {
 }
 OURS, FASTMCP, BARE = "ToolRosella", "FastMCP", "Bare SDK"
 WARM, LIST, FIRST = "Warm call", "Start to tool list", "Start to first result"
-TARGETS = {WARM: 0.75, LIST: 0.5, FIRST: 1.0}
-SLOW_IMPORT = 2.0  # the target for the tool list holds from this many seconds of import
+TARGETS = {WARM: 0.75, LIST: 0.4, FIRST: 1.0}
 BATCH = 50
 
 
@@ -120,9 +119,8 @@ def measure(library, options):
     for figure, limit in TARGETS.items():
         medians = {name: statistics.median(each.seconds[figure]) for name, each in contenders.items()}
         ratio = medians[OURS] / medians[FASTMCP]
-        applies = figure != LIST or import_seconds >= SLOW_IMPORT
-        held &= ratio <= limit or not applies
-        verdict = f"{limit} ({'met' if ratio <= limit else 'MISSED'})" if applies else "none: the import is under 2 s"
+        held &= ratio <= limit
+        verdict = f"{limit} ({'met' if ratio <= limit else 'MISSED'})"
         cells = " | ".join(f"{value * 1000:.4g}" for value in medians.values())
         print(f"| {figure} | {cells} | {ratio:.2f} | {verdict} |")
     return held

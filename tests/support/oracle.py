@@ -9,6 +9,7 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -81,8 +82,11 @@ class Oracle:
 class Trial:
     """`outcomes` counts the replies by kind, and `faults` describes each that is wrong."""
 
-    def __init__(self, client, data, twin, seed, trouble):
-        """`trouble` is the chance of a cancellation or a crash at each move."""
+    def __init__(self, client, data, twin, seed, trouble, *, server=None, pause=0.0):
+        """`trouble` is the chance of a cancellation or a crash at each move. `server` is the process whose workers it
+        may kill, and `pause` the mean seconds between moves."""
+        self.seconds, self.handles, self.files = [], [], []  # of each call made alone; all that replies named
+        self._server, self._pause = server, pause
         self.outcomes, self.faults, self.troubles = Counter(), [], Counter()
         self._client, self._data, self._oracle = client, data, Oracle(twin)
         self._chance, self._trouble = random.Random(seed), trouble
@@ -94,6 +98,8 @@ class Trial:
         try:
             while self.outcomes.total() < calls:
                 await self._move()
+                if self._pause:
+                    await asyncio.sleep(self._chance.expovariate(1 / self._pause))
         finally:
             self._oracle.end()
 
@@ -137,7 +143,11 @@ class Trial:
         return reply_in(answer)
 
     async def _together(self, calls):
+        began = time.perf_counter()
         replies = await asyncio.gather(*(self._send(*call) for call in calls))
+        self.seconds += [time.perf_counter() - began] if len(calls) == 1 else []
+        self.handles += [reply["handle"] for reply in replies if "handle" in reply]
+        self.files += [file for reply in replies for file in reply.get("files", ())]
         for call, reply in zip(calls, replies, strict=True):
             self._judge(*call, reply)
         self._check_results(replies)
@@ -194,6 +204,6 @@ class Trial:
         await self._together([self._any_call(), ("crash", {}), self._any_call(), self._any_call()])
 
     async def _kill(self):
-        for guest in guests_of():
+        for guest in guests_of(self._server):
             with suppress(psutil.Error):
                 guest.kill()

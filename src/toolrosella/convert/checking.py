@@ -2,16 +2,19 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from msgspec import field
+from msgspec.structs import replace
 
 from toolrosella.convert import lockfile
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.lockfile import LockFile, RecordedResult, RecordedTool
-from toolrosella.convert.run.compare import brief, differences
-from toolrosella.convert.verification import failing_examples, policy_for, verify_receipts
+from toolrosella.convert.rechecking import Reading, quick_reading
+from toolrosella.convert.run.compare import brief, difference
+from toolrosella.convert.verification import Drift, failing_examples, policy_for, verify_receipts
 from toolrosella.errors import UsageError
 from toolrosella.packages.source import toolkit_name
 from toolrosella.progress import Progress, quiet
@@ -61,14 +64,19 @@ def check(
     checks = _Checks((store or Store.default()).root / "checks")
     checks.root.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     name = f"{toolkit_name(folder.name)[:80]}-{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
-    conversion = convert(folder, name=name, store=checks, afresh=True, progress=progress, **terms)
-    if conversion.failure:
-        return Check(lock=str(path), failure=conversion.failure)
-    with in_use(toolkit := checks.open(name)):
-        now = lockfile.lock_of(toolkit)
-        tools = list(_changed_tools(earlier, now, toolkit)) if earlier else []
-        results = _changed_results(earlier, now, toolkit, policy_for(terms), progress) if earlier else []
-    failing = failing_examples(conversion) + _broken_chains(toolkit)
+    policy = policy_for(terms)
+    with ExitStack() as held:
+        is_plain = not record and not terms.get("budget") and not terms.get("hosts")
+        reading = held.enter_context(quick_reading(checks, name, folder, policy, progress)) if is_plain else None
+        if reading is None:
+            conversion = convert(folder, name=name, store=checks, afresh=True, progress=progress, **terms)
+            if conversion.failure:
+                return Check(lock=str(path), failure=conversion.failure)
+            held.enter_context(in_use(toolkit := checks.open(name)))
+            reading = Reading(toolkit, toolkit.receipts(), [*conversion.problems, *_broken_chains(toolkit)])
+        now, failing = lockfile.lock_of(reading.toolkit.manifest, reading.results), failing_examples(reading.problems)
+        tools = list(_changed_tools(earlier, now, reading.toolkit)) if earlier else []
+        results = _changed_results(earlier, now, reading.toolkit, policy, progress) if earlier else []
     if recorded := record and not failing:
         lockfile.write_lock(path, now)
     counted = now if record or not earlier else earlier
@@ -93,7 +101,7 @@ def _if_readable(path: Path) -> LockFile | None:
 def _broken_chains(toolkit: Toolkit) -> list[Problem]:
     hinted = {chain.name for chain in toolkit.hints().chains}
     broken = (tool for tool in toolkit.manifest.tools if tool.target in hinted and not tool.held)
-    return [Problem(stage="run", where=f"the chain {tool.target}", message=tool.reason) for tool in broken]
+    return [Problem(stage="observe", where=f"the chain {tool.target}", message=tool.reason) for tool in broken]
 
 
 def _changed_tools(was: LockFile, now: LockFile, toolkit: Toolkit) -> Iterator[str]:
@@ -118,22 +126,24 @@ def _changes(was: RecordedTool, now: RecordedTool) -> Iterator[str]:
             continue
         for key in (key for key in old | new if old.get(key) != new.get(key)):
             yield f"`{key}` of {name} was {brief(old.get(key))}, and is now {brief(new.get(key))}"
-    if now.results and not was.results:
-        yield "it has its first example"
 
 
 def _changed_results(was: LockFile, now: LockFile, toolkit: Toolkit, policy: Policy, progress: Progress) -> list[str]:
-    """A recorded result that this conversion has just proved needs no other replay."""
-    doubtful = [
-        result.receipt(tool.target)
-        for name, tool in was.tools.items()
-        if name in now.tools
-        for result in tool.results
-        if not any(_is_same(result, fresh) for fresh in now.tools[name].results)
-    ]
-    drifted = verify_receipts(toolkit, doubtful, policy, progress).drifted
-    return sorted(f"{each.target} ({each.origin.file}): {each.difference}" for each in drifted)
+    """A recorded call that the examples have just made needs no replay."""
+    drifted, unseen = [], []
+    for name in was.tools.keys() & now.tools.keys():
+        for result in was.tools[name].results:
+            receipt = result.receipt(now.tools[name].target)
+            found = [_difference(result, each) for each in now.tools[name].results if each.steps == result.steps]
+            if not found:
+                unseen.append(receipt)
+            elif all(found):
+                drifted.append(Drift(target=receipt.target, origin=receipt.origin, difference=found[0]))
+    drifted += verify_receipts(toolkit, unseen, policy, progress).drifted
+    return sorted({f"{each.target} ({each.origin.file}): {each.difference}" for each in drifted})
 
 
-def _is_same(was: RecordedResult, now: RecordedResult) -> bool:
-    return was.steps == now.steps and not any(differences(was.gives, now.gives, was.rtol, was.masked))
+def _difference(was: RecordedResult, now: RecordedResult) -> str:
+    if was.varies or now.varies:
+        return "" if was.varies else "its result now differs between runs"
+    return difference(was.gives, replace(now.gives, plain=[]), None, was.rtol, was.masked)

@@ -208,13 +208,11 @@ class _Converter:
 
     def _idle_hints(self, tools: list[Tool], source: Path) -> list[str]:
         """A hint that matches nothing is an error. One that an earlier conversion kept as it is gets only a note."""
-        from toolrosella.convert.curation import unmatched
+        from toolrosella.convert.curation import refuse_unmatched, unmatched
 
         is_edited = not self.earlier or self.earlier.hints_file.name in altered_files(self.earlier)
         fresh = self.authors.plus(self.hints if is_edited else self.terms.hints)
-        if faults := unmatched(fresh, tools, source):
-            cause = "\n".join(f"The hint {fault}" for fault in faults[:20])
-            raise UsageError(cause, "Mend or delete each. Nothing was changed.")
+        refuse_unmatched(fresh, tools, source)
         return [f"The toolkit's hint {fault}" for fault in unmatched(self.hints.without(fresh), tools, source)]
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from toolrosella.convert.generate.functions import tool_name_of
 from toolrosella.convert.generate.wording import MAX_SUMMARY, one_line
+from toolrosella.errors import UsageError
 from toolrosella.repository.about import source_files
 from toolrosella.runtime.toolbox import MOST_LISTED
 from toolrosella.toolkit.hints import WHOLE_TOOLKIT, Hints
@@ -73,6 +74,12 @@ def _parameters(tool: Tool) -> Iterator[tuple[str, str]]:
     """Each way to name one in a hint, with its name in the schema."""
     for name in tool.input_schema.get("properties", ()):
         yield from ((f"{each}.{own}", name) for each in tool.spellings for own in {name, tool.renamed.get(name, name)})
+
+
+def refuse_unmatched(hints: Hints, tools: list[Tool], source: Path) -> None:
+    if faults := unmatched(hints, tools, source):
+        cause = "\n".join(f"The hint {fault}" for fault in faults[:20])
+        raise UsageError(cause, "Mend or delete each. Nothing was changed.")
 
 
 def unmatched(hints: Hints, tools: list[Tool], source: Path) -> list[str]:

@@ -9,12 +9,13 @@ from msgspec import field
 
 from toolrosella.errors import UsageError
 from toolrosella.text import read_users_file
-from toolrosella.toolkit.folder import Toolkit, write_bytes
+from toolrosella.toolkit.folder import write_bytes
 from toolrosella.toolkit.model import (
     RTOL,
     EvidenceKind,
     Json,
     JsonObject,
+    Manifest,
     Origin,
     Place,
     Receipt,
@@ -63,9 +64,9 @@ class LockFile(Record, kw_only=True):
     tools: dict[str, RecordedTool]
 
 
-def lock_of(toolkit: Toolkit) -> LockFile:
+def lock_of(manifest: Manifest, receipts: list[Receipt]) -> LockFile:
     results: dict[str, list[RecordedResult]] = {}
-    for each in sorted(toolkit.receipts(), key=lambda each: (each.origin.file, each.origin.line)):
+    for each in sorted(receipts, key=lambda each: (each.origin.file, each.origin.line)):
         result = RecordedResult(
             kind=each.origin.kind,
             file=each.origin.file,
@@ -84,7 +85,7 @@ def lock_of(toolkit: Toolkit) -> LockFile:
             required=tool.input_schema.get("required", []),
             results=results.get(tool.target, []),
         )
-        for tool in sorted(toolkit.manifest.tools, key=lambda tool: tool.name)
+        for tool in sorted(manifest.tools, key=lambda tool: tool.name)
         if tool.status != "failed"
     }
     return LockFile(about=_ABOUT, format=FORMAT, tools=tools)

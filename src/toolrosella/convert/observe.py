@@ -7,11 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from toolrosella.adapters import adapters, adapters_for
+from toolrosella.adapters.base import Adapter
 from toolrosella.convert.run.home import own_home
 from toolrosella.convert.run.reception import received
 from toolrosella.convert.secrecy import without_secrets
 from toolrosella.evidence.model import Findings, Observation
-from toolrosella.evidence.schedule import Budget, Plan, Scope, plan_for
+from toolrosella.evidence.schedule import Budget, Plan, Scope, in_turn, plan_for
 from toolrosella.guests.protocol.clock import busyness
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.hints import Hints
@@ -43,10 +44,12 @@ def _run(context: Context, plan: Plan, known: Observation) -> Observation:
     least = plan.seconds if plan.report.is_loose else plan.seconds * _LEAST_SHARE
     with own_home(context.toolkit) as toolkit:
         apart = dataclasses.replace(context, toolkit=toolkit)
-        for adapter in parts:
-            seen = seen.plus(
-                adapter.observe(apart, dataclasses.replace(plan, seconds=max(budget.left() / busyness(), least)))
-            )
+
+        def observed(adapter: Adapter) -> Observation:
+            return adapter.observe(apart, dataclasses.replace(plan, seconds=max(budget.left() / busyness(), least)))
+
+        for part in in_turn(context, observed, parts):
+            seen = seen.plus(part)
     guessed = [sample for adapter in parts for sample in adapter.guess(context, plan, known.samples + seen.samples)]
     samples = [replace(each, expected=each.expected and received(each.expected)) for each in seen.samples + guessed]
     problems = list(map(adapters()[plan.report.language].own, seen.problems))

@@ -19,7 +19,7 @@ from toolrosella.convert.purpose import unloaded_main, with_purpose
 from toolrosella.convert.reasons import explained
 from toolrosella.convert.run import Verified, run
 from toolrosella.evidence.leads import name_of
-from toolrosella.evidence.model import Findings, Observation, Sample
+from toolrosella.evidence.model import Candidate, Findings, Observation, Sample
 from toolrosella.evidence.schedule import Scope
 from toolrosella.guests.protocol.clock import busyness
 from toolrosella.toolkit.context import Context
@@ -108,7 +108,7 @@ class Passes:
         same_layout = last and last.hints.for_source() == hints.for_source()
         reports = last.reports if last and same_layout else analyze(context, hints)
         built = with_purpose([environment.build(context, report, hints) for report in reports], hints)
-        self.on_built(Pass(hints, built, _manifest(context, self.name, hints, built)))
+        self.on_built(Pass(hints, built, manifest_of(context, self.name, hints, built)))
         return built
 
 
@@ -142,14 +142,17 @@ def verify_findings(
     context: Context, name: str, hints: Hints, findings: list[Findings], scope: Scope, settled: Verified
 ) -> Pass:
     """The stages from generate to run."""
-    found = Pass(hints, findings, _manifest(context, name, hints, findings))
-    symbols, samples = marked(findings, hints)
-    context.progress("generate", f"{len(found.symbols)} callables, {len(samples)} recorded calls")
-    candidates = generate(symbols, samples, hints)
+    found = Pass(hints, findings, manifest_of(context, name, hints, findings))
+    context.progress("generate", f"{len(found.symbols)} callables, {len(_samples(findings))} recorded calls")
+    candidates = candidates_of(findings, hints)
     context.progress("check", f"{len(candidates)} tools")
-    verified = run(context, found.manifest, check(candidates), scope, settled)
+    verified = run(context, found.manifest, candidates, scope, settled)
     tools = present(explained(verified.tools, findings, hints), hints)
     return Pass(hints, findings, replace(found.manifest, tools=tools), verified.receipts)
+
+
+def candidates_of(findings: list[Findings], hints: Hints) -> list[Candidate]:
+    return check(generate(*marked(findings, hints), hints))
 
 
 def _only_grew(before: list[Findings], after: list[Findings]) -> bool:
@@ -197,7 +200,7 @@ def _with_samples(findings: list[Findings], remembered: list[Sample]) -> list[Fi
     return joined
 
 
-def _manifest(context: Context, name: str, hints: Hints, findings: list[Findings]) -> Manifest:
+def manifest_of(context: Context, name: str, hints: Hints, findings: list[Findings]) -> Manifest:
     reports = [found.report for found in findings]
     built = [found.environment for found in findings if found.environment]
     told = next((each for each in reversed(hints.descriptions) if each.target == WHOLE_TOOLKIT), None)

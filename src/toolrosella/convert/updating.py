@@ -103,7 +103,7 @@ def _compared(old: Toolkit, new: Toolkit, conversion: Conversion, policy: Policy
         each: [old.manifest.versions.get(each, ""), new.manifest.versions.get(each, "")]
         for each in old.manifest.versions | new.manifest.versions
     }
-    known = {_without_numbers(each) for each in failing_examples(old.conversion())}
+    known = {_without_numbers(each) for each in failing_examples(old.conversion().problems)}
     broken = {tool.target: tool.reason for tool in new.manifest.tools if tool.status == "failed" and tool.target in was}
     return Update(
         conversion=conversion,
@@ -113,7 +113,7 @@ def _compared(old: Toolkit, new: Toolkit, conversion: Conversion, policy: Policy
         changed={target: f"broken. {reason}" for target, reason in broken.items()}
         | {target: difference for target, difference in differences.items() if difference},
         results=_changed_results(old, new, old.receipts(), policy, progress),
-        failing=[each for each in failing_examples(conversion) if _without_numbers(each) not in known],
+        failing=[each for each in failing_examples(conversion.problems) if _without_numbers(each) not in known],
     )
 
 

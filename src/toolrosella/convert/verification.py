@@ -14,7 +14,7 @@ from toolrosella.cores import allotted_cores
 from toolrosella.integrity import damage, why_broken
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
-from toolrosella.toolkit.findings import Conversion, Problem
+from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Origin, Receipt, Record
 from toolrosella.toolkit.store import Store
@@ -65,9 +65,9 @@ def policy_for(terms: dict[str, Any]) -> Policy:
     return Policy(sandbox=terms.get("sandbox", True), network=terms.get("network", False), secrets=secrets)
 
 
-def failing_examples(conversion: Conversion) -> list[Problem]:
+def failing_examples(problems: list[Problem]) -> list[Problem]:
     """The authors' examples and tests that went wrong, and not for want of something that this machine lacks."""
-    ran = (each for each in conversion.problems if each.stage == "observe" and each.where)
+    ran = (each for each in problems if each.stage == "observe" and each.where)
     return [each for each in ran if each.kind not in _OF_THE_MACHINE and not each.message.startswith("Skipped")]
 
 

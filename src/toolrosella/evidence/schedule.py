@@ -117,6 +117,11 @@ class Budget:
         return self._end - time.monotonic()
 
 
+def in_turn(context: Context, act: Callable[[T], R], items: list[T]) -> list[R]:
+    """Or all at once, where the context asks for that."""
+    return in_parallel(len(items), act, items) if context.side_by_side else list(map(act, items))
+
+
 def in_parallel(lanes: int, act: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """They are begun in their order, and answered in it."""
     with ThreadPoolExecutor(lanes) as pool:

@@ -28,6 +28,7 @@ class Context:
     given: SourceInfo | None = None  # see Manifest
     hosts: tuple[str, ...] = ()  # those that evidence may reach without `network`
     is_trial: bool = False  # the toolkit serves one probe, so nothing is prepared for later calls
+    side_by_side: bool = False  # the library and its programs run at once, which may cost a slow example its time
 
     def with_more_time(self, seconds: float = 120) -> "Context":
         return replace(self, deadline=max(self.deadline, time.monotonic() + seconds))

@@ -1,5 +1,7 @@
 """A Python library's API, and where its programs are."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from toolrosella.adapters.base import Language
@@ -10,6 +12,7 @@ from toolrosella.adapters.python.programs.finding import find_programs
 from toolrosella.adapters.python.reachable import with_dependencies
 from toolrosella.adapters.python.rebuilding import rebuilding
 from toolrosella.evidence.model import Environment, Programs, Survey
+from toolrosella.evidence.schedule import in_turn
 from toolrosella.packages.failures import advice
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
@@ -29,12 +32,16 @@ def _complete(context: Context, report: CodeReport, built: Environment) -> Envir
 
 
 def _survey(context: Context, report: CodeReport, built: Environment) -> Survey:
-    library = survey.survey(context, report, built)
+    looks: list[Callable[[Context, CodeReport, Environment], Survey]] = [survey.survey, _programs]
+    library, programs = in_turn(context, lambda look: look(context, report, built), looks)
+    return library.plus(programs)
+
+
+def _programs(context: Context, report: CodeReport, built: Environment) -> Survey:
     if not (starts := find_programs(context.toolkit.source, report)):
-        return library
+        return Survey()
     found, problems = describe(context, report, built.workers["python"], starts)
-    programs = Programs(worker=PROGRAMS, found=found, help_seconds=HELP_SECONDS)
-    return library.plus(Survey(problems=problems, programs=programs))
+    return Survey(problems=problems, programs=Programs(worker=PROGRAMS, found=found, help_seconds=HELP_SECONDS))
 
 
 ADAPTER = Language(
