@@ -3,6 +3,7 @@
 import ctypes
 import datetime
 import json
+import sys
 from collections.abc import Mapping
 
 import numpy as np
@@ -159,6 +160,12 @@ def test_a_mapping_that_walks_through_its_values_is_read():
             return self._masses[at]
 
     assert differs(Bodies(1.5, 2.5), Bodies(1.5, 3.5))
+
+
+def test_false_from_a_call_that_reached_for_the_network_proves_nothing():
+    watch = Watch({})
+    sys.audit("socket.getaddrinfo", "data.example", 443, 0, 0, 0)
+    assert watch.finish(False)[0]["void"] and not witness(False).void
 
 
 def test_a_witness_says_where_it_is_partial():

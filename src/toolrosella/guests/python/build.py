@@ -1,11 +1,12 @@
 """Call one hook of a project's build backend (PEP 517), with the project as the working directory."""
 
+import builtins
 import importlib
 import json
 import os
 import subprocess
 import sys
-from typing import Any, List
+from typing import Any, Dict, List
 
 
 def main(arguments: List[str]) -> None:
@@ -16,6 +17,8 @@ def main(arguments: List[str]) -> None:
     sys.path[:0] = [os.path.abspath(path) for path in backend_path]
     module, _, attributes = backend_name.partition(":")
     backend: Any = importlib.import_module(module)
+    if module == "setuptools.build_meta":
+        backend.exec = _as_a_script
     for attribute in filter(None, attributes.split(".")):
         backend = getattr(backend, attribute)
     if hook == "wheel":
@@ -24,6 +27,12 @@ def main(arguments: List[str]) -> None:
     requires: List[str] = getattr(backend, "get_requires_for_build_wheel", list)()
     with open(os.path.join(output, "requires.json"), "w") as file:
         json.dump(list(requires), file)
+
+
+def _as_a_script(code: Any, names: Dict[str, Any]) -> None:
+    """`python setup.py` has `__builtins__` as a module, on which many older projects set a flag for NumPy."""
+    names["__builtins__"] = builtins
+    exec(code, names)
 
 
 def _tag(version: str) -> None:

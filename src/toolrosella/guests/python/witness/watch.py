@@ -76,6 +76,7 @@ class Watch:
         if not any(map(says_something, list(changed.values()) + list(written.values()))):
             void = why_void(result, value, self._given, self._function)
             void = void or ("its result is one of its arguments" if self._is_given(result) else "")
+            void = void or ("it gave up on the network" if self._gave_up(result) else "")
         if EDITION == 1:
             value = first_edition.condensed(value)
             changed = {name: first_edition.condensed(state) for name, state in changed.items()}
@@ -109,6 +110,9 @@ class Watch:
         self._gaps.update("changes to " + name for name in mutable if self._given[name] is _UNKNOWN)
         drawn = figures.newly_drawn(self._artists, result)
         return dict(changed, figures=self._digest(drawn)) if drawn else changed
+
+    def _gave_up(self, result: Any) -> bool:
+        return EDITION > 1 and self._listener.network and type(result) in (bool, int) and result <= 0
 
     def _is_given(self, result: Any) -> bool:
         return not isinstance(result, (bool, int, abc.Iterator)) and any(result is v for v in self._arguments.values())
