@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import pytest
+from support.index import Index, write_files
 from support.programs import calls, tools_of
 
-from toolrosella.api import run
+from toolrosella.api import Store, call, convert, run
 
 ANSWERS = [
     ("sums.last", {"values": [1, 2, 3]}, 17),
@@ -88,3 +89,13 @@ def test_constants_and_functions_used_as_values_are_python_2s(vintage):
         operate("len", {"$kind": "object", "class": "sums.Tank", "value": {"litres": 5}}),
     ]
     assert [reply.get("result", reply) for reply in run("vintage", steps)[1:]] == [2, 2, 17, 17, 4, 4, 5, 2, 10]
+
+
+def test_a_package_that_conda_forge_lacks_comes_from_the_index(tmp_path, monkeypatch):
+    index = Index(tmp_path / "index")
+    index.wheel("gauge", "1.0", files={"gauge.py": "UNIT = 7 / 2"}, tag="py2.py3-none-any")
+    monkeypatch.setenv("UV_INDEX", index.folder.as_uri())
+    code = "import gauge\n\ndef units(n):\n    print 'counting'\n    return n * gauge.UNIT\n"
+    source = write_files(tmp_path / "ruler", {"ruler.py": code, "requirements.txt": "gauge==1.0"})
+    convert(source, store=(store := Store(tmp_path / "home")))
+    assert call("ruler", "ruler.units", {"n": 2}, store=store)["result"] == 6

@@ -27,7 +27,7 @@ def complete(context: Context, report: CodeReport, environment: Environment) -> 
             write_json(context.toolkit.folder / PLANS / plan_name(script.document.file), plan)
     spec = environment.workers["python"]
     if "prefix" in old:
-        spec = replace(spec, read=[*spec.read, old["prefix"]])
+        spec = replace(spec, read=[*spec.read, old["prefix"], *filter(None, [old.get("packages")])])
     tops = [name.partition(".")[0] for name in config.get("lifted", ())]
     packages = list(dict.fromkeys([*spec.config.get("packages", ()), *tops]))
     prefixes = list(dict.fromkeys([*spec.prefixes, *(f"{top}." for top in tops)]))

@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from toolrosella.adapters.python.environment import names
+from toolrosella.adapters.scripts import python2_packages
 from toolrosella.adapters.scripts.documents import Cell, Document, read_document
 from toolrosella.adapters.scripts.lifting import LiftedNeeds
 from toolrosella.adapters.scripts.settings import Setting, Step, steps_of
 from toolrosella.adapters.scripts.study import Script, Study
 from toolrosella.guests.protocol.plans import OLD_SOURCE, ORIGINALS
 from toolrosella.packages import conda
+from toolrosella.repository.packaging.requirements import name_of, parse
 from toolrosella.sandbox.files import regular_files
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, StageError
@@ -49,28 +51,33 @@ def prepared(context: Context, study: Study) -> JsonObject:
     modules |= {
         each.module: each.document.file for each in study.scripts if each.module and each.document.file in files
     }
-    return {"files": files, "modules": modules} | _interpreter(context, _packages(study.report, files))
+    return {"files": files, "modules": modules} | _interpreter(context, study.report, files)
 
 
-def _packages(report: CodeReport, files: list[str]) -> list[str]:
-    imports = {name for module in report.modules for name in module.imports}
-    imports |= {name for each in report.evidence if each.file in files for name in each.imports}
+def _packages(imports: set[str]) -> list[str]:
     known = {names.to_conda(name) for name in map(names.guess, imports) if name and not names.is_development(name)}
     return sorted(_WITHOUT_A_SCREEN.get(name, name) for name in known)
 
 
-def _interpreter(context: Context, packages: list[str]) -> JsonObject:
+def _interpreter(context: Context, report: CodeReport, files: list[str]) -> JsonObject:
     """A package that Python 2 never had is left out, and the code that imports it says so."""
+    imports = {name for module in report.modules for name in module.imports}
+    imports |= {name for each in report.evidence if each.file in files for name in each.imports}
+    packages, declared = _packages(imports), {name_of(each) for each in map(parse, report.dependencies) if each}
     try:
         specs = [_PYTHON]
         for more in [packages] if _is_solvable(context, [*specs, *packages]) else [[name] for name in packages]:
             specs += more if more is packages or _is_solvable(context, [*specs, *more]) else []
         prefix = conda.shared(context, specs, as_of=_ITS_LAST_DAY)
+        if lacking := python2_packages.lacking(context, prefix, imports):
+            prefix = conda.shared(context, [*specs, "pip"], as_of=_ITS_LAST_DAY)
+        base = python2_packages.supplied(context, prefix, lacking, declared) if lacking else None
     except StageError as error:
         return {"executable": "", "failure": f"Python 2.7 could not be installed: {error}", "env": {}}
     env = conda.activation(prefix) | {"MPLBACKEND": "module://toolrosella_figures", "PYTHONIOENCODING": "utf-8"}
     has_numpy = (prefix / "lib/python2.7/site-packages/numpy").is_dir()
-    return {"executable": str(prefix / "bin/python2.7"), "prefix": str(prefix), "env": env, "has_numpy": has_numpy}
+    found = {"executable": str(prefix / "bin/python2.7"), "prefix": str(prefix), "env": env, "has_numpy": has_numpy}
+    return found | ({"packages": str(base), "env": env | python2_packages.variables(base)} if base else {})
 
 
 def _is_solvable(context: Context, specs: list[str]) -> bool:

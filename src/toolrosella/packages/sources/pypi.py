@@ -38,13 +38,13 @@ def identify(wanted: str, context: Fetching) -> Source:
         kind="pypi",
         key=f"pypi:{name}",
         name=toolkit_name(name),
-        content_id=f"{algorithm}:{digest}" if digest else web.digest_of(_obtain(file, context)),
+        content_id=f"{algorithm}:{digest}" if digest else web.digest_of(obtain(file, context)),
         version=str(version),
         date=(file.upload_time or "")[:10],
         wheel_only=file.filename.endswith(".whl"),
     )
     return Source(
-        info, lambda folder: unpack(_obtain(file, context), folder, context.scratch, file.filename, forgive_links=True)
+        info, lambda folder: unpack(obtain(file, context), folder, context.scratch, file.filename, forgive_links=True)
     )
 
 
@@ -120,7 +120,7 @@ def _hash_of(file: File) -> tuple[str, str]:
     return next(((name, file.hashes[name].lower()) for name in _ALGORITHMS if name in file.hashes), ("", ""))
 
 
-def _obtain(file: File, context: Fetching) -> Path:
+def obtain(file: File, context: Fetching) -> Path:
     """Only what the index gives a hash for is kept between conversions."""
     algorithm, digest = _hash_of(file)
     folder = context.cache if digest else context.scratch

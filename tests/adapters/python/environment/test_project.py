@@ -168,3 +168,12 @@ def test_a_mended_copy_does_not_get_the_wheel_of_the_original(builder):
     (context.toolkit.source / "motion/__init__.py").write_text("print('mended')")
     (context.toolkit.folder / "source.patch").write_text("+print('mended')")
     assert builder.build_at(context, Hints()).prints("import motion") == "mended"
+
+
+def test_the_c_that_an_old_cython_left_is_made_anew(index, builder):
+    index.wheel("cython", "3.0")
+    fails = "import os\nif os.path.exists('motion/fast.c'): raise SystemExit('motion/fast.c:12:1: error: tp_print')"
+    files = project_with_backend("motion", before=fails) | {"motion/fast.c": "", "motion/fast.pyx": ""}
+    built = builder.build(files, project="source")
+    assert [pin.name for pin in built.lock.built[0].tools] == ["cython"]
+    assert (built.context.toolkit.source / "motion/fast.c").exists()

@@ -95,3 +95,8 @@ def test_a_toolkit_is_the_release_that_was_converted_until_the_checkout_is_edite
     assert "motion/__init__.py" in verify("motion", store=store).outdated
     assert not update("motion", store=store).conversion.substituted
     assert call("motion", "motion.half_life", {}, store=store)["result"] == 5731
+
+
+def test_a_release_of_years_later_does_not_stand_in(forge, builder):
+    built = builder.build("lab/motion", "2018-01-01")
+    assert built.prints("import motion; print(motion.half_life())") == "5730"

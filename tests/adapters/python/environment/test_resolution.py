@@ -258,3 +258,10 @@ def test_a_framework_that_the_only_module_imports_is_installed_among_many_exampl
     files = {f"examples/e{number}.py": "import motion\nmotion.f()" for number in range(20)}
     files |= {"motion/__init__.py": "import torch\ndef f(): pass", "pyproject.toml": '[project]\nname = "motion"'}
     assert "torch" in builder.build(files, python=HERE).versions
+
+
+def test_a_release_that_was_built_is_kept_though_its_own_dependency_must_be_built_too(index, builder):
+    index.sdist("alpha", "1.0", project_with_backend("alpha", requires=["gamma"]))
+    index.sdist("gamma", "1.0", project_with_backend("gamma"))
+    index.wheel("alpha", "6.0", date="2026-09-01")
+    assert builder.build(scripts("alpha"), "2026-03-01", python=HERE).versions["alpha"] == "1.0"

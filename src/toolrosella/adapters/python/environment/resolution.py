@@ -219,12 +219,14 @@ class Resolver:
         if wheel := self._builder(release, is_pinned or (is_needed and is_only_way)):
             self._links.append(wheel.parent)
             self._terms.later[name] = ""
-            self._terms.preferred = self._terms.preferred | {name: str(release.version)}
+            # Or uv would pass on to the newest release, to be rid of a dependency that has yet to be built.
+            self._terms.overrides[name] = f"=={release.version}"
         return bool(wheel)
 
     def _asked_for(self, name: str, complaint: _Complaint) -> list[Release]:
         """The releases that would do, starting with the one that pip would have taken."""
         clauses = [wish.specifier for wish in self._result.wishes if wish.name == name]
+        clauses += [pin.removeprefix(name) for pin in self._terms.pins if re.match(rf"{re.escape(name)}[<>=!~]", pin)]
         specifier = SpecifierSet(",".join([*clauses, complaint.specifier_of(name)]), prereleases=True)
         fitting = (release for release in self._catalog.releases(name) if release.version in specifier)
         return releases.as_of(fitting, self._terms.as_of)
