@@ -3,26 +3,14 @@
 import json
 import shutil
 
-import pytest
 from msgspec.structs import replace
-from playwright.sync_api import sync_playwright
+from support.browser import HOSTILE
 
 from toolrosella.sharing.report import report
 from toolrosella.toolkit.batches import Batch, Row, RowResult, batch_file
 from toolrosella.toolkit.findings import Conversion, Problem, Round
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.store import Store
-
-HOSTILE = "<img src=x onerror=\"document.title='taken'\"></td></script><script>document.title='taken'</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def page():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=QUIET) as browser:
-        yield browser.new_page()
 
 
 def shown_rows(page):

@@ -82,9 +82,10 @@ class Oracle:
 class Trial:
     """`outcomes` counts the replies by kind, and `faults` describes each that is wrong."""
 
-    def __init__(self, client, data, twin, seed, trouble, *, server=None, pause=0.0):
+    def __init__(self, client, data, twin, seed, trouble, *, server=None, pause=None):
         """`trouble` is the chance of a cancellation or a crash at each move. `server` is the process whose workers it
-        may kill, and `pause` the mean seconds between moves."""
+        may kill, and `pause` the mean seconds between moves. With one, calls go one by one, as over HTTP they must to
+        keep their order."""
         self.seconds, self.handles, self.files = [], [], []  # of each call made alone; all that replies named
         self._server, self._pause = server, pause
         self.outcomes, self.faults, self.troubles = Counter(), [], Counter()
@@ -143,6 +144,10 @@ class Trial:
         return reply_in(answer)
 
     async def _together(self, calls):
+        if self._pause is not None and len(calls) > 1:
+            for call in calls:
+                await self._together([call])
+            return
         began = time.perf_counter()
         replies = await asyncio.gather(*(self._send(*call) for call in calls))
         self.seconds += [time.perf_counter() - began] if len(calls) == 1 else []

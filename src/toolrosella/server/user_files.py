@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -46,7 +47,7 @@ class UserFiles:
         for key, folder in (("uploads", self._uploads), ("results", self._work)):
             newest = sorted(_regular(folder), key=lambda each: -each[1].st_mtime)
             start = len(f"{folder}/") if key == "uploads" else 0
-            found[key] = [{"name": path[start:], "bytes": status.st_size} for path, status in newest[:most]]
+            found[key] = [_entry(path[start:], status) for path, status in newest[:most]]
             found |= {f"more_{key}": len(newest) - most} if len(newest) > most else {}
         return found | ({"disk_used": self.used(), "disk_limit": self._disk} if self._disk else {})
 
@@ -109,6 +110,14 @@ class UserFiles:
         if self._disk and total > self._disk:
             cause = f"With it, your files would be over their limit of {show_size(self._disk)}."
             raise CallError("LimitExceeded", f"{cause} Delete some uploads or results.")
+
+
+def _entry(name: str, status: os.stat_result) -> JsonObject:
+    return {
+        "name": name,
+        "bytes": status.st_size,
+        "time": time.strftime("%Y-%m-%dT%H:%M", time.localtime(status.st_mtime)),
+    }
 
 
 def _unknown(name: str) -> CallError:

@@ -31,7 +31,7 @@ class Share:
 
 def share_of(user: User, policy: Policy, place: int) -> Share:
     """The first core is in nobody's share, so short calls and the server itself always find one free."""
-    every = sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
+    every = _cores()
     spare = every[1:] or every
     count = min(user.cores or max(len(every) // 2, 1), len(spare))
     return Share(
@@ -42,11 +42,16 @@ def share_of(user: User, policy: Policy, place: int) -> Share:
     )
 
 
+def _cores() -> tuple[int, ...]:
+    return tuple(sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)))
+
+
 class Governor:
     """It watches the confined processes of this one, from a thread of its own."""
 
     def __init__(self, share: Share, disk_used: Callable[[], int]) -> None:
         self._share, self._disk_used = share, disk_used
+        self._all_cores = _cores()
         self._seconds: dict[int, float] = {}
         self._lasting: set[int] = set()  # the threads that were there when it was last calm
         self._was_running = self._is_held = False
@@ -71,8 +76,9 @@ class Governor:
         threads = {thread: state for each in running for thread, state in tree.threads(each.pid).items()}
         runnable = [thread for thread, state in threads.items() if state == "R"]
         is_busy = bool(runnable) and (self._is_held or (self._was_running and spent > BUSY * TICK_SECONDS))
-        cores = self._share.cores if is_busy else os.sched_getaffinity(0)
-        for thread in threads if is_busy or self._is_held else ():
+        cores = self._share.cores if is_busy else self._all_cores
+        own = map(int, os.listdir("/proc/self/task"))  # watching hundreds of processes is work too
+        for thread in (*threads, *own) if is_busy or self._is_held else ():
             with suppress(OSError):
                 os.sched_setaffinity(thread, cores)
         if not runnable:

@@ -29,7 +29,12 @@ export function notice(text) {
 }
 
 export function failure(error) {
-  return el("div.notice.error", { role: "alert" }, el("strong", {}, error.type ? `${error.type}: ` : ""), error.message);
+  return el(
+    "div.notice.error",
+    { role: "alert" },
+    el("strong", {}, error.type ? `${error.type}: ` : ""),
+    error.message,
+  );
 }
 
 export function size(bytes) {

@@ -5,7 +5,6 @@ import { upload } from "./server.js";
 
 const FEW_FIELDS = 6;
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
-const SCALARS = ["number", "integer", "boolean"];
 let count = 0;
 
 function parsed(text) {
@@ -19,7 +18,10 @@ function parsed(text) {
 // How a value is typed: text without its quotes, unless it would then read as something else.
 function typed(field, json) {
   const value = parsed(json);
-  const isPlain = typeof value === "string" && value !== "" && (field.type === "string" || asJson(field, value) === JSON.stringify(value));
+  const isPlain =
+    typeof value === "string" &&
+    value !== "" &&
+    (field.type === "string" || asJson(field, value) === JSON.stringify(value));
   return isPlain ? value : json;
 }
 
@@ -27,7 +29,8 @@ function asJson(field, text) {
   if (field.type === "string") return JSON.stringify(text);
   if (parsed(text) !== undefined) return text;
   if (NUMBER.test(text) && !/^[-+]?0\d/.test(text)) return String(Number(text));
-  if (/^\s*[[{]/.test(text)) throw new Error(`${field.name} is not valid JSON. If it is text, put it in double quotes.`);
+  if (/^\s*[[{]/.test(text))
+    throw new Error(`${field.name} is not valid JSON. If it is text, put it in double quotes.`);
   return JSON.stringify(text);
 }
 
@@ -36,12 +39,21 @@ function control(field) {
   if (choices.length) {
     const unset = el("option", { value: "" }, field.default ? `default: ${typed(field, field.default)}` : "");
     const all = [...new Set([...choices, field.example].filter(Boolean))];
-    const options = all.map((json) => el("option", { value: json, defaultSelected: json === field.example }, typed(field, json)));
+    const options = all.map((json) =>
+      el("option", { value: json, defaultSelected: json === field.example }, typed(field, json)),
+    );
     return el("select", {}, unset, options);
   }
   const defaultValue = field.example ? typed(field, field.example) : "";
-  const terms = { defaultValue, placeholder: field.default ? typed(field, field.default) : "", spellcheck: false, autocapitalize: "off" };
-  return defaultValue.length > 48 || defaultValue.includes("\n") ? el("textarea", { ...terms, rows: 3 }) : el("input", terms);
+  const terms = {
+    defaultValue,
+    placeholder: field.default ? typed(field, field.default) : "",
+    spellcheck: false,
+    autocapitalize: "off",
+  };
+  return defaultValue.length > 48 || defaultValue.includes("\n")
+    ? el("textarea", { ...terms, rows: 3 })
+    : el("input", terms);
 }
 
 // The name of the upload takes the place of the value, or of the `value` of a kind such as a table.
@@ -53,14 +65,24 @@ function picker(field, input, status) {
     try {
       const name = await upload(chooser.files[0]);
       const earlier = parsed(input.value);
-      input.value = typeof earlier?.value === "string" ? JSON.stringify({ ...earlier, value: name }) : typed(field, JSON.stringify(name));
+      input.value =
+        typeof earlier?.value === "string"
+          ? JSON.stringify({ ...earlier, value: name })
+          : typed(field, JSON.stringify(name));
       fill(status, `${name} is uploaded.`);
     } catch (error) {
       fill(status, el("strong", {}, error.message));
     }
     chooser.value = "";
   };
-  return [chooser, el("button", { type: "button", ariaLabel: `Choose a file for ${field.name}`, onclick: () => chooser.click() }, "File…")];
+  return [
+    chooser,
+    el(
+      "button",
+      { type: "button", ariaLabel: `Choose a file for ${field.name}`, onclick: () => chooser.click() },
+      "File…",
+    ),
+  ];
 }
 
 function fieldOf(field, steps) {
@@ -71,12 +93,22 @@ function fieldOf(field, steps) {
   if (earlier >= 0) {
     Object.assign(input, { defaultValue: "", required: false, placeholder: `the result of step ${earlier + 1}` });
   }
-  const takesFiles = input.tagName !== "SELECT" && !SCALARS.includes(field.type) && !field.is_output;
-  const view = el("div.field", {},
-    el("label.name", { htmlFor: input.id }, field.name), " ",
-    el("span.small.quiet", {}, [field.takes !== "any value" && !field.choices.length && field.takes, !field.required && "optional"].filter(Boolean).join(", ")),
+  const takesFiles =
+    input.tagName !== "SELECT" &&
+    /string|any value/.test(field.takes) &&
+    !field.is_output &&
+    !/^"\w+"$/.test(field.default);
+  const isTelling = field.takes !== "any value" && !field.choices.length && field.takes.split(" or ").length < 3;
+  const view = el(
+    "div.field",
+    {},
+    el("label.name", { htmlFor: input.id }, field.name),
+    " ",
+    el("span.small.quiet", {}, [isTelling && field.takes, !field.required && "optional"].filter(Boolean).join(", ")),
     el("div.row", {}, input, takesFiles && picker(field, input, status)),
-    field.description && el("p.small.quiet", {}, field.description), status);
+    field.description && el("p.small.quiet", {}, field.description),
+    status,
+  );
   const json = () => {
     if (input.value === input.defaultValue && field.example) return field.example;
     return input.value === "" || input.tagName === "SELECT" ? input.value : asJson(field, input.value);
@@ -97,13 +129,23 @@ function resolved(json, replies) {
 export function formOf(steps) {
   const parts = steps.map((step) => ({ step, fields: step.fields.map((field) => fieldOf(field, steps)) }));
   const view = parts.map(({ step, fields }, at) => {
-    const isFolded = ({ field }) => !field.required && !field.example && (fields.length > FEW_FIELDS || at < steps.length - 1);
+    const isFolded = ({ field }) =>
+      !field.required && !field.example && (fields.length > FEW_FIELDS || at < steps.length - 1);
     const more = fields.filter(isFolded);
-    return el("fieldset", {},
+    return el(
+      "fieldset",
+      {},
       steps.length > 1 && el("legend", {}, `Step ${at + 1}: `, el("span.name", {}, step.tool)),
       fields.filter((each) => !isFolded(each)).map((each) => each.view),
-      more.length > 0 && el("details", {}, el("summary.small", {}, `${more.length} more`), more.map((each) => each.view)),
-      !fields.length && el("p.quiet", {}, "It takes no arguments."));
+      more.length > 0 &&
+        el(
+          "details",
+          {},
+          el("summary.small", {}, `${more.length} more`),
+          more.map((each) => each.view),
+        ),
+      !fields.length && el("p.quiet", {}, "It takes no arguments."),
+    );
   });
   // The steps that the last one still needs: a file or a value given in place of a result spares those before it.
   const calls = () => {
@@ -112,7 +154,9 @@ export function formOf(steps) {
       const text = `{${members.map(([name, json]) => `${JSON.stringify(name)}: ${json}`).join(", ")}}`;
       return { ...step, text, args: (replies) => resolved(text, replies) };
     });
-    return all.at(-1).text.includes('"$step"') || !steps.at(-1).fields.some((each) => each.example?.includes('"$step"')) ? all : all.slice(-1);
+    return all.at(-1).text.includes('"$step"') || !steps.at(-1).fields.some((each) => each.example?.includes('"$step"'))
+      ? all
+      : all.slice(-1);
   };
   return { view, calls };
 }

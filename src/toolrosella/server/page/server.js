@@ -58,7 +58,14 @@ async function rpc(params, signal) {
   };
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { ...params, _meta: META } });
   const text = await (await request("mcp", { method: "POST", headers, body, signal })).text();
-  const message = JSON.parse(text.startsWith("{") ? text : text.match(/^data: ?(\{[^\r\n]*)/gm).pop().slice(5));
+  const message = JSON.parse(
+    text.startsWith("{")
+      ? text
+      : text
+          .match(/^data: ?(\{[^\r\n]*)/gm)
+          .pop()
+          .slice(5),
+  );
   if (message.error) throw new Error(message.error.message);
   return message.result;
 }
@@ -85,7 +92,7 @@ export async function call(name, args, signal) {
 // `args` is JSON text, which keeps every digit that was typed. A job is followed to its end, or cancelled.
 export async function run(tool, args, signal, onProgress) {
   let reply = await call("call_tool", { tool, args }, signal);
-  for (const id = reply.job; reply.job; ) {
+  for (const id = reply.job; reply.job;) {
     onProgress(reply.progress ?? "Running");
     reply = await call("job", { id }, signal).catch(async (error) => {
       if (signal.aborted) await call("job", { id, cancel: true });
