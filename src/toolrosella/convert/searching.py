@@ -103,7 +103,7 @@ class Search:
 
 
 def obstacles(toolkit: Toolkit, last: Pass) -> Iterator[Obstacle]:
-    """What keeps the main code from loading, and then what keeps most headline tools from being proved."""
+    """What keeps the main code from loading, and then what keeps half the headline tools or more from being proved."""
     headline = last.manifest.headline
     waiting = {tool.key for tool in headline if not tool.verified}
     least = min((tool.score for tool in headline), default=float("-inf"))
@@ -116,7 +116,7 @@ def obstacles(toolkit: Toolkit, last: Pass) -> Iterator[Obstacle]:
                 is_main = problem.message.startswith(errors) or not last.working
                 if is_main or any(file in problem.log for file in mended):
                     yield Obstacle(found, problem, [])
-    for found in last.findings if 2 * len(waiting) > len(headline) else ():
+    for found in last.findings if 2 * len(waiting) >= len(headline) else ():
         leads = Leads(found.report, found.survey.symbols, last.hints)
         for symbol in (each for each in found.survey.symbols if each.key in waiting):
             for problem in _failures_of(symbol, leads, found.observation):

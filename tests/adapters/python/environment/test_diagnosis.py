@@ -162,3 +162,12 @@ def test_a_bare_import_of_a_folder_beside_the_file_is_mended_unless_that_hides_a
     failure = problem("ModuleNotFoundError: No module named 'parts'")
     failure.log = '  File "/toolkit/source/motion/__init__.py", line 1, in <module>\n    import parts.gear\n'
     assert hints_for(failure, files=files).import_roots == roots
+
+
+def test_a_line_that_fails_in_a_call_of_the_standard_library_puts_the_interpreter_in_doubt(builder):
+    code = "from datetime import datetime as dt\ndt.fromordinal(day)\n"
+    context = builder.context(PACKAGE | {"motion/days.py": code})
+    write_lock(context.toolkit, Lock(FORMAT, "3.8", "path", LockedProject()))
+    failure = problem("TypeError: only integer scalar arrays can be converted to a scalar index", "observe")
+    failure.log = '  File "/job/source/motion/days.py", line 2, in <module>\n    dt.fromordinal(day)\n'
+    assert Hints(python="3.7") in offered(context, failure)
