@@ -115,6 +115,8 @@ async def test_uploads_and_memory_have_their_limits(lab):
         assert [each["name"] for each in (await ask(client, "files"))["result"]["uploads"]] == ["runs/é.bin"]
         filling = "import time\nopen('big', 'wb').write(bytes(3_000_000))\ntime.sleep(200)"
         assert "all your files" in (await settled(client, "run_code", code=filling))["error"]["message"]
+        assert kind(await settled(client, "add", a=1)) == "LimitExceeded"
+        await ask(client, "files", name=(await ask(client, "files"))["result"]["results"][0]["name"], delete=True)
         assert kind(await settled(client, "add", a=1)) == "StateLost"
         assert kind(await settled(client, "hog", megabytes=600)) == "MemoryError"
 

@@ -18,7 +18,7 @@ _ALLOWED: dict[str, re.Pattern[str] | None] = {
     "python": re.compile(r"[\d.]+"),
     **dict.fromkeys(["packages", "with", "pins", "relax", "drop", "extras", "build_packages", "conda"], _REQUIREMENT),
     **dict.fromkeys(["subfolder", "import_roots"], _INSIDE),
-    **dict.fromkeys(["as_of", "project", "env", "skip", "names", "promote", "hide", "only"]),
+    **dict.fromkeys(["as_of", "as_written", "project", "env", "skip", "names", "promote", "hide", "only"]),
     **dict.fromkeys(["examples", "descriptions", "chains"]),
 }
 
@@ -31,6 +31,8 @@ def authors_hints(source: Path) -> Hints:
     file, text, table = (_PYPROJECT, project, ("tool", "toolrosella")) if is_in_project else (REPOSITORY_FILE, own, ())
     if len(text.encode()) > MAX_HINTS_BYTES:
         raise UsageError(f"The repository's {file} is over {MAX_HINTS_BYTES >> 20} MiB.", "Keep data out of it.")
+    if "\ufffd" in text and not is_in_project:
+        raise UsageError(f"The repository's {file} has bytes that are not UTF-8.", "Save it with that encoding.")
     hints = parse_hints(text, file, table)
     _refuse_what_reaches_out(hints, file)
     return hints

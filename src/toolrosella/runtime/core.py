@@ -202,7 +202,7 @@ class Runtime:
 
     async def _with_upkeep(self, reply: Reply) -> Reply:
         """Adds what the user must do about the toolkit itself."""
-        if outdated := self._version.outdated():
+        if outdated := not self.session.store.user and self._version.outdated():  # a lab's user cannot update it
             reply.content["warnings"] = [outdated, *reply.content.get("warnings", ())]
         error = reply.content.get("error")
         if error and may_be_damage(error) and (cause := await asyncio.to_thread(why_broken, self.toolkit)):

@@ -36,10 +36,18 @@ class UserFiles:
     def __init__(self, session: Session, upload: int = UPLOAD_BYTES, disk: int | None = None) -> None:
         self._session, self._upload, self._disk = session, upload, disk
         self._uploads, self._work = session.store.own / "uploads", session.store.own / "work"
+        self._used = 0
         self._arriving = 0  # bytes of the uploads under way
 
     def used(self) -> int:
-        return sum(max(status.st_size, 1) for _, status in _regular(self._session.store.own, everything=True))
+        self._used = sum(status.st_size for _, status in _regular(self._session.store.own, everything=True))
+        return self._used
+
+    def refuse_if_full(self) -> None:
+        """It counts again only if the last count was over the limit."""
+        if self._disk and self._used > self._disk and self.used() > self._disk:
+            cause = f"Your files are over their limit of {show_size(self._disk)}."
+            raise CallError("LimitExceeded", f"{cause} Delete some uploads or results.")
 
     def listing(self, most: int = MAX_LISTED) -> JsonObject:
         """The newest first."""

@@ -55,6 +55,7 @@ class LabToolbox:
     async def call(self, name: str, args: JsonObject, caller: Caller) -> Reply:
         if name == FILES.name:
             return Reply({"result": self._on_files(_OWN.checked(name, args))})
+        self._files.refuse_if_full()
         caller.ask = None
         return await self._inner.call(name, args, caller)
 

@@ -12,7 +12,6 @@ const isRounded = (value) =>
 const isScalar = (value) => value === null || typeof value !== "object";
 
 function cell(value) {
-  if (isBoxed(value)) return cell(value.value);
   if (typeof value !== "number") return el("td", {}, text(value));
   return el("td.number", { title: value }, text(isRounded(value) ? Number(value.toPrecision(DIGITS)) : value));
 }
@@ -37,8 +36,10 @@ function table(columns, rows, labels) {
 
 function shown(value, isNested = false) {
   if (isBoxed(value)) {
-    const about = [value.type, value.shape?.join(" × "), value.truncated && "only its start is shown"].filter(Boolean);
-    return [shown(value.value, isNested), el("p.small.quiet", {}, about.join(" · "))];
+    const { handle, type, value: content, shape, dtypes, truncated, ...rest } = value;
+    const details = Object.entries(rest).map(([name, each]) => `${name}: ${text(each)}`);
+    const about = [type !== "dict" && type, shape?.join?.(" × "), ...details, truncated && "only its start is shown"];
+    return [shown(content, isNested), el("p.small.quiet", {}, about.filter(Boolean).join(" · "))];
   }
   if (isScalar(value))
     return text(value).length > 60 || text(value).includes("\n")
