@@ -150,6 +150,12 @@ def test_a_bad_file_costs_only_itself(tmp_path):
     assert [problem.where for problem in report.problems] == ["cut.ipynb", "pyproject.toml"]
 
 
+def test_a_benchmark_is_no_evidence_wherever_it_lies(tmp_path):
+    files = {"setup.py": "setup(name='lab')", "lab/__init__.py": ""}
+    files |= dict.fromkeys(["scripts/benchmark.py", "scripts/survey.py"], "import lab\nlab.run()\n")
+    assert [each.file for each in report_of(tmp_path, files).evidence] == ["scripts/survey.py"]
+
+
 def test_each_project_of_a_repository_is_read(tmp_path):
     files = {
         "core/pyproject.toml": '[project]\nname = "core"\n',

@@ -198,7 +198,8 @@ def _evidence(
 def _kinds(reading: FileFacts, module: Module | None, found: Layout) -> list[EvidenceKind]:
     file = reading.file
     name = file.rpartition("/")[2]
-    if not module and roles.is_aside(file) and not roles.is_front_page(file):
+    is_timing = name.endswith(".py") and "benchmark" in roles.of_file(file)
+    if not module and (is_timing or roles.is_aside(file)) and not roles.is_front_page(file):
         return []
     if name.endswith(".ipynb"):
         return ["notebook"] if reading.code.strip() else []
