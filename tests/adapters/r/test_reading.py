@@ -6,6 +6,7 @@ import pytest
 
 from toolrosella.adapters.r import description, diagnosis, evidence, scripts
 from toolrosella.adapters.r.adapter import ADAPTER
+from toolrosella.adapters.r.environment import _build_failure
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.hints import Hints
@@ -107,3 +108,8 @@ def test_paths_from_windows_are_spelled_as_the_files_are(tmp_path):
     tree(toolkit.source, files)
     scripts.respell_paths(toolkit, list(files))
     assert (toolkit.source / "a.R").read_text() == 'list.files("Data"); read.csv("Data/Rain.csv"); print("data")'
+
+
+def test_a_dependency_that_is_too_old_is_named_as_the_cause():
+    log = "Error in loadNamespace(j) :\n  namespace 'zoo' 1.7-1 is being loaded, but >= 1.9.0 is required\n"
+    assert _build_failure("flow", log).problem.message == "flow needs zoo 1.9.0 or newer, and only 1.7-1 could be had."

@@ -1,7 +1,9 @@
 """The environment stage: try each way of building, offline and in the sandbox, until one gives programs."""
 
+import dataclasses
 import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.resources import files
@@ -29,6 +31,7 @@ from toolrosella.toolkit.model import Record
 WORKER = "native"
 TREE = "native"
 LOCK = "native.lock.json"
+BUILD_SHARE = 0.75  # of the time left, so that the programs which a long build has finished can be proved
 
 _SHELL_WATCH = "shell-watch.so"
 _PRELOAD = "DYLD_INSERT_LIBRARIES" if sys.platform == "darwin" else "LD_PRELOAD"
@@ -51,6 +54,8 @@ def build(context: Context, hints: Hints) -> Environment:
         if lock.inputs == inputs and (context.toolkit.folder / TREE).is_dir():
             return lock.environment
     lock_file.unlink(missing_ok=True)
+    now = time.monotonic()
+    context = dataclasses.replace(context, deadline=now + (context.deadline - now) * BUILD_SHARE)
     sources, root = Sources(context.toolkit.source), context.toolkit.folder / TREE
     folders = parts(sources, hints.subfolder.strip("/"))
     tree.make_fresh(context.toolkit.source, root)
@@ -177,6 +182,7 @@ class _Builder:
         """If a program can start a shell, a library that reports what it hands over."""
         if not any(_may_start_a_shell(self.tree, name) for name in programs):
             return {}
+        self._context = self._context.with_more_time(30)  # the build may have had all of its own
         with sandbox.files.create_inside([self.tree], "shell_watch.c") as file:
             file.write(files(__package__).joinpath("shell_watch.c").read_bytes())
         failed = self._run(["gcc", "-shared", "-fPIC", "shell_watch.c", "-o", _SHELL_WATCH, "-ldl"])

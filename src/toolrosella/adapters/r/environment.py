@@ -26,6 +26,9 @@ GUEST = "{package}/guests/r"
 _BY_NAME = re.compile(r"r-([a-z][a-z0-9.]*)")
 _FIRST_ERROR = re.compile(r"(?m)^.*(?:\berror:|\bError\b|undefined (?:reference|symbol)|cannot find -l|^ERROR\b).*")
 _IN_THE_CODE = re.compile(r":\d+:\d+: (?:error: expected|unexpected)")
+_TOO_OLD = re.compile(
+    r"(?:namespace|package) .([\w.]+). (\S+) (?:is being loaded|was found), but >= ?(\S+) is required"
+)
 _MISSING_HINT = 'Set TOOLROSELLA_CRAN to a repository that has it, or name its conda-forge package: conda = ["NAME"].'
 
 
@@ -205,6 +208,10 @@ def _build_failure(name: str, log: str) -> StageError:
     excerpt = log[first.start() :].strip().split("\n")[:10] if first else log.strip().split("\n")[-10:]
     # R puts the cause of an error on the line after "Error in f() :".
     headline = " ".join(excerpt[:2] if excerpt[0].rstrip().endswith(":") else excerpt[:1])
+    if old := _TOO_OLD.search(headline):
+        message = f"{name} needs {old[1]} {old[3]} or newer, and only {old[2]} could be had."
+        hint = "Convert an earlier version of it, as SOURCE@TAG, or install its dependencies in this machine's R."
+        return failure("unresolvable", message, "\n".join(excerpt), hint=hint)
     kind = classify("\n".join(excerpt))
     return failure(
         kind if kind in ("system_library", "missing_module", "resources", "needs_network") else "build_error",
