@@ -25,6 +25,7 @@ from toolrosella.discover import search as search
 from toolrosella.runtime.grants import grant as grant
 from toolrosella.runtime.history import clear_history as clear_history
 from toolrosella.runtime.history import history as history
+from toolrosella.search.stored import index as index
 from toolrosella.server.lab.users import add_user as add_user
 from toolrosella.server.lab.users import remove_user as remove_user
 from toolrosella.server.lab.users import users as users

@@ -1,6 +1,7 @@
 """A toolkit's tools and guides as the entries of an index."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from toolrosella import rules
+from toolrosella.guests.protocol.words import words_of
 from toolrosella.guides import GuideSection
 from toolrosella.repository import roles
 from toolrosella.search.ranking import EFFECTS
@@ -18,6 +20,7 @@ BODY_CHARACTERS = 3000
 SECTIONS_OF_A_TOOL = 4
 LEAD_CHARACTERS = 300
 MAIN_TOOLS = 5  # of a toolkit of format 1, which marks none as headline
+_END_OF_PROSE = re.compile(r"(?i)\b(?:Parameters|Args|Arguments|Examples?)\b ?[-:]|>>>|:param")
 _STATUS_WEIGHT: dict[str, float] = rules.values("search", "statuses")
 _GUIDE_WEIGHT: dict[str, float] = rules.values("search", "guides")
 
@@ -30,6 +33,8 @@ class Entry(NamedTuple):
     prior: float  # how likely it is to be wanted, whatever the query
     spellings: set[str]
     fields: list[list[str]]  # its terms, in the order of FIELDS
+    gist: str  # what it does, for ranking by meaning; empty to leave it out of that
+    prominence: float = 0
 
 
 def tool_entries(tools: Sequence[Tool], guides: Sequence[GuideSection], summary: str) -> Iterator[Entry]:
@@ -47,7 +52,8 @@ def tool_entries(tools: Sequence[Tool], guides: Sequence[GuideSection], summary:
         texts = (first_line, body, tool.context[:BODY_CHARACTERS], topics[:BODY_CHARACTERS], purpose[:BODY_CHARACTERS])
         spellings = {spelling.casefold() for spelling in (tool.name, tool.target, *tool.aliases)}
         fields = [name, path, *map(terms, texts)]
-        yield Entry(tool.name, tool.target, tool.status, tool.description, _prior(tool, place), spellings, fields)
+        told = (tool.name, tool.target, tool.status, tool.description)
+        yield Entry(*told, _prior(tool, place), spellings, fields, _gist(tool), _prominence(tool))
 
 
 def guide_entries(guides: Sequence[GuideSection]) -> Iterator[Entry]:
@@ -55,7 +61,20 @@ def guide_entries(guides: Sequence[GuideSection]) -> Iterator[Entry]:
         code = " ".join(dict.fromkeys(" ".join(block.code for block in section.blocks).split()))
         texts = (section.heading, section.file, section.title, section.prose, code, " ".join(section.tools), "")
         whole = msgspec.json.encode(section).decode()
-        yield Entry(section.name, section.file, "", whole, _guide_prior(section), set(), list(map(terms, texts)))
+        gist = f"{section.title}: {section.heading}. {section.prose[:LEAD_CHARACTERS]}" if section.tools else ""
+        yield Entry(section.name, section.file, "", whole, _guide_prior(section), set(), list(map(terms, texts)), gist)
+
+
+def _gist(tool: Tool) -> str:
+    own = tool.target.rpartition("::")[2].split(".")[-2 if tool.kind == "method" else -1 :]
+    name = tool.name if tool.kind in ("script", "command", "chain") else " ".join(own)
+    opening = _END_OF_PROSE.split(" ".join(tool.documentation[: 2 * LEAD_CHARACTERS].split()))[0]
+    summary = max(tool.description.partition("\n")[0], opening, key=len)
+    return f"{' '.join(words_of(name))}: {summary}"
+
+
+def _prominence(tool: Tool) -> float:
+    return min(max(tool.score, -2), 8)
 
 
 def _prior(tool: Tool, place: int) -> float:
@@ -63,7 +82,7 @@ def _prior(tool: Tool, place: int) -> float:
         _STATUS_WEIGHT[tool.status]
         * (1.0 if tool.does_work or tool.kind == "constructor" else 0.85)
         * (1 + 0.5 / math.sqrt(1 + place / 10))
-        * (1 + EFFECTS["prominence"] * min(max(tool.score, -2), 8))
+        * (1 + EFFECTS["prominence"] * _prominence(tool))
     )
 
 

@@ -4,11 +4,13 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.guides import GuideSection, guides_of, purpose_of
 from toolrosella.progress import Progress, quiet
+from toolrosella.search.model import add_model, embedder_of, remove_model
 from toolrosella.search.ranking import Hit
 from toolrosella.search.table import Matches, SearchTable
 from toolrosella.toolkit.model import Tool
@@ -17,7 +19,7 @@ from toolrosella.toolkit.store import Store
 T = TypeVar("T")
 
 # A change to the schema or to the terms needs a new name, so that two releases can share a store.
-FILE_NAME = "index-4.sqlite"
+FILE_NAME, WITH_MEANING = "index-4.sqlite", "index-4-meaning.sqlite"
 WAIT_SECONDS = 120
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 
@@ -39,17 +41,37 @@ def tools_named(spelling: str, *, store: Store) -> list[Hit]:
     return consult(store, lambda table: table.named(spelling))
 
 
+def index(
+    *,
+    meaning: bool | None = None,
+    model_folder: Path | str | None = None,
+    store: Store | None = None,
+    progress: Progress = quiet,
+) -> bool:
+    """Bring the index up to date. `meaning` turns that ranking on or off for the store; returns whether it is on."""
+    store = store or Store.default()
+    if meaning or model_folder:
+        add_model(store, Path(model_folder) if model_folder else None, progress)
+    elif meaning is False:
+        remove_model(store)
+        (store.root / WITH_MEANING).unlink(missing_ok=True)
+    consult(store, SearchTable.stamps, progress)
+    return embedder_of(store) is not None
+
+
 def consult(store: Store, look_up: Callable[[SearchTable], T], progress: Progress = quiet) -> T:
-    stamps = _stamps(store)
+    stamps, embedder = _stamps(store), embedder_of(store)
 
     def search(location: str) -> T:
         # The default journal, since write-ahead logging does not work on network file systems.
         with closing(sqlite3.connect(location, timeout=WAIT_SECONDS, isolation_level=None)) as database:
-            _bring_up_to_date(database, store, stamps, progress)
+            # An index in memory is made for each search, which embedding would make far too slow.
+            table = SearchTable(database, None if location == ":memory:" else embedder)
+            _bring_up_to_date(database, table, store, stamps, progress)
             with _transaction(database, "DEFERRED"):
-                return look_up(SearchTable(database))
+                return look_up(table)
 
-    file = store.root / FILE_NAME
+    file = store.root / (WITH_MEANING if embedder else FILE_NAME)
     try:
         return search(str(file) if stamps else ":memory:")
     except sqlite3.DatabaseError as error:
@@ -61,8 +83,9 @@ def consult(store: Store, look_up: Callable[[SearchTable], T], progress: Progres
     return search(":memory:")
 
 
-def _bring_up_to_date(database: sqlite3.Connection, store: Store, stamps: dict[str, str], progress: Progress) -> None:
-    table = SearchTable(database)
+def _bring_up_to_date(
+    database: sqlite3.Connection, table: SearchTable, store: Store, stamps: dict[str, str], progress: Progress
+) -> None:
     if not _has_schema(database):
         with _transaction(database, "IMMEDIATE"):
             if not _has_schema(database):

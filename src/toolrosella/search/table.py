@@ -10,6 +10,8 @@ import msgspec
 from toolrosella.guides import GuideSection
 from toolrosella.search.acronyms import acronyms_in, spelled_out
 from toolrosella.search.entries import Entry, guide_entries, tool_entries
+from toolrosella.search.meaning import VECTORS, Meanings
+from toolrosella.search.model import Embedder
 from toolrosella.search.ranking import FIELDS, Hit, IndexedTool, fitting, rank
 from toolrosella.search.statistics import MOST_TOOLKITS, Statistics, Term
 from toolrosella.search.words import MAX_QUERY_CHARACTERS, keywords, terms
@@ -41,11 +43,12 @@ class Matches(NamedTuple):
 class SearchTable:
     """The caller owns the connection and its transactions."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, embedder: Embedder | None = None) -> None:
         self._db = database
+        self._meanings = Meanings(database, embedder) if embedder else None
 
     def create(self) -> None:
-        for statement in SCHEMA:
+        for statement in (*SCHEMA, VECTORS):
             self._db.execute(statement)
 
     def stamps(self) -> dict[str, str]:
@@ -53,8 +56,8 @@ class SearchTable:
 
     def add(self, toolkit: str, stamp: str, tools: Sequence[Tool], guides: Sequence[GuideSection], about: str) -> None:
         counts: Counter[str] = Counter()
-        size = self._add_entries(toolkit, tool_entries(tools, guides, about), False, counts)
-        size += self._add_entries(toolkit, guide_entries(guides), True, counts)
+        size = self._add_entries(toolkit, about, tool_entries(tools, guides, about), False, counts)
+        size += self._add_entries(toolkit, about, guide_entries(guides), True, counts)
         self._insert("counts", [(term, toolkit, count) for term, count in counts.items()])
         self._insert("toolkits", [(toolkit, stamp, size)])
 
@@ -65,6 +68,8 @@ class SearchTable:
             self._db.execute(f"DELETE FROM {table} WHERE id IN {own}", (toolkit,))
         self._db.execute("DELETE FROM counts WHERE toolkit = ?", (toolkit,))
         self._db.execute("DELETE FROM toolkits WHERE name = ?", (toolkit,))
+        if self._meanings:
+            self._meanings.remove(toolkit)
 
     def search(self, query: str, limit: int, toolkit: str | None = None, *, guides: bool = False) -> Matches:
         """Tools, or sections of guides. A query that is a tool's name or path finds that tool before any other."""
@@ -76,14 +81,20 @@ class SearchTable:
         statistics = Statistics(sizes, {text: self._term(text) for text in set(asked)})
         rarest = sorted(statistics.holders, key=lambda term: (-statistics.weights[term], term))[:MAX_TERMS]
         proposed = self._propose(rarest, statistics, max(CANDIDATES, limit), toolkit, guides) if rarest else []
-        hits = rank(self._entries({*named, *proposed}, named), asked, statistics)
+        keys = sorted({*named, *proposed})
+        entries = self._entries(keys, named)
+        hits = rank(entries, asked, statistics)
         hits, fits = (hits, True) if named else fitting(hits, statistics, is_chosen=toolkit is not None)
+        if self._meanings and asked and not named:
+            key_of = {entry.hit.tool: key for key, entry in zip(keys, entries, strict=True)}
+            scores = self._meanings.fused(query, {key_of[hit.tool]: hit.score for hit in hits}, toolkit, guides)
+            hits = self._best(scores, limit)
         unknown = [word for word in keywords(query) if statistics.holders.keys().isdisjoint(terms(word))]
         return Matches(hits[: max(limit, 0)], fits, list(dict.fromkeys(unknown)))
 
     def named(self, spelling: str) -> list[Hit]:
         keys = self._named(spelling[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode().casefold(), None)
-        return [entry.hit for entry in self._entries(keys, keys)]
+        return [entry.hit for entry in self._entries(sorted(keys), keys)]
 
     def sections(self, toolkit: str, file: str | None = None) -> list[GuideSection]:
         """Those of a toolkit's guides, or of one, in their order."""
@@ -94,9 +105,19 @@ class SearchTable:
         )
         return [msgspec.json.decode(whole, type=GuideSection) for (whole,) in rows]
 
-    def _add_entries(self, toolkit: str, entries: Iterable[Entry], is_guide: bool, counts: Counter[str]) -> int:
-        key = last = self._db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0]
-        for key, entry in enumerate(entries, last + 1):
+    def _best(self, scores: dict[int, float], limit: int) -> list[Hit]:
+        keys = sorted(scores, key=lambda key: -scores[key])[: max(limit, 0)]
+        pairs = zip(keys, self._entries(keys, set()), strict=True)
+        return [msgspec.structs.replace(entry.hit, score=round(scores[key], 4)) for key, entry in pairs]
+
+    def _add_entries(
+        self, toolkit: str, about: str, entries: Iterable[Entry], is_guide: bool, counts: Counter[str]
+    ) -> int:
+        last = self._db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0]
+        numbered = list(enumerate(entries, last + 1))
+        if self._meanings:
+            self._meanings.add(toolkit, about, numbered, is_guide)
+        for key, entry in numbered:
             counts.update(set().union(*entry.fields))
             self._insert("entries", [(key, toolkit, entry.name, entry.target, entry.status, entry.description)])
             self._insert("priors", [(key, entry.prior, toolkit, is_guide)])
@@ -105,7 +126,7 @@ class SearchTable:
             self._db.execute(
                 f"INSERT INTO texts (rowid, {_COLUMNS}) VALUES (?{marks})", (key, *map(" ".join, entry.fields))
             )
-        return int(key - last)
+        return len(numbered)
 
     def _with_acronyms_spelled(self, query: str, toolkit: str | None) -> str:
         for acronym in acronyms_in(query):
@@ -157,13 +178,13 @@ class SearchTable:
         first, last = self._db.execute("SELECT min(id), max(id) FROM priors WHERE toolkit = ?", (toolkit,)).fetchone()
         return first or 0, last or 0
 
-    def _entries(self, keys: set[int], named: set[int]) -> list[IndexedTool]:
+    def _entries(self, keys: list[int], named: set[int]) -> list[IndexedTool]:
         columns = ", ".join(f"texts.{name}" for name in FIELDS)
         select = (
             f"SELECT entries.toolkit, entries.name, target, status, description, prior, {columns}"
             " FROM entries JOIN priors USING (id) JOIN texts ON texts.rowid = id WHERE id = ?"
         )
-        rows = ((key, self._db.execute(select, (key,)).fetchone()) for key in sorted(keys))
+        rows = ((key, self._db.execute(select, (key,)).fetchone()) for key in keys)
         return [IndexedTool(Hit(*row[:5]), row[5], key in named, row[6:]) for key, row in rows]
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:

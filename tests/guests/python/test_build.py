@@ -4,10 +4,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from toolrosella.toolkit.folder import PACKAGE
 
 
 def test_a_setup_script_may_set_a_flag_on_the_builtins(tmp_path):
+    pytest.importorskip("setuptools")
     setup = "import setuptools\n__builtins__.__NUMPY_SETUP__ = False\nsetuptools.setup(setup_requires=['numpy'])\n"
     (tmp_path / "setup.py").write_text(setup)
     command = [f"{PACKAGE}/guests/python/boot.py", "build", "requires", ".", "setuptools.build_meta:__legacy__"]
