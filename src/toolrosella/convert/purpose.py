@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from toolrosella import rules
 from toolrosella.convert.generate.ranking import scores
+from toolrosella.evidence.leads import name_of
 from toolrosella.evidence.model import Findings
 from toolrosella.guests.protocol.words import words_of
 from toolrosella.text import clean
@@ -83,7 +84,9 @@ def _kin(tool: Symbol | Tool) -> list[tuple[str, str]]:
     """The groups that it belongs to, each under its key in `[kin]` of rules/ranking.toml."""
     if tool.kind in ("script", "command", "chain"):
         return []
-    place, _, name = (tool.identity or tool.target).rpartition(".")
+    path = tool.identity or tool.target
+    name = name_of(path)
+    place = path.removesuffix(name).rstrip(".:")
     words = [word.lower() for word in words_of(name)] or [""]
     groups = [("place", place), ("wider_place", place.rpartition(".")[0]), ("name", name.lower())]
     if len(words) > 1:

@@ -3,7 +3,7 @@
 import pytest
 from support.findings import candidates, sample, symbol
 
-from toolrosella.convert.purpose import with_purpose
+from toolrosella.convert.purpose import varied, with_purpose
 from toolrosella.evidence.model import Findings, Survey
 from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.findings import CodeReport
@@ -67,3 +67,10 @@ def test_what_only_illustrates_a_library_is_not_its_purpose(file, shown, is_loos
     symbols = [symbol("lab.fit", "x"), symbol(file, "x", kind="script", file=file, shown=shown)]
     (found,) = with_purpose([Findings(report=report, survey=Survey(symbols=symbols))], Hints())
     assert found.survey.symbols[[each.target for each in found.survey.symbols].index(file)].headline == is_headline
+
+
+def test_a_dot_in_an_r_name_does_not_make_a_module_of_its_own():
+    main = [f"lab::{name}" for name in ("ordinate", "rarefy", "diversity", "distance", "permute", "cluster", "nest")]
+    targets = [*main, "lab::summary.ordinate", "lab::coef.rarefy"]
+    tools = [each.tool for each in candidates([symbol(each, "x") for each in targets], (), dict.fromkeys(main, 0.5))]
+    assert {tool.target for tool in varied(tools, len(main), lambda tool: tool.score)} == set(main)

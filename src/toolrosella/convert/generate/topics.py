@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from toolrosella.convert.generate.wording import class_name
+from toolrosella.evidence.leads import name_of
 from toolrosella.guests.protocol.words import words_of
 from toolrosella.toolkit.findings import Symbol
 
@@ -19,7 +19,7 @@ _WORD = re.compile(r"[a-z0-9]+")
 
 
 def phrase_of(symbol: Symbol) -> Phrase:
-    return tuple(word.lower() for word in words_of(class_name(symbol.target)))
+    return tuple(word.lower() for word in words_of(name_of(symbol.target)))
 
 
 def mentions(symbols: Iterable[Symbol]) -> Counter[Phrase]:
