@@ -33,7 +33,7 @@ def lab(tmp_path_factory):
     (lab.workspace.data / "shared.txt").write_text("for ana")
     grant("workbench", Policy(read=[lab.workspace.data]), store=lab.workspace.store)
     lab.add("ana", read=[lab.workspace.data])
-    lab.add("ben", upload="1M", disk="3M", memory="300M")
+    lab.add("ben", upload="1M", disk="2.9M", memory="300M")
     with lab.serving("--tls-cert", certificate, "--tls-key", key, "--job-after", 2):
         yield lab
     assert "Traceback" not in lab.said
@@ -113,10 +113,11 @@ async def test_uploads_and_memory_have_their_limits(lab):
         assert (await ben.get("/files/%2E%2E/%2E%2E/%2E%2E/store.lock")).status_code == 404
         assert (await ben.delete("/files/a")).status_code == 200
         assert [each["name"] for each in (await ask(client, "files"))["result"]["uploads"]] == ["runs/é.bin"]
-        filling = "import time\nopen('big', 'wb').write(bytes(3_000_000))\ntime.sleep(200)"
+        filling = "import time\nopen('big', 'wb').write(bytes(2_000_000))\nopen('more', 'wb').write(bytes(2_500_000))\ntime.sleep(200)"
         assert "all your files" in (await settled(client, "run_code", code=filling))["error"]["message"]
         assert kind(await settled(client, "add", a=1)) == "LimitExceeded"
-        await ask(client, "files", name=(await ask(client, "files"))["result"]["results"][0]["name"], delete=True)
+        for result in (await ask(client, "files"))["result"]["results"]:
+            await ask(client, "files", name=result["name"], delete=True)
         assert kind(await settled(client, "add", a=1)) == "StateLost"
         assert kind(await settled(client, "hog", megabytes=600)) == "MemoryError"
 

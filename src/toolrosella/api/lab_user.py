@@ -32,7 +32,7 @@ async def _serve(control: socket.socket, terms: Terms, cleanup: ExitStack) -> No
     elif terms.is_restarted and isinstance(toolbox, Runtime):
         toolbox.note_loss("Your grants were changed, or your process on the server was lost.", _EARLIER)
     files = UserFiles(toolbox.session, terms.share.upload, terms.share.disk)
-    threading.Thread(target=Governor(terms.share, files.used).run, daemon=True).start()
+    threading.Thread(target=Governor(terms.share, files.held).run, daemon=True).start()
     server = build_server(LabToolbox(toolbox, files), job_after=terms.job_after)
     app = mcp_app(server, routes_for(Views(terms.store, terms.name), files))
     gc.freeze()

@@ -40,8 +40,14 @@ class UserFiles:
         self._arriving = 0  # bytes of the uploads under way
 
     def used(self) -> int:
-        self._used = sum(status.st_size for _, status in _regular(self._session.store.own, everything=True))
+        self.held()
         return self._used
+
+    def held(self) -> int:
+        """With the tools' working directories, which may hold a copy of each result."""
+        sizes = {path: status.st_size for path, status in _regular(self._session.store.own, everything=True)}
+        self._used = sum(size for path, size in sizes.items() if f"/{PRIVATE}/" not in path[len(str(self._work)) :])
+        return sum(sizes.values())
 
     def refuse_if_full(self) -> None:
         """It counts again only if the last count was over the limit."""

@@ -55,7 +55,7 @@ class Governor:
         self._seconds: dict[int, float] = {}
         self._lasting: set[int] = set()  # the threads that were there when it was last calm
         self._was_running = self._is_held = False
-        self._has_worked = True
+        self._disk, self._has_worked = disk_used(), False
 
     def run(self) -> None:
         for tick in range(1 << 62):
@@ -91,7 +91,8 @@ class Governor:
         self._was_running, self._is_held = bool(runnable), is_busy
 
     def _hold_to_disk(self, running: list[sandbox.Process]) -> None:
-        self._has_worked = False
-        if self._disk_used() > self._share.disk:
+        """Over the limit, new calls are refused. A running one has room for its working copies."""
+        earlier, self._disk, self._has_worked = self._disk, self._disk_used(), False
+        if self._disk > max(2 * self._share.disk, earlier):
             for each in running:
                 each.kill("disk")
