@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 
 from toolrosella.adapters.programs.lines.documents import read_document
+from toolrosella.adapters.programs.lines.python_tests import read_python_test
 from toolrosella.adapters.programs.lines.recipes import read_ctest, read_makefile, read_workflow
 from toolrosella.adapters.programs.lines.shell import Command, read_shell
 from toolrosella.evidence.program import Program
@@ -72,18 +73,23 @@ def find_scripts(repository: RepositoryFiles, mentions: Iterable[str], skip: Ite
     scripts = []
     files = [file for file in repository.files if _may_hold_commands(file)]
     files = [file for file in files if not any(fnmatch(file, glob) for glob in skip)]
-    for file in sorted(files, key=lambda file: (_ORDER.index(_kind(file)), file.count("/")))[:MAX_FILES]:
+    files.sort(key=lambda file: (_is_python_test(file), _ORDER.index(_kind(file)), file.count("/")))
+    for file in files[:MAX_FILES]:
         text = repository.text(file)
         lowered = text.lower()
         if any(word in lowered for word in words):
-            scripts.append(_read(file, text))
+            scripts.append(_read(file, text, words))
     return scripts
 
 
 def _may_hold_commands(file: str) -> bool:
     shaped = any(pattern.fullmatch(file) for pattern in (_DOCUMENT, _SCRIPT, _WORKFLOW, _MAKEFILE))
     is_about_the_project = "history" in roles.of_file(file) or re.search(r"(?i)(^|/)install", file)
-    return (shaped or file.endswith("CMakeLists.txt")) and not is_about_the_project
+    return (shaped or file.endswith("CMakeLists.txt") or _is_python_test(file)) and not is_about_the_project
+
+
+def _is_python_test(file: str) -> bool:
+    return file.endswith(".py") and roles.is_test(file)
 
 
 def _kind(file: str) -> EvidenceKind:
@@ -94,7 +100,7 @@ def _kind(file: str) -> EvidenceKind:
     return "example" if roles.is_example(file) else "script"
 
 
-def _read(file: str, text: str) -> CommandFile:
+def _read(file: str, text: str, programs: set[str]) -> CommandFile:
     folder = posixpath.dirname(file)
     if _SCRIPT.fullmatch(file):
         commands = read_shell(text, {"0": folder or "."})
@@ -104,6 +110,8 @@ def _read(file: str, text: str) -> CommandFile:
         commands = read_makefile(text)
     elif file.endswith("CMakeLists.txt"):
         commands = read_ctest(text, folder)
+    elif _is_python_test(file):
+        commands = read_python_test(text, programs)
     else:
         return CommandFile(_kind(file), file, read_document(text), text)
     return CommandFile(_kind(file), file, commands)
