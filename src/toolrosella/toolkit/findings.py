@@ -93,7 +93,7 @@ class Symbol(Record, kw_only=True):
     effects: Effects = field(default_factory=Effects)  # what reading the code shows
     notes: list[str] = field(default_factory=list)
     load_error: str = ""
-    shown: float = 0.0  # a program's weight in the README and tutorials; see CodeReport.prominence
+    shown: float = 0.0  # weight that only its adapter sees, such as links in a manual; see CodeReport.prominence
     score: float = 0.0  # this and the next two are set in convert/purpose.py
     headline: bool = False
     foremost: bool = False  # it may be listed, so a conversion seeks its proof

@@ -11,6 +11,7 @@ from support.served import kind, served
 
 from toolrosella.adapters.r.rendering import render
 from toolrosella.convert.conversion import convert
+from toolrosella.convert.findings_cache import cached_findings
 from toolrosella.sharing.history import history_as_code
 
 COUNTS = [[3, 0, 1], [2, 2, 0]]
@@ -59,6 +60,11 @@ def test_receipts_hold_what_a_call_depends_on(toolkit):
         "subset": kind("expression", "year > 1"),
     }
     assert (receipts["growth"].origin.file, receipts["growth"].origin.line) == ("man/growth.Rd", 7)
+
+
+def test_links_between_rd_pages_put_a_tool_forward(toolkit):
+    (found,) = cached_findings(toolkit)
+    assert [symbol.target for symbol in found.survey.symbols if symbol.shown] == ["quadrat::growth"]
 
 
 def test_rd_pages_describe_a_tool(tools):

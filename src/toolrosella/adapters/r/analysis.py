@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toolrosella.adapters.r import scripts
 from toolrosella.adapters.r.description import description, is_own_place, package_folder, packages_in, requirements
-from toolrosella.adapters.r.evidence import find_evidence, linked_names, packages_used
+from toolrosella.adapters.r.evidence import find_evidence, packages_used
 from toolrosella.repository import about
 from toolrosella.repository.prominence import weight_of
 from toolrosella.text import clean
@@ -20,7 +20,6 @@ _USUAL = frozenset(
     | {"KernSmooth", "testthat", "tinytest"}
 )
 _COMMON_SHARE = 0.25  # another suggested package is installed if this much of the evidence uses it
-_LINK_WEIGHT = 0.7
 
 
 def analyze(context: Context, hints: Hints) -> CodeReport:
@@ -47,7 +46,7 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
         entry_points={file: file for file in programs},
         dependencies=requirements(fields),
         evidence=evidence,
-        prominence=_prominence(name, evidence, linked_names(source, files)),
+        prominence=_prominence(name, evidence),
         problems=[] if hints.subfolder else _other_packages(source, files, folder),
         project=folder or "",
         optional_dependencies=sorted(set(optional) - {name}),
@@ -80,8 +79,8 @@ def _worth_installing(suggested: list[str], evidence: list[Evidence]) -> list[st
     return [name for name in suggested if name in _USUAL or (uses[name] >= is_common and name != "knitr")]
 
 
-def _prominence(package: str, evidence: list[Evidence], links: Counter[str]) -> dict[str, float]:
-    weights = {f"{package}::{name}": _LINK_WEIGHT * count for name, count in links.items()}
+def _prominence(package: str, evidence: list[Evidence]) -> dict[str, float]:
+    weights: dict[str, float] = {}
     for each in evidence:
         for name in each.mentions if each.kind not in ("test", "doctest") else ():
             weights[f"{package}::{name}"] = weights.get(f"{package}::{name}", 0) + weight_of(each.kind, each.file)

@@ -1,7 +1,6 @@
 """The files that show an R package in use, and their code."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,7 +26,6 @@ _LOADED = re.compile(
 )
 _QUALIFIED = re.compile(r"""\b([A-Za-z][A-Za-z0-9.]*):::?[A-Za-z.]|\bpackage\s*=\s*["']([A-Za-z][A-Za-z0-9.]*)["']""")
 _CALLED = re.compile(r"(?<![\w.$@])([A-Za-z][\w.]*)\(")
-_LINKED = re.compile(r"\\link\{([\w.]+)\}")
 
 Chunk = tuple[int, str]  # the first line, and the code
 
@@ -57,13 +55,6 @@ def chunks_of(source: Path, file: str) -> list[Chunk]:
         helpers = sorted([*place.glob("helper*.[rR]"), *place.glob("setup*.[rR]")]) if place.name == "testthat" else []
         return [*((1, read_text(source, str(path.relative_to(source)))) for path in helpers), (1, text)]
     return [(line, _INSTALLS.sub("", _without_prompts(code))) for line, code in _blocks(text, file)]
-
-
-def linked_names(source: Path, files: list[str]) -> Counter[str]:
-    """How many Rd pages refer their readers to each name."""
-    return Counter(
-        name for file in files if file.endswith(".Rd") for name in set(_LINKED.findall(read_text(source, file)))
-    )
 
 
 def packages_used(code: str) -> list[str]:

@@ -43,6 +43,10 @@ prose <- function(nodes) {
 rd_prose <- function(page, tag) prose(rd_sections(page, tag))
 rd_aliases <- function(page) trimws(vapply(rd_sections(page, "\\alias"), rd_text, ""))
 
+rd_links <- function(node) {
+  if (rd_tag(node) == "\\link") rd_text(node) else if (is.list(node)) unlist(lapply(unclass(node), rd_links))
+}
+
 # What `??` finds the page by, besides the names of the functions that share it.
 rd_keywords <- function(page) {
   indexed <- vapply(c(rd_sections(page, "\\concept"), rd_sections(page, "\\keyword")), rd_text, "")

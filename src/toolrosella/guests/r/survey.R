@@ -3,6 +3,7 @@
 SHELL_CALLS <- c("system", "system2", "shell", "pipe")
 NETWORK_CALLS <- c("download.file", "curl_download", "curl_fetch_memory", "GET", "POST", "req_perform", "getURL")
 TEXT_CALLS <- c("paste", "paste0", "sprintf", "c", "file.path")
+LINK_WEIGHT <- 0.7 # as evidence of a name's importance, for each page that refers its readers to it
 
 main <- function(job_file) {
   job <- read_json(job_file)
@@ -13,9 +14,11 @@ main <- function(job_file) {
   notes <- lapply(pages, page_notes)
   # A method with no page of its own is an implementation detail, unless its generic is one that users call.
   methods <- Filter(function(method) !method$generic %in% LIBRARY$exports, LIBRARY$methods)
+  links <- unlist(lapply(pages, function(page) unique(rd_links(page))))
   symbols <- lapply(sort(union(LIBRARY$exports, names(methods))), function(name) {
     file <- unname(page_of[name])
-    if (is.na(file)) symbol_for(name, list(), "") else symbol_for(name, notes[[file]], file.path("man", file))
+    symbol <- if (is.na(file)) symbol_for(name, list(), "") else symbol_for(name, notes[[file]], file.path("man", file))
+    c(symbol, shown = LINK_WEIGHT * sum(links == name))
   })
   write_json(list(symbols = symbols), file.path(job[["output"]], "events.jsonl"))
 }
