@@ -90,7 +90,7 @@ async def test_a_failure_gives_its_cause_and_a_wrong_hint_the_right_ones(workspa
     gateway, source = opened(allow="convert", read=workspace.data), str(workspace.data / "absent")
     failure = await error_of(gateway, "convert_repository", source=source)
     assert failure.startswith(f"ConversionFailed: {source} did not convert. {source} does not exist.")
-    assert "The hints are: python" in await error_of(gateway, "convert_repository", source=source, hints={"pin": []})
+    assert "The environment: python" in await error_of(gateway, "convert_repository", source=source, hints={"pin": []})
 
 
 async def test_cancelling_the_job_ends_the_conversion(workspace, opened):

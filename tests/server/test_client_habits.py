@@ -122,7 +122,7 @@ async def test_a_client_asks_only_before_a_call_that_can_reach_past_its_session(
 
 
 async def test_the_gateways_hints_count_what_any_toolkit_is_granted(workspace, gateway):
-    assert prompting(await listed(gateway))[0] == {"search_repositories", "convert_repository", "teach"}
+    assert prompting(await listed(gateway))[0] == {"search_repositories", "convert_repository", "probe", "teach"}
     grant("workbench", Policy(network=True), store=workspace.store)
     assert "call_tool" in prompting(await listed(gateway))[1]
 

@@ -113,7 +113,8 @@ async def test_uploads_and_memory_have_their_limits(lab):
         assert (await ben.get("/files/%2E%2E/%2E%2E/%2E%2E/store.lock")).status_code == 404
         assert (await ben.delete("/files/a")).status_code == 200
         assert [each["name"] for each in (await ask(client, "files"))["result"]["uploads"]] == ["runs/é.bin"]
-        filling = "import time\nopen('big', 'wb').write(bytes(2_000_000))\nopen('more', 'wb').write(bytes(2_500_000))\ntime.sleep(200)"
+        assert not kind(await settled(client, "add", a=1))
+        filling = "import time\nfor name in 'abc': open(name, 'wb').write(bytes(2_000_000))\ntime.sleep(40)"
         assert "all your files" in (await settled(client, "run_code", code=filling))["error"]["message"]
         assert kind(await settled(client, "add", a=1)) == "LimitExceeded"
         for result in (await ask(client, "files"))["result"]["results"]:

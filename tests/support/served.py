@@ -16,8 +16,8 @@ def kind(name, value, **more):
 
 
 class Served:
-    def __init__(self, portal, client, folder):
-        self._portal, self._client, self.folder = portal, client, folder
+    def __init__(self, portal, client, folder, session):
+        self._portal, self._client, self.folder, self.session = portal, client, folder, session
 
     def answer(self, tool, /, **args):
         return self._portal.call(self._client.call_tool, "call_tool", {"tool": tool, "args": args})
@@ -54,7 +54,7 @@ def served(toolkit, folder):
     async def connected():
         with Runtime(toolkit, Policy(directory=folder, read=(folder,))) as runtime:
             async with mcp.Client(build_server(runtime)) as client:
-                yield client
+                yield client, runtime.session.id
 
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(connected()) as client:
-        yield Served(portal, client, folder)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(connected()) as (client, session):
+        yield Served(portal, client, folder, session)

@@ -33,9 +33,10 @@ PLAN = Offer(
     "State the whole plan, or revise it. The user sees it.",
     {"type": "object", "properties": {"subtasks": {"type": "array", "items": _SUBTASK}}, "required": ["subtasks"]},
 )
-# Calls simply wait, so there are no jobs.
-_OFFERED = [tool for tool in (BUILT_IN_HERE.tools | OWN).values() if tool.name != "job"]
-OFFERS = [PLAN, *(Offer(tool.name, tool.description, tool.input_schema) for tool in _OFFERED)]
+# Calls simply wait, so there are no jobs. And a conversion has the same model repair it, in a conversation of its own.
+_OFFERED = [tool for tool in (BUILT_IN_HERE.tools | OWN).values() if tool.name not in ("job", "read_source", "probe")]
+_SPARE = ("map", "operate", "teach", "write_project")
+OFFERS = [PLAN, *(Offer(tool.name, tool.description, tool.input_schema, tool.name not in _SPARE) for tool in _OFFERED)]
 _ABOUT_TOOLS = {*OWN, "find_tools", "describe_tool", "guide", "job"}  # numbers in their replies are not results
 
 

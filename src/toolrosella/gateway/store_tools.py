@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from toolrosella.convert.repair_tools import PROBE_SECONDS, by_a_model
+from toolrosella.convert.repair_tools import HINTS, PROBE_SECONDS, by_a_model
 from toolrosella.gateway import permission
 from toolrosella.gateway.tools import CONVERT, PROBE, PROJECT, READ_SOURCE, SEARCH, TEACH
 from toolrosella.llm import Model
@@ -225,8 +225,10 @@ class StoreTools:
     def _standing(self, conversion: Conversion) -> JsonObject:
         from toolrosella.convert.examining import standing
 
-        toolkit = self._store.find(conversion.name)
-        return standing(toolkit.manifest, conversion.problems, conversion.notes, toolkit.hints()) if toolkit else {}
+        if not (toolkit := self._store.find(conversion.name)):
+            return {}
+        found = standing(toolkit.manifest, conversion.problems, conversion.notes, toolkit.hints())
+        return found | {"possible_hints": HINTS["description"]}
 
     def _count(self, usage: dict[str, int]) -> None:
         if self._model:

@@ -28,7 +28,7 @@ SEARCH = built_in(
 CONVERT = built_in(
     "convert_repository",
     "Turn a repository or package into verified tools, with the user's consent. It takes about a minute, so the reply "
-    "may be a job. If it fails, read the cause, use read_source and probe, and call it again with `hints`.",
+    "may be a job. If it fails, read the cause and call it again with `hints`.",
     ["source"],
     Effects(observed=True, network=True, writes=True, processes=True),
     source=_SOURCE | {"description": "A git URL, owner/repo, pypi:NAME, conda:NAME, a folder or an archive."},
@@ -39,8 +39,9 @@ CONVERT = built_in(
         "description": "Sources to try in turn if that one does not convert.",
     },
     name={"type": "string", "description": "The name for the toolkit of `source`; by default its own."},
-    hints=repair_tools.HINTS,
-    without=repair_tools.WITHOUT,
+    # The reply that calls for repairs lists the hints, which spares all other conversations that text.
+    hints={"type": "object", "description": 'To add, such as {"python": "3.9", "pins": ["numpy<2"]}.'},
+    without=repair_tools.WITHOUT | {"items": {"type": "string"}},
     keep={"type": "boolean", "description": "Store it even if nothing works, for read_source and probe."},
     **{"with": {"type": "array", "items": _SOURCE, "description": "More packages, for run_code to import beside it."}},
 )

@@ -23,6 +23,7 @@ class Offer:
     name: str
     description: str
     schema: JsonObject
+    is_needed: bool = True  # if not, it gives way where the window is small
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,10 @@ class Chat:
         self._room, self._sees = 0.0, True
 
     async def __aenter__(self) -> Self:
-        offered = json.dumps([(offer.name, offer.description, offer.schema) for offer in self._offers])
-        self._room = await room_of(self.model.name, self._client) - tokens_in(self._instructions + offered)
+        room = await room_of(self.model.name, self._client)
+        if self._opening() > room / 2:
+            self._offers = [offer for offer in self._offers if offer.is_needed]
+        self._room = room - self._opening()
         await self._client.__aenter__()
         return self
 
@@ -94,6 +97,11 @@ class Chat:
             self._messages.append(response)
         calls = [_call(part) for part in response.tool_calls]
         return ModelTurn((response.text or "").strip(), calls, response.finish_reason == "length")
+
+    def _opening(self) -> int:
+        """The tokens that every request begins with."""
+        offered = json.dumps([(offer.name, offer.description, offer.schema) for offer in self._offers])
+        return tokens_in(self._instructions + offered)
 
     async def _within_its_means(self) -> "ModelResponse":
         """Of many models, only a refusal tells how much they hold and whether they can see."""

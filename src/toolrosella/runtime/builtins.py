@@ -108,9 +108,9 @@ INSPECT = built_in(
     [],
     Effects(observed=True, writes=True, outputs=["save"]),
     handle={"description": "A handle from an earlier reply."},
-    file=_text("In place of a handle: a table (its columns and values, as `inputs` will give them), file or folder."),
     path=_text("Attributes, indexes and slices: `summary.loc['age']`, `[0][-1]`, `[2:5]`. Leave it out for the whole."),
     save=_text("A file to write that part to, in the format of its suffix: .csv, .json, .npy, .png, ..."),
+    file=_text("In place of a handle: a table (its columns and values, as `inputs` will give them), file or folder."),
 )
 OPERATE = built_in(
     "operate",

@@ -36,22 +36,25 @@ class UserFiles:
     def __init__(self, session: Session, upload: int = UPLOAD_BYTES, disk: int | None = None) -> None:
         self._session, self._upload, self._disk = session, upload, disk
         self._uploads, self._work = session.store.own / "uploads", session.store.own / "work"
-        self._used = 0
+        self._held = 0  # at the last count
         self._arriving = 0  # bytes of the uploads under way
 
     def used(self) -> int:
-        self.held()
-        return self._used
+        start = len(str(self._work))
+        return sum(size for path, size in self._sizes().items() if f"/{PRIVATE}/" not in path[start:])
 
     def held(self) -> int:
         """With the tools' working directories, which may hold a copy of each result."""
+        return sum(self._sizes().values())
+
+    def _sizes(self) -> dict[str, int]:
         sizes = {path: status.st_size for path, status in _regular(self._session.store.own, everything=True)}
-        self._used = sum(size for path, size in sizes.items() if f"/{PRIVATE}/" not in path[len(str(self._work)) :])
-        return sum(sizes.values())
+        self._held = sum(sizes.values())
+        return sizes
 
     def refuse_if_full(self) -> None:
         """It counts again only if the last count was over the limit."""
-        if self._disk and self._used > self._disk and self.used() > self._disk:
+        if self._disk and self._held > self._disk and self.used() > self._disk:
             cause = f"Your files are over their limit of {show_size(self._disk)}."
             raise CallError("LimitExceeded", f"{cause} Delete some uploads or results.")
 

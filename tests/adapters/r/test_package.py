@@ -13,6 +13,7 @@ from toolrosella.adapters.r.rendering import render
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.findings_cache import cached_findings
 from toolrosella.sharing.history import history_as_code
+from toolrosella.toolkit.model import Step
 
 COUNTS = [[3, 0, 1], [2, 2, 0]]
 
@@ -166,6 +167,17 @@ def test_every_example_renders_as_a_script_that_runs(toolkit, rscript, tmp_path)
     done = subprocess.run([rscript, "-"], input=script, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "[1] 25\n" in done.stdout
+
+
+def test_plain_values_render_as_the_call_read_them(toolkit, rscript):
+    data = {"t": [0, 1, 2, 3], "y": [1, 3, 5, 0], "plot": ["a", "a", "a", "b"]}
+    steps = [
+        Step(tool="quadrat::days_between", args={"dates": ["2023-12-31", "2024-03-01"]}),
+        Step(tool="quadrat::growth", args={"formula": "y ~ t", "data": data, "subset": 'plot == "a"'}),
+    ]
+    env, script = os.environ | {"R_LIBS": str(toolkit.folder / "r-library")}, render(toolkit.manifest, steps)
+    done = subprocess.run([rscript, "-"], input=script, env=env, capture_output=True, text=True)
+    assert done.stdout.split() == ["[1]", "61", "(Intercept)", "t", "1", "2"], done.stderr
 
 
 def package(root, code, **more):

@@ -50,7 +50,7 @@ def test_a_script_gets_each_table_as_the_call_did(toolkit, tmp_path):
         toolkit.expand(toolkit.manifest.workers["r"].command[0]),
         {"R_LIBS": str(toolkit.folder / "r-library")},
     )
-    (tmp_path / "again.R").write_text(history_as_code("quadrat"))
+    (tmp_path / "again.R").write_text(history_as_code(session=r.session))
     done = subprocess.run([rscript, "again.R"], cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all("".join(each.split()) in "".join(done.stdout.split()) for each in shown)

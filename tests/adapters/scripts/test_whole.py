@@ -290,7 +290,8 @@ def test_a_setting_reaches_other_processes(study, method):
     found = study({"pool.py": script, "config.py": "scale = 1\nunit = 'm'"})
     answers = found.evaluate("[call('pool.py', POWER=3), call('pool.py', scale=10), call('pool.py')]")
     assert [(each["total"], each["other"]) for each in answers] == [(36, 1), (140, 10), (14, 1)]
-    assert not found.parameters("pool.py").keys() - {"POWER", "scale", "unit"}
+    assert found.evaluate("call('pool.py', work=abs)['total']") == 6
+    assert not found.parameters("pool.py").keys() - {"POWER", "scale", "unit", "work"}
 
 
 def test_a_global_that_other_processes_would_miss_is_not_offered(study):

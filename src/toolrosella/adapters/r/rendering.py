@@ -20,6 +20,8 @@ from toolrosella.toolkit.model import Json, JsonObject, Manifest, Step, Tool
 _RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?")
 _SPECIAL = {"NaN": "NaN", "Infinity": "Inf", "-Infinity": "-Inf"}
 _TABLE_FILE = re.compile(r"(?i).*\.(csv|tsv|txt|dat|xlsx?|ods|parquet|npy|jsonl?)(\.(gz|bz2|xz))?")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_FUNCTION = re.compile(r"^(function|lambda|\\)\b|::")
 _SHAPES = ("table", "array", "series")
 _COPY = "stopifnot(file.copy({}, {}, overwrite = TRUE))"
 _MUST_FAIL = 'stopifnot("This call failed in the session" = inherits(try({}, silent = TRUE), "try-error"))'
@@ -234,30 +236,50 @@ def _value(value: Json, takes: list[str] | None = None) -> str:
             return _part(_name(value["$step"]), value.get("path", ""))
         if "$kind" in value:
             return _KINDS.get(value["$kind"], lambda form: _value(form.get("value")))(value)
-        shape = next((form for form in takes if form in ("dict", "series", "table")), "dict")
+        shape = _first_of(takes, "dict", "series", "table") or "dict"
         return _call({"dict": "list", "series": "c", "table": "data.frame"}[shape], value)
     if isinstance(value, list):
         return _sequence(value, takes)
     if isinstance(value, str):
         return _from_text(value, takes)
-    return (
-        {None: "NULL", True: "TRUE", False: "FALSE"}[value] if value is None or isinstance(value, bool) else repr(value)
-    )
+    if value is None or isinstance(value, bool):
+        return {None: "NULL", True: "TRUE", False: "FALSE"}[value]
+    return _as_taken(value, repr(value), takes)
 
 
 def _from_text(text: str, takes: list[str]) -> str:
-    if ("formula" in takes and "~" in text) or ("function" in takes and "str" not in takes):
+    is_code = not {"function", "expression"}.isdisjoint(takes) and "str" not in takes
+    if is_code or ("formula" in takes and "~" in text) or ("function" in takes and _FUNCTION.search(text)):
         return _code(text)
-    return _SPECIAL.get(text) or _text(text)
+    return _SPECIAL[text] if text in _SPECIAL and "str" not in takes else _as_taken(text, _text(text), takes)
+
+
+def _as_taken(value: Json, code: str, takes: list[str]) -> str:
+    """What `as_taken` in the guest's arguments.R makes of plain values."""
+    items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
+    if items and all(isinstance(item, str) for item in items):
+        if "datetime" in takes and "str" not in takes and all(map(_ISO_TIME.fullmatch, items)):
+            return _times({"value": value})
+        return f"factor({code})" if _first_of(takes, "factor", "list:str") == "factor" else code
+    storage = {form.rpartition(":")[2] for form in takes if form.endswith((":integer", ":double"))}
+    are_whole = all(type(item) in (int, float) and item % 1 == 0 and abs(item) < 2**31 - 1 for item in items)
+    return f"as.integer({code})" if storage == {"integer"} and are_whole else code
+
+
+def _first_of(takes: list[str], *forms: str) -> str:
+    return next((form for form in takes if form in forms), "")
 
 
 def _sequence(items: list[Json], takes: list[str]) -> str:
-    if takes[:1] != ["tuple"] and items:
+    wanted = _first_of(takes, "tuple", "array", "table", "list:str")
+    if not items and "tuple" not in takes:
+        return "character()" if "list:str" in takes else "numeric()"
+    if wanted != "tuple" and items:
         if not any(isinstance(item, list | dict | _Source) for item in items):
             vector = f"c({', '.join('NA' if item is None else _value(item) for item in items)})"
-            return f"factor({vector})" if takes[:1] == ["factor"] else vector
+            return _as_taken(items, vector, takes)
         if all(isinstance(item, list) and len(item) == len(items[0]) for item in items):
-            return _call("rbind", items)
+            return f"as.data.frame({_call('rbind', items)})" if wanted == "table" else _call("rbind", items)
         if all(isinstance(item, dict) and not {"$kind", "$step"} & item.keys() for item in items):
             keys = dict.fromkeys(key for item in items for key in item)
             return _call("data.frame", {key: [item.get(key) for item in items] for key in keys})

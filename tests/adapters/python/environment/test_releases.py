@@ -93,7 +93,7 @@ def test_a_toolkit_is_the_release_that_was_converted_until_the_checkout_is_edite
 
     (clone / "motion/__init__.py").write_text(code(5731))
     assert "motion/__init__.py" in verify("motion", store=store).outdated
-    assert not update("motion", store=store).conversion.substituted
+    assert not update("motion", store=store, yes=True).conversion.substituted
     assert call("motion", "motion.half_life", {}, store=store)["result"] == 5731
 
 
