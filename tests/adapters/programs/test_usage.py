@@ -57,6 +57,13 @@ def test_a_synopsis_in_words_gives_way_to_the_usage():
     assert shapes(text) == {"map_txt": ([], 1, True)}
 
 
+def test_the_words_of_a_sentence_are_not_arguments():
+    text = "Usage: grid [-n INT] maps and folders with maps"
+    assert shapes(text) == {"n": (["-n"], 1, False)}
+    assert not read_usage(text, GRID).has_synopsis
+    assert list(shapes("Usage: grid from to out")) == ["from", "to", "out"]
+
+
 def test_subcommands_from_a_table_or_from_forms():
     table = "Usage: grid <command> [args]\n\nCommand: fill   fill the cells\n         help   this text\n"
     assert read_usage(table, GRID).subcommands == {"fill": "fill the cells"}

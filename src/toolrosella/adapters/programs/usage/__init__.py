@@ -19,6 +19,7 @@ _NOT_A_SUMMARY = re.compile(
     r"version|copyright|contact|author|error|invalid|unrecogni|unknown|illegal|^\S+:|^see ", re.I
 )
 _NOT_WORK = frozenset({"help", "version", "completion", "license"})
+_JOINING = frozenset({"and", "or", "of", "with", "the", "containing"})
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,22 @@ def read_usage(text: str, program: Program) -> HelpText:
     forms = forms_in(lines, program)
     options = read_options(lines)
     arguments = read_synopsis(forms.own, options) if forms.own is not None else options
+    if is_sentence := _is_sentence(arguments):
+        arguments = [argument for argument in arguments if not argument.positional]
     subcommands = dict.fromkeys(forms.subcommands, "") | _listed_commands(lines, arguments)
     level = len(program.words)
     return HelpText(
         arguments=distinctly_named([replace(argument, level=level) for argument in arguments]),
         subcommands={word: summary for word, summary in subcommands.items() if word not in _NOT_WORK},
         summary=_summary(lines),
-        has_synopsis=forms.own is not None,
+        has_synopsis=forms.own is not None and not is_sentence,
     )
+
+
+def _is_sentence(arguments: list[Argument]) -> bool:
+    """As in `prog maps and folders of maps`, whose words describe the arguments and are not one each."""
+    words = [argument.metavar for argument in arguments if argument.positional]
+    return not _JOINING.isdisjoint(words[1:-1])
 
 
 def _listed_commands(lines: list[str], arguments: list[Argument]) -> dict[str, str]:
