@@ -55,6 +55,11 @@ def test_a_function_is_replaced_like_a_literal(study):
     assert found.evaluate(f"[{calls}]") == [0, 3, 4, 0]
 
 
+def test_a_function_whose_name_later_holds_its_values_is_replaced_too(study):
+    found = study({"a.py": "def cost(x):\n    return x\n\ncost = [cost(x) for x in range(3)]\nprint(cost)"})
+    assert found.evaluate("call('a.py', cost=lambda x: 2 * x)") == {"cost": [0, 2, 4]}
+
+
 def test_an_unknown_setting_is_refused(study):
     answer = study({"debt.py": SIMULATION}).evaluate("call('debt.py', year=3)")
     assert answer == "TypeError: debt.py has no setting year. Its settings: years, rate, debt."

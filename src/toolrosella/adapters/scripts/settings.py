@@ -93,7 +93,8 @@ def settings_of(document: Document, folder: str, is_file: Callable[[str], bool])
 def functions_of(document: Document) -> Iterator[tuple[Setting, Step]]:
     """Those that it defines once, and uses for their value. The shortest are likeliest to be the model or the goal."""
     steps = steps_of(document)
-    counts = Counter(name for _, step in steps for name in stored(step))
+    # The name may go on to hold data, such as the function's values for a plot.
+    counts = Counter(name for _, step in steps for name, value in _pairs(step) if isinstance(value, ast.Lambda))
     counts.update(step.name for _, step in steps if isinstance(step, Definition))
     found = [(name, step, code) for step in steps for name, code in _function_in(step[1]) if counts[name] == 1]
     reads = _Reads(document, steps)

@@ -158,7 +158,7 @@ def _definitions(cell: Cell, functions: list[Step]) -> JsonObject:
 def _results(steps: list[Step], settings: list[Setting]) -> list[Json]:
     """The names that it computes, the last first and mere slices last. Counters, clocks and empty arrays are none."""
     order: dict[str, None] = {}
-    left_out = {each.variable for each in settings}
+    left_out = {each.variable for each in settings if not each.is_function}
     volatile: set[str] = set()
     excerpts: dict[str, bool] = {}
     for _, step in steps:
