@@ -30,7 +30,7 @@ def main():
     labels = json.loads(Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_suffix(".json")).read_text())
     store, verified, listed = Store.default(), 0, 0
     for name, paths in labels.items():
-        tools = store.open(name.lower()).manifest.tools if store.find(name.lower()) else []
+        tools = store.open(name).manifest.tools if store.find(name) else []
         served = [tool.target for tool in tools if tool.listed and tool.status != "failed"][:MOST_LISTED]
         for path in paths:
             tool = tool_for(path, [each for each in tools if each.kind != "chain"])

@@ -171,6 +171,13 @@ def test_each_project_of_a_repository_is_read(tmp_path):
     assert {each.target for each in with_a_script.symbols} == {"core.mass", "plots.draw", "survey.count"}
 
 
+def test_a_lesser_project_in_a_folder_does_not_displace_the_package_at_the_top(tmp_path):
+    files = {f"ions/{name}.py": "def charge(x): ...\n" for name in ("__init__", "metals", "salts")}
+    files |= {"extra/fit/setup.py": "setup(name='fit', py_modules=['fit'])", "extra/fit/fit.py": "def line(x): ...\n"}
+    report = report_of(tmp_path, files)
+    assert (report.distribution, set(report.packages)) == ("", {"ions", "fit"})
+
+
 def test_a_repository_that_is_itself_the_package_has_each_function_once(tmp_path):
     files = {
         "pyproject.toml": '[project]\nname = "films"\n[tool.setuptools]\npackage-dir = {"films" = "."}\n',

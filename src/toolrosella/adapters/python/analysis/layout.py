@@ -52,6 +52,18 @@ def project_folder(files: list[str]) -> str | None:
     return None
 
 
+def main_project(files: list[str], named: list[str]) -> str:
+    """The folder of the first project, unless that is a lesser part beside a package at the top."""
+    first = next(iter(named), project_folder(files) or "")
+    code = [file for file in files if file.endswith(".py")]
+    tops = [file.removesuffix("__init__.py") for file in code if re.fullmatch(r"\w+/__init__\.py", file)]
+
+    def size(folder: str) -> int:
+        return sum(file.startswith(folder) for file in code)
+
+    return "" if any(roles.is_library_place(top) and size(top) > size(f"{first}/") for top in tops) else first
+
+
 def find_layout(files: list[str], project: str, metadata: Packaging, imported: set[str], roots: list[str]) -> Layout:
     """`imported` holds the paths that the repository's files import, and `roots` the import roots that are hinted."""
     code = [file for file in files if file.endswith((".py", ".pyx", ".so"))]

@@ -44,7 +44,7 @@ def read_repository(source: Path, hints: Hints) -> CodeReport:
     chosen = _folder(hints.subfolder)
     inside = [file for file in files if not chosen or file.startswith(chosen + "/")]
     projects = named_projects(source, inside)
-    project = chosen or next(iter(projects), layout.project_folder(files) or "")
+    project = chosen or layout.main_project(files, list(projects))
     metadata = read_declared(source, project)
     readings, problems = read_files(source, [file for file in files if not file.startswith(("build/", "dist/"))])
     problems += [skipped(file, "it is not TOML") for file in metadata.unreadable if file.endswith("pyproject.toml")]
