@@ -51,6 +51,10 @@ def test_a_program_that_cannot_load_costs_only_itself(parsers):
     assert "no_such_helper" in tool.reason
 
 
+def test_a_folder_that_is_a_program_imports_its_own_modules(parsers, tmp_path):
+    assert calls(parsers, tmp_path, [("inches", {"length": 10})])[0]["result"] == "25.4\n"
+
+
 def test_new_inputs(parsers, tmp_path):
     write(tmp_path, {"mine.txt": "5\n4.4\n", "none.txt": ""})
     total, word, area, top, ranked, shell, missing, broken = calls(

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,11 +70,18 @@ def find_programs(source: Path, report: CodeReport) -> list[Start]:
         package = name.removesuffix(".__main__")
         is_another_door = "." in package or bool(report.entry_points)
         if package != name and not is_another_door and not _RUNS_TESTS.search(about.read_text(source, file)):
-            starts.append(Start(package, "module", package, file, package))
+            is_folder = report.is_loose and _imports_beside_itself(source, file)
+            starts.append(Start(package, "file" if is_folder else "module", package, file, package))
     scripts = _Scripts(source, report)
     found = (scripts.start_of(file) for file in scripts.files() if file not in served)
     starts += sorted(filter(None, found), key=lambda start: not start.is_sure)
     return [start for start in starts if not _NEVER_FINISHES.search(start.name)][:MAX_PROGRAMS]
+
+
+def _imports_beside_itself(source: Path, file: str) -> bool:
+    """Such a `__main__` is run as its folder. With `-m` it would miss that module, or get a namesake."""
+    tops = {item.top for item in scan.imports(about.read_text(source, file))} - sys.stdlib_module_names
+    return "" not in tops and any((source / file).with_name(f"{top}.py").is_file() for top in tops)
 
 
 def _code(text: str) -> str:
