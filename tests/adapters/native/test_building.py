@@ -4,6 +4,8 @@ from support.programs import calls, tools_of, write
 from toolrosella.adapters.native.adapter import ADAPTER
 from toolrosella.adapters.native.diagnosis import diagnose
 from toolrosella.adapters.native.logs import build_problem
+from toolrosella.adapters.native.plain import stages
+from toolrosella.adapters.native.sources import Sources
 from toolrosella.convert.conversion import convert
 from toolrosella.toolkit.hints import Hints
 
@@ -34,7 +36,7 @@ BUILDS = {
     "Meson": {"meson.build": "project('s', 'c')\nexecutable('square', 'src/square.c', 'src/maths.c')\n"},
     "autotools": {
         "configure.ac": "AC_INIT([s], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"
-        "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "PKG_CHECK_MODULES([NONE], [none], [], [true])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
         "Makefile.am": "bin_PROGRAMS = square\nsquare_SOURCES = src/square.c src/maths.c\n",
     },
 }
@@ -68,6 +70,18 @@ def test_review_mends_code_written_for_older_compilers(tmp_path, store):
     conversion = converting(tmp_path, store, CODE | BUILDS["Make"] | common)
     assert conversion.tools["reproduced"] == 1
     assert store.open(conversion.name).hints().env == {"CFLAGS": "-fcommon"}
+
+
+@pytest.mark.parametrize(("more", "is_linked"), [("", True), ("subroutine dgesv(a)\nend subroutine\n", False)])
+def test_lapack_is_linked_unless_the_code_has_its_own(tmp_path, more, is_linked):
+    write(tmp_path, {"fit.f90": f"program fit\n call DGESV(a)\n ! call dgemm(a)\nend program\n{more}"})
+    assert ("-llapack" in stages(Sources(tmp_path), "", [])[-1][0]) is is_linked
+
+
+def test_review_mends_a_later_way_of_building(tmp_path, store):
+    common = {name: "int calls;\n" + CODE[name] for name in ("src/square.c", "src/maths.c")}
+    makefile = {"src/Makefile": "square:\n\tvendors-compiler square.c\n"}
+    assert converting(tmp_path, store, CODE | makefile | common).tools["reproduced"] == 1
 
 
 def test_a_library_alone_is_named_as_such(tmp_path, store):

@@ -36,6 +36,7 @@ BUILD_SHARE = 0.75  # of the time left, so that the programs which a long build 
 _SHELL_WATCH = "shell-watch.so"
 _PRELOAD = "DYLD_INSERT_LIBRARIES" if sys.platform == "darwin" else "LD_PRELOAD"
 _SHELL_SYMBOLS = (b"\0system\0", b"\0popen\0", b"_gfortran_system", b"_gfortran_execute_command_line")
+_MOST_LOGS = 4
 _MAX_SCANNED_BYTES = 64 << 20
 
 
@@ -62,7 +63,7 @@ def build(context: Context, hints: Hints) -> Environment:
     failures: list[Problem] = []
     built = [each for folder in folders if (each := _build_part(context, sources, folder, folders, hints, failures))]
     if not built:
-        raise StageError(failures[0] if failures else _only_a_library())
+        raise StageError(_foremost(failures) if failures else _only_a_library())
     system = " and ".join(dict.fromkeys(builder.plan.system for builder in built))
     environment = built[-1].finish(tree.programs_in(root), system, failures)
     tree.lend_products(root, sources)
@@ -97,6 +98,11 @@ def _build_part(
         if problem and problem.kind in ("timeout", "resources", "system_library"):
             break  # another way would meet the same
     return None
+
+
+def _foremost(failures: list[Problem]) -> Problem:
+    """Review may be able to mend a later way, and not the first."""
+    return replace(failures[0], log="\n\n".join(dict.fromkeys(each.log for each in failures[:_MOST_LOGS])))
 
 
 def _only_a_library() -> Problem:

@@ -26,6 +26,10 @@ _LIBRARIES = {
     r"omp\.h|omp_lib": ["-fopenmp"],
     r"pthread\.h|thread>": ["-pthread"],
 }
+# LAPACK and BLAS have no header in Fortran: a letter for the precision, two for the matrix, and the operation.
+_LINEAR_ALGEBRA = re.compile(
+    r"(?i)\bcall\s+([sdcz](?:(?:ge|gb|gt|sy|he|sp|po|pb|pt|st|tr|or)(?:s[vy]|tr[fis]|ev|ls|m[mv]|qr|sdd)\w?|axpy|scal))\b"
+)
 _RUNTIMES = {"c++": ["-lstdc++"], "fortran": ["-lgfortran"]}
 _DEFINES_MODULE = re.compile(r"^[ \t]*module[ \t]+(?!procedure\b)(\w+)", re.M | re.I)
 _USES_MODULE = re.compile(r"^[ \t]*use\b[ \t:]*(\w+)", re.M | re.I)
@@ -48,6 +52,7 @@ def stages(sources: Sources, folder: str, apart: list[str]) -> list[list[list[st
     texts = {file: sources.text(file) for file in (*parts, *mains)}
     included = " ".join(line for text in texts.values() for line in re.findall(r"(?m)^\s*(?:#\s*include|use ).*", text))
     libraries = [flag for header, flags in _LIBRARIES.items() if re.search(header, included) for flag in flags]
+    libraries += _linear_algebra("\n".join(texts.values()))
     options = ["-O2", *_include_folders(sources, others), *(flag for flag in libraries if not flag.startswith("-l"))]
     objects = {file: f"{_OBJECTS}/part{number}.o" for number, file in enumerate(parts)}
     compiling = [
@@ -60,6 +65,13 @@ def stages(sources: Sources, folder: str, apart: list[str]) -> list[list[list[st
     # One by one, since `ar` gives up at an object that did not compile.
     archiving = [[["ar", "rcs", _ARCHIVE, name]] for name in objects.values()]
     return [[["rm", "-rf", _OBJECTS]], [["mkdir", _OBJECTS]], *compiling, *archiving, linking]
+
+
+def _linear_algebra(code: str) -> list[str]:
+    """Many programs bring their own copies of the routines."""
+    own = {name.lower() for name in re.findall(r"(?i)\bsubroutine\s+(\w+)", code)}
+    called = {name.lower() for name in _LINEAR_ALGEBRA.findall(re.sub(r"(?m)!.*|^[cC*]\s.*", "", code))}
+    return ["-llapack", "-lblas"] if called - own else []
 
 
 def _compiler(file: str) -> list[str]:

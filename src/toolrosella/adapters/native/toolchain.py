@@ -67,6 +67,7 @@ def _search_paths(prefix: Path) -> dict[str, str]:
         "LIBRARY_PATH": f"{prefix}/lib",
         "LD_RUN_PATH": f"{prefix}/lib",
         "CMAKE_PREFIX_PATH": str(prefix),
+        "ACLOCAL_PATH": f"{prefix}/share/aclocal:/usr/share/aclocal",  # the macros of the machine's pkg-config too
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig:{prefix}/share/pkgconfig",
     }
 
