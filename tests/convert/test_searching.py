@@ -58,6 +58,13 @@ def test_a_search_that_finds_nothing_changes_nothing_and_keeps_the_given_python(
     assert store.open("ruler").manifest.versions["gauge"] == "2.0"
 
 
+def test_a_script_that_does_not_parse_is_not_blamed_on_a_version(index, tmp_path):
+    source, said = write_files(tmp_path / "notes", {"my models.py": "Title of paper = 1\nprint(2)\n"}), []
+    conversion = convert(source, store=Store(tmp_path / "home"), progress=lambda _, message: said.append(message))
+    assert conversion.failure.hint == "Mend that file, and convert again."
+    assert not [line for line in said if line.startswith("probing")]
+
+
 def test_a_source_that_our_translation_breaks_is_taken_as_written(index, tmp_path):
     both = "class Mark:\n    def __nonzero__(self):\n        return xrange(1)\n    __bool__ = __nonzero__\n"
     conversion, store, _ = converted(tmp_path, both + USE.format("x * 10"))

@@ -130,7 +130,9 @@ def _failures_of(symbol: Symbol, leads: Leads, seen: Observation) -> list[Proble
 
 
 def _may_yield(problem: Problem, is_urgent: bool) -> bool:
-    """Any exception may come of a wrong version, but most do not."""
+    """Any exception may come of a wrong version, but most do not. What we failed to read ourselves never does."""
+    if problem.stage == "survey" and not problem.log:
+        return False
     is_exception = problem.kind == "other" and 'File "' in problem.log and "AssertionError" not in problem.message
     return problem.kind in _BY_ITS_SIGN or (is_urgent and is_exception)
 

@@ -154,7 +154,7 @@ class Study:
             document = read_document(file, about.read_text(self.source, file, notebooks.MAX_BYTES))
             return self._studied(document, module)
         except ValueError as error:
-            self._report(f"Skipped {file}: {error}.", file, "syntax")
+            self._report(f"Skipped {file}: {error}.", file, "syntax", "Mend that file, and convert again.")
         except RecursionError:
             self._report(f"Skipped {file}: it is nested too deeply.", file, "syntax")
         return None
