@@ -22,6 +22,8 @@ _FILES = (
     ("tox.ini", "[pytest]"),
     ("setup.cfg", "[tool:pytest]"),
 )
+_NO_PLUGINS = "PYTEST_DISABLE_PLUGIN_AUTOLOAD"
+_INTERNAL_ERROR = 3
 _ADDED = re.compile(r"(?ms)^addopts\s*=\s*(\[.*?\]|\"\"\".*?\"\"\"|'''.*?'''|[^\n]*)")
 
 
@@ -40,6 +42,16 @@ def attempts(source: str, test: str) -> Iterator[List[str]]:
         yield [*ours, "-c", theirs, *needed, test]
     yield [*ours, "-c", theirs, test]
     yield [*ours, "-c", empty, "--noconftest", test]
+
+
+def run_pytest(pytest: Any, options: List[str], ours: Any) -> None:
+    """One installed plugin that does not fit this pytest stops it before any test, so it is run again without them."""
+    if _NO_PLUGINS not in os.environ:
+        with suppress(Exception):  # a fault that is not a plugin's is raised again below
+            if pytest.main(options, plugins=[ours]) != _INTERNAL_ERROR or ours.collected:
+                return
+        os.environ[_NO_PLUGINS] = "1"
+    pytest.main(options, plugins=[ours])
 
 
 def without_deadlines(hypothesis: Any) -> None:

@@ -16,7 +16,7 @@ from .instrument import called_in, instrumented
 from .pruning import MOST_UNNAMED, prune
 from .quota import Meanings
 from .running import best_folder
-from .settings import attempts, without_deadlines
+from .settings import attempts, run_pytest, without_deadlines
 
 Hook = TypeVar("Hook")
 
@@ -38,7 +38,7 @@ def run_tests(session: FileRun) -> None:
     plugin = _Plugin(session)
     _rewrite_on_import(session, plugin.meanings)
     for options in attempts(session.source, session.path):
-        pytest.main(options, plugins=[plugin])
+        run_pytest(pytest, options, plugin)
         if plugin.collected:
             break
     session.recorder.flush(lambda site: False)
