@@ -125,11 +125,18 @@ def test_a_helper_in_a_hinted_root_is_no_reason_to_build_the_project(hints_for):
     assert hints_for(missing, files=files, hints=hints) == hints
 
 
-@pytest.mark.parametrize(("name", "expected"), [("config.yaml", Hints(project="path")), ("absent.yaml", Hints())])
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("motion/../config.yaml", Hints(project="path")),
+        ("config.yaml", Hints(project="path")),
+        ("absent.yaml", Hints()),
+    ],
+)
 def test_a_package_that_reads_from_its_checkout_is_run_in_place(builder, name, expected):
     context = builder.context(PACKAGE | {"config.yaml": "units: SI"}, "2025-01-01")
     write_lock(context.toolkit, Lock(FORMAT, "3.12", "source", LockedProject()))
-    missing = problem(f"FileNotFoundError: [Errno 2] No such file or directory: '/e/site-packages/motion/../{name}'")
+    missing = problem(f"FileNotFoundError: No such file or directory: '/e/lib/python3.12/site-packages/{name}'")
     assert advised(context, Hints(), [missing]) == expected
 
 

@@ -45,12 +45,14 @@ def own_module(case: Case, symptom: Symptom) -> Fix | None:
 
 def own_data(case: Case, symptom: Symptom) -> Fix | None:
     """The installed package looks beside itself for a file that only its checkout has."""
-    job, match = case.job, symptom.search(r"/site-packages/(\w+/\.\./[^'\"\s]+)")
+    job, match = case.job, symptom.search(r"/lib/python3\.\d+/([^'\"\s]+)(?![^\n]*, line \d)")
     if not match or symptom.problem.kind != "missing_data" or not case.lock or case.lock.project != "source":
         return None
-    package, _, rest = match[1].partition("/")
-    file = posixpath.normpath(f"{job.report.packages.get(package, '/')}/{rest}")
-    if job.hints.project or native.declares_extensions(job.files) or not job.files.text(file):
+    homes = sorted({posixpath.dirname(place) for place in job.report.packages.values()})
+    from_installed = posixpath.relpath(match[1], "site-packages")
+    places = (posixpath.normpath(posixpath.join(home, from_installed)) for home in homes)
+    file = next((place for place in places if not place.startswith("..") and job.files.text(place)), "")
+    if job.hints.project or native.declares_extensions(job.files) or not file:
         return None
     return Fix(
         reason=f"The package reads {file} from its checkout, so it is run in place.", hints=Hints(project="path")
