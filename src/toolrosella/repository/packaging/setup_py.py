@@ -62,6 +62,8 @@ class _Values:
             case ast.Dict():
                 pairs = zip(map(self.of, node.keys), map(self.of, node.values), strict=True)
                 return {key: value for key, value in pairs if isinstance(key, str) and not isinstance(value, dict)}
+            case ast.Call() if ast.unparse(node.func).endswith(("find_packages", "find_namespace_packages")):
+                return next((self.of(each.value) for each in node.keywords if each.arg == "include"), None)
             case ast.BinOp(op=ast.Add()):
                 return _added(self.of(node.left), self.of(node.right))
         return None

@@ -64,6 +64,12 @@ def test_a_package_is_read_without_running_any_of_it(tmp_path):
     assert {each.target for each in report.symbols} == {"tides.core.height", "tides.core.range_of", "tides.cli.main"}
 
 
+def test_every_package_that_setup_includes_is_the_librarys(tmp_path):
+    setup = "setup(name='tides', packages=setuptools.find_packages(include=['tides', 'harbours.*']))"
+    files = {f"{name}/__init__.py": "def f(): ..." for name in ("tides", "harbours", "drafts")}
+    assert set(report_of(tmp_path, files | {"setup.py": setup}).packages) == {"tides", "harbours"}
+
+
 def test_evidence_is_found_with_what_it_imports(tmp_path):
     found = {each.file: (each.kind, each.imports) for each in report_of(tmp_path, PACKAGE).evidence}
     assert found == {
