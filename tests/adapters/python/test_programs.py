@@ -120,12 +120,15 @@ def test_the_program_gets_what_was_given_or_the_call_is_refused(parsers, tmp_pat
 
 def test_a_console_entry_point(tmp_path, store):
     files = {
-        "pyproject.toml": '[project]\nname = "halves"\nversion = "1"\n[project.scripts]\nhalve = "halves:main"\n',
+        "pyproject.toml": '[project]\nname = "halves"\nversion = "1"\n[project.scripts]\nhalve = "halves:main"\n'
+        'halves = "halves.gone:main"\n',
         "halves/__init__.py": "import argparse\n\ndef main():\n    parser = argparse.ArgumentParser()\n"
         "    parser.add_argument('value', type=float)\n    print(parser.parse_args().value / 2)\n",
         "README.md": "    $ halve 5\n",
     }
-    tool = tools_of(store.open(convert(write(tmp_path / "halves", files), store=store).name))["halve"]
+    conversion = convert(write(tmp_path / "halves", files), store=store)
+    assert len(conversion.rounds) == 1  # a dead program of the package's name is no reason to build it another way
+    tool = tools_of(store.open(conversion.name))["halve"]
     assert (tool.status, tool.example_result) == ("reproduced", '"2.5\\n"')
 
 

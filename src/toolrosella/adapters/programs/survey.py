@@ -25,7 +25,7 @@ from toolrosella.evidence.schedule import Budget
 from toolrosella.repository.files import RepositoryFiles
 from toolrosella.repository.prominence import weight_of
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import CodeReport
+from toolrosella.toolkit.findings import CodeReport, Problem
 from toolrosella.toolkit.model import WorkerSpec
 
 MAX_PROGRAMS = 400
@@ -61,11 +61,7 @@ def describe(context: Context, report: CodeReport, environment: Environment, sur
         described += [each for each in found if isinstance(each, Program)]
         asked = [each for each in found if isinstance(each, _Asked)][: max(MAX_PROGRAMS - len(described), 0)]
     taught, shown = _taught([_with_roles(program) for program in described], repository)
-    problems = [
-        replace(failed_evidence(each.file or each.name, each.load_error[:300], each.load_error), stage="survey")
-        for each in taught
-        if each.load_error
-    ]
+    problems = [_unloadable(each) for each in taught if each.load_error]
     served = replace(survey.programs, found=[with_streams(program) for program in taught])
     symbols = [replace(as_symbol(program, served.worker), shown=shown[program.target]) for program in served.found]
     return survey.plus(Survey(symbols=symbols, problems=problems, programs=served))
@@ -168,3 +164,9 @@ def _taught(programs: list[Program], repository: RepositoryFiles) -> tuple[list[
 
 def _is_explanation(word: str) -> bool:
     return re.fullmatch(r"(?i)options?|\.\.\.|args", word) is not None
+
+
+def _unloadable(program: Program) -> Problem:
+    """A program often has its package's name, and its failure must not pass for the package's."""
+    where = program.file or f"the program {program.name}"
+    return replace(failed_evidence(where, program.load_error[:300], program.load_error), stage="survey")
