@@ -123,3 +123,15 @@ def test_a_failure_is_laid_on_a_hint_only_if_the_user_gave_it(given, shown):
     )
     found = Findings(report=CodeReport(language="python"), survey=Survey(problems=[wheel]))
     assert account._why_unbuilt(found, given, [Round(), Round(diagnoses=[build])]).message == shown
+
+
+def test_code_that_lacks_its_compiled_half_is_explained_by_the_build(tmp_path, store):
+    files = {
+        "setup.py": "from setuptools import *\nsetup(name='fast', packages=['fast'], "
+        "ext_modules=[Extension('fast._c', ['c.c'])])",
+        "c.c": "#include <absent.h>\n",
+        "fast/__init__.py": "from fast._c import step\ndef walk(n):\n    return step(n)\n",
+    }
+    failure = convert(write_tree(tmp_path / "fast", files), store=store, rounds=0).failure
+    assert failure.message.startswith("The project did not build from source. Its main code")
+    assert "absent.h" in failure.log

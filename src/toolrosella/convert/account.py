@@ -63,6 +63,10 @@ def _failure(context: Context, best: Pass, problems: list[Problem], unbuilt: lis
     if time.monotonic() >= context.deadline:
         message = "The conversion reached its time limit before any tool was verified."
         return Problem(stage="run", kind="timeout", message=message, hint="Allow more time with --timeout.")
+    # The failure of a dependency has its name in `where`, so this is the project's own build.
+    unmade = [each for each in problems if each.stage == "environment" and each.log and not each.where]
+    if best.manifest.warning and unmade:
+        return replace(unmade[0], message=f"{unmade[0].message} {best.manifest.warning}")
     if cause := _likeliest_cause(best, problems, {each.language for each in unbuilt}):
         message = best.manifest.warning or ("No tool could be verified. " if loadable else "") + cause.message
         return replace(cause, message=message, hint=cause.hint or advice(cause.kind, cause.log) or _TEACH)
