@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 from toolrosella import rules
 from toolrosella.convert.generate.matching import Subject, Subjects
-from toolrosella.convert.generate.topics import mentions, phrase_of
+from toolrosella.convert.generate.topics import is_topic, mentions, phrase_of
 from toolrosella.convert.generate.wording import class_name
 from toolrosella.evidence.leads import name_of
 from toolrosella.repository import roles
@@ -77,7 +77,7 @@ class _Ranking:
     def _generality(self, subject: Subject) -> float:
         """What the rest of the documentation speaks of is wanted before its special cases."""
         symbol, phrase = subject.symbol, phrase_of(subject.symbol)
-        if symbol.kind != "function" or symbol.owner:
+        if not is_topic(symbol):
             return 0
         # One word may be there by chance, so it counts in full only for a function that is documented in full.
         weight = 0.5 * (1 if len(phrase) > 1 else 0.7 * min(1.0, len(symbol.documentation) / 1200))
@@ -112,16 +112,18 @@ def _qualities(subject: Subject) -> dict[str, float]:
     symbol = subject.symbol
     is_program, is_function = symbol.kind in ("script", "command"), symbol.kind == "function"
     has_choice = any(_POINTS["chooses"].search(parameter.name) for parameter in symbol.parameters)
+    fullness = min(1.0, len(symbol.documentation) / 2000)
+    is_builtin = symbol.kind == "method" and class_name(symbol.target) in _BUILTIN_METHODS
     return {
         "summary": bool(symbol.summary),
         "described_parameters": any(parameter.description for parameter in symbol.parameters),
-        "long_documentation": min(1.0, len(symbol.documentation) / 2000),
+        "long_documentation": fullness,
         "citation": bool(_POINTS["citation"].search(symbol.documentation)),
         "doctest": ">>> " in symbol.documentation,
         "program": is_program,
         "chooses": is_function and not symbol.owner and has_choice,
         "constructor" if symbol.kind == "constructor" else "idle": not (symbol.does_work or is_program),
-        "builtin_method": symbol.kind == "method" and class_name(symbol.target) in _BUILTIN_METHODS,
+        "builtin_method": is_builtin * (1 - fullness),
         "no_input": is_function and not symbol.parameters,
         "undocumented_method": symbol.kind == "method" and not symbol.summary,
         "deprecated": any("deprecated" in note for note in symbol.notes),

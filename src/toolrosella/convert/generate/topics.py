@@ -22,10 +22,15 @@ def phrase_of(symbol: Symbol) -> Phrase:
     return tuple(word.lower() for word in words_of(name_of(symbol.target)))
 
 
+def is_topic(symbol: Symbol) -> bool:
+    """A method's one word, such as "fit", says too little."""
+    return len(phrase_of(symbol)) > 1 if symbol.kind == "method" else symbol.kind == "function" and not symbol.owner
+
+
 def mentions(symbols: Iterable[Symbol]) -> Counter[Phrase]:
-    """For the name of each function, the number of distinct docstrings that hold its words."""
+    """For the name of each topic, the number of distinct docstrings that hold its words."""
     documented = [symbol for symbol in symbols if symbol.documentation]
-    wanted = {phrase_of(symbol) for symbol in documented if symbol.kind == "function" and not symbol.owner}
+    wanted = {phrase_of(symbol) for symbol in documented if is_topic(symbol)}
     sizes: dict[str, set[int]] = {}
     for phrase in wanted:
         if 0 < len(phrase) <= _LONGEST and len("".join(phrase)) > 3:
