@@ -127,6 +127,8 @@ def test_the_programs_of_a_conda_package(tmp_path, store):
         ("/usr/bin/ld: cannot find -lz: No such file or directory", Hints(conda=["zlib"])),
         ("CMake Error at x.cmake:2 (message):\n  Could NOT find GSL (missing: GSL_LIBRARY)", Hints(conda=["gsl"])),
         ("a.f:3:9:\n\nError: Rank mismatch in argument 'x' at (1)", Hints(env={"FFLAGS": "-std=legacy"})),
+        ("a.c:2:1: error: 'true' undeclared (first use here)", Hints(env={"CFLAGS": "-include stdbool.h"})),
+        ("a.c:2:1: error: 'bool' cannot be defined via 'typedef'", Hints(env={"CFLAGS": "-std=gnu17"})),
         ("a.cc:2:1: error: 'uint8_t' does not name a type", Hints(env={"CXXFLAGS": "-include cstdint"})),
     ],
 )

@@ -24,7 +24,7 @@ def diagnose(context: Context, report: CodeReport, hints: Hints, problems: list[
         given = hints.env.get(variable, "")
         flags = [flag for flag in rules.matching("compiler_flags", dialect, log) if flag not in given]
         if flags:
-            reason = f"The code was written for older compilers, and needs {' '.join(flags)}."
+            reason = f"The code was written for other compilers, and needs {' '.join(flags)}."
             fixes.append(Fix(reason=reason, hints=Hints(env={variable: " ".join([*given.split(), *flags])})))
     return fixes
 

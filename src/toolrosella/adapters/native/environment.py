@@ -135,6 +135,7 @@ class _Builder:
         beside = dict.fromkeys(str((self.tree / name).parent) for name in programs if ":" not in name)
         path = self._tools.run_env.get("PATH") or SYSTEM_PATH
         env = self._tools.run_env | {"PATH": ":".join([path, *list(beside)[:20]])}
+        env.setdefault("GFORTRAN_ERROR_BACKTRACE", "0")  # its addresses would bury the error's message
         if libraries:
             env["LD_LIBRARY_PATH"] = ":".join(map(os.path.normpath, libraries))
         env = {name: value.replace(str(folder), "{toolkit}") for name, value in env.items()}
