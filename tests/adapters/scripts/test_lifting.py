@@ -35,6 +35,12 @@ def test_a_function_gets_what_it_needs_and_the_rest_is_not_run(study):
     assert found.symbols["fall.drop"].summary == "How far a body falls"
 
 
+def test_an_import_that_a_flag_chooses_gets_its_flag(study):
+    script = "fast = False\nif fast:\n    import cupy as m\nelse:\n    import math as m\n"
+    script += "def root(x):\n    return m.sqrt(x)\nfor n in range(3):\n    print(root(n))\n"
+    assert study({"a.py": script}).evaluate("call('a.root', 9)") == 3
+
+
 def test_a_global_is_a_parameter_for_one_call(study):
     found = study({"fall.py": SCRIPT})
     assert found.parameters("fall.period")["g"].schema == {"default": 9.81}

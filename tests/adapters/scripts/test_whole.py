@@ -330,3 +330,11 @@ def test_no_figure_is_left_out(study):
     found = study({"a.py": "import matplotlib.pyplot as plt\nfor n in range(25):\n    plt.plot([n])\n    plt.show()"})
     kept = found.evaluate("call('a.py') or len(sys.modules['matplotlib.pyplot'].get_fignums())")
     assert kept + len(list(found.work.glob("*.png"))) == 25
+
+
+def test_numbers_in_the_only_call_of_its_own_code_are_settings(study):
+    script = "class Grid:\n    def __init__(self, rows, step): self.length = rows * step\n"
+    script += "def twice(x): return 2 * x\nlength = Grid(10, step=0.5).length + twice(1) + twice(2)\nprint(length)\n"
+    found = study({"a.py": script})
+    assert list(found.parameters("a.py")) == ["Grid_rows", "Grid_step", "twice"]
+    assert found.evaluate("call('a.py', Grid_rows=4)")["length"] == 8

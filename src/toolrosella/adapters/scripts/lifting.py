@@ -76,7 +76,7 @@ class Lifter:
             required = set(data)
         wanted = {place for each in set(data) - required for place in slices[each]}
         code = self._with_needs({self.definitions[function] for function in reached}, set(), later=False)
-        code |= {place for each in read for place in self._imports_of(each)}
+        code |= self._with_needs({place for each in read for place in self._imports_of(each)}, set(), later=False)
         frozen = {each for function in reached if self._is_compiled(function) for each in self._reads_of(function)}
         node = self.statements[at].node
         is_function = isinstance(node, ast.FunctionDef)

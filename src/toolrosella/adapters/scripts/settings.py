@@ -84,7 +84,8 @@ def settings_of(document: Document, folder: str, is_file: Callable[[str], bool])
         is_placeholder = not tagged and [one.values for one in each] == [[None]] and counts[name] > 1
         for setting in () if is_placeholder or name[0] == "_" else _told_apart(each, counts):
             _merge(found, setting)
-    _add_inline(found, [] if tagged else [each for cell, node in steps for each in _inline(cell, node, files)])
+    inline = (each for cell, node in steps for each in _inline(cell, node, files))
+    _add_inline(found, [] if tagged else [*inline, *_given_in_calls(steps)])
     for setting in found.values():
         setting.is_file |= any(isinstance(value, str) and is_file(value) for value in setting.values)
     return list(found.values())[:MAX_SETTINGS]
@@ -287,6 +288,29 @@ def _inline(cell: Cell, step: ast.stmt, files: DataFiles) -> Iterator[Setting]:
                 values, places = literal(call.args[0]), [(cell, call.args[0])]
                 meaning = file if values else ast.unparse(call.args[0])
                 yield Setting(_name_for(file), values, _in_place_of(file), places, is_file=True, meaning=meaning)
+
+
+def _given_in_calls(steps: list[Step]) -> Iterator[Setting]:
+    """Numbers written into the one call of one of its own functions or classes, as in `Lattice(10, 10)`."""
+    own = {node.name: node for _, node in steps if isinstance(node, Definition)}
+    calls = [(cell, each) for cell, node in steps for each in at_run_time(node) if isinstance(each, ast.Call)]
+    counts = Counter(ast.unparse(call.func) for _, call in calls)
+    counts.update(node.name for _, node in steps if isinstance(node, Definition))
+    for cell, call in calls:
+        if isinstance(call.func, ast.Name) and (name := call.func.id) in own and counts[name] == 2:
+            placed = itertools.takewhile(lambda each: not isinstance(each, ast.Starred), call.args)
+            pairs = [*zip(_parameters_of(own[name]), placed, strict=False), *((k.arg, k.value) for k in call.keywords)]
+            for parameter, value in pairs:
+                if parameter and [type(each) for each in literal(value)] in ([int], [float]):
+                    label, said = f"{name}_{parameter}", f"The {parameter} that it gives to {name}"
+                    yield Setting(label, literal(value), said, [(cell, value)], meaning=label)
+
+
+def _parameters_of(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.ClassDef):
+        made = (each for each in node.body if isinstance(each, ast.FunctionDef) and each.name == "__init__")
+        return next((_parameters_of(each)[1:] for each in made), [])
+    return [each.arg for each in (*node.args.posonlyargs, *node.args.args)] if isinstance(node, ast.FunctionDef) else []
 
 
 def _elsewhere(path: Json) -> str:
