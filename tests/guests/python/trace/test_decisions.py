@@ -87,7 +87,9 @@ def test_of_two_namesakes_a_file_means_the_one_that_it_is_named_after():
     assert [identity for identity, _ in meanings] == ["lab.poisson.fit"]
 
 
-@pytest.mark.parametrize("path", ['"data/a.csv"', 'os.path.join("./data/",\n "a.csv")', 'Path("data") / "a.csv"'])
+@pytest.mark.parametrize(
+    "path", ['"data/a.csv"', 'os.path.join("./data/",\n "a.csv")', 'Path("data") / "a.csv"', 'HERE / "data" / "raw"']
+)
 def test_evidence_runs_where_the_paths_that_it_puts_together_lead_to_files(tmp_path, path):
-    write_tree(tmp_path, {"data/a.csv": "", "tests/test_a.py": ""})
+    write_tree(tmp_path, {"data/a.csv": "", "data/raw/b.csv": "", "tests/test_a.py": ""})
     assert best_folder(str(tmp_path), "tests/test_a.py", f"read({path})") == str(tmp_path)

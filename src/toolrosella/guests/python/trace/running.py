@@ -24,9 +24,10 @@ from .slicing import needed
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _LOOKBACK = 8  # statements that may have made what a doctest shows
-_JOINS = re.compile(r"""\b(?:join|Path)\(\s*["'][^()]*\)(?:\s*/\s*["'][^"']*["'])*""")  # of a path from its parts
+# Of a path from its parts.
+_JOINS = re.compile(r"""(?:\b(?:join|Path)\(\s*["'][^()]*\)|["'][\w.-]+["'])(?:\s*/\s*["'][^"']*["'])*""")
 _BETWEEN_PARTS = re.compile(r"""["']\)?\s*[,/]\s*["']""")
-_FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8})["']""")
+_FILE_NAME = re.compile(r"""["']([\w./ -]+\.\w{1,8}|\w[\w.-]*/[\w./-]+)["']""")
 
 
 def run_file(session: FileRun) -> None:
