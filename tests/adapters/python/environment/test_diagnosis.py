@@ -65,6 +65,7 @@ def hints_for(index, builder):
         ("FileNotFoundError: [Errno 2] No such file or directory: 'dot'", Hints(conda=["graphviz"])),
         ("sh: 1: mysolver: not found", Hints()),
         ("fixture 'mocker' not found", Hints(packages=["pytest-mock"])),
+        ("FixtureLookupError: ('mocker', <FixtureRequest for <Function test_f>>)", Hints(packages=["pytest-mock"])),
         ("URLError: Temporary failure in name resolution", Hints()),
         ("ZeroDivisionError: division by zero", Hints()),
     ],
@@ -87,6 +88,12 @@ def test_an_uncurated_name_is_installed_only_if_the_repository_declares_it(hints
     missing = problem("ModuleNotFoundError: No module named 'orbitkit'")
     assert hints_for(missing) == Hints()
     assert hints_for(missing, files={"requirements-dev.txt": "orbitkit"}) == Hints(packages=["orbitkit"])
+
+
+def test_a_fixture_comes_from_the_declared_plugin_of_its_name(hints_for):
+    missing = problem("FixtureLookupError: ('golden', <FixtureRequest>)")
+    assert hints_for(missing) == Hints()
+    assert hints_for(missing, files={"requirements-dev.txt": "pytest-golden"}) == Hints(packages=["pytest-golden"])
 
 
 def test_a_framework_is_not_installed_for_one_example(hints_for):

@@ -67,9 +67,11 @@ def dependency(case: Case, symptom: Symptom) -> Fix | None:
 
 
 def pytest_plugin(case: Case, symptom: Symptom) -> Fix | None:
-    match = symptom.search(r"fixture '(\w+)' not found")
-    plugins = rules.matching("python_environments", "pytest_fixtures", match[1]) if match else []
-    if not match or not plugins:
+    if not (match := symptom.search(r"(?:fixture |FixtureLookupError: \()'(\w+)'")):
+        return None
+    plugins = rules.matching("python_environments", "pytest_fixtures", match[1])
+    declared = case.job.needs(case.minor).for_import(f"pytest_{match[1]}")
+    if not (plugins := plugins or ([declared.name] if declared and declared.origin != "guess" else [])):
         return None
     return Fix(reason=f"Tests use the fixture {match[1]}, which {plugins[0]} provides.", hints=Hints(packages=plugins))
 
