@@ -69,6 +69,11 @@ def test_objects_changes_and_seeds_last(vintage):
     assert replies[5]["changed"] == {"items": [5, 5, 5, 1]}
 
 
+def test_code_runs_unless_it_names_a_python_2_file(vintage):
+    free, named = run("vintage", [{"tool": "run_code", "args": {"code": code}} for code in ("7 / 2", "import sums")])
+    assert (free["result"], named["error"]["type"]) == (3.5, "ToolUnavailable")
+
+
 def test_constants_and_functions_used_as_values_are_python_2s(vintage):
     def operate(op, *args):
         return {"tool": "operate", "args": {"op": op, "args": list(args)}}

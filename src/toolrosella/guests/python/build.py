@@ -38,7 +38,7 @@ def _as_a_script(code: Any, names: Dict[str, Any]) -> None:
 def _tag(version: str) -> None:
     """The source is copied without its history, and many builds ask git for their version."""
     git = ["git", "-c", "user.name=build", "-c", "user.email=build@localhost"]
-    tag = "v" + version.partition("+")[0]
+    tag = os.environ.get("TAG_PREFIX", "v") + version.partition("+")[0]
     add = ["add", "-f", *filter(os.path.exists, ("pyproject.toml", "setup.py", "setup.cfg"))]
     for command in (["init"], add, ["commit", "--allow-empty", "-m", tag], ["tag", "-a", "-m", tag, tag]):
         try:

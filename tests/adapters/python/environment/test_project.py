@@ -51,6 +51,17 @@ def test_a_build_that_asks_git_for_its_version_gets_it(builder):
     assert not (built.context.toolkit.source / "motion/tag.py").exists()
 
 
+def test_a_build_that_cannot_read_a_v_in_its_tag_gets_a_bare_one(builder):
+    asking = """
+        import subprocess
+        def read_version():
+            return float(subprocess.check_output(["git", "describe"]))
+        open("motion/tag.py", "w").write("TAG = %r" % read_version())
+    """
+    built = builder.build(project_with_backend("motion", "1.4", before=asking))
+    assert built.prints("from motion.tag import TAG; print(TAG)") == "1.4"
+
+
 def test_an_undeclared_build_tool_is_added(index, builder):
     index.wheel("cython", "3.0", module="Cython")
     built = builder.build(project_with_backend("motion", before="if True:\n    import Cython"))

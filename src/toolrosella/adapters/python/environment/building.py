@@ -179,4 +179,13 @@ class _Search:
         wishes = [wish_for(requirement, required=True) for requirement in map(parse, found) if requirement]
         self._wishes += wishes
         self._limits += cures
-        return any(wish.name not in have for wish in wishes) or any("<" in cure for cure in cures)
+        is_cured = any(wish.name not in have for wish in wishes) or any("<" in cure for cure in cures)
+        return is_cured or self._tries_a_bare_tag(log)
+
+    def _tries_a_bare_tag(self, log: str) -> bool:
+        """The build sees a tag such as v1.2, which a project that tags 1.2 may fail to read."""
+        variables = self._recipe.variables
+        if not variables or "TAG_PREFIX" in variables or not re.search(r"(?i)line \d+, in \w*version", log):
+            return False
+        self._recipe = msgspec.structs.replace(self._recipe, variables=variables | {"TAG_PREFIX": ""})
+        return True

@@ -3,9 +3,10 @@
 import itertools
 import json
 import os
+import re
 import warnings
 from contextlib import suppress
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Set
 
 from .. import interrupts, parts
 from ..faults import FAILED, Fault, attempt
@@ -39,7 +40,8 @@ class RequestHandler:
         self._figures = Figures(is_rendering=not start.get("replay"))
         self._is_replay = bool(start.get("replay"))
         self._code, self._opened = CodeRunner(self._decoder, start.get("toolkit", "")), OpenedFiles()
-        self._has_translations = bool(config.get("loose", {}).get("python2") or (old and old.is_suspect))
+        self._is_outdated = bool(old and old.is_suspect)
+        self._translated = _names_of(config.get("loose", {}).get("python2", {}))
         self._folder = os.getcwd()
         self._warnings: List[str] = []
         self._actions: Dict[str, Callable[[Message, ReplyParts], Any]] = {
@@ -145,7 +147,7 @@ class RequestHandler:
         return part
 
     def _run_code(self, request: Message, outcome: ReplyParts) -> Any:
-        if self._has_translations:
+        if self._is_outdated or self._translated.intersection(re.findall(r"\w+", request["args"]["code"])):
             cause = "Code would import translations of this repository's Python 2, which can give other values."
             raise Fault(cause + " Call its tools, or loop over them with map.", "ToolUnavailable")
         with self._figures.of_code(), self._opened.noted_in(outcome.opened):
@@ -252,3 +254,9 @@ def _size(value: Any, depth: int = 3) -> int:
         itertools.islice(members.values() if isinstance(members, dict) else members, 8 if members is value else 40)
     )
     return 64 + sum(_size(each, depth - 1) for each in sample) * len(members) // max(len(sample), 1)
+
+
+def _names_of(python2: Dict[str, Any]) -> Set[str]:
+    """Code that holds none of these words loads no Python 2 file, since whatever imports one is itself such a file."""
+    paths = [os.path.splitext(file)[0].replace("/__init__", "") for file in python2.get("files", ())]
+    return {re.split(r"\W", name)[-1] for name in (*paths, *python2.get("modules", ()))}
