@@ -6,8 +6,11 @@ import socket
 import pytest
 from support.clients import error_of, handle_of, reply_of, result_of
 
+from toolrosella.runtime.calls import Reply
+from toolrosella.runtime.code import add_tools_used
 from toolrosella.runtime.toolbox import offered
 from toolrosella.sandbox import can_trap
+from toolrosella.toolkit.model import Tool
 
 pytestmark = pytest.mark.anyio
 
@@ -168,3 +171,10 @@ def test_exec(workspace):
     failed = workspace.cli("exec", "workbench", "-", input="print('before')\n1 / 0")
     assert failed.returncode == 1
     assert "before" in failed.stderr and "Line 2: 1 / 0" in failed.stderr
+
+
+def test_an_inherited_method_is_not_told_under_a_sibling_s_name():
+    names = {"target": "lab.Gamma.fit", "identity": "lab.base.Model.fit"}
+    tool = Tool(name="fit", kind="method", worker="", description="", input_schema={}, **names)
+    add_tools_used(reply := Reply({}), [tool.identity], lambda identity: tool)
+    assert reply.content["used"] == {"untested": ["lab.base.Model.fit"]}

@@ -61,7 +61,13 @@ def add_tools_used(reply: Reply, identities: list[str], tool_for: Callable[[str]
         reply.content["error"]["message"] += "".join(examples)
     elif tools:
         for tool in tools[:MAX_USED]:
-            reply.content.setdefault("used", {}).setdefault(tool.status, []).append(tool.target)
+            reply.content.setdefault("used", {}).setdefault(tool.status, []).append(_as_used(tool))
+
+
+def _as_used(tool: Tool) -> str:
+    """An inherited method's target may be under another subclass than the one that the code used."""
+    is_inherited = tool.kind == "method" and tool.identity.split(".")[-2:] != tool.target.split(".")[-2:]
+    return tool.identity if is_inherited and tool.identity else tool.target
 
 
 def drop_known_tables(reply: Reply, session: Session) -> None:

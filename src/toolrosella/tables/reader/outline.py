@@ -8,7 +8,7 @@ from .exchange import type_of
 
 MOST_ENTRIES = 40
 _FEW_LEVELS = 6
-_LONG_RUN = 5  # neighbouring columns of one numeric type, which are then told together
+_LONG_RUN = 9  # neighbouring columns of one numeric type, which are then told together
 _LONGEST_VALUE = 30
 
 
