@@ -6,6 +6,7 @@ from toolrosella.adapters.native.diagnosis import diagnose
 from toolrosella.adapters.native.logs import build_problem
 from toolrosella.adapters.native.plain import stages
 from toolrosella.adapters.native.sources import Sources
+from toolrosella.adapters.native.survey import built_programs
 from toolrosella.convert.conversion import convert
 from toolrosella.toolkit.hints import Hints
 
@@ -82,6 +83,14 @@ def test_review_mends_a_later_way_of_building(tmp_path, store):
     common = {name: "int calls;\n" + CODE[name] for name in ("src/square.c", "src/maths.c")}
     makefile = {"src/Makefile": "square:\n\tvendors-compiler square.c\n"}
     assert converting(tmp_path, store, CODE | makefile | common).tools["reproduced"] == 1
+
+
+@pytest.mark.parametrize(("folders", "expected"), [(["run"], ("run", ["rain_txt"])), (["a", "b"], (None, []))])
+def test_a_program_runs_in_the_folder_that_has_its_files(tmp_path, folders, expected):
+    code = 'program m\n character(*), parameter :: f = "./inp/rain.txt"\n open(1, file=f)\nend program\n'
+    write(tmp_path, {"src/m.f90": code} | {f"{folder}/inp/rain.txt": "1" for folder in folders})
+    [program] = built_programs(["native/src/m"], Sources(tmp_path))
+    assert (program.folder, [each.name for each in program.arguments]) == expected
 
 
 def test_a_library_alone_is_named_as_such(tmp_path, store):

@@ -85,6 +85,8 @@ def _program(name: str, path: str, main: str, source: Sources, repository: Repos
         text = "\n".join([text, *map(source.text, units[:300])])
     takes_nothing = bool(main) and (not _FORTRAN_ARGUMENTS.search(text) if is_fortran else _ignores_arguments(text))
     folder = repository.folder_assumed(main, _STRING.findall(text)) if main else None
+    if folder is None and not example:
+        folder = _folder_to_run_in(_STRING.findall(text), repository)
     placed = _placed(text, folder, repository)
     if folder is None and placed and example:
         folder = posixpath.dirname(main)
@@ -101,6 +103,14 @@ def _program(name: str, path: str, main: str, source: Sources, repository: Repos
         summary=_opening_comment(text) if example else about.summary(source.root) or _opening_comment(text),
         file=main,
     )
+
+
+def _folder_to_run_in(literals: list[str], repository: RepositoryFiles) -> str | None:
+    """The only one from which a path such as `inp/rain.txt` leads to data. A bare name may match by chance."""
+    paths = {path for path in map(posixpath.normpath, literals) if "/" in path}
+    pairs = ((file, f"/{path}") for path in paths for file in repository.by_name.get(posixpath.basename(path), ()))
+    folders = {file.removesuffix(end) for file, end in pairs if file.endswith(end) and repository.is_data(file)}
+    return folders.pop() if len(folders) == 1 else None
 
 
 def _ignores_arguments(text: str) -> bool:
