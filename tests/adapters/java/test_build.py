@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support.maven import needs, pom, published, tree
@@ -9,6 +10,7 @@ from support.maven import needs, pom, published, tree
 from toolrosella.adapters.java import gradle, layout
 from toolrosella.adapters.java.adapter import ADAPTER
 from toolrosella.adapters.java.declared import read_declared
+from toolrosella.adapters.java.jars import loose_classes, packages_in
 from toolrosella.convert.conversion import convert
 
 HALF = "package lab; public class Half { public static double of(double x) { return x / 2; } }"
@@ -67,6 +69,8 @@ def test_gradle_s_usual_declarations_are_read():
         ("core/src/test/java/A.java", "test"),
         ("lab-examples/src/main/java/A.java", "example"),
         ("src/main/java/module-info.java", "other"),
+        ("org/lab/external/A.java", "main"),
+        ("external/org/lab/A.java", "other"),
         ("target/A.java", "other"),
     ],
 )
@@ -78,6 +82,12 @@ def test_java_counts_beside_any_amount_of_python_unless_it_only_supports_that(tm
     python = {f"lab/m{number}.py": "" for number in range(40)}
     assert not ADAPTER.applies(tree(tmp_path, python | {"tools/Half.java": HALF}))
     assert ADAPTER.applies(tree(tmp_path, {"java/Half.java": HALF}))
+
+
+def test_class_files_without_sources_are_a_library(tmp_path):
+    files = {"Half.java": HALF, "Half.class": "stale", "Gone.class": "stale", "g/plots/Plot.class": "code"}
+    context = SimpleNamespace(toolkit=SimpleNamespace(folder=tmp_path, source=tree(tmp_path / "source", files)))
+    assert packages_in(tmp_path / jar for jar in loose_classes(context, list(files))) == {"g.plots"}
 
 
 def test_a_failed_build_shows_the_first_error(tmp_path, store):

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from toolrosella.adapters.java import engine, layout, settings, toolchain
 from toolrosella.adapters.java.declared import BuildFiles, read_declared
@@ -21,6 +21,7 @@ from toolrosella.toolkit.hints import Hints
 
 SYSTEM_JARS = Path("/usr/share/java")
 _NOT_A_LIBRARY = re.compile(r"(?:^|/)(?:target|build|dist|gradle|resources|releases?)/|-(?:sources|javadoc)\.jar$")
+_UNPACKED = "java/lib/unpacked.jar"
 _PLATFORM = re.compile(r"(?:javax?|jdk|sun|com\.sun|org\.w3c|org\.xml)\.")
 _COMMON_WORDS = frozenset({"apache", "commons", "github", "google", "core", "util", "utils", "common"})
 
@@ -48,6 +49,7 @@ def gather(context: Context, report: CodeReport, hints: Hints, files: list[str])
     exact = {artifact: jar for artifact, jar in needed.jars.items() if artifact not in needed.swapped}
     stand_ins = {artifact: jar for artifact, jar in needed.jars.items() if artifact in needed.swapped}
     own = [f"source/{file}" for file in files if file.endswith(".jar") and not _NOT_A_LIBRARY.search(file)]
+    own += loose_classes(context, files)
     in_main, direct = {each.key for each in needed.jars}, {each.key for each in wanted}
     jars = Jars(
         # The first JAR that has a class wins, so a stand-in never hides the repository's own copy.
@@ -98,6 +100,21 @@ def _resolved(
             if error.problem.kind != "unresolvable":
                 raise
             return wanted, needed, Resolved()  # the library is still served, and tests may do with the stand-ins
+
+
+def loose_classes(context: Context, files: list[str]) -> list[str]:
+    """A library that was unpacked into the repository, as a JAR again. What has its source here is compiled anew."""
+    sources = {PurePosixPath(file).stem for file in files if file.endswith(".java")}
+    classes = [PurePosixPath(file) for file in files if file.endswith(".class") and not _NOT_A_LIBRARY.search(file)]
+    folders = {each.parent for each in classes if each.stem.partition("$")[0] not in sources}
+    folders -= {PurePosixPath(file).parent for file in files if file.endswith(".java")}
+    if not (classes := [each for each in classes if each.parent in folders]):
+        return []
+    (path := context.toolkit.folder / _UNPACKED).parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w") as jar:
+        for each in classes:
+            jar.writestr(zipfile.ZipInfo(str(each)), (context.toolkit.source / each).read_bytes())
+    return [_UNPACKED]
 
 
 def packages_in(jars: Iterable[Path]) -> set[str]:

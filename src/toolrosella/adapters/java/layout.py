@@ -14,6 +14,7 @@ _OTHER = re.compile(
     r"(?:^|/)(?:target|buildSrc|build-logic|archetype-resources|resources|site|android\w*|src/main/java\d+)/"
     r"|^(?:build|out|bin)/|(?:module|package)-info\.java$"
 )
+_IN_A_PACKAGE = re.compile(r"(?<![^/])(?:com|org|net|edu|gov)/.*")
 _IMPORT = re.compile(r"(?m)^\s*import\s+(?:static\s+)?((?:[a-z_][\w]*\.)+)")
 
 
@@ -22,6 +23,8 @@ def role_of(file: str) -> Role:
     place, root, package = file.partition("src/main/java/")
     place = place + root if root else re.sub(r"\b(com|org|net)/example/", "", file)
     found = roles.of_place(place)
+    if "foreign" not in roles.of_place(_IN_A_PACKAGE.sub("", place)):
+        found = found - {"foreign"}  # the code around such a package cannot be compiled without it
     if _OTHER.search(place) or package.endswith("-info.java") or found & {"docs", "benchmark", "foreign"}:
         return "other"
     return "test" if "test" in found or "src/it/" in place else "example" if "example" in found else "main"
