@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from toolrosella.adapters.r import scripts
+from toolrosella.adapters.r import functions, scripts
 from toolrosella.adapters.r.description import description, is_own_place, package_folder, packages_in, requirements
 from toolrosella.adapters.r.evidence import find_evidence, packages_used
 from toolrosella.repository import about
@@ -32,9 +32,10 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
     if folder is None:
         scripts.respell_paths(context.toolkit, files)
     programs = scripts.find_scripts(source, files, folder)
-    name = fields.get("Package", "")
+    loose = functions.find_files(source, scripts.r_files(files)) if folder is None else []
+    name = functions.package_name(context.source.name) if loose else fields.get("Package", "")
     optional = _worth_installing(packages_in(fields, "Suggests"), evidence)
-    optional += [used for file in programs for used in packages_used(about.read_text(source, file))]
+    optional += [used for file in programs + loose for used in packages_used(about.read_text(source, file))]
     return CodeReport(
         language="r",
         distribution=name,
@@ -43,6 +44,7 @@ def analyze(context: Context, hints: Hints) -> CodeReport:
         license=clean(fields.get("License", ""), 100) or about.license_name(source),
         citation=about.citation(source / (folder or "")),
         packages={name: folder or "."} if name else {},
+        library_files=loose,
         entry_points={file: file for file in programs},
         dependencies=requirements(fields),
         evidence=evidence,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toolrosella import sandbox
 from toolrosella.adapters.programs.environment import programs_worker
-from toolrosella.adapters.r import toolchain
+from toolrosella.adapters.r import functions, toolchain
 from toolrosella.adapters.r.cran import Index, SourcePackage
 from toolrosella.adapters.r.description import description, numbers_of, oldest_r
 from toolrosella.adapters.r.toolchain import Toolchain
@@ -124,7 +124,7 @@ def _completed(
     write_json(context.toolkit.folder / "r-packages.lock.json", versions)
     rscript = portable(str(r.folder / "Rscript"))
     workers = {}
-    if report.distribution:
+    if report.distribution and (not report.library_files or (_library(context) / report.distribution).is_dir()):
         workers[WORKER] = WorkerSpec(
             command=[rscript, "--vanilla", f"{GUEST}/boot.R", "worker"],
             # The package is compiled already, and compiling the guest would cost more than it saves.
@@ -162,7 +162,9 @@ def _fill_library(
             _install(context, spec, release.name, index.download(release), "")
         except StageError as error:
             problems.append(error.problem)
-    if report.distribution and context.source.kind != "conda":
+    if report.library_files:
+        problems += _install_functions(context, report, spec)
+    elif report.distribution and context.source.kind != "conda":
         try:
             _install(context, spec, report.distribution, context.toolkit.source, report.project)
         except StageError as error:
@@ -170,6 +172,18 @@ def _fill_library(
             raise StageError(problems[0] if is_consequence else error.problem) from None
     marker.write_text(stamp)
     return problems
+
+
+def _install_functions(context: Context, report: CodeReport, spec: WorkerSpec) -> list[Problem]:
+    """If that fails, the scripts are still served."""
+    remove_tree(folder := context.toolkit.folder / functions.FOLDER)
+    functions.write_package(context.toolkit.source, report.library_files, report.distribution, folder)
+    try:
+        _install(context, spec, report.distribution, folder, "")
+    except StageError as error:
+        remove_tree(_library(context) / report.distribution)
+        return [error.problem]
+    return []
 
 
 def _install(context: Context, spec: WorkerSpec, name: str, origin: Path, folder: str) -> None:

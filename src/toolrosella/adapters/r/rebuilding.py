@@ -3,6 +3,7 @@
 import shlex
 
 from toolrosella.adapters.base import FROM_CONDA, Rebuilding
+from toolrosella.adapters.r.functions import FOLDER
 from toolrosella.packages.conda import exact_specs
 from toolrosella.toolkit.folder import Toolkit
 
@@ -14,13 +15,15 @@ def rebuilding(toolkit: Toolkit) -> Rebuilding:
     is_built = bool(report.distribution) and toolkit.manifest.source.kind != "conda"
     setup = [FROM_CONDA] if conda else []
     setup += ["# r-packages.lock.json has the versions of R and of all packages, also of any that came from CRAN."]
+    made = [FOLDER] if report.library_files else []
     if is_built:
-        setup += ["mkdir -p r-library", f"R CMD INSTALL -l r-library {shlex.quote(f'source/{report.project}')}"]
+        package = FOLDER if made else f"source/{report.project}"
+        setup += ["mkdir -p r-library", f"R CMD INSTALL -l r-library {shlex.quote(package)}"]
     return Rebuilding(
         setup=[*setup, "interpreter=conda/bin/Rscript" if conda else "interpreter=$(command -v Rscript)"],
         variables={"R_LIBS": "{here}/r-library"} | toolkit.hints().env,
         interpreter=[toolkit.expand(workers["r"].command[0]) if "r" in workers else "Rscript", "--vanilla"],
-        carried=["source"] if is_built or not report.distribution else [],
+        carried=["source", *made] if is_built or not report.distribution else [],
         files={"conda.txt": conda} if conda else {},
         include="source({!r})",
     )

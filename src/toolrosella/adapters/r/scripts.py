@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from toolrosella.adapters.r.description import is_own_place
+from toolrosella.adapters.r.functions import defined_in
 from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier, option_name
 from toolrosella.repository import patching
 from toolrosella.repository.about import MAX_TEXT_BYTES, read_text
@@ -32,7 +33,7 @@ def find_scripts(source: Path, files: list[str], package: str | None) -> list[st
         if package is not None and file.startswith(f"{package}R/"):
             continue
         text = read_text(source, file)
-        if takes_arguments(text) or (package is None and _does_something(text)):
+        if takes_arguments(text) or (package is None and _does_something(text) and not defined_in(text)):
             found.append(file)
     return found[:MAX_SCRIPTS]
 

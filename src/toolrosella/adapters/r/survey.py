@@ -18,7 +18,8 @@ _ANSWER = msgspec.json.Decoder(Survey)
 
 
 def survey(context: Context, report: CodeReport, environment: Environment) -> Survey:
-    own = _package_survey(context, report, environment.workers[WORKER]) if report.distribution else Survey()
+    worker = environment.workers.get(WORKER)
+    own = _package_survey(context, report, worker) if worker else Survey()
     found = [scripts.program(context.toolkit.source, file, environment.interpreter) for file in report.entry_points]
     return replace(own, programs=Programs(worker=SCRIPTS, found=found) if found else None)
 
