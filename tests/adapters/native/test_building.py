@@ -7,6 +7,7 @@ from toolrosella.adapters.native.logs import build_problem
 from toolrosella.adapters.native.plain import stages
 from toolrosella.adapters.native.sources import Sources
 from toolrosella.adapters.native.survey import built_programs
+from toolrosella.adapters.native.systems import plans
 from toolrosella.convert.conversion import convert
 from toolrosella.toolkit.hints import Hints
 
@@ -91,6 +92,12 @@ def test_a_program_runs_in_the_folder_that_has_its_files(tmp_path, folders, expe
     write(tmp_path, {"src/m.f90": code} | {f"{folder}/inp/rain.txt": "1" for folder in folders})
     [program] = built_programs(["native/src/m"], Sources(tmp_path))
     assert (program.folder, [each.name for each in program.arguments]) == expected
+
+
+def test_make_is_also_tried_with_the_readmes_variables(tmp_path):
+    readme = "```bash\nmake compiler=mpifort\nmake compiler=gfortran\nmake install PREFIX=/opt\n```\n"
+    found = plans(Sources(write(tmp_path, CODE | {"Makefile": "", "README.md": readme})), "", [])
+    assert [plan.make[3:] for plan in found[:-1]] == [[], ["compiler=gfortran"], ["compiler=mpifort"]]
 
 
 def test_a_library_alone_is_named_as_such(tmp_path, store):

@@ -23,6 +23,7 @@ _LIBRARIES = {
     r"fftw3": ["-lfftw3"],
     r"gmp\.h": ["-lgmp"],
     r"netcdf\.h": ["-lnetcdf"],
+    r"use +netcdf\b": ["-lnetcdff"],
     r"omp\.h|omp_lib": ["-fopenmp"],
     r"pthread\.h|thread>": ["-pthread"],
 }

@@ -2,6 +2,7 @@
 
 import fnmatch
 import posixpath
+import re
 from dataclasses import dataclass
 
 from toolrosella.adapters.native.sources import BUILD_FILES, MAKEFILES, Sources, dialect_of, is_check
@@ -13,6 +14,8 @@ BUILD_FOLDER = "_build"
 MAX_PARTS = 12
 
 _COMPILERS = ("gcc", "cc", "clang", "g++", "c++", "clang++", "gfortran")
+_VARIABLE = re.compile(r"\w+=[\w.+-]+")
+_NEEDS_MORE = re.compile(r"(?i)mpi(?!le)|ifort|intel|icc|cuda|gpu")
 _CMAKE_OPTIONS = (
     "-DCMAKE_BUILD_TYPE=Release",
     "-DBUILD_TESTING=OFF",
@@ -51,8 +54,17 @@ def plans(sources: Sources, folder: str, cmake_options: list[str]) -> list[Build
     }
     present = {posixpath.basename(file) for file in sources.files if posixpath.dirname(file) == folder}
     found = [plan for names, plan in offered.items() if present.intersection(names)]
+    if present.intersection(MAKEFILES):
+        found += [BuildPlan("Make", ("make",), [], [*make, *words]) for words in _make_variables(sources, folder)]
     *first, last = _compiler_lines(sources, folder) or [[]]
     return [*found, *([BuildPlan("its README's command", (), first, last)] if last else []), PLAIN]
+
+
+def _make_variables(sources: Sources, folder: str) -> list[tuple[str, ...]]:
+    """Of the README's lines such as `make compiler=gfortran`. Those for GNU's compilers alone come first."""
+    commands = (command.words for command in read_document(about.readme(sources.root / folder)))
+    lines = (tuple(filter(_VARIABLE.fullmatch, words)) for words in commands if words[0] == "make")
+    return sorted(dict.fromkeys(filter(None, lines)), key=lambda words: bool(_NEEDS_MORE.search(" ".join(words))))[:2]
 
 
 def _compiler_lines(sources: Sources, folder: str) -> list[list[str]]:

@@ -89,7 +89,9 @@ def _write_wrappers(folder: Path, path: str, hints: Hints, prefix: Path) -> Path
     for dialect, compiler in COMPILERS.items():
         from_conda, linking = _on_macos(dialect, prefix)
         if real := from_conda or shutil.which(compiler, path=path):
-            flags = shlex.join([*linking, *hints.env.get(FLAG_HINTS[dialect], "").split()])
+            # gfortran does not look in CPATH for modules.
+            modules = [f"-I{prefix}/include"] if dialect == "fortran" and (prefix / "include").is_dir() else []
+            flags = shlex.join([*linking, *modules, *hints.env.get(FLAG_HINTS[dialect], "").split()])
             aliases = [name for name in _ALIASES[dialect] if "clang" not in name or not shutil.which(name, path=path)]
             for name in (compiler, *aliases):
                 (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(real)} "$@" {flags}\n')
