@@ -29,6 +29,12 @@ def test_each_file_gets_its_own(study, files):
     assert study(files).evaluate(calls) == [2001, 21, 2001, {"printed": "2001\n"}]
 
 
+def test_a_package_comes_before_the_module_of_its_name_beside_it(study):
+    files = {"laws.py": "G = 1", "laws/__init__.py": "", "laws/earth.py": "G = 9.81"}
+    files["fall.py"] = "from laws.earth import G\ndef speed(t):\n    return G * t\n"
+    assert study(files).evaluate("call('fall.speed', 2)") == 19.62
+
+
 def test_a_notebook_gets_its_own_module_and_that_its_own_data(study):
     files = {}
     for name in "ab":

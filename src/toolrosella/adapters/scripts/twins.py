@@ -16,7 +16,10 @@ _LOADED_FIRST = frozenset({*sys.builtin_module_names, "abc", "codecs", "encoding
 def twins_among(files: Iterable[str], packages: dict[str, str]) -> dict[str, JsonObject]:
     """For each such name: all its `places`, the `usual` one, and the `rivals` for a file with none beside it."""
     places: dict[str, set[str]] = defaultdict(set)
-    for file in (file for file in files if file.endswith(".py") and not layout.is_build_file(file)):
+    code = {file for file in files if file.endswith(".py") and not layout.is_build_file(file)}
+    for file in sorted(code):
+        if f"{file.removesuffix('.py')}/__init__.py" in code:
+            continue  # Python takes the package beside it
         folder, name = posixpath.split(file)
         package = posixpath.basename(folder)
         if name == "__init__.py" or package in packages:
