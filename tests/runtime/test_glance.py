@@ -7,9 +7,9 @@ pytestmark = pytest.mark.anyio
 
 UNTIDY = """Field trial
 
-plot;arm;sown;a;b;c;d;e
-P1;drug;2024-03-01;1,5;2,0;3,0;4,0;5,0
-P2;none;2024-03-09;0,5;n/a;3,0;4,0;9,5
+plot;arm;sown;a;b;c;d;v;w;x;y;e
+P1;drug;2024-03-01;1,5;2,0;3,0;4,0;4,0;4,0;4,0;4,0;5,0
+P2;none;2024-03-09;0,5;n/a;3,0;4,0;4,0;4,0;4,0;4,0;9,5
 """
 
 
@@ -23,7 +23,7 @@ async def test_a_table_is_shown_as_code_will_get_it_and_told_once(workspace):
         ("plot", "text P1|P2"),
         ("arm", "text drug|none"),
         ("sown", "text 2024-03-01|2024-03-09"),
-        ("a, b … e (5)", "float64 0.5 to 9.5; 1 missing"),
+        ("a, b … e (9)", "float64 0.5 to 9.5; 1 missing"),
     ]
     assert not runtime.is_awake
 
