@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support.models import MODELS, Use, scripted_model
 from support.workbench import LIBRARY
 
@@ -13,6 +14,7 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "tasks" / "by_asking.py"
 TASK = {"domain": "sums", "source": str(LIBRARY.parent), "question": "Add them.", "answer": 3.5, "rtol": 1e-9}
 
 
+@pytest.mark.slow
 def test_each_task_is_judged_against_its_known_answer(workspace, monkeypatch):
     (workspace.data / "terms.txt").write_text("1 2.5")
     tasks = [TASK | {"id": name, "files": ["terms.txt"]} for name in ("right", "wrong", "silent")]

@@ -84,6 +84,7 @@ def test_a_killed_batch_leaves_no_process_and_resumes(tmp_path):
     assert (again.returncode, "alpha" in again.stderr, store.names()) == (0, False, ["alpha", "beta"])
 
 
+@pytest.mark.slow
 def test_a_resumed_batch_redoes_what_has_changed_meanwhile(tmp_path):
     (tmp_path / "mended").mkdir()
     (tmp_path / "mended/notes.txt").write_text("later")
@@ -108,6 +109,7 @@ def test_a_conversion_is_stopped_at_its_disk_limit(tmp_path):
     assert list(store.root.glob("scratch/*")) == []
 
 
+@pytest.mark.slow
 def test_a_dask_worker_may_die_in_mid_run(tmp_path):
     from distributed import Client, LocalCluster
 

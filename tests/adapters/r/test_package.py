@@ -65,7 +65,8 @@ def test_receipts_hold_what_a_call_depends_on(toolkit):
 
 def test_links_between_rd_pages_put_a_tool_forward(toolkit):
     (found,) = cached_findings(toolkit)
-    assert [symbol.target for symbol in found.survey.symbols if symbol.shown] == ["quadrat::growth"]
+    functions = [symbol for symbol in found.survey.symbols if symbol.kind == "function"]
+    assert [symbol.target for symbol in functions if symbol.shown] == ["quadrat::growth"]
 
 
 def test_rd_pages_describe_a_tool(tools):
@@ -232,10 +233,12 @@ def test_a_folder_of_scripts_is_converted_without_a_package(rscript, store, tmp_
     (source / "README.md").write_text("```sh\nRscript top.R data/heights.csv\n```\n")
     assert convert(source, store=store).failure is None
     toolkit = store.open("loose-r")
-    assert {tool.target: tool.verified for tool in toolkit.manifest.tools} == {"report.R": True, "top.R": True}
+    verified = {tool.target: tool.verified for tool in toolkit.manifest.tools}
+    assert verified == {"report.R": True, "top.R": True, "loose.r.functions::centre": False}
     (tmp_path / "mine.csv").write_text("cm\n8\n5\n")
     with served(toolkit, tmp_path) as scripts:
         assert scripts.result("top.R", heights="mine.csv").strip() == "[1] 8"
+        assert scripts.result("loose.r.functions::centre", x=[1, 5]) == 3
 
 
 def test_code(r):
