@@ -92,7 +92,7 @@ def rerun(folder, *names):
             env = {key: value for key, value in os.environ.items() if "TOOLROSELLA" not in key} | {"PATH": path}
             done = subprocess.run(["sh", "project/run.sh"], cwd=fresh, env=env, capture_output=True, text=True)
         printed = [float(each) for each in re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?", done.stdout)]
-        lacking = [number for number in answer if not any(matches(each, number, 1e-5) for each in printed)]
+        lacking = [number for number in answer if not any(matches(each, number, 1e-6) for each in printed)]
         faults = [each.stderr[-400:] + each.stdout[-400:] for each in (written, done) if each.returncode]
         print(f"{name:12} {'DIFFERS' if lacking or faults else 'same'} {lacking or ''} {' '.join(faults)}", flush=True)
 

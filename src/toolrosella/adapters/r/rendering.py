@@ -165,7 +165,7 @@ def _spelled(value: Json, takes: list[str], places: Mapping[str, str]) -> Json:
             return item | {"variables": _spelled(file, ["table"], places)}
         return item
 
-    shape = next((form for form in takes if form in _SHAPES), None)
+    shape = _first_of(takes, *_SHAPES)
     if shape and isinstance(value, str) and "path" not in takes:
         is_file = value in places or os.path.isfile(value)
         if is_file and ("str" not in takes or _TABLE_FILE.fullmatch(value)):
