@@ -17,6 +17,7 @@ from toolrosella.server.user_files import DISK_BYTES, UPLOAD_BYTES
 MEMORY_SHARE = 0.25
 TICK_SECONDS = 0.5
 DISK_TICKS = 4
+IDLE_DISK_TICKS = 20  # a few large writes can take less processor time than the kernel counts
 BUSY = 0.1  # of a core. On a crowded machine, even endless work gets little more.
 _WEIGHT_A_STEP = 1.25  # the kernel's, between two values of nice
 
@@ -68,8 +69,8 @@ class Governor:
                 max(running, key=lambda each: each.latest.memory).kill("memory")
             if hasattr(os, "sched_setaffinity") and (spent or self._was_running):
                 self._hold_to_cores(running, spent)
-            if self._has_worked and tick % DISK_TICKS == 0:
-                self._hold_to_disk(running)
+            if (running or self._has_worked) and tick % (DISK_TICKS if self._has_worked else IDLE_DISK_TICKS) == 0:
+                self._hold_to_disk()
 
     def _hold_to_cores(self, running: list[sandbox.Process], spent: float) -> None:
         """Work that is running at two ticks in a row is long. It is held at every tick, as it may set its own cores."""
@@ -90,9 +91,9 @@ class Governor:
                 os.setpriority(os.PRIO_PROCESS, thread, max(nice, os.getpriority(os.PRIO_PROCESS, thread)))
         self._was_running, self._is_held = bool(runnable), is_busy
 
-    def _hold_to_disk(self, running: list[sandbox.Process]) -> None:
+    def _hold_to_disk(self) -> None:
         """Over the limit, new calls are refused. A running one has room for its working copies."""
         earlier, self._disk, self._has_worked = self._disk, self._disk_used(), False
         if self._disk > max(2 * self._share.disk, earlier):
-            for each in running:
+            for each in sandbox.running():
                 each.kill("disk")
