@@ -15,6 +15,7 @@ from toolrosella.text import decode_text
 MAX_TEXT_BYTES = 1 << 20
 
 _PATH = re.compile(r"[\w./+-]*\w(?:/[\w./+-]*|\.\w+)")
+_IN_A_FOLDER = re.compile(r"(\w[\w./+-]*)/[\w.+-]*[{%]")  # a template, as in "data/run_{}.csv"
 _NOT_DATA = re.compile(
     r"(?i)\.(?:py[cxi]?|ipynb|[ch](?:c|h|pp|xx)?|cu|f\d*|for|java|class|jar|r|rd|rmd|m|pl|sh|js|css|html?|md|rst|tex|bib|pdf"
     r"|docx?|o|a|so|mod|cmake|mk|am|ac|m4|dep|toml|lock|cff|[1-8])$"
@@ -55,10 +56,12 @@ class RepositoryFiles:
 
     def folder_assumed(self, file: str, literals: Iterable[str]) -> str | None:
         """The folder from which the texts in a program's code name the most files, if they name any."""
-        words = {word for text in literals for word in text[:300].split()[:6]}
+        texts = [text[:300] for text in literals]
+        words = {word for text in texts for word in text.split()[:6]}
         words = {word for word in words if _PATH.fullmatch(word) or (word in self.by_name and self.is_data(word))}
         words.discard(posixpath.basename(file))
         own = posixpath.dirname(file)
+        words |= {match[1] for text in texts if (match := _IN_A_FOLDER.match(text))}
         counts = {folder: sum(self.has(folder, word) for word in words) for folder in (own, "")}
         best = max(counts, key=counts.__getitem__)
         return best if counts[best] else None

@@ -104,6 +104,8 @@ SWITCHED = [
     ("click", {"row": []}, "row cannot be empty"),
     ("typer", {"sort": False, "trim": True}, {"sort": False, "trim": True}),
     ("typer", {"trim": False}, "trim cannot be false"),
+    ("abseil", {"sort": False, "shift": -2, "row": [3, 4]}, {"sort": False, "shift": -2, "row": [3, 4]}),
+    ("abseil", {"sort": True}, {"sort": True, "shift": 0.5, "row": [1]}),
     ("docopt", {"color": False}, {"color": False}),
     ("docopt", {"trim": False}, "trim cannot be false"),
 ]

@@ -125,7 +125,12 @@ class WheelBuilder:
         if prefix := self.base.conda_prefix:
             found |= {"CPATH": f"{prefix}/include", "LIBRARY_PATH": f"{prefix}/lib", "CMAKE_PREFIX_PATH": str(prefix)}
             found["PKG_CONFIG_PATH"] = f"{prefix}/lib/pkgconfig"
-        return found | self.base.variables(tools)
+        found |= self.base.variables(tools)
+        own = self.base.interpreter.prefix
+        if prefix and any(own.glob("lib/libpython3*.so.*")) and not (own / "conda-meta").exists():
+            # The interpreter that builds would otherwise load the libpython of conda's.
+            found["LD_LIBRARY_PATH"] = f"{own}/lib:{found['LD_LIBRARY_PATH']}"
+        return found
 
 
 def cython_output(tree: Path) -> list[Path]:

@@ -108,14 +108,20 @@ class _ProgramFile:
         self._tree = scan.parse_or_none(self.text) or ast.Module([], [])
         self._reads_argv = start.kind == "file" and start.is_sure and not has_parser(self.text)
         used = {name for module in report.modules if module.file == start.file for name in module.calls}
-        self._imported = (repository.text(module.file) for module in report.modules if module.name in used)
+        self._imported = [repository.text(module.file) for module in report.modules if module.name in used]
         self._is_loose = report.is_loose
         self._summary = next((module.summary for module in report.modules if module.file == start.file), "")
-        constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
-        self._literals = [value for value in constants if isinstance(value, str)]
-        assumed = repository.folder_assumed(start.file, self._literals) if start.kind == "file" else None
-        # The modules that a loose script imports may open files too, most often from the top of the repository.
-        self._folder = "" if assumed is None and self._is_loose else assumed
+        self._literals = _literals(self._tree)
+        self._folder = self._folder_assumed(repository)
+
+    def _folder_assumed(self, repository: RepositoryFiles) -> str | None:
+        """The modules that a script imports may open files too, most often from the top of the repository."""
+        file, kind = self._start.file, self._start.kind
+        assumed = repository.folder_assumed(file, self._literals) if kind == "file" else None
+        if assumed is None and kind != "entry" and not file.endswith("__main__.py"):
+            trees = filter(None, map(scan.parse_or_none, [self.text, *self._imported]))
+            assumed = repository.folder_assumed(file, [text for tree in trees for text in _literals(tree)]) or None
+        return "" if assumed is None and self._is_loose else assumed
 
     def as_job(self, context: Context) -> JsonObject:
         kind, target, roots = self._launch(str(context.toolkit.source))
@@ -200,6 +206,10 @@ class _ProgramFile:
         flows = Flows(self._tree)
         evaluates = [*program.evaluates, *flows.into_code(program.arguments)]
         return replace(program, shell=flows.into_shell(program.arguments), evaluates=list(dict.fromkeys(evaluates)))
+
+
+def _literals(tree: ast.AST) -> list[str]:
+    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 def _with_command(program: Program, command: _ParsedCommand) -> Program:

@@ -21,7 +21,7 @@ from ...forks import POLL_SECONDS, Fork
 from ...jobs import Events, read_job
 from .. import python
 from ..idleness import Idleness
-from . import clicks, reading, standard
+from . import abseil, clicks, reading, standard
 
 Json = Dict[str, Any]
 
@@ -59,6 +59,7 @@ def _in_fork(program: Json, toolkit: str) -> Json:
 def _describe(program: Json, toolkit: str, finish: Callable[[Json], None]) -> Json:
     standard.intercept(finish)
     clicks.intercept(finish)
+    abseil.intercept(finish)
     import_hooks.when_imported("docopt", lambda module: _intercept_docopt(module, finish))
     edit = _only_imports if program["imports_only"] else None
     answer: Json = {}
