@@ -37,7 +37,8 @@ MOST_PROBES = 10  # for one failure
 MOST_SEARCHES = 4  # in one conversion
 PROBE_SECONDS = 60.0  # for the evidence that failed. What is still running by then has probably got further.
 _OF_TIME_LEFT = 0.4
-_BY_ITS_SIGN = ("changed_api", "syntax", "missing_module", "system_library", "build_error")
+_OF_IMPORTS = ("syntax", "missing_module", "system_library", "build_error")
+_BY_ITS_SIGN = ("changed_api", *_OF_IMPORTS)
 _LINKED = ("source", "files", kept.FOLDER, patching.BEFORE)  # whose files are replaced, and never written
 
 
@@ -125,8 +126,11 @@ def obstacles(toolkit: Toolkit, last: Pass) -> Iterator[Obstacle]:
 
 
 def _failures_of(symbol: Symbol, leads: Leads, seen: Observation) -> list[Problem]:
+    """A file that lacks its data fails in many later places too, and no version mends those."""
     files = leads.of(symbol)[:FILES_A_HEADLINE]
-    return [each for each in seen.problems if each.where in files or each.message.startswith(f"{symbol.target} ")]
+    starved = {each.where for each in seen.problems if each.kind in ("needs_network", "missing_data")}
+    own = (each for each in seen.problems if each.where in files or each.message.startswith(f"{symbol.target} "))
+    return [each for each in own if each.where not in starved or each.kind in _OF_IMPORTS]
 
 
 def _may_yield(problem: Problem, is_urgent: bool) -> bool:

@@ -29,7 +29,7 @@ from toolrosella.packages.shared import digest, holding, made_once, seconds_left
 from toolrosella.packages.simple_index import has_waited
 from toolrosella.sandbox.environment import SYSTEM_PATH
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import StageError
+from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json
 from toolrosella.toolkit.store import remove_tree
 
@@ -65,6 +65,11 @@ class _CondaLock(msgspec.Struct):
     platform: str
     as_of: str
     packages: list[_Package]
+
+
+class _Solution(msgspec.Struct):
+    packages: list[_Package] = []
+    refusal: Problem | None = None
 
 
 class _Installed(msgspec.Struct):
@@ -184,6 +189,23 @@ def _client() -> "Client":
 
 
 def _solved(context: Context, specs: list[str], as_of: str) -> list[_Package]:
+    """Once in a conversion: solving can take minutes, and each round and probe of a repair asks again."""
+    file = context.scratch / "solved" / digest(channels.addresses(), sorted(specs), as_of)
+    if (known := _read(file, _Solution)) is None:
+        try:
+            known = _Solution(_solve(context, specs, as_of))
+        except StageError as error:
+            if error.problem.kind != "unresolvable":
+                raise
+            known = _Solution(refusal=error.problem)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_json(file, known)
+    if known.refusal:
+        raise StageError(known.refusal)
+    return known.packages
+
+
+def _solve(context: Context, specs: list[str], as_of: str) -> list[_Package]:
     import rattler
 
     context.progress("environment", f"asking {channels.named()} for {', '.join(specs[:6])}")
