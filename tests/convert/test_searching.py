@@ -1,12 +1,16 @@
 """Repair as a search, among made-up releases."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 from support.index import Index, use_only, write_files
 
+from toolrosella.convert import searching
 from toolrosella.convert.conversion import convert
 from toolrosella.convert.verification import verify
+from toolrosella.evidence.model import Observation
+from toolrosella.toolkit.findings import AUTHORS_SLIP, Problem
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.store import Store
 
@@ -63,6 +67,21 @@ def test_a_script_that_does_not_parse_is_not_blamed_on_a_version(index, tmp_path
     conversion = convert(source, store=Store(tmp_path / "home"), progress=lambda _, message: said.append(message))
     assert conversion.failure.hint == "Mend that file, and convert again."
     assert not [line for line in said if line.startswith("probing")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "sought"),
+    [
+        ("needs_network", "URLError", ["missing_module"]),
+        ("syntax", f"SyntaxError: read {AUTHORS_SLIP}", ["missing_module"]),
+        ("changed_api", "no attribute", ["changed_api", "other", "missing_module"]),
+    ],
+)
+def test_what_follows_from_missing_data_or_a_slip_is_not_blamed_on_a_version(kind, message, sought):
+    failures = [(kind, message), ("other", "'NoneType' object has no attribute 'loc'"), ("missing_module", "tide")]
+    problems = [Problem(stage="observe", where="fit.ipynb", kind=kind, message=text) for kind, text in failures]
+    symbol, leads = SimpleNamespace(target="fit"), SimpleNamespace(of=lambda _: ["fit.ipynb"])
+    assert [each.kind for each in searching._failures_of(symbol, leads, Observation(problems=problems))] == sought
 
 
 def test_a_source_that_our_translation_breaks_is_taken_as_written(index, tmp_path):

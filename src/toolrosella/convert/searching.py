@@ -28,15 +28,17 @@ from toolrosella.evidence.schedule import FILES_A_HEADLINE, Scope
 from toolrosella.packages.downloads import kept
 from toolrosella.repository import patching
 from toolrosella.toolkit.context import Context
-from toolrosella.toolkit.findings import Problem, StageError, Symbol
+from toolrosella.toolkit.findings import AUTHORS_SLIP, Problem, StageError, Symbol
 from toolrosella.toolkit.folder import CARRIED_FILES, Toolkit
 from toolrosella.toolkit.hints import Fix, Hints
 from toolrosella.toolkit.store import remove_tree
 
 MOST_PROBES = 10  # for one failure
+MOST_GUESSES = 4  # the same, if nothing in it points to a version
 MOST_SEARCHES = 4  # in one conversion
 PROBE_SECONDS = 60.0  # for the evidence that failed. What is still running by then has probably got further.
 _OF_TIME_LEFT = 0.4
+_OF_DATA = ("needs_network", "missing_data")
 _OF_IMPORTS = ("syntax", "missing_module", "system_library", "build_error")
 _BY_ITS_SIGN = ("changed_api", *_OF_IMPORTS)
 _LINKED = ("source", "files", kept.FOLDER, patching.BEFORE)  # whose files are replaced, and never written
@@ -88,8 +90,9 @@ class Search:
         extend(self._context, 0, [], start, obstacle.problem)
         if not queue:
             return []
+        most = MOST_GUESSES if (obstacle.problem.kind, obstacle.problem.stage) == ("other", "observe") else MOST_PROBES
         with _trial(self._context) as trial:
-            while queue and len(tried) <= MOST_PROBES and time.monotonic() < trial.deadline:
+            while queue and len(tried) <= most and time.monotonic() < trial.deadline:
                 cost, _, path, hints = heapq.heappop(queue)
                 if hints in tried:
                     continue
@@ -126,11 +129,12 @@ def obstacles(toolkit: Toolkit, last: Pass) -> Iterator[Obstacle]:
 
 
 def _failures_of(symbol: Symbol, leads: Leads, seen: Observation) -> list[Problem]:
-    """A file that lacks its data fails in many later places too, and no version mends those."""
+    """A file that lacks its data, or meets its authors' slip, fails in later places too. No version mends those."""
     files = leads.of(symbol)[:FILES_A_HEADLINE]
-    starved = {each.where for each in seen.problems if each.kind in ("needs_network", "missing_data")}
+    causes = [each for each in seen.problems if each.kind in _OF_DATA or AUTHORS_SLIP in each.message]
+    doomed = {each.where for each in causes}
     own = (each for each in seen.problems if each.where in files or each.message.startswith(f"{symbol.target} "))
-    return [each for each in own if each.where not in starved or each.kind in _OF_IMPORTS]
+    return [each for each in own if each.where not in doomed or (each.kind in _OF_IMPORTS and each not in causes)]
 
 
 def _may_yield(problem: Problem, is_urgent: bool) -> bool:

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from toolrosella.errors import ToolRosellaError
 from toolrosella.toolkit.model import Effects, EvidenceKind, JsonObject, Manifest, Record, TargetKind
 
+AUTHORS_SLIP = "does not parse as its authors left it"
+
 FailureKind = Literal[
     "missing_module",
     "changed_api",

@@ -3,6 +3,7 @@
 import re
 
 from toolrosella.adapters.scripts.documents import syntax_error
+from toolrosella.toolkit.findings import AUTHORS_SLIP
 
 MAX_SLIPS = 5
 # Errors in every version of Python, as opposed to syntax that is newer than this interpreter's.
@@ -25,7 +26,7 @@ def salvaged(text: str) -> tuple[str, dict[str, str]]:
             break
         end = min((at for at in starts if at > start), default=len(lines))
         slips[defined[1]] = error
-        message = f"{defined[1]} does not parse as its authors left it ({error})."
+        message = f"{defined[1]} {AUTHORS_SLIP} ({error})."
         stub = f"def {defined[1]}(*args, **kwargs): raise SyntaxError({message!r})"
         lines[start:end] = [stub, *(f"# {line}".rstrip() for line in lines[start + 1 : end])]
     return (text, {}) if error else ("\n".join(lines), slips)
