@@ -36,6 +36,7 @@ from toolrosella.toolkit.store import remove_tree
 MOST_PROBES = 10  # for one failure
 MOST_GUESSES = 4  # the same, if nothing in it points to a version
 MOST_SEARCHES = 4  # in one conversion
+MOST_FRUITLESS = 1  # of those, once the toolkit has a verified headline tool
 PROBE_SECONDS = 60.0  # for the evidence that failed. What is still running by then has probably got further.
 _OF_TIME_LEFT = 0.4
 _OF_DATA = ("needs_network", "missing_data")
@@ -57,16 +58,21 @@ class Search:
     def __init__(self, context: Context, is_allowed: Callable[[Hints], bool]) -> None:
         self._context, self._is_allowed = context, is_allowed
         self._searched: set[str] = set()  # the messages of failures
+        self._fruitless = 0
         self._passed: tuple[list[Fix], Problem] | None = None
 
     def fixes(self, last: Pass) -> list[Fix]:
         """The steps past the first obstacle that can be passed."""
+        is_useful = any(tool.verified for tool in last.manifest.headline)
         for obstacle in obstacles(self._context.toolkit, last):
+            if is_useful and self._fruitless >= MOST_FRUITLESS:
+                break
             if _sign(obstacle.problem) not in self._searched and len(self._searched) < MOST_SEARCHES:
                 self._searched.add(_sign(obstacle.problem))
                 if fixes := self._past(obstacle, last.hints):
                     self._passed = fixes, obstacle.problem
                     return fixes
+                self._fruitless += 1
         return []
 
     def was_wrong(self, fixes: list[Fix], attempt: Pass) -> bool:
