@@ -22,7 +22,10 @@ def parsed(path: str, piece: Piece) -> ast.Module:
         lines = text.splitlines(True)
         merged = [old if old.strip() else new for old, new in zip(known, lines)]
         linecache.cache[name] = (0, None, merged + known[len(merged) :] + lines[len(merged) :], name)
-    return ast.parse(text, name)
+    tree = ast.parse(text, name)
+    # They are compiled in as flags, and a notebook may have them anywhere in a cell.
+    tree.body = [each for each in tree.body if getattr(each, "module", "") != "__future__"]
+    return tree
 
 
 def flags_of(futures: List[str]) -> int:
