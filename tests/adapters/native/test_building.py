@@ -94,6 +94,13 @@ def test_a_program_runs_in_the_folder_that_has_its_files(tmp_path, folders, expe
     assert (program.folder, [each.name for each in program.arguments]) == expected
 
 
+def test_files_that_settings_name_or_the_code_puts_together_can_be_given(tmp_path):
+    code = 'program m\n open(1, file="run.in", status="old")\n call load("data/")\n g = trim(d) // "grid.dat"\nend\n'
+    write(tmp_path, {"m.f90": code, "run.in": "'data/hull.obj'\n'1.5'\n'output.txt'\n"})
+    [program] = built_programs(["native/m"], Sources(tmp_path))
+    assert [each.metavar for each in program.arguments] == ["run.in", "data/hull.obj", "data/grid.dat"]
+
+
 def test_make_is_also_tried_with_the_readmes_variables(tmp_path):
     readme = "```bash\nmake compiler=mpifort\nmake compiler=gfortran\nmake install PREFIX=/opt\n```\n"
     found = plans(Sources(write(tmp_path, CODE | {"Makefile": "", "README.md": readme})), "", [])

@@ -51,6 +51,8 @@ def witness(worker, script, *arguments, **args):
         ("echo 'ERROR:root:singular' >&2; echo 1", "ProgramError", "singular"),
         ("echo 'Error in solve(x) : singular' >&2; echo 1", "ProgramError", "singular"),
         ("seq 900; echo 'cannot open x' >&2", "ProgramError", "cannot open x"),
+        ("seq 900; echo ' The input directory does not exist: data/'", "ProgramError", "does not exist: data/"),
+        ("echo 'step 3 diverged, aborting!'", "ProgramError", "diverged"),
         ("true", "NoOutput", "no file and printed no result"),
         ("echo working >&2", "NoOutput", "working"),
         ("touch empty.txt; echo Done", "NoOutput", "only empty files"),
@@ -65,6 +67,10 @@ def test_failures_are_errors(worker, script, kind, message):
 @pytest.mark.parametrize("line", ["Error: 1.2e-7", "error = 3", "Error rate 4%", "0 errors", "critical value: 1.96"])
 def test_a_numeric_error_is_a_result(worker, line):
     assert call(worker, f"echo '{line}'; echo '{line}' >&2")["result"] == f"{line}\n"
+
+
+def test_a_missing_file_that_a_program_does_without_is_no_failure(worker):
+    assert call(worker, "echo 'Cache file not found'; echo 42")["result"].endswith("42\n")
 
 
 def test_a_program_that_cannot_write_is_run_once(worker, tmp_path):

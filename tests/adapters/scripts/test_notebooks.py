@@ -16,6 +16,7 @@ TOTAL = "total = factor * sum(int(x) for x in open('counts.txt'))\nprint(total)"
     [
         (["%matplotlib inline\n!pip install -q numpy\nfactor?"], 12),
         (["import sympy\nsympy.init_printing()"], 12),
+        (["factor = 3\nfrom __future__ import division"], 18),
         (["%cd run2"], 120),
         (["cd run2"], 120),
         (["!cp run2/counts.txt counts.txt"], 120),

@@ -34,6 +34,9 @@ _OPENS_TO_READ = re.compile(
 _OPENS_TO_WRITE = re.compile(
     r""""([\w./-]+)"\s*,\s*"[wa]|(?:ofstream|draw|print|write|save)\w*\s*\w*\([^\n]*?"([\w./-]+)"\)"""
 )
+_APPENDED = re.compile(r"""//\s*["']([\w-]+\.\w+)["']""")
+_NAMED_IN_SETTINGS = re.compile(r"""["']([\w./-]*\w\.[A-Za-z]\w*)["']""")
+_SETTINGS_BYTES = 20_000
 _LEADING_COMMENT = re.compile(r"\s*(?:/\*(.*?)\*/|((?:(?://|!|[Cc*] ).*?\n)+))", re.S)
 
 
@@ -123,7 +126,9 @@ def _placed(text: str, folder: str | None, repository: RepositoryFiles) -> list[
     names = ["".join(groups) for groups in _OPENS_TO_READ.findall(text)]
     paths = {name: posixpath.normpath(posixpath.join(folder or "", name)) for name in [*names, *_STRING.findall(text)]}
     present = [name for name, path in paths.items() if path in repository.data_files and not looks_like_output(name)]
-    inputs = [name for name in dict.fromkeys([*present, *names]) if name not in written]
+    texts = (repository.text(paths[name], _SETTINGS_BYTES) for name in present if name in names)
+    in_settings = [name for each in texts for name in _NAMED_IN_SETTINGS.findall(each) if not looks_like_output(name)]
+    inputs = [name for name in dict.fromkeys([*present, *names, *in_settings, *_joined(text)]) if name not in written]
     arguments = [
         Argument(
             name=identifier(posixpath.basename(name)),
@@ -135,6 +140,12 @@ def _placed(text: str, folder: str | None, repository: RepositoryFiles) -> list[
         if not name.startswith("/") and ".." not in name
     ]
     return distinctly_named(arguments[:MAX_PLACED])
+
+
+def _joined(text: str) -> list[str]:
+    """The names that Fortran puts together, as `folder // "grid.dat"`, if the code has but one folder's name."""
+    folders = {name for name in _STRING.findall(text) if name.endswith("/")}
+    return [folder + name for folder in folders for name in _APPENDED.findall(text)] if len(folders) == 1 else []
 
 
 def _opening_comment(text: str) -> str:

@@ -7,13 +7,18 @@ import signal
 from typing import Dict, List
 
 from ...protocol.failure import Failure
-from .complaints import Complaints, complaint_in
+from .complaints import MAX_LINE, Complaints, complaint_in
 from .running import Exit, head, tail
 
 SHORT_OUTPUT = 2000
 MESSAGE_CHARACTERS = 2500
 
 _USAGE = re.compile(r"^\s*(?:usage|syntax)\s*:", re.I | re.M)
+_GIVING_UP = re.compile(
+    r"\b(?:file|directory|folder|path)\b.*\b(?:does(?:n't| not) exist|not (?:be )?found|is missing)\b"
+    r"|\bno such (?:file|directory|folder)\b|\b(?:aborting|aborted)\W*$",
+    re.I,
+)
 _FAILURE_NOTE = re.compile(rb"[A-Za-z ,:'\"]*\b(?:failed|failure|error)\b[A-Za-z ,:'\"]*[.!]?\s*", re.I)
 
 
@@ -42,6 +47,9 @@ def check_output(name: str, end: Exit, stdout: str, files: List[str]) -> None:
     is_brief = not has_work and os.path.getsize(stdout) <= SHORT_OUTPUT
     notes = [head(path, 200).decode("ascii").strip() for path in files if is_brief]
     reported = end.complaint or _complaint_in_file(stdout) or " ".join(filter(None, notes))
+    if not has_work:  # before any result, such words may only tell of a fallback; as the last, they are the end
+        last_line = (printed.strip() or end.stderr.strip()).rpartition("\n")[2][-MAX_LINE:].strip()
+        reported = reported or (last_line if _GIVING_UP.search(last_line) else "")
     if reported:
         message = f"{name} exited with status 0 but reported a failure: {reported}\nMend its cause, and call again."
         raise Failure("ProgramError", message + _said(end, printed, always=True))
