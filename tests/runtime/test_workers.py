@@ -135,7 +135,7 @@ async def test_a_toolkit_that_is_converted_again_is_served_at_once(workspace):
     runtime = workspace.runtime()
     assert await result_of(runtime, "add", a=1) == 1
     install(workspace.store, preamble="def add(a, b=0):\n    return 'new'")
-    assert "converted again" in await error_of(runtime, "add", a=1)
+    assert "Another version" in await error_of(runtime, "add", a=1)
     assert await result_of(runtime, "add", a=1) == "new"
 
 

@@ -104,6 +104,9 @@ async def test_uploads_and_memory_have_their_limits(lab):
         assert (await ben.put("/files/runs/é.bin", content=data)).status_code == 200
         answer = await ben.get("/files/runs/é.bin")
         assert (answer.content, answer.headers["content-type"]) == (data, "application/octet-stream")
+        assert (await ben.put("/files/runs/é.bin", content=b"other")).status_code == 409
+        assert (await ben.get("/files/runs/é.bin")).content == data
+        assert (await ben.put("/files/runs/é.bin?replace", content=data)).status_code == 200
         for content in (data + b"!", in_chunks()):
             refused = await ben.put("/files/large", content=content)
             assert (refused.status_code, "limit of 1 MiB" in refused.text) == (413, True)

@@ -18,6 +18,9 @@ def doubled(table, title=""):
     plt.plot([1, 2])
     print(title)
     return table * 2
+
+def noted(out):
+    open(out, "w").write("seen")
 """
 STEPS = [
     Step(tool="workbench.Tally", args={"total": 2.0}, name="t"),
@@ -26,6 +29,7 @@ STEPS = [
 OWN = [
     tool("doubled", {"table": ANY}, {"title": ANY}, takes={"table": ["table"]}, description=f"Doubles. {HOSTILE}"),
     tool("Tally.add", {"self": ANY, "amount": NUMBER}, kind="method", example=STEPS, held=1, tried=1),
+    tool("noted", {"out": ANY}, effects={"outputs": ["out"]}, example=[Step(tool="noted", args={"out": "n.txt"})]),
 ]
 
 
@@ -107,3 +111,10 @@ def test_ui_runs_the_proved_example_shows_its_receipt_and_asks_for_consent(share
             tab.get_by_role("button", name="Run").click()
             tab.get_by_role("dialog").get_by_role("button", name=answer, exact=True).click()
             expect(tab.locator("#result")).to_contain_text(shown)
+        tab.goto(f"{url}#/tool/workbench/noted")
+        for name in ("n.txt", "n-2.txt"):
+            expect(run(tab)).to_contain_text(name)
+        toolkit = shared.store.open("workbench")
+        newer = replace(toolkit.manifest.source, content_id="newer")
+        write_json(toolkit.manifest_file, replace(toolkit.manifest, source=newer))
+        expect(run(tab)).to_contain_text("Another version of workbench is served now")

@@ -19,6 +19,7 @@ from toolrosella.errors import UsageError
 from toolrosella.packages.source import toolkit_name
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime import Policy
+from toolrosella.runtime.validation import in_words
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.folder import Toolkit
 from toolrosella.toolkit.model import Record
@@ -124,7 +125,11 @@ def _changes(was: RecordedTool, now: RecordedTool) -> Iterator[str]:
         if name not in was.parameters or name not in now.parameters:
             yield f"the parameter {name} is {'new' if name in now.parameters else 'gone'}"
             continue
-        for key in (key for key in old | new if old.get(key) != new.get(key)):
+        changed = [key for key in old | new if old.get(key) != new.get(key)]
+        if "anyOf" in changed and in_words(old) != in_words(new):
+            yield f"{name} took {in_words(old)}, and now takes {in_words(new)}"
+            changed = [key for key in changed if key not in ("anyOf", "type")]
+        for key in changed:
             yield f"`{key}` of {name} was {brief(old.get(key))}, and is now {brief(new.get(key))}"
 
 

@@ -332,7 +332,7 @@ class Runtime:
             earlier = self._version
             self._serve(Version(toolkit))
             if not self._version.runs_as(earlier):
-                self.rest(f"{self.name} has been converted again, and its new version is served from here on.")
+                self.rest(f"Another version of {self.name} is served from here on, whose results may differ.")
                 self.policy = self._with_saved_grants()
                 self._paths.follow(toolkit, self.policy)
             earlier.close()

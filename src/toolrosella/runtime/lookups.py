@@ -91,7 +91,9 @@ def _doubt(what: str, matches: Matches, toolkit: str | None) -> JsonObject:
         said = [f"{nothing} fits this query."]
     if matches.unknown:
         said.append(f"Nothing mentions: {clean(', '.join(matches.unknown[:8]), 200)}.")
-    said.append("Try the method's usual name, or search_repositories." if toolkit is None else "Try other words.")
+    said.append(
+        "Try the method's usual name, or search_repositories if offered." if toolkit is None else "Try other words."
+    )
     return {"warnings": [" ".join(said)]}
 
 

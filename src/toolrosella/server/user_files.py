@@ -69,9 +69,12 @@ class UserFiles:
         return found | ({"disk_used": self.used(), "disk_limit": self._disk} if self._disk else {})
 
     @contextmanager
-    def receiving(self, name: str, announced: int = 0) -> Iterator[Callable[[bytes], None]]:
+    def receiving(self, name: str, announced: int = 0, replaces: bool = False) -> Iterator[Callable[[bytes], None]]:
         """A function that takes the file's bytes. The file has its name only if the block succeeds."""
         path, size = self._upload_path(name), 0
+        if not replaces and os.path.isfile(self._uploads / path):
+            advice = "Choose another name, or delete it first. An upload by address replaces it with `?replace`."
+            raise CallError("FileExistsError", f"You have an upload named {name}. {advice}")
         if sum(1 for _ in _regular(self._uploads)) >= MAX_UPLOADS:
             raise CallError("LimitExceeded", f"You have {MAX_UPLOADS:,} uploads, which is the limit. Delete some.")
         used = self.used() if self._disk else 0

@@ -165,6 +165,14 @@ class SourceInfo(Record, kw_only=True):
     date: str = ""  # ISO date of the commit or release, where known
     wheel_only: bool = False  # the files are those of an unpacked wheel
 
+    @property
+    def label(self) -> str:
+        """A folder may hold edits that its last commit lacks, so its files tell its versions apart."""
+        named = self.version or self.commit[:10]
+        if self.kind != "folder":
+            return named
+        return f"with the files {self.content_id[:8]}" + (f", after {named}" if named else "")
+
 
 class Manifest(Record, kw_only=True):
     """A converted repository."""

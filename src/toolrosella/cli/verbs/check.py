@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _outcome(found: "api.Check") -> str:
     if found.failing:
-        return "\nMend those examples, or leave their files out with the hint `skip`."
+        return "\nMend those examples, or leave their files out with the hint `skip`. Then `--record` what you meant."
     if found.recorded:
         return f"\nRecorded {found.summary} in {found.lock}. Commit it."
     if found.ok:

@@ -16,6 +16,6 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         print_json({"name": options.name, "source": source})
     else:
-        version = f" ({clean(source.version or source.commit[:10], 100)})" if source.version or source.commit else ""
+        version = f" ({clean(source.label, 100)})" if source.label else ""
         print(f"{options.name} serves its version before{version} again. Another rollback undoes that.")
     return 0

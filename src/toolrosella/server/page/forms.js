@@ -85,6 +85,16 @@ function picker(field, input, status) {
   ];
 }
 
+// A call replaces the result that it names, but the example's name for an output is not the user's choice.
+function free(name, taken) {
+  const [, folder, stem, ending] = name.match(/^(.*\/)?(.[^.]*)(.*)$/s) ?? [];
+  const isTaken = (start) => taken.some((each) => each === start + ending || each.startsWith(`${start + ending}.`));
+  if (!stem || !isTaken(stem)) return name;
+  let number = 2;
+  while (isTaken(`${stem}-${number}`)) number++;
+  return `${folder ?? ""}${stem}-${number}${ending}`;
+}
+
 function fieldOf(field, steps) {
   const input = Object.assign(control(field), { id: `field-${count++}`, name: field.name, required: field.required });
   const reference = parsed(field.example);
@@ -109,8 +119,9 @@ function fieldOf(field, steps) {
     field.description && el("p.small.quiet", {}, field.description),
     status,
   );
-  const json = () => {
-    if (input.value === input.defaultValue && field.example) return field.example;
+  const json = (taken) => {
+    if (input.value === input.defaultValue && field.example)
+      return field.is_output && typeof reference === "string" ? JSON.stringify(free(reference, taken)) : field.example;
     return input.value === "" || input.tagName === "SELECT" ? input.value : asJson(field, input.value);
   };
   return { field, view, json };
@@ -148,9 +159,10 @@ export function formOf(steps) {
     );
   });
   // The steps that the last one still needs: a file or a value given in place of a result spares those before it.
-  const calls = () => {
-    const all = parts.map(({ step, fields }) => {
-      const members = fields.map((each) => [each.field.name, each.json()]).filter(([, json]) => json);
+  const calls = (results) => {
+    const all = parts.map(({ step, fields }, at) => {
+      const taken = at === parts.length - 1 ? results : []; // later steps read the files of earlier ones by name
+      const members = fields.map((each) => [each.field.name, each.json(taken)]).filter(([, json]) => json);
       const text = `{${members.map(([name, json]) => `${JSON.stringify(name)}: ${json}`).join(", ")}}`;
       return { ...step, text, args: (replies) => resolved(text, replies) };
     });

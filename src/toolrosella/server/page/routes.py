@@ -18,7 +18,7 @@ from toolrosella.server.user_files import UserFiles
 from toolrosella.text import json_bytes
 from toolrosella.toolkit.model import Json
 
-_STATUSES = {"LimitExceeded": 413, "FileNotFoundError": 404, "UnknownTool": 404}
+_STATUSES = {"LimitExceeded": 413, "FileNotFoundError": 404, "UnknownTool": 404, "FileExistsError": 409}
 _CHUNK = 1 << 18
 Handler = Callable[[Request], Awaitable[Json]]
 
@@ -51,7 +51,7 @@ async def _answer(handler: Handler, request: Request) -> Response:
 
 async def _upload(files: UserFiles, request: Request) -> Json:
     length, name = request.headers.get("content-length", ""), request.path_params["name"]
-    with files.receiving(name, int(length) if length.isdecimal() else 0) as take:
+    with files.receiving(name, int(length) if length.isdecimal() else 0, "replace" in request.query_params) as take:
         async for chunk in request.stream():
             take(chunk)
     return {"result": name}

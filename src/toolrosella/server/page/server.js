@@ -32,9 +32,11 @@ function addressOfFile(name) {
 }
 
 export async function upload(file) {
-  const limit = (await get("files")).upload_limit;
+  const { upload_limit: limit, uploads } = await get("files");
   if (file.size > limit) throw new Error(`${file.name} is over the limit of ${size(limit)} for an upload.`);
-  await request(addressOfFile(file.name), { method: "PUT", body: file });
+  const isTaken = uploads.some((each) => each.name === file.name);
+  if (isTaken && !confirm(`Replace your earlier upload ${file.name}?`)) throw new Error(`${file.name} was not sent.`);
+  await request(addressOfFile(file.name) + (isTaken ? "?replace" : ""), { method: "PUT", body: file });
   return file.name;
 }
 

@@ -59,15 +59,23 @@ export async function toolView(toolkit, name, qualified) {
   const result = el("section.card", { id: "result" }, el("h2", {}, "Result"), output);
   const [start, stop] = [el("button.primary", {}, "Run"), el("button", { type: "button", hidden: true }, "Cancel")];
 
+  // A result must never stand beside another version's description and receipt.
+  async function refuseIfOutdated() {
+    if ((await get("api/tool", { toolkit, name })).edition !== tool.edition)
+      throw new Error(`Another version of ${toolkit} is served now. Reload this page to see and run it.`);
+  }
+
   async function perform(signal) {
+    await refuseIfOutdated();
     const replies = new Map();
-    const steps = calls();
+    const steps = calls((await get("files")).results.map((each) => each.name.split("/").pop()));
     for (const [at, step] of steps.entries()) {
       const progress = (text) => fill(output, el("p.quiet", {}, steps.length > 1 && `Step ${at + 1}: `, text, "…"));
       progress("Running");
       const reply = await run(qualified(step.tool), step.args(replies), signal, progress);
       replies.set(step.as ?? at, reply);
       if (reply.error || at === steps.length - 1) {
+        await refuseIfOutdated();
         const warnings = [...new Set([...replies.values()].flatMap((each) => each.warnings ?? []))];
         const place = at < steps.length - 1 && el("p", {}, `Step ${at + 1} failed.`);
         return [place, replyView({ ...reply, warnings }, qualified("inspect"))];

@@ -48,7 +48,6 @@ class Views:
             raise CallError("UnknownTool", f"{manifest.name} has no tool {name[:200]!r}.")
         *earlier, last = tool.example or [Step(tool=tool.name)]
         steps = [_form(known.get(step.tool) or BUILT_IN.get(step.tool), step) for step in earlier]
-        source = manifest.source
         return {
             "name": tool.name,
             "target": tool.target,
@@ -63,7 +62,8 @@ class Views:
             "held": tool.held,
             "tried": tool.tried,
             "receipts": _receipts(toolkit, tool),
-            "version": clean(f"{manifest.name} {source.version or source.commit[:10]}", 200),
+            "version": clean(f"{manifest.name} {manifest.source.label}", 200),
+            "edition": f"{toolkit.folder.resolve().name} {manifest.source.content_id}",
             "converted": manifest.created[:10],
         }
 
