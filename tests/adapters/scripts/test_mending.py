@@ -6,6 +6,7 @@ import pytest
 
 from toolrosella.adapters.scripts import mending, python2
 from toolrosella.adapters.scripts import python2_files as ages
+from toolrosella.adapters.scripts.author_paths import Mover
 
 OLD = """
     import helper
@@ -147,4 +148,14 @@ def test_a_slip_in_one_function_does_not_cost_its_package(study):
     assert found.evaluate("call('pkg.bad', 2)").startswith("SyntaxError: bad does not parse")
     assert [each.message for each in found.problems] == [
         "Skipped bad in pkg/utils.py: it does not parse (line 3: unexpected indent)."
+    ]
+
+
+def test_a_notebook_that_clones_its_own_repository_gets_the_private_copy():
+    mover, other = Mover(["lib/oil.py"], "wells"), "!git clone https://example.org/lab/tools"
+    code = f"!git clone https://example.org/lab/wells.git\n{other}\nsys.path.append('/content/wells/lib')"
+    assert mover.moved("book/a.ipynb", code).split("\n") == [
+        "# !git clone https://example.org/lab/wells.git",
+        other,
+        "sys.path.append('../lib')",
     ]

@@ -15,11 +15,12 @@ _ELSEWHERE = re.compile(
 class Mover:
     def __init__(self, files: Iterable[str], repository: str) -> None:
         self._repository = re.compile(rf"(?i){re.escape(repository)}(-master|-main)?")
+        self._cloning = re.compile(rf"(?im)^!\s*git clone +\S+/{re.escape(repository)}(\.git)?/? *$")
         parts = (file.split("/") for file in files)
         self._places = {"/".join(each[:depth]) for each in parts for depth in range(len(each) + 1)}
 
     def moved(self, file: str, code: str) -> str:
-        """The code, with each such path relative to the file's own folder."""
+        """The code, with each such path relative to the file's own folder. A notebook need then not clone it."""
 
         def replacement(match: re.Match[str]) -> str:
             place = self._place_of(match["path"])
@@ -29,7 +30,7 @@ class Mover:
             ending = "/" if match["path"].endswith(("/", "\\")) else ""
             return f"{match['quote']}{path}{ending}{match['quote']}"
 
-        return _ELSEWHERE.sub(replacement, code)
+        return _ELSEWHERE.sub(replacement, self._cloning.sub(r"# \g<0>", code))
 
     def _place_of(self, path: str) -> str | None:
         """A file that merely has the same name may hold other data, so the path must name the repository."""
