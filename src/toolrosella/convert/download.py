@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from pathlib import Path
 
 from toolrosella.errors import ToolRosellaError
 from toolrosella.integrity import stamp_source
@@ -29,12 +28,10 @@ def download(context: Context, source: Source, given: Source) -> list[str]:
     notes, copy = source.place(context.toolkit.source), context.toolkit.source
     if source is not given:
         notes.insert(0, _RELEASE.format(release=source.info.spec, given=given.info.spec))
-        given.place(copy := context.scratch / "checkout")
     if given.info.kind == "folder":
+        if source is not given:
+            given.place(copy := context.scratch / "checkout")
         stamp_source(context.toolkit, given.info.spec, copy)
-    # Not its docs, which would be served as guides to code that they may not describe.
-    if source is not given and (names := _take_evidence(copy, context.toolkit.source, frozenset({"test"}))):
-        notes.insert(1, f"The release has no {names}, so the checkout's tests were run on it.")
     return notes
 
 
@@ -42,18 +39,14 @@ def borrow_evidence(context: Context, spec: str) -> list[str]:
     """Add the docs, examples and tests that a release leaves out, from its repository. Returns a note on that."""
     other = sources.identify(spec, context.scratch, context.progress, context.cache)
     other.place(copy := context.scratch / "evidence")
-    names = _take_evidence(copy, context.toolkit.source, _EVIDENCE)
-    return [f"{names} came from {other.info.spec}." if names else f"{other.info.spec} has no evidence that it lacks."]
-
-
-def _take_evidence(copy: Path, own: Path, wanted: frozenset[str]) -> str:
-    """Move the folders of evidence that `own` lacks into it, and name them."""
+    own = context.toolkit.source
     folders = [each for each in sorted(copy.iterdir()) if each.is_dir() and not each.is_symlink()]
-    lacking = [each for each in folders if roles.of_place(f"{each.name}/") & wanted]
+    lacking = [each for each in folders if roles.of_place(f"{each.name}/") & _EVIDENCE]
     lacking = [each for each in lacking if not os.path.lexists(own / each.name)]
     for folder in lacking:
         shutil.move(folder, own / folder.name)
-    return ", ".join(f"{folder.name}/" for folder in lacking)
+    names = ", ".join(f"{folder.name}/" for folder in lacking)
+    return [f"{names} came from {other.info.spec}." if names else f"{other.info.spec} has no evidence that it lacks."]
 
 
 def earlier_toolkit(store: Store, name: str, source: SourceInfo) -> Toolkit | None:

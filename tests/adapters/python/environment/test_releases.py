@@ -24,7 +24,6 @@ def forge(tmp_path, index, monkeypatch):
     monkeypatch.setenv("TOOLROSELLA_GITHUB_URL", (tmp_path / "forge").as_uri())
     files = project_with_backend("motion", "2.0.dev0") | {"motion/__init__.py": code(5730)}
     files |= {"setup.py": "setup(ext_modules=[])"} | {f"native/{number}.pyx": "" for number in range(30)}
-    files |= {"tests/data/decay.txt": "1", "docs/later.md": "Not yet released."}
     for owner in ("lab", "student"):
         commit(tmp_path / "forge" / owner / "motion", files)
     for version, date in (("1.9", "2021-01-01"), ("2.1", "2022-01-01")):
@@ -90,8 +89,6 @@ def test_a_toolkit_is_the_release_that_was_converted_until_the_checkout_is_edite
     source = store.open("motion").manifest.source
     assert (source.spec, source.version, source.commit) == ("pypi:motion==1.9", "1.9", "")
     assert call("motion", "motion.half_life", {}, store=store)["result"] == 5568
-    copy = store.open("motion").source
-    assert ((copy / "tests/data/decay.txt").exists(), (copy / "docs").exists()) == (True, False)
     assert convert(clone, store=store).unchanged
 
     (clone / "motion/__init__.py").write_text(code(5731))
