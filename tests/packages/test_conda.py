@@ -1,3 +1,4 @@
+import asyncio
 import dataclasses
 import json
 import pickle
@@ -51,8 +52,12 @@ def test_a_conversion_solves_each_question_once(builder, index):
     (noarch / "repodata.json").write_text(json.dumps({"packages": {"tide-1.2-0.tar.bz2": record}}))
     said = []
     context = dataclasses.replace(builder.context({"model.py": "x = 1\n"}), progress=lambda _, line: said.append(line))
+
+    async def as_in_a_repair_or_a_notebook():
+        return conda.solve(context, ["tide"])
+
     for _ in range(2):
-        assert conda.solve(context, ["tide"]) == {"tide": "1.2"}
+        assert asyncio.run(as_in_a_repair_or_a_notebook()) == {"tide": "1.2"}
         with pytest.raises(StageError, match="tide"):
             conda.solve(context, ["tide>2"])
     assert len(said) == 2

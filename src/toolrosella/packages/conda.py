@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from toolrosella import sandbox
+from toolrosella import blocking, sandbox
 from toolrosella.locks import lockable
 from toolrosella.packages import channels, system
 from toolrosella.packages.failures import failure
@@ -262,18 +262,18 @@ def _record(package: _Package) -> "RepoDataRecord":
 
 def _wait(context: Context, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     try:
-        return _once(context, work())
+        return _once(context, work)
     except StageError as error:
         if not has_waited(error.problem.log, channels.addresses().values()):
             raise
-    return _once(context, work())
+    return _once(context, work)
 
 
-def _once(context: Context, work: Coroutine[Any, Any, T]) -> T:
+def _once(context: Context, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     from rattler import exceptions
 
     try:
-        return asyncio.run(asyncio.wait_for(work, seconds_left(context)))
+        return blocking.wait_for(asyncio.wait_for(work(), seconds_left(context)))
     except TimeoutError:
         raise failure("timeout", f"The time ran out while packages were coming from {channels.named()}.") from None
     except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
