@@ -34,6 +34,7 @@ def with_purpose(findings: list[Findings], hints: Hints) -> list[Findings]:
     least = max((each.score for each in best), default=0) * _LIMITS["headline_share"]
     headline = {each.target for each in best[: int(_LIMITS["headline"])] if each.score >= least > 0}
     promoted = [each for each in loaded if not {*hints.promote, *hints.only}.isdisjoint((each.target, *each.aliases))]
+    headline |= {each.target for each in promoted if not set(hints.promote).isdisjoint((each.target, *each.aliases))}
     places = {each.target: place for place, each in enumerate([*promoted, *best])}
 
     def marked(symbol: Symbol) -> Symbol:

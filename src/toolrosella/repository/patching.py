@@ -1,6 +1,7 @@
 """Changing a file of the private copy. Every change is kept in the toolkit's patch, and can be undone until the end."""
 
 import difflib
+import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -9,12 +10,15 @@ import msgspec
 
 from toolrosella.guests.protocol.plans import ORIGINALS
 from toolrosella.repository import about
+from toolrosella.repository.about import read_text
+from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import Toolkit, write_json
 from toolrosella.toolkit.hints import Hints, Patch
 from toolrosella.toolkit.store import remove_tree
 
 PATCH = "source.patch"
+MAX_PATCH_BYTES = 64 << 20
 CHANGES = "source-changes.json"  # what the rules did to each file
 BEFORE = "source-before"  # while a conversion lasts: the changed files as they came, and the hints that were followed
 _FILES, _FOLLOWED = f"{BEFORE}/files", f"{BEFORE}/hints.json"
@@ -39,6 +43,12 @@ def mended_files(toolkit: Toolkit) -> set[str]:
     """Those that a rule has changed."""
     path = toolkit.folder / CHANGES
     return set(msgspec.json.decode(path.read_bytes())) if path.exists() else set()
+
+
+def content_id(context: Context) -> str:
+    """That of the private copy as it is now. Whatever keeps a build must go by this, and not by the source's."""
+    patch, own = read_text(context.toolkit.folder, PATCH, MAX_PATCH_BYTES), context.source.content_id
+    return hashlib.sha256(f"{own}\n{patch}".encode(errors="replace")).hexdigest() if patch else own
 
 
 def follow(toolkit: Toolkit, hints: Hints) -> None:

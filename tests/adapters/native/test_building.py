@@ -1,6 +1,10 @@
+import subprocess
+import time
+
 import pytest
 from support.programs import calls, tools_of, write
 
+from toolrosella.adapters.native import environment
 from toolrosella.adapters.native.adapter import ADAPTER
 from toolrosella.adapters.native.diagnosis import diagnose
 from toolrosella.adapters.native.logs import build_problem
@@ -9,7 +13,9 @@ from toolrosella.adapters.native.sources import Sources
 from toolrosella.adapters.native.survey import built_programs
 from toolrosella.adapters.native.systems import plans
 from toolrosella.convert.conversion import convert
-from toolrosella.toolkit.hints import Hints
+from toolrosella.repository import patching
+from toolrosella.toolkit.context import Context
+from toolrosella.toolkit.hints import Hints, Patch
 
 SQUARE = """#include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +63,16 @@ def test_each_build_system(system, tmp_path, store):
     assert f"Built with {system}." in conversion.notes, conversion.failure
     tool = tools_of(store.open(conversion.name))["square"]
     assert (tool.status, tool.example_result) == ("reproduced", '"144\\n"')
+
+
+def test_a_patch_that_comes_after_the_build_is_built(tmp_path, store):
+    toolkit = store.open(converting(tmp_path / "cube", store, CODE).name)
+    hints = Hints(patches=[Patch(file="src/maths.c", old="x * x", new="x * x * x")])
+    with store.scratch() as scratch:
+        context = Context(toolkit, toolkit.manifest.source, scratch, store.cache, time.monotonic() + 100)
+        patching.follow(toolkit, hints)
+        [program] = environment.build(context, hints).programs
+    assert subprocess.check_output([toolkit.folder / program, "3"]) == b"27\n"
 
 
 def test_a_failed_build_shows_the_first_real_error(tmp_path, store):

@@ -95,3 +95,20 @@ def test_any_text_gives_distinct_names(parts):
     names = [argument.name for argument in read_usage("Usage: " + "".join(parts), GRID).arguments]
     assert len(set(names)) == len(names)
     assert all(name.isidentifier() and name.isascii() for name in names)
+
+
+def test_a_table_that_leaves_out_values_or_shows_defaults_in_their_place():
+    text = """USAGE : grid [OPTION] -p <cells.bed> [-v] <in.txt>
+  -p, --bed            the regions
+  -v                   say more
+  -f, --flank [200]    around each
+  --least [5]          the lowest depth
+"""
+    assert shapes(text) == {
+        "in_txt": ([], 1, True),
+        "bed": (["--bed", "-p"], 1, True),
+        "v": (["-v"], 0, False),
+        "flank": (["--flank", "-f"], 1, False),
+        "least": (["--least"], 1, False),
+    }
+    assert read_usage(text, GRID).arguments[-1].default == "5"

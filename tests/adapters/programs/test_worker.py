@@ -53,6 +53,7 @@ def witness(worker, script, *arguments, **args):
         ("seq 900; echo 'cannot open x' >&2", "ProgramError", "cannot open x"),
         ("seq 900; echo ' The input directory does not exist: data/'", "ProgramError", "does not exist: data/"),
         ("echo 'step 3 diverged, aborting!'", "ProgramError", "diverged"),
+        ("seq 900; echo 'STOP Could not find run.inp' >&2", "ProgramError", "Could not find run.inp"),
         ("true", "NoOutput", "no file and printed no result"),
         ("echo working >&2", "NoOutput", "working"),
         ("touch empty.txt; echo Done", "NoOutput", "only empty files"),

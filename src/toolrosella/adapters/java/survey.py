@@ -7,9 +7,11 @@ import msgspec
 from toolrosella.adapters.java.environment import PROGRAMS, WORKER, built_file
 from toolrosella.adapters.java.javadoc import read_javadoc
 from toolrosella.adapters.java.symbols import CompiledLibrary, Main, as_symbols
+from toolrosella.adapters.programs.placed import STRING, placed_files
 from toolrosella.evidence.model import Environment, Programs, Survey
 from toolrosella.evidence.program import Program
 from toolrosella.repository.about import read_text
+from toolrosella.repository.files import RepositoryFiles
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 
@@ -34,8 +36,13 @@ def _program(context: Context, main: Main, mains: list[Main], taken: set[str], e
     is_the_jar = main.name in environment.programs or len(mains) == 1
     text = read_text(context.toolkit.source, main.file)
     variable = re.search(r"\bvoid\s+main\s*\([^)]*?(\w+)\s*(?:\[\s*\])?\s*\)", text)
+    repository = RepositoryFiles(context.toolkit.source)
+    code = "\n".join([text, *_used_by(text, repository)])
+    folder = repository.folder_assumed(main.file, STRING.findall(code))
     return Program(
         name=name,
+        arguments=placed_files(code, folder, repository),
+        folder=folder,
         command=[*worker.command[: worker.command.index("-cp")], "-cp", classpath, main.name],
         spellings=[main.name, *(["*.jar"] if is_the_jar else [])],
         launchers=["java"],
@@ -46,3 +53,9 @@ def _program(context: Context, main: Main, mains: list[Main], taken: set[str], e
         summary=read_javadoc(main.comment).summary,
         file=main.file,
     )
+
+
+def _used_by(text: str, repository: RepositoryFiles) -> list[str]:
+    """The code of the classes that it names, one of which may read its settings."""
+    names = dict.fromkeys(re.findall(r"\b[A-Z]\w+", text))
+    return [repository.text(file) for name in names for file in repository.by_name.get(f"{name}.java", ())]

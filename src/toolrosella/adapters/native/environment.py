@@ -21,6 +21,7 @@ from toolrosella.adapters.native.toolchain import Toolchain
 from toolrosella.adapters.programs.environment import programs_worker
 from toolrosella.evidence.model import Environment
 from toolrosella.packages.shared import digest, seconds_left
+from toolrosella.repository import patching
 from toolrosella.sandbox.environment import SYSTEM_PATH
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
@@ -48,7 +49,7 @@ class _Lock(Record, kw_only=True):
 
 
 def build(context: Context, hints: Hints) -> Environment:
-    inputs = digest(context.source.content_id, str(context.toolkit.folder), hints.subfolder, hints.conda, hints.env)
+    inputs = digest(patching.content_id(context), str(context.toolkit.folder), hints.subfolder, hints.conda, hints.env)
     lock_file = context.toolkit.folder / LOCK
     with suppress(OSError, msgspec.MsgspecError):
         lock = msgspec.json.decode(lock_file.read_bytes(), type=_Lock)

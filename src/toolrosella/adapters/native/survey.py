@@ -8,35 +8,22 @@ from toolrosella.adapters.native import packaged
 from toolrosella.adapters.native.environment import WORKER
 from toolrosella.adapters.native.sources import Sources, dialect_of
 from toolrosella.adapters.native.systems import BUILD_FOLDER
+from toolrosella.adapters.programs.placed import STRING, placed_files
 from toolrosella.evidence.model import Environment, Programs, Survey
-from toolrosella.evidence.program import Argument, Program, distinctly_named, identifier
+from toolrosella.evidence.program import Program
 from toolrosella.repository import about
 from toolrosella.repository.files import RepositoryFiles
-from toolrosella.repository.names import looks_like_output
 from toolrosella.repository.roles import is_example
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
 
 MAX_PROGRAMS = 150
-MAX_PLACED = 8
 
 _C_TAKES_NOTHING = re.compile(r"\bmain\s*\(\s*(?:void\s*)?\)")
 _FORTRAN_ARGUMENTS = re.compile(r"getarg|get_command|iargc|command_argument_count", re.I)
 _READS_STDIN = re.compile(
     r"\bstdin\b|\bscanf\b|\bcin\b|\bget(?:s|char)\(|\bread\s*(?:\(\s*(?:unit\s*=\s*)?[*5]\s*[,)]|\*)", re.I
 )
-_STRING = re.compile(r"""["']([\w./+-]{3,200})["']""")
-_OPENS_TO_READ = re.compile(
-    r"""fopen\s*\(\s*"([\w./-]+)"\s*,\s*"r|ifstream\s+\w+\s*[({]\s*"([\w./-]+)"|"""
-    r"""open\s*\((?=[^\n]*(?:old|read)["'])[^\n]*?file\s*=\s*["']([\w./-]+)["']""",
-    re.I,
-)
-_OPENS_TO_WRITE = re.compile(
-    r""""([\w./-]+)"\s*,\s*"[wa]|(?:ofstream|draw|print|write|save)\w*\s*\w*\([^\n]*?"([\w./-]+)"\)"""
-)
-_APPENDED = re.compile(r"""//\s*["']([\w-]+\.\w+)["']""")
-_NAMED_IN_SETTINGS = re.compile(r"""["']([\w./-]*\w\.[A-Za-z]\w*)["']""")
-_SETTINGS_BYTES = 20_000
 _LEADING_COMMENT = re.compile(r"\s*(?:/\*(.*?)\*/|((?:(?://|!|[Cc*] ).*?\n)+))", re.S)
 
 
@@ -87,10 +74,10 @@ def _program(name: str, path: str, main: str, source: Sources, repository: Repos
         units = [file for file in source.code if file not in source.mains and dialect_of(file) == "fortran"]
         text = "\n".join([text, *map(source.text, units[:300])])
     takes_nothing = bool(main) and (not _FORTRAN_ARGUMENTS.search(text) if is_fortran else _ignores_arguments(text))
-    folder = repository.folder_assumed(main, _STRING.findall(text)) if main else None
+    folder = repository.folder_assumed(main, STRING.findall(text)) if main else None
     if folder is None and not example:
-        folder = _folder_to_run_in(_STRING.findall(text), repository)
-    placed = _placed(text, folder, repository)
+        folder = _folder_to_run_in(STRING.findall(text), repository)
+    placed = placed_files(text, folder, repository)
     if folder is None and placed and example:
         folder = posixpath.dirname(main)
     return Program(
@@ -118,34 +105,6 @@ def _folder_to_run_in(literals: list[str], repository: RepositoryFiles) -> str |
 
 def _ignores_arguments(text: str) -> bool:
     return _C_TAKES_NOTHING.search(text) is not None or len(re.findall(r"\bargv\b", text)) == 1
-
-
-def _placed(text: str, folder: str | None, repository: RepositoryFiles) -> list[Argument]:
-    """The files that a program opens by a fixed name. Those that the repository has are the default."""
-    written = {name for groups in _OPENS_TO_WRITE.findall(text) for name in groups}
-    names = ["".join(groups) for groups in _OPENS_TO_READ.findall(text)]
-    paths = {name: posixpath.normpath(posixpath.join(folder or "", name)) for name in [*names, *_STRING.findall(text)]}
-    present = [name for name, path in paths.items() if path in repository.data_files and not looks_like_output(name)]
-    texts = (repository.text(paths[name], _SETTINGS_BYTES) for name in present if name in names)
-    in_settings = [name for each in texts for name in _NAMED_IN_SETTINGS.findall(each) if not looks_like_output(name)]
-    inputs = [name for name in dict.fromkeys([*present, *names, *in_settings, *_joined(text)]) if name not in written]
-    arguments = [
-        Argument(
-            name=identifier(posixpath.basename(name)),
-            role="placed",
-            metavar=name,
-            help=f"A file for the program to read as {name}" + (", in place of its own." if name in present else "."),
-        )
-        for name in inputs
-        if not name.startswith("/") and ".." not in name
-    ]
-    return distinctly_named(arguments[:MAX_PLACED])
-
-
-def _joined(text: str) -> list[str]:
-    """The names that Fortran puts together, as `folder // "grid.dat"`, if the code has but one folder's name."""
-    folders = {name for name in _STRING.findall(text) if name.endswith("/")}
-    return [folder + name for folder in folders for name in _APPENDED.findall(text)] if len(folders) == 1 else []
 
 
 def _opening_comment(text: str) -> str:

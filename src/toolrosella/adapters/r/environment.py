@@ -14,6 +14,7 @@ from toolrosella.evidence.model import Environment
 from toolrosella.packages import conda
 from toolrosella.packages.failures import classify, failure
 from toolrosella.packages.shared import digest
+from toolrosella.repository import patching
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport, FailureKind, Problem, StageError
 from toolrosella.toolkit.folder import write_json
@@ -150,7 +151,7 @@ def _fill_library(
     """Install the source packages and then the repository's own, unless that was done for this R already."""
     marker = context.toolkit.folder / "r-library.built"
     needed = [r.versions.get(name.lower()) for name in ("r", *report.dependencies)]
-    stamp = digest(context.source.content_id, report.project, spec, needed, [each.url for each, _ in releases])
+    stamp = digest(patching.content_id(context), report.project, spec, needed, [each.url for each, _ in releases])
     if marker.exists() and marker.read_text() == stamp:
         return []
     marker.unlink(missing_ok=True)

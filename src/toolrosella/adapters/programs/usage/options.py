@@ -43,12 +43,21 @@ def read_options(lines: list[str]) -> list[Argument]:
             last.help = f"{last.help} {line.strip()}".strip()
         else:
             last = None
+    _read_brackets_as_defaults(rows)
     options: list[Argument] = []
     for row in rows:
         known = {flag for option in options for flag in option.flags}
         if not known & set(row.flags) and not is_about_help(row.flags, row.help):
             options.append(_option(row))
     return options
+
+
+def _read_brackets_as_defaults(rows: list[_OptionRow]) -> None:
+    """`[3]` alone may count the values, but no table that has `[0]` or `[200]` means that."""
+    numeric = [row for row in rows if re.fullmatch(r"\[[\d.,]+\]", " ".join(row.values))]
+    if any(not re.fullmatch(r"\[[1-9]\]", row.values[0]) for row in numeric):
+        for row in numeric:
+            row.values, row.help = ["VALUE"], f"{row.help} (default: {row.values[0][1:-1]})"
 
 
 def is_about_help(flags: list[str], help_text: str = "") -> bool:

@@ -160,6 +160,10 @@ class _SynopsisReader:
     def _option(self, flag: str, tail: str, rest: list[str | _Group], required: bool, bracketed: bool) -> None:
         known = next((option for option in self.options if flag in option.flags), None)
         available = [str(item) for item in takewhile(_is_value, rest)]
+        if known and known.count == 0 and required and not tail and "".join(available[:1]).startswith("<"):
+            # No switch is required, so its row in the table has left out the value.
+            place, known = self.options.index(known), replace(known, count=1, metavar=available[0])
+            self.options[place] = known
         if tail == "=" and available:
             tail += str(rest.pop(0))
         if tail or (known and known.count == 0):

@@ -28,17 +28,15 @@ from toolrosella.adapters.python.environment.wheels import (
 )
 from toolrosella.packages import sources
 from toolrosella.packages.shared import FAILED_BUILDS, digest, made_once, seconds_left
-from toolrosella.repository.about import read_text
+from toolrosella.repository import patching
 from toolrosella.repository.packaging.files import Files
 from toolrosella.repository.packaging.requirements import parse
-from toolrosella.repository.patching import PATCH
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem, StageError
 from toolrosella.toolkit.folder import write_json
 
 MAX_TRIES = 5
 FAILURE_LASTS = timedelta(days=7)
-MAX_PATCH_BYTES = 64 << 20
 # Where these backends would ask git, whose history is not copied.
 _VERSION_VARIABLES = (
     "SETUPTOOLS_SCM_PRETEND_VERSION",
@@ -68,8 +66,7 @@ def build_project(job: BuildJob, base: BasePython, seconds: float) -> BuiltWheel
     context = job.context
     variables = dict.fromkeys(_VERSION_VARIABLES, job.version or "0.0.0") | job.hints.env
     builder = WheelBuilder(context, base, context.toolkit.source, seconds)
-    patch = read_text(context.toolkit.folder, PATCH, MAX_PATCH_BYTES)  # how the private copy was mended
-    content_id = digest(context.source.content_id, patch) if patch else context.source.content_id
+    content_id = patching.content_id(context)
     return _cached(job, builder, content_id, BuildRecipe(folder=job.folder, variables=variables), job.declared)
 
 

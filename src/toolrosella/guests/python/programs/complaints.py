@@ -18,10 +18,12 @@ _COMPLAINT = re.compile(
 _REPORT = re.compile(
     r"^(?:[\W\d]|(?<=\d)[TZ])*(?:[\w./+-]+(?::| -) )?(?i:(?:fatal )?error|fatal|critical)"
     r"(?! *[:=]? *[-+]?(?:\d*\.\d|\d+e|\d+ *%?$|nan|inf))(?:\W*$| *[:!\]|-]| [a-z]+ing | (?:in|on|at|while) )"
-    r"|^[\W\d]*(?:ERROR|FATAL|CRITICAL) +[^\W\d]",
+    r"|^[\W\d]*(?:ERROR|FATAL|CRITICAL) +[^\W\d]"
+    # Fortran's STOP with a message exits with 0.
+    r"|^STOP .*\b(?i:not|cannot|\w+n't|error|fail\w*|invalid|unknown|missing|must|wrong|too|unable|no)\b",
     re.M,
 )
-_SIGNS = ("error", "fatal", "critical", "exception", "traceback", "[e::", " option", "no such", "not ", "n't ", " to ")
+_SIGNS = "error|fatal|critical|exception|traceback|[e::| option|no such|not |n't | to |stop ".split("|")  # noqa: SIM905
 
 
 class Complaints:
