@@ -70,7 +70,9 @@ def print_conversion(conversion: "api.Conversion") -> None:
     is_proved = conversion.converted and all(tool.verified for tool in toolkit.manifest.headline)
     skipped = [] if is_proved else [each for each in conversion.problems if each.kind != "other"]
     skipped = skipped[: 1 if conversion.converted else 4]
-    for note in [*notes[:_NOTES_SHOWN], *(f"{each.where}: {each.message} {each.hint}" for each in skipped)]:
+    if len(notes) > _NOTES_SHOWN:
+        notes[_NOTES_SHOWN:] = [f"{len(notes) - _NOTES_SHOWN} more notes are in `toolrosella report {name}`."]
+    for note in [*notes, *(f"{each.where}: {each.message} {each.hint}" for each in skipped)]:
         print(f"  note: {clean(note, 400)}")
     if tool := api.showcase(toolkit.manifest):
         print(f"\nTry one:\n  {api.example_command(name, tool)}\n  -> {tool.example_result}")

@@ -18,8 +18,20 @@ class NotHonoured(RuntimeError):
     pass
 
 
+class _Shell(object):
+    def run_line_magic(self, name, line):
+        if name != "ls" or set(line) & set(">;|&`$"):  # a plain listing only affects the screen
+            self._refuse()
+
+    def __getattr__(self, name):
+        self._refuse()
+
+    def _refuse(self):
+        raise NotHonoured("Magics and shell lines are not run on Python 2. Write this as Python, and convert again.")
+
+
 def get_ipython():
-    raise NotHonoured("Magics and shell lines are not run on Python 2. Write this one as Python, and convert again.")
+    return _Shell()
 
 
 def display(*values):
