@@ -117,6 +117,11 @@ def test_files_that_settings_name_or_the_code_puts_together_can_be_given(tmp_pat
     assert [each.metavar for each in program.arguments] == ["run.in", "data/hull.obj", "data/grid.dat"]
 
 
+def test_the_one_program_of_several_sources_is_the_main_one(tmp_path):
+    write(tmp_path, {f"src/{name}.f90": f"program {name}\nend program\n" for name in ("main", "other")})
+    assert built_programs(["native/alloy.run"], Sources(tmp_path))[0].file == "src/main.f90"
+
+
 def test_make_is_also_tried_with_the_readmes_variables(tmp_path):
     readme = "```bash\nmake compiler=mpifort\nmake compiler=gfortran\nmake install PREFIX=/opt\n```\n"
     found = plans(Sources(write(tmp_path, CODE | {"Makefile": "", "README.md": readme})), "", [])

@@ -62,6 +62,8 @@ def _main_of(path: str, mains: list[str], count: int) -> str:
         return max(named, key=lambda main: (len(folders.intersection(main.split("/"))), -main.count("/")))
     beside = [main for main in mains if path.endswith(f"/{posixpath.dirname(main)}/{posixpath.basename(path)}")]
     only = beside or (mains if count == 1 else [])
+    if len(only) > 1:  # the others are tests and examples that another target builds
+        only = [main for main in only if posixpath.basename(main).lower().startswith("main.")]
     return only[0] if len(only) == 1 else ""
 
 

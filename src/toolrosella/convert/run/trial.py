@@ -168,7 +168,8 @@ def _uncompared(receipt: Receipt) -> list[str]:
 def _why_ran(receipt: Receipt) -> str:
     if receipt.varies:
         return "Its result differs between runs."
-    return f"Its example's inputs come from a {receipt.origin.kind}, not from its authors."
+    what = "Its example's inputs" + ("" if receipt.origin.kind == "rule" else ", or patches to its code,")
+    return f"{what} come from a {receipt.origin.kind}, not from its authors."
 
 
 def _shown(replayed: Replayed) -> str:
