@@ -272,8 +272,9 @@ def _wait(context: Context, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
 def _once(context: Context, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     from rattler import exceptions
 
+    seconds = seconds_left(context)
     try:
-        return blocking.wait_for(asyncio.wait_for(work(), seconds_left(context)))
+        return blocking.wait_for(asyncio.wait_for(work(), seconds))
     except TimeoutError:
         raise failure("timeout", f"The time ran out while packages were coming from {channels.named()}.") from None
     except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
