@@ -35,7 +35,7 @@ SAMPLED = 20
 DIRECT = """
 import json, os, signal, sys
 sys.path.append(sys.argv[1])
-from guest.witness import Watch
+from guests.python.witness import Watch
 for name in json.loads(sys.argv[2]):
     __import__(name)
 for number, script in enumerate(json.load(open("scripts.json"))):
@@ -119,7 +119,9 @@ def direct_results(toolkit, scripts):
             if entry.name not in spec.config["packages"] and not (folder / entry.name).exists():
                 (folder / entry.name).symlink_to(entry)
         command = [toolkit.expand(spec.command[0]), "-c", DIRECT, str(PACKAGE), json.dumps(spec.config["packages"][:1])]
-        sandbox.run(command, sandbox.for_guest(toolkit, spec, folder, env=ONE_THREAD, read=[PACKAGE]))
+        outcome = sandbox.run(command, sandbox.for_guest(toolkit, spec, folder, env=ONE_THREAD, read=[PACKAGE]))
+        if outcome.code:
+            sys.exit(f"The direct runs did not start: {outcome.stderr[-2000:]}")
         files = [folder / f"{number}.json" for number in range(len(scripts))]
         return [
             msgspec.json.decode(f.read_bytes(), type=Witness) if f.exists() and f.stat().st_size else None
