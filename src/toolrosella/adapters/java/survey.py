@@ -23,20 +23,22 @@ def survey(context: Context, report: CodeReport, environment: Environment) -> Su
     symbols = as_symbols(built.members, WORKER)
     mains = sorted(built.mains, key=lambda main: main.name not in environment.programs)[:MAX_PROGRAMS]
     taken = {symbol.target for symbol in symbols}
-    found = [_program(context, main, mains, taken, environment) for main in mains]
+    repository = RepositoryFiles(context.toolkit.source)
+    found = [_program(repository, main, mains, taken, environment) for main in mains]
     return Survey(symbols=symbols, programs=Programs(worker=PROGRAMS, found=found) if found else None)
 
 
-def _program(context: Context, main: Main, mains: list[Main], taken: set[str], environment: Environment) -> Program:
+def _program(
+    repository: RepositoryFiles, main: Main, mains: list[Main], taken: set[str], environment: Environment
+) -> Program:
     worker = environment.workers[WORKER]
     name = re.split(r"[.$]", main.name)[-1]
     if name in taken or sum(other.name.endswith(f".{name}") for other in mains) > 1:
         name = f"{main.name}.main"
     classpath = ":".join(f"{{toolkit}}/{entry}" for entry in worker.config["classpath"])
     is_the_jar = main.name in environment.programs or len(mains) == 1
-    text = read_text(context.toolkit.source, main.file)
+    text = read_text(repository.root, main.file)
     variable = re.search(r"\bvoid\s+main\s*\([^)]*?(\w+)\s*(?:\[\s*\])?\s*\)", text)
-    repository = RepositoryFiles(context.toolkit.source)
     code = "\n".join([text, *_used_by(text, repository)])
     folder = repository.folder_assumed(main.file, STRING.findall(code))
     return Program(

@@ -119,8 +119,9 @@ class _ProgramFile:
         file, kind = self._start.file, self._start.kind
         assumed = repository.folder_assumed(file, self._literals) if kind == "file" else None
         if assumed is None and kind != "entry" and not file.endswith("__main__.py"):
-            trees = filter(None, map(scan.parse_or_none, [self.text, *self._imported]))
-            assumed = repository.folder_assumed(file, [text for tree in trees for text in _literals(tree)]) or None
+            trees = filter(None, map(scan.parse_or_none, self._imported))
+            theirs = [text for tree in trees for text in _literals(tree)]
+            assumed = repository.folder_assumed(file, [*self._literals, *theirs]) or None
         return "" if assumed is None and self._is_loose else assumed
 
     def as_job(self, context: Context) -> JsonObject:
