@@ -129,8 +129,52 @@ def test_a_result_that_proves_nothing_is_void(value):
     assert witness(value, given=4.5).void
 
 
+def witness_of_call(function, **arguments):
+    watch = Watch(arguments, function)
+    return received(Witness(**json.loads(json.dumps(watch.finish(function(**arguments))[0]))))
+
+
+def test_a_call_that_only_prints_its_answer_is_compared_by_that():
+    def summary(values):
+        print(f"mean {sum(values) / len(values)}")
+
+    one, same, other = (witness_of_call(summary, values=each) for each in ([1, 2], [0, 3], [1, 3]))
+    assert not one.void and not difference(one, same, None, 1e-7)
+    assert difference(one, other, None, 1e-7) == 'line 1 of changed.stdout was "1.5", and is now "2.0"'
+    watch = Watch({}, summary)
+    assert not watch.finish(summary([1]))[1]["mutates"]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda name: print("Done!"),
+        lambda name: print(f"Loading {name} ..."),
+        lambda name: print("-" * len(name)),
+        lambda name: print(f"Error: line {len(name)} is too long"),
+        lambda name: print(f"Warning: {len(name)} rows were skipped"),
+        lambda name: sys.audit("socket.getaddrinfo", name, 443, 0, 0, 0) or print(len(name)),
+    ],
+)
+def test_printing_fixed_words_an_argument_or_a_complaint_proves_nothing(function):
+    assert witness_of_call(function, name="rivers").void
+
+
+def test_an_object_with_no_public_content_is_compared_by_what_it_stores():
+    class Model:
+        def __init__(self, weights):
+            self._weights = weights
+
+        @property
+        def _costly(self):
+            pytest.fail("A private property was run.")
+
+    assert not witness(Model({"a": 0.25})).void and witness(Model(None)).void
+    assert differs(Model({"a": 0.25}), Model({"a": 0.5})) and not differs(Model([1]), Model([1]))
+
+
 def test_an_object_that_shows_only_its_pickled_bytes_is_compared_by_them():
-    assert not witness(Compiled(b"CCO")).void and witness(Compiled(b"")).void
+    assert not witness(Compiled(b"CCO")).void and witness(Compiled(None)).void
     assert differs([Compiled(b"CCO")], [Compiled(b"CCN")]) and not differs(Compiled(b"CCO"), Compiled(b"CCO"))
 
 

@@ -18,6 +18,7 @@ from . import arrays, places
 MAX_NODES = 150_000
 MAX_PROPERTIES = 40
 DEEPEST_OBJECT = 12
+NO_PUBLIC_CONTENT = "objects with no public content"
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
 _FORWARDING = ("__getattr__", "__getattribute__")
 _FAILED = object()
@@ -115,6 +116,9 @@ class Digester:
     def is_public(self, name: Any) -> bool:
         return isinstance(name, str) and not name.startswith("_")
 
+    def is_compared(self, stored_name: Any) -> bool:
+        return self.is_public(stored_name)
+
     def standard(self, value: Any) -> Optional[Dict[str, Any]]:
         """The content of the standard library's own values."""
         if isinstance(value, enum.Enum):
@@ -190,7 +194,7 @@ class Digester:
         if not content and not attributes and self.depth == 0:
             content = self.packed(value)
         if not content and not attributes:
-            self.gaps.add("objects with no public content")
+            self.gaps.add(NO_PUBLIC_CONTENT)
         return dict(content, attributes=attributes) if attributes else content
 
     def _wrapped(self, value: Any) -> Dict[str, Any]:
@@ -225,8 +229,15 @@ class Digester:
         # What a class caches in the instance is there in one run and not in another, so it counts as a property.
         names = [name for name in (() if stored is _FAILED else list(stored)) if not _is_computed(kind, name)]
         names += _descriptors(kind, slots=True)
-        found.update((name, attempt(getattr, value, name)) for name in sorted(filter(self.is_public, names)))
+        found.update((name, attempt(getattr, value, name)) for name in sorted(filter(self.is_compared, names)))
         return {name: self.named(name, item) for name, item in found.items() if item is not _FAILED}
+
+
+class PrivateDigester(Digester):
+    """For a result that shows nothing in public, such as a trained model. Private properties are still not run."""
+
+    def is_compared(self, stored_name: Any) -> bool:
+        return isinstance(stored_name, str) and not stored_name.endswith("__")
 
 
 def _overrides(kind: type, method: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Dict, List
 from ...protocol.words import ABOUT_A_VALUE
 
 _PREDICATE = re.compile(r"(is|has|are|can|contains|check)(_|[A-Z]|$)")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def why_void(result: Any, value: Any, given: Dict[str, Any], function: Any) -> str:
@@ -31,6 +32,13 @@ def says_something(value: Any) -> bool:
     if value == {"float": "nan"} or 0 in (value.get("shape") or ()) or value.get("size") == 0:
         return False
     return any(says_something(item) for key, item in value.items() if key not in ABOUT_A_VALUE)
+
+
+def is_a_report(printed: str, given: List[str], function: Any) -> bool:
+    """Whether it printed something that it worked out: more than its own fixed words, and the texts it was given."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    fixed = [each for each in code.co_consts if isinstance(each, str) and each != function.__doc__] if code else []
+    return not set(_WORD.findall(printed)) <= set(_WORD.findall(" ".join(fixed + given)))
 
 
 def _is_own_sentinel(result: Any, function: Any) -> bool:

@@ -11,12 +11,12 @@ from typing import Any, Dict, Iterator, List, Set, Tuple
 
 from . import figures, files, iterators, places
 from .contents import Contents
-from .digest import Digester, TooLarge, TooSlow, digest
+from .digest import NO_PUBLIC_CONTENT, Digester, PrivateDigester, TooLarge, TooSlow, digest
 from .edition import EDITION
 from .effects import EffectListener
 from .first_edition import values as first_edition
 from .plain import expected_reply
-from .void import says_something, why_void
+from .void import is_a_report, says_something, why_void
 
 # Narrower than the host's rule for outputs, which also takes folders and prefixes: these promise that very file.
 _OUTPUT_NAME = re.compile(r"(?i)^(out|output|save|dest|destination)_?(file|path|name|to|as|filename|fname)?$")
@@ -63,7 +63,7 @@ class Watch:
                 witness = {"edition": EDITION, "void": "its result is too large to compare whole"}
         effects = self._listener.effects(self._texts)
         effects.update(observed=True, writes=bool(paths), outputs=self._outputs(paths), gpu=_uses_gpu())
-        effects["mutates"] = any(name != "figures" for name in witness.get("changed", ()))
+        effects["mutates"] = any(name not in ("figures", "stdout") for name in witness.get("changed", ()))
         return witness, effects
 
     def _witness(self, result: Any, paths: List[str]) -> Dict[str, Any]:
@@ -72,8 +72,12 @@ class Watch:
         changed = self._changes(result)
         value = self._value(result)
         written = first_edition.contents(paths) if EDITION == 1 else Contents(places.portable).by_name(paths)
-        void = ""
+        void, printed = "", self._stdout.text().encode("utf-8", "replace").decode()
+        if result is None and not (changed or written) and self._has_reported(printed):
+            changed = {"stdout": {"$text": places.portable(printed[:_MAX_PRINTED])}}
+            self._gaps.update(["the end of what it printed"] if len(printed) >= _MAX_PRINTED else ())
         if not any(map(says_something, list(changed.values()) + list(written.values()))):
+            value = self._private_state(result) if self._is_opaque(result, value) else value
             void = why_void(result, value, self._given, self._function)
             void = void or ("its result is one of its arguments" if self._is_given(result) else "")
             void = void or ("it gave up on the network" if self._gave_up(result) else "")
@@ -85,7 +89,7 @@ class Watch:
             "value": value,
             "changed": changed,
             "files": written,
-            "printed": self._stdout.text().encode("utf-8", "replace").decode(),
+            "printed": printed,
             "plain": expected_reply(result),
             "partial": sorted(self._gaps),
             "void": "a file that it was asked to write is missing" if self._broke_promise() else void,
@@ -99,6 +103,17 @@ class Watch:
         if items and len(items) == iterators.MAX_ITEMS:
             self._gaps.add("the items after the first {}".format(iterators.MAX_ITEMS))
         return items
+
+    def _has_reported(self, printed: str) -> bool:
+        return EDITION > 1 and not self._listener.network and is_a_report(printed, self._names, self._function)
+
+    def _is_opaque(self, result: Any, value: Any) -> bool:
+        is_closed = NO_PUBLIC_CONTENT in self._gaps and not says_something(value)
+        return EDITION > 1 and is_closed and not isinstance(result, abc.Iterator)
+
+    def _private_state(self, result: Any) -> Any:
+        self._gaps.discard(NO_PUBLIC_CONTENT)
+        return digest(result, self._gaps, PrivateDigester)
 
     def _digest(self, value: Any) -> Any:
         return digest(value, self._gaps, _DIGESTER)
