@@ -6,6 +6,7 @@ It needs the toolkit of `toolrosella convert pypi:molmass`.
 """
 
 import asyncio
+import statistics
 import time
 
 import psutil
@@ -68,7 +69,8 @@ async def main():
         await timed(runtime, "run_code", {"code": SETUP})
         await timed(runtime, "map", {"tool": "run_code", "args": {"code": "1"}, "over": {"grid": {"n": [1]}}})
         for name, (mapped, looped) in CASES.items():
-            loop, ours = await timed(runtime, "run_code", looped), await timed(runtime, "map", mapped)
+            runs = [(await timed(runtime, "run_code", looped), await timed(runtime, "map", mapped)) for _ in range(5)]
+            loop, ours = map(statistics.median, zip(*runs, strict=True))
             print(f"{name}: loop {loop:.2f} s, map {ours:.2f} s, ratio {ours / loop:.2f}")
         for count in (100, 1000):
             over = {"grid": {"formula": ["C2H6O"] * 100, "repeat": list(range(count))}}

@@ -65,7 +65,7 @@ class MapCall:
         self._entry, self._args, self._caller, self._parts = entry, entry.step.args, caller, parts
         self._session, self._policy = parts.session, parts.policy
         self._steps, self._templates = steps_of(self._args), Templates()
-        self._cleanup = ExitStack()
+        self._handles, self._cleanup = handles_in(self._args), ExitStack()
 
     async def run(self, turn: Turn, ask: Ask | None) -> Reply:
         await self._templates.add(self._steps, self._parts.lookup)
@@ -110,7 +110,7 @@ class MapCall:
             state.stop_if_exposed()
             await state.refuse_if_lost(self._caller)
         handles = self._session.handles
-        self._objects = {handle: handles.living(handle) for handle in handles_in(self._args)}
+        self._objects = {handle: handles.living(handle) for handle in self._handles}
 
     async def _read_items(self) -> Items:
         match self._args["over"]:
