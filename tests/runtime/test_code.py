@@ -54,6 +54,7 @@ async def test_an_error_shows_the_line_and_what_exists(workspace):
             "workbench.py line",
         ],
         "x = 2\nif x\n": ["SyntaxError: Line 2", "None of the code ran"],
+        "x = 2\0": ["is not text", "None of the code ran"],
         "x = 2\nreturn x": ["SyntaxError: Line 2", "None of the code ran"],
         "raise SystemExit(3)": ["exit(3)"],
         f"len('obj_{'0' * 32}')": ['Give it as "inputs"'],

@@ -166,6 +166,20 @@ def test_an_update_names_a_changed_default_and_a_changed_result(tmp_path):
     assert [each.difference for each in done.results] == ["result['level'] was 10.0, and is now 5.0"]
 
 
+def test_an_update_names_a_tool_whose_documentation_changed(tmp_path):
+    script = '"""The level in {}."""\ndose = 100\nlevel = abs(dose) / 10\nprint(level)\n'
+    write_tree(tmp_path / "pk", {"level.py": script.format("mg/L")})
+    convert(tmp_path / "pk", store=(store := Store(tmp_path / "store")))
+    (tmp_path / "pk" / "level.py").write_text(script.format("mmol/L"))
+    assert update("pk", store=store).changed == {"level.py": "new documentation"}
+
+
+def test_an_empty_file_of_code_is_refused(doses, cli, tmp_path):
+    (file := tmp_path / "unsaved.py").write_text("\n")
+    done = cli("exec", "doses", str(file), env={"TOOLROSELLA_HOME": os.fspath(doses[0].root)})
+    assert done.returncode == 2 and "The code is empty" in done.stderr
+
+
 def test_a_script_gives_the_same_from_the_users_folder(doses, tmp_path, monkeypatch):
     """Which has a file named like the authors', and is not the repository."""
     store = doses[0]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from toolrosella.adapters.examples import example_as_code
 from toolrosella.blocking import wait_for
+from toolrosella.errors import UsageError
 from toolrosella.progress import Progress, quiet
 from toolrosella.runtime.builtins import BUILT_IN, IN_THE_PROCESS, MAX_CODE, RUN_CODE
 from toolrosella.runtime.calls import Ask, Caller, Reply
@@ -99,6 +100,10 @@ def exec(
     if isinstance(code, Path):
         code = read_users_file(
             code, 4 * MAX_CODE, if_unreadable="Give a file of code.", if_too_large="Keep data in files."
+        )
+    if not code.strip():
+        raise UsageError(
+            "The code is empty.", "Give statements to run. If they are in a file, check that it was saved."
         )
     args = {"code": code, "inputs": inputs or {}}
     return call(name, RUN_CODE.name, args, policy=policy, ask=ask, store=store, progress=progress)

@@ -28,7 +28,7 @@ class Update(Record, kw_only=True, omit_defaults=False):
     versions: dict[str, list[str]] = msgspec.field(default_factory=dict)  # package -> [before, after]
     added: list[str] = msgspec.field(default_factory=list)
     removed: list[str] = msgspec.field(default_factory=list)
-    changed: dict[str, str] = msgspec.field(default_factory=dict)  # target -> how its status or parameters differ
+    changed: dict[str, str] = msgspec.field(default_factory=dict)  # target -> how its status, text or parameters differ
     results: list[Drift] = msgspec.field(default_factory=list)  # earlier receipts that now give something else
     failing: list[Problem] = msgspec.field(default_factory=list)  # the authors' examples that have begun to fail
 
@@ -172,7 +172,13 @@ def _difference(was: Tool, now: Tool) -> str:
     old, new = (tool.input_schema.get("properties", {}) for tool in (was, now))
     words = [f"{was.status} -> {now.status}"] if was.status != now.status else []
     words += [f"renamed from {was.name} to {now.name}"] if was.name != now.name else []
+    words += ["new documentation"] if _told(was) != _told(now) else []
     words += [f"new parameter {name}" for name in new if name not in old]
     defaults = {name: [brief(each[name].get("default")) for each in (old, new)] for name in new if name in old}
     words += [f"default of {name} {before} -> {after}" for name, (before, after) in defaults.items() if before != after]
     return ", ".join(words + [f"no parameter {name}" for name in old if name not in new])
+
+
+def _told(tool: Tool) -> tuple[str, str]:
+    """Without the rest of its description, which follows its example and its status."""
+    return tool.description.partition("\n")[0], tool.documentation

@@ -86,7 +86,7 @@ def _compiled(tree: ast.Module, file: str) -> Tuple[types.CodeType, Optional[typ
 
 def _unparsed(error: BaseException) -> Fault:
     cause = "It is nested too deeply, or is not text"
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError) and error.lineno:
         cause = "Line {}: {}: {}".format(error.lineno, error.msg, (error.text or "").strip()[:200]).rstrip(": ")
     return Fault("{}. None of the code ran. This is Python {}.{}.".format(cause, *sys.version_info), "SyntaxError")
 
