@@ -167,6 +167,12 @@ def test_a_library_from_conda_forge_can_be_loaded(real_builder):
     assert built.prints("import ctypes, six; print(ctypes.CDLL('libgsl.so').gsl_fcmp is not None)") == "True"
 
 
+@pytest.mark.slow
+def test_the_date_puts_no_older_numpy_in_front_of_condas(real_builder):
+    built = real_builder.build({"model.py": "import numpy"}, conda=["cftime"], python="3.10", as_of="2018-01-01")
+    assert built.prints("import cftime, numpy; print('python-conda' in numpy.__file__)") == "True"
+
+
 def test_a_package_in_a_folder_of_another_name_runs_without_a_build(builder):
     setup = "from setuptools import setup\nsetup(name='motion', packages=['motion'], package_dir={'motion': 'src'})"
     built = builder.build({"setup.py": setup, "src/__init__.py": CODE}, project="path")

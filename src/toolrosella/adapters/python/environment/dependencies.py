@@ -80,6 +80,9 @@ class _Chooser:
         terms.provided |= {name for name in in_conda if is_whole or {name, names.to_conda(name)} & asked_of_conda}
         terms.provided |= swaps.excluded | ({self._project.name} - {""})
         terms.preferred |= in_conda
+        if not base.conda_as_of:
+            # Or the date would put an older NumPy in front of the one that conda's extensions were built for.
+            terms.later |= dict.fromkeys(in_conda, "")
         terms.overrides |= swaps.overrides
         terms.later |= dict.fromkeys(swaps.overrides, "")
         return Resolver(self._job.context, self._job.catalog, terms, self._build).resolve(self._wishes + swaps.wishes)
@@ -130,6 +133,8 @@ class _Chooser:
                 found.built.append(self._built[pin.name])
             elif in_conda.get(pin.name) != pin.version:
                 found.pins.append(pin)
+        # Review would otherwise mend a build that conda's package has made needless.
+        found.problems = [each for each in found.problems if each.where.partition("==")[0] not in in_conda]
         found.off_date = resolution.off_date
         found.notes += resolution.notes
         found.substitutes += resolution.substitutes
