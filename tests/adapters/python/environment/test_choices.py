@@ -45,6 +45,10 @@ def test_an_import_is_matched_to_the_distribution_that_is_declared(module, expec
     assert names.among(module, ["opencv-python", "python-levenshtein", "tensorflow-gpu"]) == expected
 
 
+def test_condas_opencv_keeps_its_contributed_modules():
+    assert names.among("cv2.optflow", [names.from_conda("opencv")]) == "opencv-contrib-python-headless"
+
+
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
