@@ -2,6 +2,7 @@
 
 import json
 import socket
+from pathlib import Path
 
 import pytest
 from support.clients import error_of, handle_of, reply_of, result_of
@@ -17,6 +18,14 @@ pytestmark = pytest.mark.anyio
 
 async def value_of(runtime, code, **inputs):
     return await result_of(runtime, "run_code", code=code, inputs=inputs)
+
+
+async def test_a_long_log_beside_a_result_is_cut_and_saved(workspace):
+    runtime, logs = workspace.runtime(), "import sys\nprint('bad row\\n' * 300, end='', file=sys.stderr)\n"
+    reply = await reply_of(runtime, "run_code", code=logs + "7")
+    assert len(reply["stderr"]) < 600 and "characters left out" in reply["stderr"]
+    assert Path(reply["files"][0]).read_text() == "bad row\n" * 300
+    assert (await reply_of(runtime, "run_code", code=logs))["stderr"] == "bad row\n" * 300
 
 
 async def test_code_and_calls_share_one_process(workspace):

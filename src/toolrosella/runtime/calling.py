@@ -55,7 +55,7 @@ class Call:
             raise
         self._state.note_served(self._tool.name)
         advice = advice_for(self._tool, outcome.answer, request.named, self._policy)
-        reply = compose(outcome, self._session, self._state.paths, advice)
+        reply = compose(outcome, self._session, self._state.paths, advice, self._tool is RUN_CODE)
         self.used = outcome.answer.used
         if self._caller.witness:
             reply.witness, reply.effects = outcome.answer.witness, _effects(outcome)

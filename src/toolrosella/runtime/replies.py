@@ -23,6 +23,7 @@ from toolrosella.toolkit.model import Json, JsonObject
 
 MAX_TEXT = 19_000
 MAX_RESULT = 14_000
+MAX_LOG = 600  # of what a library logs beside the result of a caller's code
 LIST_BUDGET = 1400  # characters for each of `warnings` and `tables`, and the least for `files`
 MAX_IMAGE_BYTES = 650_000  # together; base64 makes that 870,000
 ONE_COLUMN = '{"$kind": "array", "value": FILE, "column": NAME}'
@@ -35,7 +36,7 @@ PREVIEW = "-preview.jpg"
 IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
-def compose(outcome: Performed, session: Session, paths: Paths, advice: str) -> Reply:
+def compose(outcome: Performed, session: Session, paths: Paths, advice: str, is_code: bool) -> Reply:
     """`advice` is added to the message of a failure."""
     answer = outcome.answer
     answer.result, *printed = relocated([answer.result, *outcome.printed], outcome.delivered.places, paths)
@@ -52,7 +53,7 @@ def compose(outcome: Performed, session: Session, paths: Paths, advice: str) -> 
         left_out: list[str] = []
         content["warnings"] = _fitting(warnings, LIST_BUDGET, "warnings", left_out) + left_out
     if any(printed):
-        _add_printed(content, printed, session)
+        _add_printed(content, printed, session, is_code and content.get("result") is not None)
     return Reply(content, images)
 
 
@@ -146,13 +147,14 @@ def _images(written: list[str], roots: list[Path], warnings: list[str]) -> list[
     return images
 
 
-def _add_printed(content: JsonObject, printed: list[str], session: Session) -> None:
+def _add_printed(content: JsonObject, printed: list[str], session: Session, is_stderr_a_log: bool) -> None:
     """What does not fit is saved, since for many programs the printed text is the result."""
     streams = sorted(zip(("stdout", "stderr"), printed, strict=True), key=lambda stream: len(stream[1]))
     for position, (name, text) in enumerate(streams):
         if not text:
             continue
         room = max((MAX_TEXT - 600 - _length(content)) // (len(streams) - position), 100)
+        room = min(room, MAX_LOG) if name == "stderr" and is_stderr_a_log else room
         shown, limit = text, room
         while _length(shown) > room and limit > 50:
             shown, limit = shorten(text, limit), limit * 3 // 4
