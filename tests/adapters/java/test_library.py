@@ -69,6 +69,7 @@ def test_one_result_is_passed_to_another_method(java):
 def test_json_becomes_the_declared_type(java):
     assert java.result(f"{SERIES}.label", value=3) == "int 3"
     assert java.result(f"{SERIES}.label", value=2**40) == f"long {2**40}"
+    assert java.result(f"{SERIES}.mean", values=[kind("scalar", 1.0, dtype="float64"), 2]) == 1.5
     assert java.result(f"{SERIES}.label", value=kind("typed", 3, type="long")) == "long 3"
     assert java.result(f"{SERIES}.mean") == "NaN"
     assert java.result(f"{SERIES}.slope", f=kind("function", "lambda x: -x**2 + sqrt(4) * x"), x=3) == -4

@@ -95,6 +95,13 @@ def test_factors_dates_and_functions(r):
     assert r.result("quadrat::area_under", f=kind("function", "lambda x: x**2"), upper=3) == pytest.approx(9)
 
 
+def test_numbers_that_come_from_numpy_are_plain_ones(r):
+    counts = [kind("scalar", 5.0, dtype="float64"), kind("scalar", 5, dtype="int64")]
+    assert r.result("quadrat::simpson", counts=counts) == 0.5
+    assert r.result("run_code", code="x * 2", inputs={"x": counts[0]}) == 10
+    assert "known unit" in r.error("run_code", code="x", inputs={"x": kind("scalar", 5, dtype="timedelta64[s]")})
+
+
 def test_objects_are_handles_with_parts(r):
     made = r.reply("quadrat::survey", counts=COUNTS, **{"site.name": "bog"})
     assert made["result"]["value"] == {"counts": COUNTS, "site.name": "bog", "totals": [5, 2, 1]}

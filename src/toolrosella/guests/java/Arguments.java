@@ -110,6 +110,9 @@ final class Arguments {
                 );
             case "tuple", "set", "datetime", "path":
                 return convert(value, type);
+            case "scalar": // one of NumPy's, as a Python toolkit hands it over; a time's bare number would lose its unit
+                if (String.valueOf(form.get("dtype")).matches("(datetime|timedelta).*")) throw mismatch(form, type);
+                return convert(value, type);
             case "dict":
                 return value instanceof List<?> pairs ? fromPairs(pairs, type) : convert(value, type);
             case "text":

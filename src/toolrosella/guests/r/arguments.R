@@ -207,6 +207,14 @@ in_own_zone <- function(times, texts) {
 
 unevaluated <- function(text) structure(list(as_expression(text)), class = "toolrosella_unevaluated")
 
+# One of NumPy's, as a Python toolkit hands it over. A time's bare number would lose its unit.
+from_scalar <- function(value, dtype, takes) {
+  if (any(grepl("^(datetime|timedelta)", dtype))) {
+    fail("NotTransferable", "R cannot take a NumPy ", dtype, ". Pass it as text, or as a number in a known unit.")
+  }
+  from_argument(value, takes)
+}
+
 from_kind <- function(form, takes) {
   kind <- form[["$kind"]]
   value <- form[["value"]]
@@ -228,6 +236,7 @@ from_kind <- function(form, takes) {
       as.complex(sub("j", "i", value))
     },
     datetime = as_time(as_vector(as.list(value))),
+    scalar = from_scalar(value, form[["dtype"]], takes),
     missing = NA,
     str = ,
     path = value,
