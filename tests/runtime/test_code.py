@@ -178,6 +178,8 @@ def test_exec(workspace):
     (workspace.data / "sum.py").write_bytes("import workbench\r\nworkbench.add(n, len('é'))\r\n".encode("utf-8-sig"))
     done = workspace.cli("exec", "workbench", "sum.py", "--inputs", '{"n": 2}', "--json")
     assert (done.returncode, json.loads(done.stdout)) == (0, {"result": 3, "used": {"reproduced": ["workbench.add"]}})
+    exact = workspace.cli("exec", "workbench", "-", input="from fractions import Fraction\nFraction(3, 8)")
+    assert (exact.stdout, exact.stderr) == ("0.375\n", "about: Fraction 3/8.\n")
     failed = workspace.cli("exec", "workbench", "-", input="print('before')\n1 / 0")
     assert failed.returncode == 1
     assert "before" in failed.stderr and "Line 2: 1 / 0" in failed.stderr

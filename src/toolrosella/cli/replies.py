@@ -24,9 +24,9 @@ def print_reply(reply: dict[str, Any]) -> None:
         _say(_shown(digits if is_decimal else reply["result"]), to_stdout=True)
         if digits and not is_decimal:
             _say(f"digits: {_shown(digits)}")
-    for key in ("fields", "used", "changed", "job", "progress"):
+    for key in ("about", "fields", "used", "changed", "job", "progress"):
         if key in reply:
-            _say(f"{key}: {_shown(reply[key])}", to_stdout=key not in ("fields", "used"))
+            _say(f"{key}: {_shown(reply[key])}", to_stdout=key not in ("about", "fields", "used"))
     if error := reply.get("error"):
         _say(f"error: {error['type']}: {error['message']}")
     for path in reply.get("files", ()):

@@ -95,6 +95,7 @@ def test_a_number_that_the_library_writes_differently_says_so(worker):
     reply = worker.call("Angle", {"args": [0.5]})
     assert (reply["result"], reply["about"]) == (0.5, "Angle 28.6 deg. An angle in radians.")
     assert "about" not in worker.call("echo", {"value": 0.5})
+    assert worker.call("echo", {"value": {"$kind": "fraction", "value": "3/8"}})["about"] == "Fraction 3/8."
     stored = worker.operate("setattr", worker.call("Mount")["handle"], "tilt", 1)
     assert (stored["result"], stored["about"]) == (None, "tilt is now the Angle 57.3 deg. An angle in radians.")
 

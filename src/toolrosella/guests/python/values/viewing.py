@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import numbers
 from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Set
 
 from ...protocol.values import HANDLE, NOT_FINITE, Json, Spec
@@ -62,6 +63,9 @@ def _shown(value: Any, handle: str, tapes: Tapes, room: int, rounded: Optional[L
 def about_number(value: Any) -> str:
     """What a reply's plain number leaves out of a library's own, such as that an angle in radians reads 33:03:05."""
     kind = type(value)
+    if isinstance(value, numbers.Rational) and not isinstance(value, numbers.Integral):
+        exact = attempt(str, value)
+        return "{} {}.".format(kind.__name__, exact) if isinstance(exact, str) and len(exact) < 300 else ""
     if kind is float or not isinstance(value, float) or kind.__module__ == "numpy":
         return ""
     text = attempt(str, value)
