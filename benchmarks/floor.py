@@ -1,11 +1,13 @@
 """A conversion's time beside its floor: installing the same lock, and running the same evidence untraced.
 
-    python benchmarks/floor.py NAME ...
+    python benchmarks/floor.py SOURCE ...
 
-For toolkits in the store. The floor runs each file that the conversion ran with pytest, doctest or Python alone, on as
-many cores, and allows a file LONGEST seconds. It leaves out notebooks and code blocks that are not doctests.
+Each is converted anew just before its floor, so run it twice for a warm package cache. The floor runs each file that
+the conversion ran with pytest, doctest or Python alone, on as many cores, and allows a file LONGEST seconds. It leaves
+out notebooks and code blocks that are not doctests.
 """
 
+import os
 import statistics
 import sys
 import time
@@ -13,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from toolrosella import sandbox
 from toolrosella.adapters.python.environment import restore
+from toolrosella.api import convert
 from toolrosella.convert.environment import built
 from toolrosella.convert.findings_cache import cached_findings
 from toolrosella.cores import ONE_THREAD
@@ -61,10 +64,13 @@ def floor(store, toolkit):
 
 
 def main():
-    store, ratios = Store.default(), []
-    for name in sys.argv[1:]:
-        toolkit = store.open(name)
-        took, least = seconds(toolkit.conversion()), floor(store, toolkit)
+    os.environ["TOOLROSELLA_CACHE"] = str(Store.default().cache)
+    ratios = []
+    for source in sys.argv[1:]:
+        with Store.default().scratch() as root:
+            store = Store(root / "store")
+            toolkit = store.open(name := convert(source, store=store).name)
+            took, least = seconds(toolkit.conversion()), floor(store, toolkit)
         ratios.append(took / least)
         print(f"{name:24} conversion {took:5.1f} s  floor {least:5.1f} s  ratio {ratios[-1]:.2f}", flush=True)
     print(f"median ratio {statistics.median(ratios):.2f}")
