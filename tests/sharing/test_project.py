@@ -70,6 +70,12 @@ def test_a_result_that_does_not_come_again_is_named(ran, store, tmp_path):
     assert "DIFFERENT: call 1" in (tmp_path / "project/README.md").read_text()
 
 
+def test_a_log_that_was_saved_beside_a_reply_is_not_awaited(ran, store, tmp_path):
+    assert ran(code("import sys\nprint('bad row ' * 300, file=sys.stderr)\n6 * 7"))[-1]["files"]
+    project = api.history_as_project(tmp_path / "project", "optics", store=store)
+    assert (project.same, project.different) == (["call 1"], [])
+
+
 def test_a_secret_or_a_changed_input_gives_no_project(ran, store, tmp_path):
     ran(code("password = 'hunter2hunter2'\nlen(password)"))
     with pytest.raises(api.ToolRosellaError, match=r"01-optics\.py \(line") as refusal:

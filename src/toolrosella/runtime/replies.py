@@ -33,6 +33,7 @@ STATUS_NOTES = {
     "untested": "Not verified: no example of it could be replayed.",
 }
 PREVIEW = "-preview.jpg"
+SAVED_PRINT = re.compile(r"std(?:out|err)-[0-9a-f]{8}\.txt")  # our file of what a reply had no room for
 IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 

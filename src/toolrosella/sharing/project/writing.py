@@ -16,6 +16,7 @@ from toolrosella.runtime.catalog import tools_by_name
 from toolrosella.runtime.history import history
 from toolrosella.runtime.journal import Entry, Input
 from toolrosella.runtime.policy import Policy
+from toolrosella.runtime.replies import SAVED_PRINT
 from toolrosella.sharing.bundles.leaks import line_of_secret_in, secret_variables
 from toolrosella.sharing.bundles.texts import filled
 from toolrosella.sharing.dependence import codes_of, needed_for, shows_a_result
@@ -176,7 +177,8 @@ def _compared(scripts: list[Script], inputs: ProjectInputs, results: Path) -> Co
     comparison, outputs = Comparison(), dict[str, tuple[Input, bool]]()
     calls = {step.values: (script, entry, step) for script in scripts for entry, step in script.calls if not step.fails}
     for script, entry, step in sorted(calls.values(), key=lambda call: call[1].time):
-        own = {inputs.name_of(name): (file, step.tool == "map") for name, file in entry.outputs.items()}
+        made = {name: file for name, file in entry.outputs.items() if not SAVED_PRINT.fullmatch(Path(name).name)}
+        own = {inputs.name_of(name): (file, step.tool == "map") for name, file in made.items()}
         of_items = map(str, sandbox.files.regular_files(results / step.folder)) if step.folder else ()
         written = "" if codes_of(entry) else text_of(*of_items, *(() if step.folder else own))
         values = None if step.name else text_of(step.values)
