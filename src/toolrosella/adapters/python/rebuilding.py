@@ -14,6 +14,7 @@ _ENVIRONMENT = """if command -v uv >/dev/null; then
   uv venv --no-project --allow-existing {options}--python {python} python
   install() {{ uv pip install --python python/bin/python --no-deps "$@"; }}
 else
+  {python} -c "" || {{ echo "This needs {python}, or uv. Install either, and run it again." >&2; exit 1; }}
   {python} -m venv {options}python
   install() {{ python/bin/python -m pip install --no-deps "$@"; }}
 fi
