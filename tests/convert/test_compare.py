@@ -174,7 +174,7 @@ def test_an_object_with_no_public_content_is_compared_by_what_it_stores():
 
 
 def test_an_object_that_shows_only_its_pickled_bytes_is_compared_by_them():
-    assert not witness(Compiled(b"CCO")).void and witness(Compiled(None)).void
+    assert not witness(Compiled(b"CCO")).void and witness(Compiled(b"")).void
     assert differs([Compiled(b"CCO")], [Compiled(b"CCN")]) and not differs(Compiled(b"CCO"), Compiled(b"CCO"))
 
 
