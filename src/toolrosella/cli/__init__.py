@@ -5,15 +5,14 @@ import importlib
 import os
 import pkgutil
 import re
-import signal
 import sys
 from collections.abc import Sequence
-from types import FrameType
 
 from toolrosella import __version__
 from toolrosella.cli import verbs
 from toolrosella.cli.output import escape_what_cannot_be_printed, print_error
 from toolrosella.errors import ToolRosellaError
+from toolrosella.interrupts import interrupt_when_terminated
 
 INTERRUPTED = 130
 
@@ -23,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _leave_ascii()
     escape_what_cannot_be_printed()
     options = _parse(argv)
-    signal.signal(signal.SIGTERM, _interrupt)
+    interrupt_when_terminated()
     as_json = getattr(options, "json", False)
     try:
         return int(options.run(options))
@@ -89,8 +88,3 @@ def _parser() -> argparse.ArgumentParser:
         if module.name != "serve":
             own.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
     return parser
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    """A polite kill cleans up as Ctrl-C does."""
-    raise KeyboardInterrupt

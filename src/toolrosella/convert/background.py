@@ -9,12 +9,13 @@ from typing import Self
 from toolrosella.toolkit.store import Store
 
 _CHILD = """
-import signal, sys
+import sys
 from pathlib import Path
 from toolrosella.convert.proving import prove
+from toolrosella.interrupts import interrupt_when_terminated
 from toolrosella.toolkit.store import Store
 
-signal.signal(signal.SIGTERM, signal.default_int_handler)
+interrupt_when_terminated()
 root, sandbox, name, *tools = sys.argv[1:]
 prove(name, tools, store=Store(Path(root)), sandbox=sandbox == "True")
 """

@@ -11,13 +11,14 @@ import msgspec
 
 from toolrosella.convert.conversion import convert, failed
 from toolrosella.errors import ToolRosellaError
+from toolrosella.interrupts import interrupt_when_terminated
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.store import Store
 
 
 def main() -> None:
     terms = json.loads(sys.stdin.readline())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_when_terminated()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     source, store = terms.pop("source"), Store(Path(terms.pop("store")))
     try:
