@@ -117,6 +117,21 @@ def test_files_that_settings_name_or_the_code_puts_together_can_be_given(tmp_pat
     assert [each.metavar for each in program.arguments] == ["run.in", "data/hull.obj", "data/grid.dat"]
 
 
+@pytest.mark.parametrize(
+    ("code", "is_asked"),
+    [
+        ("// Add it to main() below.\nint main(int argc, char **argv) { return parse(argc, argv); }", True),
+        ('int main(int argc, char **argv) { puts("in main()"); return parse(argc, argv); }', True),
+        ("#if TEST\nint main() {}\n#else\nint main(int n, char **words) { return parse(n, words); }\n#endif", True),
+        ("int main(void) { return 0; }", False),
+        ("int main(int argc, char **argv) { /* argv is not used */ return 0; }", False),
+    ],
+)
+def test_a_program_is_asked_for_its_help_unless_its_code_takes_no_argument(tmp_path, code, is_asked):
+    [program] = built_programs(["native/m"], Sources(write(tmp_path, {"m.c": code})))
+    assert program.described is not is_asked
+
+
 def test_the_one_program_of_several_sources_is_the_main_one(tmp_path):
     write(tmp_path, {f"src/{name}.f90": f"program {name}\nend program\n" for name in ("main", "other")})
     assert built_programs(["native/alloy.run"], Sources(tmp_path))[0].file == "src/main.f90"

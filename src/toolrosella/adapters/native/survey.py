@@ -19,7 +19,8 @@ from toolrosella.toolkit.findings import CodeReport
 
 MAX_PROGRAMS = 150
 
-_C_TAKES_NOTHING = re.compile(r"\bmain\s*\(\s*(?:void\s*)?\)")
+_C_PARAMETERS = re.compile(r"\bmain\s*\(([^()]*)\)")
+_C_PROSE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.S)  # comments and strings
 _FORTRAN_ARGUMENTS = re.compile(r"getarg|get_command|iargc|command_argument_count", re.I)
 _READS_STDIN = re.compile(
     r"\bstdin\b|\bscanf\b|\bcin\b|\bget(?:s|char)\(|\bread\s*(?:\(\s*(?:unit\s*=\s*)?[*5]\s*[,)]|\*)", re.I
@@ -106,7 +107,10 @@ def _folder_to_run_in(literals: list[str], repository: RepositoryFiles) -> str |
 
 
 def _ignores_arguments(text: str) -> bool:
-    return _C_TAKES_NOTHING.search(text) is not None or len(re.findall(r"\bargv\b", text)) == 1
+    """A file may have a `main` for each side of an `#if`."""
+    code = _C_PROSE.sub(" ", text)
+    parameters = {each.strip() for each in _C_PARAMETERS.findall(code)}
+    return (bool(parameters) and parameters <= {"", "void"}) or len(re.findall(r"\bargv\b", code)) == 1
 
 
 def _opening_comment(text: str) -> str:
