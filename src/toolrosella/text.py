@@ -57,6 +57,11 @@ def clean(text: str, limit: int) -> str:
     return visible if len(visible) <= limit else visible[: limit - 1].rstrip() + "…"
 
 
+def worded_lines(text: str) -> list[str]:
+    """Without the empty ones, and the rules that frame a message."""
+    return [line.strip() for line in text.splitlines() if any(map(str.isalnum, line))]
+
+
 def _if_visible(match: re.Match[str]) -> str:
     character = match[0]
     return "" if unicodedata.category(character) in _HIDDEN_CATEGORIES or _BLANK.match(character) else character

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from toolrosella.convert.run.trial import MADE_UP_FAILED
 from toolrosella.evidence.leads import Leads
 from toolrosella.evidence.model import Findings
-from toolrosella.text import clean
+from toolrosella.text import clean, worded_lines
 from toolrosella.toolkit.findings import Problem, Symbol
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.model import Tool
@@ -42,9 +42,8 @@ def _why(symbol: Symbol, files: list[str], untried: list[str], problems: dict[st
         return f"No example, test or document names it{', of those that the hints do not skip' if hints.skip else ''}."
     tried = [file for file in files if file not in untried]
     if failed := next((problems[file] for file in tried if file in problems), None):
-        return (
-            f"{failed.where} names it, but gave no call of it, and met this: {clean(failed.message, 250).rstrip('.')}."
-        )
+        met = clean(" ".join(worded_lines(failed.message)), 250).rstrip(".")
+        return f"{failed.where} names it, but gave no call of it, and met this: {met}."
     if untried:
         return f"{untried[0]} names it, and has not been run for it yet."
     return f"{files[0]} names it, but no call of it was recorded there."

@@ -18,7 +18,7 @@ from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.evidence.schedule import Budget, Plan, in_parallel
 from toolrosella.guests.protocol.clock import busyness
 from toolrosella.repository.files import RepositoryFiles
-from toolrosella.text import clean
+from toolrosella.text import clean, worded_lines
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
@@ -197,5 +197,5 @@ def _rank(line: ShownLine) -> tuple[bool, bool]:
 
 def _shortened(message: str) -> str:
     """Its first line says what happened, and its last usually says why."""
-    lines = [line.strip() for line in message.splitlines() if line.strip()]
+    lines = worded_lines(message)
     return " ".join(dict.fromkeys(lines[:1] + lines[-1:]))
