@@ -1,8 +1,9 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolrosella.adapters.programs.learning import learn
-from toolrosella.adapters.programs.matching import arguments_of
+from toolrosella.adapters.programs.matching import Mismatch, arguments_of
 from toolrosella.adapters.programs.usage import read_usage
 from toolrosella.adapters.programs.usage.manual import manual_as_help
 from toolrosella.evidence.program import Program
@@ -85,6 +86,15 @@ def test_command_lines_teach_what_the_help_leaves_out_but_sentences_do_not():
     words = ["-a", "--rows", "3", "in.txt"]
     assert arguments_of(learn(program, words), words) == {"a": True, "rows": 3, "file": "in.txt"}
     assert learn(program, ["counts", "cells", "quickly"]) == program
+
+
+def test_a_value_that_a_line_gives_to_a_switch_is_never_dropped():
+    program = learn(Program(name="grid", command=["grid"]), ["--print"])
+    with pytest.raises(Mismatch, match="a value to the switch print"):
+        arguments_of(program, ["--print=2"])
+    program = learn(program, ["--print=2", "-d1e3"])
+    assert arguments_of(program, ["--print=2", "-d1e3"]) == {"print": 2, "d": "1e3"}
+    assert arguments_of(program, ["--print"]) == {"print": True}
 
 
 @settings(max_examples=200, derandomize=True, database=None, deadline=None)

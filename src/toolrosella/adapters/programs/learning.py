@@ -9,10 +9,11 @@ from toolrosella.adapters.programs.matching import (
     ExtraWords,
     Mismatch,
     UnknownFlag,
+    ValueOfASwitch,
     WrongType,
     arguments_of,
     is_flag,
-    untyped,
+    is_number,
 )
 from toolrosella.adapters.programs.roles import with_role
 from toolrosella.adapters.programs.usage.options import FLAG, is_about_help
@@ -37,11 +38,11 @@ def learn(program: Program, words: list[str]) -> Program:
         except WrongType as wrong:
             if any(map(is_placeholder, words)):
                 break
-            taught = untyped(taught, wrong.name)
+            taught = _amended(taught, wrong.name, type="")
+        except ValueOfASwitch as switch:
+            taught = _amended(taught, switch.name, count="?", joined=True)
         except UnknownFlag as unknown:
-            if is_about_help([unknown.flag]) or unknown.flag == "-h" or words in (["-v"], ["-V"]):
-                break
-            if not re.fullmatch(FLAG, unknown.flag):
+            if _asks_about_the_program(unknown.flag, words) or not re.fullmatch(FLAG, unknown.flag):
                 break
             taught = _plus(taught, _option(taught, unknown))
         except ExtraWords:
@@ -55,6 +56,15 @@ def learn(program: Program, words: list[str]) -> Program:
     return program
 
 
+def _asks_about_the_program(flag: str, words: list[str]) -> bool:
+    return is_about_help([flag]) or flag == "-h" or words in (["-v"], ["-V"])
+
+
+def _amended(program: Program, name: str, **changes: object) -> Program:
+    arguments = [replace(each, **changes) if each.name == name else each for each in program.arguments]
+    return replace(program, arguments=arguments)
+
+
 def _plus(program: Program, argument: Argument) -> Program:
     return replace(program, arguments=distinctly_named([*program.arguments, argument]))
 
@@ -62,8 +72,8 @@ def _plus(program: Program, argument: Argument) -> Program:
 def _option(program: Program, unknown: UnknownFlag) -> Argument:
     flag, takes_value = unknown.flag, unknown.value is not None
     letters = {spelling for argument in program.arguments for spelling in argument.flags if len(spelling) == 2}
-    if not takes_value and flag[1] != "-" and (f"-{flag[2:3]}" in letters or flag[2:].isdecimal()):
-        flag, takes_value = flag[:2], flag[2:].isdecimal()
+    if not takes_value and flag[1] != "-" and (f"-{flag[2:3]}" in letters or is_number(flag[2:])):
+        flag, takes_value = flag[:2], is_number(flag[2:])
     elif not takes_value:
         takes_value = _next_word_is_its_value(program, unknown.following)
     option = Argument(

@@ -4,8 +4,6 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from toolrosella.evidence.program import Argument, Program
 from toolrosella.toolkit.model import Json, JsonObject
 
@@ -41,6 +39,14 @@ class WrongType(Mismatch):
         return f"its value for {self.name} is not of the documented type"
 
 
+@dataclass
+class ValueOfASwitch(Mismatch):
+    name: str
+
+    def __str__(self) -> str:
+        return f"it gives a value to the switch {self.name}"
+
+
 def invoked(words: list[str], programs: list[Program]) -> tuple[Program, list[str]] | None:
     """The program that a line runs, and the words after its name."""
     for place, word in enumerate(words[:_LAUNCHER_WORDS]):
@@ -66,8 +72,12 @@ def _holds(rest: list[str], subcommand: list[str]) -> bool:
     return all(word in remaining for word in subcommand)
 
 
+def is_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word) is not None
+
+
 def is_flag(word: str) -> bool:
-    return len(word) > 1 and word[0] == "-" and not _NUMBER.fullmatch(word) and " " not in word.partition("=")[0]
+    return len(word) > 1 and word[0] == "-" and not is_number(word) and " " not in word.partition("=")[0]
 
 
 def arguments_of(program: Program, words: list[str]) -> JsonObject:
@@ -125,6 +135,8 @@ class _Parser:
 
     def _take(self, option: Argument, flag: str, joined: str | None) -> None:
         if option.count == 0:
+            if joined is not None:
+                raise ValueOfASwitch(option.name)
             is_off = flag == option.opposite or option.opposite in option.flags
             count = int(self.found.get(option.name) or option.absent or 0) + 1
             self.found[option.name] = count if option.repeats else not is_off
@@ -173,14 +185,9 @@ def _typed(argument: Argument, word: str) -> Json:
     if re.fullmatch(r"-?(?:0|[1-9]\d{0,14})", word) or (argument.type and re.fullmatch(r"[-+]?\d{1,18}", word)):
         return int(word)
     # Where the type is unknown, a number must be written back as it was given.
-    if _NUMBER.fullmatch(word) and math.isfinite(float(word)) and argument.type != "integer":
+    if is_number(word) and math.isfinite(float(word)) and argument.type != "integer":
         exact = argument.type or (repr(float(word)) == word and not float(word).is_integer())
         return float(word) if exact else word
     if argument.type:
         raise WrongType(argument.name)
     return word
-
-
-def untyped(program: Program, name: str) -> Program:
-    arguments = [replace(each, type="") if each.name == name else each for each in program.arguments]
-    return replace(program, arguments=arguments)
