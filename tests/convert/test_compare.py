@@ -3,6 +3,7 @@
 import ctypes
 import datetime
 import json
+import shutil
 import sys
 from collections.abc import Mapping
 
@@ -239,3 +240,32 @@ def test_only_a_reading_of_the_clock_stands_for_the_day_of_the_run():
 def test_a_timing_may_be_masked_and_a_result_of_chance_may_not(one, other, is_proved):
     varying = list(differences(witness(one), witness(other), 1e-7))
     assert leaves_enough(witness(one), varying, [], seconds=0.02) == is_proved
+
+
+def test_how_the_evidence_prints_arrays_and_tables_is_no_part_of_a_result(monkeypatch):
+    class Series:
+        def __repr__(self):
+            return f"{np.array([1 / 3])!r} {pd.DataFrame(np.eye(12) / 3)!r} {shutil.get_terminal_size().columns}"
+
+    monkeypatch.delenv("COLUMNS", raising=False)
+    usual = Watch({}).finish(Series())[0]
+    monkeypatch.setenv("COLUMNS", "180")
+    with np.printoptions(precision=2), pd.option_context("display.precision", 2):
+        before = repr(Series())
+        assert Watch({}).finish(Series())[0] == usual
+        assert repr(Series()) == before
+
+
+def test_a_collection_that_is_its_own_iterator_is_told_by_what_it_stores():
+    class Outlines:
+        def __init__(self, points):
+            self.points, self._left = points, iter(points)
+
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            return Outlines([next(self._left)])
+
+    assert not witness(Outlines([1.5])).void and witness(Outlines([])).void
+    assert differs(Outlines([1.5]), Outlines([2.5])) and not differs(Outlines([1.5]), Outlines([1.5]))

@@ -6,10 +6,10 @@ import os
 import re
 import sys
 import warnings
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
-from . import figures, files, iterators, places
+from . import display, figures, files, iterators, places
 from .contents import Contents
 from .digest import NO_PUBLIC_CONTENT, Digester, PrivateDigester, TooLarge, TooSlow, digest
 from .edition import EDITION
@@ -102,6 +102,9 @@ class Watch:
         self._gaps.update(gaps)
         if items and len(items) == iterators.MAX_ITEMS:
             self._gaps.add("the items after the first {}".format(iterators.MAX_ITEMS))
+        if EDITION > 1 and items and not says_something(items):  # a collection that is its own iterator
+            stored = getattr(result, "__dict__", {})
+            return [items, self._digest([stored[name] for name in sorted(stored) if not name.startswith("_")])]
         return items
 
     def _has_reported(self, printed: str) -> bool:
@@ -175,7 +178,7 @@ def _quietly() -> Iterator[None]:
     """Properties warn and print, which must not reach a doctest or a reply."""
     stream, sys.stdout = sys.stdout, io.StringIO()
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ExitStack() if EDITION == 1 else display.fixed():
             warnings.simplefilter("ignore")
             yield
     finally:
