@@ -7,8 +7,10 @@ from support.trees import write_tree
 
 from toolrosella.guests.python.trace.api import Api
 from toolrosella.guests.python.trace.checks import asserted, called_name, checked_calls
+from toolrosella.guests.python.trace.history import Event, History, Live
 from toolrosella.guests.python.trace.jobs import Agenda, EvidenceJob
 from toolrosella.guests.python.trace.quota import MOST, Quota
+from toolrosella.guests.python.trace.recipe import Recipe
 from toolrosella.guests.python.trace.running import best_folder
 
 
@@ -93,3 +95,21 @@ def test_of_two_namesakes_a_file_means_the_one_that_it_is_named_after():
 def test_evidence_runs_where_the_paths_that_it_puts_together_lead_to_files(tmp_path, path):
     write_tree(tmp_path, {"data/a.csv": "", "data/raw/b.csv": "", "tests/test_a.py": ""})
     assert best_folder(str(tmp_path), "tests/test_a.py", f"read({path})") == str(tmp_path)
+
+
+def test_what_a_constructor_or_method_calls_on_its_own_object_is_no_step():
+    class Tank:
+        pass
+
+    history, tank = History(), Tank()
+    making = Event("Tank", {})
+    history.changed(tank, Event("Tank.empty", {"self": Live(tank)}))
+    history.made(tank, making)
+    running = Event("Tank.run", {"self": Live(tank)})
+    history.changed(tank, Event("Tank.step", {"self": Live(tank)}))
+    history.changed(tank, running)
+    recipe = Recipe(history, Api({"config": {}, "prefixes": [], "source": "", "symbols": []}), None)
+    recipe.add(Event("Tank.depth", {"self": Live(tank)}))
+    recipe.add_changes()
+    assert [step["tool"] for step in recipe.steps()] == ["Tank", "Tank.run", "Tank.depth"]
+    assert history.settings == []

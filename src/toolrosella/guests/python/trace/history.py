@@ -65,8 +65,16 @@ class History:
         return id(value) in self.origins
 
     def made(self, value: Any, event: Event) -> None:
+        self._forget_if_built_within(value, event)
         if self._add(ObjectOrigin(value, event)):
             event.result_name = type(value).__name__
+
+    def _forget_if_built_within(self, value: Any, event: Event) -> None:
+        """A script's constructor may call methods, which are seen to change an object that nothing has made yet."""
+        origin, changes = self.origins.get(id(value)), self.changes.get(id(value), [])
+        if origin and not (origin.event or origin.path) and changes and changes[0].order > event.order:
+            del self.origins[id(value)], self.changes[id(value)]
+            self.settings = [each for each in self.settings if each not in changes]
 
     def part(self, value: Any, parent: Any, path: str) -> None:
         self._add(ObjectOrigin(value, None, parent, path))
@@ -88,6 +96,8 @@ class History:
         """A change to a part is a change to all that it is a part of."""
         while True:
             events = self.changes.setdefault(id(value), [])
+            while events and events[-1].order > event.order:  # made within this call, so its step makes them again
+                events.pop()
             if len(events) < MAX_CHANGES and event not in events[-1:]:
                 events.append(event)
             origin = self.origins.get(id(value))
