@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from toolrosella.agent.answer import Number, ToolCall
-from toolrosella.agent.written_numbers import Written, all_in, claims_in
+from toolrosella.agent.written_numbers import Written, all_in, claims_in, spelled_out
 from toolrosella.toolkit.model import Json
 
 _RESULTS = ("result", "digits", "about", "changed", "stdout", "stderr", "warnings", "tables")
@@ -83,6 +83,7 @@ def _values(value: Json, label: str = "") -> Iterator[Labelled]:
             if not (key in _DESCRIPTIVE and "handle" in value):
                 yield from _values([key, item], f"{label} {key}" if key != "value" else label)
     elif isinstance(value, list):
+        yield from ((each, label) for each in spelled_out(value))
         for item in value:
             yield from _values(item, label)
     elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e308:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from toolrosella.runtime.values import HANDLE
+from toolrosella.toolkit.model import Json
 
 _NUMBER = re.compile(
     r"(?<![\w.])(?P<sign>(?<![)%\]-])-)?(?P<whole>[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.(?P<decimals>\d+))?"
@@ -72,6 +73,16 @@ def all_in(text: str) -> Iterator[Written]:
     text = re.sub(r"(?<=\d)T(?=\d)", " ", HANDLE.sub(" ", text))
     yield from _moments_in(text)
     yield from _numbers_in(text)
+
+
+def spelled_out(parts: list[Json]) -> Iterator[Written]:
+    """The date and time of a list such as (year, month, day, hour, minute, second)."""
+    match parts:
+        case [int(year), int(month), int(day), *rest] if 0 < month <= 12 and 0 < day <= 31 and len(rest) <= 6:
+            yield from _moments_in(f"{year}-{month}-{day}")
+            match rest:
+                case [int(hour), int(minute), int(second) | float(second), *_]:
+                    yield from _moments_in(f"{hour}:{minute:02}:{second:09.6f}")
 
 
 def _moments_in(text: str) -> Iterator[Written]:
