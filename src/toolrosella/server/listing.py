@@ -19,6 +19,7 @@ WITH_CODE = (
 WITHOUT_CODE = "Ask guide how the authors do the task, then call its tools; map repeats one over rows or files."
 USAGE = (
     "Only the main tools are listed: find_tools searches all of them, and call_tool calls any. "
+    "A tool that is `confirmed` or `reproduced` gave its authors' own result here; of others that is not known. "
     "A reply's `handle` names a live object: pass it wherever a value is taken, or read parts of it with inspect. "
     f"Give a table by its file name, not by its content, and one column of it as {ONE_COLUMN}. "
     "A reply with `job` is still running: ask the job tool for it."
