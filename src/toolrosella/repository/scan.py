@@ -62,9 +62,10 @@ def calls(code: str) -> Counter[str]:
     return Counter(name for name in _CALL.findall(code) if name not in _EVERYDAY)
 
 
-def mentions(called: Counter[str], limit: int = 600) -> list[str]:
-    """The last parts of the names called, the most frequent first."""
-    names = (path.rpartition(".")[2] for path, _ in called.most_common())
+def mentions(called: Counter[str], imported: list[Import], limit: int = 600) -> list[str]:
+    """The last parts of the names called, the most frequent first. One that an import renames counts as both."""
+    own = {each.alias: each.name for each in imported if each.alias}
+    names = (name for path, _ in called.most_common() for name in (path.rpartition(".")[2], own.get(path, "")))
     return list(dict.fromkeys(name for name in names if name[:1].isalpha()))[:limit]
 
 

@@ -68,6 +68,9 @@ def lines(path):
 def set_up(x):
     return x * 11
 
+def renamed(x):
+    return x * 12
+
 def survivor(x):
     return x * 10
 
@@ -127,12 +130,19 @@ import lab, pytest
 def test_set_up(request):
     assert lab.set_up(request.config.getoption("depth")) == 33
 """
+RENAMING_TEST = """
+from lab import renamed as dozen, scaled
+
+def test_it():
+    assert dozen(1) == 12 * scaled(1)
+"""
 FILES = {
     "pyproject.toml": '[project]\nname = "lab"\nversion = "1"\n',
     "lab/__init__.py": LIBRARY,
     "README.md": README,
     "tests/test_lab.py": TESTS,
     "tests/test_made.py": "import lab\ndef test_lines():\n    assert lab.lines('data/reads.txt') == 3\n",
+    "tests/test_other_name.py": RENAMING_TEST,
     "tests/strict/pytest.ini": "[pytest]\nstrict = true\naddopts = --cov lab --depth=3 -m slow\n",
     "tests/strict/conftest.py": STRICT_CONFTEST,
     "tests/strict/test_set_up.py": STRICT_TEST,
@@ -174,6 +184,11 @@ def sample(traced, name, file=None):
 )
 def test_only_a_check_that_passes_confirms(traced, name, checked):
     assert sample(traced, name).steps and sample(traced, name).checked is checked
+
+
+def test_a_tool_that_is_imported_under_another_name_is_sought_and_recorded(traced):
+    assert sample(traced, "renamed").checked
+    assert traced[1].sought["lab.renamed"] == ["tests/test_other_name.py"]
 
 
 def test_a_test_keeps_the_fixtures_and_options_that_it_needs_and_no_marker_stops_it(traced):

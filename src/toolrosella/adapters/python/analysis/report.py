@@ -190,7 +190,7 @@ def _evidence(
             name = found.module_name(file) if file.endswith(".py") else ""
             outside = _outside(file, imports, found, local)
             evidence.append(
-                Evidence(kind=kind, file=file, imports=outside, mentions=scan.mentions(called), module=name)
+                Evidence(kind=kind, file=file, imports=outside, mentions=scan.mentions(called, imports), module=name)
             )
     return evidence
 

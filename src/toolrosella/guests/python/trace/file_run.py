@@ -19,6 +19,7 @@ from .recorder import Recorder
 
 EXAMPLES_IN_A_TURN = 1.5  # a file begins no more once it has had the time of so many
 _CALLED = re.compile(r"(\w+)\(")
+_RENAMED = re.compile(r"\b(\w+) +as +(\w+)")
 _LONGEST_DESCRIPTION = 5.0  # seconds, of one result
 _AGAIN = 0.25  # seconds, for evidence that catches everything
 
@@ -36,7 +37,9 @@ class FileRun:
         self.seconds = seconds
         self._timer = Timer()
         self._first: Optional[float] = None  # when the first example began
-        self._words = set(re.findall(r"\w+", self.job.text()))
+        text = self.job.text()
+        self._words = set(re.findall(r"\w+", text))
+        self._own_names = {alias: name for name, alias in _RENAMED.findall(text)}
         TimeLimit.seconds = min(seconds / 4, _LONGEST_DESCRIPTION)
         self._hooks = Hooks(recorder)
         setattr(builtins, HOOKS, self._hooks)
@@ -50,9 +53,9 @@ class FileRun:
 
     def meanings(self, code: str) -> Meanings:
         """The tools that a part of the file may call."""
-        return self.recorder.quota.meanings(
-            _CALLED.findall(code), self.job.file, set(re.findall(r"\w+", code)), self._words
-        )
+        called = _CALLED.findall(code)
+        called += [self._own_names[name] for name in called if name in self._own_names]
+        return self.recorder.quota.meanings(called, self.job.file, set(re.findall(r"\w+", code)), self._words)
 
     def account(self) -> str:
         aims = "all tools" if self.turn.is_whole else ", ".join(aim.rpartition(".")[2] for aim in self.turn.aims)
