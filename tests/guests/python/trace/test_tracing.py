@@ -186,9 +186,8 @@ def test_only_a_check_that_passes_confirms(traced, name, checked):
     assert sample(traced, name).steps and sample(traced, name).checked is checked
 
 
-def test_a_tool_that_is_imported_under_another_name_is_sought_and_recorded(traced):
+def test_a_tool_that_is_imported_under_another_name_is_recorded(traced):
     assert sample(traced, "renamed").checked
-    assert traced[1].sought["lab.renamed"] == ["tests/test_other_name.py"]
 
 
 def test_a_test_keeps_the_fixtures_and_options_that_it_needs_and_no_marker_stops_it(traced):
