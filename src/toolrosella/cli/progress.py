@@ -1,38 +1,54 @@
 """The stages going by, on standard error."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from toolrosella.progress import Progress
 from toolrosella.text import clean
 
 _QUIET_SECONDS = 5.0
+_LONGEST_SILENCE = 60.0
 
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """On a terminal, one live line and a line for each finished stage; in a log, a line now and then."""
-    if not sys.stderr.isatty():
-        yield _Log()
-        return
-    live = _Live()
-    try:
-        yield live
-    finally:
-        live.close()
+    with closing(_Live() if sys.stderr.isatty() else _Log()) as progress:
+        yield progress
 
 
 class _Log:
+    """A message that comes too soon after another is printed later, if it is still the latest."""
+
     def __init__(self) -> None:
-        self._stage, self._when = "", 0.0
+        self._stage = self._latest = self._printed = ""
+        self._when, self._lock, self._closed = 0.0, threading.Lock(), threading.Event()
+        threading.Thread(target=self._keep_up, daemon=True).start()
 
     def __call__(self, stage: str, message: str) -> None:
-        if stage != self._stage or time.monotonic() > self._when + _QUIET_SECONDS:
-            self._stage, self._when = stage, time.monotonic()
-            print(f"{stage:<12}{clean(message, 200)}", file=sys.stderr, flush=True)
+        with self._lock:
+            self._latest = f"{stage:<12}{clean(message, 200)}"
+            self._print_after(_QUIET_SECONDS if stage == self._stage else 0)
+            self._stage = stage
+
+    def close(self) -> None:
+        with self._lock:
+            self._latest = ""
+        self._closed.set()
+
+    def _keep_up(self) -> None:
+        while not self._closed.wait(_QUIET_SECONDS):
+            with self._lock:
+                self._print_after(_LONGEST_SILENCE if self._latest == self._printed else _QUIET_SECONDS)
+
+    def _print_after(self, seconds: float) -> None:
+        if self._latest and time.monotonic() >= self._when + seconds:
+            self._printed, self._when = self._latest, time.monotonic()
+            print(self._latest, file=sys.stderr, flush=True)
 
 
 class _Live:
