@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from toolrosella.convert.run.compare import Difference, difference, differences
+from toolrosella.convert.run.compare import Difference, difference, differences, is_now
 from toolrosella.convert.run.masks import leaves_enough
 from toolrosella.convert.run.replay import Replayed, Replayer
 from toolrosella.toolkit.model import RTOL, Place, Step, Witness
@@ -56,6 +56,12 @@ async def judge(
         if varying and not leaves_enough(first.witness, varying.values(), steps, took):
             return Judgement(first, fault, varies=True)
         fault = fault_of(expected, last, rtol, [*masked, *varying])
+    if fault and not (last.error or last.witness.void):
+        # A file's time of change is that of its copy: the same in each replay, and another in the direct call.
+        left = differences(expected, last.witness, rtol, masked)
+        dated = varying | {each.place: each for each in left if _is_dated(each)}
+        if dated != varying and leaves_enough(last.witness, dated.values(), steps, took):
+            varying, fault = dated, fault_of(expected, last, rtol, [*masked, *dated])
     return Judgement(first, fault, (*masked, *varying))
 
 
@@ -68,3 +74,7 @@ def fault_of(expected: Witness | None, replayed: Replayed, rtol: float = RTOL, m
 
 def _may_be_a_date(found: Difference) -> bool:
     return isinstance(found.now, str) or (isinstance(found.now, int | float) and found.now > 1e9)
+
+
+def _is_dated(found: Difference) -> bool:
+    return all(isinstance(side, int | float) and is_now(side) for side in (found.was, found.now))
