@@ -8,8 +8,10 @@ from support.index import Index, use_only, write_files
 
 from toolrosella.convert import searching
 from toolrosella.convert.conversion import convert
+from toolrosella.convert.searching import _may_yield, _sign
 from toolrosella.convert.verification import verify
 from toolrosella.evidence.model import Observation
+from toolrosella.evidence.recordings import failed_evidence
 from toolrosella.toolkit.findings import AUTHORS_SLIP, Problem
 from toolrosella.toolkit.hints import Hints
 from toolrosella.toolkit.store import Store
@@ -98,3 +100,18 @@ def test_a_package_that_only_gathers_others_names_them(index, tmp_path):
     files = {"suite/__init__.py": "", "pyproject.toml": '[project]\nname = "suite"\ndependencies = ["gauge"]'}
     failure = convert(write_files(tmp_path / "suite", files), store=Store(tmp_path / "home"), hints=HERE).failure
     assert "only gathers gauge" in failure.message and "pypi:gauge" in failure.hint
+
+
+def test_one_failure_has_one_sign_in_whichever_folder_it_ran():
+    def sign(job, name):
+        return _sign(failed_evidence("t.py", f"RuntimeError: no data in '/store/{job}/source/{name}'"))
+
+    assert sign("job-a", "reads") == sign("job-b", "reads") != sign("job-a", "maps")
+
+
+def test_no_version_is_sought_for_a_program_that_an_example_lacks():
+    def yields(status):
+        log = f"make: *** [Makefile:5: reads.idx] Error {status}"
+        return _may_yield(failed_evidence("t.py", log, log), is_urgent=True)
+
+    assert yields(1) and not yields(127)

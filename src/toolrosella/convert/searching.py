@@ -6,6 +6,7 @@ Each candidate gets a probe, which builds its environment in a copy of the toolk
 import dataclasses
 import heapq
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -42,6 +43,8 @@ _OF_TIME_LEFT = 0.4
 _OF_DATA = ("needs_network", "missing_data")
 _OF_IMPORTS = ("syntax", "missing_module", "system_library", "build_error")
 _BY_ITS_SIGN = ("changed_api", *_OF_IMPORTS)
+_NO_PROGRAM = re.compile(r"command not found|\b(?:Error|status) 127\b")
+_FOLDERS = re.compile(r"""(?<![\w.])/(?:[^\s/'"]+/)+""")  # each run has its own
 _LINKED = ("source", "files", kept.FOLDER, patching.BEFORE)  # whose files are replaced, and never written
 
 
@@ -144,8 +147,13 @@ def _failures_of(symbol: Symbol, leads: Leads, seen: Observation) -> list[Proble
 
 
 def _may_yield(problem: Problem, is_urgent: bool) -> bool:
-    """Any exception may come of a wrong version, but most do not. What we failed to read ourselves never does."""
+    """Any exception may come of a wrong version, but most do not.
+
+    What we failed to read ourselves never does, nor does an example's call of a program that is not there.
+    """
     if problem.stage == "survey" and not problem.log:
+        return False
+    if problem.stage == "observe" and _NO_PROGRAM.search(f"{problem.message}\n{problem.log}"):
         return False
     is_exception = problem.kind == "other" and 'File "' in problem.log and "AssertionError" not in problem.message
     return problem.kind in _BY_ITS_SIGN or (is_urgent and is_exception)
@@ -154,7 +162,7 @@ def _may_yield(problem: Problem, is_urgent: bool) -> bool:
 def _sign(problem: Problem) -> str:
     """The same for one failure in any environment."""
     said = problem.log.strip().rpartition("\n")[2] if problem.message.endswith("runs it.") else problem.message
-    return said.partition(" (/")[0]
+    return _FOLDERS.sub("", said.partition(" (/")[0])
 
 
 def _probe(context: Context, obstacle: Obstacle, start: Hints, hints: Hints) -> Problem | None:
