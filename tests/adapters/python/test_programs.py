@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 from support.programs import calls, tools_of, write
 from support.served import served
+from support.trees import write_tree
 
 from toolrosella.adapters.python.programs.argv import read_argv
-from toolrosella.adapters.python.programs.finding import is_program
+from toolrosella.adapters.python.programs.finding import find_programs, is_program
 from toolrosella.convert.conversion import convert
+from toolrosella.toolkit.findings import CodeReport
 
 
 @pytest.fixture(scope="module")
@@ -172,3 +174,11 @@ def test_a_program_is_mapped_over_files(parsers, tmp_path):
         ordered = client.result("map", tool="with_argparse.py sort", args={"file": path, "out": "out.txt"}, over=over)
     assert [row["result"].split()[1] for row in totals] == ["9.0", "3.0"]
     assert [[float(each) for each in Path(row["files"][0]).read_text().split()] for row in ordered] == [[4, 5], [1, 2]]
+
+
+def test_a_packages_installer_is_no_tool_although_the_readme_runs_it(tmp_path):
+    code = "import argparse\nargparse.ArgumentParser().parse_args()\n"
+    readme = "```sh\npython install.py\npython fit.py\n```\n"
+    write_tree(tmp_path, {"install.py": code, "fit.py": code, "lab/__init__.py": "", "README.md": readme})
+    found = find_programs(tmp_path, CodeReport(language="python", packages={"lab": "lab"}))
+    assert [each.file for each in found] == ["fit.py"]

@@ -27,7 +27,7 @@ _NAMED_SCRIPT = re.compile(r"[\w./-]+\.py\b")
 _NEVER_FINISHES = re.compile(r"(?i)(?:^|[/_-])(?:web|webapp|gui|server|serve|daemon|mcp)(?:\.py)?$")
 _SCRIPT_FOLDERS = ("bin", "scripts", "cli")
 _FOR_DEVELOPERS = re.compile(
-    r"(?i)(?:^|[/_-])(?:dev|release|bump|lint|changelog|coverage|benchmarks?|setup)(?:[/_.-]|$)"
+    r"(?i)(?:^|[/_-])(?:dev|release|bump|lint|changelog|coverage|benchmarks?|setup|(?:un)?install(?:er)?)(?:[/_.-]|$)"
 )
 
 
