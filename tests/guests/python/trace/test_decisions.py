@@ -8,10 +8,12 @@ from support.trees import write_tree
 from toolrosella.guests.python.trace.api import Api
 from toolrosella.guests.python.trace.checks import asserted, called_name, checked_calls
 from toolrosella.guests.python.trace.history import Event, History, Live
+from toolrosella.guests.python.trace.inputs import Inputs
 from toolrosella.guests.python.trace.jobs import Agenda, EvidenceJob
 from toolrosella.guests.python.trace.quota import MOST, Quota
 from toolrosella.guests.python.trace.recipe import Recipe
 from toolrosella.guests.python.trace.running import best_folder
+from toolrosella.guests.python.values import NotEncodable
 
 
 @pytest.mark.parametrize(
@@ -113,3 +115,16 @@ def test_what_a_constructor_or_method_calls_on_its_own_object_is_no_step():
     recipe.add_changes()
     assert [step["tool"] for step in recipe.steps()] == ["Tank", "Tank.run", "Tank.depth"]
     assert history.settings == []
+
+
+def test_no_step_takes_its_argument_from_a_later_step():
+    class Zero:
+        pass
+
+    history, zero, total = History(), Zero(), Zero()
+    history.made(total, Event("add", {"term": Live(zero)}))
+    history.made(zero, Event("subtract", {}))
+    inputs = Inputs({"output": "", "toolkit": "", "installed": {}, "source": ""})
+    recipe = Recipe(history, Api({"config": {}, "prefixes": [], "source": "", "symbols": []}), inputs)
+    with pytest.raises(NotEncodable, match="Zero that no public call made"):
+        recipe.add(Event("show", {"value": Live(total)}))

@@ -22,6 +22,7 @@ class Recipe:
         self._steps: Dict[Event, Step] = {}
         self._names: Dict[Event, str] = {}
         self._followed: List[Any] = []
+        self._open: List[Event] = []  # whose arguments are being written down, the innermost last
 
     def add(self, event: Event) -> Step:
         """Raises NotEncodable, and then leaves the recipe as it was."""
@@ -31,11 +32,14 @@ class Recipe:
             raise TooLong("it takes more than {} steps to build its arguments".format(MAX_STEPS))
         earlier = dict(self._steps)
         step = self._steps[event] = {"tool": event.tool}
+        self._open.append(event)
         try:
             step["args"] = {name: self._argument(event, value) for name, value in event.arguments.items()}
         except NotEncodable:
             self._steps = earlier
             raise
+        finally:
+            self._open.pop()
         return step
 
     def add_changes(self) -> None:
@@ -83,6 +87,8 @@ class Recipe:
     def _reference(self, value: Any) -> Any:
         """For an object that cannot be sent by value."""
         origin = self._history.origins.get(id(value))
+        if origin and origin.event and origin.event.order >= self._open[-1].order:
+            origin = None  # a call gave back what was already there, such as a constant
         path = self._api.path_of(value) if origin is None or origin.event is None else None
         if path:
             found: Any = {"$kind": "symbol", "value": path}
