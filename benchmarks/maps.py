@@ -17,8 +17,8 @@ from toolrosella.runtime.toolbox import dispatch
 
 SETUP = """
 import molmass
-def slow(carbons):
-    return max(molmass.Formula(f"C{carbons + n}H90N9O9S2").spectrum().mean for n in range(40))
+def slow(carbons, repeats=1):
+    return max(molmass.Formula(f"C{carbons + n}H90N9O9S2").spectrum().mean for n in range(40) for _ in range(repeats))
 """
 FORMULAS = [{"formula": f"C{1 + n % 20}H{2 + n % 37}N{1 + n % 3}O{1 + n % 7}"} for n in range(10_000)]
 CASES = {
@@ -37,6 +37,14 @@ CASES = {
             "over": {"grid": {"n": list(range(40, 64))}},
         },
         {"code": "len([slow(n) for n in range(40, 64)])"},
+    ),
+    "12 slower items": (
+        {
+            "tool": "run_code",
+            "args": {"code": "slow(n, 15)", "inputs": {"n": {"$item": "n"}}},
+            "over": {"grid": {"n": list(range(40, 52))}},
+        },
+        {"code": "len([slow(n, 15) for n in range(40, 52)])"},
     ),
 }
 
