@@ -15,6 +15,11 @@ POLL_SECONDS = 0.008
 Task = TypeVar("Task")
 
 
+def stop_after(seconds: float) -> None:
+    """Have the system end this fork after so much more processor time, even within compiled code. Zero for never."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
 class Fork:
     def __init__(self, work: Callable[[], None]) -> None:
         sys.stdout.flush()
@@ -29,6 +34,7 @@ class Fork:
                 os._exit(0)
         self.waiting = 0.0  # for a core, so far
         self._start, self._has_ended = time.monotonic(), False
+        self.ran_out = False  # of the time that it gave itself
 
     def seconds(self) -> float:
         """Without those that it has waited for a core."""
@@ -36,7 +42,10 @@ class Fork:
         return fair(time.monotonic() - self._start, self.waiting)
 
     def has_ended(self) -> bool:
-        self._has_ended = self._has_ended or os.waitpid(self.process, os.WNOHANG)[0] != 0
+        if not self._has_ended:
+            process, status = os.waitpid(self.process, os.WNOHANG)
+            self._has_ended = process != 0
+            self.ran_out = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
         return self._has_ended
 
     def stop(self) -> None:
@@ -79,4 +88,4 @@ class Pool:
                 if has_ended or is_over:
                     fork.stop()
                     del running[fork]
-                    yield task, not has_ended
+                    yield task, fork.ran_out or not has_ended

@@ -1,4 +1,4 @@
-"""The tracer on one small library, in this interpreter's environment. One run serves all the tests."""
+"""The tracer on one small library, in this interpreter's environment. One run serves most tests."""
 
 import sys
 import time
@@ -156,9 +156,12 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory):
-    base = tmp_path_factory.mktemp("traced")
+    return trace(tmp_path_factory.mktemp("traced"), FILES, Scope(100))
+
+
+def trace(base, files, scope):
     toolkit = Toolkit(base / "toolkit", base)
-    write_tree(toolkit.source, FILES)
+    write_tree(toolkit.source, files)
     write_tree(base, {"conftest.py": "raise PermissionError", "pytest.ini": "[pytest]\npython_functions = none\n"})
     source = SourceInfo(spec="", kind="folder", key="", name="lab", content_id="")
     context = Context(toolkit, source, base / "scratch", base / "cache", time.monotonic() + 250, sandbox=False)
@@ -172,7 +175,7 @@ def traced(tmp_path_factory):
     built = Environment(workers={"python": spec}, versions={"python": sys.version})
     found = Findings(report=report, survey=survey.survey(context, report, built))
     (found,) = with_purpose([found], Hints())
-    return toolkit, observation.observe(context, plan_for(found, built, Hints(), Scope(100)))
+    return toolkit, observation.observe(context, plan_for(found, built, Hints(), scope))
 
 
 def sample(traced, name, file=None):
@@ -238,3 +241,30 @@ def test_data_that_a_makefile_generates_is_made_and_kept(traced):
 def test_a_tutorial_without_its_data_runs_on_what_the_repository_ships_and_is_then_not_the_authors(traced):
     found = sample(traced, "longest")
     assert (found.origin.kind, found.steps[-1].args) == ("rule", {"path": "tests/data/plots.csv"})
+
+
+def traced_for(tmp_path, files, seconds):
+    """With too many files for all to be run."""
+    others = {f"tests/test_other{n}.py": "import lab\ndef test_it():\n    lab.right(1)\n" for n in range(20)}
+    files = {name: FILES[name] for name in ("pyproject.toml", "lab/__init__.py")} | others | files
+    return trace(tmp_path, files, Scope(seconds))
+
+
+def test_a_test_that_has_shown_its_tool_is_left_without_blame_and_confirms_nothing(tmp_path):
+    code = "import lab, time\ndef test_it():\n    assert lab.passing(1) == 8\n    time.sleep(600)\n"
+    found = traced_for(tmp_path, {"tests/test_passing.py": code}, 100)
+    assert sample(found, "passing").steps and not sample(found, "passing").checked
+    assert not [each for each in found[1].problems if each.where == "tests/test_passing.py"]
+
+
+def test_a_test_that_is_slow_to_reach_its_tool_is_waited_for(tmp_path):
+    code = "import lab, time\ndef test_it():\n    time.sleep(1.6)\n    assert lab.passing(1) == 8\n"
+    assert sample(traced_for(tmp_path, {"tests/test_passing.py": code}, 100), "passing").checked
+
+
+def test_a_sample_that_is_lost_in_endless_compiled_code_is_sought_elsewhere(tmp_path):
+    endless = "import itertools, lab\ndef test_it():\n    assert lab.passing(1) == 8\n    sum(itertools.repeat(0))\n"
+    files = {"tests/test_passing.py": endless, "examples/use.py": "import lab\nlab.passing(2)\n"}
+    found = traced_for(tmp_path, files, 9)
+    assert sample(found, "passing").origin.file == "examples/use.py"
+    assert "ran out of time" in next(each.message for each in found[1].problems if "test_passing" in each.where)

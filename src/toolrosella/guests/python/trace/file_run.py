@@ -3,7 +3,6 @@
 import builtins
 import os
 import re
-import signal
 from contextlib import contextmanager
 from typing import Any, Dict, Iterator, Optional
 
@@ -14,6 +13,7 @@ from .instrument import HOOKS
 from .jobs import Turn
 from .log import TraceLog
 from .names import Names
+from .patience import Patience
 from .quota import Meanings
 from .recorder import Recorder
 
@@ -21,11 +21,6 @@ EXAMPLES_IN_A_TURN = 1.5  # a file begins no more once it has had the time of so
 _CALLED = re.compile(r"(\w+)\(")
 _RENAMED = re.compile(r"\b(\w+) +as +(\w+)")
 _LONGEST_DESCRIPTION = 5.0  # seconds, of one result
-_AGAIN = 0.25  # seconds, for evidence that catches everything
-
-
-class OutOfTime(BaseException):
-    """Not an Exception, so that most handlers let it through."""
 
 
 class FileRun:
@@ -35,6 +30,7 @@ class FileRun:
         self.source: str = plan["source"]
         self.path = os.path.join(self.source, self.job.file)
         self.seconds = seconds
+        self._short: float = plan["patience"]["short"]
         self._timer = Timer()
         self._first: Optional[float] = None  # when the first example began
         text = self.job.text()
@@ -63,27 +59,10 @@ class FileRun:
         return "in {:.2f} s, of which {:.2f} s to begin and {:.2f} s for recording, for {}".format(*figures)
 
     @contextmanager
-    def example(self, key: str) -> Iterator[None]:
+    def example(self, key: str, meanings: Optional[Meanings] = None) -> Iterator[None]:
+        """`meanings` are given for one that no other example needs, which may then be left once it has served."""
         self.log.note("begun", key)
         self._first = self._first or self._timer.elapsed()
         self._hooks.begin_example()
-        timer, seconds = Timer(), self.seconds
-
-        def interrupt(number: int, frame: Any) -> None:
-            # A module that is left half loaded would spoil the examples after this one.
-            if timer.elapsed() >= seconds and not _is_importing(frame):
-                self.log.note("slow")
-                raise OutOfTime("the example ran out of time")
-
-        signal.signal(signal.SIGALRM, interrupt)
-        signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN)
-        try:
+        with Patience(self.turn, self.recorder.quota, meanings, self._short, self.seconds, self.log).watching():
             yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def _is_importing(frame: Any) -> bool:
-    while frame is not None and not (frame.f_code.co_name == "<module>" and "-packages" in frame.f_code.co_filename):
-        frame = frame.f_back
-    return frame is not None

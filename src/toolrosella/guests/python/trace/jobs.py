@@ -52,6 +52,7 @@ class Turn:
         self.is_whole = job.is_whole
         self.on_stand_ins = False
         self.matters = job.kind == "readme"  # or a headline tool counts on it
+        self.headlines: List[str] = []  # those of its aims that have no sample yet
         self.done: Set[str] = set()  # examples not to run again, should it have to resume
         self.starts = 0
         self.stem = ""  # of the file of its notes
@@ -121,7 +122,7 @@ class Agenda:
                 chosen.append(leads[0])
         turns = [Turn(job, [tool for tool in tools if job in wanted[tool]], job.kind in TAUGHT) for job in chosen]
         for turn in turns:
-            lacking = self.lacking_headlines(turn)
+            lacking = turn.headlines = self.lacking_headlines(turn)
             turn.matters |= bool(lacking)
             if not is_first and not self._waited_for.issuperset(lacking):
                 turn.is_patient, turn.is_whole, turn.aims = True, False, lacking  # lesser tools are not waited for

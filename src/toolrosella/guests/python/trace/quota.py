@@ -35,6 +35,10 @@ class Quota:
     def has_sample(self, identity: str) -> bool:
         return identity in self._kept
 
+    def lacks(self, identity: str) -> bool:
+        """Whether this process is run for a first sample of it."""
+        return identity in (self.aims or ()) and identity not in self._kept and identity not in self._proved
+
     def is_worth_checking(self, identity: str) -> bool:
         return identity not in self._confirmed and identity not in self._slow
 
@@ -58,7 +62,7 @@ class Quota:
     def count(
         self, identity: str, is_good: bool, checked: bool, parameters: Iterable[str], cost: float, seconds: float = 0
     ) -> None:
-        self._tried[identity] = self._tried.get(identity, 0) + (1 if cost < _CHEAP else 3 if cost < _DEAR else 7)
+        self._tried[identity] = self._tried.get(identity, 0) + _tries(cost)
         self._costs[identity] = max(cost, self._costs.get(identity, 0))
         if is_good:
             self._kept[identity] = self._kept.get(identity, 0) + 1
@@ -104,6 +108,11 @@ class Quota:
 
     def is_content(self) -> bool:
         return self.aims is not None and not any(map(self.need, self.aims))
+
+
+def _tries(cost: float) -> int:
+    """How many a recording counts as."""
+    return 1 if cost < _CHEAP else 3 if cost < _DEAR else 7 if cost < _SLOW else 2 * MOST_TRIES
 
 
 def _stem(callee: Callee) -> str:

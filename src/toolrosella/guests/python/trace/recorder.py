@@ -36,6 +36,7 @@ class Recorder:
         self.context = ""
         self._source, self._file = plan["source"] + "/", file
         self._pending: List[Tuple[CallSite, Dict[str, Any]]] = []
+        self._tallies: List[Tuple[Any, ...]] = []  # of the pending samples, which are lost if this process is stopped
         self._reads = 0
         self.reached: Set[str] = set()  # the tools that this file has given a good sample of
         self.overhead = 0.0  # seconds of our own work
@@ -87,7 +88,9 @@ class Recorder:
         """`passed` says whether the authors' check of a call held, which is known only now."""
         for site, sample in self._pending:
             self.log.sample(dict(sample, checked=site.checked and passed(site)))
-        del self._pending[:]
+        for tally in self._tallies:
+            self.log.note("tally", *tally)
+        del self._pending[:], self._tallies[:]
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -154,7 +157,9 @@ class Recorder:
         self.quota.count(*tally)
         if is_good:
             self.reached.add(callee.identity)
-        self.log.note("tally", *tally)
+            self._tallies.append(tally)
+        else:
+            self.log.note("tally", *tally)
 
     def _remember(
         self,

@@ -15,10 +15,11 @@ from typing import Any, Container, Dict, Iterable, Iterator, List, Set, Tuple
 
 from ...protocol.shell import Shell
 from .checks import asserted, checked_calls
-from .file_run import FileRun, OutOfTime
+from .file_run import FileRun
 from .instrument import instrumented
 from .jobs import Snippet
 from .missing_data import lacking, stand_in
+from .patience import OutOfTime
 from .slicing import needed
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

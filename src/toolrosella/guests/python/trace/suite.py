@@ -13,6 +13,7 @@ from ..import_hooks import when_imported
 from ..paths import is_test_module
 from .file_run import FileRun
 from .instrument import called_in, instrumented
+from .patience import NotNeeded
 from .pruning import MOST_UNNAMED, prune
 from .quota import Meanings
 from .running import best_folder
@@ -99,7 +100,7 @@ class _Plugin:
     @_hook(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         self._passed, self._is_wanted = False, bool(self._gain(item))
-        with self._session.example(item.nodeid):
+        with self._session.example(item.nodeid, self._meanings(item)):
             outcome = yield
         if outcome.excinfo:
             outcome.force_result(True)
@@ -151,7 +152,7 @@ def _report(session: FileRun, test: str, error: BaseException) -> None:
             session.log.problem("Skipped: {}".format(error))
     elif isinstance(error, AssertionError):
         session.log.problem("An assertion of {} fails.".format(test))
-    else:
+    elif not isinstance(error, NotNeeded):
         session.log.failure(error)
 
 
