@@ -2,16 +2,18 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from toolrosella.convert.run.compare import Difference, difference, differences, is_now
+from toolrosella.convert.run.compare import CLOCK, Difference, difference, differences, is_now
 from toolrosella.convert.run.masks import leaves_enough
 from toolrosella.convert.run.replay import Replayed, Replayer
 from toolrosella.toolkit.model import RTOL, Place, Step, Witness
 
 MOST_RUNS = 3
 _TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
+_SECONDS = re.compile(r"[0-5]\d")
 _TICK_SECONDS = 1.0  # after this, a clock that shows whole seconds has moved on
 
 
@@ -32,10 +34,11 @@ async def judge(
     rtol: float = RTOL,
 ) -> Judgement:
     """Two replays that disagree show what varies; two that agree, against the direct call, show a real difference."""
+    began = time.time()
     first = await lane.replay(steps, seconds, expected.edition)
-    varying: dict[Place, Difference] = {}
+    varying = _clock_readings(expected, first, steps, began, rtol, masked)
     took = first.seconds
-    last, fault = first, fault_of(expected, first, rtol, masked)
+    last, fault = first, fault_of(expected, first, rtol, [*masked, *varying])
     for runs in range(1, MOST_RUNS):
         if not fault or last.error or last.witness.void:
             break
@@ -56,12 +59,6 @@ async def judge(
         if varying and not leaves_enough(first.witness, varying.values(), steps, took):
             return Judgement(first, fault, varies=True)
         fault = fault_of(expected, last, rtol, [*masked, *varying])
-    if fault and not (last.error or last.witness.void):
-        # A file's time of change is that of its copy: the same in each replay, and another in the direct call.
-        left = differences(expected, last.witness, rtol, masked)
-        dated = varying | {each.place: each for each in left if _is_dated(each)}
-        if dated != varying and leaves_enough(last.witness, dated.values(), steps, took):
-            varying, fault = dated, fault_of(expected, last, rtol, [*masked, *dated])
     return Judgement(first, fault, (*masked, *varying))
 
 
@@ -73,8 +70,26 @@ def fault_of(expected: Witness | None, replayed: Replayed, rtol: float = RTOL, m
 
 
 def _may_be_a_date(found: Difference) -> bool:
-    return isinstance(found.now, str) or (isinstance(found.now, int | float) and found.now > 1e9)
+    if isinstance(found.now, str):
+        return _SECONDS.search(found.now) is not None
+    return isinstance(found.now, int | float) and found.now > 1e9
 
 
-def _is_dated(found: Difference) -> bool:
+def _clock_readings(
+    expected: Witness, replayed: Replayed, steps: Sequence[Step], began: float, rtol: float, masked: Collection[Place]
+) -> dict[Place, Difference]:
+    """The differences that need no second replay to be masked, if enough remains without them."""
+    if replayed.error or replayed.witness.void:
+        return {}
+    found = [each for each in differences(expected, replayed.witness, rtol, masked) if _is_reading(each, began)]
+    is_enough = found and leaves_enough(replayed.witness, found, steps, replayed.seconds)
+    return {each.place: each for each in found} if is_enough else {}
+
+
+def _is_reading(found: Difference, began: float) -> bool:
+    """The time of day during the replay, or today's Unix time, as a copied file has it."""
+    if isinstance(found.was, str) and isinstance(found.now, str):
+        moments = range(int(began), int(time.time()) + 1)
+        shown = (time.strftime("%H:%M:%S", zone(each)) for each in moments for zone in (time.gmtime, time.localtime))
+        return bool(CLOCK.fullmatch(found.was) and CLOCK.fullmatch(found.now)) and any(map(found.now.count, shown))
     return all(isinstance(side, int | float) and is_now(side) for side in (found.was, found.now))
