@@ -5,6 +5,7 @@ import datetime
 import json
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -269,3 +270,19 @@ def test_a_collection_that_is_its_own_iterator_is_told_by_what_it_stores():
 
     assert not witness(Outlines([1.5])).void and witness(Outlines([])).void
     assert differs(Outlines([1.5]), Outlines([2.5])) and not differs(Outlines([1.5]), Outlines([1.5]))
+
+
+def test_an_object_that_makes_an_item_for_any_index_is_described_and_not_changed():
+    class Counts:
+        def __init__(self, total):
+            self.total, self._tables = total, defaultdict(dict)
+
+        def __len__(self):
+            return len(self._tables)
+
+        def __getitem__(self, order):
+            return self._tables[order]
+
+    counts = Counts(3)
+    assert not witness(counts).void and len(counts) == 0
+    assert differs(counts, Counts(4))

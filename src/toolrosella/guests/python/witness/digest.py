@@ -11,6 +11,7 @@ import math
 import os
 import time
 import types
+from collections import defaultdict
 from typing import Any, Dict, List, Optional, Set, Tuple, Type
 
 from . import arrays, places
@@ -137,6 +138,13 @@ class Digester:
             return {"value": None if value.closed else self.of(value.getvalue())}
         return {"named": "file"} if isinstance(value, io.IOBase) else None
 
+    def is_collection(self, value: Any) -> bool:
+        """Walking by index never ends where each index makes an item, and changes the object."""
+        if not has_items(value) or hasattr(type(value), "__iter__"):
+            return has_items(value)
+        stored = attempt(vars, value)
+        return stored is _FAILED or not any(isinstance(each, defaultdict) for each in stored.values())
+
     def members(self, value: Any) -> Any:
         """Some collections call themselves mappings, and walk through their values."""
         members = attempt(self._members, value)
@@ -184,7 +192,7 @@ class Digester:
             return content
         self.depth += 1
         try:
-            members = self.members(value) if _is_collection(value) else _FAILED
+            members = self.members(value) if self.is_collection(value) else _FAILED
             if members is not _FAILED:
                 content["items"] = members
             attributes = self._attributes(value, described=bool(content))
@@ -206,7 +214,7 @@ class Digester:
 
     def _texts(self, value: Any) -> Dict[str, Any]:
         kind: Any = type(value)
-        if self.depth and _is_collection(value) and self.depth < self.deepest:
+        if self.depth and self.is_collection(value) and self.depth < self.deepest:
             return {}  # its items say the same
         own = [method for method, default in ((repr, "__repr__"), (str, "__str__")) if _overrides(kind, default)]
         texts = [attempt(method, value) for method in (own if self.depth == 0 else own[:1])]
@@ -248,7 +256,7 @@ def _is_opaque(text: str) -> bool:
     return text.startswith("<") and text.endswith(">") and " at 0x" in text and len(text.split()) <= 5
 
 
-def _is_collection(value: Any) -> bool:
+def has_items(value: Any) -> bool:
     kind = type(value)
     if not hasattr(kind, "__len__") or not (hasattr(kind, "__iter__") or hasattr(kind, "__getitem__")):
         return False

@@ -7,7 +7,7 @@ import os
 import zipfile
 from typing import Any, Dict, List, Optional
 
-from ..digest import Digester, attempt, sha
+from ..digest import Digester, attempt, has_items, sha
 from . import volatile
 
 MAX_KEPT_CHARACTERS = 3000
@@ -30,6 +30,9 @@ class FirstDigester(Digester):
 
     def is_public(self, name: Any) -> bool:
         return super().is_public(name) and name not in _SKIPPED_ATTRIBUTES
+
+    def is_collection(self, value: Any) -> bool:
+        return has_items(value)
 
     def members(self, value: Any) -> Any:
         return attempt(self._members, value)
