@@ -23,7 +23,8 @@ from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import Problem
 from toolrosella.toolkit.model import NOT_THE_AUTHORS, WorkerSpec
 
-MAX_SAMPLES = 5  # that prove something, for one tool
+MAX_SAMPLES, MAX_SLOW_SAMPLES = 5, 2  # that prove something, for one tool
+SLOW_SECONDS = 1.0
 MAX_LINES = 16  # tried for one tool
 EXTRA_SECONDS = 4.0  # for a line of a tool that has worked already
 GUESS_SECONDS = 8.0
@@ -59,6 +60,7 @@ class _Observer:
         self._found = Observation()
         self._proven: list[Proven] = []
         self._proofs: Counter[str] = Counter()
+        self._slow_proofs: Counter[str] = Counter()  # of which few are ever replayed
         self._wasted = 0.0
         self._guessed: list[PreparedRun] = []
         self._unusable: list[ShownLine] = []
@@ -108,7 +110,8 @@ class _Observer:
 
     def _try_shown(self, shown: ShownLine) -> None:
         target, is_hint = shown.program.target, shown.origin.kind in NOT_THE_AUTHORS
-        if self._proofs[target] >= MAX_SAMPLES and not is_hint:
+        is_slow = self._slow_proofs[target] >= MAX_SLOW_SAMPLES and not any(trial.checks for trial in shown.trials)
+        if (is_slow or self._proofs[target] >= MAX_SAMPLES) and not is_hint:
             return
         if not shown.trials and not is_hint:
             self._unusable.append(shown)
@@ -170,7 +173,8 @@ class _Observer:
         with self._lock:
             self._found.samples.append(sample)
             if outcome.proves:
-                self._proofs[trial.lines[-1].program.target] += 1
+                self._proofs[sample.target] += 1
+                self._slow_proofs[sample.target] += outcome.effects.seconds > SLOW_SECONDS
                 self._proven.append(Proven(trial.lines, outcome.written))
 
     def _explained(self, shown: ShownLine) -> Sample:
