@@ -14,6 +14,7 @@ from toolrosella.packages.repositories import local_path
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 _ABSENT = (404, 410)
+_REMOTE = ("https://", "http://")
 FORBIDDEN = 403
 
 
@@ -56,8 +57,10 @@ def files_at(place: str) -> list[File]:
             return []
         raise
     files = _parsed(content, base)
-    if any(local_path(file.url) for file in files):
+    if any(local_path(file.url) for file in files if not file.url.startswith(_REMOTE)):
         raise web.Unavailable("its page names files on this machine")
+    if "@" not in place:  # a page may have thousands of files, whose addresses are slow to take apart
+        return files
     return [msgspec.structs.replace(file, url=_with_login_of(place, file.url)) for file in files]
 
 
@@ -113,7 +116,10 @@ def _parsed(content: bytes, base: str) -> list[File]:
             links = _Links()
             links.feed(content.decode(errors="replace"))
             files = links.files
-        return [msgspec.structs.replace(file, url=urljoin(base, file.url)) for file in files]
+        return [
+            file if file.url.startswith(_REMOTE) else msgspec.structs.replace(file, url=urljoin(base, file.url))
+            for file in files
+        ]
     except (msgspec.MsgspecError, ValueError) as error:
         raise web.Unavailable(f"its answer is not a list of files ({error})") from None
 

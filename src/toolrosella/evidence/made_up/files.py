@@ -5,6 +5,7 @@ import hashlib
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from toolrosella import rules
@@ -67,9 +68,14 @@ class InputFiles:
     def ranked(self, about: str) -> list[str]:
         """The data files that are small enough to try, those that share words with `about` first."""
         wanted = set(plain_words(about)) - {"file", "data"}
-        files = [file for file in self.repository.data_files[:2000] if self.repository.size(file) > 0]
-        files = [file for file in files if self.repository.size(file) <= MAX_STAND_IN_BYTES]
-        return sorted(files, key=lambda file: -len(wanted.intersection(plain_words(posixpath.basename(file)))))
+        return sorted(self._small_files, key=lambda file: -len(wanted.intersection(self._small_files[file])))
+
+    @cached_property
+    def _small_files(self) -> dict[str, list[str]]:
+        """With the words of their names."""
+        files = self.repository.data_files[:2000]
+        small = (file for file in files if 0 < self.repository.size(file) <= MAX_STAND_IN_BYTES)
+        return {file: plain_words(posixpath.basename(file)) for file in small}
 
     def keep_text(self, name: str, text: str) -> str:
         content = text.encode()
