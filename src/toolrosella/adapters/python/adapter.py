@@ -12,7 +12,7 @@ from toolrosella.adapters.python.programs.finding import find_programs
 from toolrosella.adapters.python.reachable import with_dependencies
 from toolrosella.adapters.python.rebuilding import rebuilding
 from toolrosella.evidence.model import Environment, Programs, Survey
-from toolrosella.evidence.schedule import in_turn
+from toolrosella.evidence.schedule import in_parallel
 from toolrosella.packages.failures import advice
 from toolrosella.toolkit.context import Context
 from toolrosella.toolkit.findings import CodeReport
@@ -33,7 +33,7 @@ def _complete(context: Context, report: CodeReport, built: Environment) -> Envir
 
 def _survey(context: Context, report: CodeReport, built: Environment) -> Survey:
     looks: list[Callable[[Context, CodeReport, Environment], Survey]] = [survey.survey, _programs]
-    library, programs = in_turn(context, lambda look: look(context, report, built), looks)
+    library, programs = in_parallel(context.cores, lambda look: look(context, report, built), looks)
     return library.plus(programs)
 
 

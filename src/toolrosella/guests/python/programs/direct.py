@@ -40,7 +40,8 @@ def ask_for_help(job: Json, binding: Json) -> Json:
         texts.append(running.head(stdout, MAX_HELP_BYTES).decode("utf-8", "replace") + "\n" + end.stderr)
         if end.code == 127 and "error while loading" in end.stderr:
             return {"error": end.stderr.strip()}
-        if end.timed_out or _HELP.search(texts[-1][:20_000]):
+        is_deaf = texts == 3 * texts[:1] and "-help" not in texts[0]  # a fourth way would get the same answer
+        if end.timed_out or is_deaf or _HELP.search(texts[-1][:20_000]):
             break
     return {"texts": texts}
 
