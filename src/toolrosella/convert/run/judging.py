@@ -36,9 +36,11 @@ async def judge(
     """Two replays that disagree show what varies; two that agree, against the direct call, show a real difference."""
     began = time.time()
     first = await lane.replay(steps, seconds, expected.edition)
-    varying = _clock_readings(expected, first, steps, began, rtol, masked)
+    varying: dict[Place, Difference] = {}
     took = first.seconds
-    last, fault = first, fault_of(expected, first, rtol, [*masked, *varying])
+    last, fault = first, fault_of(expected, first, rtol, masked)
+    if fault and (varying := _clock_readings(expected, first, steps, began, rtol, masked)):
+        fault = fault_of(expected, first, rtol, [*masked, *varying])
     for runs in range(1, MOST_RUNS):
         if not fault or last.error or last.witness.void:
             break
