@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from support.programs import calls, tools_of, write
 from support.served import served
-from support.trees import write_tree
 
 from toolrosella.adapters.python.programs.argv import read_argv
 from toolrosella.adapters.python.programs.finding import find_programs, is_program
@@ -181,7 +180,7 @@ def test_a_program_is_mapped_over_files(parsers, tmp_path):
 def test_a_packages_installer_is_no_tool_although_the_readme_runs_it(tmp_path):
     code = "import argparse\nargparse.ArgumentParser().parse_args()\n"
     readme = "```sh\npython install.py\npython fit.py\n```\n"
-    write_tree(tmp_path, {"install.py": code, "fit.py": code, "lab/__init__.py": "", "README.md": readme})
+    write(tmp_path, {"install.py": code, "fit.py": code, "lab/__init__.py": "", "README.md": readme})
     found = find_programs(tmp_path, CodeReport(language="python", packages={"lab": "lab"}))
     assert [each.file for each in found] == ["fit.py"]
 
@@ -190,7 +189,7 @@ def test_a_slow_program_is_run_until_two_of_its_lines_have_worked(tmp_path):
     code = "import argparse, time\np = argparse.ArgumentParser()\np.add_argument('n', type=int)\nn = p.parse_args().n\n"
     lines = "".join(f"python fit.py {n}\n" for n in range(3, 8))
     files = {"fit.py": code + "time.sleep(1.1)\nprint(n * 1.5)\n", "README.md": f"```sh\n{lines}```\n"}
-    write_tree(tmp_path / "slow", files)
+    write(tmp_path / "slow", files)
     convert(tmp_path / "slow", store=(store := Store(tmp_path / "home")))
     samples = [each for seen in observations(store.open("slow")).values() for each in seen.samples]
     assert [each.steps[-1].args["n"] for each in samples if each.target == "fit.py" and each.steps] == [3, 4]

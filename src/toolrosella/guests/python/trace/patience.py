@@ -48,11 +48,12 @@ class Patience:
 
     def _look(self, number: int, frame: Any) -> None:
         elapsed, lacking = self._timer.elapsed(), list(filter(self._quota.lacks, self._tools))
-        stop_after(max(self._most - elapsed, 0) + _COMPILED_SECONDS)
         if _is_importing(frame):  # a module that is left half loaded would spoil the examples after this one
             stop_after(0)
             self._needed_until = elapsed
-        elif lacking or not self._may_be_left:
+            return
+        stop_after(max(self._most - elapsed, 0) + _COMPILED_SECONDS)
+        if lacking or not self._may_be_left:
             self._needed_until = elapsed
             if elapsed >= self._seconds(lacking):
                 self._log.note("slow")

@@ -140,8 +140,10 @@ class Digester:
 
     def is_collection(self, value: Any) -> bool:
         """Walking by index never ends where each index makes an item, and changes the object."""
-        if not has_items(value) or hasattr(type(value), "__iter__"):
-            return has_items(value)
+        if not has_items(value):
+            return False
+        if hasattr(type(value), "__iter__"):
+            return True
         stored = attempt(vars, value)
         return stored is _FAILED or not any(isinstance(each, defaultdict) for each in stored.values())
 
